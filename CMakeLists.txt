@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(muster VERSION 0.1.0 LANGUAGES CXX)
+
+option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MUSTER_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/Compiler.cmake)
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+
+add_subdirectory(src)
+
+if(MUSTER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
