@@ -1,0 +1,3 @@
+# From the ground up: a folder may use only those listed before it.
+add_subdirectory(base)
+add_subdirectory(doc)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace muster {
+
+/// The length of the valid UTF-8 character that `text` starts with, or 0.
+size_t utf8_length(std::string_view text);
+void append_utf8(std::string& text, char32_t code_point);
+
+/// A file's bytes as UTF-8 with plain line feeds: drops a byte order mark, converts UTF-16 (which
+/// PowerShell's `>` writes), and turns CRLF and CR into LF.
+std::string normalize_text(std::string bytes);
+
+}  // namespace muster

@@ -1,0 +1,61 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+#include "base/encoding.h"
+#include "base/error.h"
+
+namespace muster {
+namespace {
+
+[[noreturn]] void refuse_input(const std::string& path, int code) {
+  throw InvalidInput(fmt::format("cannot read {}: {}", input_name(path), std::strerror(code)));
+}
+
+}  // namespace
+
+Fd open_input(const std::string& path) {
+  Fd file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) refuse_input(path, errno);
+  if (S_ISDIR(status.st_mode)) refuse_input(path, EISDIR);
+  return file;
+}
+
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::string read_file(const std::string& path) {
+  const Fd file = open_input(path);
+  std::string bytes;
+  for (errno = 0; read_some(file.get(), bytes); errno = 0) {
+    if (bytes.size() > kMaxFileBytes) {
+      throw InvalidInput(fmt::format("{} is larger than the limit of 1 GiB", input_name(path)));
+    }
+  }
+  if (errno != 0) refuse_input(path, errno);
+  return bytes;
+}
+
+std::string read_text_file(const std::string& path) { return normalize_text(read_file(path)); }
+
+void write_file(const std::string& path, std::string_view content) {
+  const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !write_all(file.get(), content)) throw_system_error("cannot write " + path);
+}
+
+std::string own_program_path() {
+  std::array<char, PATH_MAX> path{};
+  const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());
+  if (length <= 0) throw_system_error("cannot find this program's own file");
+  return {path.data(), static_cast<size_t>(length)};
+}
+
+}  // namespace muster

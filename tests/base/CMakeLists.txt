@@ -1,0 +1,1 @@
+muster_test(base USES muster::base rapidcheck)
