@@ -1,0 +1,1 @@
+muster_library(doc USES muster::base PRIVATE nlohmann_json::nlohmann_json yaml-cpp)

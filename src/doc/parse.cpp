@@ -1,0 +1,31 @@
+#include "doc/parse.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace muster {
+
+std::vector<Doc> parse_documents(std::string_view text, std::string_view source) {
+  const std::string_view content = trim(text);
+  if (!content.starts_with('{') && !content.starts_with('[')) return parse_yaml(text, source);
+  try {
+    std::vector<Doc> documents;
+    documents.push_back(parse_json(text, source));
+    return documents;
+  } catch (const InvalidInput& json_error) {
+    // YAML's flow style starts with a bracket too. If it is neither, JSON was most likely meant.
+    try {
+      return parse_yaml(text, source);
+    } catch (const InvalidInput&) {
+      throw json_error;
+    }
+  }
+}
+
+std::string place(std::string_view source, int line) {
+  return line > 0 ? fmt::format("{}:{}", source, line) : std::string(source);
+}
+
+}  // namespace muster

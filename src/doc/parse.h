@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "doc/doc.h"
+
+namespace muster {
+
+constexpr size_t kMaxNesting = 200;
+/// How much a YAML file's aliases may add to it, counting a value as 64 bytes plus its text.
+constexpr size_t kMaxAliasBytes = size_t{64} << 20;
+
+// Each throws InvalidInput as "source:line: cause", also for a key that is given twice.
+
+Doc parse_json(std::string_view text, std::string_view source);
+/// The documents that are not empty. Anchors and `<<` merges are resolved.
+std::vector<Doc> parse_yaml(std::string_view text, std::string_view source);
+/// JSON or YAML, told apart by content.
+std::vector<Doc> parse_documents(std::string_view text, std::string_view source);
+
+/// "source:line", or the source alone for line 0.
+std::string place(std::string_view source, int line);
+
+}  // namespace muster

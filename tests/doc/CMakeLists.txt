@@ -1,0 +1,1 @@
+muster_test(doc USES muster::doc rapidcheck)
