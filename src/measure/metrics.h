@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace muster {
+
+/// A figure that thresholds can name.
+struct Metric {
+  std::string_view name;
+  std::string_view unit;
+  bool higher_is_better = true;
+};
+
+inline constexpr std::string_view kBusBandwidth = "busBandwidthGBps";
+inline constexpr std::string_view kAlgBandwidth = "algBandwidthGBps";
+
+inline constexpr auto kMetrics = std::to_array<Metric>({
+    {kBusBandwidth, "GB/s"},
+    {kAlgBandwidth, "GB/s"},
+    {"goodputRatio", ""},
+    {"avgStepTimeSec", "s", false},
+    {"avgTFLOPsPerGPU", "TFLOP/s"},
+    {"gemmTFLOPs", "TFLOP/s"},
+    {"memoryBandwidthGBps", "GB/s"},
+    {"hostToDeviceGBps", "GB/s"},
+    {"deviceToHostGBps", "GB/s"},
+    {"railBandwidthGBps", "GB/s"},
+    {"peerBandwidthGBps", "GB/s"},
+});
+
+/// Null for an unknown name.
+inline const Metric* find_metric(std::string_view name) {
+  const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
+  return found == kMetrics.end() ? nullptr : found;
+}
+
+}  // namespace muster
