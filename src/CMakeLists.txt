@@ -1,3 +1,4 @@
 # From the ground up: a folder may use only those listed before it.
 add_subdirectory(base)
 add_subdirectory(doc)
+add_subdirectory(measure)

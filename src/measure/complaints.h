@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "measure/observation.h"
+
+namespace muster {
+
+/// How much a complaint says about the cause of a failure, from most to least.
+enum class Weight {
+  kOwnFault,
+  kBadData,
+  /// An error from a GPU or an adapter.
+  kHardware,
+  /// Something that stops a run on sound hardware.
+  kSetup,
+  /// What a process says when another one has failed.
+  kSymptom,
+  kWarning,
+};
+
+/// Collects complaints in bounded memory.
+class Complaints {
+ public:
+  static constexpr size_t kMaxOwnFaults = 65536;
+  static constexpr size_t kMaxOfOtherWeights = 64;
+  static constexpr size_t kMaxMessageBytes = 400;
+
+  /// Complaints of one `kind`, class and site are repeats, and the first is kept. The kind is the message if
+  /// none is given.
+  void add(Weight weight, Complaint complaint, std::string_view kind = {});
+  /// By weight, then as they came.
+  std::vector<Complaint> sorted() const;
+  bool any(FailureClass failure_class) const;
+
+ private:
+  std::vector<std::pair<Weight, Complaint>> kept_;
+  std::set<std::string> seen_;
+  std::array<unsigned, static_cast<size_t>(Weight::kWarning) + 1> counts_{};
+};
+
+}  // namespace muster

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "measure/complaints.h"
+#include "measure/line.h"
+#include "measure/observation.h"
+
+namespace muster {
+
+/// Reads what any job's log may hold beside its results: NCCL's own lines, and signs of a crash.
+class JobLog {
+ public:
+  /// True for NCCL's INFO and TRACE lines, which need not go to read_other.
+  bool read_nccl_info(const Line& line);
+  void read_other(const Line& line);
+  void add_transport(std::string_view name);
+
+  Complaints& complaints() { return complaints_; }
+  /// nccl-tests printed one of its own failure lines.
+  bool benchmark_failed() const { return benchmark_failed_; }
+
+  /// Sets the complaints and transports. With `launched`, launch errors were noise and are left out.
+  void report(Observation& observation, bool launched) const;
+
+ private:
+  Complaints complaints_;
+  Strings transports_;
+  bool benchmark_failed_ = false;
+};
+
+}  // namespace muster
