@@ -29,7 +29,7 @@ class JsonWriter {
         out_ += std::to_string(doc.integer());
         break;
       case Doc::Type::kDouble:
-        write_number(doc.number());
+        write_number(doc);
         break;
       case Doc::Type::kString:
         write_string(doc.text());
@@ -44,7 +44,16 @@ class JsonWriter {
   }
 
  private:
-  void write_number(double value) {
+  void write_number(const Doc& doc) {
+    const double value = doc.number();
+    // A whole number too large for an int keeps every digit that it was written with.
+    if (value >= 0x1p63 && value <= 0x1p64) {
+      const std::string spelling = doc.text();
+      if (spelling[0] != '0' && spelling.find_first_not_of("0123456789") == std::string::npos) {
+        out_ += spelling;
+        return;
+      }
+    }
     std::array<char, 32> digits{};
     const std::string_view text(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
     out_ += std::isfinite(value) ? text : "null";
