@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace muster::cel {
+
+/// The code points of UTF-8 text, each as its bytes, for a range-based for. A stray byte counts as one.
+class Characters {
+ public:
+  explicit Characters(std::string_view text) : rest_(text) {}
+
+  Characters begin() const { return *this; }
+  static std::nullptr_t end() { return nullptr; }
+  bool operator==(std::nullptr_t) const { return rest_.empty(); }
+  std::string_view operator*() const;
+  void operator++() { rest_.remove_prefix((**this).size()); }
+
+ private:
+  std::string_view rest_;
+};
+
+/// The number of one of Characters.
+char32_t code_point(std::string_view character);
+size_t count_characters(std::string_view text);
+/// Where the first byte that is not UTF-8 lies.
+std::optional<size_t> find_invalid_utf8(std::string_view text);
+/// `text` with each run of bytes that are not UTF-8 replaced by U+FFFD.
+std::string repair_utf8(std::string_view text);
+
+}  // namespace muster::cel
