@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "probe/device.h"
+#include "probe/node.h"
+
+namespace muster::probe {
+
+/// The node's GPUs, once the libraries that the test needs are loaded and no GPU is missing or in use.
+/// Throws Failure.
+std::unique_ptr<Platform> open_gpus(Node& node);
+
+/// Prints what GPUs the node has, without touching their work.
+void print_survey();
+
+}  // namespace muster::probe

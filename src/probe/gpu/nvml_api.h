@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+
+// What the probe uses of NVML. tests/probe/abi checks all of it against nvml.h.
+
+namespace muster::probe::nvml {
+
+using Result = int;
+using Handle = struct OpaqueDevice*;
+
+constexpr Result kSuccess = 0;
+constexpr Result kInsufficientSize = 7;
+constexpr Result kGpuIsLost = 15;
+constexpr unsigned char kFabricCompleted = 3;
+/// Room for any name, UUID or version.
+constexpr unsigned kTextSize = 96;
+
+struct PciInfo {
+  std::array<char, 16> bus_id_legacy;
+  unsigned domain;
+  unsigned bus;
+  unsigned device;
+  unsigned device_id;
+  unsigned subsystem_id;
+  std::array<char, 32> bus_id;
+};
+
+struct Memory {
+  unsigned version = sizeof(Memory) | 2U << 24;
+  unsigned long long total = 0;
+  unsigned long long reserved = 0;
+  unsigned long long free = 0;
+  unsigned long long used = 0;
+};
+
+struct FabricInfo {
+  std::array<unsigned char, 16> cluster_uuid;
+  Result status;
+  unsigned clique_id;
+  unsigned char state;
+};
+
+struct ProcessInfo;
+
+// F(member, symbol, type). Drivers from 510 on have all but the last, which may be null.
+#define MUSTER_NVML_FUNCTIONS(F)                                         \
+  F(init, nvmlInit_v2, Result())                                         \
+  F(error_string, nvmlErrorString, const char*(Result))                  \
+  F(driver_version, nvmlSystemGetDriverVersion, Result(char*, unsigned)) \
+  F(count, nvmlDeviceGetCount_v2, Result(unsigned*))                     \
+  F(by_index, nvmlDeviceGetHandleByIndex_v2, Result(unsigned, Handle*))  \
+  F(name, nvmlDeviceGetName, Result(Handle, char*, unsigned))            \
+  F(uuid, nvmlDeviceGetUUID, Result(Handle, char*, unsigned))            \
+  F(pci, nvmlDeviceGetPciInfo_v3, Result(Handle, PciInfo*))              \
+  F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))         \
+  F(processes, nvmlDeviceGetComputeRunningProcesses_v3, Result(Handle, unsigned*, ProcessInfo*))
+#define MUSTER_NVML_OPTIONAL_FUNCTIONS(F) F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*))
+
+}  // namespace muster::probe::nvml

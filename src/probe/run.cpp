@@ -1,0 +1,76 @@
+#include "probe/run.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/version.h"
+#include "probe/benchmarks.h"
+#include "probe/cpu/cpu.h"
+#include "probe/gpu/gpu.h"
+#include "probe/rendezvous.h"
+
+namespace muster::probe {
+namespace {
+
+void run_test(Node& node, Platform& platform) {
+  switch (node.options.test) {
+    default:
+      return run_sweep(node, platform);
+  }
+}
+
+void check_group(const Options& options, const Place& place) {
+  if (!needs_peers(options.test) || place.nodes == 1 || place.link_fd >= 0) return;
+  if (options.rendezvous.empty()) {
+    throw InvalidInput(fmt::format(
+        "a group of {} nodes needs --rendezvous HOST:PORT or MUSTER_RENDEZVOUS, where HOST is node 0",
+        place.nodes));
+  }
+  parse_endpoint(options.rendezvous);
+}
+
+[[noreturn]] void run_node(const Options& options, const Place& place) {
+  std::signal(SIGPIPE, SIG_IGN);
+  raise_open_file_limit();
+  Node node(options, place);
+  node.records.start(place.nodes, name_of(options.test));
+  std::unique_ptr<Platform> platform;
+  node.guarded([&] {
+    node.join_group();
+    if (options.on_gpu || options.test > Test::kSendrecv)
+      throw Failure(Cause::kSetup, "this test is not built yet");
+    platform = open_cpu(node);
+    run_test(node, *platform);
+  });
+  node.finish();
+}
+
+}  // namespace
+
+int run_probe(const Strings& words) {
+  try {
+    if (words == Strings{"--version"}) {
+      print_line(fmt::format("muster-probe {}", version()));
+      return 0;
+    }
+    const Options options = parse_options(words);
+    if (options.help) {
+      print_line(std::string(usage()));
+      return 0;
+    }
+    if (options.test == Test::kSurvey) {
+      print_survey();
+      return 0;
+    }
+    const Place place = find_place();
+    check_group(options, place);
+    run_node(options, place);
+  } catch (const InvalidInput& error) {
+    fmt::print(stderr, "muster-probe: {}\n", one_line(error.what()));
+    return 2;
+  }
+}
+
+}  // namespace muster::probe
