@@ -1,0 +1,1 @@
+muster_library(cluster USES muster::doc)

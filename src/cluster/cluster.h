@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace muster {
+
+using Labels = std::map<std::string, std::string>;
+
+inline constexpr const char* kCliqueLabel = "nvidia.com/gpu.clique";
+inline constexpr const char* kGpuProductLabel = "nvidia.com/gpu.product";
+inline constexpr const char* kGpuCountLabel = "nvidia.com/gpu.count";
+inline constexpr const char* kGpuPresentLabel = "nvidia.com/gpu.present";
+inline constexpr const char* kHostnameLabel = "kubernetes.io/hostname";
+inline constexpr const char* kGpuResource = "nvidia.com/gpu";
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  static void fields(auto& self, auto&& field) {
+    field("key", self.key);
+    field("value", self.value);
+    field("effect", self.effect);
+  }
+};
+
+/// A node, as far as its source describes it.
+struct Node {
+  std::string name;
+  Labels labels;
+  std::vector<Taint> taints;
+  bool cordoned = false;
+  /// Why no work can be started on it. Empty if it is ready.
+  std::string not_ready;
+  std::string provider_id;
+  /// Extended resources that it advertises, such as rdma/ib.
+  std::map<std::string, int64_t> resources;
+
+  std::string gpu_model;
+  /// The GPUs that work, and those that it is known to be fitted with.
+  std::optional<int> gpus;
+  std::optional<int> gpus_fitted;
+  /// Its GPUs could not be read, so it meets every condition on GPU labels: a dead node must not drop
+  /// out of a target unnoticed.
+  bool gpu_labels_unknown = false;
+  /// Its multi-node NVLink domain, as <cluster UUID>.<clique>. Empty if it is in none.
+  std::string clique;
+  /// The switches above it, nearest first.
+  Strings switches;
+
+  /// Null if the label is missing, which is not the same as empty.
+  const std::string* label(const std::string& key) const;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("labels", self.labels);
+    field("taints", self.taints);
+    field("cordoned", self.cordoned);
+    field("notReady", self.not_ready);
+    field("providerId", self.provider_id);
+    field("resources", self.resources);
+    field("gpuModel", self.gpu_model);
+    field("gpus", self.gpus);
+    field("gpusFitted", self.gpus_fitted);
+    field("clique", self.clique);
+    field("switches", self.switches);
+  }
+};
+
+/// The one model that every source is read into. Nodes are in natural order, whatever the source's was.
+class Cluster {
+ public:
+  Cluster() = default;
+  /// Throws InvalidInput if a name stands twice.
+  explicit Cluster(std::vector<Node> nodes);
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+  /// Null if there is no such node. The caller does not change the name.
+  const Node* find(std::string_view name) const;
+  Node* find(std::string_view name);
+
+  static void fields(auto& self, auto&& field) { field("nodes", self.nodes_); }
+
+ private:
+  std::vector<Node> nodes_;
+};
+
+/// Throws InvalidInput unless `name` is safe to hand to ssh, mpirun and other launchers as a host.
+void check_node_name(std::string_view name);
+
+}  // namespace muster

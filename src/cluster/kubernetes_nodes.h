@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "doc/doc.h"
+
+namespace muster {
+
+// The readers throw InvalidInput naming `source` and the line. They leave labels uninterpreted.
+
+/// The Node objects in documents that each hold one, or a list of them. They point into `documents`.
+std::vector<const Doc*> node_objects(const std::vector<Doc>& documents, std::string_view source);
+std::vector<Node> read_kubernetes_nodes(const std::vector<Doc>& documents, std::string_view source);
+
+/// Whether a line is the header, or a row, of the table that `kubectl get nodes` prints.
+bool is_kubectl_table(std::string_view line);
+std::vector<Node> read_kubectl_table(std::string_view text, std::string_view source);
+
+/// A node from any source as a Kubernetes Node object, for expressions over `node`.
+Doc to_node_object(const Node& node);
+
+}  // namespace muster

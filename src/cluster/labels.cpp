@@ -1,0 +1,112 @@
+#include "cluster/labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace muster {
+namespace {
+
+/// Each generation of switch labels, nearest tier first.
+const std::vector<Strings>& switch_label_families() {
+  static const std::vector<Strings> families = [] {
+    std::vector<Strings> all(1);
+    for (int tier = 0; tier < 6; ++tier) all[0].push_back(fmt::format("fabric.topograph.run/tier-{}", tier));
+    for (const std::string prefix : {"network.topology.nvidia.com/", "network.topology.kubernetes.io/"}) {
+      all.push_back({prefix + "leaf", prefix + "spine", prefix + "core"});
+      all.push_back({prefix + "block", prefix + "spine", prefix + "datacenter"});
+    }
+    // AWS counts from the top, and newer instance types have a fourth layer.
+    const std::string aws = "topology.k8s.aws/network-node-layer-";
+    all.push_back({aws + "4", aws + "3", aws + "2", aws + "1"});
+    all.push_back({aws + "3", aws + "2", aws + "1"});
+    all.push_back({"cloud.google.com/gce-topology-subblock", "cloud.google.com/gce-topology-block"});
+    return all;
+  }();
+  return families;
+}
+
+Strings switches_from_labels(const Node& node) {
+  Strings switches;
+  for (const Strings& family : switch_label_families()) {
+    for (const std::string& key : family) {
+      const std::string* name = node.label(key);
+      if (name == nullptr || name->empty()) break;
+      switches.push_back(*name);
+    }
+    if (!switches.empty()) break;
+  }
+  return switches;
+}
+
+std::optional<int> count_label(const Node& node, const std::string& key) {
+  const std::string* text = node.label(key);
+  const auto count = text != nullptr ? parse_int(*text) : std::nullopt;
+  return count && *count >= 0 && *count < 4096 ? std::optional(static_cast<int>(*count)) : std::nullopt;
+}
+
+void count_gpus(Node& node) {
+  const std::optional<int> labelled = count_label(node, kGpuCountLabel);
+  const auto advertised = node.resources.find(kGpuResource);
+  const std::string* mig = node.label("nvidia.com/mig.strategy");
+  // With mixed MIG, partitioned GPUs are advertised under other resource names.
+  if (advertised == node.resources.end() || (mig != nullptr && *mig == "mixed")) {
+    node.gpus = labelled;
+    node.gpus_fitted = labelled;
+    return;
+  }
+  // Time slicing advertises each GPU several times.
+  const int replicas = std::max(1, count_label(node, "nvidia.com/gpu.replicas").value_or(1));
+  node.gpus = static_cast<int>(std::clamp<int64_t>(advertised->second, 0, 1 << 20)) / replicas;
+  node.gpus_fitted = std::max({*node.gpus, node.gpus_fitted.value_or(0) / replicas, labelled.value_or(0)});
+}
+
+}  // namespace
+
+void interpret_labels(Node& node) {
+  node.labels.try_emplace(kHostnameLabel, node.name);
+  if (const std::string* product = node.label(kGpuProductLabel)) node.gpu_model = *product;
+  // A zero UUID is what a node outside any multi-node NVLink domain reports.
+  const std::string* clique = node.label(kCliqueLabel);
+  if (clique != nullptr && !clique->starts_with("00000000-0000-0000-0000-000000000000"))
+    node.clique = *clique;
+  node.switches = switches_from_labels(node);
+  count_gpus(node);
+}
+
+std::string gpu_product_label(std::string_view model) {
+  std::string label(model);
+  std::ranges::replace(label, ' ', '-');
+  return label;
+}
+
+std::string gpu_architecture(std::string_view model) {
+  std::string name = to_lower(gpu_product_label(model));
+  for (const std::string_view brand : {"nvidia-", "tesla-"}) {
+    if (name.starts_with(brand)) name.erase(0, brand.size());
+  }
+  return name.starts_with("rtx-pro-6000") ? "rtxpro6000" : name.substr(0, name.find('-'));
+}
+
+std::string platform_of(const Node& node) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 7> kProviders = {{{"aws://", "aws"},
+                                                                                   {"gce://", "gcp"},
+                                                                                   {"azure://", "azure"},
+                                                                                   {"ocid1.", "oci"},
+                                                                                   {"nscale://", "nscale"},
+                                                                                   {"metal3://", "mistral"},
+                                                                                   {"linode://", "akamai"}}};
+  for (const auto& [prefix, platform] : kProviders) {
+    if (node.provider_id.starts_with(prefix)) return platform;
+  }
+  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains("node-role.together.ai/worker")) {
+    return "togetherai";
+  }
+  const std::string* hostname = node.label(kHostnameLabel);
+  const bool forge = node.labels.contains("nke.nvidia.com/site-name") ||
+                     (hostname != nullptr && contains(*hostname, "forge"));
+  return node.provider_id.empty() && forge ? "forge" : "onprem";
+}
+
+}  // namespace muster

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cluster/cluster.h"
+
+namespace muster {
+
+/// Fills in the GPU model and count, the clique and the switches from the node's labels and resources,
+/// and gives it the hostname label if it has none.
+void interpret_labels(Node& node);
+
+/// "NVIDIA H100 80GB HBM3" as GPU Feature Discovery labels it: "NVIDIA-H100-80GB-HBM3".
+std::string gpu_product_label(std::string_view model);
+/// h100, gb200, rtxpro6000 and so on. Empty for an unknown model.
+std::string gpu_architecture(std::string_view model);
+/// aws, gcp, azure, oci, nscale, mistral, akamai, togetherai, forge or onprem.
+std::string platform_of(const Node& node);
+
+}  // namespace muster
