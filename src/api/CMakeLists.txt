@@ -1,0 +1,1 @@
+muster_library(api USES muster::cel muster::cluster muster::measure)
