@@ -1,0 +1,49 @@
+# muster-probe's tests of each GPU by itself. A GPU far below the fleet's median fails unless the user
+# sets other thresholds.
+kind: Category
+name: probe-per-gpu
+launch: probe
+device: gpu
+output: probe
+scales: [intra-node]
+options: {timeoutPerJob: 10m}
+command: ["${test}", --device, gpu, --gpus, "${gpusPerNode}"]
+---
+kind: Category
+name: compute/gemm
+extends: probe-per-gpu
+summary: cuBLAS matrix multiplication on each GPU, checked for silent corruption
+metrics: [gemmTFLOPs]
+accepts: [gemmFloorTFLOPS]
+options:
+  thresholds: {gemmTFLOPs: "value >= 0.8 * median"}
+variables: {test: gemm}
+---
+kind: Category
+name: memory/bandwidth
+extends: probe-per-gpu
+summary: Each GPU's own memory bandwidth
+metrics: [memoryBandwidthGBps]
+options:
+  thresholds: {memoryBandwidthGBps: "value >= 0.8 * median"}
+variables: {test: memory}
+---
+kind: Category
+name: memory/host-copy
+extends: probe-per-gpu
+summary: Copies between the host and each GPU, in both directions
+metrics: [hostToDeviceGBps, deviceToHostGBps]
+options:
+  # Healthy GPUs differ with their NUMA placement; a link at half its width is still caught.
+  thresholds: {hostToDeviceGBps: "value >= 0.6 * median", deviceToHostGBps: "value >= 0.6 * median"}
+variables: {test: host-copy}
+---
+kind: Category
+name: memory/peer-copy
+extends: probe-per-gpu
+summary: Copies between each GPU and its neighbours in the node
+metrics: [peerBandwidthGBps]
+size: {minGpus: 2}
+options:
+  thresholds: {peerBandwidthGBps: "value >= 0.8 * median"}
+variables: {test: peer-copy}

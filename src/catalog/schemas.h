@@ -1,0 +1,13 @@
+#pragma once
+
+#include "doc/schema.h"
+
+// The kinds of document in a catalog folder.
+
+namespace muster {
+
+const Schema& category_schema();
+const Schema& overrides_schema();
+const Schema& gpus_schema();
+
+}  // namespace muster

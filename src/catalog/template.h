@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cel/program.h"
+
+namespace muster {
+
+/// Expands the catalog's templates: `${EXPR}` is CEL over the variables, and `$${` is a literal `${`.
+/// Each method throws InvalidInput.
+class TemplateScope {
+ public:
+  explicit TemplateScope(const Doc& variables);
+
+  std::string expand(std::string_view text) const;
+  /// A word that is one expression giving a list becomes that list's words. Values are never split.
+  Strings expand_words(const Strings& words) const;
+
+ private:
+  Doc evaluate(std::string_view expression) const;
+
+  cel::Variables variables_;
+  Strings names_;
+};
+
+/// A template that expands to exactly `text`, for what users wrote.
+std::string literal_template(std::string_view text);
+
+}  // namespace muster

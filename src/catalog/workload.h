@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "doc/doc.h"
+#include "measure/output_reader.h"
+
+namespace muster {
+
+enum class LaunchKind {
+  /// muster-probe, once on each node: through the resident agents where the backend has them.
+  kProbe,
+  /// One process for each rank, under mpirun.
+  kMpi,
+  /// torchrun, once on each node.
+  kTorch,
+  /// The command, once on each node.
+  kExec,
+};
+constexpr auto names_of(LaunchKind /*unused*/) {
+  return std::to_array<std::string_view>({"probe", "mpi", "torch", "exec"});
+}
+
+/// What a workload runs on. kAny uses the GPUs of nodes that have some.
+enum class Device { kGpu, kCpu, kAny };
+constexpr auto names_of(Device /*unused*/) { return std::to_array<std::string_view>({"gpu", "cpu", "any"}); }
+
+/// A catalog entry with its overrides and the user's options applied. Only a group's shape is still open.
+struct Workload {
+  LaunchKind launch = LaunchKind::kExec;
+  Device device = Device::kGpu;
+  OutputFormat output = OutputFormat::kNone;
+  /// A built-in LogProfile's name, a LogProfile manifest, or null.
+  Doc log_profile;
+  std::string image;
+  /// These four are templates over `variables`: see expand_words.
+  Strings command;
+  Environment env;
+  std::string mpirun;
+  Strings mpi_args;
+  /// Files that the workload finds in $MUSTER_CONFIG_DIR.
+  std::map<std::string, std::string> config;
+  Doc variables;
+
+  static void fields(auto& self, auto&& field) {
+    field("launch", self.launch);
+    field("device", self.device);
+    field("output", self.output);
+    field("logProfile", self.log_profile);
+    field("image", self.image);
+    field("command", self.command);
+    field("env", self.env);
+    field("mpirun", self.mpirun);
+    field("mpiArgs", self.mpi_args);
+    field("config", self.config);
+    field("variables", self.variables);
+  }
+};
+
+/// What differs between the jobs of one workload.
+struct JobShape {
+  size_t nodes = 1;
+  /// If set, it decides NCCL_MNNVL_ENABLE, over the options and the user's variables.
+  std::optional<bool> mnnvl;
+  std::optional<Duration> duration;
+
+  auto operator<=>(const JobShape&) const = default;
+};
+
+/// Exactly what a backend starts on a group. For the probe, `words` start with the test's name.
+struct Command {
+  LaunchKind launch = LaunchKind::kExec;
+  Strings words;
+  Environment env;
+  /// The workload's ranks on each node: its GPUs, or 1.
+  int ranks_per_node = 1;
+  std::string image;
+  std::string mpirun;
+  Strings mpi_args;
+  std::map<std::string, std::string> config;
+};
+
+/// Throws InvalidInput if a template cannot be evaluated.
+Command make_command(const Workload& workload, const JobShape& shape);
+
+}  // namespace muster
