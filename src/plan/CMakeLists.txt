@@ -1,0 +1,1 @@
+muster_library(plan USES muster::catalog)

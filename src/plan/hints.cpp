@@ -1,0 +1,102 @@
+#include "plan/hints.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/hostlist.h"
+#include "measure/metrics.h"
+#include "plan/peers.h"
+
+namespace muster {
+namespace {
+
+/// Gathers the nodes that a warning is about, so that it stands once however many they are.
+class HintList {
+ public:
+  void add(const std::string& text, const Strings& nodes) {
+    Strings& known = nodes_[text];
+    if (known.empty()) order_.push_back(text);
+    known.insert(known.end(), nodes.begin(), nodes.end());
+  }
+
+  Strings lines() const {
+    constexpr size_t kMostListed = 50;
+    Strings lines;
+    for (size_t i = 0; i < std::min(order_.size(), kMostListed); ++i) {
+      lines.push_back(fmt::format("{}: {}", compress_hostlist(nodes_.at(order_[i])), order_[i]));
+    }
+    if (order_.size() > kMostListed)
+      lines.push_back(fmt::format("and {} more like these", order_.size() - kMostListed));
+    return lines;
+  }
+
+ private:
+  Strings order_;
+  std::map<std::string, Strings> nodes_;
+};
+
+void hint_at_outliers(const Job& job, const Cohort& cohort, const Peers& peers, HintList& hints) {
+  // Figures from CPUs vary far more between healthy hosts than those from GPUs.
+  const double least_share = cohort.workload.device == Device::kCpu ? 0.6 : 0.85;
+  for (const Figure& figure : job.result->observation.figures) {
+    const Metric* metric = find_metric(figure.metric);
+    const Peers::Summary* summary = peers.find(job.trial, figure.metric);
+    if (metric == nullptr || metric->name == kAlgBandwidth || summary == nullptr) continue;
+    // Of two, the median is halfway to the slow one.
+    const double usual = summary->count > 2 ? summary->figures.median : summary->figures.best;
+    const double share = metric->higher_is_better ? figure.value / usual : usual / figure.value;
+    if (!(share < least_share)) continue;
+    const std::string* node = node_at(job.trial, figure.site);
+    hints.add(fmt::format("{}, {:.0f}% slower than its peers' {}", describe_figure(figure), 100 * (1 - share),
+                          format_figure(usual)),
+              node != nullptr ? Strings{*node} : job.trial.nodes);
+  }
+}
+
+void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
+  const Observation& seen = job.result->observation;
+  const Strings& nodes = job.trial.nodes;
+  if (cohort.workload.output == OutputFormat::kNcclTests && seen.data_check == DataCheck::kUnchecked) {
+    hints.add("the benchmark did not check its data", nodes);
+  }
+  if (seen.hosts > 0 && seen.hosts < std::ssize(nodes)) {
+    hints.add(fmt::format("the output lists ranks on only {} of a group's {} nodes; check the launcher",
+                          seen.hosts, nodes.size()),
+              nodes);
+  } else if (cohort.workload.launch == LaunchKind::kMpi && seen.ranks > 0 &&
+             seen.ranks < std::ssize(nodes) * cohort.gpus_per_node) {
+    hints.add(fmt::format("the output lists {} for {} GPUs; check the launcher", count_of(seen.ranks, "rank"),
+                          std::ssize(nodes) * cohort.gpus_per_node),
+              nodes);
+  }
+  for (const Complaint& complaint : seen.complaints) {
+    const std::string* node = node_at(job.trial, complaint.site);
+    const std::string device = complaint.site.device.empty() ? "" : complaint.site.device + ": ";
+    hints.add(device + complaint.message, node != nullptr ? Strings{*node} : nodes);
+  }
+}
+
+}  // namespace
+
+Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {
+  const Peers peers(jobs);
+  HintList hints;
+  for (const Job& job : jobs) {
+    if (!job.passed()) continue;
+    const Cohort& cohort = workflow.cohorts[job.trial.cohort];
+    hint_at_outliers(job, cohort, peers, hints);
+    hint_at_output(job, cohort, hints);
+  }
+  Strings lines = hints.lines();
+  const auto missed = [](const Job& job) {
+    return job.failed() && job.result->reason == Reason::kValidationFailed;
+  };
+  if (jobs.size() > 2 && std::ranges::all_of(jobs, missed)) {
+    lines.emplace_back("every group missed a threshold; check that it suits this hardware and group size");
+  }
+  return lines;
+}
+
+}  // namespace muster

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "measure/observation.h"
+#include "plan/reason.h"
+
+namespace muster {
+
+/// What a planner asks for: the workload, once, on one group.
+struct Trial {
+  /// Nodes of one cohort, in rank order.
+  Strings nodes;
+  size_t cohort = 0;
+  /// The rack, where groups are cut by rack.
+  std::string domain;
+  int iteration = 1;
+  /// If set, it decides whether NCCL may use NVLink between nodes.
+  std::optional<bool> mnnvl;
+  /// How long to keep up the load, in a burn-in. The timeout is counted from its end.
+  std::optional<Duration> duration;
+
+  static void fields(auto& self, auto&& field) {
+    field("nodes", self.nodes);
+    field("cohort", self.cohort);
+    field("domain", self.domain);
+    field("iteration", self.iteration);
+    field("mnnvl", self.mnnvl);
+    field("durationMs", self.duration);
+  }
+};
+
+/// How a backend saw a job end.
+struct JobEnd {
+  enum class Kind { kExited, kNotLaunched, kAgentLost };
+  Kind kind = Kind::kExited;
+  ExitStatus status;
+  /// Where the backend can tell: the nodes whose process was killed by a signal, or whose agent was lost.
+  Strings nodes;
+  std::string message;
+};
+
+/// Why muster ended a job, if it did.
+struct Stop {
+  Reason reason = Reason::kInterrupted;
+  std::string message;
+  /// The nodes that the reason is about.
+  Strings nodes;
+};
+
+/// A node, or a device in it, that a job's evidence singles out.
+struct Culprit {
+  std::string node;
+  std::string device;
+  std::string message;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("device", self.device);
+    field("message", self.message);
+  }
+};
+
+/// A figure that missed its threshold.
+struct Violation {
+  Figure figure;
+  std::string threshold;
+
+  static void fields(auto& self, auto&& field) {
+    field("figure", self.figure);
+    field("threshold", self.threshold);
+  }
+};
+
+struct JobResult {
+  Outcome outcome = Outcome::kCouldNotTest;
+  Reason reason = Reason::kNotReached;
+  std::string message;
+  /// The workload ran to its end with correct data, whatever the thresholds say.
+  bool workload_succeeded = false;
+  std::vector<Violation> violations;
+  /// Of a failure, or of a job that could not test. Empty if the evidence is about the whole group.
+  std::vector<Culprit> culprits;
+  Observation observation;
+  Time started;
+  Time ended;
+  /// The last lines of output of a job whose workload did not succeed.
+  std::string log_tail;
+
+  static void fields(auto& self, auto&& field) {
+    field("outcome", self.outcome);
+    field("reason", self.reason);
+    field("message", self.message);
+    field("workloadSucceeded", self.workload_succeeded);
+    field("violations", self.violations);
+    field("culprits", self.culprits);
+    field("observation", self.observation);
+    field("startedMs", self.started);
+    field("endedMs", self.ended);
+    field("logTail", self.log_tail);
+  }
+};
+
+struct Job {
+  /// Unique within the run, and the same whenever the same evidence leads to it.
+  std::string name;
+  /// Counted from 1 over the whole run. Jobs of one round share no node.
+  int round = 0;
+  Trial trial;
+  /// How often it was launched.
+  int attempts = 0;
+  std::optional<JobResult> result;
+
+  bool passed() const { return result && result->outcome == Outcome::kPassed; }
+  bool failed() const { return result && result->outcome == Outcome::kFailed; }
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("round", self.round);
+    field("trial", self.trial);
+    field("attempts", self.attempts);
+    field("result", self.result);
+  }
+};
+
+/// The node of `trial` that a job's output means by `site`. Null if the site is the whole group.
+const std::string* node_at(const Trial& trial, const Site& site);
+
+}  // namespace muster

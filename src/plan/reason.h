@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "base/enum_names.h"
+
+namespace muster {
+
+/// How a job, a workflow or a run ended. The third blames no hardware and is never a pass.
+enum class Outcome { kPassed, kFailed, kCouldNotTest };
+constexpr auto names_of(Outcome /*unused*/) {
+  return std::to_array<std::string_view>({"passed", "failed", "could-not-test"});
+}
+
+enum class Reason {
+  kPassed,
+  // Why something failed.
+  kValidationFailed,
+  kWrongData,
+  kWorkloadFailed,
+  kJobTimedOut,
+  kWorkloadStalled,
+  kDeviceFault,
+  kAgentLost,
+  kNodeUnhealthy,
+  kGpuMissing,
+  kNodeMissing,
+  kWrongGpuModel,
+  // Why something could not be tested.
+  kLaunchFailed,
+  kMisconfigured,
+  kGpuBusy,
+  kMeasurementMissing,
+  kInterrupted,
+  kDeadlineExceeded,
+  kCommonCause,
+  kGroupFailed,
+  kNotReached,
+  kCordoned,
+  kNotReady,
+  kNotInInventory,
+  kNoGpu,
+  kNoTopologyLabel,
+  kTooFewNodes,
+  kNodeCap,
+};
+constexpr auto names_of(Reason /*unused*/) {
+  return std::to_array<std::string_view>({
+      "Passed",        "ValidationFailed", "WrongData",   "WorkloadFailed",
+      "JobTimedOut",   "WorkloadStalled",  "DeviceFault", "AgentLost",
+      "NodeUnhealthy", "GpuMissing",       "NodeMissing", "WrongGpuModel",
+      "LaunchFailed",  "Misconfigured",    "GpuBusy",     "MeasurementMissing",
+      "Interrupted",   "DeadlineExceeded", "CommonCause", "GroupFailed",
+      "NotReached",    "Cordoned",         "NotReady",    "NotInInventory",
+      "NoGpu",         "NoTopologyLabel",  "TooFewNodes", "NodeCap",
+  });
+}
+
+}  // namespace muster

@@ -1,0 +1,71 @@
+#include "plan/scale_planner.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "plan/attribution.h"
+
+namespace muster {
+
+size_t group_size(const WorkflowSpec& workflow, const Cohort& cohort, size_t available) {
+  const size_t wanted =
+      workflow.scale == Scale::kIntraNode ? 1 : cohort.nodes_per_job.value_or(static_cast<int>(available));
+  return cohort.size_rule.largest_up_to(std::min(wanted, available));
+}
+
+std::vector<Trial> ScalePlanner::next_round(const Evidence& evidence) const {
+  const int iteration = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration;
+  std::vector<Trial> trials = remaining_trials(evidence, iteration);
+  return trials.empty() && iteration < workflow_.repeat_count ? remaining_trials(evidence, iteration + 1)
+                                                              : trials;
+}
+
+std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int iteration) const {
+  std::unordered_map<std::string_view, bool> passed;
+  for (auto job = evidence.jobs.rbegin(); job != evidence.jobs.rend() && job->trial.iteration == iteration;
+       ++job) {
+    for (const std::string& node : job->trial.nodes) passed.emplace(node, job->passed());
+  }
+  std::vector<Trial> trials;
+  for (size_t index = 0; index < workflow_.cohorts.size(); ++index) {
+    const Cohort& cohort = workflow_.cohorts[index];
+    for (const Domain& domain : cohort.domains) {
+      Strings waiting;
+      Strings done;
+      for (const std::string& node : domain.nodes) {
+        if (!evidence.lost_nodes.contains(node)) (passed.contains(node) ? done : waiting).push_back(node);
+      }
+      const auto size = static_cast<ptrdiff_t>(group_size(workflow_, cohort, waiting.size() + done.size()));
+      if (size == 0 || waiting.empty()) continue;
+      if (const ptrdiff_t lacking = size - std::ssize(waiting); lacking > 0) {
+        // Borrow the nearest nodes that passed: one that failed would drag the others down with it.
+        std::ranges::stable_partition(done, [&](const std::string& node) { return !passed.at(node); });
+        waiting.insert(waiting.begin(), done.end() - lacking, done.end());
+      }
+      for (auto first = waiting.begin(); waiting.end() - first >= size; first += size) {
+        trials.push_back(
+            {.nodes = {first, first + size}, .cohort = index, .domain = domain.name, .iteration = iteration});
+      }
+    }
+  }
+  return trials;
+}
+
+Conclusion ScalePlanner::conclude(const Evidence& evidence) const {
+  std::unordered_map<std::string_view, std::set<int>> passed_iterations;
+  for (const Job& job : evidence.jobs) {
+    if (!job.passed()) continue;
+    for (const std::string& node : job.trial.nodes) passed_iterations[node].insert(job.trial.iteration);
+  }
+  return attribute(workflow_, evidence,
+                   {.proven =
+                        [&](const std::string& node) {
+                          return std::ssize(passed_iterations[node]) == workflow_.repeat_count;
+                        },
+                    .cleared =
+                        [&](const std::string& node, const Job& failed) {
+                          return passed_iterations[node].contains(failed.trial.iteration);
+                        }});
+}
+
+}  // namespace muster

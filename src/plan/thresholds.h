@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "api/threshold.h"
+#include "plan/job.h"
+#include "plan/peers.h"
+
+namespace muster {
+
+/// A cohort's thresholds. This is the only place where figures meet them, so the verdict and the report
+/// cannot disagree.
+class Thresholds {
+ public:
+  /// CEL by metric. Throws InvalidInput.
+  explicit Thresholds(const std::map<std::string, std::string>& expressions);
+
+  bool read_peers() const;
+
+  /// Settles the result of a job whose workload succeeded, afresh each time; leaves any other alone.
+  /// Without `peers`, the thresholds that read them are passed over.
+  void apply(const Trial& trial, JobResult& result, const Peers* peers) const;
+
+ private:
+  std::map<std::string, Threshold> thresholds_;
+};
+
+}  // namespace muster

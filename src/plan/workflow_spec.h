@@ -1,0 +1,121 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/options.h"
+#include "catalog/workload.h"
+#include "plan/conclusion.h"
+
+namespace muster {
+
+/// Nodes that may share a group: a rack at intra-rack scale, otherwise a whole cohort.
+struct Domain {
+  std::string name;
+  Strings nodes;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("nodes", self.nodes);
+  }
+};
+
+/// The group sizes that a workload can run on.
+struct SizeRule {
+  int min_nodes = 1;
+  int multiple_of = 1;
+
+  /// The largest allowed size up to `limit`, or 0.
+  size_t largest_up_to(size_t limit) const {
+    const size_t size = limit - limit % multiple_of;
+    return size >= static_cast<size_t>(min_nodes) ? size : 0;
+  }
+
+  static void fields(auto& self, auto&& field) {
+    field("minNodes", self.min_nodes);
+    field("multipleOf", self.multiple_of);
+  }
+};
+
+/// Nodes that are built alike. Only they are grouped, and compared, with each other.
+struct Cohort {
+  std::string gpu_model;
+  std::string architecture;
+  std::string platform;
+  int gpus_per_node = 0;
+  std::vector<Domain> domains;
+
+  Workload workload;
+  /// Every option in force: the catalog's, after its overrides, under the user's.
+  Doc options;
+  /// The overrides that applied, in order.
+  Strings overrides;
+  /// CEL by metric, for those that the workload measures.
+  std::map<std::string, std::string> thresholds;
+  std::optional<int> nodes_per_job;
+  SizeRule size_rule;
+  Duration timeout{};
+
+  static void fields(auto& self, auto&& field) {
+    field("gpuModel", self.gpu_model);
+    field("architecture", self.architecture);
+    field("platform", self.platform);
+    field("gpusPerNode", self.gpus_per_node);
+    field("domains", self.domains);
+    field("workload", self.workload);
+    field("options", self.options);
+    field("overrides", self.overrides);
+    field("thresholds", self.thresholds);
+    field("nodesPerJob", self.nodes_per_job);
+    field("sizeRule", self.size_rule);
+    field("timeoutMs", self.timeout);
+  }
+};
+
+/// One category of a Certification, resolved against the catalog and the cluster. It needs neither again,
+/// so a run resumes as it began.
+struct WorkflowSpec {
+  /// Unique within the run.
+  std::string name;
+  std::string category;
+  Scale scale = Scale::kFullScale;
+  /// Set if the user asked for a scale that the category cannot run at.
+  std::optional<Scale> requested_scale;
+  int repeat_count = 1;
+  /// 0 is no limit.
+  int max_concurrent = 0;
+  /// Set for a burn-in.
+  std::optional<Duration> duration;
+  /// CEL over `node`; true means unhealthy.
+  std::string node_health;
+  std::vector<Cohort> cohorts;
+  /// The targeted nodes that are in no cohort, and what else was known before anything started.
+  Conclusion before_launch;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("category", self.category);
+    field("testScale", self.scale);
+    field("requestedScale", self.requested_scale);
+    field("repeatCount", self.repeat_count);
+    field("maxConcurrent", self.max_concurrent);
+    field("durationMs", self.duration);
+    field("nodeHealth", self.node_health);
+    field("cohorts", self.cohorts);
+    field("beforeLaunch", self.before_launch);
+  }
+};
+
+/// The nodes of all its cohorts.
+inline Strings nodes_of(const WorkflowSpec& workflow) {
+  Strings nodes;
+  for (const Cohort& cohort : workflow.cohorts) {
+    for (const Domain& domain : cohort.domains)
+      nodes.insert(nodes.end(), domain.nodes.begin(), domain.nodes.end());
+  }
+  return nodes;
+}
+
+}  // namespace muster
