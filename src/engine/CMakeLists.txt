@@ -1,0 +1,1 @@
+muster_library(engine USES muster::plan)

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "catalog/workload.h"
+#include "cluster/cluster.h"
+#include "plan/job.h"
+
+namespace muster {
+
+struct Launch {
+  /// The job's name, by which events refer to it.
+  std::string job;
+  int round = 0;
+  Strings nodes;
+  /// Shared by the jobs of one shape.
+  std::shared_ptr<const Command> command;
+};
+
+/// The next piece of a job's output.
+struct JobOutput {
+  std::string job;
+  std::string text;
+};
+
+/// Comes once for each start, after all its output, when none of its processes is left.
+struct JobEnded {
+  std::string job;
+  JobEnd end;
+};
+
+/// The node's agent died or fell silent.
+struct NodeLost {
+  std::string node;
+  std::string message;
+};
+
+/// The node's Kubernetes object, when it is first read and whenever it has changed.
+struct NodeObserved {
+  std::string node;
+  Doc object;
+};
+
+using Event = std::variant<JobOutput, JobEnded, NodeLost, NodeObserved>;
+
+/// A process that a launch starts, for previews.
+struct Invocation {
+  /// Where it runs, in words.
+  std::string where;
+  Strings words;
+  Environment env;
+};
+
+/// The one seam to the world. All calls come from one thread, and only `open`, `wait` and `close` block.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual bool simulated() const { return false; }
+  /// Whether workloads run in their images.
+  virtual bool runs_containers() const { return false; }
+  /// Whether `open` learns the nodes' GPUs from the nodes themselves.
+  virtual bool surveys_nodes() const { return false; }
+  virtual Time now() const { return current_time(); }
+
+  /// The nodes, as far as they are known without touching them. Throws InvalidInput or CouldNotTest.
+  virtual Cluster inventory() = 0;
+  /// Gets `nodes` ready to run jobs, and corrects `cluster` by what it finds: a node that cannot be reached
+  /// becomes not ready. Throws CouldNotTest.
+  virtual void open(const Strings& /*nodes*/, Cluster& /*cluster*/) {}
+  /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
+  virtual bool watch_nodes() { return false; }
+
+  /// What `start` would run, apart from values that are chosen only then, such as ports.
+  virtual std::vector<Invocation> describe(const Launch& launch) const = 0;
+  /// Never throws: a job that cannot be launched ends as such.
+  virtual void start(const Launch& launch) = 0;
+  /// Starts ending a job. Its JobEnded still follows.
+  virtual void stop(const std::string& job) = 0;
+  /// What has happened, once something has, `until` has come, or an interrupt has arrived.
+  virtual std::vector<Event> wait(Time until) = 0;
+
+  /// Ends all that the backend started, and describes whatever it could not confirm to be gone.
+  virtual Strings close() { return {}; }
+};
+
+}  // namespace muster

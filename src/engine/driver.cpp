@@ -1,0 +1,82 @@
+#include "engine/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/error.h"
+#include "base/poller.h"
+#include "cluster/kubernetes_nodes.h"
+#include "engine/engine.h"
+
+namespace muster {
+namespace {
+
+void start_watching_nodes(Run& run, Backend& backend, std::vector<Event>& events) {
+  if (std::ranges::all_of(run.workflows,
+                          [](const Workflow& workflow) { return workflow.spec.node_health.empty(); }))
+    return;
+  for (const Node& node : run.cluster.nodes())
+    events.emplace_back(NodeObserved{node.name, to_node_object(node)});
+  const std::string warning =
+      "nodeHealthMonitor sees the nodes only as they were at the start: no file of Node objects is there to "
+      "watch";
+  if (backend.watch_nodes()) {
+    for (Event& event : backend.wait(backend.now())) events.push_back(std::move(event));
+  } else if (!contains(run.status.warnings, warning)) {
+    run.status.warnings.push_back(warning);
+  }
+}
+
+}  // namespace
+
+Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observer,
+          std::vector<Event> first_events) {
+  constexpr Duration kLongestWait = std::chrono::milliseconds(500);
+  std::vector<Event> events = std::move(first_events);
+  start_watching_nodes(run, backend, events);
+  Engine engine(std::move(run), backend.now());
+  std::string journal_fault;
+  const auto record = [&](const Run& state, const Changes& changes) {
+    try {
+      if (journal_fault.empty() && !changes.empty()) journal.record(state, changes);
+    } catch (const CouldNotTest& error) {
+      journal_fault = error.what();
+    }
+  };
+  while (true) {
+    if (const int signal = interrupt_signal(); signal != 0) {
+      engine.halt(
+          {Reason::kInterrupted, fmt::format("the run was interrupted (SIG{})", sigabbrev_np(signal))});
+    }
+    for (const Event& event : events) {
+      if (const auto* output = std::get_if<JobOutput>(&event)) journal.append_log(output->job, output->text);
+    }
+    const Actions actions = engine.step(backend.now(), std::exchange(events, {}));
+    record(engine.run(), actions.changes);
+    if (!journal_fault.empty()) engine.halt({Reason::kInterrupted, journal_fault});
+    for (const Launch& launch : actions.launches) {
+      if (journal_fault.empty()) {
+        backend.start(launch);
+      } else {
+        events.emplace_back(
+            JobEnded{launch.job, {.kind = JobEnd::Kind::kNotLaunched, .message = journal_fault}});
+      }
+    }
+    for (const std::string& job : actions.stops) backend.stop(job);
+    observer(engine.run(), actions.changes, backend.now());
+    if (engine.finished()) break;
+    // A simulator's clock jumps from one event to the next, and nobody watches it tick.
+    const Time until = backend.simulated() ? engine.next_alarm()
+                                           : std::min(engine.next_alarm(), backend.now() + kLongestWait);
+    if (events.empty()) events = backend.wait(until);
+  }
+  run = std::move(engine).take_run();
+  for (std::string& leftover : backend.close()) run.status.warnings.push_back(std::move(leftover));
+  record(run, {.status = true});
+  return run;
+}
+
+}  // namespace muster

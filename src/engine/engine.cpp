@@ -1,0 +1,217 @@
+#include "engine/engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cassert>
+#include <unordered_set>
+#include <utility>
+
+namespace muster {
+
+std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<Trial> trials) {
+  std::unordered_set<std::string> used;
+  std::vector<Job> jobs;
+  jobs.reserve(trials.size());
+  for (Trial& trial : trials) {
+    for (const std::string& node : trial.nodes) {
+      [[maybe_unused]] const bool first_use = used.insert(node).second;
+      assert(first_use && "the groups of a round share no node");
+    }
+    jobs.push_back({.name = fmt::format("{}-r{}-g{}", workflow.name, round, jobs.size() + 1),
+                    .round = round,
+                    .trial = std::move(trial)});
+  }
+  return jobs;
+}
+
+JobShape shape_of(const Trial& trial) { return {trial.nodes.size(), trial.mnnvl, trial.duration}; }
+
+Engine::Engine(Run run, Time now) : run_(std::move(run)), node_count_(nodes_of(run_).size()) {
+  if (run_.header.deadline) deadline_ = now + *run_.header.deadline;
+  reopen();
+  while (current_ < run_.workflows.size() && workflow().conclusion) ++current_;
+  enter_workflow();
+}
+
+void Engine::reopen() {
+  // Nodes that were lost together get another chance, since that said nothing about them.
+  const std::vector<bool> shared = shared_losses(run_);
+  std::vector<Loss> losses;
+  for (size_t i = 0; i < shared.size(); ++i) {
+    if (shared[i]) continue;
+    losses.push_back(run_.status.losses[i]);
+    lost_nodes_.insert(losses.back().node);
+  }
+  run_.status = {.losses = std::move(losses), .warnings = run_.status.warnings};
+  actions_.changes.status = true;
+
+  const auto cut_short = [&](const JobResult& result) {
+    const auto still_lost = [&](const Culprit& culprit) { return lost_nodes_.contains(culprit.node); };
+    return result.reason == Reason::kInterrupted || result.reason == Reason::kDeadlineExceeded ||
+           (result.reason == Reason::kAgentLost && std::ranges::none_of(result.culprits, still_lost));
+  };
+  for (size_t w = 0; w < run_.workflows.size(); ++w) {
+    std::vector<Job>& jobs = run_.workflows[w].jobs;
+    for (size_t j = 0; j < jobs.size(); ++j) {
+      round_ = std::max(round_, jobs[j].round);
+      const bool in_open_round = !run_.workflows[w].conclusion && jobs[j].round == jobs.back().round;
+      if (!in_open_round || !jobs[j].result || !cut_short(*jobs[j].result)) continue;
+      jobs[j].result.reset();
+      actions_.changes.jobs.insert({w, j});
+    }
+  }
+}
+
+Actions Engine::step(Time now, std::vector<Event> events) {
+  for (Event& event : events) std::visit([&](auto& happened) { handle(happened, now); }, event);
+  check_clocks(now);
+  if (!run_.status.halt) {
+    advance();
+    launch_pending(now);
+  }
+  if (running_.empty() && (run_.status.halt || current_ == run_.workflows.size())) {
+    if (current_ < run_.workflows.size()) close_round();
+    run_.status.ended = now;
+    actions_.changes.status = true;
+  }
+  return std::exchange(actions_, {});
+}
+
+void Engine::halt(Halt halt) {
+  if (run_.status.halt) return;
+  run_.status.halt = std::move(halt);
+  actions_.changes.status = true;
+}
+
+Time Engine::next_alarm() const {
+  Time alarm = run_.status.halt ? Time::max() : deadline_;
+  for (const auto& [name, job] : running_) alarm = std::min(alarm, job.alarm());
+  return alarm;
+}
+
+void Engine::handle(JobOutput& event, Time now) {
+  if (const auto job = running_.find(event.job); job != running_.end()) job->second.feed(event.text, now);
+}
+
+void Engine::handle(JobEnded& event, Time now) {
+  const auto running = running_.find(event.job);
+  if (running == running_.end()) return;
+  const JobIndex index = running->second.index();
+  Job& job = job_at(index);
+  job.result = running->second.finish(job.trial, event.end, now);
+  thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
+  actions_.changes.jobs.insert(index);
+  running_.erase(running);
+}
+
+void Engine::handle(NodeLost& event, Time now) {
+  if (!lost_nodes_.insert(event.node).second) return;
+  std::vector<Loss>& losses = run_.status.losses;
+  losses.push_back({event.node, now, std::move(event.message), current_});
+  actions_.changes.status = true;
+  if (losses.size() * 2 > node_count_ && !run_.status.halt && lost_together(losses, node_count_).back()) {
+    halt({Reason::kCommonCause,
+          fmt::format("the agents of most nodes were lost together; the last: {}", losses.back().message)});
+  }
+}
+
+void Engine::handle(NodeObserved& event, Time /*now*/) {
+  health_.observe(event.node, std::move(event.object));
+  health_changed_ = true;
+}
+
+void Engine::check_clocks(Time now) {
+  if (now >= deadline_) {
+    halt({Reason::kDeadlineExceeded,
+          fmt::format("the run's deadline of {} passed", format_duration(*run_.header.deadline))});
+  }
+  Strings unstoppable;
+  for (auto& [name, job] : running_) {
+    if (job.unstoppable(now)) unstoppable.push_back(name);
+    std::optional<Stop> stop = job.overdue(now);
+    if (!stop && health_changed_) stop = health_.check(job_at(job.index()).trial.nodes);
+    if (const auto& halted = run_.status.halt; halted && !stop) {
+      stop = Stop{halted->reason == Reason::kDeadlineExceeded ? halted->reason : Reason::kInterrupted,
+                  halted->message};
+    }
+    if (stop) stop_job(name, std::move(*stop), now);
+  }
+  health_changed_ = false;
+  for (const std::string& name : unstoppable) {
+    run_.status.warnings.push_back(fmt::format(
+        "job {} was told to stop but never confirmed it; its processes may still hold GPUs", name));
+    actions_.changes.status = true;
+    JobEnded given_up{.job = name};
+    handle(given_up, now);
+  }
+}
+
+void Engine::stop_job(const std::string& name, Stop stop, Time now) {
+  if (running_.at(name).begin_stop(std::move(stop), now)) actions_.stops.push_back(name);
+}
+
+void Engine::enter_workflow() {
+  if (current_ == run_.workflows.size()) return;
+  const WorkflowSpec& spec = workflow().spec;
+  planner_ = make_planner(spec, run_.cluster);
+  health_.set_expression(spec.node_health);
+  commands_.clear();
+  thresholds_.clear();
+  for (const Cohort& cohort : spec.cohorts) thresholds_.emplace_back(cohort.thresholds);
+  for (size_t j = 0; j < workflow().jobs.size(); ++j) {
+    if (!workflow().jobs[j].result) pending_.push_back(j);
+  }
+}
+
+void Engine::advance() {
+  while (running_.empty() && pending_.empty() && current_ < run_.workflows.size()) {
+    close_round();
+    std::vector<Job>& jobs = workflow().jobs;
+    const Evidence evidence{jobs, lost_nodes_};
+    std::vector<Trial> trials = planner_->next_round(evidence);
+    if (trials.empty()) {
+      workflow().conclusion = planner_->conclude(evidence);
+      actions_.changes.concluded_workflows.insert(current_++);
+      enter_workflow();
+      continue;
+    }
+    for (Job& job : make_jobs(workflow().spec, ++round_, std::move(trials))) {
+      pending_.push_back(jobs.size());
+      actions_.changes.jobs.insert({current_, jobs.size()});
+      jobs.push_back(std::move(job));
+    }
+  }
+}
+
+/// Thresholds that compare groups can be applied only now that the round's figures are all in.
+void Engine::close_round() {
+  if (std::ranges::none_of(thresholds_, &Thresholds::read_peers)) return;
+  std::vector<Job>& jobs = workflow().jobs;
+  const Peers peers(jobs);
+  for (size_t j = jobs.size(); j-- > 0 && jobs[j].round == jobs.back().round;) {
+    if (!jobs[j].result) continue;
+    const std::string before = jobs[j].result->message;
+    thresholds_[jobs[j].trial.cohort].apply(jobs[j].trial, *jobs[j].result, &peers);
+    if (jobs[j].result->message != before) actions_.changes.jobs.insert({current_, j});
+  }
+}
+
+void Engine::launch_pending(Time now) {
+  while (!pending_.empty() &&
+         (workflow().spec.max_concurrent == 0 || std::ssize(running_) < workflow().spec.max_concurrent)) {
+    const JobIndex index{current_, pending_.front()};
+    pending_.pop_front();
+    Job& job = job_at(index);
+    const Cohort& cohort = workflow().spec.cohorts[job.trial.cohort];
+    auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
+    if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
+    ++job.attempts;
+    actions_.changes.jobs.insert(index);
+    running_.emplace(job.name, RunningJob(index, cohort, job.trial, now));
+    actions_.launches.push_back({job.name, job.round, job.trial.nodes, command});
+    if (std::optional<Stop> stop = health_.check(job.trial.nodes)) stop_job(job.name, std::move(*stop), now);
+  }
+}
+
+}  // namespace muster

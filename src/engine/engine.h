@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "engine/backend.h"
+#include "engine/journal.h"
+#include "engine/node_health.h"
+#include "engine/running_job.h"
+#include "plan/planner.h"
+#include "plan/thresholds.h"
+
+namespace muster {
+
+/// What the engine wants done, in this order: the journal first, so that nothing runs unrecorded.
+struct Actions {
+  Changes changes;
+  std::vector<Launch> launches;
+  Strings stops;
+};
+
+/// Carries out a Run: plan a round, run it, weigh the evidence, repeat. It never blocks, reads no clock and
+/// does no I/O: events and the time go in, actions come out.
+class Engine {
+ public:
+  /// `run` is new, or as the journal left it. Jobs with a result stand; those that were cut short run again.
+  Engine(Run run, Time now);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  Actions step(Time now, std::vector<Event> events);
+  /// Stops the running jobs at the next step, and starts no more.
+  void halt(Halt halt);
+
+  /// The time by which `step` must be called even if nothing happens.
+  Time next_alarm() const;
+  bool finished() const { return run_.status.ended.has_value(); }
+  const Run& run() const { return run_; }
+  Run take_run() && { return std::move(run_); }
+
+ private:
+  void reopen();
+  void handle(JobOutput& event, Time now);
+  void handle(JobEnded& event, Time now);
+  void handle(NodeLost& event, Time now);
+  void handle(NodeObserved& event, Time now);
+  void check_clocks(Time now);
+  void stop_job(const std::string& name, Stop stop, Time now);
+
+  void enter_workflow();
+  /// Plans until there is a job to launch or nothing is left to do.
+  void advance();
+  void close_round();
+  void launch_pending(Time now);
+
+  Workflow& workflow() { return run_.workflows[current_]; }
+  Job& job_at(JobIndex index) { return run_.workflows[index.workflow].jobs[index.job]; }
+
+  Run run_;
+  Time deadline_ = Time::max();
+  size_t node_count_;
+  std::set<std::string> lost_nodes_;
+  NodeHealth health_;
+  int round_ = 0;
+
+  size_t current_ = 0;
+  std::unique_ptr<Planner> planner_;
+  std::vector<Thresholds> thresholds_;
+  std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands_;
+  std::deque<size_t> pending_;
+  std::map<std::string, RunningJob> running_;
+  bool health_changed_ = false;
+
+  Actions actions_;
+};
+
+/// A planner's round as jobs, under their deterministic names.
+std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<Trial> trials);
+JobShape shape_of(const Trial& trial);
+
+}  // namespace muster

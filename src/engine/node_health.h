@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "cel/program.h"
+#include "plan/job.h"
+
+namespace muster {
+
+/// The nodes' latest objects, and what the current workflow's health expression says of them.
+class NodeHealth {
+ public:
+  void observe(const std::string& node, Doc object) { objects_[node] = std::move(object); }
+  /// An empty expression finds every node healthy.
+  void set_expression(const std::string& expression);
+
+  /// A reason to stop the job on `nodes`, naming the unhealthy ones. An expression that cannot be evaluated
+  /// blames nobody, and stops the job as one that could not test.
+  std::optional<Stop> check(const Strings& nodes) const;
+
+ private:
+  std::optional<cel::Program> program_;
+  std::unordered_map<std::string, Doc> objects_;
+};
+
+}  // namespace muster

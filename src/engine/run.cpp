@@ -1,0 +1,22 @@
+#include "engine/run.h"
+
+#include <algorithm>
+
+namespace muster {
+
+Strings nodes_of(const Run& run) {
+  Strings nodes;
+  for (const Workflow& workflow : run.workflows) {
+    for (std::string& node : nodes_of(workflow.spec)) nodes.push_back(std::move(node));
+  }
+  std::ranges::sort(nodes, natural_less);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes;
+}
+
+std::vector<bool> shared_losses(const Run& run) {
+  return run.status.losses.empty() ? std::vector<bool>()
+                                   : lost_together(run.status.losses, nodes_of(run).size());
+}
+
+}  // namespace muster

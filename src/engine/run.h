@@ -1,0 +1,97 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "plan/job.h"
+#include "plan/losses.h"
+#include "plan/workflow_spec.h"
+
+namespace muster {
+
+/// What is fixed when a run starts.
+struct RunHeader {
+  std::string id;
+  /// The Certification's name.
+  std::string name;
+  std::string muster_version;
+  std::string backend;
+  /// What it takes to make the same backend again.
+  Doc backend_config;
+  bool simulated = false;
+  Time started;
+  /// Counted from the start, and afresh from each resumption.
+  std::optional<Duration> deadline;
+  Strings warnings;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("musterVersion", self.muster_version);
+    field("backend", self.backend);
+    field("backendConfig", self.backend_config);
+    field("simulated", self.simulated);
+    field("startedMs", self.started);
+    field("deadlineMs", self.deadline);
+    field("warnings", self.warnings);
+  }
+};
+
+/// Why a run stopped before its end. It can be resumed.
+struct Halt {
+  Reason reason = Reason::kInterrupted;
+  std::string message;
+
+  static void fields(auto& self, auto&& field) {
+    field("reason", self.reason);
+    field("message", self.message);
+  }
+};
+
+/// What changes as a run goes, apart from its workflows.
+struct RunStatus {
+  std::vector<Loss> losses;
+  std::optional<Halt> halt;
+  /// Unset while the run goes on, and after a crash.
+  std::optional<Time> ended;
+  Strings warnings;
+
+  static void fields(auto& self, auto&& field) {
+    field("losses", self.losses);
+    field("halt", self.halt);
+    field("endedMs", self.ended);
+    field("warnings", self.warnings);
+  }
+};
+
+struct Workflow {
+  WorkflowSpec spec;
+  std::vector<Job> jobs;
+  /// The planner's, once it has no more rounds.
+  std::optional<Conclusion> conclusion;
+};
+
+/// A Certification being carried out: all that the journal holds, and all that a report is made from.
+struct Run {
+  RunHeader header;
+  Cluster cluster;
+  std::vector<Workflow> workflows;
+  RunStatus status;
+};
+
+struct JobIndex {
+  size_t workflow = 0;
+  size_t job = 0;
+
+  auto operator<=>(const JobIndex&) const = default;
+};
+
+/// The nodes that any workflow tests, in natural order.
+Strings nodes_of(const Run& run);
+
+/// For each of the run's losses, whether it was one of many at once.
+std::vector<bool> shared_losses(const Run& run);
+
+}  // namespace muster

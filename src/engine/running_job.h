@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/run.h"
+
+namespace muster {
+
+/// A job between its launch and its end: reads its output, and keeps its clocks.
+class RunningJob {
+ public:
+  /// How long a job that was told to stop may take to confirm it.
+  static constexpr Duration kStopPatience = std::chrono::seconds(30);
+
+  /// Refers to `cohort`, which must outlive it.
+  RunningJob(JobIndex index, const Cohort& cohort, const Trial& trial, Time now);
+
+  JobIndex index() const { return index_; }
+  void feed(std::string_view output, Time now);
+
+  /// When `overdue` or `unstoppable` next needs asking.
+  Time alarm() const;
+  /// Why the job must be stopped, if a clock has run out.
+  std::optional<Stop> overdue(Time now) const;
+  /// False if it was already stopping, in which case the first reason stands.
+  bool begin_stop(Stop stop, Time now);
+  bool unstoppable(Time now) const { return stop_ && now >= stop_time_ + kStopPatience; }
+
+  /// Judges the workload; thresholds are still to be applied.
+  JobResult finish(const Trial& trial, const JobEnd& end, Time now);
+
+ private:
+  JobIndex index_;
+  const Cohort* cohort_;
+  Time started_;
+  Duration time_allowed_;
+  std::unique_ptr<OutputReader> reader_;
+  std::string tail_;
+  std::optional<Stop> stop_;
+  Time stop_time_;
+};
+
+}  // namespace muster

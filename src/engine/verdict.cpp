@@ -1,0 +1,102 @@
+#include "engine/verdict.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "plan/planner.h"
+
+namespace muster {
+namespace {
+
+/// Collects each node's worst result.
+class Tally {
+ public:
+  void add(const std::string& node, Outcome outcome) {
+    Outcome& worst = outcomes_.try_emplace(node, outcome).first->second;
+    if (outcome == Outcome::kFailed || worst == Outcome::kPassed) worst = outcome;
+  }
+
+  /// Findings can be about parts other than nodes, so the caller says whether there is any.
+  Standing standing(bool any_finding, bool ended) const {
+    Standing standing;
+    for (const auto& [node, outcome] : outcomes_) {
+      (outcome == Outcome::kPassed   ? standing.passed
+       : outcome == Outcome::kFailed ? standing.failed
+                                     : standing.untested)
+          .push_back(node);
+    }
+    for (Strings* nodes : {&standing.passed, &standing.failed, &standing.untested})
+      std::ranges::sort(*nodes, natural_less);
+    const bool proven = ended && standing.untested.empty() && !standing.passed.empty();
+    standing.outcome = any_finding ? Outcome::kFailed : proven ? Outcome::kPassed : Outcome::kCouldNotTest;
+    return standing;
+  }
+
+ private:
+  std::unordered_map<std::string, Outcome> outcomes_;
+};
+
+void weigh_losses(const Run& run, size_t index, const std::vector<bool>& shared, Conclusion& conclusion) {
+  for (size_t i = 0; i < shared.size(); ++i) {
+    const Loss& loss = run.status.losses[i];
+    if (loss.workflow != index) continue;
+    std::erase_if(conclusion.untested, [&](const Untested& untested) { return untested.name == loss.node; });
+    if (shared[i]) {
+      conclusion.untested.push_back(
+          {loss.node, Reason::kCommonCause,
+           "its agent was lost together with others, which points at something they share"});
+      continue;
+    }
+    Finding finding{.name = loss.node, .reason = Reason::kAgentLost, .message = loss.message};
+    for (const Job& job : run.workflows[index].jobs) {
+      if (job.failed() && job.result->reason == Reason::kAgentLost && contains(job.trial.nodes, loss.node))
+        finding.jobs.push_back(job.name);
+    }
+    conclusion.findings.push_back(std::move(finding));
+  }
+}
+
+Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
+  Conclusion conclusion = workflow.spec.before_launch;
+  std::set<std::string> lost;
+  for (const Loss& loss : run.status.losses) lost.insert(loss.node);
+  conclusion.add(workflow.conclusion
+                     ? *workflow.conclusion
+                     : make_planner(workflow.spec, run.cluster)->conclude({workflow.jobs, lost}));
+  return conclusion;
+}
+
+}  // namespace
+
+Verdict judge_run(const Run& run) {
+  const std::vector<bool> shared = shared_losses(run);
+  Verdict verdict;
+  Tally overall;
+  bool any_finding = false;
+  bool ended = true;
+  for (size_t index = 0; index < run.workflows.size(); ++index) {
+    const Workflow& workflow = run.workflows[index];
+    Conclusion conclusion = conclusion_of(run, workflow);
+    weigh_losses(run, index, shared, conclusion);
+    Tally tally;
+    const auto count = [&](const std::string& node, Outcome outcome) {
+      tally.add(node, outcome);
+      overall.add(node, outcome);
+    };
+    for (const std::string& node : nodes_of(workflow.spec)) count(node, Outcome::kPassed);
+    for (const Untested& untested : conclusion.untested) count(untested.name, Outcome::kCouldNotTest);
+    for (const Finding& finding : conclusion.findings) {
+      const bool names_node = finding.kind == "node" || run.cluster.find(finding.name) != nullptr;
+      if (names_node) count(finding.name, Outcome::kFailed);
+    }
+    any_finding = any_finding || !conclusion.findings.empty();
+    ended = ended && workflow.conclusion;
+    verdict.workflows.push_back(
+        {tally.standing(!conclusion.findings.empty(), workflow.conclusion.has_value()),
+         std::move(conclusion)});
+  }
+  verdict.standing = overall.standing(any_finding, ended);
+  return verdict;
+}
+
+}  // namespace muster
