@@ -10,6 +10,8 @@ namespace {
 
 /// Unwinding one level of the tree takes about as long as this many steps.
 constexpr uint64_t kUnwindCost = 50;
+/// And looking for the valid name nearest to an unknown one, this many.
+constexpr uint64_t kAdviceCost = 5'000;
 
 void check_depth(const Value& value) {
   if (value.depth() > kMaxValueDepth)
@@ -72,8 +74,8 @@ Value Evaluator::evaluate(const Node& node) {
     case Op::kUnknown:
       break;
   }
-  budget_.spend_on_text(node.name.size());
-  fail(node.name);
+  budget_.spend(kAdviceCost + node.name.size());
+  fail(unknown_call(node.name, node.operands.size()));
 }
 
 Value Evaluator::variable(const Node& node) {
@@ -81,7 +83,7 @@ Value Evaluator::variable(const Node& node) {
   if (found != variables_.end()) return found->second;
   Strings known;
   for (const auto& [name, value] : variables_) known.push_back(name);
-  budget_.spend(node.name.size() * (1 + known.size()));
+  budget_.spend(kAdviceCost + node.name.size());
   fail(unknown_variable(node.name, known));
 }
 

@@ -25,7 +25,7 @@ enum class Op : uint8_t {
   kMap,        ///< [key, value, key, value, ...]
 
   // From resolve.
-  kUnknown,      ///< Fails with the message in `name` if it is reached.
+  kUnknown,      ///< A call that no function takes: an error if it is reached.
   kLocal,        ///< A macro's variable.
   kHas,          ///< As kSelect.
   kBind,         ///< [value, body]

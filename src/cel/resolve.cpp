@@ -73,22 +73,6 @@ std::string with_advice(const std::string& problem, const std::string& advice) {
   return advice.empty() ? problem : problem + ": " + advice;
 }
 
-/// Why no function or macro takes this call.
-std::string explain_call(std::string_view name, size_t operands) {
-  const bool method = name.starts_with('.');
-  const std::string_view bare = without_dot(name);
-  const Strings names = callable_names(method);
-  if (contains(names, bare)) {
-    return fmt::format("'{}' does not take {}", bare, count_of(operands - (method ? 1 : 0), "argument"));
-  }
-  if (contains(callable_names(!method), bare)) {
-    return fmt::format("'{}' is called as {}{}(...)", bare, method ? "" : "x.", bare);
-  }
-  // The list of all functions is too long to help.
-  const std::string advice = suggest(bare, names);
-  return with_advice(fmt::format("unknown function '{}'", bare), advice.substr(0, advice.find('?') + 1));
-}
-
 class Resolver {
  public:
   Resolver(const Strings& variables, Unknown unknown) : declared_(variables), unknown_(unknown) {}
@@ -182,8 +166,7 @@ class Resolver {
   void visit_function(Node& call) {
     call.function = find_function(call.name);
     if (call.function == nullptr || !call.function->takes(call.operands.size())) {
-      call.name = explain_call(call.name, call.operands.size());
-      if (unknown_ == Unknown::kNow) fail_at(call.offset, call.name);
+      if (unknown_ == Unknown::kNow) fail_at(call.offset, unknown_call(call.name, call.operands.size()));
       call.op = Op::kUnknown;
       return;
     }
@@ -237,6 +220,25 @@ class Resolver {
 };
 
 }  // namespace
+
+std::string unknown_call(std::string_view name, size_t operands) {
+  const bool method = name.starts_with('.');
+  const std::string_view bare = without_dot(name);
+  const Strings names = callable_names(method);
+  if (contains(names, bare)) {
+    return fmt::format("'{}' does not take {}", bare, count_of(operands - (method ? 1 : 0), "argument"));
+  }
+  if (contains(callable_names(!method), bare)) {
+    return fmt::format("'{}' is called as {}{}(...)", bare, method ? "" : "x.", bare);
+  }
+  const std::string problem = fmt::format("unknown function '{}'", bare);
+  for (const std::string_view full : function_names()) {
+    if (full.ends_with("." + std::string(bare))) return fmt::format("{}: did you mean '{}'?", problem, full);
+  }
+  // The list of all functions is too long to help.
+  const std::string advice = suggest(bare, names);
+  return with_advice(problem, advice.substr(0, advice.find('?') + 1));
+}
 
 std::string unknown_variable(std::string_view name, const Strings& known) {
   return with_advice(fmt::format("unknown variable '{}'", name), suggest(name, known));

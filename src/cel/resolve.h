@@ -25,6 +25,8 @@ enum class Unknown : uint8_t { kNow, kWhenReached };
 /// Throws Failure.
 Resolved resolve(Node tree, const Strings& variables, Unknown unknown);
 
+/// The message for a call that no function or macro takes.
+std::string unknown_call(std::string_view name, size_t operands);
 /// The message for a variable that is not among `known`.
 std::string unknown_variable(std::string_view name, const Strings& known);
 

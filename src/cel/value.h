@@ -99,7 +99,7 @@ class Value {
   /// The work of visiting all of it: 1 for each value and for each 16 bytes of text, with shared
   /// parts counted as often as they appear.
   uint64_t weight() const { return heap_ ? bits_ : 1; }
-  /// 0 for a scalar, 1 for a container of scalars, and so on.
+  /// 0 for a value that holds no other, 1 for a container of such values, and so on.
   int depth() const { return heap_ ? small_ : 0; }
 
  private:

@@ -1,0 +1,1 @@
+muster_test(cel USES muster::cel rapidcheck)
