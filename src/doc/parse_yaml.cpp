@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "doc/builder.h"
 #include "doc/parse.h"
@@ -28,6 +29,11 @@ Doc plain_scalar(const std::string& text) {
   }
   if (!doc.is_string()) doc.set_spelling(text);
   return doc;
+}
+
+bool is_utf8(std::string_view text) {
+  while (const size_t length = utf8_length(text)) text.remove_prefix(length);
+  return text.empty();
 }
 
 struct Extent {
@@ -123,6 +129,8 @@ class YamlEvents final : public YAML::EventHandler {
       anchors_[anchor] = doc;
     }
     if (builder_.wants_key()) {
+      // Two such keys could become the same key in JSON.
+      if (!is_utf8(doc.text())) builder_.fail(line, "a key is not UTF-8: save the file as UTF-8");
       builder_.key(doc.text(), line);
     } else {
       builder_.value(std::move(doc), line);

@@ -27,6 +27,10 @@ TEST(Doc, YamlAndJsonGiveTheSameValuesAndKnowTheirLines) {
   }
 }
 
+TEST(Doc, AKeyThatIsNotUtf8IsRefused) {
+  EXPECT_THAT(error_in("é: 1\nk\xff: 2\n"), HasSubstr("f:2: a key is not UTF-8"));
+}
+
 TEST(Doc, UnquotedScalarsKeepTheirSpelling) {
   EXPECT_EQ(from_doc<Strings>(one("- 007\n- 1.10\n- True\n- 1e3")), (Strings{"007", "1.10", "True", "1e3"}));
 }
