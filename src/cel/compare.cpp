@@ -24,7 +24,7 @@ bool equal_entries(const Value::Entry& a, const Value::Entry& b) {
 }  // namespace
 
 bool equal(const Value& a, const Value& b) {
-  if (can_order(a, b)) return order(a, b) == 0;
+  if (can_order(a, b)) return std::is_eq(order(a, b));
   if (a.kind() != b.kind()) return false;
   switch (a.kind()) {
     case Kind::kList:

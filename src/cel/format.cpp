@@ -24,6 +24,12 @@ std::string in_base(const Value& integer, int base) {
   return {digits.data(), end};
 }
 
+std::string with_decimals(double number, std::chars_format style, int precision) {
+  if (!std::isfinite(number)) return print_double(number);
+  std::array<char, 320 + kMostDecimals> digits{};  // The largest double has 309 digits before the point.
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, style, precision).ptr};
+}
+
 /// Spends what printing `value` may write beyond its weight: a double has up to 326 digits, and a
 /// container copies the text of its parts.
 void spend_on_printing(const Value& value, Budget& budget) {
@@ -43,10 +49,8 @@ std::string format_clause(char verb, int precision, const Value& value) {
   const bool text = value.is(Kind::kString) || value.is(Kind::kBytes);
   if (verb == 's' || (verb == 'd' && value.is_number())) return print(value);
   if ((verb == 'f' || verb == 'e') && value.is_number()) {
-    const double number = value.number();
-    if (!std::isfinite(number)) return print_double(number);
-    return verb == 'f' ? fmt::format("{:.{}f}", number, precision)
-                       : fmt::format("{:.{}e}", number, precision);
+    return with_decimals(value.number(),
+                         verb == 'f' ? std::chars_format::fixed : std::chars_format::scientific, precision);
   }
   if ((verb == 'x' || verb == 'X') && (integer || text)) {
     const std::string digits = integer ? in_base(value, 16) : absl::BytesToHexString(value.text());

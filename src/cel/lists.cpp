@@ -138,14 +138,14 @@ Value sort_by(const Value::List& items, const Value::List& keys, Budget& budget)
   for (const Value& key : keys) {
     // One type only: ints that round to the same double would not be in a strict order with it.
     if (key.kind() != keys[0].kind()) fail("cannot sort " + keys[0].type_name() + " with " + key.type_name());
-    if (order(key, key) != 0) fail("cannot sort NaN");
+    if (std::is_neq(order(key, key))) fail("cannot sort NaN");
     budget.spend(key.weight() * std::bit_width(keys.size()));
   }
   std::vector<size_t> places(items.size());
   std::iota(places.begin(), places.end(), 0);
   std::sort(places.begin(), places.end(), [&](size_t a, size_t b) {
     const std::partial_ordering ordering = order(keys[a], keys[b]);
-    return ordering == 0 ? a < b : ordering < 0;
+    return std::is_eq(ordering) ? a < b : std::is_lt(ordering);
   });
   Value::List sorted;
   sorted.reserve(items.size());
@@ -160,7 +160,7 @@ Value extreme(const Value::List& items, bool greatest) {
   for (const Value& item : items) {
     const std::partial_ordering ordering = order(item, *best);
     if (ordering == std::partial_ordering::unordered) return item;
-    if (greatest ? ordering > 0 : ordering < 0) best = &item;
+    if (greatest ? std::is_gt(ordering) : std::is_lt(ordering)) best = &item;
   }
   return *best;
 }

@@ -19,7 +19,7 @@ std::string_view line_before(std::string_view source, size_t offset) {
 }
 
 std::string describe_place(std::string_view source, size_t offset) {
-  const std::string column = fmt::format("column {}", count_characters(line_before(source, offset)) + 1);
+  std::string column = fmt::format("column {}", count_characters(line_before(source, offset)) + 1);
   if (source.find('\n') == std::string_view::npos) return column;
   return fmt::format("line {}, {}", std::ranges::count(source.substr(0, offset), '\n') + 1, column);
 }

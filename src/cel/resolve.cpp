@@ -134,10 +134,11 @@ class Resolver {
     if (!call.name.starts_with('.') || call.operands[0].op != Op::kName) return;
     const std::string& space = call.operands[0].name;
     const std::string name = space + call.name;
-    const bool variable = contains(declared_, space) || contains(locals_, space);
-    const bool misspelt = !variable && is_namespace(space) && find_function(call.name) == nullptr;
-    if (find_function(name) == nullptr && name != kBindMacro.name && !(misspelt && unknown_ == Unknown::kNow))
-      return;
+    const bool known = find_function(name) != nullptr || name == kBindMacro.name;
+    // A name that can be no variable, such as the first half of math.flor, gets advice as a whole.
+    const bool misspelt = unknown_ == Unknown::kNow && is_namespace(space) && !contains(declared_, space) &&
+                          !contains(locals_, space);
+    if (!known && !misspelt) return;
     call.name = name;
     call.operands.erase(call.operands.begin());
   }

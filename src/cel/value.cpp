@@ -19,7 +19,7 @@ bool can_be_key(const Value& key) {
 }
 
 bool key_less(const Value& a, const Value& b) {
-  if (can_order(a, b)) return order(a, b) < 0;
+  if (can_order(a, b)) return std::is_lt(order(a, b));
   return a.kind() < b.kind();
 }
 

@@ -1,4 +1,5 @@
 #include <absl/strings/escaping.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>
@@ -23,7 +24,7 @@ Doc map_to_doc(const Value& map) {
   for (const auto& [key, value] : map.entries()) {
     std::string name = print(key);
     if (!key.is(Kind::kString) && map.find(name) != nullptr) {
-      throw InvalidInput("JSON cannot tell the map keys " + name + " and '" + name + "' apart");
+      throw InvalidInput(fmt::format("JSON cannot tell the map keys {0} and '{0}' apart", name));
     }
     object.add(std::move(name), value.to_doc());
   }
