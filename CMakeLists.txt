@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(muster VERSION 0.1.0 LANGUAGES CXX)
 
 option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MUSTER_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(MUSTER_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Compiler.cmake)
@@ -18,4 +19,8 @@ add_subdirectory(src)
 if(MUSTER_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(MUSTER_TESTS OR MUSTER_FUZZ)
+  add_subdirectory(fuzz)
 endif()

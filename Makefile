@@ -1,4 +1,4 @@
-.PHONY: build run test sanitize lint format bench clean
+.PHONY: build run test sanitize fuzz lint format bench clean
 
 build:
 	scripts/install-packages build
@@ -19,6 +19,12 @@ sanitize:
 	cmake --build --preset sanitize
 	ctest --preset sanitize --parallel 2
 
+fuzz:
+	scripts/install-packages build fuzz
+	cmake --preset fuzz
+	cmake --build --preset fuzz
+	fuzz/run
+
 lint:
 	scripts/install-packages build lint
 	cmake --preset default
@@ -33,4 +39,4 @@ bench: build
 	bench/run
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz

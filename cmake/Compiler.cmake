@@ -25,6 +25,11 @@ if(MUSTER_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(MUSTER_FUZZ)
+  # CI does not build with clang, so a warning that only clang gives must not stop a fuzzing run.
+  add_compile_options(-fsanitize=fuzzer-no-link -O1 -Wno-error)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${CCACHE}")

@@ -1,0 +1,40 @@
+# Each NAME_fuzz.cpp here becomes the program NAME_fuzz, and may use any muster:: library.
+
+function(libraries_under folder result)
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY "${folder}" SUBDIRECTORIES)
+  set(libraries)
+  foreach(target IN LISTS targets)
+    string(REGEX REPLACE "^muster_" "" name "${target}")
+    if(TARGET muster::${name})
+      list(APPEND libraries muster::${name})
+    endif()
+  endforeach()
+  foreach(child IN LISTS children)
+    libraries_under("${child}" more)
+    list(APPEND libraries ${more})
+  endforeach()
+  set(${result} ${libraries} PARENT_SCOPE)
+endfunction()
+
+libraries_under("${PROJECT_SOURCE_DIR}/src" libraries)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
+# Every source defines the same entry point.
+set(CMAKE_UNITY_BUILD OFF)
+
+if(NOT MUSTER_FUZZ)
+  # Compiled but not linked, so that the compiler and clang-tidy keep them in step with the code.
+  add_library(fuzzers OBJECT ${sources})
+  target_link_libraries(fuzzers PRIVATE ${libraries})
+  target_compile_options(fuzzers PRIVATE -O0)
+  return()
+endif()
+
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE ${libraries})
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
