@@ -1,0 +1,1 @@
+muster_library(backend_sim USES muster::engine)

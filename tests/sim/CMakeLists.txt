@@ -1,0 +1,1 @@
+muster_test(sim USES muster::backend_sim)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/manifest.h"
+#include "backend/sim/sim_backend.h"
+#include "engine/driver.h"
+#include "plan/resolve.h"
+
+namespace muster::test {
+
+class NoJournal final : public Journal {
+ public:
+  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
+  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
+};
+
+/// Runs one category on a simulated cluster. `cluster` and `options` are the members of YAML maps.
+inline Run simulate(const std::string& cluster, const std::string& category,
+                    const std::string& options = {}) {
+  static const Catalog catalog = Catalog::load();
+  const size_t slash = category.find('/');
+  const Certification certification = read_manifest(
+      "{apiVersion: muster.dev/v1alpha1, kind: Certification, metadata: {name: test}, spec: {categories: "
+      "[{domain: " +
+          category.substr(0, slash) + ", variant: " + category.substr(slash + 1) + ", options: {" + options +
+          "}}]}}",
+      "certification.yaml");
+  const auto backend = make_sim_backend("{kind: SimulatedCluster, " + cluster + "}", "cluster.yaml");
+  Run run{.cluster = backend->inventory()};
+  for (WorkflowSpec& spec : resolve_workflows(certification, catalog, run.cluster, false))
+    run.workflows.push_back({.spec = std::move(spec)});
+  backend->open(nodes_of(run), run.cluster);
+  NoJournal journal;
+  return drive(std::move(run), *backend, journal, [](const Run&, const Changes&, Time) {});
+}
+
+}  // namespace muster::test
