@@ -10,8 +10,9 @@ target_compile_options(muster_probe PRIVATE -ftree-vectorize)
 add_subdirectory(gloo)
 
 # It must start on other people's hosts, so it needs nothing but glibc.
-add_executable(muster-probe main.cpp)
+add_executable(muster-probe main.cpp compat/glibc_floor.cpp)
 target_link_libraries(muster-probe PRIVATE muster::probe)
-target_link_options(muster-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+target_link_options(muster-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+                    LINKER:--wrap=arc4random LINKER:--wrap=_dl_find_object)
 set_target_properties(muster-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(muster-probe muster_gloo)

@@ -84,6 +84,9 @@ class Device {
   virtual std::unique_ptr<Communicator> connect(Rank& rank, const Route& route) = 0;
 };
 
+/// Background work gives way to other work on the same GPU.
+enum class Priority { kNormal, kBackground };
+
 /// A node's devices of one kind.
 class Platform {
  public:
@@ -92,7 +95,7 @@ class Platform {
   /// The name and version of the library that runs collectives.
   virtual std::string library() const = 0;
   /// A new queue on a device, which runs alongside its others. From any thread.
-  virtual std::unique_ptr<Device> open(int index) = 0;
+  virtual std::unique_ptr<Device> open(int index, Priority priority = Priority::kNormal) = 0;
 };
 
 }  // namespace muster::probe

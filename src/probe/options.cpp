@@ -138,11 +138,15 @@ Strings read_flags(Options& options, Strings words) {
   return {argv.begin() + optind, argv.begin() + argc};
 }
 
+/// Large enough to reach full speed, and to miss the caches.
+uint64_t default_mebibytes(const Options& options) {
+  if (options.test <= Test::kSendrecv) return 32;
+  if (!options.on_gpu) return options.test == Test::kMemory ? 64 : 4;
+  return options.test == Test::kHostCopy ? 256 : 1024;
+}
+
 void fill_defaults(Options& options) {
-  constexpr uint64_t kMebibyte = 1 << 20;
-  uint64_t bytes = 32 * kMebibyte;
-  if (options.test > Test::kSendrecv && options.on_gpu) bytes = 1024 * kMebibyte;
-  if (options.test > Test::kSendrecv && !options.on_gpu && needs_peers(options.test)) bytes = 4 * kMebibyte;
+  const uint64_t bytes = default_mebibytes(options) << 20;
   if (options.max_bytes == 0) options.max_bytes = std::max(bytes, options.min_bytes);
   if (options.min_bytes == 0) options.min_bytes = std::min(bytes, options.max_bytes);
   if (options.iterations == 0) {
@@ -168,6 +172,9 @@ void check_together(const Options& options) {
   }
   if (options.on_gpu && !options.interfaces.empty()) {
     throw InvalidInput("--interfaces is for --device cpu; NCCL chooses the network of each GPU");
+  }
+  if (!options.on_gpu && options.test == Test::kRails && options.interfaces.empty()) {
+    throw InvalidInput("rails on CPU needs --interfaces or GLOO_SOCKET_IFNAME");
   }
   if (!options.on_gpu && options.gpus != 0) throw InvalidInput("--gpus is for --device gpu");
 }

@@ -16,6 +16,18 @@ namespace {
 
 void run_test(Node& node, Platform& platform) {
   switch (node.options.test) {
+    case Test::kRails:
+      return run_rails(node, platform);
+    case Test::kBurnIn:
+      return run_burn_in(node, platform);
+    case Test::kGemm:
+      return run_gemm(node, platform);
+    case Test::kMemory:
+      return run_memory(node, platform);
+    case Test::kHostCopy:
+      return run_host_copy(node, platform);
+    case Test::kPeerCopy:
+      return run_peer_copy(node, platform);
     default:
       return run_sweep(node, platform);
   }
@@ -34,14 +46,13 @@ void check_group(const Options& options, const Place& place) {
 [[noreturn]] void run_node(const Options& options, const Place& place) {
   std::signal(SIGPIPE, SIG_IGN);
   raise_open_file_limit();
+  if (options.on_gpu) prepare_gpu_environment(options.test);
   Node node(options, place);
   node.records.start(place.nodes, name_of(options.test));
   std::unique_ptr<Platform> platform;
   node.guarded([&] {
     node.join_group();
-    if (options.on_gpu || options.test > Test::kSendrecv)
-      throw Failure(Cause::kSetup, "this test is not built yet");
-    platform = open_cpu(node);
+    platform = options.on_gpu ? open_gpus(node) : open_cpu(node);
     run_test(node, *platform);
   });
   node.finish();

@@ -143,7 +143,7 @@ class CpuPlatform : public Platform {
 
   int count() const override { return count_; }
   std::string library() const override { return "Gloo"; }
-  std::unique_ptr<Device> open(int index) override {
+  std::unique_ptr<Device> open(int index, Priority /*priority*/) override {
     return std::make_unique<CpuDevice>(index, usable_, gloo_);
   }
 

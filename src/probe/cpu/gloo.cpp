@@ -157,7 +157,7 @@ class GlooCommunicator : public Communicator {
 const MusterGloo& load_gloo() {
   const std::string program = own_program_path();
   const std::string path = program.substr(0, program.rfind('/')) + "/muster-probe-cpu/libmuster-gloo.so";
-  // Of all that travels with the plug-in, libstdc++ needs the newest glibc. The host's own may do instead.
+  // Of all that travels with the plug-in, the C++ libraries need the newest glibc. The host's own may do.
   if (dlopen(path.c_str(), RTLD_NOW) == nullptr) dlopen("libstdc++.so.6", RTLD_NOW);
   decltype(muster_gloo_1)* functions = nullptr;
   Library("the CPU plug-in", {path}).require("muster_gloo_1", functions);

@@ -7,6 +7,9 @@
 
 namespace muster::probe {
 
+/// Sets the variables that CUDA and NCCL read. Called before there is a second thread.
+void prepare_gpu_environment(Test test);
+
 /// The node's GPUs, once the libraries that the test needs are loaded and no GPU is missing or in use.
 /// Throws Failure.
 std::unique_ptr<Platform> open_gpus(Node& node);

@@ -49,6 +49,9 @@ std::string use_of(const nvml::Api& api, nvml::Handle gpu, const nvml::Memory& m
   if (api.processes(gpu, &processes, nullptr) == nvml::kInsufficientSize) {
     return fmt::format("another process is using it, with {} MiB", memory.used >> 20);
   }
+  // Where the GPU's memory is a NUMA node, as on GB200, the kernel's file cache counts as used.
+  unsigned numa_node = 0;
+  if (api.numa_node != nullptr && api.numa_node(gpu, &numa_node) == nvml::kSuccess) return "";
   // A container may not see the processes of others, but it sees their memory. An idle GPU shows a
   // few MiB, and one that drives a display some hundreds.
   if (memory.used > memory.total / 50)

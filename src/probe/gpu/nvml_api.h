@@ -43,7 +43,7 @@ struct FabricInfo {
 
 struct ProcessInfo;
 
-// F(member, symbol, type). Drivers from 510 on have all but the last, which may be null.
+// F(member, symbol, type). Drivers from 510 on have all but the optional ones.
 #define MUSTER_NVML_FUNCTIONS(F)                                         \
   F(init, nvmlInit_v2, Result())                                         \
   F(error_string, nvmlErrorString, const char*(Result))                  \
@@ -55,6 +55,8 @@ struct ProcessInfo;
   F(pci, nvmlDeviceGetPciInfo_v3, Result(Handle, PciInfo*))              \
   F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))         \
   F(processes, nvmlDeviceGetComputeRunningProcesses_v3, Result(Handle, unsigned*, ProcessInfo*))
-#define MUSTER_NVML_OPTIONAL_FUNCTIONS(F) F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*))
+#define MUSTER_NVML_OPTIONAL_FUNCTIONS(F)                            \
+  F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*)) \
+  F(numa_node, nvmlDeviceGetNumaNodeId, Result(Handle, unsigned*))
 
 }  // namespace muster::probe::nvml
