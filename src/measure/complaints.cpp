@@ -31,6 +31,20 @@ void Complaints::add(Weight weight, Complaint complaint, std::string_view kind) 
   kept_.emplace_back(weight, std::move(complaint));
 }
 
+void Complaints::add_fault(FailureClass failure_class, Site site, std::string message,
+                           std::string_view kind) {
+  add(Weight::kOwnFault, {failure_class, std::move(site), std::move(message), true, true}, kind);
+}
+
+void Complaints::add_warning(FailureClass failure_class, Site site, std::string message,
+                             std::string_view kind) {
+  add(Weight::kWarning, {failure_class, std::move(site), std::move(message), false, false}, kind);
+}
+
+void Complaints::add_obstacle(FailureClass failure_class, Site site, std::string message) {
+  add(Weight::kSetup, {failure_class, std::move(site), std::move(message), false, true});
+}
+
 std::vector<Complaint> Complaints::sorted() const {
   std::vector<Complaint> result;
   for (size_t weight = 0; weight < counts_.size(); ++weight) {

@@ -33,6 +33,13 @@ class Complaints {
   /// Complaints of one `kind`, class and site are repeats, and the first is kept. The kind is the message if
   /// none is given.
   void add(Weight weight, Complaint complaint, std::string_view kind = {});
+  /// A check that the site failed by itself. It fails the run.
+  void add_fault(FailureClass failure_class, Site site, std::string message, std::string_view kind = {});
+  /// It fails nothing.
+  void add_warning(FailureClass failure_class, Site site, std::string message, std::string_view kind = {});
+  /// Something that kept the test from running. It fails the run, and blames no hardware.
+  void add_obstacle(FailureClass failure_class, Site site, std::string message);
+
   /// By weight, then as they came.
   std::vector<Complaint> sorted() const;
   bool any(FailureClass failure_class) const;

@@ -1,11 +1,12 @@
 #include "measure/job_log.h"
 
 #include "measure/crash_rules.h"
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 
 bool JobLog::read_nccl_info(const Line& line) {
+  has_output_ = true;
   std::string_view rest = scan::after(line.text, " NCCL ");
   if (!scan::take(rest, "INFO ")) return rest.starts_with("TRACE ");
   if (scan::take(rest, "Using network ") && !line.unfinished) add_transport(rest);

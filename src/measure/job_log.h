@@ -1,7 +1,7 @@
 #pragma once
 
 #include "measure/complaints.h"
-#include "measure/line.h"
+#include "measure/lines/line.h"
 #include "measure/observation.h"
 
 namespace muster {
@@ -18,6 +18,9 @@ class JobLog {
   /// nccl-tests printed one of its own failure lines.
   bool benchmark_failed() const { return benchmark_failed_; }
 
+  /// Whether any line was read.
+  bool has_output() const { return has_output_; }
+
   /// Sets the complaints and transports. With `launched`, launch errors were noise and are left out.
   void report(Observation& observation, bool launched) const;
 
@@ -25,6 +28,7 @@ class JobLog {
   Complaints complaints_;
   Strings transports_;
   bool benchmark_failed_ = false;
+  bool has_output_ = false;
 };
 
 }  // namespace muster

@@ -15,13 +15,16 @@ struct Metric {
 
 inline constexpr std::string_view kBusBandwidth = "busBandwidthGBps";
 inline constexpr std::string_view kAlgBandwidth = "algBandwidthGBps";
+inline constexpr std::string_view kGoodput = "goodputRatio";
+inline constexpr std::string_view kStepTime = "avgStepTimeSec";
+inline constexpr std::string_view kTrainingFlops = "avgTFLOPsPerGPU";
 
 inline constexpr auto kMetrics = std::to_array<Metric>({
     {kBusBandwidth, "GB/s"},
     {kAlgBandwidth, "GB/s"},
-    {"goodputRatio", ""},
-    {"avgStepTimeSec", "s", false},
-    {"avgTFLOPsPerGPU", "TFLOP/s"},
+    {kGoodput, ""},
+    {kStepTime, "s", false},
+    {kTrainingFlops, "TFLOP/s"},
     {"gemmTFLOPs", "TFLOP/s"},
     {"memoryBandwidthGBps", "GB/s"},
     {"hostToDeviceGBps", "GB/s"},

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -85,6 +86,51 @@ struct Sweep {
   }
 };
 
+/// How a training run went, over all its attempts. Times are in seconds.
+struct TrainingDetails {
+  /// The LogProfile that read it.
+  std::string profile;
+  /// Each step counts once, however many ranks printed it.
+  int64_t logged_steps = 0;
+  int64_t last_step = 0;
+  int64_t highest_step = 0;
+  std::optional<int64_t> total_steps;
+  std::optional<double> last_loss;
+  std::optional<int64_t> last_checkpoint_step;
+  int interruptions = 0;
+  /// The terms of goodputRatio. The first is absent where the steps have no times.
+  std::optional<double> training_time;
+  double lost_work_time = 0;
+  double reschedule_time = 0;
+  double resume_time = 0;
+  double checkpoint_save_time = 0;
+  /// The run ended within its warm-up, so avgStepTimeSec comes from warm-up steps.
+  bool only_warmup = false;
+  /// The log shows the end of training, or the profile has no way to show it.
+  bool finished = false;
+  /// The words in which a launcher said, after the last step, that a process had failed.
+  std::string exit_error;
+
+  static void fields(auto& self, auto&& field) {
+    field("profile", self.profile);
+    field("loggedSteps", self.logged_steps);
+    field("lastStep", self.last_step);
+    field("highestStep", self.highest_step);
+    field("totalSteps", self.total_steps);
+    field("lastLoss", self.last_loss);
+    field("lastCheckpointStep", self.last_checkpoint_step);
+    field("interruptionCount", self.interruptions);
+    field("trainingTimeSec", self.training_time);
+    field("lostWorkTimeSec", self.lost_work_time);
+    field("rescheduleTimeSec", self.reschedule_time);
+    field("resumeTimeSec", self.resume_time);
+    field("checkpointSaveTimeSec", self.checkpoint_save_time);
+    field("onlyWarmup", self.only_warmup);
+    field("finished", self.finished);
+    field("exitError", self.exit_error);
+  }
+};
+
 /// What one job's whole output says. Its size is bounded however long the output is.
 struct Observation {
   /// The workload itself printed something, so the launch worked.
@@ -102,6 +148,10 @@ struct Observation {
   int hosts = 0;
   /// NCCL's networks, such as IB or Socket.
   Strings transports;
+  std::optional<TrainingDetails> training;
+  /// What the node has, such as gpuCount or driver, to compare with its fleet. One that could not be read is
+  /// absent.
+  std::map<std::string, std::string> facts;
 
   static void fields(auto& self, auto&& field) {
     field("started", self.started);
@@ -113,6 +163,8 @@ struct Observation {
     field("ranks", self.ranks);
     field("hosts", self.hosts);
     field("transports", self.transports);
+    field("training", self.training);
+    field("facts", self.facts);
   }
 };
 

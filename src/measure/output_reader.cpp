@@ -1,67 +1,88 @@
 #include "measure/output_reader.h"
 
-#include "measure/job_log.h"
-#include "measure/line_reader.h"
-#include "measure/nccl_table.h"
-#include "measure/probe_records.h"
+#include "measure/lines/line_splitter.h"
+#include "measure/nccl/benchmark_reader.h"
+#include "measure/node/dcgm_reader.h"
+#include "measure/node/host_reader.h"
+#include "measure/training/training_reader.h"
 
 namespace muster {
 namespace {
 
-class PlainReader : public LineReader {
+class PlainReader : public FormatReader {
  public:
-  void read(const Line& line) override {
-    started_ = true;
-    if (!log_.read_nccl_info(line)) log_.read_other(line);
-  }
-
- private:
-  Observation conclude() override {
-    Observation observation{.started = started_, .complete = true};
-    log_.report(observation, false);
-    // The exit status alone decides.
-    for (Complaint& complaint : observation.complaints) complaint.fatal = false;
-    return observation;
-  }
-
-  JobLog log_;
-  bool started_ = false;
+  using FormatReader::FormatReader;
+  bool read(const Line& /*line*/) override { return false; }
+  Observation conclude() override { return {.started = log().has_output(), .complete = true}; }
 };
 
-class BenchmarkReader : public LineReader {
- public:
-  explicit BenchmarkReader(bool is_probe) : is_probe_(is_probe) {}
+std::unique_ptr<FormatReader> make_format_reader(OutputFormat format, JobLog& log,
+                                                 std::shared_ptr<const LogProfile> profile) {
+  switch (format) {
+    case OutputFormat::kNcclTests:
+      return std::make_unique<BenchmarkReader>(log, BenchmarkReader::Options{.profile = std::move(profile)});
+    case OutputFormat::kProbe:
+      return std::make_unique<BenchmarkReader>(log, BenchmarkReader::Options{.probe_records = true});
+    case OutputFormat::kTraining:
+      return std::make_unique<TrainingReader>(log, std::move(profile));
+    case OutputFormat::kDcgm:
+      return std::make_unique<DcgmReader>(log);
+    case OutputFormat::kHost:
+      return std::make_unique<HostReader>(log);
+    case OutputFormat::kNone:
+      break;
+  }
+  return std::make_unique<PlainReader>(log);
+}
 
-  void read(const Line& line) override {
-    const bool in_table = table_.read(line);
-    if (log_.read_nccl_info(line)) return;
-    if (is_probe_ && records_.read(line.text, log_.complaints())) return;
-    // A failure is printed where the row stopped.
-    if (!in_table || contains(line.text, ":")) log_.read_other(line);
+class JobOutputReader : public OutputReader {
+ public:
+  JobOutputReader(OutputFormat format, std::shared_ptr<const LogProfile> profile)
+      : format_(format), reader_(make_format_reader(format, log_, std::move(profile))) {}
+
+  void feed(std::string_view chunk) override { lines_.feed(chunk); }
+  void set_clock(Time now) override { reader_->set_clock(now); }
+  Progress progress() const override { return reader_->progress(); }
+
+  void restarted() override {
+    lines_.flush();
+    reader_->restarted();
   }
 
- private:
-  Observation conclude() override {
-    table_.finish();
-    Observation observation = summary_.observation();
-    records_.report(observation, log_.complaints());
-    observation.started |= log_.benchmark_failed();
-    log_.report(observation, observation.started);
+  Observation finish() override {
+    lines_.flush();
+    Observation observation = reader_->conclude();
+    const bool measures = format_ != OutputFormat::kNone;
+    // A workload with no banner has started if it printed anything but a launcher's complaint.
+    if (format_ == OutputFormat::kTraining && !log_.complaints().any(FailureClass::kLaunch))
+      observation.started |= log_.has_output();
+    log_.report(observation, measures && observation.started);
+    // Where nothing is measured, the exit status alone decides.
+    for (Complaint& complaint : observation.complaints) complaint.fatal &= measures;
     return observation;
   }
 
-  bool is_probe_;
+ private:
+  void read(Line& line) {
+    line.nccl_info = log_.read_nccl_info(line);
+    if (!reader_->read(line) && !line.nccl_info) log_.read_other(line);
+  }
+
+  OutputFormat format_;
   JobLog log_;
-  NcclSummary summary_;
-  NcclTable table_{[this](NcclRun&& run) { summary_.add(run, log_.complaints()); }};
-  ProbeRecords records_;
+  std::unique_ptr<FormatReader> reader_;
+  LineSplitter lines_{[this](Line& line) { read(line); }};
 };
 
 }  // namespace
 
 std::unique_ptr<OutputReader> make_output_reader(OutputFormat format) {
-  if (format == OutputFormat::kNone) return std::make_unique<PlainReader>();
-  return std::make_unique<BenchmarkReader>(format == OutputFormat::kProbe);
+  return make_output_reader(format, nullptr);
+}
+
+std::unique_ptr<OutputReader> make_output_reader(OutputFormat format,
+                                                 std::shared_ptr<const LogProfile> profile) {
+  return std::make_unique<JobOutputReader>(format, std::move(profile));
 }
 
 }  // namespace muster

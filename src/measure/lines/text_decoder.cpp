@@ -1,4 +1,4 @@
-#include "measure/text_decoder.h"
+#include "measure/lines/text_decoder.h"
 
 #include <utility>
 

@@ -29,7 +29,7 @@ struct NcclRow {
 struct NcclRun {
   /// Past these, the smallest sizes, and the later rows and hosts, are left out.
   static constexpr size_t kMaxSizes = 65536;
-  static constexpr size_t kMaxRows = 1000000;
+  static constexpr size_t kMaxRows = 100000;
   static constexpr size_t kMaxHosts = 65536;
 
   struct Sums {
@@ -59,6 +59,8 @@ struct NcclRun {
   std::optional<double> average_bus_bandwidth_gbps;
   /// The average was below NCCL_TESTS_MIN_BW.
   bool too_slow = false;
+  /// False for another program, whose rows a LogProfile finds.
+  bool needs_footer = true;
 
   void add(const NcclRow& row);
   /// Takes only the row's data check, as from a row that was cut short.
@@ -66,7 +68,7 @@ struct NcclRun {
   void add_host(std::string_view name);
 
   bool has_footer() const { return out_of_bounds && average_bus_bandwidth_gbps; }
-  bool complete() const { return !by_size.empty() && has_footer(); }
+  bool complete() const { return !by_size.empty() && (has_footer() || !needs_footer); }
   DataCheck data_check() const;
   /// The mean over cycles for each size, then the maximum over sizes. 0 with no rows.
   double bus_bandwidth_gbps() const;

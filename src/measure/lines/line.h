@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "measure/timestamp.h"
+#include "measure/lines/timestamp.h"
 
 namespace muster {
 
@@ -22,6 +22,8 @@ struct Line {
   std::optional<LogTime> time;
   /// A container runtime broke a long line here, and the next piece continues it.
   bool continued = false;
+  /// It is one of NCCL's INFO or TRACE lines, which most readers skip. The reader sets this.
+  bool nccl_info = false;
   /// The log ends inside this line.
   bool unfinished = false;
 };

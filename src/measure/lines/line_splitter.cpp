@@ -1,8 +1,8 @@
-#include "measure/line_splitter.h"
+#include "measure/lines/line_splitter.h"
 
 #include <algorithm>
 
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 namespace {

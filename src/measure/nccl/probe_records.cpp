@@ -1,10 +1,10 @@
-#include "measure/probe_records.h"
+#include "measure/nccl/probe_records.h"
 
 #include <algorithm>
 #include <limits>
 
+#include "measure/lines/scan.h"
 #include "measure/metrics.h"
-#include "measure/scan.h"
 
 namespace muster {
 namespace {

@@ -4,18 +4,18 @@
 #include <string>
 #include <string_view>
 
-#include "measure/line.h"
-#include "measure/text_decoder.h"
+#include "measure/lines/line.h"
+#include "measure/lines/text_decoder.h"
 
 namespace muster {
 
 /// The rest of a longer line is skipped.
-constexpr size_t kMaxLineBytes = size_t{1} << 20;
+constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
 /// Cuts a stream into Lines, wherever its chunks end. LF, CRLF and a lone CR each end a line.
 class LineSplitter {
  public:
-  using Sink = std::function<void(const Line&)>;
+  using Sink = std::function<void(Line&)>;
   explicit LineSplitter(Sink sink) : sink_(std::move(sink)) {}
 
   void feed(std::string_view chunk);

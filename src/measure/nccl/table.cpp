@@ -1,9 +1,9 @@
-#include "measure/nccl_table.h"
+#include "measure/nccl/table.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 namespace {

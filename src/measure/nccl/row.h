@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "measure/nccl_run.h"
+#include "measure/nccl/run.h"
 
 namespace muster {
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <map>
 
-#include "measure/line.h"
-#include "measure/nccl_row.h"
-#include "measure/nccl_run.h"
+#include "measure/lines/line.h"
+#include "measure/nccl/row.h"
+#include "measure/nccl/run.h"
 
 namespace muster {
 

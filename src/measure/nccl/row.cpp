@@ -1,10 +1,10 @@
-#include "measure/nccl_row.h"
+#include "measure/nccl/row.h"
 
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 namespace {

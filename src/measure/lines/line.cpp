@@ -1,8 +1,8 @@
-#include "measure/line.h"
+#include "measure/lines/line.h"
 
 #include <algorithm>
 
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 namespace {

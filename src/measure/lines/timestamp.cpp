@@ -1,8 +1,8 @@
-#include "measure/timestamp.h"
+#include "measure/lines/timestamp.h"
 
 #include <chrono>
 
-#include "measure/scan.h"
+#include "measure/lines/scan.h"
 
 namespace muster {
 

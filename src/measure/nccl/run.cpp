@@ -1,4 +1,4 @@
-#include "measure/nccl_run.h"
+#include "measure/nccl/run.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "measure/node/gpu_snapshot.h"
+
+namespace muster {
+namespace {
+
+bool is_zero_uuid(std::string_view uuid) { return uuid.find_first_not_of("0-") == std::string_view::npos; }
+
+// Elsewhere a healthy GPU has a zero UUID and clique 0, or no fabric at all.
+bool is_built_for_multi_node_nvlink(const GpuState& gpu) {
+  return (contains(gpu.model, "GB200") || contains(gpu.model, "GB300")) &&
+         gpu.peer_type != "Direct Connected";
+}
+
+Strings fabric_problems(const GpuState& gpu) {
+  const FabricState& fabric = gpu.fabric;
+  Strings problems = fabric.problems;
+  const bool must_join = fabric.reported && is_built_for_multi_node_nvlink(gpu);
+  if (!fabric.state.empty() && fabric.state != "Completed") {
+    problems.push_back("its state is " + fabric.state);
+  } else if (!fabric.status.empty() && fabric.status != "Success") {
+    problems.push_back("its status is " + fabric.status);
+  } else if (must_join &&
+             (fabric.state.empty() || (!fabric.cluster_uuid.empty() && is_zero_uuid(fabric.cluster_uuid)))) {
+    problems.emplace_back("it has joined no NVLink domain");
+  } else if (must_join && fabric.clique_id == 0) {
+    problems.emplace_back("it is in no partition (clique 0)");
+  }
+  return problems;
+}
+
+void check_gpu(const GpuState& gpu, const Site& site, Complaints& complaints) {
+  const auto fault = [&](std::string message) {
+    complaints.add_fault(FailureClass::kGpu, site, std::move(message));
+  };
+  const auto warn = [&](std::string message) {
+    complaints.add_warning(FailureClass::kGpu, site, std::move(message));
+  };
+  if (!gpu.lost.empty()) return fault("the driver cannot reach it: " + gpu.lost);
+
+  for (const std::string& failure : gpu.memory_failures) fault(failure);
+  if (gpu.uncorrectable_errors > 0) {
+    fault(count_of(static_cast<size_t>(*gpu.uncorrectable_errors), "uncorrectable ECC error") +
+          " since the driver was loaded");
+  } else if (gpu.lifetime_uncorrectable_errors > 0) {
+    warn(count_of(static_cast<size_t>(*gpu.lifetime_uncorrectable_errors), "uncorrectable ECC error") +
+         " in its life, none since the driver was loaded");
+  }
+  for (const std::string& repair : gpu.pending_repairs) fault(repair + " waits for a GPU reset");
+  if (!gpu.recovery_action.empty() && gpu.recovery_action != "None")
+    fault("the driver asks for a recovery action: " + gpu.recovery_action);
+  if (gpu.ecc_enabled == false) warn("ECC is off");
+
+  if (gpu.pcie_width && gpu.pcie_width < gpu.max_pcie_width)
+    fault(fmt::format("its PCIe link is x{} of x{}", *gpu.pcie_width, *gpu.max_pcie_width));
+  // An idle GPU slows its link to save power.
+  if (gpu.pcie_generation && gpu.pcie_generation < gpu.max_pcie_generation && gpu.performance_state == "P0")
+    warn(fmt::format("its PCIe link is at generation {} of {}", *gpu.pcie_generation,
+                     *gpu.max_pcie_generation));
+
+  if (!gpu.hardware_slowdowns.empty())
+    fault("the hardware has cut its clocks: " + join(gpu.hardware_slowdowns, ", "));
+  if (gpu.thermal_capping) warn("the driver has lowered its clocks to keep it cool");
+
+  if (const Strings problems = fabric_problems(gpu); !problems.empty())
+    complaints.add_fault(FailureClass::kNetwork, site, "NVLink fabric: " + join(problems, "; "));
+}
+
+}  // namespace
+
+std::string FabricState::domain() const {
+  if (state != "Completed" || status != "Success" || is_zero_uuid(cluster_uuid) || !clique_id) return "";
+  return fmt::format("{}.{}", cluster_uuid, *clique_id);
+}
+
+FabricHealth fabric_health(const GpuState& gpu) {
+  if (!fabric_problems(gpu).empty()) return FabricHealth::kUnhealthy;
+  return gpu.fabric.state.empty() ? FabricHealth::kAbsent : FabricHealth::kHealthy;
+}
+
+void check_gpus(const GpuSnapshot& snapshot, Complaints& complaints) {
+  std::set<std::string> domains;
+  for (const GpuState& gpu : snapshot.gpus) {
+    check_gpu(gpu, {.host = snapshot.host, .device = gpu.device.empty() ? gpu.pci_address : gpu.device},
+              complaints);
+    if (std::string domain = gpu.fabric.domain(); !domain.empty()) domains.insert(std::move(domain));
+  }
+  if (domains.size() > 1) {
+    complaints.add_warning(
+        FailureClass::kNetwork, {.host = snapshot.host},
+        "its GPUs are in different NVLink cliques: " + join({domains.begin(), domains.end()}, ", "));
+  }
+}
+
+}  // namespace muster
