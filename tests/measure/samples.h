@@ -5,6 +5,7 @@
 
 #include "doc/fields.h"
 #include "doc/write.h"
+#include "measure/inspect/inspection.h"
 #include "measure/output_reader.h"
 
 namespace muster::test {
@@ -22,6 +23,117 @@ inline const std::string kRows =
     "    4096  1024  float  sum  -1  10.0  30.00  45.00  0  10.0  31.00  46.50  0\n";
 inline const std::string kFooter = "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 47.0\n#\n";
 inline const std::string kCleanRun = kBanner + kRows + kFooter;
+
+inline const std::string kTrainingRun = R"([after megatron is initialized] datetime: 2026-03-01 08:00:00
+ [2026-03-01 08:00:10] iteration 10/ 30 | elapsed time per iteration (ms): 9000.0 | throughput per GPU (TFLOP/s/GPU): 100.0 | lm loss: 9.5E+00 |
+ [2026-03-01 08:00:50] iteration 20/ 30 | elapsed time per iteration (ms): 4000.0 | throughput per GPU (TFLOP/s/GPU): 400.0 | lm loss: 9.0E+00 |
+ [2026-03-01 08:01:50] iteration 30/ 30 | elapsed time per iteration (ms): 6000.0 | throughput per GPU (TFLOP/s/GPU): 250.0 | lm loss: 8.5E+00 |
+)";
+
+inline const std::string kDcgmReport = R"(Successfully ran diagnostic for group.
+{
+  "DCGM Diagnostic" :
+  {
+    "test_categories" : [
+      {"category": "Deployment", "tests": [{"name": "software", "results": [{"entity_id": 0, "status": "Pass"}]}]},
+      {"category": "Hardware", "tests": [{"name": "memory", "results": [
+        {"entity_group": "GPU", "entity_id": 0, "status": "Pass", "info": ["a } in a \" string"]},
+        {"entity_group": "GPU", "entity_id": 1, "status": "Pass"}
+      ]}]}
+    ]
+  },
+  "metadata": {"version": "4.2.3", "Driver Version Detected": "580.1"}
+}
+)";
+
+inline const std::string kSmiText = R"(==============NVSMI LOG==============
+Driver Version                  : 580.1
+Attached GPUs                   : 1
+GPU 00000000:1A:00.0
+    Product Name                : NVIDIA H100
+    VBIOS Version               : 96.00
+    GPU Recovery Action         : None
+    PCI
+        GPU Link Info
+            Link Width
+                Max             : 16x
+                Current         : 16x
+    Clocks Event Reasons
+        SW Power Cap            : Active
+        HW Thermal Slowdown     : Not Active
+    ECC Errors
+        Volatile
+            DRAM Uncorrectable  : 0
+        Aggregate
+            SRAM Uncorrectable  : 0
+    Remapped Rows
+        Remapping Failure Occurred : No
+    Fabric
+        State                   : Completed
+        Status                  : Success
+        CliqueId                : 0
+        ClusterUUID             : 00000000-0000-0000-0000-000000000000
+        Health
+            Summary             : Healthy
+    Processes                   : None
+)";
+
+inline const std::string kSmiXml = R"(<?xml version="1.0" ?>
+<!DOCTYPE nvidia_smi_log SYSTEM "nvsmi_device_v13.dtd">
+<nvidia_smi_log>
+  <driver_version>580.1</driver_version><attached_gpus>1</attached_gpus>
+  <gpu id="00000000:1A:00.0">
+    <product_name>NVIDIA H100</product_name><vbios_version>96.00</vbios_version>
+    <gpu_recovery_action>None</gpu_recovery_action>
+    <pci><pci_gpu_link_info><link_widths>
+      <max_link_width>16x</max_link_width><current_link_width>16x</current_link_width>
+    </link_widths></pci_gpu_link_info></pci>
+    <clocks_event_reasons>
+      <clocks_event_reason_hw_thermal_slowdown>Not Active</clocks_event_reason_hw_thermal_slowdown>
+    </clocks_event_reasons>
+    <ecc_errors>
+      <volatile><dram_uncorrectable>0</dram_uncorrectable></volatile>
+      <aggregate><sram_uncorrectable>0</sram_uncorrectable></aggregate>
+    </ecc_errors>
+    <remapped_rows><remapped_row_failure>No</remapped_row_failure></remapped_rows>
+    <fabric>
+      <state>Completed</state><status>Success</status><cliqueId>0</cliqueId>
+      <clusterUuid>00000000-0000-0000-0000-000000000000</clusterUuid><health><summary>Healthy</summary></health>
+    </fabric>
+  </gpu>
+</nvidia_smi_log>
+)";
+
+inline const std::string kSmiCsv =
+    "index, name, pci.bus_id, driver_version, vbios_version, gpu_recovery_action, pcie.link.width.max, "
+    "pcie.link.width.current, clocks_event_reasons.hw_thermal_slowdown, "
+    "ecc.errors.uncorrected.volatile.total, "
+    "ecc.errors.uncorrected.aggregate.total, remapped_rows.failure, power.draw [W], fabric.state, "
+    "fabric.status, "
+    "fabric.cliqueId, fabric.clusterUuid\n"
+    "0, NVIDIA H100, 00000000:1A:00.0, 580.1, 96.00, None, 16, 16, Not Active, 0, 0, No, [N/A], Completed, "
+    "Success, 0, "
+    "00000000-0000-0000-0000-000000000000\n";
+
+inline const std::string kKernelLog =
+    R"([   10.000001] NVRM: GPU at PCI:0000:1a:00: GPU-12345678-0000-0000-0000-000000000000
+[   10.000002] NVRM: Xid (PCI:0000:1a:00): 48, pid=7, name=python, An uncorrectable double bit error
+)";
+
+inline Inspection inspect(std::string_view log, InspectOptions options = {}) {
+  Inspector inspector("log", std::move(options));
+  inspector.feed(log);
+  return inspector.finish();
+}
+
+/// "failed gpu gpu1": the verdict, then the class and device of the first complaint.
+inline std::string outcome(std::string_view log) {
+  const Inspection seen = inspect(log);
+  std::string words(name_of(seen.verdict));
+  if (seen.observation.complaints.empty()) return words;
+  const Complaint& first = seen.observation.complaints[0];
+  return std::string(trim(words + " " + std::string(name_of(first.failure_class)) + " " + first.site.device));
+}
 
 inline Observation observe(OutputFormat format, std::string_view output) {
   const auto reader = make_output_reader(format);
