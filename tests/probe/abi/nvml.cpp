@@ -1,0 +1,37 @@
+#include <nvml.h>
+
+#include "probe/abi/same_abi.h"
+#include "probe/gpu/nvml_api.h"
+
+namespace muster::probe::nvml {
+
+MUSTER_NVML_FUNCTIONS(MUSTER_CHECK_FUNCTION)
+MUSTER_NVML_OPTIONAL_FUNCTIONS(MUSTER_CHECK_FUNCTION)
+
+static_assert(kSuccess == NVML_SUCCESS);
+static_assert(kInsufficientSize == NVML_ERROR_INSUFFICIENT_SIZE);
+static_assert(kGpuIsLost == NVML_ERROR_GPU_IS_LOST);
+static_assert(kFabricCompleted == NVML_GPU_FABRIC_STATE_COMPLETED);
+static_assert(kTextSize >= NVML_DEVICE_NAME_V2_BUFFER_SIZE);
+static_assert(kTextSize >= NVML_DEVICE_UUID_V2_BUFFER_SIZE);
+static_assert(kTextSize >= NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE);
+static_assert(Memory().version == nvmlMemory_v2);
+
+MUSTER_CHECK_FIELD(PciInfo, bus_id_legacy, nvmlPciInfo_t, busIdLegacy);
+MUSTER_CHECK_FIELD(PciInfo, domain, nvmlPciInfo_t, domain);
+MUSTER_CHECK_FIELD(PciInfo, bus, nvmlPciInfo_t, bus);
+MUSTER_CHECK_FIELD(PciInfo, device, nvmlPciInfo_t, device);
+MUSTER_CHECK_FIELD(PciInfo, device_id, nvmlPciInfo_t, pciDeviceId);
+MUSTER_CHECK_FIELD(PciInfo, subsystem_id, nvmlPciInfo_t, pciSubSystemId);
+MUSTER_CHECK_FIELD(PciInfo, bus_id, nvmlPciInfo_t, busId);
+MUSTER_CHECK_FIELD(Memory, version, nvmlMemory_v2_t, version);
+MUSTER_CHECK_FIELD(Memory, total, nvmlMemory_v2_t, total);
+MUSTER_CHECK_FIELD(Memory, reserved, nvmlMemory_v2_t, reserved);
+MUSTER_CHECK_FIELD(Memory, free, nvmlMemory_v2_t, free);
+MUSTER_CHECK_FIELD(Memory, used, nvmlMemory_v2_t, used);
+MUSTER_CHECK_FIELD(FabricInfo, cluster_uuid, nvmlGpuFabricInfo_t, clusterUuid);
+MUSTER_CHECK_FIELD(FabricInfo, status, nvmlGpuFabricInfo_t, status);
+MUSTER_CHECK_FIELD(FabricInfo, clique_id, nvmlGpuFabricInfo_t, cliqueId);
+MUSTER_CHECK_FIELD(FabricInfo, state, nvmlGpuFabricInfo_t, state);
+
+}  // namespace muster::probe::nvml
