@@ -11,7 +11,9 @@ add_subdirectory(gloo)
 
 # It must start on other people's hosts, so it needs nothing but glibc.
 add_executable(muster-probe main.cpp compat/glibc_floor.cpp)
-target_link_libraries(muster-probe PRIVATE muster::probe)
+find_library(STATIC_SSL libssl.a REQUIRED)
+find_library(STATIC_CRYPTO libcrypto.a REQUIRED)
+target_link_libraries(muster-probe PRIVATE muster::probe muster::agent "${STATIC_SSL}" "${STATIC_CRYPTO}")
 target_link_options(muster-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                     LINKER:--wrap=arc4random LINKER:--wrap=_dl_find_object)
 set_target_properties(muster-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "base/fd.h"
+
+namespace muster {
+
+// An address is HOST:PORT, with an IPv6 host in brackets. Sockets are closed on exec and do not delay small
+// writes.
+
+/// Port 0 takes a free one. The socket does not block. Throws CouldNotTest.
+Fd listen_tcp(const std::string& address);
+int local_port(int socket);
+/// Empty if nobody is waiting.
+Fd accept_tcp(int listener);
+/// Throws CouldNotTest.
+Fd connect_tcp(const std::string& address);
+
+}  // namespace muster
