@@ -47,6 +47,8 @@ struct Node {
   /// The GPUs that work, and those that it is known to be fitted with.
   std::optional<int> gpus;
   std::optional<int> gpus_fitted;
+  /// The GPUs that someone else was using when the node was surveyed.
+  Strings busy_gpus;
   /// Its GPUs could not be read, so it meets every condition on GPU labels: a dead node must not drop
   /// out of a target unnoticed.
   bool gpu_labels_unknown = false;
@@ -69,6 +71,7 @@ struct Node {
     field("gpuModel", self.gpu_model);
     field("gpus", self.gpus);
     field("gpusFitted", self.gpus_fitted);
+    field("busyGpus", self.busy_gpus);
     field("clique", self.clique);
     field("switches", self.switches);
   }

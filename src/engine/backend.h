@@ -74,6 +74,8 @@ class Backend {
   /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
   virtual bool watch_nodes() { return false; }
 
+  /// A warning for each part of `command` that this backend will leave out.
+  virtual Strings doubts_about(const Command& /*command*/) const { return {}; }
   /// What `start` would run, apart from values that are chosen only then, such as ports.
   virtual std::vector<Invocation> describe(const Launch& launch) const = 0;
   /// Never throws: a job that cannot be launched ends as such.

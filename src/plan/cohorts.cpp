@@ -86,6 +86,9 @@ std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes,
              .message = fmt::format("it has {} of {}", *working, count_of(expected, "GPU"))});
       } else if (device == Device::kGpu && has_none) {
         excluded.untested.push_back({node->name, Reason::kNoGpu, "it shows no NVIDIA GPU"});
+      } else if (device == Device::kGpu && !node->busy_gpus.empty()) {
+        excluded.untested.push_back(
+            {node->name, Reason::kGpuBusy, "someone else is using " + join(node->busy_gpus, ", ")});
       } else if (device != Device::kCpu && working > 0 && *working < expected) {
         excluded.untested.push_back({node->name, Reason::kMisconfigured,
                                      fmt::format("gpusPerNode is {}, but no node like it has more than {}",

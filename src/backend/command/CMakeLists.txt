@@ -1,0 +1,1 @@
+muster_library(backend_command USES muster::backend_common)

@@ -1,0 +1,1 @@
+muster_library(backend_common USES muster::engine muster::agent OpenSSL::SSL)

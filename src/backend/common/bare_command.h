@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "agent/protocol.h"
+#include "engine/backend.h"
+
+// What backends without containers share in turning a Command into processes.
+
+namespace muster {
+
+/// The launch's words and variables. Its config files travel in variables, and a wrapper writes them to a
+/// private folder on each node, which $MUSTER_CONFIG_DIR names and which replaces /config in the words.
+ProgramRequest bare_program(const Launch& launch);
+
+/// HOST:PORT at which a job's first node waits for the others. It differs from job to job and from run to
+/// run.
+std::string rendezvous_of(const Launch& launch);
+
+/// A node's name without the user@ that ssh takes.
+std::string host_of(const std::string& node);
+
+/// muster-probe: in `folder` if that is given, otherwise beside this program. Throws CouldNotTest if it is
+/// not there.
+std::string find_probe(const std::string& folder);
+
+}  // namespace muster

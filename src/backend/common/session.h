@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/secure_channel.h"
+#include "backend/common/gang.h"
+
+namespace muster {
+
+/// The coordinator's side of a run's resident agents: it admits them, runs the probe's jobs through them,
+/// relays what a job's nodes tell each other, and notices when one is lost. How they get started is the
+/// backend's business.
+class Session {
+ public:
+  /// Either side gives the other up after `silence`. Throws CouldNotTest.
+  explicit Session(Duration silence) : secret_(make_secret()), silence_(silence) {}
+
+  /// For the agents' standard input, and for nowhere else.
+  const std::string& secret() const { return secret_; }
+  /// Lets agents connect to `host`, and returns the address to give them. Throws CouldNotTest.
+  std::string listen(const std::string& host);
+  /// Takes a connection that the backend made to an agent.
+  void attach(Fd socket);
+  /// Only an expected node is admitted, and only once.
+  void expect(const std::string& node) { agents_[node]; }
+
+  bool is_ready(const std::string& node) const;
+  /// Where the probe is on that node.
+  std::string probe_path(const std::string& node) const;
+  /// Gives a node up, for a cause that the backend saw.
+  void lose(const std::string& node, const std::string& cause);
+
+  /// Every one of `nodes` is ready.
+  void start(const std::string& job, const Strings& nodes, const ProgramRequest& request);
+  /// Ends a job, without starting it, for those of its nodes that are lost.
+  void fail(const std::string& job, const Strings& nodes);
+  /// Does nothing for a job that is not here.
+  void stop(const std::string& job);
+
+  void watch(Poller& poller);
+  /// Call after each turn of the poller.
+  void collect(std::vector<Event>& events);
+  /// Tells every agent to end its tests and leave. Their leaving is then no loss.
+  void dismiss();
+
+ private:
+  using Channels = std::list<SecureChannel>;
+  struct Agent {
+    /// Holds its channel from admission until it is lost.
+    Channels channel;
+    std::string probe_path;
+    /// Why it was lost, if it was.
+    std::string fault;
+  };
+  struct Running {
+    Gang gang;
+    std::map<std::string, size_t> ranks;
+  };
+
+  void admit(Channels::iterator channel, const Message& hello);
+  void handle(const std::string& node, const Message& message);
+  void send(const std::string& node, const Message& message);
+  std::string trouble_with(const SecureChannel& channel) const;
+
+  std::string secret_;
+  Duration silence_;
+  Fd listener_;
+  Channels strangers_;
+  std::map<std::string, Agent> agents_;
+  std::map<std::string, Running> jobs_;
+  std::vector<Event> unreported_;
+  Time next_ping_;
+  bool dismissed_ = false;
+};
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(backend_hosts USES muster::backend_common)
