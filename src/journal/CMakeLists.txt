@@ -1,0 +1,2 @@
+find_package(SQLite3 REQUIRED)
+muster_library(journal USES muster::engine PRIVATE SQLite::SQLite3)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace muster {
+
+/// Where runs are kept: a folder for each, so that runs never wait for one another and one is deleted with
+/// rm.
+class StateFolder {
+ public:
+  explicit StateFolder(std::string path) : path_(std::move(path)) {}
+  /// $MUSTER_STATE_DIR, else muster's place in the XDG state folder. Throws InvalidInput if there is neither.
+  static StateFolder from_environment();
+
+  /// Makes a new run's folder, private to the user, and returns its id. Throws CouldNotTest.
+  std::string add_run(Time started) const;
+  std::string folder_of(const std::string& id) const { return path_ + "/runs/" + id; }
+
+  /// Oldest first.
+  Strings run_ids() const;
+  /// The id that `wanted` is or starts; the latest if it is empty. Throws InvalidInput.
+  std::string find_run(const std::string& wanted) const;
+
+ private:
+  std::string path_;
+};
+
+std::string journal_path(const std::string& run_folder);
+std::string log_path(const std::string& run_folder, const std::string& job);
+
+}  // namespace muster
