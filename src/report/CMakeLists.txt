@@ -1,0 +1,1 @@
+muster_library(report USES muster::engine)

@@ -1,0 +1,112 @@
+#include "report/advice.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "base/hostlist.h"
+
+namespace muster {
+namespace {
+
+/// `{}` stands for the nodes.
+std::string_view advice_on_conviction(Reason reason) {
+  switch (reason) {
+    case Reason::kGpuMissing:
+      return "Look for the missing GPU on {} with nvidia-smi and in the kernel log (Xid 79). If it is built "
+             "with fewer, certify it apart.";
+    case Reason::kNodeMissing:
+      return "Find {}: power, cabling, or joining the cluster.";
+    case Reason::kWrongGpuModel:
+      return "Check {} against the order.";
+    case Reason::kAgentLost:
+      return "Check whether {} crashed, rebooted, ran out of memory or lost its management network.";
+    case Reason::kWrongData:
+      return "Take {} out of service now: wrong data spoils training without any error.";
+    case Reason::kWorkloadFailed:
+    case Reason::kJobTimedOut:
+    case Reason::kWorkloadStalled:
+      return "Read the job's log and the kernel log of {} (Xid errors, the OOM killer), and keep work off "
+             "until it passes.";
+    default:
+      return "Take {} out of service, repair, and certify again.";
+  }
+}
+
+std::string_view advice_on_untested(Reason reason) {
+  switch (reason) {
+    case Reason::kLaunchFailed:
+    case Reason::kMisconfigured:
+    case Reason::kCommonCause:
+      return "Mend the set-up that kept {} from being tested; `muster render` shows what is run. No hardware "
+             "is blamed.";
+    case Reason::kMeasurementMissing:
+      return "Read the log of {} to see why the results are missing; a launcher must pass on all output.";
+    case Reason::kGpuBusy:
+      return "Free the GPUs of {} and certify again.";
+    case Reason::kGroupFailed:
+      return "Certify {} again without the failed nodes.";
+    case Reason::kCordoned:
+      return "Uncordon {}, leave it out of the target, or target the taint node.kubernetes.io/unschedulable.";
+    case Reason::kNotReady:
+      return "Bring {} back, and certify again.";
+    case Reason::kNotInInventory:
+      return "Check the spelling of {} in the target.";
+    case Reason::kNoGpu:
+      return "Install the NVIDIA driver on {}, leave it out of the target, or use a CPU category.";
+    case Reason::kNoTopologyLabel:
+      return "Label {} with a rack, or name another label with topologyKey.";
+    case Reason::kTooFewNodes:
+      return "Certify {} together with more nodes of the same kind.";
+    case Reason::kNodeCap:
+      return "Certify {} in another run, or raise maxNodes.";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+std::string brief_hostlist(const Strings& nodes) {
+  constexpr size_t kLongest = 200;
+  std::string list = compress_hostlist(nodes);
+  return list.size() <= kLongest ? list
+                                 : fmt::format("{}... ({} in all)", list.substr(0, list.rfind(',', kLongest)),
+                                               count_of(std::set(nodes.begin(), nodes.end()).size(), "node"));
+}
+
+Strings advise(const Report& report) {
+  std::map<std::string_view, Strings> convicted;
+  std::map<std::string, Strings> suspected;
+  std::map<std::string_view, Strings> untested;
+  for (size_t i = 0; i < report.verdict.workflows.size(); ++i) {
+    const Conclusion& conclusion = report.verdict.workflows[i].conclusion;
+    for (const Finding& finding : conclusion.findings) {
+      (finding.convicted ? convicted[advice_on_conviction(finding.reason)]
+                         : suspected[report.run.workflows[i].spec.category])
+          .push_back(finding.name);
+    }
+    for (const Untested& node : conclusion.untested)
+      untested[advice_on_untested(node.reason)].push_back(node.name);
+  }
+  Strings steps;
+  for (const auto& [advice, nodes] : convicted)
+    steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
+  for (const auto& [category, nodes] : suspected) {
+    steps.push_back(fmt::format(
+        "{} failed {} as a group, and most of them may be sound. Keep work off them, and find the "
+        "faulty part with `muster diagnose` or with smaller groups (nodesPerJob).",
+        brief_hostlist(nodes), category));
+  }
+  if (!report.in_progress && state_of(report) != "finished") {
+    steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
+                                report.run.header.id));
+  }
+  for (const auto& [advice, nodes] : untested) {
+    if (!advice.empty()) steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
+  }
+  return steps;
+}
+
+}  // namespace muster

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "report/report.h"
+
+namespace muster {
+
+/// What the operator should do next, the most pressing first. Empty for a pass.
+Strings advise(const Report& report);
+
+/// A host list short enough for a sentence.
+std::string brief_hostlist(const Strings& nodes);
+
+}  // namespace muster

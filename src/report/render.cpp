@@ -1,0 +1,146 @@
+#include "report/render.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/hostlist.h"
+#include "base/shell_words.h"
+#include "doc/fields.h"
+#include "doc/write.h"
+#include "engine/engine.h"
+#include "report/text_page.h"
+
+namespace muster {
+namespace {
+
+Doc cohort_as_json(const Cohort& cohort) {
+  size_t nodes = 0;
+  for (const Domain& domain : cohort.domains) nodes += domain.nodes.size();
+  return Doc::object({{"gpuModel", cohort.gpu_model},
+                      {"gpuArchitecture", cohort.architecture},
+                      {"platform", cohort.platform},
+                      {"gpusPerNode", cohort.gpus_per_node},
+                      {"nodes", nodes},
+                      {"image", cohort.workload.image},
+                      {"options", cohort.options},
+                      {"thresholds", to_doc(cohort.thresholds)},
+                      {"overrides", to_doc(cohort.overrides)}});
+}
+
+Doc planned_jobs(const Workflow& workflow, const Backend& backend) {
+  std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands;
+  Doc jobs = Doc::array();
+  for (const Job& job : workflow.jobs) {
+    auto& command = commands[{job.trial.cohort, shape_of(job.trial)}];
+    if (!command)
+      command = std::make_shared<Command>(
+          make_command(workflow.spec.cohorts[job.trial.cohort].workload, shape_of(job.trial)));
+    Doc& entry = jobs.push(Doc::object({{"name", job.name},
+                                        {"round", job.round},
+                                        {"iteration", job.trial.iteration},
+                                        {"cohort", job.trial.cohort},
+                                        {"domain", job.trial.domain},
+                                        {"nodes", to_doc(job.trial.nodes)}}));
+    Doc& runs = entry.add("runs", Doc::array());
+    for (const Invocation& invocation : backend.describe({job.name, job.round, job.trial.nodes, command})) {
+      runs.push(Doc::object({{"on", invocation.where},
+                             {"command", to_doc(invocation.words)},
+                             {"env", to_doc(invocation.env)}}));
+    }
+  }
+  return jobs;
+}
+
+void show_cohort(TextPage& page, const Doc& cohort) {
+  const std::string model = cohort["gpuModel"].text();
+  page.line(2, fmt::format(
+                   "{}{}, platform {}", count_of(cohort["nodes"].integer(), "node"),
+                   model.empty() ? "" : fmt::format(" with {} x {}", cohort["gpusPerNode"].integer(), model),
+                   cohort["platform"].text()));
+  Strings options;
+  for (const auto& [name, value] : cohort["options"].members()) {
+    if (name != "thresholds")
+      options.push_back(
+          fmt::format("{}={}", name, value.is_object() || value.is_array() ? to_json(value) : value.text()));
+  }
+  std::vector<Strings> rows = {{"options", join(options, " ")}};
+  if (!cohort["image"].text().empty()) rows.push_back({"image", cohort["image"].text()});
+  if (!cohort["overrides"].items().empty())
+    rows.push_back({"overrides", join(from_doc<Strings>(cohort["overrides"]), ", ")});
+  for (const auto& [metric, expression] : cohort["thresholds"].members())
+    rows.push_back({"threshold", fmt::format("{}: {}", metric, expression.text())});
+  page.table(4, rows);
+}
+
+/// A command is shown where it differs from the job before, since most jobs differ only in their nodes.
+void show_planned_jobs(TextPage& page, const Doc& jobs) {
+  Strings previous;
+  for (const Doc& job : jobs.items()) {
+    const std::string rack = job["domain"].text().empty() ? "" : " in " + job["domain"].text();
+    page.line(2, fmt::format("{}: {}{}", job["name"].text(),
+                             compress_hostlist(from_doc<Strings>(job["nodes"])), rack));
+    Strings lines;
+    for (const Doc& run : job["runs"].items()) {
+      std::string line = fmt::format("on {}: ", run["on"].text());
+      for (const auto& [name, value] : run["env"].members())
+        line += fmt::format("{}={} ", name, shell_quote({value.text()}));
+      lines.push_back(line + shell_quote(from_doc<Strings>(run["command"])));
+    }
+    if (lines == previous) continue;
+    for (const std::string& line : lines) page.line(6, line, TextPage::Style::kFaint);
+    previous = std::move(lines);
+  }
+}
+
+}  // namespace
+
+Doc plan_as_json(const Run& run, const Backend& backend) {
+  Doc plan = Doc::object({{"name", run.header.name},
+                          {"backend", run.header.backend},
+                          {"simulated", run.header.simulated},
+                          {"warnings", to_doc(run.header.warnings)}});
+  Doc& workflows = plan.add("workflows", Doc::array());
+  for (const Workflow& workflow : run.workflows) {
+    const WorkflowSpec& spec = workflow.spec;
+    Doc& entry = workflows.push(Doc::object({{"name", spec.name},
+                                             {"category", spec.category},
+                                             {"testScale", name_of(spec.scale)},
+                                             {"complete", workflow.conclusion.has_value()}}));
+    if (spec.requested_scale) entry.add("requestedScale", name_of(*spec.requested_scale));
+    const Doc before_launch = to_doc(spec.before_launch);
+    for (const auto& [key, list] : before_launch.members()) entry.add(key, list);
+    Doc& cohorts = entry.add("cohorts", Doc::array());
+    for (const Cohort& cohort : spec.cohorts) cohorts.push(cohort_as_json(cohort));
+    entry.add("jobs", planned_jobs(workflow, backend));
+  }
+  return plan;
+}
+
+std::string plan_as_text(const Doc& plan, bool colour) {
+  TextPage page(colour);
+  page.line(0, fmt::format("{} on the {} backend{} would run:", plan["name"].text(), plan["backend"].text(),
+                           plan["simulated"].boolean() ? " (simulated)" : ""));
+  for (const Doc& warning : plan["warnings"].items())
+    page.line(0, "warning: " + warning.text(), TextPage::Style::kDoubtful);
+  for (const Doc& workflow : plan["workflows"].items()) {
+    const std::string asked = workflow.has("requestedScale")
+                                  ? fmt::format(" ({} was asked for)", workflow["requestedScale"].text())
+                                  : "";
+    page.heading(fmt::format("{}, {}{}: {}", workflow["category"].text(), workflow["testScale"].text(), asked,
+                             count_of(workflow["jobs"].items().size(), "job")));
+    for (const Doc& warning : workflow["warnings"].items())
+      page.line(2, "warning: " + warning.text(), TextPage::Style::kDoubtful);
+    for (const auto& [list, fate] : {std::pair("findings", "fails"), {"untested", "is not tested"}}) {
+      for (const Doc& node : workflow[list].items())
+        page.line(2, fmt::format("{} {}: {}", node["name"].text(), fate, node["message"].text()),
+                  TextPage::Style::kDoubtful);
+    }
+    for (const Doc& cohort : workflow["cohorts"].items()) show_cohort(page, cohort);
+    show_planned_jobs(page, workflow["jobs"]);
+    if (!workflow["complete"].boolean()) page.line(2, "Further rounds depend on what this one measures.");
+  }
+  return page.take();
+}
+
+}  // namespace muster

@@ -1,0 +1,111 @@
+#include "report/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "measure/metrics.h"
+#include "report/advice.h"
+
+namespace muster {
+namespace {
+
+std::string headline_of(const Report& report) {
+  const Standing& standing = report.verdict.standing;
+  const size_t total = standing.passed.size() + standing.failed.size() + standing.untested.size();
+  const size_t categories = report.run.workflows.size();
+  if (standing.outcome == Outcome::kPassed) {
+    return fmt::format("{} passed {}", total == 1 ? "the one node" : fmt::format("all {} nodes", total),
+                       categories == 1 ? report.run.workflows[0].spec.category
+                                       : fmt::format("all {} categories", categories));
+  }
+  std::set<std::string> other_parts;
+  for (const WorkflowVerdict& workflow : report.verdict.workflows) {
+    for (const Finding& finding : workflow.conclusion.findings) {
+      if (!std::ranges::binary_search(standing.failed, finding.name, natural_less))
+        other_parts.insert(finding.kind + " " + finding.name);
+    }
+  }
+  Strings parts;
+  const auto add = [&](size_t count, std::string_view what) {
+    if (count > 0)
+      parts.push_back(parts.empty() ? fmt::format("{} of {} {}", count, count_of(total, "node"), what)
+                                    : fmt::format("{} {}", count, what));
+  };
+  add(standing.failed.size(), "failed");
+  add(standing.untested.size(), "could not be tested");
+  add(standing.passed.size(), "passed");
+  std::string headline = join(parts, ", ");
+  if (!other_parts.empty())
+    headline = fmt::format(
+        "{} at fault; {}",
+        other_parts.size() == 1 ? *other_parts.begin() : count_of(other_parts.size(), "other part"),
+        headline);
+  if (report.in_progress) return headline + ", so far: the run is still going on";
+  if (report.run.status.halt) return fmt::format("{}; {}", headline, report.run.status.halt->message);
+  return report.run.status.ended ? headline : headline + "; the run was killed before its end";
+}
+
+Strings warnings_of(const Report& report) {
+  Strings warnings = report.run.header.warnings;
+  warnings.insert(warnings.end(), report.run.status.warnings.begin(), report.run.status.warnings.end());
+  for (size_t i = 0; i < report.run.workflows.size(); ++i) {
+    for (const std::string& warning : report.verdict.workflows[i].conclusion.warnings) {
+      std::string line = fmt::format("{}: {}", report.run.workflows[i].spec.category, warning);
+      if (!contains(warnings, line)) warnings.push_back(std::move(line));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Report make_report(const Run& run, bool in_progress, std::function<std::string(const Job&)> log_of) {
+  Report report{
+      .run = run, .verdict = judge_run(run), .in_progress = in_progress, .log_of = std::move(log_of)};
+  report.headline = headline_of(report);
+  report.next_steps = advise(report);
+  report.warnings = warnings_of(report);
+  return report;
+}
+
+std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
+  using Key = std::pair<size_t, std::string>;
+  std::map<Key, std::vector<std::pair<double, const Job*>>> samples;
+  std::map<Key, size_t> missed;
+  for (const Job& job : workflow.jobs) {
+    if (!job.result || !job.result->workload_succeeded) continue;
+    for (const Figure& figure : job.result->observation.figures)
+      samples[{job.trial.cohort, figure.metric}].emplace_back(figure.value, &job);
+    for (const Violation& violation : job.result->violations)
+      ++missed[{job.trial.cohort, violation.figure.metric}];
+  }
+  std::vector<MetricSummary> summaries;
+  for (auto& [key, values] : samples) {
+    const Metric* metric = find_metric(key.second);
+    std::ranges::sort(values);
+    if (metric != nullptr && !metric->higher_is_better) std::ranges::reverse(values);
+    const auto& thresholds = workflow.spec.cohorts[key.first].thresholds;
+    summaries.push_back(
+        {.cohort = key.first,
+         .metric = key.second,
+         .worst = values.front().first,
+         .median = (values[(values.size() - 1) / 2].first + values[values.size() / 2].first) / 2,
+         .best = values.back().first,
+         .worst_job = values.front().second,
+         .figures = values.size(),
+         .missed = missed[key],
+         .threshold = thresholds.contains(key.second) ? thresholds.at(key.second) : ""});
+  }
+  return summaries;
+}
+
+std::string_view state_of(const Report& report) {
+  if (report.in_progress) return "running";
+  if (!report.run.status.ended) return "killed";
+  return report.run.status.halt ? "halted" : "finished";
+}
+
+}  // namespace muster

@@ -1,0 +1,166 @@
+#include "report/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "measure/metrics.h"
+#include "report/advice.h"
+#include "report/text_page.h"
+
+namespace muster {
+namespace {
+
+using Style = TextPage::Style;
+constexpr size_t kMostEntries = 40;
+
+std::string_view shout(Outcome outcome) {
+  return outcome == Outcome::kPassed ? "PASSED" : outcome == Outcome::kFailed ? "FAILED" : "COULD NOT TEST";
+}
+
+/// Entries of one workflow that say the same about several nodes, in order of appearance.
+template <class Entry, class KeyOf>
+std::vector<std::pair<const Entry*, Strings>> gathered(const std::vector<Entry>& entries, KeyOf key_of) {
+  std::vector<std::pair<const Entry*, Strings>> groups;
+  std::map<std::string, size_t> positions;
+  for (const Entry& entry : entries) {
+    const auto [position, added] = positions.emplace(key_of(entry), groups.size());
+    if (added) groups.emplace_back(&entry, Strings());
+    groups[position->second].second.push_back(entry.name);
+  }
+  return groups;
+}
+
+void note_omitted(TextPage& page, size_t count) {
+  if (count > kMostEntries)
+    page.line(2, fmt::format("and {} more; -o json lists all", count - kMostEntries), Style::kFaint);
+}
+
+void show_log(TextPage& page, const Report& report, const Job& job) {
+  constexpr size_t kTailLines = 3;
+  const std::string path = report.log_of(job);
+  page.line(6, path.empty() ? "job " + job.name : "log: " + path, Style::kFaint);
+  if (job.result->reason != Reason::kLaunchFailed && job.result->reason != Reason::kWorkloadFailed) return;
+  std::vector<std::string_view> lines = split(job.result->log_tail, '\n');
+  std::erase_if(lines, [](std::string_view line) {
+    return line.find_first_not_of("-# \r") == std::string_view::npos || line.starts_with("# ");
+  });
+  for (size_t i = lines.size() - std::min(lines.size(), kTailLines); i < lines.size(); ++i) {
+    page.line(6, fmt::format("| {}", trim(lines[i]).substr(0, 200)), Style::kFaint);
+  }
+}
+
+void show_findings(TextPage& page, const Report& report, const Workflow& workflow,
+                   const Conclusion& conclusion) {
+  const auto groups = gathered(conclusion.findings, [](const Finding& finding) {
+    return fmt::format("{} {} {} {}", finding.kind, finding.device, finding.message,
+                       finding.convicted ? "" : join(finding.jobs, " "));
+  });
+  for (size_t i = 0; i < std::min(groups.size(), kMostEntries); ++i) {
+    const auto& [finding, names] = groups[i];
+    const std::string part = !finding->device.empty()  ? " " + finding->device
+                             : finding->kind != "node" ? " (" + finding->kind + ")"
+                                                       : "";
+    page.line(
+        2, fmt::format("{}{}{}  {}  {}", brief_hostlist(names), part, finding->convicted ? "" : " as a group",
+                       workflow.spec.category, name_of(finding->reason)));
+    page.line(6, finding->message);
+    if (finding->jobs.empty()) continue;
+    const auto job = std::ranges::find(workflow.jobs, finding->jobs[0], &Job::name);
+    if (job != workflow.jobs.end() && job->result) show_log(page, report, *job);
+  }
+  note_omitted(page, groups.size());
+}
+
+void show_untested(TextPage& page, const Report& report, const Workflow& workflow,
+                   const Conclusion& conclusion) {
+  const auto groups =
+      gathered(conclusion.untested, [](const Untested& untested) { return untested.message; });
+  for (size_t i = 0; i < std::min(groups.size(), kMostEntries); ++i) {
+    const Untested& untested = *groups[i].first;
+    page.line(2, fmt::format("{}  {}  {}", brief_hostlist(groups[i].second), workflow.spec.category,
+                             name_of(untested.reason)));
+    page.line(6, untested.message);
+    const auto job = std::ranges::find_if(workflow.jobs, [&](const Job& candidate) {
+      return candidate.result && !candidate.passed() && !candidate.result->log_tail.empty() &&
+             contains(candidate.trial.nodes, untested.name);
+    });
+    if (job != workflow.jobs.end() && untested.reason != Reason::kGroupFailed) show_log(page, report, *job);
+  }
+  note_omitted(page, groups.size());
+}
+
+void show_workflow(TextPage& page, const Workflow& workflow, const Standing& standing) {
+  const WorkflowSpec& spec = workflow.spec;
+  const std::string asked =
+      spec.requested_scale ? fmt::format(" ({} was asked for)", name_of(*spec.requested_scale)) : "";
+  page.line(2, fmt::format("{}  {}  {}{}, {} of {} passed", spec.category, shout(standing.outcome),
+                           name_of(spec.scale), asked, std::ranges::count_if(workflow.jobs, &Job::passed),
+                           count_of(workflow.jobs.size(), "job")));
+  std::vector<Strings> rows;
+  for (const MetricSummary& summary : summarise_metrics(workflow)) {
+    if (summary.metric == kAlgBandwidth && summary.threshold.empty()) continue;
+    Strings& row = rows.emplace_back(
+        Strings{summary.metric, spec.cohorts.size() > 1 ? spec.cohorts[summary.cohort].gpu_model : ""});
+    if (summary.figures == 1) {
+      row.push_back(format_figure(summary.worst));
+    } else {
+      row.push_back(fmt::format("worst {} ({}), median {}, best {}", format_figure(summary.worst),
+                                brief_hostlist(summary.worst_job->trial.nodes), format_figure(summary.median),
+                                format_figure(summary.best)));
+    }
+    if (summary.threshold.empty()) {
+      row.emplace_back("no threshold");
+    } else {
+      row.push_back(summary.missed == 0 ? "meets " + summary.threshold
+                                        : fmt::format("{} of {} MISS {}", summary.missed, summary.figures,
+                                                      summary.threshold));
+    }
+    if (spec.cohorts.size() == 1) row.erase(row.begin() + 1);
+  }
+  page.table(6, rows);
+}
+
+}  // namespace
+
+std::string report_as_text(const Report& report, bool colour) {
+  const Run& run = report.run;
+  const std::vector<WorkflowVerdict>& verdicts = report.verdict.workflows;
+  const Outcome outcome = report.verdict.standing.outcome;
+  TextPage page(colour);
+  page.line(
+      0, fmt::format("{}{}: {}", shout(outcome), run.header.simulated ? " (simulated)" : "", report.headline),
+      outcome == Outcome::kPassed   ? Style::kGood
+      : outcome == Outcome::kFailed ? Style::kBad
+                                    : Style::kDoubtful);
+  if (outcome == Outcome::kFailed) page.heading("Failed");
+  for (size_t i = 0; i < verdicts.size(); ++i)
+    show_findings(page, report, run.workflows[i], verdicts[i].conclusion);
+  if (std::ranges::any_of(
+          verdicts, [](const WorkflowVerdict& verdict) { return !verdict.conclusion.untested.empty(); }))
+    page.heading("Not tested");
+  for (size_t i = 0; i < verdicts.size(); ++i)
+    show_untested(page, report, run.workflows[i], verdicts[i].conclusion);
+  if (!report.next_steps.empty()) page.heading("Next");
+  for (const std::string& step : report.next_steps) page.line(2, "- " + step);
+  if (!report.warnings.empty()) page.heading("Warnings");
+  for (const std::string& warning : report.warnings) page.line(2, "- " + warning);
+  page.heading("Categories");
+  for (size_t i = 0; i < verdicts.size(); ++i) show_workflow(page, run.workflows[i], verdicts[i].standing);
+
+  const Duration took = run.status.ended.value_or(run.header.started) - run.header.started;
+  const Duration shown =
+      took < std::chrono::seconds(1) ? took : std::chrono::round<std::chrono::seconds>(took);
+  page.line(0, "");
+  page.line(0,
+            fmt::format("Run {} ({}) on the {} backend, started {}{}", run.header.id, run.header.name,
+                        run.header.backend, format_time(run.header.started),
+                        run.status.ended ? fmt::format(", took {}{}", format_duration(shown),
+                                                       run.header.simulated ? " of simulated time" : "")
+                                         : ""),
+            Style::kFaint);
+  return page.take();
+}
+
+}  // namespace muster
