@@ -1,0 +1,125 @@
+#include "cli/backend_flags.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "backend/command/command_backend.h"
+#include "backend/hosts/local_backend.h"
+#include "backend/hosts/ssh_backend.h"
+#include "backend/sim/sim_backend.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/shell_words.h"
+
+namespace muster {
+namespace {
+
+/// A path with spaces is one word; anything else is split as a shell would. A path is made absolute, so that
+/// the run can be resumed from another folder.
+Strings command_words(const std::string& text) {
+  Strings words = find_program(text) ? Strings{text} : shell_split(text);
+  if (!words.empty() && contains(words[0], "/"))
+    words[0] = std::filesystem::absolute(words[0]).lexically_normal();
+  return words;
+}
+
+void check_backend_flags(const Arguments& arguments, const std::string& backend) {
+  const std::vector<std::pair<std::string, Strings>> users = {
+      {"--nodes", {"local"}},
+      {"--launcher", {"command"}},
+      {"--ssh", {"ssh"}},
+      {"--remote-dir", {"ssh"}},
+      {"--probe-dir", {"local", "ssh", "command"}},
+      {"--agent-timeout", {"local", "ssh"}},
+  };
+  for (const auto& [flag, backends] : users) {
+    if (arguments.has(flag) && !contains(backends, backend)) {
+      throw InvalidInput(fmt::format("{} is for --backend {}, and the backend is {}", flag,
+                                     join(backends, " or "), backend));
+    }
+  }
+  const int sources = (arguments.has("--inventory") ? 1 : 0) + (arguments.has("--hosts") ? 1 : 0) +
+                      (arguments.has("--nodes") ? 1 : 0);
+  if (sources > 1) throw InvalidInput("give only one of --inventory, --hosts and --nodes");
+  if (sources == 0 && (backend == "ssh" || backend == "command")) {
+    throw InvalidInput(fmt::format(
+        "the {} backend needs to be told the nodes: give --inventory FILE or --hosts LIST", backend));
+  }
+}
+
+}  // namespace
+
+std::vector<Parameter> backend_parameters() {
+  std::vector<Parameter> parameters = {
+      {.names = "--backend",
+       .value_name = "NAME",
+       .help = "How jobs are started (default local)",
+       .choices = {"local", "ssh", "command", "sim"}},
+      {.names = "--inventory",
+       .value_name = "FILE",
+       .help = "The nodes: kubectl get nodes output, a host list, or a SimulatedCluster"},
+      {.names = "--hosts", .value_name = "LIST", .help = "The nodes, such as gpu[01-16]"},
+      {.names = "--nodes", .value_name = "N", .help = "local: how many nodes this machine plays (default 4)"},
+      {.names = "--launcher",
+       .value_name = "CMD",
+       .help = "command: runs once for each group, with the workload's words"},
+      {.names = "--ssh",
+       .value_name = "CMD",
+       .help = "ssh: the client and its options, such as 'ssh -l admin -J bastion'"},
+      {.names = "--remote-dir",
+       .value_name = "DIR",
+       .help = "ssh: where hosts keep the probe during the run (default /tmp)"},
+      {.names = "--probe-dir",
+       .value_name = "DIR",
+       .help = "Holds another build of muster-probe, as for Arm hosts"},
+      {.names = "--agent-timeout",
+       .value_name = "TIME",
+       .help = "Silence after which an agent counts as lost (default 30s)"},
+  };
+  for (Parameter& parameter : parameters) parameter.group = "Where to run";
+  return parameters;
+}
+
+BackendConfig read_backend_config(const Arguments& arguments) {
+  BackendConfig config{.name = arguments.value("--backend", "local"),
+                       .remote_dir = arguments.value("--remote-dir")};
+  check_backend_flags(arguments, config.name);
+  if (arguments.has("--inventory")) {
+    const std::string path = arguments.value("--inventory");
+    config.inventory = read_text_file(path);
+    config.inventory_source = input_name(path);
+    if (path != "-") config.inventory_path = std::filesystem::absolute(path);
+    if (trim(config.inventory).empty()) throw InvalidInput(config.inventory_source + " lists no node");
+    if (config.name != "sim" && contains(config.inventory, "SimulatedCluster")) {
+      throw InvalidInput(config.inventory_source + " describes a simulated cluster: add --backend sim");
+    }
+  } else if (arguments.has("--hosts")) {
+    config.inventory = arguments.value("--hosts");
+    config.inventory_source = "--hosts";
+  }
+  const int64_t nodes = parse_int(arguments.value("--nodes", "4")).value_or(0);
+  if (nodes < 1 || nodes > 256)
+    throw InvalidInput(
+        fmt::format("--nodes: expected a number from 1 to 256, found '{}'", arguments.value("--nodes")));
+  config.local_nodes = static_cast<int>(nodes);
+  if (arguments.has("--launcher")) config.launcher = command_words(arguments.value("--launcher"));
+  if (arguments.has("--ssh")) config.ssh = command_words(arguments.value("--ssh"));
+  if (arguments.has("--probe-dir"))
+    config.probe_dir = std::filesystem::absolute(arguments.value("--probe-dir"));
+  if (arguments.has("--agent-timeout"))
+    config.agent_timeout = parse_duration(arguments.value("--agent-timeout"));
+  if (config.agent_timeout < std::chrono::seconds(1))
+    throw InvalidInput("--agent-timeout: must be at least 1s");
+  return config;
+}
+
+std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
+  if (config.name == "local") return make_local_backend(config);
+  if (config.name == "ssh") return make_ssh_backend(config);
+  if (config.name == "command") return make_command_backend(config);
+  if (config.name == "sim") return make_sim_backend(config.inventory, config.inventory_source);
+  throw InvalidInput(fmt::format("this muster has no backend '{}'", config.name));
+}
+
+}  // namespace muster

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+
+namespace muster {
+
+/// A flag or a positional argument.
+struct Parameter {
+  enum class Takes { kNothing, kOneValue, kOptionalValue, kManyValues };
+
+  /// "--flag", "-o,--output", or a bare word for a positional argument.
+  std::string names;
+  Takes takes = Takes::kOneValue;
+  /// What help calls the value.
+  std::string value_name;
+  std::string help;
+  /// The heading that help lists it under.
+  std::string group = "Options";
+  Strings choices;
+};
+
+/// What was given, by each parameter's last name, such as "--output".
+class Arguments {
+ public:
+  void set(const std::string& name, Strings values) { values_[name] = std::move(values); }
+  bool has(const std::string& name) const { return values_.contains(name); }
+  /// Empty if it was not given.
+  Strings all(const std::string& name) const { return has(name) ? values_.at(name) : Strings(); }
+  std::string value(const std::string& name, const std::string& otherwise = "") const {
+    return all(name).empty() ? otherwise : values_.at(name).back();
+  }
+  Strings names() const;
+
+ private:
+  std::map<std::string, Strings> values_;
+};
+
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  std::vector<Parameter> parameters;
+  /// Returns the exit status, or throws InvalidInput or CouldNotTest.
+  std::function<int(const Arguments&)> run;
+  /// Shown at the end of its help.
+  std::string examples;
+};
+
+struct Request {
+  const Subcommand* subcommand = nullptr;
+  Arguments arguments;
+};
+
+/// Nothing if help or the version was asked for, which it prints. Throws InvalidInput.
+std::optional<Request> parse_command_line(const std::vector<Subcommand>& subcommands, const Strings& words);
+
+}  // namespace muster

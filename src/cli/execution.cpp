@@ -1,0 +1,164 @@
+#include "cli/execution.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/poller.h"
+#include "cli/backend_flags.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "doc/fields.h"
+#include "doc/write.h"
+#include "engine/driver.h"
+#include "journal/sqlite_journal.h"
+#include "journal/state_folder.h"
+#include "report/json.h"
+#include "report/text.h"
+
+namespace muster {
+namespace {
+
+int carry_out(Run run, Backend& backend, Journal& journal, const std::string& folder,
+              const Arguments& arguments, std::vector<Event> first_events = {}) {
+  {
+    const bool quiet = arguments.has("--quiet");
+    ProgressDisplay progress;
+    const auto observer = [&](const Run& state, const Changes& changes, Time now) {
+      if (!quiet) progress.update(state, changes, now);
+    };
+    run = drive(std::move(run), backend, journal, observer, std::move(first_events));
+  }
+  return print_report(run, folder, false, arguments);
+}
+
+int start_new(const Arguments& arguments, const Adjustment& adjust) {
+  const StateFolder state = StateFolder::from_environment();
+  auto [run, backend] = prepare_run(arguments, Contact::kOpenBackend, adjust);
+  run.header.id = state.add_run(current_time());
+  const std::string folder = state.folder_of(run.header.id);
+  SqliteJournal journal = SqliteJournal::create(folder, run);
+  if (!arguments.has("--quiet")) {
+    for (const std::string& warning : run.header.warnings) print_notice("warning: ", warning);
+    print_notice("", fmt::format("Run {}: {} on the {} backend", run.header.id,
+                                 count_of(nodes_of(run).size(), "node"), run.header.backend));
+  }
+  return carry_out(std::move(run), *backend, journal, folder, arguments);
+}
+
+/// Opens the backend again. A node that could be reached before and cannot now is lost.
+std::vector<Event> reconnect(const Run& run, Backend& backend) {
+  Strings nodes = nodes_of(run);
+  const std::vector<bool> shared = shared_losses(run);
+  for (size_t i = 0; i < shared.size(); ++i) {
+    if (!shared[i]) std::erase(nodes, run.status.losses[i].node);
+  }
+  Cluster now = run.cluster;
+  catch_interrupts();
+  backend.open(nodes, now);
+  std::vector<Event> losses;
+  for (const std::string& node : nodes) {
+    if (const std::string& cause = now.find(node)->not_ready; !cause.empty())
+      losses.emplace_back(NodeLost{node, cause});
+  }
+  if (!nodes.empty() && losses.size() == nodes.size()) {
+    throw CouldNotTest(
+        fmt::format("no node can be reached; {}: {}", nodes[0], now.find(nodes[0])->not_ready));
+  }
+  return losses;
+}
+
+int resume(const Arguments& arguments) {
+  // People repeat the whole command with --resume added, so what they repeat is no error.
+  Strings unused = arguments.names();
+  std::erase_if(unused, [](const std::string& name) {
+    return contains(Strings{"--resume", "--output", "--quiet", "--results-file", "--deadline"}, name);
+  });
+  std::string wanted = arguments.value("--resume");
+  if (std::error_code ignored; std::filesystem::is_regular_file(wanted, ignored)) {
+    unused.push_back(std::exchange(wanted, ""));
+  }
+  if (!unused.empty())
+    print_notice("warning: ",
+                 "a run resumes with the settings that it began with; not read again: " + join(unused, ", "));
+
+  const StateFolder state = StateFolder::from_environment();
+  const std::string folder = state.folder_of(state.find_run(wanted));
+  // Reading first refuses a journal of a newer format before anything has touched it.
+  if (const Run stored = load_run(folder); stored.status.ended && !stored.status.halt) {
+    print_notice("", fmt::format("Run {} has already finished.", stored.header.id));
+    return print_report(stored, folder, false, arguments);
+  }
+  SqliteJournal journal = SqliteJournal::reopen(folder);
+  Run run = load_run(folder);
+  if (arguments.has("--deadline")) run.header.deadline = parse_duration(arguments.value("--deadline"));
+  const auto backend = make_backend(from_doc<BackendConfig>(run.header.backend_config));
+  std::vector<Event> losses = reconnect(run, *backend);
+  if (!arguments.has("--quiet"))
+    print_notice("", fmt::format("Resuming run {} ({})", run.header.id, run.header.name));
+  return carry_out(std::move(run), *backend, journal, folder, arguments, std::move(losses));
+}
+
+/// Found out now, and not after a day's run.
+void check_results_file(const Arguments& arguments) {
+  if (!arguments.has("--results-file")) return;
+  const std::filesystem::path file = std::filesystem::absolute(arguments.value("--results-file"));
+  const bool writable =
+      access((std::filesystem::exists(file) ? file : file.parent_path()).c_str(), W_OK) == 0;
+  if (!writable || std::filesystem::is_directory(file))
+    throw InvalidInput(fmt::format("--results-file: cannot write {}", file.string()));
+}
+
+}  // namespace
+
+std::vector<Parameter> execution_parameters() {
+  std::vector<Parameter> parameters = run_parameters();
+  parameters.insert(
+      parameters.end(),
+      {
+          {.names = "--results-file", .value_name = "FILE", .help = "Also write the JSON report here"},
+          {.names = "--resume",
+           .takes = Parameter::Takes::kOptionalValue,
+           .value_name = "[RUN]",
+           .help = "Go on with a run that was cut short; the latest by default"},
+          {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
+      });
+  return parameters;
+}
+
+int execute(const Arguments& arguments, const Adjustment& adjust) {
+  check_results_file(arguments);
+  try {
+    return arguments.has("--resume") ? resume(arguments) : start_new(arguments, adjust);
+  } catch (const CouldNotTest& error) {
+    // A program that reads the result gets one, and not that of an earlier run.
+    if (arguments.has("--results-file"))
+      write_file(arguments.value("--results-file"), to_pretty_json(obstacle_as_json(error.what())));
+    if (wants_json(arguments)) print_json(obstacle_as_json(error.what()));
+    throw;
+  }
+}
+
+int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments) {
+  const Report report = make_report(run, in_progress, [&](const Job& job) {
+    std::string path = run.header.simulated ? "" : log_path(folder, job.name);
+    return !path.empty() && access(path.c_str(), R_OK) == 0 ? path : "";
+  });
+  const std::string json =
+      wants_json(arguments) || arguments.has("--results-file") ? to_pretty_json(report_as_json(report)) : "";
+  const int status = exit_status_of(report.verdict.standing.outcome);
+  try {
+    if (arguments.has("--results-file")) write_file(arguments.value("--results-file"), json);
+    print_result(wants_json(arguments) ? json : report_as_text(report, takes_colour(STDOUT_FILENO)));
+  } catch (const CouldNotTest& error) {
+    print_notice("muster: ",
+                 fmt::format("{}; `muster report {}` prints the report again", error.what(), run.header.id));
+    return status == kExitPassed ? kExitCouldNotTest : status;
+  }
+  return status;
+}
+
+}  // namespace muster

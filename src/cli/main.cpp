@@ -1,0 +1,25 @@
+#include "base/error.h"
+#include "base/fd.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+
+int main(int argc, char** argv) {
+  using namespace muster;
+  try {
+    const std::vector<Subcommand> subcommands = {
+        certify_command(),
+        diagnose_command(),
+        render_command(),
+        report_command(),
+    };
+    raise_open_file_limit();
+    const auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
+    return request ? request->subcommand->run(request->arguments) : kExitPassed;
+  } catch (const InvalidInput& error) {
+    print_notice("muster: ", error.what());
+    return kExitInvalid;
+  } catch (const std::exception& error) {
+    print_notice("muster: could not test: ", error.what());
+    return kExitCouldNotTest;
+  }
+}

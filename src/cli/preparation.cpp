@@ -1,0 +1,115 @@
+#include "cli/preparation.h"
+
+#include <algorithm>
+
+#include "base/poller.h"
+#include "base/version.h"
+#include "cli/backend_flags.h"
+#include "cli/certification_flags.h"
+#include "cli/output.h"
+#include "doc/fields.h"
+#include "plan/fleet.h"
+#include "plan/option_checks.h"
+#include "plan/resolve.h"
+
+namespace muster {
+namespace {
+
+/// One that needs nothing installed on the nodes, where the backend brings the probe.
+std::string default_category(const std::string& backend) {
+  if (backend == "local") return "communication/cpu-all-reduce";
+  return backend == "ssh" ? "communication/gpu-all-reduce" : "communication/nccl-all-reduce";
+}
+
+bool uses_gpus(const Certification& certification, const Catalog& catalog) {
+  return std::ranges::any_of(certification.categories, [&](const CategoryRequest& request) {
+    return request.definition.is_null() && definition_of(request, catalog)["device"].text() == "gpu";
+  });
+}
+
+/// Until they are surveyed, the nodes of a host list could all have the GPUs that a target asks for.
+void presume_gpus(Cluster& cluster) {
+  const auto labelled = [](const Node& node) {
+    return node.labels.contains(kGpuPresentLabel) || node.labels.contains(kGpuProductLabel);
+  };
+  if (std::ranges::any_of(cluster.nodes(), labelled)) return;
+  for (const Node& node : cluster.nodes()) cluster.find(node.name)->gpu_labels_unknown = true;
+}
+
+/// Afterwards only those stay in doubt that could not be reached, or show no GPU beside others that do.
+void drop_presumption(Cluster& cluster) {
+  const bool some_have_gpus =
+      std::ranges::any_of(cluster.nodes(), [](const Node& node) { return node.gpus > 0; });
+  for (const Node& node : cluster.nodes()) {
+    if (node.gpus > 0 || (node.gpus == 0 && !some_have_gpus))
+      cluster.find(node.name)->gpu_labels_unknown = false;
+  }
+}
+
+void open_backend(const Certification& certification, Backend& backend, Cluster& cluster) {
+  Strings nodes;
+  for (const Node* node : select_fleet(certification, cluster).ready) nodes.push_back(node->name);
+  catch_interrupts();
+  backend.open(nodes, cluster);
+  drop_presumption(cluster);
+}
+
+void add_backend_doubts(const Backend& backend, WorkflowSpec& workflow) {
+  for (const Cohort& cohort : workflow.cohorts) {
+    for (std::string& doubt : backend.doubts_about(make_command(cohort.workload, {})))
+      workflow.before_launch.warnings.push_back(std::move(doubt));
+  }
+}
+
+}  // namespace
+
+std::vector<Parameter> run_parameters() {
+  std::vector<Parameter> parameters = certification_parameters();
+  for (Parameter& parameter : backend_parameters()) parameters.push_back(std::move(parameter));
+  parameters.push_back(output_parameter());
+  return parameters;
+}
+
+PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjustment& adjust) {
+  const Catalog catalog = load_catalog(arguments);
+  Certification certification =
+      read_request(arguments, catalog, default_category(arguments.value("--backend", "local")));
+  if (adjust) adjust(arguments, certification);
+  BackendConfig config = read_backend_config(arguments);
+  // Several nodes on this machine would find each other on its GPUs.
+  if (!arguments.has("--nodes") && uses_gpus(certification, catalog)) config.local_nodes = 1;
+
+  PreparedRun prepared{.backend = make_backend(config)};
+  Backend& backend = *prepared.backend;
+  Run& run = prepared.run;
+  run.header = {.name = certification.name,
+                .muster_version = std::string(version()),
+                .backend = config.name,
+                .simulated = backend.simulated(),
+                .started = backend.now(),
+                .deadline = certification.deadline,
+                .warnings = check_options(certification, catalog, backend.runs_containers())};
+  run.cluster = backend.inventory();
+  if (!backend.simulated()) config.inventory.clear();
+  run.header.backend_config = to_doc(config);
+  if (config.name == "local" && !config.inventory_source.empty() && contact == Contact::kOpenBackend) {
+    run.header.warnings.push_back("the local backend plays the nodes of " + config.inventory_source +
+                                  " on this machine; the nodes themselves are not tested");
+  }
+
+  if (backend.surveys_nodes()) presume_gpus(run.cluster);
+  if (contact == Contact::kOpenBackend) {
+    open_backend(certification, backend, run.cluster);
+  } else if (backend.surveys_nodes() && uses_gpus(certification, catalog)) {
+    run.header.warnings.emplace_back(
+        "a run first reads each node's GPUs, which can change the groups; --survey does so now");
+  }
+  for (WorkflowSpec& workflow :
+       resolve_workflows(certification, catalog, run.cluster, backend.runs_containers())) {
+    add_backend_doubts(backend, workflow);
+    run.workflows.push_back({.spec = std::move(workflow)});
+  }
+  return prepared;
+}
+
+}  // namespace muster

@@ -1,0 +1,40 @@
+#include "report/render.h"
+
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "cli/preparation.h"
+#include "cli/subcommands.h"
+#include "engine/preview.h"
+
+namespace muster {
+namespace {
+
+int render(const Arguments& arguments) {
+  auto [run, backend] =
+      prepare_run(arguments, arguments.has("--survey") ? Contact::kOpenBackend : Contact::kNone);
+  plan_ahead(run);
+  const Doc plan = plan_as_json(run, *backend);
+  backend->close();
+  if (wants_json(arguments)) {
+    print_json(plan);
+  } else {
+    print_result(plan_as_text(plan, takes_colour(STDOUT_FILENO)));
+  }
+  return kExitPassed;
+}
+
+}  // namespace
+
+Subcommand render_command() {
+  std::vector<Parameter> parameters = run_parameters();
+  parameters.push_back({.names = "--survey",
+                        .takes = Parameter::Takes::kNothing,
+                        .help = "Read each node's GPUs first, as a run does"});
+  return {.name = "render",
+          .summary = "Show exactly what would run, and run nothing",
+          .parameters = parameters,
+          .run = render};
+}
+
+}  // namespace muster

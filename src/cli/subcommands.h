@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/command_line.h"
+
+// Each is defined in the file of its name.
+
+namespace muster {
+
+Subcommand certify_command();
+Subcommand diagnose_command();
+Subcommand render_command();
+Subcommand report_command();
+
+}  // namespace muster
