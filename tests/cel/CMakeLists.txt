@@ -1,1 +1,2 @@
 muster_test(cel USES muster::cel rapidcheck)
+add_subdirectory(command)

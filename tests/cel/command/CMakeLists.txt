@@ -1,0 +1,1 @@
+muster_test(eval SYSTEM USES muster::doc RUNS muster)
