@@ -45,6 +45,8 @@ TEST(Dcgm, AFailureOnALaterGpuIsItsOwnFaultInEitherVersion) {
 TEST(Dcgm, WhatIsNoHardwareFaultCouldNotBeTested) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {dcgm4(failed_with(29, 8, 5)), "configuration gpu1"},
+      {dcgm4(R"("status": "Fail", "warnings": [{"error_id": "29"}, {"error_id": 29.0}])"),
+       "configuration gpu1"},
       {dcgm4(failed_with(25, 8, 5)), "busy gpu1"},
       {dcgm3("Persistence Mode", R"({"status": "Fail"})"), "configuration"},
       {dcgm3("PCIe", R"({"status": "Skip"}, {"status": "Not Run"})"), "configuration"},

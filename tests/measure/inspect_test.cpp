@@ -33,6 +33,7 @@ TEST(Inspect, NcclRunsAreListedWithTheirRows) {
 TEST(Inspect, NcclJsonIsReadAndItsEnvironmentNeverShown) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {kNcclJson, "passed"},
+      {replaced(replaced(kNcclJson, ":0.0", ":\"0\""), "size\":8", "size\":8.0"), "passed"},
       {replaced(kNcclJson, "bandwidth", "bandwidith"), "passed"},
       {replaced(kNcclJson, ",", ",\n  "), "passed"},
       {replaced(kNcclJson, "null", "3.0"), "failed wrong-data"},

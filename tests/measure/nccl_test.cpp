@@ -32,6 +32,8 @@ TEST(Nccl, CyclesAreAveragedAndRunsGiveTheWorst) {
   EXPECT_TRUE(runs.complete);
   EXPECT_FALSE(nccl(kBanner + kRows + kCleanRun).complete);
   EXPECT_FALSE(nccl(kCleanRun + kBanner).complete);
+  EXPECT_FALSE(nccl(kBanner + kCleanRun).complete);
+  EXPECT_TRUE(nccl(kBanner + "# Collective test starting: all_reduce_perf\n" + kRows + kFooter).complete);
 }
 
 TEST(Nccl, RunsMixedUnderHostPrefixesAreKeptApart) {

@@ -59,6 +59,26 @@ bool take_bracket_label(std::string_view& text, Line& line) {
   return true;
 }
 
+// Jenkins' "[2026-03-01T08:00:00.000Z] ".
+bool take_bracketed_time(std::string_view& text, Line& line) {
+  text.remove_prefix(1);
+  const auto time = take_rfc3339(text);
+  if (!time || !scan::take(text, "]")) return false;
+  scan::take(text, " ");
+  line.time = time;
+  return true;
+}
+
+// Ray's and SkyPilot's "(name, pid=7) ".
+bool take_process_label(std::string_view& text, Line& line) {
+  const size_t end = text.substr(0, kMaxLabelBytes).find(')');
+  if (end == scan::kNowhere || scan::find(text.substr(0, end), " pid=") == scan::kNowhere) return false;
+  add_to_source(line, text.substr(0, end));
+  text.remove_prefix(end + 1);
+  scan::take(text, " ");
+  return true;
+}
+
 bool starts_like_a_table(std::string_view text) {
   scan::take_blanks(text);
   return text.starts_with('#') ||
@@ -87,7 +107,8 @@ bool take_prefix(Line& line) {
     line.text = text;
     return true;
   };
-  if (start[0] == '[') return attempt(take_bracket_label);
+  if (start[0] == '[') return attempt(take_bracket_label) || attempt(take_bracketed_time);
+  if (start[0] == '(') return attempt(take_process_label);
   if (scan::is_digit(start[0]) && (attempt(take_collector_time) || attempt(take_task_label))) return true;
   return attempt(take_host_label);
 }

@@ -29,7 +29,7 @@ struct Line {
 };
 
 /// Takes off, in any order: `srun -l`, mpirun's tags, RFC 3339 times with or without the CRI's stream and
-/// flag, `kubectl logs --prefix`, torchrun's `[rank0]:` and pdsh's `host: `.
+/// flag, `kubectl logs --prefix`, torchrun's `[rank0]:`, Ray's `(name, pid=7)` and pdsh's `host: `.
 Line strip_prefixes(std::string_view whole);
 
 /// Where mpirun's next tag starts after the front of `text`. It tags each write, also inside a line.

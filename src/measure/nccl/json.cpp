@@ -8,20 +8,26 @@
 namespace muster {
 namespace {
 
+// Also from a string, as some tools write numbers.
+double number_in(const Doc& value, double otherwise) {
+  return value.is_string() ? parse_double(value.text()).value_or(otherwise) : value.number(otherwise);
+}
+
 void read_json_row(const Doc& result, NcclRun& run) {
-  NcclRow row{.size_bytes = static_cast<uint64_t>(std::max<int64_t>(result["size"].integer(), 0))};
+  const double size = number_in(result["size"], -1);
+  NcclRow row{.size_bytes = static_cast<uint64_t>(std::clamp(size, 0.0, 1e18))};
   for (const std::string_view placement : {"out_of_place", "in_place"}) {
     const Doc& wrong = result[placement]["nwrong"];
     row.checked |= !wrong.is_null();
     // NaN is written as a string.
-    if (!wrong.is_null() && wrong.number(1) != 0) row.wrong += std::clamp(wrong.number(1), 1.0, 1e30);
+    if (!wrong.is_null() && number_in(wrong, 1) != 0) row.wrong += std::clamp(number_in(wrong, 1), 1.0, 1e30);
   }
   const Doc& measures = result["out_of_place"];
   row.time_us = measures["time"].number(measures["cpu_time"].number());
-  row.alg_bandwidth_gbps = measures["alg_bw"].number(-1);
-  row.bus_bandwidth_gbps = measures["bus_bw"].number(-1);
+  row.alg_bandwidth_gbps = number_in(measures["alg_bw"], -1);
+  row.bus_bandwidth_gbps = number_in(measures["bus_bw"], -1);
   const auto [least, most] = std::minmax(row.alg_bandwidth_gbps, row.bus_bandwidth_gbps);
-  if (result["size"].is_int() && least >= 0 && most < 1e30) return run.add(row);
+  if (size >= 0 && least >= 0 && most < 1e30) return run.add(row);
   ++run.unreadable_rows;
   row.checked = false;
   run.add_check(row);
@@ -53,7 +59,7 @@ std::optional<NcclRun> read_nccl_json(const JsonCollector::Object& object) {
   }
   for (const Doc& result : report["results"].items()) read_json_row(result, run);
   if (const Doc& bounds = report["out_of_bounds"]; bounds.has("count"))
-    run.out_of_bounds = bounds["count"].number(1) != 0 || says_not_okay(bounds);
+    run.out_of_bounds = number_in(bounds["count"], 1) != 0 || says_not_okay(bounds);
   // Misspelt before version 2.17.9.
   for (const std::string word : {"bandwidth", "bandwidith"}) {
     const Doc& average = report["average_bus_" + word];

@@ -85,14 +85,18 @@ bool NcclTable::read_footer(const Line& line, std::string_view text) {
 }
 
 NcclTable::OpenRun& NcclTable::run_for(const Line& line, Part part) {
+  const unsigned bit = 1U << static_cast<unsigned>(part);
   if (const auto found = by_source_.find(line.source); found != by_source_.end()) {
     const auto open = open_.find(found->second);
     const Part last = open->second.part;
     // The first versions print the header again for each type and operation.
     const bool repeats = (part == last && (part == Part::kRanks || part == Part::kRows)) ||
                          (part == Part::kHeader && last == Part::kRows && contains(line.text, "bytes"));
-    if (part > last || repeats) {
+    // Before the first row, only a part that comes a second time starts another run.
+    const bool out_of_order = last < Part::kRows && (open->second.parts_seen & bit) == 0;
+    if (part > last || repeats || out_of_order) {
       open->second.part = part;
+      open->second.parts_seen |= bit;
       return open->second;
     }
     close(open);
@@ -101,6 +105,7 @@ NcclTable::OpenRun& NcclTable::run_for(const Line& line, Part part) {
   by_source_[line.source] = ++runs_begun_;
   OpenRun& open = open_[runs_begun_];
   open.part = part;
+  open.parts_seen = bit;
   open.source = line.source;
   open.run.host = line.host;
   open.run.keep_rows = keep_rows_;

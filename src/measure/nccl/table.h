@@ -30,6 +30,7 @@ class NcclTable {
     NcclRun run;
     NcclRowReader rows;
     Part part = Part::kNothing;
+    unsigned parts_seen = 0;
     uint64_t source = 0;
   };
   using OpenRuns = std::map<uint64_t, OpenRun>;

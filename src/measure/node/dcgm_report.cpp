@@ -27,12 +27,17 @@ struct DcgmWarning {
   int64_t severity = 0;
 };
 
+// Tools that store a report and write it out again may turn 29 into 29.0 or "29".
+int64_t code_in(const Doc& value) {
+  return static_cast<int64_t>(std::clamp(parse_double(value.text()).value_or(0), 0.0, 1e9));
+}
+
 std::vector<DcgmWarning> warnings_of(const Doc& result) {
   std::vector<DcgmWarning> warnings;
   const auto add = [&](const Doc& item) {
     DcgmWarning warning{item.text() + item["warning"].text() + item["warnings"].text(),
-                        item["error_id"].integer(), item["error_category"].integer(),
-                        item["error_severity"].integer()};
+                        code_in(item["error_id"]), code_in(item["error_category"]),
+                        code_in(item["error_severity"])};
     if (!warning.text.empty() || warning.id != 0) warnings.push_back(std::move(warning));
   };
   add(result["warnings"]);

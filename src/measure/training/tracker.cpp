@@ -54,9 +54,8 @@ void TrainingTracker::restarted() {
 }
 
 void TrainingTracker::pass(const Line& line) {
-  if (!line.time && !awaiting_output_) return;
-  const When time = place({}, line.time);
-  if (std::exchange(awaiting_output_, false)) first_output_ = time;
+  if (line.time) last_collector_time_ = line.time;
+  if (std::exchange(awaiting_output_, false)) first_output_ = place({}, line.time);
 }
 
 bool TrainingTracker::read(const Line& line) {
@@ -169,7 +168,8 @@ Progress TrainingTracker::progress() const {
 }
 
 void TrainingTracker::report(Observation& observation) {
-  place({}, {});
+  // A live run ends now, and a saved one with its last line.
+  place({}, clock_ ? std::nullopt : last_collector_time_);
   ledger_.report(latest_, observation);
   TrainingDetails& details = *observation.training;
   details.profile = profile_->name;

@@ -48,6 +48,7 @@ class TrainingTracker {
   TrainingLedger ledger_;
   std::optional<Time> clock_;
   When latest_;
+  std::optional<LogTime> last_collector_time_;
   size_t matched_lines_ = 0;
   /// What other lines have said of the next step.
   TrainingLedger::Step next_step_;
