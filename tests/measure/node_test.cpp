@@ -55,6 +55,12 @@ TEST(NvidiaSmi, EachFaultIsFoundInEachFormat) {
   }
 }
 
+TEST(NvidiaSmi, ASmallCardInANarrowSlotIsOnlyAWarning) {
+  const std::string log = "index, name, pcie.link.width.current, pcie.link.width.max\n0, Tesla T4, 8, 16\n";
+  EXPECT_EQ(outcome(log), "passed gpu gpu0");
+  EXPECT_EQ(outcome(log + "1, Tesla T4, 16, 16\n"), "failed gpu gpu0");
+}
+
 TEST(NvidiaSmi, OldErrorsAreOnlyAWarning) {
   EXPECT_EQ(outcome(replaced(kSmiText, "SRAM Uncorrectable  : 0", "SRAM Uncorrectable : 3")),
             "passed gpu gpu0");

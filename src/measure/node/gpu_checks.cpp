@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "measure/node/gpu_snapshot.h"
@@ -32,7 +33,23 @@ Strings fabric_problems(const GpuState& gpu) {
   return problems;
 }
 
-void check_gpu(const GpuState& gpu, const Site& site, Complaints& complaints) {
+// Smaller cards are often fitted to narrow slots: a healthy T4 or A10G in a cloud shows x8 of x16.
+// A Grace superchip's data does not go over PCIe.
+bool should_be_wider(const GpuState& gpu, const GpuSnapshot& snapshot) {
+  constexpr auto kAlwaysFullWidth =
+      std::to_array<std::string_view>({"SXM", " A100", " A800", " H100", " H20", " H800", " B200", " B300"});
+  const std::string model = " " + gpu.model + " ";
+  const auto is_model = [&](std::string_view name) {
+    return contains(model, name) && !contains(model, "RTX");
+  };
+  const auto is_wider_twin = [&](const GpuState& other) {
+    return other.model == gpu.model && other.pcie_width > gpu.pcie_width;
+  };
+  return std::ranges::any_of(kAlwaysFullWidth, is_model) || std::ranges::any_of(snapshot.gpus, is_wider_twin);
+}
+
+void check_gpu(const GpuState& gpu, const GpuSnapshot& snapshot, Complaints& complaints) {
+  const Site site{.host = snapshot.host, .device = gpu.device.empty() ? gpu.pci_address : gpu.device};
   const auto fault = [&](std::string message) {
     complaints.add_fault(FailureClass::kGpu, site, std::move(message));
   };
@@ -54,8 +71,10 @@ void check_gpu(const GpuState& gpu, const Site& site, Complaints& complaints) {
     fault("the driver asks for a recovery action: " + gpu.recovery_action);
   if (gpu.ecc_enabled == false) warn("ECC is off");
 
-  if (gpu.pcie_width && gpu.pcie_width < gpu.max_pcie_width)
-    fault(fmt::format("its PCIe link is x{} of x{}", *gpu.pcie_width, *gpu.max_pcie_width));
+  if (gpu.pcie_width && gpu.pcie_width < gpu.max_pcie_width) {
+    std::string message = fmt::format("its PCIe link is x{} of x{}", *gpu.pcie_width, *gpu.max_pcie_width);
+    should_be_wider(gpu, snapshot) ? fault(std::move(message)) : warn(std::move(message));
+  }
   // An idle GPU slows its link to save power.
   if (gpu.pcie_generation && gpu.pcie_generation < gpu.max_pcie_generation && gpu.performance_state == "P0")
     warn(fmt::format("its PCIe link is at generation {} of {}", *gpu.pcie_generation,
@@ -84,8 +103,7 @@ FabricHealth fabric_health(const GpuState& gpu) {
 void check_gpus(const GpuSnapshot& snapshot, Complaints& complaints) {
   std::set<std::string> domains;
   for (const GpuState& gpu : snapshot.gpus) {
-    check_gpu(gpu, {.host = snapshot.host, .device = gpu.device.empty() ? gpu.pci_address : gpu.device},
-              complaints);
+    check_gpu(gpu, snapshot, complaints);
     if (std::string domain = gpu.fabric.domain(); !domain.empty()) domains.insert(std::move(domain));
   }
   if (domains.size() > 1) {
