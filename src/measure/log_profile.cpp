@@ -31,6 +31,18 @@ std::string without_thousands(std::string_view text) {
   return plain += text;
 }
 
+// NVCRE's profiles capture no total, though their lines show one after the iteration, as in "iteration 7/
+// 50".
+void find_total_steps(LogMatch& found, std::string_view line) {
+  const std::string_view iteration = found.text(Capture::kIteration);
+  const std::string_view global = found.text(Capture::kGlobalStep);
+  if (iteration.empty() || (!global.empty() && global != iteration)) return;
+  std::string_view rest = line.substr(static_cast<size_t>(iteration.data() - line.data()) + iteration.size());
+  if (!scan::take(rest, "/")) return;
+  scan::take_blanks(rest);
+  found.texts.at(static_cast<size_t>(Capture::kTotalSteps)) = scan::take_digits(rest);
+}
+
 template <class Attempt>
 bool try_each_form(const LogProfile& profile, const Line& line, Attempt attempt) {
   if (attempt(line.text)) return true;
@@ -79,6 +91,7 @@ std::optional<LogMatch> LogProfile::match(LogEvent event, const Line& line) cons
     if (wanted.groups[i] && !groups[i].empty())
       found.texts.at(static_cast<size_t>(*wanted.groups[i])) = {groups[i].data(), groups[i].size()};
   }
+  if (!wanted.captures(Capture::kTotalSteps)) find_total_steps(found, line.whole);
   return found;
 }
 

@@ -61,6 +61,13 @@ TEST(NvidiaSmi, ASmallCardInANarrowSlotIsOnlyAWarning) {
   EXPECT_EQ(outcome(log + "1, Tesla T4, 16, 16\n"), "failed gpu gpu0");
 }
 
+TEST(NvidiaSmi, OutputThatFollowsIsNoPartOfIt) {
+  const std::string log = "index, fabric.state\n0, Completed\nstarting\nnodes ready, going on\n";
+  EXPECT_EQ(outcome(log), "passed");
+  EXPECT_EQ(outcome(log + "1, In Progress\n"), "failed network gpu1");
+  EXPECT_EQ(outcome(kSmiText + "    RuntimeError: CUDA out of memory\n"), "could-not-test configuration");
+}
+
 TEST(NvidiaSmi, OldErrorsAreOnlyAWarning) {
   EXPECT_EQ(outcome(replaced(kSmiText, "SRAM Uncorrectable  : 0", "SRAM Uncorrectable : 3")),
             "passed gpu gpu0");

@@ -189,6 +189,7 @@ TEST(Training, ALogThatStopsEarlyIsNoPass) {
   EXPECT_EQ(outcome(kTrainingRun + "[ERROR] [launch.py] exits with return code = 1\n"), "could-not-test");
   EXPECT_EQ(outcome(early + "torch.OutOfMemoryError: CUDA out of memory.\n"), "could-not-test configuration");
   EXPECT_EQ(outcome(early + "RuntimeError: CUDA error: uncorrectable ECC error encountered\n"), "failed gpu");
+  EXPECT_THAT(inspect("step 7/ 50\n", {profile_from(kProfile)}).reason, HasSubstr("cut off at step 7 of 50"));
   EXPECT_FALSE(training("bash: torchrun: command not found\n").started);
   EXPECT_TRUE(training("loading data\n").started);
 }

@@ -50,14 +50,20 @@ class SmiCsv : public SmiFormat {
 
   bool read(std::string_view text) override {
     if (text.size() > kMaxSmiRowBytes) return false;
-    if (const Strings names = column_names(text, separator_); !names.empty()) return names == names_;
+    if (const Strings names = column_names(text, separator_); !names.empty()) {
+      interrupted_ = false;
+      return names == names_;
+    }
     const Strings cells = split_cells(text, separator_);
     if (cells.empty()) return true;
     if (cells.size() != names_.size()) {
       // A row that is cut short, rather than other output.
       cut_ |= cells.size() < names_.size() && (cells.size() > 2 || parse_int(cells[0]));
+      interrupted_ = !last_row_.empty();
       return false;
     }
+    if (interrupted_ && !resembles_a_row(cells)) return false;
+    last_row_ = cells;
     GpuState gpu;
     read_row(cells, gpu);
     // With --loop, each GPU has many rows. What went wrong in any of them counts.
@@ -81,6 +87,15 @@ class SmiCsv : public SmiFormat {
   }
 
  private:
+  // Other output may happen to have as many commas.
+  bool resembles_a_row(const Strings& cells) const {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (cells[i] == last_row_[i] || cells[i].starts_with("GPU-") || !short_pci_address(cells[i]).empty())
+        return true;
+    }
+    return parse_int(cells[0]).has_value();
+  }
+
   void read_row(const Strings& cells, GpuState& gpu) {
     for (size_t i = 0; i < cells.size(); ++i) {
       if (names_[i] == "driver_version") snapshot_.driver = cells[i].substr(0, 100);
@@ -97,6 +112,8 @@ class SmiCsv : public SmiFormat {
   Strings names_;
   char separator_;
   GpuSnapshot snapshot_;
+  Strings last_row_;
+  bool interrupted_ = false;
   bool cut_ = false;
 };
 

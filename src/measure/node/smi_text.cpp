@@ -56,9 +56,10 @@ class SmiText : public SmiFormat {
     reached_processes_ = false;
   }
 
-  // False for a line that is not indented under a GPU: other output may be mixed in, or follow.
+  // False for a line that is not indented under a GPU, or follows its last field: other output may be mixed
+  // in.
   bool enter(size_t indent) {
-    if (snapshot_.gpus.empty() || (gpu_indent_ && indent <= gpu_indent_)) return false;
+    if (reached_processes_ || snapshot_.gpus.empty() || (gpu_indent_ && indent <= gpu_indent_)) return false;
     while (!headings_.empty() && headings_.back().first >= indent) headings_.pop_back();
     return true;
   }
