@@ -9,6 +9,7 @@ namespace muster {
 Subcommand certify_command();
 Subcommand diagnose_command();
 Subcommand eval_command();
+Subcommand inspect_command();
 Subcommand render_command();
 Subcommand report_command();
 

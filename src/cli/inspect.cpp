@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/threshold.h"
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "measure/inspect/inspection.h"
+#include "measure/metrics.h"
+
+namespace muster {
+namespace {
+
+FigureTest read_figure_test(const std::string& text) {
+  const size_t equals = text.find('=');
+  const std::string metric(trim(std::string_view(text).substr(0, equals)));
+  try {
+    if (equals == std::string::npos || metric.find_first_of("<>!") != std::string::npos)
+      throw InvalidInput("expected METRIC=CEL, such as 'busBandwidthGBps=value >= 450'");
+    if (find_metric(metric) == nullptr) {
+      Strings names;
+      for (const Metric& known : kMetrics) names.emplace_back(known.name);
+      throw InvalidInput(fmt::format("unknown metric '{}'; {}", metric, suggest(metric, names)));
+    }
+    const Threshold threshold(text.substr(equals + 1));
+    if (threshold.reads_peers()) throw InvalidInput("a saved log has no other groups to give median or best");
+    if (!threshold.reads_value()) throw InvalidInput("the expression does not use value");
+    return {metric, threshold.expression(), [threshold](double value) { return threshold.holds(value, {}); }};
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(fmt::format("--threshold '{}': {}", text, error.what()));
+  }
+}
+
+int run_inspect(const Arguments& arguments) {
+  const Strings paths = arguments.all("file");
+  if (paths.empty()) throw InvalidInput("inspect needs a FILE, or - for standard input");
+  InspectOptions options;
+  if (arguments.has("--log-profile")) options.profile = open_log_profile(arguments.value("--log-profile"));
+  for (const std::string& text : arguments.all("--threshold"))
+    options.thresholds.push_back(read_figure_test(text));
+
+  LogVerdict worst = LogVerdict::kPassed;
+  bool refused = false;
+  Doc files = Doc::array();
+  for (const std::string& path : paths) {
+    try {
+      const Inspection inspection = inspect_file(path, options);
+      worst = std::max(worst, inspection.verdict);
+      if (wants_json(arguments)) {
+        files.push(inspection_to_doc(inspection));
+      } else {
+        print_result(inspection_to_text(inspection));
+      }
+    } catch (const InvalidInput& error) {
+      if (paths.size() == 1) throw;
+      // The other files are still judged.
+      print_notice("muster: ", error.what());
+      files.push(Doc::object({{"file", path}, {"error", error.what()}}));
+      worst = std::max(worst, LogVerdict::kCouldNotTest);
+      refused = true;
+    }
+  }
+  if (wants_json(arguments))
+    print_json(paths.size() == 1 ? files.items()[0]
+                                 : Doc::object({{"result", name_of(worst)}, {"files", files}}));
+  if (refused) return kExitInvalid;
+  return worst == LogVerdict::kPassed   ? kExitPassed
+         : worst == LogVerdict::kFailed ? kExitFailed
+                                        : kExitCouldNotTest;
+}
+
+}  // namespace
+
+Subcommand inspect_command() {
+  constexpr auto kMany = Parameter::Takes::kManyValues;
+  return {
+      .name = "inspect",
+      .summary = "Judge saved logs: nccl-tests, DCGM, training, nvidia-smi or the kernel's",
+      .parameters =
+          {{.names = "file", .takes = kMany, .value_name = "FILE", .help = "A log, or - for standard input"},
+           {.names = "--log-profile",
+            .value_name = "FILE|NAME",
+            .help = "How to read a training log; the built-in ones are recognised by themselves"},
+           {.names = "--threshold",
+            .takes = kMany,
+            .value_name = "METRIC=CEL",
+            .help = "Such as 'busBandwidthGBps=value >= 450'"},
+           output_parameter()},
+      .run = run_inspect,
+      .examples = "  muster inspect slurm-1234.out\n  nvidia-smi -q | muster inspect -"};
+}
+
+}  // namespace muster

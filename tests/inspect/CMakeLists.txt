@@ -1,0 +1,1 @@
+muster_test(inspect SYSTEM USES muster::doc RUNS muster)
