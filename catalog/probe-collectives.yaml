@@ -29,30 +29,35 @@ kind: Category
 name: communication/gpu-all-reduce
 extends: probe-gpu-collective
 summary: All-reduce bandwidth on GPUs, with the probe and NCCL
+collective: all-reduce
 variables: {test: all-reduce}
 ---
 kind: Category
 name: communication/gpu-all-gather
 extends: probe-gpu-collective
 summary: All-gather bandwidth on GPUs, with the probe and NCCL
+collective: all-gather
 variables: {test: all-gather}
 ---
 kind: Category
 name: communication/gpu-reduce-scatter
 extends: probe-gpu-collective
 summary: Reduce-scatter bandwidth on GPUs, with the probe and NCCL
+collective: reduce-scatter
 variables: {test: reduce-scatter}
 ---
 kind: Category
 name: communication/gpu-alltoall
 extends: probe-gpu-collective
 summary: All-to-all bandwidth on GPUs, with the probe and NCCL
+collective: alltoall
 variables: {test: alltoall}
 ---
 kind: Category
 name: communication/gpu-sendrecv
 extends: probe-gpu-collective
 summary: Send and receive bandwidth on GPUs, with the probe and NCCL
+collective: sendrecv
 variables: {test: sendrecv}
 ---
 kind: Category

@@ -20,6 +20,11 @@ options:
 variables: {test: gemm}
 ---
 kind: Category
+name: compute/cutlass-gemm
+extends: compute/gemm
+summary: NVCRE's name for compute/gemm, which runs the probe and cuBLAS, not CUTLASS
+---
+kind: Category
 name: memory/bandwidth
 extends: probe-per-gpu
 summary: Each GPU's own memory bandwidth

@@ -1,6 +1,9 @@
 #include "catalog/catalog.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
 
 #include "catalog/schemas.h"
 #include "doc/fields.h"
@@ -18,6 +21,17 @@ void lay_over(Doc& entry, const Doc& layer) {
   for (const Doc& override : layer["overrides"].items()) overrides.push(override);
   merge_into(entry, layer);
   if (!overrides.is_null()) entry.set("overrides", std::move(overrides));
+}
+
+/// A document's overrides, each with its place and with the condition that the whole document has.
+Doc placed_overrides(const Doc& document, const std::string& source) {
+  Doc overrides = Doc::array();
+  for (const Doc& override : document["overrides"].items()) {
+    Doc& placed = overrides.push(override);
+    placed.set("source", place(source, override.line()));
+    if (document.has("when")) placed.set("fileWhen", document["when"]);
+  }
+  return overrides;
 }
 
 }  // namespace
@@ -48,17 +62,28 @@ void Catalog::add_document(const Doc& document, const std::string& source, bool 
     // Each layer is kept, so that its nulls can also remove what the entry inherits.
     Doc layer = document;
     layer.set("source", place(source, document.line()));
+    if (layer["overrides"].is_array()) layer.set("overrides", placed_overrides(document, source));
+    if (layer.has("script")) layer.set("scriptSource", place(source, layer["script"].line()));
     entries_[document["name"].text()].push(std::move(layer));
   } else if (kind == "Overrides") {
     validate(document, overrides_schema(), source);
-    for (const Doc& override : document["overrides"].items())
+    const Doc overrides = placed_overrides(document, source);
+    for (const Doc& override : overrides.items())
       (builtin ? builtin_overrides_ : user_overrides_).push(override);
+  } else if (kind == "Fabrics") {
+    validate(document, fabrics_schema(), source);
+    const auto rules = from_doc<std::vector<FabricRule>>(document["fabrics"]);
+    fabric_rules_.insert(fabric_rules_.begin(), rules.begin(), rules.end());
+  } else if (kind == "Published") {
+    validate(document, published_schema(), source);
+    for (const Doc& figure : document["figures"].items())
+      published_.push(figure).set("exceptModels", document["exceptModels"]);
   } else if (kind == "Gpus") {
     validate(document, gpus_schema(), source);
     merge_into(architectures_, document["architectures"]);
   } else {
     throw InvalidInput(fmt::format("{}: unknown kind '{}'; {}", place(source, document.line()), kind,
-                                   suggest(kind, {"Category", "Overrides", "Gpus"})));
+                                   suggest(kind, {"Category", "Overrides", "Gpus", "Fabrics", "Published"})));
   }
 }
 
@@ -100,6 +125,10 @@ Doc Catalog::definition(const std::string& category, const std::string& origin) 
     if (!entry.has(needed))
       throw InvalidInput(fmt::format("{}: {} has no '{}'", entry["source"].text(), category, needed));
   }
+  if (entry.has("script") && !scripts_.contains(entry["script"].text())) {
+    throw InvalidInput(fmt::format("{}: the catalog has no file scripts/{}", entry["scriptSource"].text(),
+                                   entry["script"].text()));
+  }
   if (!entry.has("device")) entry.set("device", "gpu");
   if (!entry.has("scales")) entry.set("scales", Doc::array({"full-scale", "intra-node", "intra-rack"}));
   return entry;
@@ -107,12 +136,45 @@ Doc Catalog::definition(const std::string& category, const std::string& origin) 
 
 Strings Catalog::specialise(Doc& definition, const OverrideContext& context) const {
   const Doc own_overrides = definition["overrides"];
-  Strings applied;
-  for (const Doc* overrides : {&builtin_overrides_, &own_overrides, &user_overrides_}) {
+  const Doc own_env = definition["env"];
+  Strings applied = apply_overrides(builtin_overrides_, definition, context);
+  // A platform's variables are defaults: what the entry sets is the point of its test.
+  if (own_env.is_object()) merge_into(definition, Doc::object({{"env", own_env}}));
+  for (const Doc* overrides : {&own_overrides, &user_overrides_}) {
     for (std::string& name : apply_overrides(*overrides, definition, context))
       applied.push_back(std::move(name));
   }
   return applied;
+}
+
+Doc Catalog::overrides_of(const Doc& definition) const {
+  Doc all = Doc::array();
+  for (const Doc* overrides : {&builtin_overrides_, &definition["overrides"], &user_overrides_}) {
+    for (const Doc& override : overrides->items()) all.push(override);
+  }
+  return all;
+}
+
+std::vector<PublishedFigure> Catalog::published(const Doc& definition, const OverrideContext& context,
+                                                const std::string& gpu_model, int gpus_per_node) const {
+  const auto names_model = [&](const Doc& pattern) {
+    return fnmatch(pattern.text().c_str(), gpu_model.c_str(), FNM_CASEFOLD) == 0;
+  };
+  std::vector<PublishedFigure> figures;
+  for (const Doc& figure : published_.items()) {
+    if (figure["collective"] == definition["collective"] &&
+        figure["gpusPerNode"].integer() == gpus_per_node &&
+        std::ranges::none_of(figure["exceptModels"].items(), names_model) &&
+        override_applies(figure["when"], definition, context))
+      figures.push_back(from_doc<PublishedFigure>(figure));
+  }
+  return figures;
+}
+
+Strings Catalog::architectures() const {
+  Strings names;
+  for (const auto& [name, build] : architectures_.members()) names.push_back(name);
+  return names;
 }
 
 GpuArchitecture Catalog::architecture(const std::string& name) const {

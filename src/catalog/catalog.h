@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "catalog/fabric.h"
 #include "catalog/files.h"
 #include "catalog/overrides.h"
+#include "catalog/published.h"
 #include "doc/doc.h"
 
 namespace muster {
@@ -40,7 +42,15 @@ class Catalog {
   /// Applies the catalog-wide overrides, then the entry's own, then those of users' folders, and returns
   /// the names of those that applied.
   Strings specialise(Doc& definition, const OverrideContext& context) const;
+  /// Every override that `specialise` would try, in its order, each with its `source`.
+  Doc overrides_of(const Doc& definition) const;
+  /// The published figures for the entry's collective on such nodes.
+  std::vector<PublishedFigure> published(const Doc& definition, const OverrideContext& context,
+                                         const std::string& gpu_model, int gpus_per_node) const;
+  /// Those of users' folders come first.
+  const std::vector<FabricRule>& fabric_rules() const { return fabric_rules_; }
 
+  Strings architectures() const;
   GpuArchitecture architecture(const std::string& name) const;
   /// A file under scripts/. Throws InvalidInput.
   const std::string& script(const std::string& name) const;
@@ -54,6 +64,8 @@ class Catalog {
   Doc builtin_overrides_;
   Doc user_overrides_;
   Doc architectures_;
+  Doc published_;
+  std::vector<FabricRule> fabric_rules_;
 };
 
 }  // namespace muster

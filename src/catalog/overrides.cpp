@@ -33,6 +33,7 @@ bool expression_holds(const std::string& expression, const Doc& facts) {
 }  // namespace
 
 bool override_applies(const Doc& when, const Doc& definition, const OverrideContext& context) {
+  if (when.is_null()) return true;
   const std::string mode = context.test_scale == "intra-rack" ? "topology" : "simple";
   // NVCRE runs everything as a TrainJob, so that is the only kind its manifests ask for.
   const std::string kind = "TrainJob";
@@ -58,8 +59,19 @@ bool override_applies(const Doc& when, const Doc& definition, const OverrideCont
 Strings apply_overrides(const Doc& overrides, Doc& definition, const OverrideContext& context) {
   Strings applied;
   for (const Doc& override : overrides.items()) {
-    if (!override_applies(override["when"], definition, context)) continue;
+    try {
+      if (!override_applies(override["fileWhen"], definition, context) ||
+          !override_applies(override["when"], definition, context))
+        continue;
+    } catch (const InvalidInput& error) {
+      const std::string source = override.has("source") ? override["source"].text() + ": " : "";
+      throw InvalidInput(fmt::format("{}override {}: {}", source, override["name"].text(), error.what()));
+    }
+    Doc mpi_args = definition["mpiArgs"];
+    const Doc& added = override["set"]["mpiArgs"];
+    for (const Doc& word : added.items()) mpi_args.push(word);
     merge_into(definition, override["set"]);
+    if (added.is_array()) definition.set("mpiArgs", std::move(mpi_args));
     applied.push_back(override["name"].text());
   }
   return applied;

@@ -24,6 +24,7 @@ struct OverrideContext {
 bool override_applies(const Doc& when, const Doc& definition, const OverrideContext& context);
 
 /// Merges the `set` of each override that applies into `definition`, in order, and returns their names.
+/// Maps merge by key and `mpiArgs` add up, so that an override cannot wipe out an earlier one by accident.
 Strings apply_overrides(const Doc& overrides, Doc& definition, const OverrideContext& context);
 
 }  // namespace muster

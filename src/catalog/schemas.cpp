@@ -2,10 +2,37 @@
 
 #include "api/common_schemas.h"
 #include "api/options.h"
+#include "catalog/published.h"
+#include "catalog/template.h"
 #include "catalog/workload.h"
 
 namespace muster {
 namespace {
+
+Schema template_text() {
+  return Schema::string([](const Doc& doc) { check_template(doc.text()); });
+}
+
+Schema workload_option_name() {
+  Strings names;
+  for (const Schema::Field& option : options_schema().record_fields) {
+    if (scope_of(option.name) == OptionScope::kWorkload) names.push_back(option.name);
+  }
+  return Schema::one_of(names);
+}
+
+Schema requirement() {
+  Schema condition = Schema::string([](const Doc& doc) { cel::Program::compile_unchecked(doc.text()); });
+  return Schema::record(
+      {required_field("that", std::move(condition)), required_field("otherwise", nonempty_string())});
+}
+
+Schema variable_value() {
+  return Schema::any().with([](const Doc& doc) {
+    if (doc.is_array() || doc.is_object()) throw InvalidInput("must be text or a number");
+    check_template(doc.text());
+  });
+}
 
 /// What both an entry and an override can set. Any of it may be null, which removes it.
 std::vector<Schema::Field> definition_fields() {
@@ -19,15 +46,17 @@ std::vector<Schema::Field> definition_fields() {
       {"scales", Schema::list(Schema::one_of(all_names<Scale>()), 1)},
       {"image", Schema::string()},
       {"script", nonempty_string()},
-      {"command", Schema::list(Schema::string(), 1)},
-      {"mpiArgs", Schema::list(Schema::string())},
-      {"env", Schema::map(Schema::any())},
+      {"command", Schema::list(template_text(), 1)},
+      {"mpiArgs", Schema::list(template_text())},
+      {"env", Schema::map(variable_value())},
       {"options", options_schema()},
-      {"accepts", Schema::list(Schema::string())},
+      {"accepts", Schema::list(workload_option_name())},
+      {"requires", Schema::list(requirement())},
+      {"collective", nonempty_string()},
       {"variables", Schema::map(Schema::any())},
       {"size", Schema::record({{"minGpus", Schema::integer(1)},
                                {"minNodes", Schema::integer(1)},
-                               {"gpusMultipleOf", Schema::string()}})},
+                               {"gpusMultipleOf", template_text()}})},
   };
 }
 
@@ -52,8 +81,8 @@ const Schema& category_schema() {
 }
 
 const Schema& overrides_schema() {
-  static const Schema schema =
-      Schema::record({{"kind", Schema::string()}, required_field("overrides", override_list())});
+  static const Schema schema = Schema::record(
+      {{"kind", Schema::string()}, {"when", when_schema()}, required_field("overrides", override_list())});
   return schema;
 }
 
@@ -64,6 +93,42 @@ const Schema& gpus_schema() {
                                                                   {"nicsPerNode", Schema::integer(0)},
                                                                   {"multiNodeNvlink", Schema::boolean()}}))),
   });
+  return schema;
+}
+
+const Schema& fabrics_schema() {
+  static const Schema schema = [] {
+    const auto has_a_sign = [](const Doc& rule) {
+      if (!rule.has("resource") && !rule.has("instanceType") && !rule.has("platform"))
+        throw InvalidInput("needs a resource, an instanceType or a platform");
+    };
+    Schema rule = Schema::record({required_field("fabric", nonempty_string()),
+                                  {"resource", nonempty_string()},
+                                  {"instanceType", nonempty_string()},
+                                  {"platform", nonempty_string()},
+                                  {"requestAll", Schema::boolean()}},
+                                 has_a_sign);
+    return Schema::record(
+        {{"kind", Schema::string()}, required_field("fabrics", Schema::list(std::move(rule)))});
+  }();
+  return schema;
+}
+
+const Schema& published_schema() {
+  static const Schema schema = [] {
+    Schema figure = Schema::record({required_field("collective", nonempty_string()),
+                                    required_field("path", Schema::one_of(all_names<DataPath>())),
+                                    required_field("gpusPerNode", Schema::integer(1)),
+                                    {"minNodes", Schema::integer(1)},
+                                    {"maxNodes", Schema::integer(1)},
+                                    required_field("busBandwidthGBps", Schema::number(0)),
+                                    {"when", when_schema()},
+                                    required_field("system", nonempty_string()),
+                                    required_field("source", nonempty_string())});
+    return Schema::record({{"kind", Schema::string()},
+                           {"exceptModels", Schema::list(nonempty_string())},
+                           required_field("figures", Schema::list(std::move(figure)))});
+  }();
   return schema;
 }
 

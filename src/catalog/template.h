@@ -16,13 +16,15 @@ class TemplateScope {
   std::string expand(std::string_view text) const;
   /// A word that is one expression giving a list becomes that list's words. Values are never split.
   Strings expand_words(const Strings& words) const;
-
- private:
   Doc evaluate(std::string_view expression) const;
 
+ private:
   cel::Variables variables_;
   Strings names_;
 };
+
+/// Throws InvalidInput if the syntax is wrong. Names are checked only on expansion.
+void check_template(std::string_view text);
 
 /// A template that expands to exactly `text`, for what users wrote.
 std::string literal_template(std::string_view text);

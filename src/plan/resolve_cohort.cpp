@@ -11,6 +11,7 @@
 #include "doc/fields.h"
 #include "doc/merge.h"
 #include "plan/option_checks.h"
+#include "plan/resource_requests.h"
 
 namespace muster {
 namespace {
@@ -130,6 +131,26 @@ SizeRule size_rule_of(const Doc& definition, const Cohort& cohort) {
   return rule;
 }
 
+void check_requirements(const Doc& definition, const Cohort& cohort) {
+  Doc variables = cohort.workload.variables;
+  variables.set("timeoutMins", to_seconds(cohort.timeout) / 60);
+  const TemplateScope scope(variables);
+  for (const Doc& requirement : definition["requires"].items()) {
+    if (!scope.evaluate(requirement["that"].text()).boolean())
+      throw InvalidInput(requirement["otherwise"].text());
+  }
+}
+
+PublishedFigures published_for(const CategoryInputs& inputs, const Doc& definition,
+                               const OverrideContext& context, const AlikeNodes& alike) {
+  PublishedFigures published{
+      .figures = inputs.catalog.published(definition, context, alike.nodes[0]->gpu_model, alike.gpus)};
+  for (const Node* node : alike.nodes) {
+    if (!published.figures.empty() && !node->clique.empty()) published.cliques[node->name] = node->clique;
+  }
+  return published;
+}
+
 }  // namespace
 
 Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Conclusion& excluded) {
@@ -139,9 +160,12 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
                 .platform = platform_of(first),
                 .gpus_per_node = alike.gpus,
                 .domains = cut_into_domains(inputs, alike, excluded)};
+  const Fabric fabric = detect_fabric(inputs.catalog.fabric_rules(), alike.nodes);
+  cohort.fabric = fabric.name;
   const OverrideContext context{.category = inputs.request.category,
                                 .platform = cohort.platform,
                                 .gpu_architecture = cohort.architecture,
+                                .fabric = cohort.fabric,
                                 .test_scale = std::string(name_of(inputs.scale)),
                                 .domain_count = static_cast<int>(cohort.domains.size()),
                                 .containers = inputs.containers};
@@ -152,7 +176,7 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
 
   cohort.options = options_in_force(inputs, definition, cohort);
   if (cohort.gpus_per_node == 0 && definition["device"].text() == "gpu" &&
-      definition["launch"].text() != "probe") {
+      definition["launch"].text() != "probe" && definition["output"].text() != "dcgm") {
     cohort.gpus_per_node = 1;
     excluded.warnings.emplace_back(
         "the inventory does not say how many GPUs the nodes have, so only one on each is tested; set "
@@ -164,6 +188,12 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
   cohort.size_rule = size_rule_of(definition, cohort);
   cohort.timeout =
       from_doc<std::optional<Duration>>(cohort.options["timeoutPerJob"]).value_or(std::chrono::hours(1));
+  check_requirements(definition, cohort);
+  cohort.published = published_for(inputs, definition, context, alike);
+  if (inputs.containers) {
+    request_resources(alike.nodes, fabric, inputs.catalog.architecture(cohort.architecture).nics_per_node,
+                      cohort, excluded);
+  }
   return cohort;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/options.h"
+#include "catalog/published.h"
 #include "catalog/workload.h"
 #include "plan/conclusion.h"
 
@@ -39,6 +40,32 @@ struct SizeRule {
   }
 };
 
+/// What a container backend asks for on each node. Quantities are as Kubernetes writes them.
+struct ResourceRequests {
+  std::map<std::string, std::string> requests;
+  std::map<std::string, std::string> limits;
+  /// Device folders to mount from the host.
+  Strings host_paths;
+
+  static void fields(auto& self, auto&& field) {
+    field("requests", self.requests);
+    field("limits", self.limits);
+    field("hostPaths", self.host_paths);
+  }
+};
+
+/// What healthy nodes like a cohort's have measured elsewhere.
+struct PublishedFigures {
+  std::vector<PublishedFigure> figures;
+  /// The NVLink domain of each node that is in one, which decides the path of a group's data.
+  std::map<std::string, std::string> cliques;
+
+  static void fields(auto& self, auto&& field) {
+    field("figures", self.figures);
+    field("cliques", self.cliques);
+  }
+};
+
 /// Nodes that are built alike. Only they are grouped, and compared, with each other.
 struct Cohort {
   std::string gpu_model;
@@ -57,6 +84,11 @@ struct Cohort {
   std::optional<int> nodes_per_job;
   SizeRule size_rule;
   Duration timeout{};
+  /// The fast network that the nodes advertise, such as efa or ib. Empty if they show none.
+  std::string fabric;
+  /// Empty unless the workload runs in containers.
+  ResourceRequests resources;
+  PublishedFigures published;
 
   static void fields(auto& self, auto&& field) {
     field("gpuModel", self.gpu_model);
@@ -71,6 +103,9 @@ struct Cohort {
     field("nodesPerJob", self.nodes_per_job);
     field("sizeRule", self.size_rule);
     field("timeoutMs", self.timeout);
+    field("fabric", self.fabric);
+    field("resources", self.resources);
+    field("published", self.published);
   }
 };
 
