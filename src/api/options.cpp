@@ -31,6 +31,11 @@ const Fields& orchestration_options() {
       {"env", env_schema(), "Variables for the workload, over the catalog's"},
       {"nodeHealthMonitor", node_health_schema(), "A CEL condition over node that fails it while a job runs"},
       {"minGroupSize", Schema::integer(1), "The smallest group that diagnosis may run"},
+      {"thorough", Schema::boolean(), "Diagnosis spends more rounds, to catch faults that come and go"},
+      {"maxRounds", Schema::integer(1, 200), "Diagnosis stops after this many rounds, and says what is open"},
+      {"confidence", Schema::number(0.6, 0.9999),
+       "How sure diagnosis must be of its findings (default 0.99)"},
+      {"saturateUplinks", Schema::boolean(), "Diagnosis also fills the uplinks, which slows others' jobs"},
   };
   return fields;
 }

@@ -23,6 +23,11 @@ Command make_command(const Workload& workload, const JobShape& shape) {
                   .config = workload.config};
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
+  if (!shape.test.empty()) {
+    command.words = {shape.test, "--device", workload.device == Device::kCpu ? "cpu" : "gpu"};
+    if (workload.device != Device::kCpu)
+      command.words.insert(command.words.end(), {"--gpus", std::to_string(gpus)});
+  }
   return command;
 }
 

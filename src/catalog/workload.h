@@ -67,6 +67,8 @@ struct JobShape {
   /// If set, it decides NCCL_MNNVL_ENABLE, over the options and the user's variables.
   std::optional<bool> mnnvl;
   std::optional<Duration> duration;
+  /// If not empty, the probe runs this test, at its default sizes, in place of the workload's.
+  std::string test;
 
   auto operator<=>(const JobShape&) const = default;
 };

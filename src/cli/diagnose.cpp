@@ -1,16 +1,37 @@
+#include "cli/certification_flags.h"
 #include "cli/execution.h"
 #include "cli/subcommands.h"
 
 namespace muster {
 
 Subcommand diagnose_command() {
-  const auto adjust = [](const Arguments& /*arguments*/, Certification& certification) {
-    certification.override_option("testScale", "diagnose", "muster diagnose");
+  const std::vector<OptionFlag> flags = {
+      {"--thorough", "thorough", ""},
+      {"--confidence", "confidence", "P"},
+      {"--max-rounds", "maxRounds", "N"},
+      {"--min-group-size", "minGroupSize", "N"},
+      {"--saturate-uplinks", "saturateUplinks", ""},
   };
+  const auto adjust = [flags](const Arguments& arguments, Certification& certification) {
+    certification.override_option("testScale", "diagnose", "muster diagnose");
+    apply_option_flags(flags, arguments, certification);
+  };
+  std::vector<Parameter> parameters;
+  for (const OptionFlag& flag : flags) {
+    parameters.push_back(parameter_of(flag));
+    parameters.back().group = "Diagnosis";
+  }
+  for (Parameter& parameter : execution_parameters()) parameters.push_back(std::move(parameter));
   return {.name = "diagnose",
-          .summary = "Find the faulty node or link, with no thresholds needed",
-          .parameters = execution_parameters(),
-          .run = [adjust](const Arguments& arguments) { return execute(arguments, adjust); }};
+          .summary = "Find the faulty node, GPU, NIC or uplink, with no thresholds needed",
+          .parameters = std::move(parameters),
+          .run = [adjust](const Arguments& arguments) { return execute(arguments, adjust); },
+          .examples =
+              "Examples:\n"
+              "  muster diagnose --backend sim --inventory examples/sim-hgx.yaml\n"
+              "  muster diagnose --backend ssh --hosts 'gpu[01-64]' --thorough\n"
+              "  muster diagnose --backend command --launcher ./mpirun-launcher --inventory nodes.json \\\n"
+              "      --category communication/nccl-all-reduce"};
 }
 
 }  // namespace muster

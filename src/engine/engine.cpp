@@ -25,7 +25,9 @@ std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<
   return jobs;
 }
 
-JobShape shape_of(const Trial& trial) { return {trial.nodes.size(), trial.mnnvl, trial.duration}; }
+JobShape shape_of(const Trial& trial) {
+  return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test};
+}
 
 Engine::Engine(Run run, Time now) : run_(std::move(run)), node_count_(nodes_of(run_).size()) {
   if (run_.header.deadline) deadline_ = now + *run_.header.deadline;
@@ -101,6 +103,7 @@ void Engine::handle(JobEnded& event, Time now) {
   Job& job = job_at(index);
   job.result = running->second.finish(job.trial, event.end, now);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
+  if (planner_->times_out_by_peers()) pace_.note(job);
   actions_.changes.jobs.insert(index);
   running_.erase(running);
 }
@@ -129,6 +132,7 @@ void Engine::check_clocks(Time now) {
   Strings unstoppable;
   for (auto& [name, job] : running_) {
     if (job.unstoppable(now)) unstoppable.push_back(name);
+    job.allow(pace_.allowance(job_at(job.index()).trial));
     std::optional<Stop> stop = job.overdue(now);
     if (!stop && health_changed_) stop = health_.check(job_at(job.index()).trial.nodes);
     if (const auto& halted = run_.status.halt; halted && !stop) {
@@ -157,10 +161,12 @@ void Engine::enter_workflow() {
   planner_ = make_planner(spec, run_.cluster);
   health_.set_expression(spec.node_health);
   commands_.clear();
+  pace_ = {};
   thresholds_.clear();
   for (const Cohort& cohort : spec.cohorts) thresholds_.emplace_back(cohort.thresholds);
   for (size_t j = 0; j < workflow().jobs.size(); ++j) {
     if (!workflow().jobs[j].result) pending_.push_back(j);
+    if (planner_->times_out_by_peers()) pace_.note(workflow().jobs[j]);
   }
 }
 
@@ -208,7 +214,8 @@ void Engine::launch_pending(Time now) {
     if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
     ++job.attempts;
     actions_.changes.jobs.insert(index);
-    running_.emplace(job.name, RunningJob(index, cohort, job.trial, now));
+    running_.emplace(job.name, RunningJob(index, cohort, job.trial, now))
+        .first->second.allow(pace_.allowance(job.trial));
     actions_.launches.push_back({job.name, job.round, job.trial.nodes, command});
     if (std::optional<Stop> stop = health_.check(job.trial.nodes)) stop_job(job.name, std::move(*stop), now);
   }

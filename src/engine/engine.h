@@ -8,6 +8,7 @@
 #include "engine/backend.h"
 #include "engine/journal.h"
 #include "engine/node_health.h"
+#include "engine/pace.h"
 #include "engine/running_job.h"
 #include "plan/planner.h"
 #include "plan/thresholds.h"
@@ -69,6 +70,7 @@ class Engine {
   std::unique_ptr<Planner> planner_;
   std::vector<Thresholds> thresholds_;
   std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands_;
+  Pace pace_;
   std::deque<size_t> pending_;
   std::map<std::string, RunningJob> running_;
   bool health_changed_ = false;

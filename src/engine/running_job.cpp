@@ -24,12 +24,16 @@ void RunningJob::feed(std::string_view output, Time /*now*/) {
   tail_.erase(0, line_end < tail_.size() - 1 ? line_end + 1 : cut);
 }
 
-Time RunningJob::alarm() const { return stop_ ? stop_time_ + kStopPatience : started_ + time_allowed_; }
+Time RunningJob::alarm() const {
+  return stop_ ? stop_time_ + kStopPatience : started_ + std::min(time_allowed_, by_peers_);
+}
 
 std::optional<Stop> RunningJob::overdue(Time now) const {
-  if (now < started_ + time_allowed_) return std::nullopt;
+  const Duration allowed = std::min(time_allowed_, by_peers_);
+  if (now < started_ + allowed) return std::nullopt;
   return Stop{Reason::kJobTimedOut,
-              fmt::format("the job did not end within {}", format_duration(time_allowed_))};
+              fmt::format("the job did not end within {}{}", format_duration(allowed),
+                          allowed < time_allowed_ ? ", far longer than its peers took" : "")};
 }
 
 bool RunningJob::begin_stop(Stop stop, Time now) {

@@ -20,6 +20,9 @@ class RunningJob {
   JobIndex index() const { return index_; }
   void feed(std::string_view output, Time now);
 
+  /// Shortens or lengthens the time allowed, up to the cohort's timeout.
+  void allow(Duration by_peers) { by_peers_ = by_peers; }
+
   /// When `overdue` or `unstoppable` next needs asking.
   Time alarm() const;
   /// Why the job must be stopped, if a clock has run out.
@@ -36,6 +39,7 @@ class RunningJob {
   const Cohort* cohort_;
   Time started_;
   Duration time_allowed_;
+  Duration by_peers_ = Duration::max();
   std::unique_ptr<OutputReader> reader_;
   std::string tail_;
   std::optional<Stop> stop_;

@@ -11,7 +11,7 @@ namespace muster {
 struct Finding {
   /// node, or the kind of part where that is known: gpu, nic and so on.
   std::string kind = "node";
-  /// The node that holds the part.
+  /// The node that holds the part, or the switch: for an uplink, the one below it.
   std::string name;
   Reason reason = Reason::kWorkloadFailed;
   /// How likely this part, and not another one of its group, is the cause.
@@ -22,6 +22,14 @@ struct Finding {
   std::string message;
   /// The jobs that show it.
   Strings jobs;
+  /// The share of the healthy speed that it costs.
+  std::optional<double> slowdown;
+  /// It shows in some runs and not in others like them.
+  std::optional<bool> intermittent;
+  /// Other parts, any of which may be the cause in its place, since no run can tell them from it.
+  std::optional<Strings> indistinguishable;
+  /// A command that runs one of those jobs again, given the same backend flags.
+  std::optional<std::string> reproduce;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -32,6 +40,10 @@ struct Finding {
     field("device", self.device);
     field("message", self.message);
     field("jobs", self.jobs);
+    field("slowdown", self.slowdown);
+    field("intermittent", self.intermittent);
+    field("indistinguishable", self.indistinguishable);
+    field("reproduce", self.reproduce);
   }
 };
 

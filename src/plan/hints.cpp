@@ -80,6 +80,14 @@ void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
 
 }  // namespace
 
+Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> jobs) {
+  HintList hints;
+  for (const Job& job : jobs) {
+    if (job.passed()) hint_at_output(job, workflow.cohorts[job.trial.cohort], hints);
+  }
+  return hints.lines();
+}
+
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {
   const Peers peers(jobs);
   HintList hints;

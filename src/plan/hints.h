@@ -11,4 +11,7 @@ namespace muster {
 /// it breaks no threshold.
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
+/// Only those that come from what the jobs printed, for a planner that compares their figures itself.
+Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> jobs);
+
 }  // namespace muster

@@ -23,6 +23,10 @@ struct Trial {
   std::optional<bool> mnnvl;
   /// How long to keep up the load, in a burn-in. The timeout is counted from its end.
   std::optional<Duration> duration;
+  /// One of the probe's tests, to run in place of the workload's own. No threshold applies to it.
+  std::string test;
+  /// Why a diagnosis runs it.
+  std::string purpose;
 
   static void fields(auto& self, auto&& field) {
     field("nodes", self.nodes);
@@ -31,6 +35,8 @@ struct Trial {
     field("iteration", self.iteration);
     field("mnnvl", self.mnnvl);
     field("durationMs", self.duration);
+    field("test", self.test);
+    field("purpose", self.purpose);
   }
 };
 

@@ -30,7 +30,12 @@ std::string why_idle(const std::string& option, const Doc& value, const Requeste
   if (option == "nodesPerJob" && category.scale == Scale::kIntraNode && value.integer() != 1) return at_scale;
   if (option == "topologyKey" && category.scale != Scale::kIntraRack && category.scale != Scale::kDiagnose)
     return at_scale;
-  if (option == "minGroupSize" && category.scale != Scale::kDiagnose) return at_scale;
+  const bool diagnosis = category.scale == Scale::kDiagnose;
+  if (contains(Strings{"minGroupSize", "thorough", "maxRounds", "confidence", "saturateUplinks"}, option) &&
+      !diagnosis)
+    return at_scale;
+  if ((option == "nodesPerJob" || option == "repeatCount") && diagnosis)
+    return "a diagnosis chooses its own groups, and how often they run";
   return "";
 }
 

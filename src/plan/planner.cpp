@@ -1,11 +1,13 @@
 #include "plan/planner.h"
 
 #include "plan/burn_in_planner.h"
+#include "plan/diagnose/diagnosis_planner.h"
 #include "plan/scale_planner.h"
 
 namespace muster {
 
-std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& /*cluster*/) {
+std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
+  if (workflow.scale == Scale::kDiagnose) return make_diagnosis_planner(workflow, cluster);
   if (workflow.duration) return std::make_unique<BurnInPlanner>(workflow);
   return std::make_unique<ScalePlanner>(workflow);
 }

@@ -37,6 +37,9 @@ class Planner {
 
   /// Whether a round in which every job passes fixes the next one, so that a preview can show them all.
   virtual bool foreseeable() const { return true; }
+
+  /// Whether a job that takes far longer than its peers did is ended as hung, before its own timeout.
+  virtual bool times_out_by_peers() const { return false; }
 };
 
 /// The planner refers to both arguments, which must outlive it.

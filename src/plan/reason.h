@@ -27,6 +27,7 @@ enum class Reason {
   kGpuMissing,
   kNodeMissing,
   kWrongGpuModel,
+  kSlow,
   // Why something could not be tested.
   kLaunchFailed,
   kMisconfigured,
@@ -44,16 +45,16 @@ enum class Reason {
   kNoTopologyLabel,
   kTooFewNodes,
   kNodeCap,
+  kInconclusive,
 };
 constexpr auto names_of(Reason /*unused*/) {
   return std::to_array<std::string_view>({
-      "Passed",        "ValidationFailed", "WrongData",   "WorkloadFailed",
-      "JobTimedOut",   "WorkloadStalled",  "DeviceFault", "AgentLost",
-      "NodeUnhealthy", "GpuMissing",       "NodeMissing", "WrongGpuModel",
-      "LaunchFailed",  "Misconfigured",    "GpuBusy",     "MeasurementMissing",
-      "Interrupted",   "DeadlineExceeded", "CommonCause", "GroupFailed",
-      "NotReached",    "Cordoned",         "NotReady",    "NotInInventory",
-      "NoGpu",         "NoTopologyLabel",  "TooFewNodes", "NodeCap",
+      "Passed",          "ValidationFailed",   "WrongData",   "WorkloadFailed",   "JobTimedOut",
+      "WorkloadStalled", "DeviceFault",        "AgentLost",   "NodeUnhealthy",    "GpuMissing",
+      "NodeMissing",     "WrongGpuModel",      "Slow",        "LaunchFailed",     "Misconfigured",
+      "GpuBusy",         "MeasurementMissing", "Interrupted", "DeadlineExceeded", "CommonCause",
+      "GroupFailed",     "NotReached",         "Cordoned",    "NotReady",         "NotInInventory",
+      "NoGpu",           "NoTopologyLabel",    "TooFewNodes", "NodeCap",          "Inconclusive",
   });
 }
 

@@ -40,7 +40,7 @@ bool Thresholds::read_peers() const {
 }
 
 void Thresholds::apply(const Trial& trial, JobResult& result, const Peers* peers) const {
-  if (!result.workload_succeeded) return;
+  if (!result.workload_succeeded || !trial.test.empty()) return;
   result.outcome = Outcome::kPassed;
   result.reason = Reason::kPassed;
   result.message.clear();

@@ -34,6 +34,16 @@ std::string_view advice_on_conviction(Reason reason) {
   }
 }
 
+/// For the kinds of part that are not in one node; otherwise nothing.
+std::string_view advice_on_link(std::string_view kind) {
+  if (kind == "uplink")
+    return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
+  if (kind == "switch")
+    return "Check the switch {}, or that rail of it, then diagnose the nodes under it again.";
+  if (kind == "nvswitch") return "Check the NVLink switch trays of the clique {}.";
+  return kind == "pair" ? "Check the route between {}, and keep them out of one job meanwhile." : "";
+}
+
 std::string_view advice_on_untested(Reason reason) {
   switch (reason) {
     case Reason::kLaunchFailed:
@@ -59,6 +69,9 @@ std::string_view advice_on_untested(Reason reason) {
       return "Label {} with a rack, or name another label with topologyKey.";
     case Reason::kTooFewNodes:
       return "Certify {} together with more nodes of the same kind.";
+    case Reason::kInconclusive:
+      return "Diagnose {} again beside sound nodes, with --thorough or more rounds, and keep work off until "
+             "then.";
     case Reason::kNodeCap:
       return "Certify {} in another run, or raise maxNodes.";
     default:
@@ -83,8 +96,10 @@ Strings advise(const Report& report) {
   for (size_t i = 0; i < report.verdict.workflows.size(); ++i) {
     const Conclusion& conclusion = report.verdict.workflows[i].conclusion;
     for (const Finding& finding : conclusion.findings) {
-      (finding.convicted ? convicted[advice_on_conviction(finding.reason)]
-                         : suspected[report.run.workflows[i].spec.category])
+      const std::string_view on_link = advice_on_link(finding.kind);
+      (!on_link.empty()    ? convicted[on_link]
+       : finding.convicted ? convicted[advice_on_conviction(finding.reason)]
+                           : suspected[report.run.workflows[i].spec.category])
           .push_back(finding.name);
     }
     for (const Untested& node : conclusion.untested)

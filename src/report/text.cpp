@@ -54,8 +54,8 @@ void show_log(TextPage& page, const Report& report, const Job& job) {
 void show_findings(TextPage& page, const Report& report, const Workflow& workflow,
                    const Conclusion& conclusion) {
   const auto groups = gathered(conclusion.findings, [](const Finding& finding) {
-    return fmt::format("{} {} {} {}", finding.kind, finding.device, finding.message,
-                       finding.convicted ? "" : join(finding.jobs, " "));
+    return fmt::format("{} {} {} {} {}", finding.kind, finding.device, finding.message,
+                       finding.reproduce.value_or(""), finding.convicted ? "" : join(finding.jobs, " "));
   });
   for (size_t i = 0; i < std::min(groups.size(), kMostEntries); ++i) {
     const auto& [finding, names] = groups[i];
@@ -66,6 +66,13 @@ void show_findings(TextPage& page, const Report& report, const Workflow& workflo
         2, fmt::format("{}{}{}  {}  {}", brief_hostlist(names), part, finding->convicted ? "" : " as a group",
                        workflow.spec.category, name_of(finding->reason)));
     page.line(6, finding->message);
+    if (finding->indistinguishable)
+      page.line(6, "no run can tell these apart, so any of them may be the cause");
+    if (finding->reproduce) {
+      page.line(6, fmt::format("confidence {:g}, from {}", finding->confidence,
+                               count_of(finding->jobs.size(), "job")));
+      page.line(6, "again, with the same backend flags: " + *finding->reproduce, Style::kFaint);
+    }
     if (finding->jobs.empty()) continue;
     const auto job = std::ranges::find(workflow.jobs, finding->jobs[0], &Job::name);
     if (job != workflow.jobs.end() && job->result) show_log(page, report, *job);
@@ -98,6 +105,8 @@ void show_workflow(TextPage& page, const Workflow& workflow, const Standing& sta
   page.line(2, fmt::format("{}  {}  {}{}, {} of {} passed", spec.category, shout(standing.outcome),
                            name_of(spec.scale), asked, std::ranges::count_if(workflow.jobs, &Job::passed),
                            count_of(workflow.jobs.size(), "job")));
+  if (spec.scale == Scale::kDiagnose && !workflow.jobs.empty())
+    page.line(6, count_of(workflow.jobs.back().round - workflow.jobs.front().round + 1, "round"));
   std::vector<Strings> rows;
   for (const MetricSummary& summary : summarise_metrics(workflow)) {
     if (summary.metric == kAlgBandwidth && summary.threshold.empty()) continue;

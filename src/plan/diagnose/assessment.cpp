@@ -1,0 +1,162 @@
+#include "plan/diagnose/assessment.h"
+
+#include <set>
+#include <tuple>
+
+namespace muster::diagnosis {
+namespace {
+
+constexpr double kLikely = 0.5;
+
+Case open_case(const Suspect& suspect, const Settings& settings) {
+  Case one{.suspect = &suspect};
+  // Hypotheses that differ only in the size of the loss stand together.
+  std::map<std::tuple<Paths, int, Family>, double> kinds;
+  for (const Hypothesis& hypothesis : suspect.hypotheses) {
+    const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
+    one.weight += hypothesis.probability * (in_full ? 1 : settings.thorough ? 0.3 : 0.04);
+    kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
+  }
+  one.best = &*std::ranges::max_element(suspect.hypotheses, {}, [&](const Hypothesis& hypothesis) {
+    return std::pair(kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}], hypothesis.probability);
+  });
+  return one;
+}
+
+void find_what_shows(Assessment& state) {
+  const Likelihood& likelihood = state.posterior.likelihood;
+  const auto accounts_for = [&](const Case& one, const Exposure& exposure) {
+    return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure, state.samples) &&
+           likelihood.of(exposure.sample)[one.best->effect] > 1.5;
+  };
+  const auto is_excuse = [](const Case& one) { return one.probability() > kLikely && one.best->chance == 1; };
+  std::vector<int> excuses(state.samples.size());
+  for (const Case& one : state.cases) {
+    for (const Exposure& exposure : one.part().exposures)
+      excuses[exposure.sample] += is_excuse(one) && accounts_for(one, exposure) ? 1 : 0;
+  }
+  for (Case& one : state.cases) {
+    std::set<int> rounds;
+    for (const Exposure& exposure : one.part().exposures) {
+      if (!accounts_for(one, exposure) || excuses[exposure.sample] > (is_excuse(one) ? 1 : 0)) continue;
+      one.shown.push_back(exposure.sample);
+      rounds.insert(state.samples[exposure.sample].round);
+    }
+    // A switch looks just like several bad nodes under it until they have been paired in different ways.
+    const PartKind kind = one.part().kind;
+    const size_t needed = kind == PartKind::kLeaf || kind == PartKind::kClique ? 3 : 2;
+    one.convicted = one.probability() >= state.settings.confidence && rounds.size() >= needed;
+  }
+}
+
+void find_what_is_open(Assessment& state) {
+  const double allowed = state.settings.doubt();
+  double spent = 0;
+  state.doubts.resize(state.samples.size());
+  for (Case& one : state.cases) {
+    if (one.convicted) {
+      spent += 1 - one.probability();
+      one.open = spent > allowed;
+      continue;
+    }
+    for (const Exposure& exposure : one.part().exposures) {
+      if (state.posterior.likelihood.anomalous(exposure.sample)) state.doubts[exposure.sample] += one.weight;
+    }
+  }
+  for (Case& one : state.cases) {
+    for (const Exposure& exposure : one.part().exposures) {
+      const double doubt = state.doubts[exposure.sample];
+      const double size = state.samples[exposure.sample].size();
+      const double rivals = one.part().kind == PartKind::kPair ? size * size : size;
+      if (!one.convicted && doubt > allowed && one.weight > doubt / (30 * rivals)) one.open = true;
+    }
+  }
+}
+
+void keep_records(Assessment& state) {
+  for (int i = 0; i < std::ssize(state.samples); ++i) {
+    const Sample& sample = state.samples[i];
+    for (const int node : sample.nodes) {
+      Record& record = state.nodes[node].on(sample.shape.path);
+      ++record.tries;
+      if (!state.sound(i)) continue;
+      ++record.passes;
+      ++(sample.size() > state.settings.small ? record.large_passes : record.small_passes);
+    }
+  }
+}
+
+void set_faults_apart(Assessment& state) {
+  const auto take_out = [&](const std::string& name) {
+    if (const auto found = state.layout.numbers.find(name); found != state.layout.numbers.end())
+      state.nodes[found->second].out = true;
+  };
+  for (const std::string& name : state.evidence.lost_nodes) take_out(name);
+  for (const Job& job : state.evidence.jobs) {
+    if (!convicts_by_itself(job)) continue;
+    for (const Culprit& culprit : job.result->culprits) take_out(culprit.node);
+  }
+  std::vector<const Part*> switches;
+  for (const Case& one : state.cases) {
+    const Part& part = one.part();
+    if (one.convicted && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
+      state.nodes[part.index].out = true;
+    if (one.convicted && part.kind == PartKind::kPair) state.nodes[part.other].out = true;
+    if (one.probability() > kLikely && (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
+      switches.push_back(&part);
+  }
+  const auto below = [&](const Part* part) { return state.layout.switches[part->index].nodes; };
+  std::ranges::stable_sort(switches, std::greater(), [&](const Part* part) { return below(part).size(); });
+  for (const Part* part : switches) {
+    for (int node = below(part).begin; node < below(part).end; ++node) {
+      state.nodes[node].island = part->index + 1;
+      if (part->kind == PartKind::kLeaf) state.nodes[node].behind_fault = true;
+    }
+  }
+}
+
+}  // namespace
+
+Assessment::Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
+                       const Evidence& all_evidence)
+    : cohort(cohort_index),
+      layout(cohort_layout),
+      settings(cohort_settings),
+      evidence(all_evidence),
+      samples(read_samples(evidence.jobs, cohort, layout, settings)),
+      posterior(infer(samples, layout, settings)),
+      nodes(layout.size()) {
+  for (const Suspect& suspect : posterior.suspects) cases.push_back(open_case(suspect, settings));
+  std::ranges::stable_sort(cases, std::greater(), &Case::probability);
+  find_what_shows(*this);
+  find_what_is_open(*this);
+  keep_records(*this);
+  set_faults_apart(*this);
+}
+
+std::vector<Nodes> Assessment::closing_groups() const {
+  std::map<int, Nodes> islands;
+  for (int node = 0; node < layout.size(); ++node) {
+    const NodeState& state = nodes[node];
+    const bool tested_on_nvlink = state.on(Path::kNvlink).tries > 0;
+    if (!state.out && !state.behind_fault && state.on(Path::kNetwork).passes > 0 &&
+        (!tested_on_nvlink || state.on(Path::kNvlink).passes > 0))
+      islands[state.island].push_back(node);
+  }
+  std::vector<Nodes> groups;
+  for (auto& [island, members] : islands) {
+    if (std::ssize(members) >= settings.small) groups.push_back(std::move(members));
+  }
+  return groups;
+}
+
+int Assessment::latest_run_of(const Nodes& group) const {
+  for (int i = static_cast<int>(samples.size()) - 1; i >= 0; --i) {
+    if (samples[i].nodes.size() >= group.size() && samples[i].job->trial.mnnvl != false &&
+        std::ranges::includes(samples[i].nodes, group) && (sound(i) || samples[i].nodes == group))
+      return i;
+  }
+  return -1;
+}
+
+}  // namespace muster::diagnosis

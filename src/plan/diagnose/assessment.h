@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "plan/diagnose/posterior.h"
+#include "plan/planner.h"
+
+namespace muster::diagnosis {
+
+/// Where a suspect stands.
+struct Case {
+  const Suspect* suspect = nullptr;
+  /// Its likeliest hypothesis.
+  const Hypothesis* best = nullptr;
+  /// Its probability, with intermittent faults counted only in part: ruling them out takes many rounds.
+  double weight = 0;
+  /// The anomalous samples that it accounts for and no other likely fault does.
+  std::vector<int> shown;
+  /// Likely enough, and seen in enough rounds, to be reported.
+  bool convicted = false;
+  /// More runs are wanted. A convicted part may still be open, while the doubts of all add up to too much.
+  bool open = false;
+
+  const Part& part() const { return suspect->part; }
+  double probability() const { return suspect->probability; }
+};
+
+/// What a node has been through on one path.
+struct Record {
+  int tries = 0;
+  /// Runs in which nothing showed, and those of them in groups of the least size and in larger ones.
+  int passes = 0;
+  int small_passes = 0;
+  int large_passes = 0;
+};
+
+struct NodeState {
+  /// Lost or convicted.
+  bool out = false;
+  /// Under a leaf that is probably at fault.
+  bool behind_fault = false;
+  /// Nodes with the same number reach each other by no uplink that is probably at fault.
+  int island = 0;
+  std::array<Record, 3> records;
+
+  /// A mixed run counts as one through the network.
+  Record& on(Path path) { return records[static_cast<size_t>(std::min(path, Path::kNetwork))]; }
+  const Record& on(Path path) const { return records[static_cast<size_t>(std::min(path, Path::kNetwork))]; }
+};
+
+/// All that the evidence says about one cohort. It refers to its arguments, and to itself.
+struct Assessment {
+  Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
+             const Evidence& all_evidence);
+  Assessment(const Assessment&) = delete;
+  Assessment& operator=(const Assessment&) = delete;
+
+  bool sound(int sample) const { return posterior.soundness[sample] > 0.5; }
+  /// The nodes of each island that have been cleared for its closing run.
+  std::vector<Nodes> closing_groups() const;
+  /// The latest run of all of `group` together, as the user would run it, or -1.
+  int latest_run_of(const Nodes& group) const;
+
+  size_t cohort;
+  const Layout& layout;
+  const Settings& settings;
+  const Evidence& evidence;
+  std::vector<Sample> samples;
+  Posterior posterior;
+  /// Likeliest first.
+  std::vector<Case> cases;
+  std::vector<NodeState> nodes;
+  /// For each sample, the weight of the parts in it that are not convicted.
+  std::vector<double> doubts;
+};
+
+}  // namespace muster::diagnosis

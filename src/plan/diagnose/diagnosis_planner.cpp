@@ -1,0 +1,129 @@
+#include "plan/diagnose/diagnosis_planner.h"
+
+#include <fmt/core.h>
+
+#include "plan/diagnose/devices.h"
+#include "plan/diagnose/findings.h"
+#include "plan/hints.h"
+
+namespace muster {
+namespace diagnosis {
+namespace {
+
+/// All cleared nodes run together, or as many as no faulty uplink parts.
+void add_closing_runs(Round& round) {
+  const Assessment& state = round.state();
+  for (const Nodes& group : state.closing_groups()) {
+    const int latest = state.latest_run_of(group);
+    if (latest < 0 || !state.sound(latest)) round.add(group, Path::kMixed, "closing", true);
+  }
+  if (round.empty() || !state.settings.on_gpus) return;
+  // The convicted nodes are idle meanwhile, and a run alone tells their GPUs from their links.
+  for (const Case& one : state.cases) {
+    if (one.convicted && one.part().kind == PartKind::kNode &&
+        state.nodes[one.part().index].on(Path::kAlone).tries == 0)
+      round.add({one.part().index}, Path::kAlone, "retest");
+  }
+}
+
+/// Whether the closing run will probably pass, and would then clear all that is still open, saving a round.
+bool closing_would_settle(const Assessment& state) {
+  constexpr double kPlainLoss = 0.25;
+  const Likelihood& likelihood = state.posterior.likelihood;
+  double risk = 0;
+  for (const Case& one : state.cases) {
+    if (!one.open) continue;
+    const Hypothesis& best = *one.best;
+    const bool faint = likelihood.slows(best.effect) && likelihood.loss(best.effect) < kPlainLoss;
+    const bool loaded = one.part().kind == PartKind::kUplink && best.stress > 1;
+    if (faint || loaded || (best.paths & only(Path::kNetwork)) == 0) return false;
+    risk += one.probability();
+  }
+  return risk < 0.3;
+}
+
+std::vector<Trial> plan_round(const Assessment& state, const Workload& workload) {
+  const auto plan = [&](auto&&... steps) {
+    Round round(state);
+    (steps(round), ...);
+    return std::move(round).take();
+  };
+  const auto device_tests = [&](Round& round) { add_device_tests(round, workload); };
+  const auto extras = [](Round& round) {
+    if (!round.empty()) add_extras(round);
+  };
+  std::vector<Trial> trials;
+  if (!state.settings.saturate && closing_would_settle(state) && plan(add_coverage, device_tests).empty())
+    trials = plan(add_closing_runs);
+  if (trials.empty()) trials = plan(add_retests, device_tests, add_coverage, extras);
+  if (trials.empty()) trials = plan(add_saturation);
+  if (trials.empty()) trials = plan(add_closing_runs);
+  return trials;
+}
+
+class DiagnosisPlanner final : public Planner {
+ public:
+  DiagnosisPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : workflow_(workflow) {
+    for (const Cohort& cohort : workflow.cohorts) {
+      settings_.emplace_back(workflow, cohort);
+      layouts_.emplace_back(cohort, cluster, settings_.back());
+    }
+  }
+
+  std::vector<Trial> next_round(const Evidence& evidence) const override {
+    std::vector<Trial> trials;
+    for (size_t cohort = 0; cohort < layouts_.size(); ++cohort) {
+      if (rounds_of(evidence) >= settings_[cohort].max_rounds) continue;
+      const Assessment state(cohort, layouts_[cohort], settings_[cohort], evidence);
+      for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
+        trials.push_back(std::move(trial));
+    }
+    return trials;
+  }
+
+  Conclusion conclude(const Evidence& evidence) const override {
+    Conclusion conclusion;
+    for (size_t cohort = 0; cohort < layouts_.size(); ++cohort) {
+      const Assessment state(cohort, layouts_[cohort], settings_[cohort], evidence);
+      const bool finished = plan_round(state, workflow_.cohorts[cohort].workload).empty();
+      Conclusion own{.findings = list_findings(state, workflow_)};
+      add_doubts(state, finished, own);
+      if (!finished && rounds_of(evidence) >= settings_[cohort].max_rounds) {
+        own.warnings.insert(
+            own.warnings.begin(),
+            fmt::format("the diagnosis had more to run when it reached its limit of {}; raise maxRounds",
+                        count_of(settings_[cohort].max_rounds, "round")));
+      }
+      conclusion.add(own);
+    }
+    if (workflow_.max_concurrent > 0 && !workflow_.cohorts.empty() &&
+        workflow_.cohorts[0].options["saturateUplinks"].boolean()) {
+      conclusion.warnings.emplace_back(
+          "the uplinks were not filled, since maxConcurrent limits the jobs at once");
+    }
+    for (std::string& hint : hints_from_output(workflow_, evidence.jobs))
+      conclusion.warnings.push_back(std::move(hint));
+    return conclusion;
+  }
+
+  bool foreseeable() const override { return false; }
+  bool times_out_by_peers() const override { return true; }
+
+ private:
+  static int rounds_of(const Evidence& evidence) {
+    return evidence.jobs.empty() ? 0 : evidence.jobs.back().round - evidence.jobs.front().round + 1;
+  }
+
+  const WorkflowSpec& workflow_;
+  std::vector<Settings> settings_;
+  std::vector<Layout> layouts_;
+};
+
+}  // namespace
+}  // namespace diagnosis
+
+std::unique_ptr<Planner> make_diagnosis_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
+  return std::make_unique<diagnosis::DiagnosisPlanner>(workflow, cluster);
+}
+
+}  // namespace muster

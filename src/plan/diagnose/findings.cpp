@@ -1,0 +1,195 @@
+#include "plan/diagnose/findings.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/hostlist.h"
+#include "base/shell_words.h"
+#include "plan/diagnose/devices.h"
+
+namespace muster::diagnosis {
+namespace {
+
+/// A node's GPUs and host are in every run; its links only in some.
+std::string kind_of_node(const Case& one) {
+  std::map<Paths, double> shares;
+  for (const Hypothesis& hypothesis : one.suspect->hypotheses)
+    shares[hypothesis.paths] += hypothesis.probability;
+  if (shares[only(Path::kNvlink)] > 0.9) return "nvlink";
+  // A fault that needs large groups would not show alone, wherever it is.
+  return shares[kThroughNics] > 0.6 && one.best->borne < 2 ? "nic" : "node";
+}
+
+std::string reproduce_command(const Job& job, const WorkflowSpec& workflow) {
+  Strings words = {"muster",          "certify",     "--category",
+                   workflow.category, "--node-list", compress_hostlist(job.trial.nodes)};
+  if (job.trial.mnnvl)
+    words.insert(words.end(), {"--set", *job.trial.mnnvl ? "enableMNNVL=true" : "enableMNNVL=false"});
+  const Doc& options = workflow.cohorts[job.trial.cohort].options;
+  for (const char* option : {"maxBytes", "numIterations", "numCycles"}) {
+    if (options.has(option))
+      words.insert(words.end(), {"--set", fmt::format("{}={}", option, options[option].text())});
+  }
+  return shell_quote(words);
+}
+
+class FindingWriter {
+ public:
+  FindingWriter(const Assessment& state, const WorkflowSpec& workflow, const Case& one)
+      : state_(state), workflow_(workflow), case_(one) {}
+
+  /// With no name yet. Nothing if what it shows is no fault.
+  std::optional<Finding> write() const {
+    const Sample& example = state_.samples[*std::ranges::min_element(
+        case_.shown, {}, [&](int i) { return std::pair(state_.samples[i].size(), -i); })];
+    const JobResult& result = *example.job->result;
+    Finding finding{.reason = result.reason, .confidence = std::floor(case_.probability() * 1e4) / 1e4};
+    finding.confidence = std::min(finding.confidence, 0.9999);
+    for (const int i : case_.shown) finding.jobs.push_back(state_.samples[i].job->name);
+    finding.reproduce = reproduce_command(*example.job, workflow_);
+    finding.intermittent = case_.best->chance < 1;
+    if (example.ending != Ending::kRan) {
+      finding.message = fmt::format("{}: {}", how_often(), result.message);
+      return is_obstacle(result.reason) ? std::nullopt : std::optional(finding);
+    }
+    std::vector<double> losses;
+    for (const int i : case_.shown) losses.push_back(state_.posterior.levels.deviations[i].loss);
+    std::ranges::sort(losses);
+    const double loss = losses[losses.size() / 2];
+    if (loss < state_.settings.temperament.least_loss && !example.missed) return std::nullopt;
+    finding.slowdown = std::round((1 - std::exp(-loss)) * 1e3) / 1e3;
+    if (!example.missed) finding.reason = Reason::kSlow;
+    finding.message =
+        fmt::format("{:.0f}% slower than its peers {}, such as {} GB/s against {}", 100 * *finding.slowdown,
+                    how_often(), format_figure(std::exp(*example.figure)),
+                    format_figure(std::exp(*example.figure + loss_of(example))));
+    if (example.missed) finding.message += "; " + result.message;
+    return finding;
+  }
+
+ private:
+  double loss_of(const Sample& sample) const {
+    return state_.posterior.levels.deviations[&sample - state_.samples.data()].loss;
+  }
+
+  std::string how_often() const {
+    const Hypothesis& best = *case_.best;
+    size_t runs = 0;
+    size_t failed = 0;
+    for (const Exposure& exposure : case_.part().exposures) {
+      if (!best.reaches(exposure, state_.samples)) continue;
+      ++runs;
+      failed += state_.sound(exposure.sample) ? 0 : 1;
+    }
+    std::string text =
+        fmt::format("in {} of {}", std::max(failed, case_.shown.size()), count_of(runs, "run"));
+    if (best.borne > 0 && case_.part().kind == PartKind::kUplink) {
+      text += fmt::format(" with {} or more groups across it at once, though not with {}", best.stress,
+                          best.borne);
+    } else if (best.borne > 1) {
+      text += fmt::format(" of {} or more nodes, though not of {}", best.stress, best.borne);
+    }
+    return text;
+  }
+
+  const Assessment& state_;
+  const WorkflowSpec& workflow_;
+  const Case& case_;
+};
+
+/// The kind of part, and the names of those that it may be.
+std::pair<std::string, Strings> identify(const Case& one, const Layout& layout) {
+  const Part& part = one.part();
+  switch (part.kind) {
+    case PartKind::kNode:
+      return {kind_of_node(one), {layout.names[part.index]}};
+    case PartKind::kPair:
+      return {"pair", {layout.names[part.index], layout.names[part.other]}};
+    case PartKind::kLeaf:
+      return {"switch", {layout.switches[part.index].name}};
+    case PartKind::kClique:
+      return {"nvswitch", {layout.cliques[part.index].name}};
+    default:
+      break;
+  }
+  Strings twins;
+  for (const Switch& over : layout.switches) {
+    if (over.uplink == part.index) twins.push_back(over.name);
+  }
+  return {"uplink", twins};
+}
+
+void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std::vector<Finding>& findings) {
+  std::map<std::pair<std::string, std::string>, Finding> named;
+  for (const Job& job : state.evidence.jobs) {
+    if (job.trial.cohort != state.cohort || !convicts_by_itself(job)) continue;
+    for (const Culprit& culprit : job.result->culprits) {
+      const Finding finding{.kind = culprit.device.starts_with("gpu") ? "gpu" : "node",
+                            .name = culprit.node,
+                            .reason = job.result->reason,
+                            .device = culprit.device,
+                            .message = culprit.message,
+                            .reproduce = job.trial.test.empty()
+                                             ? std::optional(reproduce_command(job, workflow))
+                                             : std::nullopt};
+      named.try_emplace({culprit.node, culprit.device}, finding).first->second.jobs.push_back(job.name);
+    }
+  }
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto same_node = named.lower_bound({finding.name, ""});
+    return same_node != named.end() && same_node->first.first == finding.name;
+  });
+  for (auto& [site, finding] : named) findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+std::vector<Finding> list_findings(const Assessment& state, const WorkflowSpec& workflow) {
+  const DeviceEvidence devices(state);
+  std::vector<Finding> findings;
+  for (const Case& one : state.cases) {
+    if (!one.convicted || one.part().kind == PartKind::kSetup) continue;
+    std::optional<Finding> finding = FindingWriter(state, workflow, one).write();
+    if (!finding) continue;
+    Strings names;
+    std::tie(finding->kind, names) = identify(one, state.layout);
+    devices.refine(one, *finding);
+    for (const std::string& name : names) {
+      Finding& added = findings.emplace_back(*finding);
+      added.name = name;
+      if (names.size() == 1) continue;
+      added.convicted = false;
+      added.confidence /= static_cast<double>(names.size());
+      std::erase(added.indistinguishable.emplace(names), name);
+    }
+  }
+  add_self_evident(state, workflow, findings);
+  std::ranges::stable_sort(findings, natural_less, &Finding::name);
+  return findings;
+}
+
+std::string describe_part(const Part& part, const Layout& layout) {
+  switch (part.kind) {
+    case PartKind::kNode:
+      return layout.names[part.index];
+    case PartKind::kUplink:
+      return "the uplink of " + layout.switches[part.index].name;
+    case PartKind::kLeaf:
+      return "the switch " + layout.switches[part.index].name;
+    case PartKind::kClique:
+      return "the NVLink switches of " + layout.cliques[part.index].name;
+    case PartKind::kPair:
+      return fmt::format("the pair of {} and {}", layout.names[part.index], layout.names[part.other]);
+    case PartKind::kSetup:
+      break;
+  }
+  return "the set-up or the design";
+}
+
+bool is_obstacle(Reason reason) {
+  return reason == Reason::kGpuBusy || reason == Reason::kMisconfigured ||
+         reason == Reason::kMeasurementMissing;
+}
+
+}  // namespace muster::diagnosis

@@ -1,0 +1,141 @@
+#include "plan/diagnose/hypotheses.h"
+
+#include <array>
+#include <cmath>
+
+namespace muster::diagnosis {
+namespace {
+
+using Scopes = std::vector<std::pair<Paths, double>>;
+
+/// The paths that a fault may be confined to, with the share of each. Those that no run has told apart yet
+/// are one.
+Scopes scopes_of(const Part& part, std::span<const Sample> samples) {
+  Scopes all = {{kEveryPath, 1}};
+  if (part.kind == PartKind::kNode)
+    all = {{kEveryPath, 0.45}, {kThroughNics, 0.4}, {only(Path::kNvlink), 0.15}};
+  if (part.kind == PartKind::kSetup && part.index == 0)
+    all = {{kEveryPath, 0.4}, {kThroughNics, 0.3}, {only(Path::kNvlink), 0.15}, {only(Path::kMixed), 0.15}};
+  Paths seen = 0;
+  for (const Exposure& exposure : part.exposures) seen |= only(samples[exposure.sample].shape.path);
+  Scopes merged;
+  for (const auto& scope : all) {
+    const auto same = std::ranges::find_if(
+        merged, [&](const auto& one) { return (one.first & seen) == (scope.first & seen); });
+    if (same == merged.end()) {
+      merged.push_back(scope);
+    } else {
+      *same = {same->first | scope.first, same->second + scope.second};
+    }
+  }
+  return merged;
+}
+
+/// The odds of a family's faults on one part: a first guess, moved by the other faults that were found.
+double family_odds(const Family& family, double population, const Census& census, bool thorough) {
+  constexpr double kStressShare = 0.15;
+  const double intermittent = family.kind > PartKind::kUplink ? 0 : thorough ? 0.35 : 0.12;
+  const double share = (family.ending == Ending::kRan       ? 0.6
+                        : family.ending == Ending::kStopped ? 0.3
+                                                            : 0.1) *
+                       (family.intermittent ? intermittent : 1 - intermittent);
+  if (family.kind == PartKind::kSetup) return 0.05 * share;
+  if (family.kind == PartKind::kPair) return 0.03 * share / population;
+  // The guess counts for as much as seeing one fault among this many parts.
+  const double guess = family.kind == PartKind::kNode ? 100 : family.kind == PartKind::kUplink ? 50 : 300;
+  const auto found = census.find(family);
+  // A fault must not vouch for itself.
+  const double others = found == census.end() ? 0 : std::max(0.0, found->second - 1);
+  const double rate =
+      std::min(0.5, (share + others / (family.needs_stress ? kStressShare : 1)) / (population + guess));
+  return rate / (1 - rate);
+}
+
+/// Whether the runs leave it any chance, even if other faults excuse all that they can.
+bool is_tenable(const Hypothesis& hypothesis, const Part& part, std::span<const Sample> samples,
+                const Likelihood& likelihood) {
+  const double least = std::log(1e-5 / static_cast<double>(samples[part.exposures.back().sample].size()));
+  double bound = hypothesis.prior;
+  int contradictions = 0;
+  for (const Exposure& exposure : part.exposures) {
+    if (!hypothesis.reaches(exposure, samples)) continue;
+    double ratio = likelihood.of(exposure.sample)[hypothesis.effect];
+    const std::vector<Effect>& shown = likelihood.effects_shown(exposure.sample);
+    if (!shown.empty() && shown.back() >= hypothesis.effect) ratio = std::max(ratio, 1.0);
+    ratio = hypothesis.chance * ratio + 1 - hypothesis.chance;
+    if (ratio < 1e-3 && ++contradictions == 3) return false;
+    bound += std::log(ratio);
+  }
+  return bound > least;
+}
+
+/// The stresses from which a fault may show: the least of all, and those of anomalous runs. Each comes with
+/// the next lower one that the part has met.
+std::map<int, int> thresholds_of(const Part& part, Paths paths, std::span<const Sample> samples,
+                                 const Likelihood& likelihood) {
+  std::map<int, bool> met;
+  for (const auto& [sample, stress] : part.exposures) {
+    if ((only(samples[sample].shape.path) & paths) != 0) met[stress] |= likelihood.anomalous(sample);
+  }
+  std::map<int, int> thresholds;
+  int lower = 0;
+  for (const auto& [stress, anomalous] : met) {
+    if (lower == 0 || anomalous) thresholds[stress] = lower;
+    lower = stress;
+  }
+  return thresholds;
+}
+
+}  // namespace
+
+double share_needing_more(PartKind kind, int stress) {
+  if (stress == 0) return 1;
+  switch (kind) {
+    case PartKind::kNode:
+      return stress == 1 ? 0.17 : 0.15 * std::sqrt(2.0 / stress);
+    case PartKind::kUplink:
+      return 0.5 / std::sqrt(stress);
+    case PartKind::kSetup:
+      return 0.7 / std::pow(stress, 0.25);
+    default:
+      return 0;
+  }
+}
+
+std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, std::span<const Sample> samples,
+                                         const Likelihood& likelihood, const Census& census, bool thorough) {
+  constexpr auto kChances = std::to_array<std::pair<double, double>>({{1, 1}, {0.55, 0.65}, {0.2, 0.35}});
+  if (std::ranges::none_of(part.exposures,
+                           [&](const Exposure& one) { return likelihood.anomalous(one.sample); }))
+    return {};
+  std::vector<Hypothesis> hypotheses;
+  for (const auto& [paths, scope_share] : scopes_of(part, samples)) {
+    for (const auto& [stress, borne] : thresholds_of(part, paths, samples, likelihood)) {
+      Hypothesis one{.paths = paths, .stress = stress, .borne = borne};
+      std::vector<bool> shown(likelihood.stop() + 1);
+      for (const Exposure& exposure : part.exposures) {
+        if (!one.reaches(exposure, samples)) continue;
+        for (const Effect effect : likelihood.effects_shown(exposure.sample)) shown[effect] = true;
+      }
+      const double share = part.weight * scope_share *
+                           (share_needing_more(part.kind, borne) - share_needing_more(part.kind, stress));
+      for (one.effect = 1; one.effect <= likelihood.stop(); ++one.effect) {
+        const bool slows = likelihood.slows(one.effect);
+        const Ending ending = slows                             ? Ending::kRan
+                              : one.effect == likelihood.stop() ? Ending::kStopped
+                                                                : Ending::kWrongData;
+        for (const auto& [chance, chance_share] : kChances) {
+          if (!shown[one.effect] || (chance < 1 && part.kind > PartKind::kUplink)) break;
+          one.chance = chance;
+          one.family = {part.kind, ending, chance<1, borne> 0};
+          one.prior = std::log(family_odds(one.family, population, census, thorough) * share * chance_share *
+                               (slows ? likelihood.share(one.effect) : 1));
+          if (is_tenable(one, part, samples, likelihood)) hypotheses.push_back(one);
+        }
+      }
+    }
+  }
+  return hypotheses;
+}
+
+}  // namespace muster::diagnosis

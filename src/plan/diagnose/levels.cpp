@@ -1,0 +1,212 @@
+// The healthy levels of a cohort's shapes are jointly normal, and are updated one shape at a time.
+
+#include "plan/diagnose/levels.h"
+
+#include <cmath>
+#include <map>
+#include <numbers>
+
+namespace muster::diagnosis {
+namespace {
+
+double squared(double value) { return value * value; }
+
+/// The prior: a path's level is unknown, and size and tiers usually move it by a few percent.
+double prior_level(const Shape& shape) { return -0.03 * shape.tiers - 0.01 * std::log2(shape.size); }
+
+double prior_covariance(const Shape& a, const Shape& b, double scale) {
+  const auto family = [](Path path) { return path == Path::kMixed ? Path::kNetwork : path; };
+  if (family(a.path) != family(b.path)) return 0;
+  const double doublings_a = std::log2(a.size);
+  const double doublings_b = std::log2(b.size);
+  double near = squared(0.35) / (a.size * b.size) + squared(0.012) * doublings_a * doublings_b +
+                squared(0.025) * std::min(doublings_a, doublings_b) +
+                squared(0.05) * std::min(a.tiers, b.tiers);
+  // Collective libraries treat two nodes as a case of its own.
+  if (a.size == 2 && b.size == 2) near += squared(0.06) + (a.tiers == b.tiers ? squared(0.02) : 0);
+  if (a == b) near += squared(0.005);
+  const bool equally_loaded = a.load.flows > 0 && a.load == b.load;
+  return squared(10) + near * squared(scale) + (equally_loaded ? 1 : 0);
+}
+
+struct Peers {
+  Shape shape;
+  /// Fastest first.
+  std::vector<int> samples;
+};
+
+class LevelFit {
+ public:
+  LevelFit(std::span<const Sample> samples, const std::set<Shape>& by_design, const Temperament& temperament)
+      : samples_(samples), by_design_(by_design), temperament_(temperament), weights_(samples.size()) {
+    std::map<Shape, std::vector<int>> by_shape;
+    for (int i = 0; i < std::ssize(samples); ++i) {
+      if (samples[i].figure) by_shape[samples[i].shape].push_back(i);
+    }
+    for (auto& [shape, members] : by_shape) {
+      std::ranges::stable_sort(members, std::greater(), [&](int i) { return figure(i); });
+      peers_.push_back({shape, std::move(members)});
+    }
+    // The best attested shapes come first, so that the others are held against them.
+    std::ranges::stable_sort(peers_, std::greater(), [&](const Peers& peers) {
+      return std::tuple(peers.shape.path != Path::kMixed, peers.samples.size(), figure(peers.samples[0]));
+    });
+    for (const Peers& a : peers_) {
+      std::vector<double>& row = prior_.emplace_back();
+      for (const Peers& b : peers_)
+        row.push_back(prior_covariance(a.shape, b.shape, temperament.shape_spread));
+    }
+    noise_ = rough_noise();
+  }
+
+  void fit(std::span<const double> soundness) {
+    for (int pass = 0; pass < 5; ++pass) {
+      covariance_ = prior_;
+      means_.clear();
+      for (const Peers& peers : peers_) means_.push_back(prior_level(peers.shape));
+      for (size_t c = 0; c < peers_.size(); ++c) {
+        if (by_design_.contains(peers_[c].shape) || outruns_the_network(c)) covariance_[c][c] += 1;
+        if (soundness.empty()) {
+          weigh_fastest_cluster(c);
+        } else {
+          for (const int i : peers_[c].samples) weights_[i] = soundness[i];
+        }
+        update(c);
+      }
+      if (pass < 4) learn_noise();
+    }
+  }
+
+  /// Each sample is left out of the level that it is held against.
+  Levels levels() const {
+    Levels levels{std::vector<Deviation>(samples_.size()), noise_};
+    for (size_t c = 0; c < peers_.size(); ++c) {
+      for (const int i : peers_[c].samples) {
+        const double own = weights_[i] / squared(noise_);
+        const double others = std::max(1 / covariance_[c][c] - own, 1e-3);
+        const double loss = (means_[c] - figure(i)) * (own + others) / others;
+        levels.deviations[i] = {loss, std::sqrt(squared(noise_) + 1 / others)};
+      }
+    }
+    return levels;
+  }
+
+ private:
+  double figure(int sample) const { return *samples_[sample].figure; }
+
+  /// NVLink inside the cliques may make a group any amount faster than the network alone, but not slower.
+  bool outruns_the_network(size_t c) const {
+    return peers_[c].shape.path == Path::kMixed && figure(peers_[c].samples[0]) > means_[c];
+  }
+
+  /// From the lower quartile of the differences between peers, which many faults only inflate.
+  double rough_noise() const {
+    constexpr double kQuartileOfDifferences = 0.45;
+    std::vector<double> differences;
+    double count = 0;
+    for (const auto& [shape, members] : peers_) {
+      const size_t step = members.size() / 100 + 1;
+      for (size_t i = 0; i < members.size(); i += step) {
+        for (size_t j = 0; j < i; j += step) differences.push_back(figure(members[j]) - figure(members[i]));
+      }
+      count += static_cast<double>(members.size() - 1);
+    }
+    if (differences.empty()) return temperament_.noise;
+    const auto quartile = differences.begin() + std::ssize(differences) / 4;
+    std::ranges::nth_element(differences, quartile);
+    return with_prior(squared(*quartile / kQuartileOfDifferences) * count, count);
+  }
+
+  double with_prior(double squares, double count) const {
+    constexpr double kPriorRuns = 3;
+    const double noise =
+        std::sqrt((squares + kPriorRuns * squared(temperament_.noise)) / (count + kPriorRuns));
+    return std::clamp(noise, temperament_.least_noise, temperament_.most_noise);
+  }
+
+  void weigh_fastest_cluster(size_t c) {
+    // Densities of runs that are not sound, below and above the level.
+    constexpr double kSlow = 0.3;
+    constexpr double kFast = 0.003;
+    const std::vector<int>& members = peers_[c].samples;
+    const double plausible = means_[c] - 2.5 * std::sqrt(covariance_[c][c] + squared(noise_));
+    double level = figure(members[members.size() / 7]);
+    if (level < plausible) level = figure(members[0]);
+    for (const int i : members) weights_[i] = 0;
+    for (int step = 0; step < 4 && figure(members[0]) >= plausible; ++step) {
+      double sum = 0;
+      double total = 0;
+      for (const int i : members) {
+        const double sound = bell(figure(i) - level, noise_);
+        weights_[i] = sound / (sound + (figure(i) < level ? kSlow : kFast));
+        sum += weights_[i] * figure(i);
+        total += weights_[i];
+      }
+      level = sum / total;
+    }
+  }
+
+  void update(size_t c) {
+    double sum = 0;
+    double total = 0;
+    for (const int i : peers_[c].samples) {
+      sum += weights_[i] * figure(i);
+      total += weights_[i];
+    }
+    if (total < 1e-9) return;
+    const std::vector<double> column = covariance_[c];
+    const double variance = column[c] + squared(noise_) / total;
+    const double surprise = sum / total - means_[c];
+    for (size_t a = 0; a < column.size(); ++a) {
+      means_[a] += column[a] / variance * surprise;
+      for (size_t b = 0; b < column.size(); ++b) covariance_[a][b] -= column[a] * column[b] / variance;
+    }
+  }
+
+  void learn_noise() {
+    double squares = 0;
+    double count = 0;
+    for (size_t c = 0; c < peers_.size(); ++c) {
+      for (const int i : peers_[c].samples) {
+        squares += weights_[i] * squared(figure(i) - means_[c]);
+        // A sample that fixes its own level says nothing of the noise.
+        count += weights_[i] * std::max(0.0, 1 - weights_[i] * covariance_[c][c] / squared(noise_));
+      }
+    }
+    noise_ = with_prior(squares, count);
+  }
+
+  std::span<const Sample> samples_;
+  const std::set<Shape>& by_design_;
+  const Temperament& temperament_;
+  std::vector<Peers> peers_;
+  std::vector<double> weights_;
+  double noise_ = 0;
+  std::vector<double> means_;
+  std::vector<std::vector<double>> prior_;
+  std::vector<std::vector<double>> covariance_;
+};
+
+}  // namespace
+
+double bell(double distance, double spread) {
+  const double z = distance / spread;
+  return std::abs(z) > 9 ? 0 : std::exp(-z * z / 2) / (spread * std::sqrt(2 * std::numbers::pi));
+}
+
+Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
+                  const std::set<Shape>& by_design, const Layout& layout, const Temperament& temperament) {
+  LevelFit fit(samples, by_design, temperament);
+  fit.fit(soundness);
+  Levels levels = fit.levels();
+  // Where switches are unknown, a group may climb more tiers than its peers, the likelier the wider it lies.
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    if (!layout.unplaced.holds(sample.nodes[0]) || (only(sample.shape.path) & kThroughNics) == 0) continue;
+    const double hidden = 0.05 * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
+    levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, hidden);
+  }
+  return levels;
+}
+
+}  // namespace muster::diagnosis

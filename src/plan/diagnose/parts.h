@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/diagnose/likelihood.h"
+
+namespace muster::diagnosis {
+
+enum class PartKind : uint8_t {
+  kNode,
+  kUplink,
+  /// A leaf switch itself, or one rail of it, which all network traffic of its nodes passes.
+  kLeaf,
+  /// The NVLink switches of a clique.
+  kClique,
+  /// Two nodes that fail only together.
+  kPair,
+  /// No part at all: the software, or the design, for all runs of some kind.
+  kSetup,
+};
+
+/// A run through a part.
+struct Exposure {
+  int sample = 0;
+  /// What some faults need enough of to show: the group's size, or for an uplink the flows through it.
+  int stress = 0;
+};
+
+struct Part {
+  PartKind kind = PartKind::kNode;
+  /// The node, switch or clique. For the set-up, the tiers that a run must climb.
+  int index = 0;
+  /// A pair's other node.
+  int other = 0;
+  /// How many parts it stands for, where there are too many pairs to hold them all.
+  double weight = 1;
+  std::vector<Exposure> exposures;
+};
+
+/// Every node, in order, and then the other parts, apart from pairs.
+std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout);
+
+/// Pairs that were together in several of the `puzzles` and in no run that was sound.
+std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& likelihood,
+                             std::span<const int> puzzles, const Layout& layout);
+
+}  // namespace muster::diagnosis

@@ -1,0 +1,155 @@
+#include "plan/diagnose/posterior.h"
+
+#include "plan/diagnose/sampler.h"
+
+namespace muster::diagnosis {
+namespace {
+
+constexpr double kStopHiccups = 0.005;
+
+class Inference {
+ public:
+  Inference(std::span<const Sample> samples, const Layout& layout, const Settings& settings)
+      : samples_(samples), layout_(layout), settings_(settings), parts_(list_parts(samples, layout)) {
+    for (const Part& part : parts_) population_[part.kind] += part.exposures.empty() ? 0 : 1;
+    population_[PartKind::kPair] = std::max(1.0, layout.size() * (layout.size() - 1.0) / 2);
+  }
+
+  Posterior run() {
+    constexpr double kRoughEffort = 4e6;
+    constexpr double kFinalEffort = 3e7;
+    forget();
+    Posterior posterior = pass(kRoughEffort);
+    if (adopt_design(posterior)) {
+      forget();
+      posterior = pass(kRoughEffort);
+    }
+    for (const double effort : {kRoughEffort, kFinalEffort}) {
+      learn_from(posterior);
+      posterior = pass(effort);
+    }
+    return posterior;
+  }
+
+ private:
+  void forget() {
+    soundness_.clear();
+    hiccups_.assign(samples_.size(), {settings_.temperament.slow_hiccups, kStopHiccups});
+  }
+
+  Posterior pass(double effort) {
+    Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
+    Likelihood likelihood(samples_, levels, hiccups_, settings_.temperament);
+    std::vector<Suspect> suspects;
+    const auto consider = [&](const std::vector<Part>& parts) {
+      for (const Part& part : parts) {
+        auto hypotheses =
+            frame_hypotheses(part, population_[part.kind], samples_, likelihood, census_, settings_.thorough);
+        if (!hypotheses.empty()) suspects.push_back({part, std::move(hypotheses)});
+      }
+    };
+    consider(parts_);
+    if (puzzles_.size() > 1) consider(list_pairs(samples_, likelihood, puzzles_, layout_));
+    faultless_ = weigh_suspects(suspects, samples_, likelihood, effort);
+    std::vector<double> soundness = faultless_;
+    for (int i = 0; i < std::ssize(samples_); ++i) soundness[i] *= 1 - likelihood.hiccup_share(i);
+    return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness), by_design_};
+  }
+
+  /// What slows all runs of a kind alike is their healthy level.
+  bool adopt_design(const Posterior& posterior) {
+    for (const Suspect& suspect : posterior.suspects) {
+      if (suspect.part.kind != PartKind::kSetup) continue;
+      for (const Exposure& exposure : suspect.part.exposures) {
+        double slowed = 0;
+        for (const Hypothesis& one : suspect.hypotheses)
+          slowed +=
+              one.family.ending == Ending::kRan && one.reaches(exposure, samples_) ? one.probability : 0;
+        if (slowed > 0.98) by_design_.insert(samples_[exposure.sample].shape);
+      }
+    }
+    return !by_design_.empty();
+  }
+
+  void learn_from(const Posterior& posterior) {
+    soundness_ = posterior.soundness;
+    learn_hiccups(posterior.likelihood);
+    census_.clear();
+    // Runs that no plain fault of one part explains may be a pair's doing.
+    std::vector<bool> explained(samples_.size());
+    for (const Suspect& suspect : posterior.suspects) {
+      double plain = 0;
+      for (const Hypothesis& one : suspect.hypotheses) {
+        census_[one.family] += one.probability;
+        if (one.chance == 1 && (one.borne == 0 || suspect.part.kind == PartKind::kUplink))
+          plain += one.probability;
+      }
+      if (plain < 0.5 || suspect.part.kind >= PartKind::kPair) continue;
+      for (const Exposure& exposure : suspect.part.exposures) explained[exposure.sample] = true;
+    }
+    puzzles_.clear();
+    for (int i = 0; i < std::ssize(samples_); ++i) {
+      if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i)) puzzles_.push_back(i);
+    }
+  }
+
+  /// A round has a rate of its own, since whatever upsets one run may upset those beside it.
+  void learn_hiccups(const Likelihood& likelihood) {
+    struct Count {
+      Hiccups hiccups;
+      double runs = 0;
+    };
+    const auto count_of_sample = [&](int i) {
+      const double hiccup = faultless_[i] * likelihood.hiccup_share(i);
+      return Count{{samples_[i].ending == Ending::kRan ? hiccup : 0,
+                    samples_[i].ending == Ending::kStopped ? hiccup : 0},
+                   faultless_[i]};
+    };
+    std::vector<Count> rounds(samples_.empty() ? 0 : samples_.back().round + 1);
+    Count all;
+    for (int i = 0; i < std::ssize(samples_); ++i) {
+      const Count own = count_of_sample(i);
+      for (Count* sum : {&all, &rounds[samples_[i].round]}) {
+        sum->hiccups.slow += own.hiccups.slow;
+        sum->hiccups.stop += own.hiccups.stop;
+        sum->runs += own.runs;
+      }
+    }
+    for (int i = 0; i < std::ssize(samples_); ++i) {
+      const Count own = count_of_sample(i);
+      const auto rate = [&](double Hiccups::*kind, double guess) {
+        const auto blend = [&](const Count& sum, double prior, double inertia) {
+          return (std::max(0.0, sum.hiccups.*kind - own.hiccups.*kind) + prior * inertia) /
+                 (sum.runs - own.runs + inertia);
+        };
+        const double overall = blend(all, guess, 1 / guess);
+        // A calm round is too small a sample to make hiccups any rarer.
+        return std::max(overall,
+                        blend(rounds[samples_[i].round], overall, settings_.temperament.round_inertia));
+      };
+      hiccups_[i] = {rate(&Hiccups::slow, settings_.temperament.slow_hiccups),
+                     rate(&Hiccups::stop, kStopHiccups)};
+    }
+  }
+
+  std::span<const Sample> samples_;
+  const Layout& layout_;
+  const Settings& settings_;
+  std::vector<Part> parts_;
+  std::map<PartKind, double> population_;
+
+  std::vector<double> soundness_;
+  std::vector<double> faultless_;
+  std::vector<Hiccups> hiccups_;
+  std::set<Shape> by_design_;
+  Census census_;
+  std::vector<int> puzzles_;
+};
+
+}  // namespace
+
+Posterior infer(std::span<const Sample> samples, const Layout& layout, const Settings& settings) {
+  return Inference(samples, layout, settings).run();
+}
+
+}  // namespace muster::diagnosis

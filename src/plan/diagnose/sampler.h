@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/diagnose/hypotheses.h"
+
+namespace muster::diagnosis {
+
+/// Sets the probability of every suspect and hypothesis, by Gibbs sampling from a fixed seed. `effort` bounds
+/// the work, in evaluations of one hypothesis against one run. Returns for each sample the probability that
+/// no fault showed in it.
+std::vector<double> weigh_suspects(std::span<Suspect> suspects, std::span<const Sample> samples,
+                                   const Likelihood& likelihood, double effort);
+
+}  // namespace muster::diagnosis

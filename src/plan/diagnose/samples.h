@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/diagnose/layout.h"
+#include "plan/job.h"
+
+namespace muster::diagnosis {
+
+/// How a group's nodes reach each other. Mixed is NVLink inside each clique and the network between them.
+enum class Path : uint8_t { kAlone, kNvlink, kNetwork, kMixed };
+
+/// A set of paths.
+using Paths = unsigned;
+constexpr Paths only(Path path) { return 1U << static_cast<unsigned>(path); }
+constexpr Paths kEveryPath = 0b1111;
+constexpr Paths kThroughNics = only(Path::kNetwork) | only(Path::kMixed);
+
+/// The most loaded uplink on a group's way, if the round put enough through it to fill it.
+struct Load {
+  int tier = 0;
+  int flows = 0;
+  int fitted = 0;
+
+  auto operator<=>(const Load&) const = default;
+};
+
+/// All that a sound group's figure depends on. Groups of one shape are peers.
+struct Shape {
+  Path path = Path::kAlone;
+  /// Rounded for large groups.
+  int size = 1;
+  /// How many switch tiers it climbs.
+  int tiers = 0;
+  Load load;
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+enum class Ending : uint8_t { kRan, kWrongData, kStopped };
+
+struct Crossing {
+  int over = 0;
+  /// What the whole round sent through that switch's uplink, in nodes' worth.
+  int flows = 0;
+};
+
+/// A job, as evidence.
+struct Sample {
+  const Job* job = nullptr;
+  /// Counted from 0 among the cohort's rounds.
+  int round = 0;
+  /// Ascending.
+  Nodes nodes;
+  Shape shape;
+  std::vector<Crossing> crossings;
+  Ending ending = Ending::kRan;
+  /// The logarithm of the bus bandwidth.
+  std::optional<double> figure;
+  /// It missed one of the user's thresholds.
+  bool missed = false;
+  /// If not empty, the job's end names these nodes and says nothing of its other parts.
+  Nodes named;
+
+  int size() const { return static_cast<int>(nodes.size()); }
+};
+
+/// Whether a job's own output convicts its culprits, with no need of inference.
+bool convicts_by_itself(const Job& job);
+
+/// The jobs of one cohort that say something about the parts that they ran through.
+std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const Layout& layout,
+                                 const Settings& settings);
+
+}  // namespace muster::diagnosis

@@ -1,0 +1,35 @@
+#include "plan/diagnose/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace muster::diagnosis {
+
+Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
+    : confidence(cohort.options["confidence"].number(0.99)),
+      thorough(cohort.options["thorough"].boolean()),
+      saturate(cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
+      nvlink(cohort.options["enableMNNVL"].boolean()),
+      on_gpus(cohort.workload.device != Device::kCpu),
+      all_to_all(contains(workflow.category, "alltoall")),
+      topology_key(cohort.options["topologyKey"].text()) {
+  max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));
+  const int least =
+      std::max(cohort.size_rule.min_nodes, static_cast<int>(cohort.options["minGroupSize"].integer(1)));
+  singles = least == 1;
+  small = std::max(2, least);
+  // With the closing run, enough to meet a fault that shows in every second run.
+  passes = thorough ? std::max(2, static_cast<int>(std::ceil(-std::log2(doubt()))) - 1) : 1;
+  // CPUs and their network stack are shared with whatever else the host does.
+  if (!on_gpus) {
+    temperament = {.noise = 0.08,
+                   .least_noise = 0.025,
+                   .most_noise = 0.5,
+                   .shape_spread = 5,
+                   .slow_hiccups = 0.08,
+                   .round_inertia = 3,
+                   .least_loss = 0.15};
+  }
+}
+
+}  // namespace muster::diagnosis

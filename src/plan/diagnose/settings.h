@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+#include "plan/workflow_spec.h"
+
+namespace muster::diagnosis {
+
+/// What is assumed of a cohort's figures until its own runs say otherwise. Differences between figures are
+/// natural logarithms of their ratio throughout, so 0.02 is about 2%.
+struct Temperament {
+  /// The standard deviation from run to run: the first guess, and the bounds on what is learnt.
+  double noise = 0.02;
+  double least_noise = 0.01;
+  double most_noise = 0.1;
+  /// Scales how far the healthy figures of different shapes may lie apart.
+  double shape_spread = 1;
+  /// The share of runs that are slow for no lasting reason.
+  double slow_hiccups = 0.005;
+  /// How many runs the whole diagnosis counts for, when judging how troubled one round was.
+  double round_inertia = 30;
+  /// A part that is slower by less than this is not at fault.
+  double least_loss = 0.055;
+};
+
+/// A cohort's options.
+struct Settings {
+  Settings(const WorkflowSpec& workflow, const Cohort& cohort);
+
+  /// The doubt that may be left, for a finding and for all findings together.
+  double doubt() const { return 1 - confidence; }
+
+  double confidence;
+  int max_rounds;
+  bool thorough;
+  bool saturate;
+  /// Nodes may run alone.
+  bool singles;
+  /// The size of the smallest group that uses a link.
+  int small;
+  /// NVLink between nodes is in use, and so is tested apart from the network.
+  bool nvlink;
+  bool on_gpus;
+  bool all_to_all;
+  /// The passes on each path that clear a node.
+  int passes;
+  std::string topology_key;
+  Temperament temperament;
+};
+
+}  // namespace muster::diagnosis
