@@ -66,9 +66,11 @@ TEST(Nccl, ARowThatOtherOutputCutsIntoIsPutTogether) {
   for (const std::string cut :
        {"node1:11:11 [0] NCCL INFO Connected all rings\n", "10-0-0-1:11:11 [0] NCCL INFO x 1\n",
         "\nnode1:11:11 [0] init.cc:1 NCCL WARN harmless\n", "NCCL version 2.27.3+cuda12.9\n"}) {
-    for (const std::string piece : {"sum  -1", "60.00  0", "99.00  0"})
-      EXPECT_EQ(as_json(nccl(replaced(kCleanRun, piece, piece + cut))), as_json(nccl(kCleanRun)))
-          << cut << piece;
+    for (const std::string piece : {"sum  -1", "60.00  0", "99.00  0"}) {
+      std::string log = kCleanRun;
+      log.insert(log.find(piece) + piece.size(), cut);
+      EXPECT_EQ(as_json(nccl(log)), as_json(nccl(kCleanRun))) << log;
+    }
   }
   const std::string tagged = prefixed("[1,0]<stdout>:", kCleanRun);
   EXPECT_EQ(as_json(nccl(replaced(tagged, "sum  -1", "sum  -1[1,5]<stdout>:hello\n[1,0]<stdout>:"))),

@@ -44,8 +44,9 @@ TEST(Probe, ErrorsKeepTheirClassAndComeBeforeThoseOfPeers) {
       {"setup", FailureClass::kConfiguration, false}};
   for (const auto& [name, failure_class, own_fault] : cases) {
     const Observation seen =
-        probe(kStarts + "# muster error node=0 class=peer message=gone\n" +
-              "# muster error node=1 device=gpu2 class=" + name + " message=see node=9\n");
+        probe(kStarts + replaced("# muster error node=0 class=peer message=gone\n"
+                                 "# muster error node=1 device=gpu2 class=@ message=see node=9\n",
+                                 "@", name));
     ASSERT_EQ(seen.complaints.size(), 2);
     EXPECT_EQ(to_doc(seen.complaints[0]),
               to_doc(Complaint{failure_class, {1, "", "gpu2"}, "see node=9", own_fault, true}));

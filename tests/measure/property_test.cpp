@@ -36,8 +36,8 @@ const Strings kPrefixes = {" 0: ",
 std::string without_hosts(const std::string& json) {
   std::string text = json;
   for (const std::string host : {"job-0", "gpu-01.example"}) {
-    text = replaced(replaced(text, R"(,"host":")" + host + "\"", ""), host + ": ", "");
-    text = replaced(replaced(text, host + " ", ""), R"("host":")" + host + "\",", "");
+    for (const std::string form : {R"(,"host":"@")", "@: ", "@ ", R"("host":"@",)"})
+      text = replaced(text, replaced(form, "@", host), "");
   }
   return replaced(replaced(text, R"(,"host":"")", ""), R"("host":"",)", "");
 }

@@ -151,7 +151,7 @@ TEST(Training, TheZoneOfTheLogDoesNotMatter) {
     const LiveRun run(profile_from(kProfile));
     run.at(0s).feed("hello\n");
     run.at(10s).feed("at " + hour + ":00:10 step 1\n");
-    run.at(95s).feed("at " + hour + ":00:50 step 2\nat " + hour + ":01:35 step 3\n");
+    run.at(95s).feed(replaced("at HH:00:50 step 2\nat HH:01:35 step 3\n", "HH", hour));
     EXPECT_DOUBLE_EQ(figure(run.at(110s).finish(), kGoodput), 0.9) << hour;
   }
   EXPECT_DOUBLE_EQ(figure(inspect("2026-03-01T00:00:00-07:00 hello\n2026-03-01T07:00:10Z step 1\n"

@@ -25,10 +25,7 @@ SharedLogProfile if_it_has(const SharedLogProfile& profile, LogEvent event) {
 
 std::string why_unrecognised(std::string_view start) {
   if (trim(start).empty()) return "it is empty";
-  for (const std::string_view magic : {"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD",
-                                       "\xFD"
-                                       "7zXZ",
-                                       "BZh"}) {
+  for (const std::string_view magic : {"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD", "\3757zXZ", "BZh"}) {
     if (start.starts_with(magic))
       return "it is compressed; unpack it first, as in `zcat FILE | muster inspect -`";
   }

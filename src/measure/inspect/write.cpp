@@ -69,7 +69,7 @@ class InspectionText {
                                  counts->failed, counts->warned, counts->skipped));
     }
     if (!seen_.transports.empty()) row("network", join(seen_.transports, ", "));
-    for (const auto& [name, value] : seen_.facts) row("fact", name + ": " + value);
+    for (const auto& [name, value] : seen_.facts) row("fact", fmt::format("{}: {}", name, value));
     write_complaints();
     for (const std::string& warning : inspection_.warnings) row("warning", warning);
     return text_;

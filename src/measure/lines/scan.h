@@ -10,9 +10,12 @@ namespace muster::scan {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+// Objects rather than functions, so that take_while inlines them.
+// NOLINTBEGIN(readability-identifier-naming)
+inline constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
 inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+inline constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+// NOLINTEND(readability-identifier-naming)
 inline bool is_host_char(char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_'; }
 
 /// Like string_view::find, but fast where the first character of `part` is common.

@@ -17,11 +17,30 @@ struct Measures {
   size_t count = 0;
 };
 
+// Nearly every measure is a short plain decimal, which one division gives exactly, in far less time.
+std::optional<double> parse_measure(std::string_view word) {
+  constexpr size_t kExactDigits = 15;
+  if (word.empty() || word.size() > kExactDigits || !scan::is_digit(word[0])) return parse_double(word);
+  int64_t digits = 0;
+  int64_t scale = 0;
+  for (const char c : word) {
+    if (scan::is_digit(c)) {
+      digits = digits * 10 + (c - '0');
+      scale *= 10;
+    } else if (c == '.' && scale == 0) {
+      scale = 1;
+    } else {
+      return parse_double(word);
+    }
+  }
+  return static_cast<double>(digits) / static_cast<double>(std::max<int64_t>(scale, 1));
+}
+
 bool is_not_finite(std::string_view word) { return word == "nan" || word == "-nan" || word == "inf"; }
 
 bool is_measure(std::string_view word) {
   if (word.ends_with('%') || word.ends_with('*')) word.remove_suffix(1);
-  return word == "N/A" || is_not_finite(word) || parse_double(word);
+  return parse_measure(word) || word == "N/A" || is_not_finite(word);
 }
 
 // A piece ends with a root or a check. When another line follows with no space between, such as
@@ -63,7 +82,7 @@ bool read_check(std::string_view word, double tolerance, NcclRow& row) {
   if (word == "N/A") return true;
   if (word.ends_with('*')) word.remove_suffix(1);
   const double value =
-      is_not_finite(word) ? std::numeric_limits<double>::max() : parse_double(word).value_or(-1);
+      is_not_finite(word) ? std::numeric_limits<double>::max() : parse_measure(word).value_or(-1);
   const bool has_exponent = contains(word, "e");
   if (value < 0 || (contains(word, ".") && !has_exponent)) return false;
   row.checked = true;
@@ -131,7 +150,7 @@ bool NcclRowReader::read_sets(std::string_view text, bool may_have_root, NcclRun
   for (; at < measures.count; at += width, ++sets) {
     std::array<double, 3> values{};
     for (size_t i = 0; i < values.size(); ++i) {
-      values.at(i) = parse_double(measures.words.at(at + i)).value_or(-1);
+      values.at(i) = parse_measure(measures.words.at(at + i)).value_or(-1);
       if (values.at(i) < 0 || values.at(i) > kLargestMeasure) return false;
     }
     if (!read_check(measures.words.at(at + 3), tolerance_, row)) return false;
