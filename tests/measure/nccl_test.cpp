@@ -78,13 +78,14 @@ TEST(Nccl, ARowThatOtherOutputCutsIntoIsPutTogether) {
 }
 
 TEST(Nccl, WrongDataIsFatalWhereverItShows) {
-  for (const std::string& log : {
-           kBanner + replaced(kRows, "16.50  0", "16.50  96") + kFooter,
-           kBanner + replaced(kRows, "15.00  0", "15.00  1.34218e+08"),
-           kBanner + kRows + replaced(kFooter, "0 OK", "4 FAILED"),
-           kBanner + "8 2 float sum 1.0 1.00 1.00 1e+00 1.0 1.00 1.00 0e+00\n",
-           kBanner + "8 2 float sum -1 1.0 1.00 1.00 12",
-       }) {
+  const Strings logs = {
+      kBanner + replaced(kRows, "16.50  0", "16.50  96") + kFooter,
+      kBanner + replaced(kRows, "15.00  0", "15.00  1.34218e+08"),
+      kBanner + kRows + replaced(kFooter, "0 OK", "4 FAILED"),
+      kBanner + "8 2 float sum 1.0 1.00 1.00 1e+00 1.0 1.00 1.00 0e+00\n",
+      kBanner + "8 2 float sum -1 1.0 1.00 1.00 12",
+  };
+  for (const std::string& log : logs) {
     const Observation seen = nccl(log);
     EXPECT_EQ(seen.data_check, DataCheck::kFailed) << log;
     ASSERT_EQ(seen.complaints.size(), 1) << log;
