@@ -45,6 +45,10 @@ class SimJob {
   void print_figures(std::string& text);
   void print_failure(std::string& text) const;
   void print_closing(std::string& text) const;
+  std::string report_opening() const;
+  void print_host_check(std::string& text) const;
+  void print_dcgm(std::string& text) const;
+  void print_training(std::string& text);
 
   const Model* model_;
   std::shared_ptr<const Request> request_;

@@ -14,6 +14,7 @@ std::string SimJob::opening() const {
   std::string text;
   const auto out = std::back_inserter(text);
   if (fate_ == Fate::kNoLaunch) return text;
+  if (request_->report != Request::Report::kNone) return report_opening();
   if (request_->test == Request::Test::kUnknown)
     return fmt::format("simulated: the output of {} is not modelled\n", request_->name);
   const size_t nodes = route_.nodes.size();
@@ -40,6 +41,9 @@ std::string SimJob::output() {
     return text;
   }
   if (request_->test == Request::Test::kCollective) print_table(text);
+  if (request_->report == Request::Report::kHost) print_host_check(text);
+  if (request_->report == Request::Report::kDcgm) print_dcgm(text);
+  if (request_->report == Request::Report::kTraining) print_training(text);
   print_figures(text);
   if (request_->probe) print_closing(text);
   return text;

@@ -51,6 +51,16 @@ Request read_request(const Command& command) {
   }
   request.mnnvl = !set_to("NCCL_MNNVL_ENABLE", "0");
   request.ranks_per_node = command.ranks_per_node;
+  if (request.name == "dcgmi") {
+    request.report = Request::Report::kDcgm;
+    request.dcgm_level = count("--run", 1);
+  } else if (contains(words, "host-check")) {
+    request.report = Request::Report::kHost;
+  } else if (contains(words, "--train-iters")) {
+    request.report = Request::Report::kTraining;
+    request.steps = count("--train-iters", 1);
+    request.log_interval = count("--log-interval", 1);
+  }
   if (request.test == Request::Test::kUnknown) return request;
 
   request.on_gpus = flag("--device", "gpu") == "gpu";

@@ -11,8 +11,14 @@ namespace muster::sim {
 /// What a command asks of the hardware.
 struct Request {
   enum class Test { kCollective, kRails, kGemm, kMemory, kHostCopy, kPeerCopy, kBurnIn, kUnknown };
+  /// The workloads of unknown traffic whose output is modelled.
+  enum class Report { kNone, kHost, kDcgm, kTraining };
 
   Test test = Test::kUnknown;
+  Report report = Report::kNone;
+  int64_t dcgm_level = 1;
+  int64_t steps = 0;
+  int64_t log_interval = 1;
   /// The probe's test, or the program.
   std::string name;
   bool probe = false;
