@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "plan/fleet_hints.h"
 #include "plan/planner.h"
 
 namespace muster {
@@ -70,6 +71,8 @@ Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
 
 Verdict judge_run(const Run& run) {
   const std::vector<bool> shared = shared_losses(run);
+  std::set<std::string> rdma_nodes;
+  for (const Workflow& workflow : run.workflows) note_rdma_nodes(workflow.jobs, rdma_nodes);
   Verdict verdict;
   Tally overall;
   bool any_finding = false;
@@ -77,6 +80,7 @@ Verdict judge_run(const Run& run) {
   for (size_t index = 0; index < run.workflows.size(); ++index) {
     const Workflow& workflow = run.workflows[index];
     Conclusion conclusion = conclusion_of(run, workflow);
+    conclusion.add({.warnings = socket_hints(workflow.spec, workflow.jobs, rdma_nodes)});
     weigh_losses(run, index, shared, conclusion);
     Tally tally;
     const auto count = [&](const std::string& node, Outcome outcome) {

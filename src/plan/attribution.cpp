@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "plan/hints.h"
+#include "plan/host_comparison.h"
 
 namespace muster {
 namespace {
@@ -46,6 +47,7 @@ class Attribution {
     std::ranges::stable_sort(conclusion_.findings, natural_less, &Finding::name);
     account_for_the_rest();
     conclusion_.warnings = hints_from(workflow_, evidence_.jobs);
+    conclusion_.add(compare_hosts(workflow_, evidence_.jobs));
     return std::move(conclusion_);
   }
 

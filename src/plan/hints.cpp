@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "measure/metrics.h"
+#include "plan/fleet_hints.h"
 #include "plan/peers.h"
 
 namespace muster {
@@ -98,6 +99,7 @@ Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {
     hint_at_output(job, cohort, hints);
   }
   Strings lines = hints.lines();
+  for (std::string& hint : slow_fleet_hints(workflow, jobs)) lines.push_back(std::move(hint));
   const auto missed = [](const Job& job) {
     return job.failed() && job.result->reason == Reason::kValidationFailed;
   };
