@@ -1,4 +1,4 @@
-muster_library(catalog USES muster::api)
+muster_library(catalog USES muster::api PRIVATE PkgConfig::RE2)
 
 file(GLOB_RECURSE data CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/catalog/*")
 set(embedded "${CMAKE_CURRENT_BINARY_DIR}/generated/builtin_files.cpp")

@@ -150,7 +150,9 @@ Strings Catalog::specialise(Doc& definition, const OverrideContext& context) con
 Doc Catalog::overrides_of(const Doc& definition) const {
   Doc all = Doc::array();
   for (const Doc* overrides : {&builtin_overrides_, &definition["overrides"], &user_overrides_}) {
-    for (const Doc& override : overrides->items()) all.push(override);
+    for (const Doc& override : overrides->items()) {
+      if (override_may_apply(override, definition)) all.push(override);
+    }
   }
   return all;
 }

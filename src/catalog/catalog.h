@@ -42,7 +42,7 @@ class Catalog {
   /// Applies the catalog-wide overrides, then the entry's own, then those of users' folders, and returns
   /// the names of those that applied.
   Strings specialise(Doc& definition, const OverrideContext& context) const;
-  /// Every override that `specialise` would try, in its order, each with its `source`.
+  /// The overrides that can apply to the entry on some nodes, in their order, each with its `source`.
   Doc overrides_of(const Doc& definition) const;
   /// The published figures for the entry's collective on such nodes.
   std::vector<PublishedFigure> published(const Doc& definition, const OverrideContext& context,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cel/program.h"
 #include "doc/fields.h"
 #include "doc/merge.h"
@@ -11,6 +13,12 @@ namespace {
 
 bool string_matches(const Doc& match, const std::string& value) {
   if (match.is_string()) return match.text() == value;
+  // `fabric` takes two forms, so its schema lets anything through, and a misspelt key would match everything.
+  const auto known = [](const Doc::Member& part) {
+    return contains(Strings{"equals", "in", "notIn"}, part.key);
+  };
+  if (!match.is_null() && !(match.is_object() && std::ranges::all_of(match.members(), known)))
+    throw InvalidInput("a condition is a name, or a map with equals, in or notIn");
   return (!match.has("equals") || match["equals"].text() == value) &&
          (!match.has("in") || contains(from_doc<Strings>(match["in"]), value)) &&
          !contains(from_doc<Strings>(match["notIn"]), value);
@@ -54,6 +62,20 @@ bool override_applies(const Doc& when, const Doc& definition, const OverrideCont
          string_matches(when["topology"]["mode"], mode) &&
          count_matches(when["topology"]["domainCount"], context.domain_count) &&
          (!when.has("expression") || expression_holds(when["expression"].text(), facts));
+}
+
+bool override_may_apply(const Doc& override, const Doc& definition) {
+  const Doc known = Doc::object(
+      {{"category", definition["name"]}, {"launch", definition["launch"]}, {"device", definition["device"]}});
+  const auto may_hold = [&](const Doc& when) {
+    try {
+      return !when.has("expression") || expression_holds(when["expression"].text(), known);
+    } catch (const InvalidInput&) {
+      // It depends on a fact that is not known yet.
+      return true;
+    }
+  };
+  return may_hold(override["fileWhen"]) && may_hold(override["when"]);
 }
 
 Strings apply_overrides(const Doc& overrides, Doc& definition, const OverrideContext& context) {

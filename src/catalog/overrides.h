@@ -23,6 +23,9 @@ struct OverrideContext {
 /// Whether every part of `when` holds for `definition`, a catalog entry. Throws InvalidInput.
 bool override_applies(const Doc& when, const Doc& definition, const OverrideContext& context);
 
+/// False if the entry's name, launch or device rule the override out, whatever the nodes are.
+bool override_may_apply(const Doc& override, const Doc& definition);
+
 /// Merges the `set` of each override that applies into `definition`, in order, and returns their names.
 /// Maps merge by key and `mpiArgs` add up, so that an override cannot wipe out an earlier one by accident.
 Strings apply_overrides(const Doc& overrides, Doc& definition, const OverrideContext& context);

@@ -160,9 +160,14 @@ std::vector<Parameter> certification_parameters() {
            .value_name = "NAME",
            .help = "The run's name; picks one manifest of several in the file"},
           catalog_parameter(),
+          registry_parameter(),
       });
   for (Parameter& parameter : parameters) parameter.group = kWhatGroup;
   return parameters;
+}
+
+Parameter registry_parameter() {
+  return {.names = "--registry", .value_name = "HOST/PREFIX", .help = "Take every image from this mirror"};
 }
 
 Parameter catalog_parameter() {

@@ -23,6 +23,7 @@ void apply_option_flags(const std::vector<OptionFlag>& flags, const Arguments& a
 /// FILE, --category and the flags that say what to test.
 std::vector<Parameter> certification_parameters();
 
+Parameter registry_parameter();
 Parameter catalog_parameter();
 /// The built-in catalog under $MUSTER_CATALOG and --catalog. Throws InvalidInput.
 Catalog load_catalog(const Arguments& arguments);

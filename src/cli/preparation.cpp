@@ -4,6 +4,7 @@
 
 #include "base/poller.h"
 #include "base/version.h"
+#include "catalog/mirror.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
@@ -61,6 +62,13 @@ void add_backend_doubts(const Backend& backend, WorkflowSpec& workflow) {
   }
 }
 
+void take_images_from(const Mirror& mirror, WorkflowSpec& workflow) {
+  for (Cohort& cohort : workflow.cohorts) {
+    cohort.workload.image = mirror.rewrite(cohort.workload.image);
+    if (cohort.options.has("image")) cohort.options.set("image", cohort.workload.image);
+  }
+}
+
 }  // namespace
 
 std::vector<Parameter> run_parameters() {
@@ -75,12 +83,14 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   Certification certification =
       read_request(arguments, catalog, default_category(arguments.value("--backend", "local")));
   if (adjust) adjust(arguments, certification);
+  const Mirror mirror(arguments.value("--registry"));
   BackendConfig config = read_backend_config(arguments);
   // Several nodes on this machine would find each other on its GPUs.
   if (!arguments.has("--nodes") && uses_gpus(certification, catalog)) config.local_nodes = 1;
 
   PreparedRun prepared{.backend = make_backend(config)};
   Backend& backend = *prepared.backend;
+  const bool containers = backend.runs_containers() || arguments.has("--containers");
   Run& run = prepared.run;
   run.header = {.name = certification.name,
                 .muster_version = std::string(version()),
@@ -88,7 +98,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
                 .simulated = backend.simulated(),
                 .started = backend.now(),
                 .deadline = certification.deadline,
-                .warnings = check_options(certification, catalog, backend.runs_containers())};
+                .warnings = check_options(certification, catalog, containers)};
   run.cluster = backend.inventory();
   if (!backend.simulated()) config.inventory.clear();
   run.header.backend_config = to_doc(config);
@@ -104,8 +114,8 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
     run.header.warnings.emplace_back(
         "a run first reads each node's GPUs, which can change the groups; --survey does so now");
   }
-  for (WorkflowSpec& workflow :
-       resolve_workflows(certification, catalog, run.cluster, backend.runs_containers())) {
+  for (WorkflowSpec& workflow : resolve_workflows(certification, catalog, run.cluster, containers)) {
+    take_images_from(mirror, workflow);
     add_backend_doubts(backend, workflow);
     run.workflows.push_back({.spec = std::move(workflow)});
   }

@@ -31,6 +31,9 @@ Subcommand render_command() {
   parameters.push_back({.names = "--survey",
                         .takes = Parameter::Takes::kNothing,
                         .help = "Read each node's GPUs first, as a run does"});
+  parameters.push_back({.names = "--containers",
+                        .takes = Parameter::Takes::kNothing,
+                        .help = "Show the images, paths and resource requests of a run in containers"});
   return {.name = "render",
           .summary = "Show exactly what would run, and run nothing",
           .parameters = parameters,

@@ -6,9 +6,11 @@
 
 namespace muster {
 
+Subcommand catalog_command();
 Subcommand certify_command();
 Subcommand diagnose_command();
 Subcommand eval_command();
+Subcommand images_command();
 Subcommand inspect_command();
 Subcommand render_command();
 Subcommand report_command();

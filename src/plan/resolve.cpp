@@ -74,7 +74,12 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
     Cohort cohort = resolve_cohort(inputs, alike, workflow.before_launch);
     check_group_sizes(workflow, cohort, workflow.before_launch);
     // A broken template is found now, before anything starts.
-    make_command(cohort.workload, {});
+    try {
+      make_command(cohort.workload, {});
+    } catch (const InvalidInput& error) {
+      const std::string source = inputs.definition["source"].text();
+      throw InvalidInput(source.empty() ? error.what() : fmt::format("{}: {}", source, error.what()));
+    }
     if (!cohort.domains.empty()) workflow.cohorts.push_back(std::move(cohort));
   }
   if (!workflow.cohorts.empty()) options = workflow.cohorts[0].options;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/hostlist.h"
@@ -20,9 +21,11 @@ Doc cohort_as_json(const Cohort& cohort) {
   return Doc::object({{"gpuModel", cohort.gpu_model},
                       {"gpuArchitecture", cohort.architecture},
                       {"platform", cohort.platform},
+                      {"fabric", cohort.fabric},
                       {"gpusPerNode", cohort.gpus_per_node},
                       {"nodes", nodes},
                       {"image", cohort.workload.image},
+                      {"resources", to_doc(cohort.resources)},
                       {"options", cohort.options},
                       {"thresholds", to_doc(cohort.thresholds)},
                       {"overrides", to_doc(cohort.overrides)}});
@@ -52,6 +55,21 @@ Doc planned_jobs(const Workflow& workflow, const Backend& backend) {
   return jobs;
 }
 
+std::string as_assignments(const Doc& map) {
+  Strings words;
+  for (const auto& [name, value] : map.members()) words.push_back(fmt::format("{}={}", name, value.text()));
+  return join(words, " ");
+}
+
+/// A script of the catalog would fill the screen, once for each node. The JSON has it whole.
+Strings without_scripts(Strings words) {
+  for (std::string& word : words) {
+    if (word.starts_with("#!") && contains(word, "\n"))
+      word = fmt::format("<script of {}>", count_of(std::ranges::count(word, '\n'), "line"));
+  }
+  return words;
+}
+
 void show_cohort(TextPage& page, const Doc& cohort) {
   const std::string model = cohort["gpuModel"].text();
   page.line(2, fmt::format(
@@ -66,6 +84,12 @@ void show_cohort(TextPage& page, const Doc& cohort) {
   }
   std::vector<Strings> rows = {{"options", join(options, " ")}};
   if (!cohort["image"].text().empty()) rows.push_back({"image", cohort["image"].text()});
+  if (!cohort["fabric"].text().empty()) rows.push_back({"fabric", cohort["fabric"].text()});
+  for (const char* kind : {"requests", "limits"}) {
+    if (!cohort["resources"][kind].members().empty())
+      rows.push_back({kind, as_assignments(cohort["resources"][kind])});
+  }
+  for (const Doc& path : cohort["resources"]["hostPaths"].items()) rows.push_back({"host path", path.text()});
   if (!cohort["overrides"].items().empty())
     rows.push_back({"overrides", join(from_doc<Strings>(cohort["overrides"]), ", ")});
   for (const auto& [metric, expression] : cohort["thresholds"].members())
@@ -85,7 +109,7 @@ void show_planned_jobs(TextPage& page, const Doc& jobs) {
       std::string line = fmt::format("on {}: ", run["on"].text());
       for (const auto& [name, value] : run["env"].members())
         line += fmt::format("{}={} ", name, shell_quote({value.text()}));
-      lines.push_back(line + shell_quote(from_doc<Strings>(run["command"])));
+      lines.push_back(line + shell_quote(without_scripts(from_doc<Strings>(run["command"]))));
     }
     if (lines == previous) continue;
     for (const std::string& line : lines) page.line(6, line, TextPage::Style::kFaint);

@@ -1,0 +1,2 @@
+muster_test(catalog USES muster::backend_sim)
+add_subdirectory(system)
