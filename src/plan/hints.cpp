@@ -86,7 +86,9 @@ Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> job
   for (const Job& job : jobs) {
     if (job.passed()) hint_at_output(job, workflow.cohorts[job.trial.cohort], hints);
   }
-  return hints.lines();
+  Strings lines = hints.lines();
+  for (std::string& hint : slow_fleet_hints(workflow, jobs)) lines.push_back(std::move(hint));
+  return lines;
 }
 
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {

@@ -11,7 +11,7 @@ namespace muster {
 /// it breaks no threshold.
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
-/// Only those that come from what the jobs printed, for a planner that compares their figures itself.
+/// Without those that compare the jobs with each other, for a planner that does so itself.
 Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
 }  // namespace muster

@@ -215,6 +215,15 @@ TEST_F(CatalogCommand, AMirrorHoldsWhatImagesListsAndRenderUses) {
   EXPECT_THAT(muster({"images"}).output, HasSubstr("dcgm"));
 }
 
+TEST_F(CatalogCommand, ASlowFleetPassesWithAWarningWhereNoThresholdIsSet) {
+  for (const char* verb : {"certify", "diagnose"}) {
+    const Doc report = report_of(muster({verb, "-o", "json", "--backend", "sim", "--inventory", "-"},
+                                        "{kind: SimulatedCluster, nicGBps: 20}"));
+    EXPECT_EQ(verdict(report), "0") << verb;
+    EXPECT_THAT(to_json(report["warnings"]), HasSubstr("387 published")) << verb;
+  }
+}
+
 TEST_F(CatalogCommand, TheAcceptanceExamplesPassHealthySimulatedClustersAndNoOthers) {
   const std::string hgx = "racks: 4, nodesPerRack: 8";
   for (const Doc& report :
