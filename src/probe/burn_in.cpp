@@ -118,7 +118,7 @@ void burn_in_rank(Rank& rank, Platform& platform) {
   const Strings& interfaces = node.options.interfaces;
   CollectiveBench bench(rank, *network, Collective::kAllReduce,
                         {.label = name, .interface = interfaces.empty() ? "" : interfaces[0]});
-  // NCCL connects at the first collective, which is best done on an idle device.
+  // NCCL makes more connections for large sizes, which is best done on an idle device.
   bench.warm_up(bench.shape(bench.max_bytes()));
   rank.meet();
   node.begin_work();

@@ -21,8 +21,10 @@ CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collecti
   send_ = device.allocate(largest.send_words);
   receive_ = device.allocate(largest.bytes() / sizeof(Word));
   communicator_ = device.connect(rank, route);
-  // No collective starts while a rank is still setting up.
+  // No collective starts while a rank is still setting up. NCCL connects within the first.
   rank.meet();
+  communicator_->barrier();
+  device.wait();
 }
 
 void CollectiveBench::load(const Shape& shape, Word* input, uint64_t seed) {

@@ -113,10 +113,10 @@ GemmWork GemmBench::run(int count) {
   for (int i = 0; i < count; ++i) device_.compare(products_ + i * entries, reference_, entries);
   const uint64_t wrong = device_.take_wrong();
   if (wrong > 0) {
-    node_.report(
-        Failure(Cause::kCorrupt,
-                fmt::format("{} in {} repeats of a matrix product", count_of(wrong, "wrong value"), count),
-                device_.info().name));
+    node_.report(Failure(Cause::kCorrupt,
+                         fmt::format("{} in {} of a matrix product", count_of(wrong, "wrong value"),
+                                     count_of(count, "repeat")),
+                         device_.info().name));
   }
   return {.operations = 2.0 * static_cast<double>(entries * side_) * count,
           .seconds = seconds,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 
 #include "base/error.h"
 #include "probe/place.h"
@@ -115,27 +116,45 @@ void set_flag(Options& options, int flag, std::string_view value) {
   throw InvalidInput(fmt::format("unknown flag '{}'; {}", given, suggest(given, valid)));
 }
 
-/// Returns the words that are not flags.
-Strings read_flags(Options& options, Strings words) {
+std::string flag_name(int flag) {
+  return fmt::format("--{}", std::ranges::find(kFlags, flag, &option::val)->name);
+}
+
+bool flag_applies(int flag, Test test) {
+  if (flag == 'b' || flag == 'f') return test <= Test::kSendrecv;
+  if (flag == kDuration || flag == kWindow) return test == Test::kBurnIn;
+  if (flag == 'N') return test != Test::kBurnIn;
+  if (flag == 'e') return test != Test::kGemm;
+  if (flag == kRanks) return test != Test::kRails;
+  return flag != kInterfaces || needs_peers(test);
+}
+
+struct CommandLine {
+  std::set<int> flags;
+  Strings other_words;
+};
+
+CommandLine read_flags(Options& options, Strings words) {
   words.insert(words.begin(), "muster-probe");
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
   const int argc = static_cast<int>(argv.size());
   argv.push_back(nullptr);
 
+  std::set<int> given;
   optind = 0;
   for (int flag = 0;
        (flag = getopt_long(argc, argv.data(), ":hb:e:f:n:w:N:", kFlags.data(), nullptr)) >= 0;) {
     if (flag == ':') throw InvalidInput(fmt::format("{} needs a value", argv[optind - 1]));
     if (flag == '?') refuse_flag(optopt == 0 ? argv[optind - 1] : fmt::format("-{:c}", optopt));
+    given.insert(flag);
     try {
       set_flag(options, flag, optarg == nullptr ? "" : optarg);
     } catch (const InvalidInput& error) {
-      const char* name = std::ranges::find(kFlags, flag, &option::val)->name;
-      throw InvalidInput(fmt::format("--{}: {}", name, error.what()));
+      throw InvalidInput(fmt::format("{}: {}", flag_name(flag), error.what()));
     }
   }
-  return {argv.begin() + optind, argv.begin() + argc};
+  return {given, Strings(argv.begin() + optind, argv.begin() + argc)};
 }
 
 /// Large enough to reach full speed, and to miss the caches.
@@ -183,7 +202,7 @@ void check_together(const Options& options) {
 
 Options parse_options(const Strings& words) {
   Options options;
-  const Strings rest = read_flags(options, words);
+  const auto [flags, rest] = read_flags(options, words);
   if (options.help) return options;
   if (rest.empty()) throw InvalidInput("name a test; --help lists them");
   const std::optional<Test> test = enum_from<Test>(rest[0]);
@@ -191,6 +210,10 @@ Options parse_options(const Strings& words) {
     throw InvalidInput(fmt::format("unknown test '{}'; {}", rest[0], suggest(rest[0], all_names<Test>())));
   if (rest.size() > 1) throw InvalidInput(fmt::format("unexpected '{}' after the test", rest[1]));
   options.test = *test;
+  for (const int flag : flags) {
+    if (!flag_applies(flag, *test)) options.ignored.push_back(flag_name(flag));
+  }
+  if (!flag_applies('b', *test)) options.min_bytes = 0;
   fill_defaults(options);
   check_together(options);
   return options;
@@ -199,9 +222,13 @@ Options parse_options(const Strings& words) {
 std::string_view usage() { return kUsage; }
 
 std::string describe_work(const Options& options) {
-  return fmt::format("{} --device {} -b {} -e {} -f {} -n {} -w {} -N {}", name_of(options.test),
+  const std::string times = options.test != Test::kBurnIn
+                                ? ""
+                                : fmt::format(" --duration {} --window {}", format_duration(options.duration),
+                                              format_duration(options.window));
+  return fmt::format("{} --device {} -b {} -e {} -f {} -n {} -w {} -N {}{}", name_of(options.test),
                      options.on_gpu ? "gpu" : "cpu", options.min_bytes, options.max_bytes, options.factor,
-                     options.iterations, options.warmups, options.cycles);
+                     options.iterations, options.warmups, options.cycles, times);
 }
 
 }  // namespace muster::probe

@@ -50,6 +50,8 @@ struct Options {
   Duration timeout = std::chrono::minutes(5);
   Strings interfaces;
   std::string rendezvous;
+  /// Flags that were given and mean nothing to this test.
+  Strings ignored;
 };
 
 /// Throws InvalidInput.

@@ -49,6 +49,9 @@ void check_group(const Options& options, const Place& place) {
   if (options.on_gpu) prepare_gpu_environment(options.test);
   Node node(options, place);
   node.records.start(place.nodes, name_of(options.test));
+  for (const std::string& flag : options.ignored) {
+    print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
+  }
   std::unique_ptr<Platform> platform;
   node.guarded([&] {
     node.join_group();

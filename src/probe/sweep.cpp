@@ -32,7 +32,7 @@ class SweepTable {
   }
 
   void heading() const {
-    print(fmt::format("#\n#{:51}{:^40}{:^40}", "", "out-of-place", "in-place"));
+    print(fmt::format("#\n#{:51}{:^44}{:^44}", "", "out-of-place", "in-place"));
     const std::string names = columns("time", "algbw", "busbw", "#wrong");
     const std::string units = columns("(us)", "(GB/s)", "(GB/s)", "");
     print(fmt::format("# {:>10}  {:>12}  {:>8}  {:>6}  {:>6}{}{}", "size", "count", "type", "redop", "root",
@@ -59,7 +59,7 @@ class SweepTable {
  private:
   static std::string columns(std::string_view time, std::string_view alg, std::string_view bus,
                              std::string_view wrong) {
-    return fmt::format("  {:>8}  {:>9}  {:>9}  {:>6}", time, alg, bus, wrong);
+    return fmt::format("  {:>8}  {:>11}  {:>11}  {:>6}", time, alg, bus, wrong);
   }
 
   std::string measured(const Shape& shape, const Measurement& result, bool checked) {

@@ -27,6 +27,12 @@ TEST(Options, OneSizeMovesTheOthersDefault) {
   EXPECT_EQ(options_of("all-reduce -b 1G").max_bytes, 1 << 30);
 }
 
+TEST(Options, NotesFlagsThatDoNotApply) {
+  EXPECT_THAT(options_of("gemm -n 4 -e 1M --duration 1h").ignored,
+              testing::ElementsAre("--maxbytes", "--duration"));
+  EXPECT_THAT(options_of("burn-in -e 1M --duration 1h").ignored, testing::IsEmpty());
+}
+
 TEST(Options, RefusalsNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "name a test"},

@@ -1,6 +1,5 @@
 #include "probe/gloo/plugin.h"
 
-#include <gloo/allgather.h>
 #include <gloo/allreduce.h>
 #include <gloo/barrier.h>
 #include <gloo/context.h>
@@ -73,13 +72,6 @@ struct MusterGlooGroup {
     gloo::allreduce(options);
   }
 
-  void all_gather(float* send, float* receive, size_t count) const {
-    gloo::AllgatherOptions options(context);
-    if (send != receive + context->rank * count) options.setInput(send, count);
-    options.setOutput(receive, count * context->size);
-    gloo::allgather(options);
-  }
-
   /// Sends to the rank `steps` ahead, and receives from the one as far behind.
   void shift(float* send, float* receive, size_t count, int steps) const {
     constexpr uint64_t kSlot = uint64_t{0x7F} << 56;
@@ -95,6 +87,14 @@ struct MusterGlooGroup {
     outgoing->send(ahead(steps), kSlot);
     incoming->waitRecv();
     outgoing->waitSend();
+  }
+
+  /// Gloo's own sends before it receives, which leaves a pair of nodes a third below the link's rate.
+  void all_gather(float* send, float* receive, size_t count) const {
+    if (send != receive + ahead(0) * count) shift(send, receive + ahead(0) * count, count, 0);
+    for (int step = 1; step < context->size; ++step) {
+      shift(receive + ahead(1 - step) * count, receive + ahead(-step) * count, count, 1);
+    }
   }
 
   /// Each rank has one partner at a time, so no link is asked for more than it carries.

@@ -43,12 +43,16 @@ GpuStage GpuContext::stage() const {
 void GpuContext::check(cuda::Result result, std::string_view what) const {
   if (result == cuda::kSuccess) return;
   const std::string message = fmt::format("{}: {}", what, libraries.cuda.describe(result));
-  // CUDA has no code of its own for this.
+  const Cause cause = blame_cuda(result, stage());
+  if (cause != Cause::kDevice) check_presence(message);
+  throw Failure(cause, message, info.name);
+}
+
+void GpuContext::check_presence(std::string_view symptom) const {
   for (const GpuFacts& gpu : take_inventory().gpus) {
-    if (gpu.lost && gpu.index == info.index)
-      throw Failure(Cause::kDevice, "it has fallen off the bus; " + message, info.name);
+    if (!gpu.lost || gpu.index != info.index) continue;
+    throw Failure(Cause::kDevice, fmt::format("it has fallen off the bus; {}", symptom), info.name);
   }
-  throw Failure(blame_cuda(result, stage()), message, info.name);
 }
 
 }  // namespace muster::probe

@@ -46,6 +46,8 @@ class GpuContext {
   }
 
   void check(cuda::Result result, std::string_view what) const;
+  /// Asks NVML, since CUDA may give any error for a GPU that is gone, or none.
+  void check_presence(std::string_view symptom) const;
   /// What to report of work that makes no progress.
   const Failure& stuck() const {
     return connected_ ? stuck_connected_ : working_ ? stuck_alone_ : slow_start;

@@ -23,6 +23,9 @@ template <class Handle>
 void GpuQueue::await(cuda::Result (*query)(Handle), Handle handle) {
   using std::chrono::microseconds;
   const Time deadline = current_time() + gpu.node.options.timeout;
+  // Well before the other nodes give up, whose news would end this one in silence.
+  const Duration presence_period = std::min<Duration>(gpu.node.options.timeout / 4, std::chrono::seconds(2));
+  Time presence_due = current_time() + presence_period;
   const auto finished = [&] {
     const cuda::Result result = query(handle);
     if (result != cuda::kNotReady) gpu.check(result, "running work");
@@ -31,6 +34,10 @@ void GpuQueue::await(cuda::Result (*query)(Handle), Handle handle) {
   // Times come from events on the GPU, so sleeping here costs no accuracy.
   for (microseconds pause(20); !gpu.call(finished); pause = std::min(pause * 2, microseconds(500))) {
     if (while_waiting) while_waiting();
+    if (current_time() > presence_due) {
+      gpu.call([&] { gpu.check_presence("its work does not end"); });
+      presence_due = current_time() + presence_period;
+    }
     if (current_time() > deadline) throw Failure(gpu.stuck());
     std::this_thread::sleep_for(pause);
   }

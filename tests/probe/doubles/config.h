@@ -24,9 +24,10 @@
 //   ecc              an uncorrectable error, once it has done some work
 //   launch-failure   likewise
 //   stuck            likewise, but it stops without an error
+//   falls-off        it is stuck likewise, and NVML then calls it lost
 //   bad-kernels      its `check` kernel sees nothing
-//   nccl-error       its third collective fails on the network, and its peers see a remote error
-//   nccl-hang        its third collective never ends
+//   nccl-error       its fourth collective fails on the network, and its peers see a remote error
+//   nccl-hang        its fourth collective never ends
 //   nccl-corrupt     it receives a wrong bit in every large collective
 //   nccl-shm         NCCL cannot start, for lack of /dev/shm
 //   old-driver       the driver supports only CUDA 12, and there is only cuBLAS 13 (GPU is ignored)

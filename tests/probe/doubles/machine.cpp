@@ -22,13 +22,15 @@ std::mutex memory_mutex;
 std::map<cuda::Address, Allocation> allocations;
 /// No machine maps addresses this high.
 cuda::Address next_address = cuda::Address{0x7A} << 48;
+std::atomic<int> fallen_slot = -1;
 thread_local Gpu* current = nullptr;
 
 void strike_when_due(Gpu& gpu) {
   if (++gpu.operations < kOperationsBeforeFault) return;
   if (has_fault("ecc", gpu.slot)) gpu.sticky_error = cuda::kEccUncorrectable;
   if (has_fault("launch-failure", gpu.slot)) gpu.sticky_error = cuda::kLaunchFailed;
-  if (has_fault("stuck", gpu.slot)) hang_for_ever();
+  if (has_fault("falls-off", gpu.slot)) fallen_slot = gpu.slot;
+  if (has_fault("stuck", gpu.slot) || is_lost(gpu.slot)) hang_for_ever();
 }
 
 }  // namespace
@@ -42,6 +44,8 @@ void require(bool rule_kept, std::string_view rule) {
 void hang_for_ever() {
   while (true) pause();
 }
+
+bool is_lost(int slot) { return has_fault("lost", slot) || fallen_slot == slot; }
 
 Gpu& current_gpu() {
   require(current != nullptr, "the thread has a current context");

@@ -84,5 +84,6 @@ class Queue {
 };
 
 [[noreturn]] void hang_for_ever();
+bool is_lost(int slot);
 
 }  // namespace muster::doubles

@@ -63,7 +63,7 @@ double bus_gbps(const OpaqueComm& comm, int local_ranks) {
 
 double run_step(Step step, const Call& call, double bus_words) {
   Comm comm = call.comm;
-  if (++comm->steps == 3) {
+  if (++comm->steps == 4) {
     if (has_fault("nccl-hang", comm->gpu.slot)) hang_for_ever();
     if (has_fault("nccl-error", comm->gpu.slot))
       fail_and_hang(comm, kSystemError, "NET/IB: completion with error 12");

@@ -51,7 +51,7 @@ Result nvmlDeviceGetCount_v2(unsigned* count) {
 
 Result nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* device) {
   *device = &devices.at(index);
-  return has_fault("lost", (*device)->slot) ? kGpuIsLost : kSuccess;
+  return is_lost((*device)->slot) ? kGpuIsLost : kSuccess;
 }
 
 Result nvmlDeviceGetName(Handle /*device*/, char* name, unsigned size) {
