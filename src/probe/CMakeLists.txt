@@ -14,7 +14,10 @@ add_executable(muster-probe main.cpp compat/glibc_floor.cpp)
 find_library(STATIC_SSL libssl.a REQUIRED)
 find_library(STATIC_CRYPTO libcrypto.a REQUIRED)
 target_link_libraries(muster-probe PRIVATE muster::probe muster::agent "${STATIC_SSL}" "${STATIC_CRYPTO}")
-target_link_options(muster-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
-                    LINKER:--wrap=arc4random LINKER:--wrap=_dl_find_object)
+# The sanitizers bring the shared C++ library, whose exceptions do not mix with a static one's.
+if(NOT MUSTER_SANITIZE)
+  target_link_options(muster-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+                      LINKER:--wrap=arc4random LINKER:--wrap=_dl_find_object)
+endif()
 set_target_properties(muster-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(muster-probe muster_gloo)

@@ -135,7 +135,8 @@ class GlooCommunicator : public Communicator {
     check(Cause::kPeer, gloo_.run(group_, static_cast<int>(collective), send, receive, count));
   }
   void barrier() override { check(Cause::kPeer, gloo_.barrier(group_)); }
-  void close() override { gloo_.destroy(std::exchange(group_, nullptr)); }
+  /// Gloo would take up to 10 ms for each connection, and the end of the process closes them all at once.
+  void close() override {}
 
  private:
   void check(Cause cause, const char* error) const {

@@ -17,6 +17,17 @@
 
 using muster::probe::Collective;
 
+/// Gloo's socket thread spins while the calling thread holds a connection's lock. If it could preempt the
+/// holder on waking, that would last a whole time slice. So it inherits a policy that forbids that.
+inline std::shared_ptr<gloo::transport::Device> start_transport(const gloo::transport::tcp::attr& where) {
+  const sched_param priority{};
+  const bool ordinary = sched_getscheduler(0) == SCHED_OTHER;
+  if (ordinary) sched_setscheduler(0, SCHED_BATCH, &priority);
+  auto device = gloo::transport::tcp::CreateDevice(where);
+  if (ordinary) sched_setscheduler(0, SCHED_OTHER, &priority);
+  return device;
+}
+
 /// Gloo's own rendezvous connects all pairs and sends every address to everyone. This one makes only the
 /// pairs that it is asked for.
 class SparseContext : public gloo::Context {
@@ -25,7 +36,7 @@ class SparseContext : public gloo::Context {
                 std::chrono::milliseconds timeout)
       : gloo::Context(own_rank, ranks) {
     setTimeout(timeout);
-    device_ = gloo::transport::tcp::CreateDevice(where);
+    device_ = start_transport(where);
     transportContext_ = device_->createContext(own_rank, ranks);
     transportContext_->setTimeout(timeout);
   }
@@ -89,7 +100,7 @@ struct MusterGlooGroup {
     outgoing->waitSend();
   }
 
-  /// Gloo's own sends before it receives, which leaves a pair of nodes a third below the link's rate.
+  /// Gloo's own sends before it receives, which leaves a pair of nodes well below a slow link's rate.
   void all_gather(float* send, float* receive, size_t count) const {
     if (send != receive + ahead(0) * count) shift(send, receive + ahead(0) * count, count, 0);
     for (int step = 1; step < context->size; ++step) {
@@ -131,10 +142,6 @@ namespace {
 const char* create_group(MusterGlooGroup** group, int rank, int ranks, const char* interface,
                          const char* address, int64_t timeout_ms) {
   return attempt([&] {
-    // Gloo's socket thread spins while the calling thread holds a connection's lock. If it could preempt
-    // the holder on waking, that would last a whole time slice. It inherits this policy, which forbids that.
-    const sched_param priority{};
-    sched_setscheduler(0, SCHED_BATCH, &priority);
     gloo::transport::tcp::attr where;
     where.iface = interface;
     where.hostname = address;
@@ -170,12 +177,10 @@ const char* run_barrier(MusterGlooGroup* group) {
   });
 }
 
-void destroy_group(MusterGlooGroup* group) { delete group; }
-
 }  // namespace
 
 const MusterGloo* muster_gloo_1() {
-  static constexpr MusterGloo kFunctions = {create_group,   listen_for,  connect_to,
-                                            run_collective, run_barrier, destroy_group};
+  static constexpr MusterGloo kFunctions = {create_group, listen_for, connect_to, run_collective,
+                                            run_barrier};
   return &kFunctions;
 }

@@ -10,7 +10,7 @@ extern "C" {
 struct MusterGlooGroup;
 
 /// A function that can fail returns null on success, and otherwise a message that is valid until the
-/// thread's next call. A group is used by one thread at a time.
+/// thread's next call. A group is used by one thread at a time, and lives until the process ends.
 struct MusterGloo {
   /// Uses `interface`, or if that is empty the numeric `address`.
   const char* (*create)(MusterGlooGroup** group, int rank, int ranks, const char* interface,
@@ -23,7 +23,6 @@ struct MusterGloo {
   const char* (*run)(MusterGlooGroup* group, int collective, const void* send, void* receive, size_t count);
   /// Needs the peers that are a power of two away.
   const char* (*barrier)(MusterGlooGroup* group);
-  void (*destroy)(MusterGlooGroup* group);
 };
 
 /// The name changes with the interface.

@@ -8,6 +8,7 @@
 namespace muster::probe {
 
 /// Whether a value of one type is passed and stored as one of the other is.
+// NOLINTBEGIN(bugprone-branch-clone, misc-redundant-expression): they fire where the two types are one
 template <class Ours, class Theirs>
 constexpr bool same_abi() {
   if constexpr (std::is_same_v<Ours, Theirs>) {
@@ -32,6 +33,7 @@ template <class OurResult, class... Ours, class TheirResult, class... Theirs>
   requires(sizeof...(Ours) == sizeof...(Theirs))
 constexpr bool kSameFunction<OurResult(Ours...), TheirResult(Theirs...)> =
     same_abi<OurResult, TheirResult>() && (same_abi<Ours, Theirs>() && ...);
+// NOLINTEND(bugprone-branch-clone, misc-redundant-expression)
 
 static_assert(!kSameFunction<int(int), int(size_t)> && !kSameFunction<int(int*), int(int**)> &&
               !kSameFunction<int(int), int(int, int)>);
