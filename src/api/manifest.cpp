@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "api/workload_run.h"
 #include "base/error.h"
 #include "doc/parse.h"
+#include "measure/log_profile.h"
 
 namespace muster {
 namespace {
@@ -32,36 +34,66 @@ const Doc& choose_manifest(const std::vector<const Doc*>& runnable, std::string_
       fmt::format("{} holds {} runs; choose one with --name: {}", source, names.size(), join(names, ", ")));
 }
 
+bool is_runnable(const Doc& manifest, std::string_view source) {
+  const Strings kinds = {"Certification", "WorkloadRun", "LogProfile"};
+  const std::string kind = manifest["kind"].text();
+  const std::string version = manifest["apiVersion"].text();
+  if (kind.empty() || contains(kinds, kind)) return kind != "LogProfile";
+  if (version.empty() || version.starts_with("muster.dev/") || contains(version, "cre.nvidia.com/")) {
+    throw InvalidInput(fmt::format("{}: unknown kind '{}'; {}", place(source, manifest["kind"].line()), kind,
+                                   suggest(kind, kinds)));
+  }
+  return false;
+}
+
+void add_log_profiles(const std::vector<Doc>& manifests, std::string_view source,
+                      std::vector<Doc>& profiles) {
+  for (const Doc& manifest : manifests) {
+    if (manifest["kind"].text() != "LogProfile") continue;
+    load_log_profile(manifest, source);
+    profiles.push_back(manifest);
+  }
+}
+
 }  // namespace
 
-Certification read_manifest(std::string_view text, std::string_view source, const std::string& name) {
-  const Strings kinds = {"Certification", "LogProfile"};
+std::vector<Doc> read_log_profiles(std::string_view text, std::string_view source) {
+  std::vector<Doc> profiles;
+  add_log_profiles(unwrap_lists(parse_documents(text, source)), source, profiles);
+  if (profiles.empty()) throw InvalidInput(fmt::format("{} holds no LogProfile", source));
+  return profiles;
+}
+
+Certification read_manifest(std::string_view text, std::string_view source, const std::string& name,
+                            std::vector<Doc> log_profiles) {
   const std::vector<Doc> manifests = unwrap_lists(parse_documents(text, source));
+  std::vector<Doc> siblings = log_profiles;
+  siblings.insert(siblings.end(), manifests.begin(), manifests.end());
+  add_log_profiles(manifests, source, log_profiles);
   std::vector<const Doc*> runnable;
-  std::vector<Doc> log_profiles;
-  Strings skipped;
+  for (const Doc& manifest : manifests) {
+    if (is_runnable(manifest, source)) runnable.push_back(&manifest);
+  }
+  if (runnable.empty()) {
+    throw InvalidInput(
+        fmt::format("{} holds no Certification or WorkloadRun{}", source,
+                    log_profiles.empty() ? "" : ", only a LogProfile: give it with --log-profile"));
+  }
+  const Doc& chosen = choose_manifest(runnable, source, name);
+  const bool is_workload =
+      chosen["kind"].text() == "WorkloadRun" || (!chosen.has("kind") && chosen["spec"].has("framework"));
+  Certification certification =
+      is_workload ? read_workload_run(chosen, siblings, source) : read_certification(chosen, source);
+  if (!manifest_name(chosen).empty()) certification.name = manifest_name(chosen);
+  certification.log_profiles = std::move(log_profiles);
   for (const Doc& manifest : manifests) {
     const std::string kind = manifest["kind"].text();
-    const std::string version = manifest["apiVersion"].text();
-    if (kind == "LogProfile") {
-      log_profiles.push_back(manifest);
-    } else if (kind.empty() || contains(kinds, kind)) {
-      runnable.push_back(&manifest);
-    } else if (version.empty() || version.starts_with("muster.dev/") ||
-               contains(version, "cre.nvidia.com/")) {
-      throw InvalidInput(fmt::format("{}: unknown kind '{}'; {}", place(source, manifest["kind"].line()),
-                                     kind, suggest(kind, kinds)));
-    } else {
-      skipped.push_back(fmt::format("{}: the {} is not applied; muster runs only its own kinds",
-                                    place(source, manifest.line()), kind));
-    }
+    const bool is_config = kind == "ConfigMap" &&
+                           manifest_name(manifest) == chosen["spec"]["config"]["configMapRef"]["name"].text();
+    if (is_runnable(manifest, source) || kind == "LogProfile" || is_config) continue;
+    certification.warnings.push_back(fmt::format("{}: the {} is not applied; muster runs only its own kinds",
+                                                 place(source, manifest.line()), kind));
   }
-  if (runnable.empty()) throw InvalidInput(fmt::format("{} holds no Certification", source));
-  const Doc& manifest = choose_manifest(runnable, source, name);
-  Certification certification = read_certification(manifest, source);
-  if (!manifest_name(manifest).empty()) certification.name = manifest_name(manifest);
-  certification.log_profiles = std::move(log_profiles);
-  certification.warnings.insert(certification.warnings.end(), skipped.begin(), skipped.end());
   return certification;
 }
 

@@ -2,13 +2,18 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/certification.h"
 
 namespace muster {
 
-/// Reads the Certification in a YAML or JSON file, with the LogProfiles beside it. If the file holds
-/// several, `name` picks one. Throws InvalidInput naming `source` and the line.
-Certification read_manifest(std::string_view text, std::string_view source, const std::string& name = {});
+/// The LogProfile manifests in a file, each checked. Throws InvalidInput naming `source` and the line.
+std::vector<Doc> read_log_profiles(std::string_view text, std::string_view source);
+
+/// Reads the Certification or WorkloadRun in a YAML or JSON file. If it holds several, `name` picks one. The
+/// LogProfiles in the file are added to `log_profiles`. Throws InvalidInput naming `source` and the line.
+Certification read_manifest(std::string_view text, std::string_view source, const std::string& name = {},
+                            std::vector<Doc> log_profiles = {});
 
 }  // namespace muster

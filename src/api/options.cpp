@@ -56,6 +56,7 @@ const Fields& workload_options() {
       {"exitDurationMins", Schema::integer(1), "Minutes after which training ends by itself"},
       {"startupStallTimeoutSeconds", Schema::integer(1), "Time allowed before the first training step"},
       {"stallMultiplier", Schema::number(1), "Training is stalled after this many usual gaps between steps"},
+      {"sampleInterval", Schema::duration(), "Twice this is added to the time allowed before a stall"},
       {"enableCheckpoint", Schema::boolean(), "Save checkpoints, and restart from them"},
       {"checkpointDir", nonempty_string(), "A folder for checkpoints that all nodes share"},
       {"saveInterval", Schema::integer(1), "Steps between checkpoints"},

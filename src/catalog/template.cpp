@@ -69,13 +69,4 @@ void check_template(std::string_view text) {
   });
 }
 
-std::string literal_template(std::string_view text) {
-  std::string escaped;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("${")) escaped += '$';
-    escaped += text[at];
-  }
-  return escaped;
-}
-
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/template_text.h"
 #include "cel/program.h"
 
 namespace muster {
@@ -25,8 +26,5 @@ class TemplateScope {
 
 /// Throws InvalidInput if the syntax is wrong. Names are checked only on expansion.
 void check_template(std::string_view text);
-
-/// A template that expands to exactly `text`, for what users wrote.
-std::string literal_template(std::string_view text);
 
 }  // namespace muster

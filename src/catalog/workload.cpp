@@ -20,7 +20,8 @@ Command make_command(const Workload& workload, const JobShape& shape) {
                   .image = workload.image,
                   .mpirun = scope.expand(workload.mpirun),
                   .mpi_args = scope.expand_words(workload.mpi_args),
-                  .config = workload.config};
+                  .config = workload.config,
+                  .mounts = workload.mounts};
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
   if (!shape.test.empty()) {

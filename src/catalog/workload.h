@@ -36,6 +36,9 @@ struct Workload {
   OutputFormat output = OutputFormat::kNone;
   /// A built-in LogProfile's name, a LogProfile manifest, or null.
   Doc log_profile;
+  /// For a workload that prints two kinds of results.
+  std::optional<OutputFormat> second_output;
+  Doc second_log_profile;
   std::string image;
   /// These four are templates over `variables`: see expand_words.
   Strings command;
@@ -44,6 +47,8 @@ struct Workload {
   Strings mpi_args;
   /// Files that the workload finds in $MUSTER_CONFIG_DIR.
   std::map<std::string, std::string> config;
+  /// By path in a container, the node's folder that stands there; empty for a scratch folder.
+  std::map<std::string, std::string> mounts;
   Doc variables;
 
   static void fields(auto& self, auto&& field) {
@@ -51,12 +56,15 @@ struct Workload {
     field("device", self.device);
     field("output", self.output);
     field("logProfile", self.log_profile);
+    field("secondOutput", self.second_output);
+    field("secondLogProfile", self.second_log_profile);
     field("image", self.image);
     field("command", self.command);
     field("env", self.env);
     field("mpirun", self.mpirun);
     field("mpiArgs", self.mpi_args);
     field("config", self.config);
+    field("mounts", self.mounts);
     field("variables", self.variables);
   }
 };
@@ -84,6 +92,7 @@ struct Command {
   std::string mpirun;
   Strings mpi_args;
   std::map<std::string, std::string> config;
+  std::map<std::string, std::string> mounts;
 };
 
 /// Throws InvalidInput if a template cannot be evaluated.

@@ -159,6 +159,10 @@ std::vector<Parameter> certification_parameters() {
           {.names = "--name",
            .value_name = "NAME",
            .help = "The run's name; picks one manifest of several in the file"},
+          {.names = "--log-profile",
+           .takes = kMany,
+           .value_name = "FILE",
+           .help = "LogProfiles that the manifest refers to"},
           catalog_parameter(),
           registry_parameter(),
       });
@@ -187,11 +191,16 @@ Catalog load_catalog(const Arguments& arguments) {
 Certification read_request(const Arguments& arguments, const Catalog& catalog,
                            const std::string& default_category) {
   Certification certification;
+  for (const std::string& path : arguments.all("--log-profile")) {
+    for (Doc& profile : read_log_profiles(read_text_file(path), input_name(path)))
+      certification.log_profiles.push_back(std::move(profile));
+  }
   if (arguments.has("file")) {
     const std::string path = arguments.value("file");
     if (path == "-" && arguments.value("--inventory") == "-")
       throw InvalidInput("standard input cannot be both the manifest and the inventory");
-    certification = read_manifest(read_text_file(path), input_name(path), arguments.value("--name"));
+    certification = read_manifest(read_text_file(path), input_name(path), arguments.value("--name"),
+                                  certification.log_profiles);
   }
   certification.name = arguments.value("--name", certification.name);
   if (arguments.has("--category")) {

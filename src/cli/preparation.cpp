@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "base/hostlist.h"
 #include "base/poller.h"
 #include "base/version.h"
 #include "catalog/mirror.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
+#include "cluster/stand_ins.h"
 #include "doc/fields.h"
 #include "plan/fleet.h"
 #include "plan/option_checks.h"
@@ -53,6 +55,36 @@ void open_backend(const Certification& certification, Backend& backend, Cluster&
   catch_interrupts();
   backend.open(nodes, cluster);
   drop_presumption(cluster);
+}
+
+/// A manifest for a GPU cluster can be previewed on a laptop, where no node of the local backend would match.
+bool wants_stand_ins(const Arguments& arguments, const Certification& certification, const Catalog& catalog,
+                     const Cluster& cluster) {
+  const bool nodes_given =
+      std::ranges::any_of(Strings{"--backend", "--inventory", "--hosts", "--nodes", "--survey"},
+                          [&](const std::string& flag) { return arguments.has(flag); });
+  const bool asked = arguments.has("--gpu-arch") || arguments.has("--platform");
+  if (asked && nodes_given)
+    throw InvalidInput("--gpu-arch and --platform describe made-up nodes; real ones bring their own");
+  const auto size = certification.options.find("nodesPerJob");
+  const bool too_few =
+      size != certification.options.end() && size->second.value.integer() > std::ssize(cluster.nodes());
+  const bool needs_cluster =
+      uses_gpus(certification, catalog) || too_few || select_nodes(cluster, certification.target).empty();
+  return asked || (!nodes_given && needs_cluster);
+}
+
+Cluster stand_in_cluster(const Arguments& arguments, const Certification& certification) {
+  constexpr int64_t kMostStandIns = 100'000;
+  int64_t count = std::max(16, certification.expected.node_count.value_or(0));
+  for (const CategoryRequest& request : certification.categories) {
+    count = std::max(count, effective_options(certification, request)["nodesPerJob"].value.integer());
+  }
+  Target target = certification.target;
+  if (target.node_names.empty()) target.node_names = expand_hostlist(join(certification.expected.nodes, ","));
+  return Cluster(stand_in_nodes(target, std::min(count, kMostStandIns),
+                                arguments.value("--gpu-arch", certification.expected.gpu_product),
+                                arguments.value("--platform")));
 }
 
 void add_backend_doubts(const Backend& backend, WorkflowSpec& workflow) {
@@ -107,10 +139,17 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
                                   " on this machine; the nodes themselves are not tested");
   }
 
+  const bool stand_ins = (contact == Contact::kNone || arguments.has("--survey")) &&
+                         wants_stand_ins(arguments, certification, catalog, run.cluster);
+  if (stand_ins) {
+    run.cluster = stand_in_cluster(arguments, certification);
+    run.header.warnings.emplace_back(
+        "these nodes are made up to match the target; give --inventory to see the plan for real ones");
+  }
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
   if (contact == Contact::kOpenBackend) {
     open_backend(certification, backend, run.cluster);
-  } else if (backend.surveys_nodes() && uses_gpus(certification, catalog)) {
+  } else if (!stand_ins && backend.surveys_nodes() && uses_gpus(certification, catalog)) {
     run.header.warnings.emplace_back(
         "a run first reads each node's GPUs, which can change the groups; --survey does so now");
   }

@@ -34,6 +34,12 @@ Subcommand render_command() {
   parameters.push_back({.names = "--containers",
                         .takes = Parameter::Takes::kNothing,
                         .help = "Show the images, paths and resource requests of a run in containers"});
+  parameters.push_back({.names = "--gpu-arch",
+                        .value_name = "NAME",
+                        .help = "With no nodes given: the made-up nodes' GPUs (default h100)"});
+  parameters.push_back({.names = "--platform",
+                        .value_name = "NAME",
+                        .help = "With no nodes given: their platform, such as aws"});
   return {.name = "render",
           .summary = "Show exactly what would run, and run nothing",
           .parameters = parameters,

@@ -14,5 +14,6 @@ Subcommand images_command();
 Subcommand inspect_command();
 Subcommand render_command();
 Subcommand report_command();
+Subcommand run_command();
 
 }  // namespace muster

@@ -5,8 +5,21 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
+
 namespace muster {
 namespace {
+
+/// By the start of a node's providerID.
+constexpr std::array<std::pair<std::string_view, const char*>, 7> kProviders = {{{"aws://", "aws"},
+                                                                                 {"gce://", "gcp"},
+                                                                                 {"azure://", "azure"},
+                                                                                 {"ocid1.", "oci"},
+                                                                                 {"nscale://", "nscale"},
+                                                                                 {"metal3://", "mistral"},
+                                                                                 {"linode://", "akamai"}}};
+constexpr const char* kTogetherLabel = "node-role.together.ai/worker";
+constexpr const char* kForgeLabel = "nke.nvidia.com/site-name";
 
 /// Each generation of switch labels, nearest tier first.
 const std::vector<Strings>& switch_label_families() {
@@ -90,23 +103,30 @@ std::string gpu_architecture(std::string_view model) {
 }
 
 std::string platform_of(const Node& node) {
-  constexpr std::array<std::pair<std::string_view, const char*>, 7> kProviders = {{{"aws://", "aws"},
-                                                                                   {"gce://", "gcp"},
-                                                                                   {"azure://", "azure"},
-                                                                                   {"ocid1.", "oci"},
-                                                                                   {"nscale://", "nscale"},
-                                                                                   {"metal3://", "mistral"},
-                                                                                   {"linode://", "akamai"}}};
   for (const auto& [prefix, platform] : kProviders) {
     if (node.provider_id.starts_with(prefix)) return platform;
   }
-  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains("node-role.together.ai/worker")) {
+  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains(kTogetherLabel)) {
     return "togetherai";
   }
   const std::string* hostname = node.label(kHostnameLabel);
-  const bool forge = node.labels.contains("nke.nvidia.com/site-name") ||
-                     (hostname != nullptr && contains(*hostname, "forge"));
+  const bool forge =
+      node.labels.contains(kForgeLabel) || (hostname != nullptr && contains(*hostname, "forge"));
   return node.provider_id.empty() && forge ? "forge" : "onprem";
+}
+
+void place_on_platform(Node& node, const std::string& platform) {
+  Strings known = {"onprem", "togetherai", "forge"};
+  for (const auto& [prefix, name] : kProviders) {
+    known.emplace_back(name);
+    if (name == platform) node.provider_id = prefix;
+  }
+  if (!contains(known, platform))
+    throw InvalidInput(fmt::format("unknown platform '{}'; {}", platform, suggest(platform, known)));
+  if (platform == "forge") node.labels[kForgeLabel] = "example";
+  if (platform != "togetherai") return;
+  node.provider_id = "kubevirt://";
+  node.labels[kTogetherLabel] = "";
 }
 
 }  // namespace muster

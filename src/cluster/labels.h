@@ -17,5 +17,7 @@ std::string gpu_product_label(std::string_view model);
 std::string gpu_architecture(std::string_view model);
 /// aws, gcp, azure, oci, nscale, mistral, akamai, togetherai, forge or onprem.
 std::string platform_of(const Node& node);
+/// Marks the node so that platform_of gives `platform`. Throws InvalidInput for an unknown one.
+void place_on_platform(Node& node, const std::string& platform);
 
 }  // namespace muster

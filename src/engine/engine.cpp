@@ -101,10 +101,11 @@ void Engine::handle(JobEnded& event, Time now) {
   if (running == running_.end()) return;
   const JobIndex index = running->second.index();
   Job& job = job_at(index);
+  actions_.changes.jobs.insert(index);
+  if (!run_.status.halt && running->second.restart(event.end, now)) return launch(job);
   job.result = running->second.finish(job.trial, event.end, now);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
   if (planner_->times_out_by_peers()) pace_.note(job);
-  actions_.changes.jobs.insert(index);
   running_.erase(running);
 }
 
@@ -163,7 +164,11 @@ void Engine::enter_workflow() {
   commands_.clear();
   pace_ = {};
   thresholds_.clear();
-  for (const Cohort& cohort : spec.cohorts) thresholds_.emplace_back(cohort.thresholds);
+  readers_.clear();
+  for (const Cohort& cohort : spec.cohorts) {
+    thresholds_.emplace_back(cohort.thresholds);
+    readers_.emplace_back(cohort.workload);
+  }
   for (size_t j = 0; j < workflow().jobs.size(); ++j) {
     if (!workflow().jobs[j].result) pending_.push_back(j);
     if (planner_->times_out_by_peers()) pace_.note(workflow().jobs[j]);
@@ -203,20 +208,27 @@ void Engine::close_round() {
   }
 }
 
+void Engine::launch(Job& job) {
+  auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
+  if (!command)
+    command = std::make_shared<Command>(
+        make_command(workflow().spec.cohorts[job.trial.cohort].workload, shape_of(job.trial)));
+  ++job.attempts;
+  actions_.launches.push_back({job.name, job.round, job.trial.nodes, command});
+}
+
 void Engine::launch_pending(Time now) {
   while (!pending_.empty() &&
          (workflow().spec.max_concurrent == 0 || std::ssize(running_) < workflow().spec.max_concurrent)) {
     const JobIndex index{current_, pending_.front()};
     pending_.pop_front();
     Job& job = job_at(index);
-    const Cohort& cohort = workflow().spec.cohorts[job.trial.cohort];
-    auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
-    if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
-    ++job.attempts;
     actions_.changes.jobs.insert(index);
-    running_.emplace(job.name, RunningJob(index, cohort, job.trial, now))
+    running_
+        .emplace(job.name, RunningJob(index, workflow().spec.cohorts[job.trial.cohort],
+                                      readers_[job.trial.cohort].make(), job.trial, now))
         .first->second.allow(pace_.allowance(job.trial));
-    actions_.launches.push_back({job.name, job.round, job.trial.nodes, command});
+    launch(job);
     if (std::optional<Stop> stop = health_.check(job.trial.nodes)) stop_job(job.name, std::move(*stop), now);
   }
 }

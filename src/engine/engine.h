@@ -9,6 +9,7 @@
 #include "engine/journal.h"
 #include "engine/node_health.h"
 #include "engine/pace.h"
+#include "engine/reader_factory.h"
 #include "engine/running_job.h"
 #include "plan/planner.h"
 #include "plan/thresholds.h"
@@ -54,6 +55,7 @@ class Engine {
   /// Plans until there is a job to launch or nothing is left to do.
   void advance();
   void close_round();
+  void launch(Job& job);
   void launch_pending(Time now);
 
   Workflow& workflow() { return run_.workflows[current_]; }
@@ -69,6 +71,7 @@ class Engine {
   size_t current_ = 0;
   std::unique_ptr<Planner> planner_;
   std::vector<Thresholds> thresholds_;
+  std::vector<ReaderFactory> readers_;
   std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands_;
   Pace pace_;
   std::deque<size_t> pending_;

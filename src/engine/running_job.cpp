@@ -2,19 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "doc/fields.h"
 #include "plan/judge.h"
 
 namespace muster {
 
-RunningJob::RunningJob(JobIndex index, const Cohort& cohort, const Trial& trial, Time now)
+RunningJob::RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<OutputReader> reader,
+                       const Trial& trial, Time now)
     : index_(index),
       cohort_(&cohort),
       started_(now),
+      attempt_started_(now),
       time_allowed_(cohort.timeout + trial.duration.value_or(Duration::zero())),
-      reader_(make_output_reader(cohort.workload.output)) {}
+      reader_(std::move(reader)) {
+  reader_->set_clock(now);
+}
 
-void RunningJob::feed(std::string_view output, Time /*now*/) {
+void RunningJob::feed(std::string_view output, Time now) {
   constexpr size_t kTailBytes = 2048;
+  reader_->set_clock(now);
   reader_->feed(output);
   tail_ += output.substr(output.size() - std::min(output.size(), kTailBytes + 1));
   if (tail_.size() <= kTailBytes) return;
@@ -25,10 +34,33 @@ void RunningJob::feed(std::string_view output, Time /*now*/) {
 }
 
 Time RunningJob::alarm() const {
-  return stop_ ? stop_time_ + kStopPatience : started_ + std::min(time_allowed_, by_peers_);
+  return stop_ ? stop_time_ + kStopPatience
+               : std::min(started_ + std::min(time_allowed_, by_peers_), stall_time());
+}
+
+Time RunningJob::stall_time() const {
+  const Doc& options = cohort_->options;
+  if (!options.has("stallMultiplier")) return Time::max();
+  const Progress progress = reader_->progress();
+  const Duration slack =
+      2 * from_doc<std::optional<Duration>>(options["sampleInterval"]).value_or(std::chrono::seconds(10));
+  if (!progress.past_warmup || !progress.last_step_time || progress.mean_step_seconds <= 0) {
+    const Time since = std::max({attempt_started_, progress.application_start.value_or(Time()),
+                                 progress.last_step_time.value_or(Time())});
+    return since + std::chrono::seconds(options["startupStallTimeoutSeconds"].integer(1200)) + slack;
+  }
+  const double usual_gap = progress.mean_step_seconds * static_cast<double>(progress.log_interval);
+  const double allowed = std::min(options["stallMultiplier"].number() * usual_gap, to_seconds(time_allowed_));
+  return *progress.last_step_time + Duration(std::llround(1000 * allowed)) + slack;
 }
 
 std::optional<Stop> RunningJob::overdue(Time now) const {
+  if (now >= stall_time()) {
+    const std::optional<Time> last_step = reader_->progress().last_step_time;
+    return Stop{Reason::kWorkloadStalled,
+                fmt::format("training logged no {}step for {}", last_step ? "further " : "",
+                            format_duration(now - last_step.value_or(attempt_started_)))};
+  }
   const Duration allowed = std::min(time_allowed_, by_peers_);
   if (now < started_ + allowed) return std::nullopt;
   return Stop{Reason::kJobTimedOut,
@@ -43,8 +75,32 @@ bool RunningJob::begin_stop(Stop stop, Time now) {
   return true;
 }
 
+bool RunningJob::restart(const JobEnd& end, Time now) {
+  const Doc& options = cohort_->options;
+  const bool broke_down =
+      stop_ ? stop_->reason == Reason::kWorkloadStalled && !unstoppable(now) : !end.status.ok();
+  if (!broke_down || end.kind != JobEnd::Kind::kExited || !options["enableCheckpoint"].boolean())
+    return false;
+  if (restarts_ >= options["maxRestarts"].integer() || reader_->progress().last_checkpoint_step <= 0)
+    return false;
+  ++restarts_;
+  reader_->set_clock(now);
+  reader_->restarted();
+  attempt_started_ = now;
+  stop_.reset();
+  return true;
+}
+
 JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now) {
+  reader_->set_clock(now);
   JobResult result = judge_workload(cohort_->workload, trial, end, stop_, reader_->finish());
+  if (restarts_ > 0 && result.workload_succeeded) {
+    result.observation.complaints.push_back(
+        {.message = fmt::format("training broke down and went on from a checkpoint {}",
+                                count_of(restarts_, "time"))});
+  }
+  if (restarts_ > 0 && !result.workload_succeeded)
+    result.message += fmt::format(", after {}", count_of(restarts_, "restart"));
   result.started = started_;
   result.ended = now;
   if (!result.workload_succeeded) result.log_tail = std::move(tail_);

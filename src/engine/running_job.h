@@ -15,7 +15,8 @@ class RunningJob {
   static constexpr Duration kStopPatience = std::chrono::seconds(30);
 
   /// Refers to `cohort`, which must outlive it.
-  RunningJob(JobIndex index, const Cohort& cohort, const Trial& trial, Time now);
+  RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<OutputReader> reader, const Trial& trial,
+             Time now);
 
   JobIndex index() const { return index_; }
   void feed(std::string_view output, Time now);
@@ -31,13 +32,20 @@ class RunningJob {
   bool begin_stop(Stop stop, Time now);
   bool unstoppable(Time now) const { return stop_ && now >= stop_time_ + kStopPatience; }
 
+  /// Whether the job, which has ended, goes on from a checkpoint. If so the caller launches it again.
+  bool restart(const JobEnd& end, Time now);
   /// Judges the workload; thresholds are still to be applied.
   JobResult finish(const Trial& trial, const JobEnd& end, Time now);
 
  private:
+  /// When a training job that logs nothing more counts as stalled.
+  Time stall_time() const;
+
   JobIndex index_;
   const Cohort* cohort_;
   Time started_;
+  Time attempt_started_;
+  int restarts_ = 0;
   Duration time_allowed_;
   Duration by_peers_ = Duration::max();
   std::unique_ptr<OutputReader> reader_;

@@ -53,6 +53,8 @@ class Attribution {
 
  private:
   void excuse_common_cause(size_t cohort) {
+    // Where nothing is measured, the exit status is the user's own verdict, as a threshold is.
+    if (workflow_.cohorts[cohort].workload.output == OutputFormat::kNone) return;
     std::vector<const Job*> jobs;
     size_t first_round_groups = 0;
     for (const Job& job : evidence_.jobs) {
@@ -63,9 +65,7 @@ class Attribution {
       if (job.round == jobs[0]->round) ++first_round_groups;
     }
     const bool none_began = std::ranges::all_of(jobs, [&](const Job* job) {
-      const bool announces_itself = workflow_.cohorts[cohort].workload.output != OutputFormat::kNone;
-      return announces_itself && job->result->reason == Reason::kJobTimedOut &&
-             !job->result->observation.started;
+      return job->result->reason == Reason::kJobTimedOut && !job->result->observation.started;
     });
     const bool alike = std::ranges::all_of(
         jobs, [&](const Job* job) { return job->result->reason == jobs[0]->result->reason; });

@@ -10,6 +10,7 @@
 #include "cluster/labels.h"
 #include "doc/fields.h"
 #include "doc/merge.h"
+#include "measure/log_profile.h"
 #include "plan/option_checks.h"
 #include "plan/resource_requests.h"
 
@@ -73,16 +74,22 @@ Doc options_in_force(const CategoryInputs& inputs, const Doc& definition, const 
   return options;
 }
 
-Doc log_profile_of(const CategoryInputs& inputs, const Doc& definition) {
+/// The user's manifest of that name, or else the name of a built-in one.
+Doc log_profile_of(const CategoryInputs& inputs, const Doc& name) {
   for (const Doc& profile : inputs.certification.log_profiles) {
-    if (profile["metadata"]["name"] == definition["logProfile"]) return profile;
+    if (!name.is_null() && profile["metadata"]["name"] == name) return profile;
   }
-  return definition["logProfile"];
+  if (!name.is_null() && !find_built_in_log_profile(name.text())) {
+    throw InvalidInput(fmt::format("unknown LogProfile '{}'; {}", name.text(),
+                                   suggest(name.text(), built_in_log_profile_names())));
+  }
+  return name;
 }
 
 Workload workload_of(const CategoryInputs& inputs, const Doc& definition, const Cohort& cohort) {
   Workload workload = from_doc<Workload>(definition);
-  workload.log_profile = log_profile_of(inputs, definition);
+  workload.log_profile = log_profile_of(inputs, workload.log_profile);
+  workload.second_log_profile = log_profile_of(inputs, workload.second_log_profile);
   if (cohort.options.has("image")) workload.image = cohort.options["image"].text();
   workload.mpirun = literal_template(cohort.options["mpirunPath"].text());
   if (const auto env = inputs.options.find("env"); env != inputs.options.end()) {
@@ -117,6 +124,7 @@ std::map<std::string, std::string> thresholds_of(const Doc& definition, const Do
 SizeRule size_rule_of(const Doc& definition, const Cohort& cohort) {
   const Doc& size = definition["size"];
   SizeRule rule{.min_nodes = static_cast<int>(size["minNodes"].integer(1))};
+  if (size["exact"].boolean()) rule.min_nodes = cohort.nodes_per_job.value_or(1);
   const int gpus = cohort.gpus_per_node;
   if (gpus == 0) return rule;
   rule.min_nodes = std::max(rule.min_nodes, (static_cast<int>(size["minGpus"].integer(1)) + gpus - 1) / gpus);

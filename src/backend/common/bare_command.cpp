@@ -13,19 +13,26 @@
 namespace muster {
 namespace {
 
-/// `word` as shell text in which each /config that starts a path stands for the folder in $MUSTER_CONFIG_DIR.
-std::string with_config_folder(std::string_view word) {
-  constexpr std::string_view kMount = "/config";
+/// By path in a container, the shell text for the folder that stands in for it.
+using StandIns = std::map<std::string, std::string, std::greater<>>;
+
+/// `word` as shell text in which each path under a mount starts with the mount's stand-in.
+std::string with_stand_ins(std::string_view word, const StandIns& stand_ins) {
   constexpr std::string_view kBreaks = " \t\n=:;,'\"<>|&()";
   std::string text;
   size_t copied = 0;
-  for (size_t at = word.find(kMount); at != std::string_view::npos; at = word.find(kMount, at + 1)) {
-    const size_t end = at + kMount.size();
-    const bool starts = at == 0 || contains(kBreaks, word.substr(at - 1, 1));
-    const bool ends = end == word.size() || word[end] == '/' || contains(kBreaks, word.substr(end, 1));
-    if (!starts || !ends) continue;
-    text += shell_quote({std::string(word.substr(copied, at - copied))}) + "\"$MUSTER_CONFIG_DIR\"";
-    copied = end;
+  for (size_t at = 0; at < word.size(); ++at) {
+    if (at < copied || (at > 0 && !contains(kBreaks, word.substr(at - 1, 1)))) continue;
+    // Their order puts a mount before the one that it lies in.
+    for (const auto& [mount, stand_in] : stand_ins) {
+      const size_t end = at + mount.size();
+      if (!word.substr(at).starts_with(mount) ||
+          (end < word.size() && word[end] != '/' && !contains(kBreaks, word.substr(end, 1))))
+        continue;
+      text += shell_quote({std::string(word.substr(copied, at - copied))}) + stand_in;
+      copied = end;
+      break;
+    }
   }
   return text + shell_quote({std::string(word.substr(copied))});
 }
@@ -35,10 +42,21 @@ std::string with_config_folder(std::string_view word) {
 ProgramRequest bare_program(const Launch& launch) {
   const Command& command = *launch.command;
   ProgramRequest program{command.words, command.env};
-  if (command.config.empty()) return program;
-  std::string script =
-      "MUSTER_CONFIG_DIR=$(mktemp -d) || exit 126; export MUSTER_CONFIG_DIR; "
-      "trap 'rm -rf \"$MUSTER_CONFIG_DIR\"' EXIT; trap 'exit 143' TERM; ";
+  if (command.config.empty() && command.mounts.empty()) return program;
+  std::string script = R"(d=$(mktemp -d) || exit 126; trap 'rm -rf "$d"' EXIT; trap 'exit 143' TERM; )";
+  StandIns stand_ins;
+  const auto add_scratch_folder = [&](const std::string& mount) {
+    stand_ins[mount] = fmt::format("\"$d\"/{}", stand_ins.size());
+    script += fmt::format("mkdir {} || exit 126; ", stand_ins[mount]);
+  };
+  for (const auto& [mount, folder] : command.mounts) {
+    if (folder.empty()) add_scratch_folder(mount);
+    if (!folder.empty()) stand_ins[mount] = shell_quote({folder});
+  }
+  if (!command.config.empty()) {
+    add_scratch_folder("/config");
+    script += fmt::format("export MUSTER_CONFIG_DIR={}; ", stand_ins["/config"]);
+  }
   int number = 0;
   for (const auto& [name, content] : command.config) {
     const std::string variable = fmt::format("MUSTER_CONFIG_{}", ++number);
@@ -46,11 +64,12 @@ ProgramRequest bare_program(const Launch& launch) {
     script += fmt::format("printf %s \"${}\" >\"$MUSTER_CONFIG_DIR\"/{} || exit 126; ", variable,
                           shell_quote({name}));
   }
-  script += "env";
   for (const auto& [name, value] : command.env) {
-    if (contains(value, "/config")) script += fmt::format(" {}={}", name, with_config_folder(value));
+    // Other values stay out of the script, where a process list would show them.
+    if (const std::string mapped = with_stand_ins(value, stand_ins); mapped != shell_quote({value}))
+      script += fmt::format("{}={} ", name, mapped);
   }
-  for (const std::string& word : command.words) script += " " + with_config_folder(word);
+  for (const std::string& word : command.words) script += with_stand_ins(word, stand_ins) + " ";
   program.words = {"sh", "-c", script};
   return program;
 }

@@ -9,8 +9,9 @@
 
 namespace muster {
 
-/// The launch's words and variables. Its config files travel in variables, and a wrapper writes them to a
-/// private folder on each node, which $MUSTER_CONFIG_DIR names and which replaces /config in the words.
+/// The launch's words and variables. Config files travel in variables, and a wrapper writes them to a private
+/// folder on each node. In words and variables, that folder replaces /config, and each mount's own folder its
+/// path.
 ProgramRequest bare_program(const Launch& launch);
 
 /// HOST:PORT at which a job's first node waits for the others. It differs from job to job and from run to
