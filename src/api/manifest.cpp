@@ -74,11 +74,11 @@ Certification read_manifest(std::string_view text, std::string_view source, cons
   for (const Doc& manifest : manifests) {
     if (is_runnable(manifest, source)) runnable.push_back(&manifest);
   }
-  if (runnable.empty()) {
-    throw InvalidInput(
-        fmt::format("{} holds no Certification or WorkloadRun{}", source,
-                    log_profiles.empty() ? "" : ", only a LogProfile: give it with --log-profile"));
+  if (runnable.empty() && !log_profiles.empty()) {
+    throw OnlyLogProfiles(fmt::format("{} holds only LogProfiles; give it with --log-profile", source),
+                          log_profiles);
   }
+  if (runnable.empty()) throw InvalidInput(fmt::format("{} holds no Certification or WorkloadRun", source));
   const Doc& chosen = choose_manifest(runnable, source, name);
   const bool is_workload =
       chosen["kind"].text() == "WorkloadRun" || (!chosen.has("kind") && chosen["spec"].has("framework"));

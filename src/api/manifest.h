@@ -5,8 +5,16 @@
 #include <vector>
 
 #include "api/certification.h"
+#include "base/error.h"
 
 namespace muster {
+
+/// A file has nothing to run, only LogProfiles, which are sound.
+struct OnlyLogProfiles : InvalidInput {
+  OnlyLogProfiles(const std::string& message, std::vector<Doc> found)
+      : InvalidInput(message), profiles(std::move(found)) {}
+  std::vector<Doc> profiles;
+};
 
 /// The LogProfile manifests in a file, each checked. Throws InvalidInput naming `source` and the line.
 std::vector<Doc> read_log_profiles(std::string_view text, std::string_view source);

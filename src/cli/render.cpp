@@ -2,15 +2,32 @@
 
 #include <unistd.h>
 
+#include "api/manifest.h"
 #include "cli/output.h"
 #include "cli/preparation.h"
 #include "cli/subcommands.h"
 #include "engine/preview.h"
+#include "report/text_page.h"
 
 namespace muster {
 namespace {
 
-int render(const Arguments& arguments) {
+void show_log_profiles(const std::vector<Doc>& profiles, const Arguments& arguments) {
+  if (wants_json(arguments))
+    return print_json(Doc::object({{"workflows", Doc::array()}, {"logProfiles", Doc::array(profiles)}}));
+  TextPage page(takes_colour(STDOUT_FILENO));
+  for (const Doc& profile : profiles) {
+    page.heading("LogProfile " + profile["metadata"]["name"].text() +
+                 " is valid, and runs nothing by itself");
+    std::vector<Strings> rows;
+    for (const auto& [event, pattern] : profile["spec"]["patterns"].members())
+      rows.push_back({event, pattern["regex"].text()});
+    page.table(2, rows);
+  }
+  print_result(page.take());
+}
+
+void show_plan(const Arguments& arguments) {
   auto [run, backend] =
       prepare_run(arguments, arguments.has("--survey") ? Contact::kOpenBackend : Contact::kNone);
   plan_ahead(run);
@@ -20,6 +37,14 @@ int render(const Arguments& arguments) {
     print_json(plan);
   } else {
     print_result(plan_as_text(plan, takes_colour(STDOUT_FILENO)));
+  }
+}
+
+int render(const Arguments& arguments) {
+  try {
+    show_plan(arguments);
+  } catch (const OnlyLogProfiles& file) {
+    show_log_profiles(file.profiles, arguments);
   }
   return kExitPassed;
 }
