@@ -20,7 +20,7 @@ struct RequestedCategory {
 std::string why_idle(const std::string& option, const Doc& value, const RequestedCategory& category,
                      bool containers) {
   const std::string& name = category.request->category;
-  const std::string at_scale = fmt::format("{} runs at {} scale", name, name_of(category.scale));
+  std::string at_scale = fmt::format("{} runs at {} scale", name, name_of(category.scale));
   if (option == "measurementTimeout") return "muster reads all output as it comes, and waits for none";
   if (scope_of(option) == OptionScope::kContainer) return containers ? "" : "this backend runs no containers";
   if (scope_of(option) == OptionScope::kWorkload)

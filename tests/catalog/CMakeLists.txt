@@ -1,2 +1,2 @@
-muster_test(catalog USES muster::backend_sim)
+muster_test(catalog USES muster::plan)
 add_subdirectory(system)

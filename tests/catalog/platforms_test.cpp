@@ -2,7 +2,6 @@
 
 #include "catalog/explain.h"
 #include "catalog/mirror.h"
-#include "doc/parse.h"
 #include "resolving.h"
 #include "support/refusal.h"
 
@@ -58,16 +57,15 @@ TEST(Platforms, TheEfaPlugInIsTurnedOffOnlyWhereThereIsNoEfa) {
 }
 
 TEST(Platforms, AWorkloadRunGetsTheSameSettingsAsACategoryAndKeepsItsOwn) {
-  const Doc definition = parse_yaml(
-      "{launch: mpi, device: any, scales: [full-scale], image: mine, command: [/bin/bench], mpiArgs: [-v]}",
-      "run")[0];
-  const Certification run{.categories = {{.category = "workload/run", .definition = definition}}};
+  const Certification run = read_manifest(
+      "{kind: WorkloadRun, spec: {image: mine, numNodes: 2, framework: {mpi: {binary: /bin/bench, "
+      "mpirunPath: mpirun, mpiArgs: [-v]}}}}",
+      "run.yaml");
   for (const Nodes& nodes : {kAwsGb200, kAwsGb300}) {
     const Command own =
         command_of(resolve_workflows(run, builtin_catalog(), nodes.cluster(), kInContainers)[0]);
     Environment expected = command_of(resolved(kAllReduce, "", nodes, kInContainers)).env;
     expected.erase("NCCL_DEBUG");
-    expected.erase("NCCL_MNNVL_ENABLE");
     EXPECT_EQ(own.env, expected);
     EXPECT_EQ(own.env.at("OMPI_MCA_pml"), "ob1");
     EXPECT_EQ(own.image, "mine");

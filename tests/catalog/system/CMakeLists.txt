@@ -1,1 +1,1 @@
-muster_test(catalog_system SYSTEM USES muster::doc RUNS muster)
+muster_test(catalog_system SYSTEM USES muster::plan RUNS muster)

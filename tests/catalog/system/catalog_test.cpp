@@ -163,6 +163,22 @@ TEST_F(CatalogCommand, AUsersRepositoryAndFolderStayText) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(dir_.path(odd)), {}), 2);
 }
 
+TEST_F(CatalogCommand, ARestartFindsItsCheckpointAndAnotherJobDoesNot) {
+  dir_.script("torchrun",
+              R"sh(step() { echo " iteration $1/ 30 | elapsed time per iteration (ms): 1000.0 |"; }
+[ ! -e "${!#}/saved" ] || { step 30; exit 0; }
+step 20
+touch "${!#}/saved"
+echo "successfully saved checkpoint from iteration 20 to ${!#}"
+echo crash >>"$(dirname "$0")/crashes"
+exit 1)sh");
+  const Strings saving = {
+      "--env", megatron_, "--set", "enableCheckpoint=true", "--set", "checkpointDir=" + dir_.path("saves")};
+  EXPECT_EQ(verdict(train("a", saving)), "0");
+  EXPECT_EQ(verdict(train("b", saving)), "0");
+  EXPECT_EQ(read_file(dir_.path("crashes")), "crash\ncrash\n");
+}
+
 TEST_F(CatalogCommand, AFolderAddsACategoryWithItsScript) {
   std::filesystem::create_directories(dir_.path("site/scripts"));
   dir_.write("site/scripts/mount.sh", "[ \"$NODE\" != \"$1\" ]\n");
@@ -212,6 +228,10 @@ TEST_F(CatalogCommand, AMirrorHoldsWhatImagesListsAndRenderUses) {
   }
   EXPECT_THAT(plan, testing::ContainsRegex("requests +nvidia.com/gpu=8 vpc.amazonaws.com/efa=32"));
   EXPECT_THAT(plan, testing::ContainsRegex("overrides +pod-network, .*aws-efa, .*aws-nccl-tests-image"));
+  EXPECT_EQ(muster({"images", "-"},
+                   "{kind: WorkloadRun, spec: {image: a/b, numNodes: 1, framework: {exec: {command: [c]}}}}")
+                .output,
+            "a/b\n");
   EXPECT_THAT(muster({"images"}).output, HasSubstr("dcgm"));
 }
 
