@@ -10,6 +10,7 @@ run: build
 
 test: run
 	scripts/install-packages test
+	cmake --preset default
 	cmake --build --preset default
 	ctest --preset default
 
@@ -26,7 +27,7 @@ fuzz:
 	fuzz/run
 
 lint:
-	scripts/install-packages build lint
+	scripts/install-packages build test lint
 	cmake --preset default
 	scripts/lint
 

@@ -1,0 +1,1 @@
+muster_test(agent USES muster::backend_common)

@@ -1,0 +1,1 @@
+muster_test(cluster USES muster::cluster)

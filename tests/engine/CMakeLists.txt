@@ -1,0 +1,1 @@
+muster_test(engine USES muster::report muster::journal)
