@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "backend/command/command_backend.h"
+#include "backend/common/counting.h"
 #include "backend/hosts/local_backend.h"
 #include "backend/hosts/ssh_backend.h"
 #include "backend/sim/sim_backend.h"
@@ -32,6 +33,7 @@ void check_backend_flags(const Arguments& arguments, const std::string& backend)
       {"--remote-dir", {"ssh"}},
       {"--probe-dir", {"local", "ssh", "command"}},
       {"--agent-timeout", {"local", "ssh"}},
+      {"--counters", {"local", "ssh", "command"}},
   };
   for (const auto& [flag, backends] : users) {
     if (arguments.has(flag) && !contains(backends, backend)) {
@@ -76,6 +78,10 @@ std::vector<Parameter> backend_parameters() {
       {.names = "--agent-timeout",
        .value_name = "TIME",
        .help = "Silence after which an agent counts as lost (default 30s)"},
+      {.names = "--counters",
+       .value_name = "WHETHER",
+       .help = "Read error counters around each job (default on; off for command)",
+       .choices = {"on", "off"}},
   };
   for (Parameter& parameter : parameters) parameter.group = "Where to run";
   return parameters;
@@ -111,10 +117,18 @@ BackendConfig read_backend_config(const Arguments& arguments) {
     config.agent_timeout = parse_duration(arguments.value("--agent-timeout"));
   if (config.agent_timeout < std::chrono::seconds(1))
     throw InvalidInput("--agent-timeout: must be at least 1s");
+  // A launcher is promised one call for each group, so its user has to ask for the two more.
+  config.counters =
+      arguments.value("--counters", config.name == "local" || config.name == "ssh" ? "on" : "off") == "on";
   return config;
 }
 
 std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
+  if (config.counters) {
+    BackendConfig plain = config;
+    plain.counters = false;
+    return with_counters(make_backend(plain));
+  }
   if (config.name == "local") return make_local_backend(config);
   if (config.name == "ssh") return make_ssh_backend(config);
   if (config.name == "command") return make_command_backend(config);

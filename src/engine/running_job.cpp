@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "doc/fields.h"
+#include "plan/counters.h"
 #include "plan/judge.h"
 
 namespace muster {
@@ -79,6 +80,7 @@ bool RunningJob::restart(const JobEnd& end, Time now) {
   const Doc& options = cohort_->options;
   const bool broke_down =
       stop_ ? stop_->reason == Reason::kWorkloadStalled && !unstoppable(now) : !end.status.ok();
+  if (end.counters && std::ranges::any_of(*end.counters, proves_fault)) return false;
   if (!broke_down || end.kind != JobEnd::Kind::kExited || !options["enableCheckpoint"].boolean())
     return false;
   if (restarts_ >= options["maxRestarts"].integer() || reader_->progress().last_checkpoint_step <= 0)

@@ -12,7 +12,7 @@ namespace muster {
 class RunningJob {
  public:
   /// How long a job that was told to stop may take to confirm it.
-  static constexpr Duration kStopPatience = std::chrono::seconds(30);
+  static constexpr Duration kStopPatience = std::chrono::seconds(45);
 
   /// Refers to `cohort`, which must outlive it.
   RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<OutputReader> reader, const Trial& trial,

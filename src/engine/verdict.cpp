@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "plan/counters.h"
 #include "plan/fleet_hints.h"
 #include "plan/planner.h"
 
@@ -64,6 +65,7 @@ Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
   conclusion.add(workflow.conclusion
                      ? *workflow.conclusion
                      : make_planner(workflow.spec, run.cluster)->conclude({workflow.jobs, lost}));
+  conclusion.add({.warnings = counter_warnings(workflow.jobs)});
   return conclusion;
 }
 

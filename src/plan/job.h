@@ -40,6 +40,21 @@ struct Trial {
   }
 };
 
+/// An error counter that went up while a job ran.
+struct CounterChange {
+  std::string node;
+  std::string device;
+  std::string counter;
+  int64_t increase = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("device", self.device);
+    field("counter", self.counter);
+    field("increase", self.increase);
+  }
+};
+
 /// How a backend saw a job end.
 struct JobEnd {
   enum class Kind { kExited, kNotLaunched, kAgentLost };
@@ -48,6 +63,8 @@ struct JobEnd {
   /// Where the backend can tell: the nodes whose process was killed by a signal, or whose agent was lost.
   Strings nodes;
   std::string message;
+  /// Unset if none were read.
+  std::optional<std::vector<CounterChange>> counters;
 };
 
 /// Why muster ended a job, if it did.
@@ -92,6 +109,8 @@ struct JobResult {
   /// Of a failure, or of a job that could not test. Empty if the evidence is about the whole group.
   std::vector<Culprit> culprits;
   Observation observation;
+  /// Unset if none were read.
+  std::optional<std::vector<CounterChange>> counters;
   Time started;
   Time ended;
   /// The last lines of output of a job whose workload did not succeed.
@@ -105,6 +124,7 @@ struct JobResult {
     field("violations", self.violations);
     field("culprits", self.culprits);
     field("observation", self.observation);
+    field("counters", self.counters);
     field("startedMs", self.started);
     field("endedMs", self.ended);
     field("logTail", self.log_tail);

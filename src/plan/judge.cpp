@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "plan/counters.h"
+
 namespace muster {
 namespace {
 
@@ -33,6 +35,7 @@ class WorkloadJudge {
     if (seen_.data_check != DataCheck::kFailed) return false;
     const Complaint* complaint = first_of(FailureClass::kWrongData);
     blame(FailureClass::kWrongData);
+    blame_by_counters();
     return settle(
         Outcome::kFailed, Reason::kWrongData,
         complaint != nullptr ? "wrong data: " + describe(*complaint) : "the workload got wrong data");
@@ -41,6 +44,7 @@ class WorkloadJudge {
   bool device_fault() {
     blame(FailureClass::kGpu);
     blame(FailureClass::kNetwork);
+    blame_by_counters();
     return !result_.culprits.empty() &&
            settle(Outcome::kFailed, Reason::kDeviceFault, result_.culprits[0].message);
   }
@@ -154,6 +158,14 @@ class WorkloadJudge {
     }
   }
 
+  void blame_by_counters() {
+    if (!end_.counters) return;
+    for (const CounterChange& change : *end_.counters) {
+      if (proves_fault(change))
+        result_.culprits.push_back({change.node, change.device, describe_change(change)});
+    }
+  }
+
   void blame(const Strings& nodes, const std::string& message) {
     for (const std::string& node : nodes) result_.culprits.push_back({.node = node, .message = message});
   }
@@ -177,7 +189,7 @@ class WorkloadJudge {
 
 JobResult judge_workload(const Workload& workload, const Trial& trial, const JobEnd& end,
                          const std::optional<Stop>& stop, Observation observation) {
-  JobResult result{.observation = std::move(observation)};
+  JobResult result{.observation = std::move(observation), .counters = end.counters};
   WorkloadJudge(workload, trial, end, stop, result).judge();
   return result;
 }

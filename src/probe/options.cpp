@@ -26,6 +26,7 @@ Tests
   gemm, memory   each device by itself
   host-copy      each GPU to and from the host
   peer-copy      each GPU to and from its neighbours
+  counters       prints the node's error counters
   survey         lists the node's GPUs
 
 Flags

@@ -22,6 +22,7 @@ enum class Test {
   kMemory,
   kHostCopy,
   kPeerCopy,
+  kCounters,
   kSurvey
 };
 constexpr auto names_of(Test /*unused*/) { return kProbeTests; }

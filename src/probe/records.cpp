@@ -38,8 +38,9 @@ std::string one_line(std::string_view text) {
   return printable(line);
 }
 
-void Records::start(int nodes, std::string_view test) const {
-  print_line(fmt::format("# muster start node={} nodes={} test={}", node_, nodes, test));
+void Records::start(int nodes, std::string_view test, std::string_view host) const {
+  print_line(
+      fmt::format("# muster start node={} nodes={} test={} host={}", node_, nodes, test, one_line(host)));
 }
 
 void Records::figure(std::string_view device, std::string_view metric, double value, int window) const {

@@ -18,7 +18,7 @@ class Records {
  public:
   explicit Records(int node) : node_(node) {}
 
-  void start(int nodes, std::string_view test) const;
+  void start(int nodes, std::string_view test, std::string_view host) const;
   void figure(std::string_view device, std::string_view metric, double value, int window = 0) const;
   /// A figure about the whole group; `device` may be empty.
   static void group_figure(std::string_view device, std::string_view metric, double value, int window = 0);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "probe/benchmarks.h"
+#include "probe/counters.h"
 #include "probe/cpu/cpu.h"
 #include "probe/gpu/gpu.h"
 #include "probe/rendezvous.h"
@@ -48,7 +49,7 @@ void check_group(const Options& options, const Place& place) {
   raise_open_file_limit();
   if (options.on_gpu) prepare_gpu_environment(options.test);
   Node node(options, place);
-  node.records.start(place.nodes, name_of(options.test));
+  node.records.start(place.nodes, name_of(options.test), place.name);
   for (const std::string& flag : options.ignored) {
     print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
   }
@@ -76,6 +77,10 @@ int run_probe(const Strings& words) {
     }
     if (options.test == Test::kSurvey) {
       print_survey();
+      return 0;
+    }
+    if (options.test == Test::kCounters) {
+      print_counters();
       return 0;
     }
     const Place place = find_place();

@@ -52,6 +52,9 @@ Doc job_as_json(const Report& report, const Workflow& workflow, const Job& job) 
   add_if(!result.violations.empty(), "violations", result.violations);
   add_if(!seen.complaints.empty(), "complaints", seen.complaints);
   add_if(!seen.transports.empty(), "transports", seen.transports);
+  add_if(seen.training.has_value(), "training", seen.training);
+  add_if(!seen.facts.empty(), "facts", seen.facts);
+  add_if(result.counters.has_value(), "counters", result.counters);
   add_if(!result.log_tail.empty(), "logTail", result.log_tail);
   const std::string log = report.log_of(job);
   add_if(!log.empty(), "log", log);

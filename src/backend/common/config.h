@@ -24,6 +24,8 @@ struct BackendConfig {
   /// Holds the probe, if not the one beside muster.
   std::string probe_dir;
   Duration agent_timeout = std::chrono::seconds(30);
+  /// Read the nodes' error counters around each job.
+  bool counters = false;
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
@@ -36,6 +38,7 @@ struct BackendConfig {
     field("remoteDir", self.remote_dir);
     field("probeDir", self.probe_dir);
     field("agentTimeoutMs", self.agent_timeout);
+    field("counters", self.counters);
   }
 };
 

@@ -45,9 +45,13 @@ struct ProbeRecords::Record {
     if (!value || *value < 0 || *value > limit) return {};
     return static_cast<int>(*value);
   }
-
-  Site site() const { return {.node = number("node"), .device = std::string((*this)["device"])}; }
 };
+
+Site ProbeRecords::site_of(const Record& record) const {
+  Site site{.node = record.number("node"), .device = std::string(record["device"])};
+  if (const auto host = hosts_.find(site.node.value_or(-1)); host != hosts_.end()) site.host = host->second;
+  return site;
+}
 
 bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
   text = scan::after(text, "# muster ");
@@ -56,13 +60,15 @@ bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
   const Record record{text.substr(0, scan::find(text, " message=")), trim(scan::after(text, " message="))};
   if (kind == "start") {
     nodes_ = std::max(nodes_, record.number("nodes").value_or(0));
+    if (const auto node = record.number("node"); node && !record["host"].empty())
+      hosts_[*node] = record["host"];
   } else if (kind == "figure") {
     read_figure(record);
   } else if (kind == "error") {
     const auto* known = std::ranges::find(kProbeErrorClasses, record["class"], &ProbeErrorClass::name);
     const ProbeErrorClass& error = known == kProbeErrorClasses.end() ? kProbeErrorClasses.back() : *known;
     complaints.add(error.weight,
-                   {error.failure_class, record.site(), std::string(record.message), error.own_fault, true},
+                   {error.failure_class, site_of(record), std::string(record.message), error.own_fault, true},
                    error.name);
   } else if (kind == "done") {
     if (const auto node = record.number("node")) {
@@ -80,7 +86,7 @@ bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
 void ProbeRecords::read_figure(const Record& record) {
   const auto value = parse_double(record["value"]);
   if (!value || record["metric"].empty()) return;
-  keep_worst({std::string(record["metric"]), *value, record.site(),
+  keep_worst({std::string(record["metric"]), *value, site_of(record),
               record.number("window", std::numeric_limits<int>::max())});
 }
 

@@ -24,11 +24,13 @@ class ProbeRecords {
 
  private:
   struct Record;
+  Site site_of(const Record& record) const;
   void read_figure(const Record& record);
   void keep_worst(Figure figure);
 
   bool started_ = false;
   int nodes_ = 0;
+  std::map<int, std::string> hosts_;
   std::set<int> done_;
   std::set<int> failed_checks_;
   bool unchecked_ = false;

@@ -4,31 +4,10 @@
 
 #include <algorithm>
 
-#include "probe/gpu/functions.h"
 #include "probe/gpu/gpu.h"
-#include "probe/gpu/nvml_api.h"
-#include "probe/library.h"
+#include "probe/gpu/nvml.h"
 
 namespace muster::probe {
-namespace nvml {
-
-struct Api {
-  MUSTER_NVML_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
-  MUSTER_NVML_OPTIONAL_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
-
-  Api() {
-    const Library library("NVML", {"libnvidia-ml.so.1"});
-    MUSTER_NVML_FUNCTIONS(MUSTER_REQUIRE_FUNCTION)
-    MUSTER_NVML_OPTIONAL_FUNCTIONS(MUSTER_FIND_FUNCTION)
-    check(init());
-  }
-
-  void check(Result result) const {
-    if (result != kSuccess) throw Failure(Cause::kSetup, fmt::format("NVML: {}", error_string(result)));
-  }
-};
-
-}  // namespace nvml
 namespace {
 
 std::string clique_of(const nvml::Api& api, nvml::Handle gpu) {

@@ -16,6 +16,31 @@ constexpr unsigned char kFabricCompleted = 3;
 /// Room for any name, UUID or version.
 constexpr unsigned kTextSize = 96;
 
+constexpr unsigned kFieldEccCorrected = 3;
+constexpr unsigned kFieldEccUncorrected = 4;
+constexpr unsigned kFieldNvlinkFlitErrors = 38;
+constexpr unsigned kFieldNvlinkDataErrors = 45;
+constexpr unsigned kFieldNvlinkReplays = 52;
+constexpr unsigned kFieldNvlinkRecoveries = 59;
+constexpr unsigned kFieldPowerThrottled = 74;
+constexpr unsigned kFieldThermalThrottled = 75;
+constexpr unsigned kFieldPcieReplays = 94;
+constexpr unsigned kFieldLinkReceiveErrors = 208;
+constexpr unsigned kFieldLinkRecoveries = 215;
+constexpr unsigned kFieldPowerBraked = 271;
+constexpr int kUnsignedInt = 1;
+
+struct FieldValue {
+  unsigned field;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int type;
+  Result result;
+  /// A union, of which a narrower type takes the low bytes.
+  unsigned long long value;
+};
+
 struct PciInfo {
   std::array<char, 16> bus_id_legacy;
   unsigned domain;
@@ -44,16 +69,17 @@ struct FabricInfo {
 struct ProcessInfo;
 
 // F(member, symbol, type). Drivers from 510 on have all but the optional ones.
-#define MUSTER_NVML_FUNCTIONS(F)                                         \
-  F(init, nvmlInit_v2, Result())                                         \
-  F(error_string, nvmlErrorString, const char*(Result))                  \
-  F(driver_version, nvmlSystemGetDriverVersion, Result(char*, unsigned)) \
-  F(count, nvmlDeviceGetCount_v2, Result(unsigned*))                     \
-  F(by_index, nvmlDeviceGetHandleByIndex_v2, Result(unsigned, Handle*))  \
-  F(name, nvmlDeviceGetName, Result(Handle, char*, unsigned))            \
-  F(uuid, nvmlDeviceGetUUID, Result(Handle, char*, unsigned))            \
-  F(pci, nvmlDeviceGetPciInfo_v3, Result(Handle, PciInfo*))              \
-  F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))         \
+#define MUSTER_NVML_FUNCTIONS(F)                                              \
+  F(init, nvmlInit_v2, Result())                                              \
+  F(error_string, nvmlErrorString, const char*(Result))                       \
+  F(driver_version, nvmlSystemGetDriverVersion, Result(char*, unsigned))      \
+  F(count, nvmlDeviceGetCount_v2, Result(unsigned*))                          \
+  F(by_index, nvmlDeviceGetHandleByIndex_v2, Result(unsigned, Handle*))       \
+  F(name, nvmlDeviceGetName, Result(Handle, char*, unsigned))                 \
+  F(uuid, nvmlDeviceGetUUID, Result(Handle, char*, unsigned))                 \
+  F(pci, nvmlDeviceGetPciInfo_v3, Result(Handle, PciInfo*))                   \
+  F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))              \
+  F(field_values, nvmlDeviceGetFieldValues, Result(Handle, int, FieldValue*)) \
   F(processes, nvmlDeviceGetComputeRunningProcesses_v3, Result(Handle, unsigned*, ProcessInfo*))
 #define MUSTER_NVML_OPTIONAL_FUNCTIONS(F)                            \
   F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*)) \

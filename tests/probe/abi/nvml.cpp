@@ -17,6 +17,27 @@ static_assert(kTextSize >= NVML_DEVICE_UUID_V2_BUFFER_SIZE);
 static_assert(kTextSize >= NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE);
 static_assert(Memory().version == nvmlMemory_v2);
 
+static_assert(kFieldEccCorrected == NVML_FI_DEV_ECC_SBE_VOL_TOTAL);
+static_assert(kFieldEccUncorrected == NVML_FI_DEV_ECC_DBE_VOL_TOTAL);
+static_assert(kFieldNvlinkFlitErrors == NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL);
+static_assert(kFieldNvlinkDataErrors == NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL);
+static_assert(kFieldNvlinkReplays == NVML_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL);
+static_assert(kFieldNvlinkRecoveries == NVML_FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL);
+static_assert(kFieldPowerThrottled == NVML_FI_DEV_PERF_POLICY_POWER);
+static_assert(kFieldThermalThrottled == NVML_FI_DEV_PERF_POLICY_THERMAL);
+static_assert(kFieldPcieReplays == NVML_FI_DEV_PCIE_REPLAY_COUNTER);
+#ifdef NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN
+static_assert(kFieldLinkReceiveErrors == NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
+static_assert(kFieldLinkRecoveries == NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
+static_assert(kFieldPowerBraked == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN);
+#endif
+static_assert(kUnsignedInt == NVML_VALUE_TYPE_UNSIGNED_INT);
+
+MUSTER_CHECK_FIELD(FieldValue, field, nvmlFieldValue_t, fieldId);
+MUSTER_CHECK_FIELD(FieldValue, scope, nvmlFieldValue_t, scopeId);
+MUSTER_CHECK_FIELD(FieldValue, type, nvmlFieldValue_t, valueType);
+MUSTER_CHECK_FIELD(FieldValue, result, nvmlFieldValue_t, nvmlReturn);
+MUSTER_CHECK_FIELD(FieldValue, value, nvmlFieldValue_t, value);
 MUSTER_CHECK_FIELD(PciInfo, bus_id_legacy, nvmlPciInfo_t, busIdLegacy);
 MUSTER_CHECK_FIELD(PciInfo, domain, nvmlPciInfo_t, domain);
 MUSTER_CHECK_FIELD(PciInfo, bus, nvmlPciInfo_t, bus);

@@ -7,6 +7,7 @@
 //   DOUBLE_GPUS     GPUs on each node (2)
 //   DOUBLE_MEMORY   memory of each, in MiB (16); the probe's sizes shrink to fit it
 //   DOUBLE_CLIQUE   a number: the nodes share NVLink, and their GPUs are NUMA nodes, as on GB200
+//   DOUBLE_WORN     a path: once a file is there, error counters of GPU 1 have gone up
 //   DOUBLE_FAULTS   KIND:GPU[:NODE],...  NODE is a MUSTER_NODE or a MUSTER_NODE_RANK; without it, every node
 //
 //   slow             the GPU does all at half speed, and so do collectives that it is in

@@ -1,4 +1,8 @@
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
+#include <span>
 
 #include "probe/doubles/machine.h"
 #include "probe/gpu/nvml_api.h"
@@ -82,6 +86,19 @@ Result nvmlDeviceGetComputeRunningProcesses_v3(Handle device, unsigned* count, P
   require(*count == 0, "the double only counts processes");
   *count = has_fault("busy", device->slot) ? 1 : 0;
   return *count == 0 ? kSuccess : kInsufficientSize;
+}
+
+Result nvmlDeviceGetFieldValues(Handle device, int count, FieldValue* values) {
+  const char* marker = std::getenv("DOUBLE_WORN");
+  const bool worn = device->slot == 1 && marker != nullptr && access(marker, F_OK) == 0;
+  for (FieldValue& value : std::span(values, count)) {
+    const bool known = value.field == kFieldEccCorrected || value.field == kFieldLinkReceiveErrors;
+    value.result = known ? kSuccess : kNotSupported;
+    value.type = kUnsignedInt;
+    // The union's other bytes are undefined.
+    value.value = 0xDEAD'0000'0000ULL * (worn ? 2 : 1) + (worn ? 5 : 0);
+  }
+  return kSuccess;
 }
 
 Result nvmlDeviceGetGpuFabricInfo(Handle /*device*/, FabricInfo* fabric) {

@@ -1,0 +1,118 @@
+#include "backend/common/counting.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "plan/counters.h"
+
+namespace muster {
+namespace {
+
+constexpr Duration kReadingPatience = std::chrono::seconds(8);
+/// A reading this recent serves as the next job's first, which halves their number in a run of short rounds.
+constexpr Duration kFresh = std::chrono::seconds(2);
+
+class CountingBackend final : public Backend {
+ public:
+  explicit CountingBackend(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
+
+  bool simulated() const override { return inner_->simulated(); }
+  bool runs_containers() const override { return inner_->runs_containers(); }
+  bool surveys_nodes() const override { return inner_->surveys_nodes(); }
+  Time now() const override { return inner_->now(); }
+  Cluster inventory() override { return inner_->inventory(); }
+  void open(const Strings& nodes, Cluster& cluster) override { inner_->open(nodes, cluster); }
+  bool watch_nodes() override { return inner_->watch_nodes(); }
+  Strings doubts_about(const Command& command) const override { return inner_->doubts_about(command); }
+  std::vector<Invocation> describe(const Launch& launch) const override { return inner_->describe(launch); }
+  Strings close() override { return inner_->close(); }
+
+  void start(const Launch& launch) override {
+    if (std::ranges::all_of(launch.nodes,
+                            [&](const std::string& node) { return now() < fresh_until_[node]; }))
+      return run(launch);
+    read({.launch = launch});
+  }
+
+  void stop(const std::string& job) override {
+    const auto reading = readings_.find(reading_name(job));
+    if (reading == readings_.end()) return inner_->stop(job);
+    reading->second.cancelled = true;
+  }
+
+  std::vector<Event> wait(Time until) override {
+    for (auto& [name, reading] : readings_) {
+      if (!reading.given_up) until = std::min(until, reading.limit);
+    }
+    std::vector<Event> events;
+    for (Event& event : inner_->wait(until)) {
+      const auto* output = std::get_if<JobOutput>(&event);
+      auto* ended = std::get_if<JobEnded>(&event);
+      if (output != nullptr && readings_.contains(output->job)) {
+        readings_[output->job].output += output->text;
+      } else if (ended != nullptr && readings_.contains(ended->job)) {
+        conclude(std::move(readings_.extract(ended->job).mapped()), events);
+      } else if (ended != nullptr && running_.contains(ended->job)) {
+        read({.launch = std::move(running_.extract(ended->job).mapped()), .end = std::move(ended->end)});
+      } else {
+        events.push_back(std::move(event));
+      }
+    }
+    for (auto& [name, reading] : readings_) {
+      if (now() >= reading.limit && !std::exchange(reading.given_up, true)) inner_->stop(name);
+    }
+    return events;
+  }
+
+ private:
+  struct Reading {
+    Launch launch;
+    /// Set for the reading after the job.
+    std::optional<JobEnd> end;
+    std::string output;
+    Time limit;
+    bool given_up = false;
+    bool cancelled = false;
+  };
+
+  static std::string reading_name(const std::string& job) { return job + "-counters"; }
+
+  void run(const Launch& launch) {
+    running_[launch.job] = launch;
+    inner_->start(launch);
+  }
+
+  void read(Reading reading) {
+    const Launch launch{reading_name(reading.launch.job), reading.launch.round, reading.launch.nodes,
+                        counters_};
+    reading.limit = now() + kReadingPatience;
+    readings_[launch.job] = std::move(reading);
+    inner_->start(launch);
+  }
+
+  void conclude(Reading reading, std::vector<Event>& events) {
+    auto changes = values_.update(reading.launch.nodes, reading.output);
+    for (const std::string& node : reading.launch.nodes) fresh_until_[node] = now() + kFresh;
+    if (!reading.end && !reading.cancelled) return run(reading.launch);
+    if (reading.end) reading.end->counters = std::move(changes);
+    events.emplace_back(
+        JobEnded{reading.launch.job, reading.end.value_or(JobEnd{.kind = JobEnd::Kind::kNotLaunched})});
+  }
+
+  std::unique_ptr<Backend> inner_;
+  std::shared_ptr<const Command> counters_ =
+      std::make_shared<Command>(Command{.launch = LaunchKind::kProbe, .words = {"counters"}});
+  std::map<std::string, Launch> running_;
+  std::map<std::string, Reading> readings_;
+  std::map<std::string, Time> fresh_until_;
+  CounterReadings values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> with_counters(std::unique_ptr<Backend> backend) {
+  return std::make_unique<CountingBackend>(std::move(backend));
+}
+
+}  // namespace muster

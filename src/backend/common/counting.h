@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/backend.h"
+
+namespace muster {
+
+/// `backend`, with the nodes' error counters read before and after each job, by the probe, and their changes
+/// added to the job's end. A reading that fails or hangs costs the job nothing but its counters.
+std::unique_ptr<Backend> with_counters(std::unique_ptr<Backend> backend);
+
+}  // namespace muster

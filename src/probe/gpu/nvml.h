@@ -1,0 +1,17 @@
+#pragma once
+
+#include "probe/gpu/functions.h"
+#include "probe/gpu/nvml_api.h"
+
+namespace muster::probe::nvml {
+
+struct Api {
+  MUSTER_NVML_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
+  MUSTER_NVML_OPTIONAL_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
+
+  /// Loads and starts the library. Like `check`, it throws a Failure of class setup.
+  Api();
+  void check(Result result) const;
+};
+
+}  // namespace muster::probe::nvml
