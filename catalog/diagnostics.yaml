@@ -54,7 +54,7 @@ kind: Category
 name: diagnostics/dcgm-level4
 extends: dcgm
 summary: DCGM level 3, with memtest, the pulse test and longer loads, in about an hour and a half
-options: {timeoutPerJob: 2h}
+options: {timeoutPerJob: 3h}
 variables:
   level: 4
   parameters: [targeted_power.test_duration=1200, targeted_stress.test_duration=1200]

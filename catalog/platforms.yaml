@@ -9,6 +9,13 @@ overrides:
     set:
       env: {NCCL_CUMEM_ENABLE: 1, NCCL_P2P_NET_CHUNKSIZE: 2097152}
 
+  # Under Python 3.11, the torchrun of PyTorch 1.13 (Debian 12) cannot read its own default for these.
+  # They now speak only of a tenth local rank, which changes nothing with any release.
+  - name: torchrun-defaults
+    when: {expression: "launch == 'torch' && !containers"}
+    set:
+      env: {PET_REDIRECTS: "9:1", PET_TEE: "9:1"}
+
   # Left alone, NCCL prefers an ib* interface for its bootstrap, and a pod's has no usable address.
   - name: pod-network
     when: {platform: {notIn: [onprem]}, expression: containers}

@@ -29,9 +29,10 @@ if [ -z "$megatron" ]; then
   trap 'rm -rf "$clone"' EXIT
   trap 'exit 143' TERM
   megatron=$clone/megatron-lm
-  GIT_TERMINAL_PROMPT=0 git -c advice.detachedHead=false clone --quiet --depth 1 --branch "$MUSTER_SOURCE_REF" \
-    -- "$MUSTER_SOURCE_REPO" "$megatron" && [ -f "$megatron/pretrain_gpt.py" ] ||
+  if ! GIT_TERMINAL_PROMPT=0 git -c advice.detachedHead=false clone --quiet --depth 1 --branch "$MUSTER_SOURCE_REF" \
+    -- "$MUSTER_SOURCE_REPO" "$megatron" || [ ! -f "$megatron/pretrain_gpt.py" ]; then
     cannot "Megatron-LM for torchrun: not found at $MUSTER_SOURCE_REF in sourceRepo, or $(uname -n) cannot clone it"
+  fi
 fi
 
 # Megatron builds its data helpers on the first rank only, and the other nodes may have copies of their own.
@@ -41,9 +42,8 @@ if [ -f "$datasets/Makefile" ] && ! ls "$datasets"/helpers_cpp*.so >/dev/null 2>
 fi
 
 if [ -n "${MUSTER_CHECKPOINT_DIR:-}" ]; then
-  # A restart must find the job's own checkpoint, and no other group or later run may. The rendezvous tells them apart.
-  job=$(printf %s "${PET_RDZV_ENDPOINT:-${PET_MASTER_ADDR:-}:${PET_MASTER_PORT:-}}" | tr -c 'A-Za-z0-9.-' _)
-  checkpoints=$MUSTER_CHECKPOINT_DIR/muster-$job
+  # A restart must find the job's own checkpoint, and no other group or later run may.
+  checkpoints=$MUSTER_CHECKPOINT_DIR/muster-$MUSTER_RUN-$MUSTER_JOB
   mkdir -p -- "$checkpoints" || cannot "checkpointDir for torchrun: not found on $(uname -n), and it cannot be made"
   set -- "$@" --save "$checkpoints" --load "$checkpoints"
 fi

@@ -112,7 +112,8 @@ class WorkloadRunReader {
       entry_.set("output", "nccl-tests");
       entry_.set("logProfile", profile_name(spec_["bandwidthMeasurement"]["logProfileRef"]));
     }
-    if (wanted("goodputMeasurement", training) || spec_.has("stallMultiplier") || spec_.has("checkpoint")) {
+    if (wanted("goodputMeasurement", training) || spec_.has("stallMultiplier") ||
+        spec_["checkpoint"]["maxRestarts"].integer() > 0) {
       const bool second = !metrics.empty();
       metrics.insert(metrics.end(), training.begin(), training.end());
       entry_.set(second ? "secondOutput" : "output", "training");

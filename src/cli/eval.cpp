@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "doc/parse.h"
+#include "engine/node_health.h"
 
 namespace muster {
 namespace {
@@ -21,7 +22,7 @@ Doc read_node_object(const std::string& path) {
 cel::Variables given_variables(const Arguments& arguments) {
   cel::Variables variables;
   if (arguments.has("--node"))
-    variables["node"] = cel::Value::from_doc(read_node_object(arguments.value("--node")));
+    variables["node"] = cel::Value::from_doc(with_empty_fields(read_node_object(arguments.value("--node"))));
   for (const std::string& assignment : arguments.all("--var")) {
     const size_t equals = assignment.find('=');
     if (equals == 0 || equals == std::string::npos) {

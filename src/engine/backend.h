@@ -18,6 +18,8 @@ struct Launch {
   Strings nodes;
   /// Shared by the jobs of one shape.
   std::shared_ptr<const Command> command;
+  /// The run's id; a preview has none yet.
+  std::string run = "preview";
 };
 
 /// The next piece of a job's output.

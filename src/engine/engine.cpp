@@ -214,7 +214,7 @@ void Engine::launch(Job& job) {
     command = std::make_shared<Command>(
         make_command(workflow().spec.cohorts[job.trial.cohort].workload, shape_of(job.trial)));
   ++job.attempts;
-  actions_.launches.push_back({job.name, job.round, job.trial.nodes, command});
+  actions_.launches.push_back({job.name, job.round, job.trial.nodes, command, run_.header.id});
 }
 
 void Engine::launch_pending(Time now) {

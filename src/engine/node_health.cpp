@@ -5,9 +5,7 @@
 #include "doc/merge.h"
 
 namespace muster {
-namespace {
 
-/// Kubernetes leaves out empty and false fields, which expressions expect to be able to read.
 Doc with_empty_fields(const Doc& object) {
   Doc whole = Doc::object({
       {"metadata", Doc::object({{"labels", Doc::object()}, {"annotations", Doc::object()}})},
@@ -19,8 +17,6 @@ Doc with_empty_fields(const Doc& object) {
   }
   return whole;
 }
-
-}  // namespace
 
 void NodeHealth::set_expression(const std::string& expression) {
   program_ = expression.empty() ? std::nullopt : std::optional(cel::Program::compile(expression, {"node"}));

@@ -9,6 +9,9 @@
 
 namespace muster {
 
+/// Kubernetes leaves out empty and false fields, which expressions expect to be able to read.
+Doc with_empty_fields(const Doc& object);
+
 /// The nodes' latest objects, and what the current workflow's health expression says of them.
 class NodeHealth {
  public:

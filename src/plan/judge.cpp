@@ -73,9 +73,11 @@ class WorkloadJudge {
     if (end_.status.ok() || !end_.nodes.empty()) return false;
     const bool not_runnable = end_.status.code == 126 || end_.status.code == 127;
     const bool has_banner = workload_.output != OutputFormat::kNone;
+    // Training that dies before its first step has most likely met a wrong argument or a missing module.
+    const bool began = workload_.output == OutputFormat::kTraining ? seen_.complete : seen_.started;
     // Output that only a running workload can give, such as an error from a GPU, also proves the launch.
-    const bool running = seen_.started || first_of(FailureClass::kGpu) != nullptr ||
-                         first_of(FailureClass::kNetwork) != nullptr;
+    const bool running =
+        began || first_of(FailureClass::kGpu) != nullptr || first_of(FailureClass::kNetwork) != nullptr;
     if (has_banner ? running : !not_runnable) return false;
     return settle(Outcome::kCouldNotTest, Reason::kLaunchFailed,
                   fmt::format("the launch {} before the workload began", end_.status.describe()));

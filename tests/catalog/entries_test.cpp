@@ -18,7 +18,7 @@ TEST(Entries, TheBuiltInCatalogPassesItsOwnCheck) {
 
 TEST(Entries, TimeoutsAreSizedToTheTestAndTheUsersAlwaysApplies) {
   // A healthy level 4 took 1h31m on GB200.
-  EXPECT_EQ(resolved("diagnostics/dcgm-level4", "", {}).cohorts[0].timeout, 2h);
+  EXPECT_EQ(resolved("diagnostics/dcgm-level4", "", {}).cohorts[0].timeout, 3h);
   EXPECT_EQ(resolved("diagnostics/dcgm-level1", "", {}).cohorts[0].timeout, 5min);
   EXPECT_EQ(resolved("training/nemotron5-8b", "", {}).cohorts[0].timeout, 24h);
   for (const std::string& category : builtin_catalog().categories())

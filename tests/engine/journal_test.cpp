@@ -162,7 +162,8 @@ TEST(Journal, Format1OpensWholeAndResumes) {
         Doc::array({to_doc(run.workflows[0].conclusion)}));
   check("SELECT record FROM job WHERE workflow = 0 ORDER BY position", to_doc(run.workflows[0].jobs));
 
-  const Result resumed = carry_out(run, measuring(900));
+  const Result resumed =
+      carry_out(run, [](const Launch&) { return Behaviour{.output = nccl_output(900), .takes = 1s}; });
   EXPECT_THAT(resumed.groups, ElementsAre("n[1-4]"));
   EXPECT_THAT(resumed.findings(),
               ElementsAre("n5 GpuMissing", "n2 ValidationFailed", "n3 WrongData", "n5 GpuMissing"));

@@ -128,6 +128,15 @@ TEST(Training, ThresholdsAreEnforcedAndAMissingFigureIsNoPass) {
               ElementsAre("n[1-8] MeasurementMissing"));
 }
 
+TEST(Training, DyingBeforeTheFirstStepBlamesNobodyUnlessAGpuErrorShows) {
+  const auto dying = [](const std::string& output) {
+    return certify(training(""), kEight, [&](const Launch&) { return Behaviour{output, 1}; }).outcome();
+  };
+  EXPECT_EQ(dying("begin\ntrain.py: error: unrecognized arguments: --x\n"), "could-not-test");
+  EXPECT_EQ(dying("begin\nRuntimeError: CUDA error: uncorrectable ECC error encountered\n"), "failed");
+  EXPECT_EQ(dying("begin\nstep 1 took 1\nKilled\n"), "failed");
+}
+
 TEST(Training, BandwidthAndStepsCanBeMeasuredFromOneLog) {
   const Result result =
       certify(training("bandwidthMeasurement: {logProfileRef: nccl-bandwidth}"), kEight, [](const Launch&) {

@@ -41,7 +41,6 @@ class CommandBackend final : public Backend {
     Strings exported;
     for (const auto& [name, value] : env) exported.push_back(name);
     env["MUSTER_EXPORT"] = join(exported, ",");
-    env["MUSTER_JOB"] = launch.job;
     env["MUSTER_ROUND"] = std::to_string(launch.round);
     env["MUSTER_TASKS_PER_NODE"] =
         std::to_string(command.launch == LaunchKind::kMpi ? command.ranks_per_node : 1);

@@ -42,6 +42,8 @@ std::string with_stand_ins(std::string_view word, const StandIns& stand_ins) {
 ProgramRequest bare_program(const Launch& launch) {
   const Command& command = *launch.command;
   ProgramRequest program{command.words, command.env};
+  program.env["MUSTER_RUN"] = launch.run;
+  program.env["MUSTER_JOB"] = launch.job;
   if (command.config.empty() && command.mounts.empty()) return program;
   std::string script = R"(d=$(mktemp -d) || exit 126; trap 'rm -rf "$d"' EXIT; trap 'exit 143' TERM; )";
   StandIns stand_ins;

@@ -85,7 +85,7 @@ class CountingBackend final : public Backend {
 
   void read(Reading reading) {
     const Launch launch{reading_name(reading.launch.job), reading.launch.round, reading.launch.nodes,
-                        counters_};
+                        counters_, reading.launch.run};
     reading.limit = now() + kReadingPatience;
     readings_[launch.job] = std::move(reading);
     inner_->start(launch);

@@ -20,7 +20,7 @@ class CpuCollective : public testing::TestWithParam<std::string> {};
 TEST_P(CpuCollective, PrintsWhatAReaderOfNcclTestsTakes) {
   const GroupRun run = run_group({3, GetParam() + " --device cpu --ranks-per-node 2 -b 8 -e 2M -f 64 -n 2"});
   ASSERT_THAT(run.statuses, Each(0)) << run.output;
-  EXPECT_TRUE(run.output.starts_with("# muster start node=0 nodes=3 test=" + GetParam() + "\n"));
+  EXPECT_TRUE(run.output.starts_with("# muster start node=0 nodes=3 test=" + GetParam() + " host="));
   EXPECT_THAT(run.records("done"), SizeIs(3));
   ASSERT_THAT(run.rows(), testing::AllOf(SizeIs(4), Each(SizeIs(13))));
 
