@@ -20,6 +20,7 @@ add_subdirectory(src)
 if(MUSTER_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 
 if(MUSTER_TESTS OR MUSTER_FUZZ)

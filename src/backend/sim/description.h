@@ -21,6 +21,7 @@ enum class FaultKind {
   kLossyUplink,
   kSlowRailLeaf,
   kCrash,
+  kDeadNic,
   kHang,
   kWrongData,
   kNoLaunch,
@@ -30,9 +31,9 @@ enum class FaultKind {
 };
 constexpr auto names_of(FaultKind /*unused*/) {
   return std::to_array<std::string_view>({"slow-gpu", "slow-nic", "slow-nvlink", "swapped-rails", "bad-pair",
-                                          "weak-uplink", "lossy-uplink", "slow-rail-leaf", "crash", "hang",
-                                          "wrong-data", "no-launch", "missing-gpu", "busy-gpu",
-                                          "dead-agent"});
+                                          "weak-uplink", "lossy-uplink", "slow-rail-leaf", "crash",
+                                          "dead-nic", "hang", "wrong-data", "no-launch", "missing-gpu",
+                                          "busy-gpu", "dead-agent"});
 }
 
 struct Fault {

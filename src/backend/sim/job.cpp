@@ -51,6 +51,7 @@ void SimJob::draw_fate(Duration length) {
                                                                      {FaultKind::kBusyGpu, Fate::kBusy},
                                                                      {FaultKind::kMissingGpu, Fate::kGpuLost},
                                                                      {FaultKind::kCrash, Fate::kCrashes},
+                                                                     {FaultKind::kDeadNic, Fate::kCrashes},
                                                                      {FaultKind::kHang, Fate::kHangs}});
   for (const auto& [kind, fate] : kFates) {
     const bool only_at_launch = fate == Fate::kNoLaunch || fate == Fate::kBusy;
@@ -93,7 +94,7 @@ JobEnd SimJob::end() const {
                                      : 0}};
     case Fate::kCrashes:
       // An agent sees whose process died. A launcher passes on only its own status.
-      if (probe && cause_ && !cause_->fault->node.empty())
+      if (probe && cause_ && cause_->fault->kind == FaultKind::kCrash && !cause_->fault->node.empty())
         return {.status = {.signal = SIGSEGV}, .nodes = {node_name(cause_->rank)}};
       return {.status = {.code = probe ? 4 : 3}};
     case Fate::kBusy:

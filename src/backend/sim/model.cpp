@@ -82,6 +82,7 @@ bool Model::touches(const Fault& fault, size_t node, const Route& route, const R
     case kBusyGpu:
       return request.on_gpus;
     case kSlowNic:
+    case kDeadNic:
     case kSwappedRails:
     case kSlowRailLeaf:
       return route.network;

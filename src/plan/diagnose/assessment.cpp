@@ -29,7 +29,10 @@ void find_what_shows(Assessment& state) {
     return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure, state.samples) &&
            likelihood.of(exposure.sample)[one.best->effect] > 1.5;
   };
-  const auto is_excuse = [](const Case& one) { return one.probability() > kLikely && one.best->chance == 1; };
+  const auto is_excuse = [](const Case& one) {
+    return one.probability() > (one.part().kind == PartKind::kSetup ? 0.99 : kLikely) &&
+           one.best->chance == 1;
+  };
   std::vector<int> excuses(state.samples.size());
   for (const Case& one : state.cases) {
     for (const Exposure& exposure : one.part().exposures)
@@ -68,7 +71,7 @@ void find_what_is_open(Assessment& state) {
       const double doubt = state.doubts[exposure.sample];
       const double size = state.samples[exposure.sample].size();
       const double rivals = one.part().kind == PartKind::kPair ? size * size : size;
-      if (!one.convicted && doubt > allowed && one.weight > doubt / (30 * rivals)) one.open = true;
+      if (!one.convicted && doubt > allowed && one.weight > doubt / (5 * rivals)) one.open = true;
     }
   }
 }
@@ -76,9 +79,11 @@ void find_what_is_open(Assessment& state) {
 void keep_records(Assessment& state) {
   for (int i = 0; i < std::ssize(state.samples); ++i) {
     const Sample& sample = state.samples[i];
+    const bool spoilt =
+        !state.sound(i) && std::ranges::any_of(sample.nodes, [&](int node) { return state.nodes[node].out; });
     for (const int node : sample.nodes) {
       Record& record = state.nodes[node].on(sample.shape.path);
-      ++record.tries;
+      ++(spoilt && !state.nodes[node].out ? record.spoilt : record.tries);
       if (!state.sound(i)) continue;
       ++record.passes;
       ++(sample.size() > state.settings.small ? record.large_passes : record.small_passes);
@@ -130,18 +135,34 @@ Assessment::Assessment(size_t cohort_index, const Layout& cohort_layout, const S
   std::ranges::stable_sort(cases, std::greater(), &Case::probability);
   find_what_shows(*this);
   find_what_is_open(*this);
-  keep_records(*this);
   set_faults_apart(*this);
+  keep_records(*this);
+}
+
+bool Assessment::has_nvlink_peers(int node) const {
+  return layout.clique_of[node] >= 0 &&
+         std::ssize(layout.cliques[layout.clique_of[node]].nodes) >= settings.small;
+}
+
+bool Assessment::has_passed(int node) const {
+  const NodeState& own = nodes[node];
+  return own.on(layout.size() == 1 ? Path::kAlone : Path::kNetwork).passes > 0 &&
+         (!has_nvlink_peers(node) || own.on(Path::kNvlink).passes > 0);
+}
+
+double Assessment::doubt_about(const Case& one) const {
+  double doubt = one.weight;
+  for (const Exposure& exposure : one.part().exposures) {
+    if (one.best->reaches(exposure, samples)) doubt = std::max(doubt, doubts[exposure.sample]);
+  }
+  return doubt;
 }
 
 std::vector<Nodes> Assessment::closing_groups() const {
   std::map<int, Nodes> islands;
   for (int node = 0; node < layout.size(); ++node) {
     const NodeState& state = nodes[node];
-    const bool tested_on_nvlink = state.on(Path::kNvlink).tries > 0;
-    if (!state.out && !state.behind_fault && state.on(Path::kNetwork).passes > 0 &&
-        (!tested_on_nvlink || state.on(Path::kNvlink).passes > 0))
-      islands[state.island].push_back(node);
+    if (!state.out && !state.behind_fault && has_passed(node)) islands[state.island].push_back(node);
   }
   std::vector<Nodes> groups;
   for (auto& [island, members] : islands) {

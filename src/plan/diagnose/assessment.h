@@ -29,6 +29,8 @@ struct Case {
 /// What a node has been through on one path.
 struct Record {
   int tries = 0;
+  /// Further runs, which a convicted node spoilt.
+  int spoilt = 0;
   /// Runs in which nothing showed, and those of them in groups of the least size and in larger ones.
   int passes = 0;
   int small_passes = 0;
@@ -57,6 +59,15 @@ struct Assessment {
   Assessment& operator=(const Assessment&) = delete;
 
   bool sound(int sample) const { return posterior.soundness[sample] > 0.5; }
+  bool has_nvlink_peers(int node) const;
+  /// At least once on each of its paths.
+  bool has_passed(int node) const;
+  /// How likely it is that the runs which speak against it have a lasting cause that is not yet convicted.
+  double doubt_about(const Case& one) const;
+  /// The same for nodes that may share a group on `path`.
+  int reach_of(int node, Path path) const {
+    return path == Path::kNvlink ? layout.clique_of[node] : nodes[node].island;
+  }
   /// The nodes of each island that have been cleared for its closing run.
   std::vector<Nodes> closing_groups() const;
   /// The latest run of all of `group` together, as the user would run it, or -1.

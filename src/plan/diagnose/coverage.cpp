@@ -5,8 +5,6 @@
 namespace muster::diagnosis {
 namespace {
 
-constexpr const char* kScreening = "screening";
-constexpr const char* kControl = "control";
 /// With fewer nodes there are not enough large groups to compare with each other.
 constexpr int kFewNodes = 12;
 
@@ -15,19 +13,13 @@ bool still_needs(const Record& record, int had, int wanted) {
   return had < wanted && record.tries < wanted + 2 + record.passes - had;
 }
 
-bool can_use(int node, Path path, const Assessment& state) {
-  const int clique = state.layout.clique_of[node];
-  return path != Path::kNvlink ||
-         (clique >= 0 && std::ssize(state.layout.cliques[clique].nodes) >= state.settings.small);
-}
-
 /// The spare nodes that are `wanted`, by rack or by clique.
 template <class Wanted>
 std::vector<Nodes> spare_by_domain(const Round& round, Path path, Wanted wanted) {
   const Assessment& state = round.state();
   std::map<int, Nodes> domains;
   for (const int node : round.spare()) {
-    if (can_use(node, path, state) && wanted(state.nodes[node].on(path)))
+    if ((path != Path::kNvlink || state.has_nvlink_peers(node)) && wanted(state.nodes[node].on(path)))
       domains[path == Path::kNvlink ? state.layout.clique_of[node] : state.layout.rack_of(node).begin]
           .push_back(node);
   }
@@ -138,10 +130,10 @@ void add_controls(Round& round) {
   }
   // Running a faulty node alone tells its GPUs from its links, given sound nodes to hold it against.
   const bool node_at_fault = std::ranges::any_of(state.cases, [](const Case& one) {
-    return one.part().kind == PartKind::kNode && one.probability() > 0.3 && one.best->borne == 0;
+    return one.part().kind == PartKind::kNode && one.open && one.probability() > 0.05 && one.best->borne == 0;
   });
   const auto alone = std::ranges::count_if(state.samples, [](const Sample& sample) {
-    return sample.size() == 1 && sample.job->trial.purpose != "retest";
+    return sample.size() == 1 && sample.job->trial.purpose != kRetest;
   });
   if (node_at_fault && state.settings.singles) add_some(Path::kAlone, 1, 2 - static_cast<int>(alone));
 }
@@ -165,22 +157,18 @@ void add_coverage(Round& round) {
     add_small_groups(round, path,
                      [&](const Record& record) { return still_needs(record, record.passes, small_passes); });
   }
+  if (!round.empty()) add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
     const auto lacks_passes = [&](const Record& record) {
       return record.passes > 0 && still_needs(record, record.passes, passes);
     };
-    if (nodes >= kFewNodes && !has_run_large(state, path)) {
-      add_controls(round);
-      add_large_groups(round, path, lacks_large_pass);
-    }
+    if (nodes >= kFewNodes && !has_run_large(state, path)) add_large_groups(round, path, lacks_large_pass);
     if (nodes >= kFewNodes) add_large_groups(round, path, lacks_passes);
     add_small_groups(round, path, lacks_passes);
   }
 }
 
 void add_extras(Round& round) {
-  if (round.state().layout.size() < kFewNodes || has_run_large(round.state(), Path::kNetwork))
-    add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
     if (round.state().layout.size() >= kFewNodes) add_large_groups(round, path, lacks_large_pass);
   }

@@ -15,14 +15,14 @@ void add_closing_runs(Round& round) {
   const Assessment& state = round.state();
   for (const Nodes& group : state.closing_groups()) {
     const int latest = state.latest_run_of(group);
-    if (latest < 0 || !state.sound(latest)) round.add(group, Path::kMixed, "closing", true);
+    if (latest < 0 || !state.sound(latest)) round.add(group, Path::kMixed, kClosing, true);
   }
   if (round.empty() || !state.settings.on_gpus) return;
   // The convicted nodes are idle meanwhile, and a run alone tells their GPUs from their links.
   for (const Case& one : state.cases) {
     if (one.convicted && one.part().kind == PartKind::kNode &&
         state.nodes[one.part().index].on(Path::kAlone).tries == 0)
-      round.add({one.part().index}, Path::kAlone, "retest");
+      round.add({one.part().index}, Path::kAlone, kRetest);
   }
 }
 
@@ -30,16 +30,20 @@ void add_closing_runs(Round& round) {
 bool closing_would_settle(const Assessment& state) {
   constexpr double kPlainLoss = 0.25;
   const Likelihood& likelihood = state.posterior.likelihood;
+  const bool has_failed = std::ranges::any_of(state.closing_groups(), [&](const Nodes& group) {
+    const int latest = state.latest_run_of(group);
+    return latest >= 0 && !state.sound(latest);
+  });
   double risk = 0;
   for (const Case& one : state.cases) {
-    if (!one.open) continue;
+    if (!one.open || one.part().kind == PartKind::kSetup) continue;
     const Hypothesis& best = *one.best;
     const bool faint = likelihood.slows(best.effect) && likelihood.loss(best.effect) < kPlainLoss;
     const bool loaded = one.part().kind == PartKind::kUplink && best.stress > 1;
-    if (faint || loaded || (best.paths & only(Path::kNetwork)) == 0) return false;
+    if (!has_failed && (faint || loaded || (best.paths & only(Path::kNetwork)) == 0)) return false;
     risk += one.probability();
   }
-  return risk < 0.3;
+  return risk < (has_failed ? 0.2 : 0.3);
 }
 
 std::vector<Trial> plan_round(const Assessment& state, const Workload& workload) {

@@ -177,10 +177,7 @@ class Doubts {
     }
     const auto others = std::ranges::count(state_.nodes, false, &NodeState::out);
     for (int node = 0; node < layout_.size(); ++node) {
-      const NodeState& own = state_.nodes[node];
-      const Record& nvlink = own.on(Path::kNvlink);
-      const Path path = layout_.size() == 1 ? Path::kAlone : Path::kNetwork;
-      if (own.out || (own.on(path).passes > 0 && (nvlink.tries == 0 || nvlink.passes > 0))) continue;
+      if (state_.nodes[node].out || state_.has_passed(node)) continue;
       if (layout_.size() < state_.settings.small && !state_.settings.singles) {
         leave_untested(node, Reason::kTooFewNodes, "there are fewer nodes like it than minGroupSize");
       } else if (!finished_) {

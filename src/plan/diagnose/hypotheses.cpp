@@ -40,7 +40,7 @@ double family_odds(const Family& family, double population, const Census& census
                                                             : 0.1) *
                        (family.intermittent ? intermittent : 1 - intermittent);
   if (family.kind == PartKind::kSetup) return 0.05 * share;
-  if (family.kind == PartKind::kPair) return 0.03 * share / population;
+  if (family.kind == PartKind::kPair) return 0.04 * share / population;
   // The guess counts for as much as seeing one fault among this many parts.
   const double guess = family.kind == PartKind::kNode ? 100 : family.kind == PartKind::kUplink ? 50 : 300;
   const auto found = census.find(family);
@@ -54,8 +54,8 @@ double family_odds(const Family& family, double population, const Census& census
 /// Whether the runs leave it any chance, even if other faults excuse all that they can.
 bool is_tenable(const Hypothesis& hypothesis, const Part& part, std::span<const Sample> samples,
                 const Likelihood& likelihood) {
-  const double least = std::log(1e-5 / static_cast<double>(samples[part.exposures.back().sample].size()));
   double bound = hypothesis.prior;
+  int rivals = 1;
   int contradictions = 0;
   for (const Exposure& exposure : part.exposures) {
     if (!hypothesis.reaches(exposure, samples)) continue;
@@ -63,10 +63,12 @@ bool is_tenable(const Hypothesis& hypothesis, const Part& part, std::span<const 
     const std::vector<Effect>& shown = likelihood.effects_shown(exposure.sample);
     if (!shown.empty() && shown.back() >= hypothesis.effect) ratio = std::max(ratio, 1.0);
     ratio = hypothesis.chance * ratio + 1 - hypothesis.chance;
-    if (ratio < 1e-3 && ++contradictions == 3) return false;
-    bound += std::log(ratio);
+    if (ratio < 1e-3 && ++contradictions == (part.kind == PartKind::kSetup ? 1 : 3)) return false;
+    bound = std::min(bound * ratio, 1e200);
+    if (!shown.empty()) rivals = std::max(rivals, samples[exposure.sample].size());
   }
-  return bound > least;
+  // Among many rivals each is unlikely, although together they are not.
+  return bound > 3e-5 / (part.kind == PartKind::kPair ? 1.0 * rivals * rivals : rivals);
 }
 
 /// The stresses from which a fault may show: the least of all, and those of anomalous runs. Each comes with
@@ -112,24 +114,31 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
   for (const auto& [paths, scope_share] : scopes_of(part, samples)) {
     for (const auto& [stress, borne] : thresholds_of(part, paths, samples, likelihood)) {
       Hypothesis one{.paths = paths, .stress = stress, .borne = borne};
-      std::vector<bool> shown(likelihood.stop() + 1);
+      std::vector<Effect> shown;
       for (const Exposure& exposure : part.exposures) {
         if (!one.reaches(exposure, samples)) continue;
-        for (const Effect effect : likelihood.effects_shown(exposure.sample)) shown[effect] = true;
+        for (const Effect effect : likelihood.effects_shown(exposure.sample)) {
+          const auto at = std::ranges::lower_bound(shown, effect);
+          if (at == shown.end() || *at != effect) shown.insert(at, effect);
+        }
       }
       const double share = part.weight * scope_share *
                            (share_needing_more(part.kind, borne) - share_needing_more(part.kind, stress));
-      for (one.effect = 1; one.effect <= likelihood.stop(); ++one.effect) {
-        const bool slows = likelihood.slows(one.effect);
-        const Ending ending = slows                             ? Ending::kRan
-                              : one.effect == likelihood.stop() ? Ending::kStopped
+      for (const auto& [chance, chance_share] : kChances) {
+        if (chance < 1 && part.kind > PartKind::kUplink) break;
+        one.chance = chance;
+        double odds = 0;
+        for (const Effect effect : shown) {
+          const bool slows = likelihood.slows(effect);
+          if (odds == 0 || !slows) {
+            const Ending ending = slows                         ? Ending::kRan
+                                  : effect == likelihood.stop() ? Ending::kStopped
                                                                 : Ending::kWrongData;
-        for (const auto& [chance, chance_share] : kChances) {
-          if (!shown[one.effect] || (chance < 1 && part.kind > PartKind::kUplink)) break;
-          one.chance = chance;
-          one.family = {part.kind, ending, chance<1, borne> 0};
-          one.prior = std::log(family_odds(one.family, population, census, thorough) * share * chance_share *
-                               (slows ? likelihood.share(one.effect) : 1));
+            one.family = {part.kind, ending, chance<1, borne> 0};
+            odds = family_odds(one.family, population, census, thorough) * share * chance_share;
+          }
+          one.effect = effect;
+          one.prior = odds * (slows ? likelihood.share(effect) : 1);
           if (is_tenable(one, part, samples, likelihood)) hypotheses.push_back(one);
         }
       }

@@ -32,7 +32,7 @@ struct Hypothesis {
   /// The share of those runs in which it shows.
   double chance = 1;
   Family family;
-  /// The logarithm of its odds against a sound part, before any run.
+  /// Its odds against a sound part, before any run.
   double prior = 0;
   double probability = 0;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
 
 namespace muster::diagnosis {
 namespace {
@@ -56,25 +57,20 @@ class LevelFit {
       for (const Peers& b : peers_)
         row.push_back(prior_covariance(a.shape, b.shape, temperament.shape_spread));
     }
-    noise_ = rough_noise();
   }
 
+  /// From a wide start, many faults of many sizes can pass for noise; from a narrow one, noise can pass for
+  /// faults. So both are tried.
   void fit(std::span<const double> soundness) {
-    for (int pass = 0; pass < 5; ++pass) {
-      covariance_ = prior_;
-      means_.clear();
-      for (const Peers& peers : peers_) means_.push_back(prior_level(peers.shape));
-      for (size_t c = 0; c < peers_.size(); ++c) {
-        if (by_design_.contains(peers_[c].shape) || outruns_the_network(c)) covariance_[c][c] += 1;
-        if (soundness.empty()) {
-          weigh_fastest_cluster(c);
-        } else {
-          for (const int i : peers_[c].samples) weights_[i] = soundness[i];
-        }
-        update(c);
-      }
-      if (pass < 4) learn_noise();
+    constexpr double kLeadNeeded = 4;
+    const double wide = rough_noise();
+    if (soundness.empty() && wide > temperament_.noise) {
+      fit_from(wide, soundness);
+      const double to_beat = fitness() + kLeadNeeded;
+      fit_from(temperament_.noise, soundness);
+      if (fitness() > to_beat) return;
     }
+    fit_from(wide, soundness);
   }
 
   /// Each sample is left out of the level that it is held against.
@@ -93,6 +89,38 @@ class LevelFit {
 
  private:
   double figure(int sample) const { return *samples_[sample].figure; }
+
+  void fit_from(double noise, std::span<const double> soundness) {
+    noise_ = noise;
+    for (int pass = 0; pass < 5; ++pass) {
+      covariance_ = prior_;
+      means_.clear();
+      for (const Peers& peers : peers_) means_.push_back(prior_level(peers.shape));
+      for (size_t c = 0; c < peers_.size(); ++c) {
+        if (by_design_.contains(peers_[c].shape) || outruns_the_network(c)) covariance_[c][c] += 1;
+        if (soundness.empty()) {
+          weigh_fastest_cluster(c);
+        } else {
+          for (const int i : peers_[c].samples) weights_[i] = soundness[i];
+        }
+        update(c);
+      }
+      if (pass < 4) learn_noise();
+    }
+  }
+
+  /// The logarithm of the likelihood of all figures, as a mixture of sound runs and others.
+  double fitness() const {
+    const double sound =
+        (std::reduce(weights_.begin(), weights_.end()) + 1) / (static_cast<double>(weights_.size()) + 2);
+    const Levels fitted = levels();
+    double sum = 0;
+    for (const auto& [loss, spread] : fitted.deviations) {
+      const double other = loss_density(std::abs(loss)) * (loss > 0 ? 1 : 0.01);
+      if (spread < 1) sum += std::log(sound * bell(loss, spread) + (1 - sound) * other);
+    }
+    return sum;
+  }
 
   /// NVLink inside the cliques may make a group any amount faster than the network alone, but not slower.
   bool outruns_the_network(size_t c) const {
@@ -163,12 +191,16 @@ class LevelFit {
     }
   }
 
+  /// Leaves out what lies far below its level, or mild faults that are not yet found would hide themselves.
   void learn_noise() {
+    constexpr double kCut = 2.5;
+    constexpr double kVarianceWithinCut = 0.956;
     double squares = 0;
     double count = 0;
     for (size_t c = 0; c < peers_.size(); ++c) {
       for (const int i : peers_[c].samples) {
-        squares += weights_[i] * squared(figure(i) - means_[c]);
+        if (means_[c] - figure(i) > kCut * noise_) continue;
+        squares += weights_[i] * squared(figure(i) - means_[c]) / kVarianceWithinCut;
         // A sample that fixes its own level says nothing of the noise.
         count += weights_[i] * std::max(0.0, 1 - weights_[i] * covariance_[c][c] / squared(noise_));
       }

@@ -29,6 +29,10 @@ struct Levels {
 Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
                   const std::set<Shape>& by_design, const Layout& layout, const Temperament& temperament);
 
+/// Losses, of faults and hiccups alike, have a long tail: half of them are above 0.5.
+inline double share_of_losses_above(double loss) { return 0.5 / (0.5 + loss); }
+inline double loss_density(double loss) { return 0.5 / ((0.5 + loss) * (0.5 + loss)); }
+
 /// The normal distribution's density at `distance` from its mean.
 double bell(double distance, double spread);
 

@@ -12,17 +12,13 @@ constexpr double kGreatestLoss = 6;
 /// Wrong data with no faulty part behind it is all but unheard of.
 constexpr double kWrongDataHiccups = 1e-6;
 
-/// Losses, of faults and hiccups alike, have a long tail: half of them are above 0.5.
-double share_of_losses_above(double loss) { return 0.5 / (0.5 + loss); }
-double loss_density(double loss) { return 0.5 / ((0.5 + loss) * (0.5 + loss)); }
-
 }  // namespace
 
 Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
                        std::span<const Hiccups> hiccups, const Temperament& temperament)
     : losses_{0}, shares_{0} {
   // A loss within the noise could not be shown in any reasonable number of rounds.
-  const double least = std::max(temperament.least_loss, 3 * levels.noise);
+  const double least = std::max(temperament.least_loss, 2.3 * levels.noise);
   for (double low = least; low < kGreatestLoss;) {
     const double high = low + std::max(1.2 * levels.noise, 0.02 + (low < 1.5 ? 0.06 : 0.15) * low);
     losses_.push_back((low + high) / 2);

@@ -51,8 +51,8 @@ std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& 
     is_puzzle[i] = true;
     for (const int node : samples[i].nodes) ++counts[node];
   }
-  // One of the puzzles may be a hiccup.
-  const int needed = std::max(2, std::ranges::max(counts) - 1);
+  // Some of the puzzles may be hiccups.
+  const int needed = std::max(2, (2 * std::ranges::max(counts) + 1) / 3);
   Nodes nodes;
   for (int node = 0; node < layout.size(); ++node) {
     if (counts[node] >= needed) nodes.push_back(node);

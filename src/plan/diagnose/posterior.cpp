@@ -16,19 +16,22 @@ class Inference {
   }
 
   Posterior run() {
-    constexpr double kRoughEffort = 4e6;
-    constexpr double kFinalEffort = 3e7;
+    constexpr int kRoughSweeps = 30;
+    constexpr int kFinalSweeps = 150;
+    constexpr size_t kManySuspects = 3000;
     forget();
-    Posterior posterior = pass(kRoughEffort);
+    Posterior posterior = pass(kRoughSweeps);
     if (adopt_design(posterior)) {
       forget();
-      posterior = pass(kRoughEffort);
+      posterior = pass(kRoughSweeps);
     }
-    for (const double effort : {kRoughEffort, kFinalEffort}) {
+    // With this many suspects the rates are well known after one pass, and a further one would take long.
+    if (posterior.suspects.size() < kManySuspects) {
       learn_from(posterior);
-      posterior = pass(effort);
+      posterior = pass(kRoughSweeps);
     }
-    return posterior;
+    learn_from(posterior);
+    return pass(kFinalSweeps);
   }
 
  private:
@@ -37,7 +40,7 @@ class Inference {
     hiccups_.assign(samples_.size(), {settings_.temperament.slow_hiccups, kStopHiccups});
   }
 
-  Posterior pass(double effort) {
+  Posterior pass(int sweeps) {
     Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
     Likelihood likelihood(samples_, levels, hiccups_, settings_.temperament);
     std::vector<Suspect> suspects;
@@ -50,10 +53,35 @@ class Inference {
     };
     consider(parts_);
     if (puzzles_.size() > 1) consider(list_pairs(samples_, likelihood, puzzles_, layout_));
-    faultless_ = weigh_suspects(suspects, samples_, likelihood, effort);
+    faultless_ = weigh_suspects(suspects, samples_, likelihood, sweeps);
+    pool_setups(suspects, likelihood);
     std::vector<double> soundness = faultless_;
     for (int i = 0; i < std::ssize(samples_); ++i) soundness[i] *= 1 - likelihood.hiccup_share(i);
     return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness), by_design_};
+  }
+
+  /// Whether the set-up fails large groups or those that cross switches may never be known, and matters
+  /// little. So among set-ups that account for the same run, the likeliest takes the others' probability.
+  void pool_setups(std::vector<Suspect>& suspects, const Likelihood& likelihood) const {
+    std::map<int, std::vector<Suspect*>> by_run;
+    for (Suspect& suspect : suspects) {
+      if (suspect.part.kind != PartKind::kSetup || suspect.probability < 1e-6) continue;
+      const Hypothesis& best = *std::ranges::max_element(suspect.hypotheses, {}, &Hypothesis::probability);
+      const auto first = std::ranges::find_if(suspect.part.exposures, [&](const Exposure& exposure) {
+        return likelihood.anomalous(exposure.sample) && best.reaches(exposure, samples_);
+      });
+      if (first != suspect.part.exposures.end()) by_run[first->sample].push_back(&suspect);
+    }
+    for (const auto& [run, rivals] : by_run) {
+      const Suspect* likeliest = std::ranges::max(rivals, {}, &Suspect::probability);
+      double total = 0;
+      for (const Suspect* rival : rivals) total += rival->probability;
+      for (Suspect* rival : rivals) {
+        const double scale = rival == likeliest ? std::min(total, 1.0) / rival->probability : 0;
+        rival->probability *= scale;
+        for (Hypothesis& hypothesis : rival->hypotheses) hypothesis.probability *= scale;
+      }
+    }
   }
 
   /// What slows all runs of a kind alike is their healthy level.

@@ -10,6 +10,13 @@
 
 namespace muster::diagnosis {
 
+// The purposes of trials.
+inline constexpr const char* kScreening = "screening";
+inline constexpr const char* kRetest = "retest";
+inline constexpr const char* kControl = "control";
+inline constexpr const char* kSaturation = "saturation";
+inline constexpr const char* kClosing = "closing";
+
 /// A round in the making: which nodes are still spare, and how much already crosses each uplink.
 class Round {
  public:
@@ -75,6 +82,5 @@ void add_coverage(Round& round);
 void add_extras(Round& round);
 /// Fills the uplinks of the next tier that has not been filled yet, if the user allows it.
 void add_saturation(Round& round);
-inline constexpr const char* kSaturation = "saturation";
 
 }  // namespace muster::diagnosis

@@ -7,10 +7,10 @@
 
 namespace muster::diagnosis {
 
-/// Sets the probability of every suspect and hypothesis, by Gibbs sampling from a fixed seed. `effort` bounds
-/// the work, in evaluations of one hypothesis against one run. Returns for each sample the probability that
-/// no fault showed in it.
+/// Sets the probability of every suspect and hypothesis, by Gibbs sampling from a fixed seed. Among very many
+/// suspects it makes fewer `sweeps` than asked, to bound the work. Returns for each sample the probability
+/// that no fault showed in it.
 std::vector<double> weigh_suspects(std::span<Suspect> suspects, std::span<const Sample> samples,
-                                   const Likelihood& likelihood, double effort);
+                                   const Likelihood& likelihood, int sweeps);
 
 }  // namespace muster::diagnosis

@@ -1,0 +1,158 @@
+// Holds the diagnosis against the published methods on simulated clusters. See docs/diagnose.md.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "baselines.h"
+
+namespace muster::bench {
+namespace {
+
+constexpr const char* kUsage =
+    "usage: diagnose_bench accuracy|calibration|speed [TRIALS [RACKS,... [SCENARIO|SUITE,...]]]\n";
+
+struct Plan {
+  int trials = 10;
+  std::vector<int> racks = {4, 16, 64};
+  Strings only;
+
+  /// Calls `visit` with each scenario and setting.
+  void for_each(auto&& visit) const {
+    for (const Scenario& scenario : scenarios()) {
+      if (!only.empty() && !contains(only, scenario.name) && !contains(only, scenario.suite)) continue;
+      for (const int count : racks) {
+        for (int seed = 0; seed < trials; ++seed) {
+          Setting setting(scenario.name, count, seed);
+          scenario.plant(setting);
+          visit(scenario, setting);
+        }
+      }
+    }
+  }
+};
+
+struct Score {
+  double trials = 0;
+  double exact = 0;
+  double wrong = 0;
+  double rounds = 0;
+
+  void add(const Answer& answer, const std::set<std::string>& planted) {
+    trials += 1;
+    exact += answer.accused == planted ? 1 : 0;
+    for (const std::string& name : answer.accused) wrong += name.empty() || planted.contains(name) ? 0 : 1;
+    rounds += answer.rounds;
+  }
+};
+
+void accuracy(const Plan& plan) {
+  std::map<std::string, std::array<Score, 3>> scores;
+  Strings rows;
+  Strings suites;
+  plan.for_each([&](const Scenario& scenario, const Setting& setting) {
+    const std::array answers = {answer_of(diagnose(setting)), two_passes(setting), bisection(setting)};
+    if (answers[0].accused != setting.planted) {
+      fmt::print(stderr, "missed {} in {} rounds [{}]: {}\n", scenario.name, answers[0].rounds,
+                 setting.options, setting.description());
+    }
+    for (const auto& [list, row] : {std::pair(&rows, scenario.name), {&suites, "all " + scenario.suite}}) {
+      if (!scores.contains(row)) list->push_back(row);
+      for (size_t method = 0; method < answers.size(); ++method)
+        scores[row][method].add(answers[method], setting.planted);
+    }
+  });
+  rows.insert(rows.end(), suites.begin(), suites.end());
+  fmt::print("Simulated. Exact trials, sound parts accused per trial, and mean rounds.\n");
+  fmt::print("{:14}{:>7}{:>24}{:>24}{:>24}\n", "scenario", "trials", "muster", "two passes", "bisection");
+  for (const std::string& row : rows) {
+    fmt::print("{:14}{:7}", row, scores[row][0].trials);
+    for (const auto& [trials, exact, wrong, rounds] : scores[row])
+      fmt::print("{:10.1f}%{:7.3f}{:6.1f}", 100 * exact / trials, wrong / trials, rounds / trials);
+    fmt::print("\n");
+  }
+}
+
+void calibration(const Plan& plan) {
+  constexpr auto kBounds = std::to_array({0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 1.0});
+  struct Bin {
+    double parts = 0;
+    double stated = 0;
+    double faulty = 0;
+  };
+  std::array<Bin, kBounds.size()> bins{};
+  Bin reported;
+  plan.for_each([&](const Scenario& /*scenario*/, const Setting& setting) {
+    const auto count = [&](Bin& bin, const std::string& name, double probability) {
+      bin = {bin.parts + 1, bin.stated + probability, bin.faulty + (setting.planted.contains(name) ? 1 : 0)};
+    };
+    const Run run = diagnose(setting);
+    for (const auto& [name, probability] : interim_probabilities(run))
+      count(bins.at(std::ranges::lower_bound(kBounds, probability) - kBounds.begin()), name, probability);
+    for (const Finding& finding : run.workflows[0].conclusion.value().findings)
+      count(reported, finding.name, finding.confidence);
+  });
+  fmt::print("Simulated. Every suspect's probability after every round, and how many were at fault.\n");
+  fmt::print("{:16}{:>9}{:>9}{:>9}\n", "probability", "parts", "stated", "faulty");
+  const auto print = [](const std::string& label, const Bin& bin) {
+    fmt::print("{:16}{:9}{:9.4f}{:9.4f}\n", label, bin.parts, bin.stated / bin.parts, bin.faulty / bin.parts);
+  };
+  for (size_t i = 1; i < bins.size(); ++i)
+    print(fmt::format("{} to {}", kBounds.at(i - 1), kBounds.at(i)), bins.at(i));
+  print("final findings", reported);
+}
+
+void speed(const Plan& plan) {
+  fmt::print(
+      "Simulated. Weighing and planning the slowest round, and the whole process's peak memory so far.\n");
+  fmt::print("{:14}{:>7}{:>8}{:>7}{:>9}{:>6}\n", "scenario", "nodes", "rounds", "exact", "seconds", "MB");
+  plan.for_each([&](const Scenario& scenario, const Setting& setting) {
+    const Run run = diagnose(setting);
+    const double seconds = slowest_planning(run);
+    const Answer answer = answer_of(run);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    fmt::print("{:14}{:7}{:8}{:>7}{:9.3f}{:6}\n", scenario.name, setting.nodes(), answer.rounds,
+               answer.accused == setting.planted ? "yes" : "no", seconds, usage.ru_maxrss / 1024);
+  });
+}
+
+int run(const Strings& words) {
+  const std::map<std::string, void (*)(const Plan&)> modes = {
+      {"accuracy", accuracy}, {"calibration", calibration}, {"speed", speed}};
+  Plan plan;
+  if (!words.empty() && words[0] == "speed")
+    plan = {1, {102, 1024}, {"healthy", "traced", "quarter-bad", "needs-32"}};
+  if (!words.empty() && words[0] == "calibration") plan.only = {"common", "hard", "flaky"};
+  if (words.size() > 1) plan.trials = static_cast<int>(parse_int(words[1]).value_or(0));
+  if (words.size() > 2) {
+    plan.racks.clear();
+    for (const std::string_view count : split(words[2], ','))
+      plan.racks.push_back(static_cast<int>(parse_int(count).value_or(0)));
+  }
+  if (words.size() > 3) {
+    const std::vector<std::string_view> names = split(words[3], ',');
+    plan.only.assign(names.begin(), names.end());
+  }
+  if (words.empty() || !modes.contains(words[0]) || plan.trials < 1 || std::ranges::min(plan.racks) < 2) {
+    fmt::print(stderr, kUsage);
+    return 2;
+  }
+  modes.at(words[0])(plan);
+  return 0;
+}
+
+}  // namespace
+}  // namespace muster::bench
+
+int main(int argc, char** argv) {
+  try {
+    return muster::bench::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,1 @@
+muster_test(diagnose USES muster::backend_sim)
