@@ -48,7 +48,8 @@ void find_what_shows(Assessment& state) {
     // A switch looks just like several bad nodes under it until they have been paired in different ways.
     const PartKind kind = one.part().kind;
     const size_t needed = kind == PartKind::kLeaf || kind == PartKind::kClique ? 3 : 2;
-    one.convicted = one.probability() >= state.settings.confidence && rounds.size() >= needed;
+    one.rounds = rounds.size();
+    one.convicted = one.probability() >= state.settings.confidence && one.rounds >= needed;
   }
 }
 
@@ -79,8 +80,9 @@ void find_what_is_open(Assessment& state) {
 void keep_records(Assessment& state) {
   for (int i = 0; i < std::ssize(state.samples); ++i) {
     const Sample& sample = state.samples[i];
-    const bool spoilt =
-        !state.sound(i) && std::ranges::any_of(sample.nodes, [&](int node) { return state.nodes[node].out; });
+    const bool spoilt = !state.sound(i) &&
+                        (!sample.crossings.empty() ||
+                         std::ranges::any_of(sample.nodes, [&](int node) { return state.nodes[node].out; }));
     for (const int node : sample.nodes) {
       Record& record = state.nodes[node].on(sample.shape.path);
       ++(spoilt && !state.nodes[node].out ? record.spoilt : record.tries);

@@ -17,6 +17,8 @@ struct Case {
   double weight = 0;
   /// The anomalous samples that it accounts for and no other likely fault does.
   std::vector<int> shown;
+  /// In how many rounds those were.
+  size_t rounds = 0;
   /// Likely enough, and seen in enough rounds, to be reported.
   bool convicted = false;
   /// More runs are wanted. A convicted part may still be open, while the doubts of all add up to too much.
@@ -29,7 +31,7 @@ struct Case {
 /// What a node has been through on one path.
 struct Record {
   int tries = 0;
-  /// Further runs, which a convicted node spoilt.
+  /// Further runs, which went wrong beside a convicted node or across an uplink.
   int spoilt = 0;
   /// Runs in which nothing showed, and those of them in groups of the least size and in larger ones.
   int passes = 0;

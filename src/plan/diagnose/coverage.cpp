@@ -9,8 +9,8 @@ namespace {
 constexpr int kFewNodes = 12;
 
 /// A node that keeps failing with nothing to explain it is given up on.
-bool still_needs(const Record& record, int had, int wanted) {
-  return had < wanted && record.tries < wanted + 2 + record.passes - had;
+bool still_needs(const Record& record, int wanted) {
+  return record.passes < wanted && record.tries < wanted + 2 && record.spoilt < wanted + 6;
 }
 
 /// The spare nodes that are `wanted`, by rack or by clique.
@@ -41,6 +41,8 @@ void add_small_groups(Round& round, Path path, Wanted wanted) {
     } else {
       round.random().shuffle(nodes);
     }
+    // An odd one out should be one that has run before.
+    std::ranges::stable_sort(nodes, {}, [&](int node) { return state.nodes[node].on(path).tries; });
     auto at = nodes.begin();
     for (; nodes.end() - at >= small; at += small) round.add({at, at + small}, path, kScreening);
     left_over.insert(left_over.end(), at, nodes.end());
@@ -130,7 +132,8 @@ void add_controls(Round& round) {
   }
   // Running a faulty node alone tells its GPUs from its links, given sound nodes to hold it against.
   const bool node_at_fault = std::ranges::any_of(state.cases, [](const Case& one) {
-    return one.part().kind == PartKind::kNode && one.open && one.probability() > 0.05 && one.best->borne == 0;
+    return one.part().kind == PartKind::kNode && (one.open || one.convicted) && one.probability() > 0.05 &&
+           one.best->borne == 0;
   });
   const auto alone = std::ranges::count_if(state.samples, [](const Sample& sample) {
     return sample.size() == 1 && sample.job->trial.purpose != kRetest;
@@ -147,20 +150,19 @@ void add_coverage(Round& round) {
   // In a tiny cluster nearly every pair holds the faulty node.
   for (int node = 0; node < nodes && nodes <= 3; ++node) {
     const Record& record = state.nodes[node].on(Path::kAlone);
-    if (round.spare().contains(node) && still_needs(record, record.passes, nodes == 1 ? passes : 1))
+    if (round.spare().contains(node) && still_needs(record, nodes == 1 ? passes : 1))
       round.add({node}, Path::kAlone, kScreening);
   }
   add_crossings(round);
   // Among few nodes a second partner makes sure that a node is not only compared with itself.
   const int small_passes = nodes > 2 && nodes < kFewNodes ? 2 : 1;
   for (const Path path : {Path::kNetwork, Path::kNvlink}) {
-    add_small_groups(round, path,
-                     [&](const Record& record) { return still_needs(record, record.passes, small_passes); });
+    add_small_groups(round, path, [&](const Record& record) { return still_needs(record, small_passes); });
   }
-  if (!round.empty()) add_controls(round);
+  if (!round.empty() || (nodes >= kFewNodes && !has_run_large(state, Path::kNetwork))) add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
     const auto lacks_passes = [&](const Record& record) {
-      return record.passes > 0 && still_needs(record, record.passes, passes);
+      return record.passes > 0 && still_needs(record, passes);
     };
     if (nodes >= kFewNodes && !has_run_large(state, path)) add_large_groups(round, path, lacks_large_pass);
     if (nodes >= kFewNodes) add_large_groups(round, path, lacks_passes);

@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "plan/diagnose/findings.h"
+#include "plan/diagnose/round.h"
 
 namespace muster::diagnosis {
 namespace {
@@ -17,7 +18,7 @@ std::string describe_shape(const Shape& shape) {
   return fmt::format("groups of {}{}{}{}{}", shape.size > 20 ? "about " : "", shape.size,
                      kPaths.at(static_cast<size_t>(shape.path)),
                      shape.tiers > 0 ? " across " + count_of(shape.tiers, "switch tier") : "",
-                     shape.load.flows > 0 ? " with the uplinks full" : "");
+                     shape.loaded() ? " with the uplinks full" : "");
 }
 
 /// The first reason that is given for a node stands.
@@ -236,7 +237,8 @@ class Doubts {
     for (const Nodes& group : state_.closing_groups()) {
       const int latest = state_.latest_run_of(group);
       if (latest < 0 && finished_) continue;
-      if (latest < 0 || (!finished_ && !state_.sound(latest))) {
+      if (!finished_ &&
+          (latest < 0 || !state_.sound(latest) || state_.samples[latest].job->trial.purpose == kScreening)) {
         for (const int node : group)
           leave_untested(node, Reason::kNotReached,
                          "the diagnosis ended before the cleared nodes had run together");

@@ -24,7 +24,7 @@ void pair_up_uplinks(Layout& layout) {
       if (one.parent != one.nodes) break;
     }
     if (one.parent.size() <= one.nodes.size()) one.parent = layout.all();
-    if (one.nodes == layout.all()) continue;
+    if (one.nodes.size() == 1 || one.nodes.size() >= layout.size() - 1) continue;
     // To cut off some nodes is to cut off the rest.
     const Range cut = one.nodes.begin == 0 ? Range{one.nodes.end, layout.size()} : one.nodes;
     one.uplink = first_with_cut.try_emplace(cut, i).first->second;

@@ -34,7 +34,7 @@ struct Switch {
   /// The nodes under it in the whole inventory, tested or not.
   int fitted = 0;
   /// The first switch whose uplink is crossed by exactly the same groups, which is usually itself. -1 if no
-  /// group can cross it.
+  /// group can cross it, or if it leads to just one node, whose own link it then stands for.
   int uplink = -1;
 
   /// The groups that may cross its uplink at once without filling it, if it is oversubscribed by up to 4:1,

@@ -26,7 +26,7 @@ double prior_covariance(const Shape& a, const Shape& b, double scale) {
   // Collective libraries treat two nodes as a case of its own.
   if (a.size == 2 && b.size == 2) near += squared(0.06) + (a.tiers == b.tiers ? squared(0.02) : 0);
   if (a == b) near += squared(0.005);
-  const bool equally_loaded = a.load.flows > 0 && a.load == b.load;
+  const bool equally_loaded = a.loaded() && a.loads == b.loads;
   return squared(10) + near * squared(scale) + (equally_loaded ? 1 : 0);
 }
 
@@ -34,6 +34,8 @@ struct Peers {
   Shape shape;
   /// Fastest first.
   std::vector<int> samples;
+  /// A figure near the top, short of any outlier.
+  double fast = 0;
 };
 
 class LevelFit {
@@ -46,11 +48,16 @@ class LevelFit {
     }
     for (auto& [shape, members] : by_shape) {
       std::ranges::stable_sort(members, std::greater(), [&](int i) { return figure(i); });
-      peers_.push_back({shape, std::move(members)});
+      // One group that ran often must not outvote the others.
+      std::set<std::pair<int, int>> groups;
+      for (const int i : members) groups.emplace(samples[i].nodes.front(), samples[i].nodes.back());
+      const double fast = figure(members[groups.size() / 7]);
+      peers_.push_back({shape, std::move(members), fast});
     }
-    // The best attested shapes come first, so that the others are held against them.
+    // The shapes that are surely fastest come first, so that the others are held against them.
     std::ranges::stable_sort(peers_, std::greater(), [&](const Peers& peers) {
-      return std::tuple(peers.shape.path != Path::kMixed, peers.samples.size(), figure(peers.samples[0]));
+      const double doubt = 3 * temperament.noise / std::sqrt(peers.samples.size());
+      return std::pair(peers.shape.path != Path::kMixed, peers.fast - prior_level(peers.shape) - doubt);
     });
     for (const Peers& a : peers_) {
       std::vector<double>& row = prior_.emplace_back();
@@ -82,6 +89,8 @@ class LevelFit {
         const double others = std::max(1 / covariance_[c][c] - own, 1e-3);
         const double loss = (means_[c] - figure(i)) * (own + others) / others;
         levels.deviations[i] = {loss, std::sqrt(squared(noise_) + 1 / others)};
+        // If it alone sets the level that slower peers are held against, it is sound by definition.
+        if (others < 1 && own > 1 && peers_[c].samples.size() > 1) levels.deviations[i] = {0, 1.5 * noise_};
       }
     }
     return levels;
@@ -132,7 +141,7 @@ class LevelFit {
     constexpr double kQuartileOfDifferences = 0.45;
     std::vector<double> differences;
     double count = 0;
-    for (const auto& [shape, members] : peers_) {
+    for (const auto& [shape, members, fast] : peers_) {
       const size_t step = members.size() / 100 + 1;
       for (size_t i = 0; i < members.size(); i += step) {
         for (size_t j = 0; j < i; j += step) differences.push_back(figure(members[j]) - figure(members[i]));
@@ -158,7 +167,7 @@ class LevelFit {
     constexpr double kFast = 0.003;
     const std::vector<int>& members = peers_[c].samples;
     const double plausible = means_[c] - 2.5 * std::sqrt(covariance_[c][c] + squared(noise_));
-    double level = figure(members[members.size() / 7]);
+    double level = peers_[c].fast;
     if (level < plausible) level = figure(members[0]);
     for (const int i : members) weights_[i] = 0;
     for (int step = 0; step < 4 && figure(members[0]) >= plausible; ++step) {

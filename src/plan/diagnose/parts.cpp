@@ -26,7 +26,9 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
     for (const int node : sample.named.empty() ? sample.nodes : sample.named) expose(node, sample.size());
     for (int tiers = 0; tiers <= sample.shape.tiers; ++tiers) expose(setups + tiers, sample.size());
     if (!sample.named.empty()) continue;
-    for (const auto& [over, flows] : sample.crossings) expose(uplinks + layout.switches[over].uplink, flows);
+    for (const auto& [over, flows] : sample.crossings) {
+      if (const int uplink = layout.switches[over].uplink; uplink >= 0) expose(uplinks + uplink, flows);
+    }
     // What all nodes share is the set-up.
     if (sample.shape.path == Path::kNvlink && layout.cliques.size() > 1)
       expose(cliques + layout.clique_of[sample.nodes[0]], 1);

@@ -44,6 +44,11 @@ void retest_in_small_groups(Round& round, std::vector<std::pair<int, Path>> wait
       if (std::ssize(group) == small) round.add(std::exchange(group, {}), path, kRetest);
     }
   }
+  // With no partner at all, a node can still show whether it fails by itself.
+  for (const auto& [node, path] : waiting) {
+    if (state.nodes[node].on(Path::kAlone).tries == 0 && round.spare().size() > waiting.size())
+      round.add({node}, Path::kAlone, kRetest);
+  }
 }
 
 /// Gathers nodes at random until they hold half of the suspicion on pairs, which is the most that one run can
@@ -92,19 +97,16 @@ void retest_pairs(Round& round, const std::vector<const Case*>& pairs) {
   }
 }
 
-void retest_uplink(Round& round, const Case& one) {
-  const int quiet = round.state().layout.switches[one.part().index].quiet_flows();
-  const int flows = std::max(one.best->stress, std::min(quiet, 3));
-  round.cross(one.part().index, round.state().settings.saturate ? flows : std::min(flows, quiet), kRetest);
-}
-
 /// The open cases, by how they are retested.
 struct Docket {
   explicit Docket(const Assessment& state) {
     for (const Case& one : state.cases) {
       if (!one.open) continue;
       const Part& part = one.part();
-      if (part.kind == PartKind::kUplink) uplinks.push_back(&one);
+      // If so many partners have not told an uplink from its rivals, there are none that can.
+      const bool exhausted = one.rounds >= (one.best->chance == 1 ? 3 : 8) && one.probability() < 0.9;
+      if (part.kind == PartKind::kUplink && !exhausted && !needs_saturation(one, state))
+        uplinks.push_back(&one);
       if (part.kind == PartKind::kPair) {
         pairs.push_back(&one);
         pairs_over_large += one.weight;
@@ -154,7 +156,8 @@ void add_retests(Round& round) {
   };
   retest_large(0.3);
   for (const auto& [node, path] : docket.small) round.reserve(node);
-  for (const Case* one : docket.uplinks) retest_uplink(round, *one);
+  for (const Case* one : docket.uplinks)
+    round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
   for (const Case* one : docket.switches) {
     const bool leaf = one->part().kind == PartKind::kLeaf;
     const Range rack = leaf ? state.layout.switches[one->part().index].nodes : Range();

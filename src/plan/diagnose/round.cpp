@@ -148,14 +148,15 @@ int Round::pick_spare(Range range, Range except) {
   return -1;
 }
 
-double Round::crossing_cost(int over, int inside, int outside, bool may_fill) const {
+double Round::crossing_cost(int over, int inside, int outside) const {
   const Layout& layout = state_.layout;
   const Switch& tested = layout.switches[over];
   double cost = tested.parent.holds(outside) ? 0 : 1.2;
+  for (const int node : {inside, outside}) cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : 0.2;
   for (const auto& [other, below] : layout.crossed_by(std::to_array({inside, outside}))) {
     const Switch& crossed = layout.switches[other];
-    if (!may_fill && !has_room(other)) return HUGE_VAL;
-    if (crossed.uplink != tested.uplink) cost += 4 * uplink_risks_[crossed.uplink];
+    if (!has_room(other)) return HUGE_VAL;
+    if (crossed.uplink >= 0 && crossed.uplink != tested.uplink) cost += 4 * uplink_risks_[crossed.uplink];
     if (other == over) continue;
     cost += 0.3 * flows_[other] / crossed.quiet_flows();
     if (const auto joined = times_joined_.find(std::minmax(over, other)); joined != times_joined_.end())
@@ -174,7 +175,7 @@ void Round::note_crossing(const Nodes& group) {
 void Round::cross(int over, int wanted, const char* purpose) {
   constexpr int kCandidates = 24;
   const Switch& tested = state_.layout.switches[over];
-  const bool may_fill = wanted > tested.quiet_flows();
+  wanted = std::min(wanted, tested.quiet_flows());
   for (int failures = 0; flows_[over] < wanted && failures < 2;) {
     Nodes best;
     double least = HUGE_VAL;
@@ -182,13 +183,13 @@ void Round::cross(int over, int wanted, const char* purpose) {
       const int inside = pick_spare(tested.nodes, {});
       const int outside = pick_spare(i % 3 == 0 ? state_.layout.all() : tested.parent, tested.nodes);
       if (inside < 0 || outside < 0) continue;
-      if (const double cost = crossing_cost(over, inside, outside, may_fill); cost < least) {
+      if (const double cost = crossing_cost(over, inside, outside); cost < least) {
         least = cost;
         best = {inside, outside};
       }
     }
     if (best.empty() ||
-        !add(fill(best, Path::kNetwork, state_.settings.small, false), Path::kNetwork, purpose, may_fill))
+        !add(fill(best, Path::kNetwork, state_.settings.small, false), Path::kNetwork, purpose))
       ++failures;
   }
 }

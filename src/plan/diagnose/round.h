@@ -14,7 +14,6 @@ namespace muster::diagnosis {
 inline constexpr const char* kScreening = "screening";
 inline constexpr const char* kRetest = "retest";
 inline constexpr const char* kControl = "control";
-inline constexpr const char* kSaturation = "saturation";
 inline constexpr const char* kClosing = "closing";
 
 /// A round in the making: which nodes are still spare, and how much already crosses each uplink.
@@ -44,7 +43,7 @@ class Round {
   /// reach.
   Nodes fill(Nodes group, Path path, int size, bool leave_rack = true);
   /// Adds pairs that cross a switch's uplink, to partners as different and as sound as can be, until `wanted`
-  /// cross it or no more can.
+  /// cross it or no more can without filling it.
   void cross(int over, int wanted, const char* purpose);
 
  private:
@@ -57,7 +56,7 @@ class Round {
   /// A spare node of `range` outside `except`, or -1.
   int pick_spare(Range range, Range except);
   /// Less is better.
-  double crossing_cost(int over, int inside, int outside, bool may_fill) const;
+  double crossing_cost(int over, int inside, int outside) const;
   void note_crossing(const Nodes& group);
 
   const Assessment& state_;
@@ -80,7 +79,10 @@ void add_retests(Round& round);
 void add_coverage(Round& round);
 /// Puts the nodes that are left to use, in a round that runs anyway.
 void add_extras(Round& round);
-/// Fills the uplinks of the next tier that has not been filled yet, if the user allows it.
+/// Whether the case is about an uplink that fails only when it is full.
+bool needs_saturation(const Case& one, const Assessment& state);
+/// Fills the uplinks of the lowest tier that has not been filled yet or has such a case, if the user allows
+/// it.
 void add_saturation(Round& round);
 
 }  // namespace muster::diagnosis

@@ -65,15 +65,15 @@ void add_up_flows(std::span<Sample> round, const Layout& layout) {
     for (const Crossing& crossing : sample.crossings) flows[crossing.over] += crossing.flows;
   }
   const auto weight = [](const Load& load) {
-    return std::tuple(load.flows / std::max(1.0, static_cast<double>(load.fitted)), load.tier, load.flows);
+    return std::pair(load.flows / std::max(1.0, static_cast<double>(load.fitted)), load.flows);
   };
   for (Sample& sample : round) {
     for (Crossing& crossing : sample.crossings) {
       crossing.flows = flows[crossing.over];
       const Switch& over = layout.switches[crossing.over];
-      const Load load{over.tier, crossing.flows, over.fitted};
-      if (crossing.flows > over.quiet_flows() && weight(load) > weight(sample.shape.load))
-        sample.shape.load = load;
+      const Load load{crossing.flows, over.fitted};
+      Load& heaviest = sample.shape.loads.at(std::min<size_t>(over.tier, sample.shape.loads.size() - 1));
+      if (crossing.flows > over.quiet_flows() && weight(load) > weight(heaviest)) heaviest = load;
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,9 +20,8 @@ constexpr Paths only(Path path) { return 1U << static_cast<unsigned>(path); }
 constexpr Paths kEveryPath = 0b1111;
 constexpr Paths kThroughNics = only(Path::kNetwork) | only(Path::kMixed);
 
-/// The most loaded uplink on a group's way, if the round put enough through it to fill it.
+/// The most loaded uplink of one tier on a group's way, if the round put enough through it to fill it.
 struct Load {
-  int tier = 0;
   int flows = 0;
   int fitted = 0;
 
@@ -35,7 +35,10 @@ struct Shape {
   int size = 1;
   /// How many switch tiers it climbs.
   int tiers = 0;
-  Load load;
+  /// The last stands for all higher tiers too.
+  std::array<Load, 3> loads;
+
+  bool loaded() const { return loads != std::array<Load, 3>(); }
 
   auto operator<=>(const Shape&) const = default;
 };
