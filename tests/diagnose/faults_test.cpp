@@ -70,14 +70,14 @@ const std::vector<Planted> kPlanted = {
     {"OversubscribedAlltoall", kOversubscribed, "", "passed", 5, "", "communication/nccl-alltoall"},
     {"SlowUplinksByDesign", "racks: 6, nodesPerRack: 4, tiers: [{oversubscription: 8}]", "", "passed", 9},
 
-    {"WhichGpu", kRacks, "{kind: slow-gpu, node: node-020, device: 6}", "gpu node-020 Slow gpu6", 5, "",
+    {"WhichGpu", kRacks, "{kind: slow-gpu, node: node-020, device: 6}", "gpu node-020 Slow gpu6", 6, "",
      kProbe},
-    {"WhichRail", kRacks, "{kind: slow-nic, node: node-020, device: 3}", "nic node-020 Slow rail3", 5, "",
+    {"WhichRail", kRacks, "{kind: slow-nic, node: node-020, device: 3}", "nic node-020 Slow rail3", 6, "",
      kProbe},
     {"WhichGpuCorrupts", kRacks, "{kind: wrong-data, node: node-020, device: 1}",
      "gpu node-020 WrongData gpu1", 5, "", kProbe},
     {"SwappedRails", kRacks, "{kind: swapped-rails, node: node-020, device: 4}",
-     "nic node-020 Slow rail4,rail5", 5, "", kProbe},
+     "nic node-020 Slow rail4,rail5", 6, "", kProbe},
     {"RailLeaf", kRacks, "{kind: slow-rail-leaf, switch: leaf-03, device: 2}",
      "switch leaf-03 Slow rail2; untested node-[033-048] GroupFailed", 6, "", kProbe},
 

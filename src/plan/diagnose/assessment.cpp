@@ -14,7 +14,8 @@ Case open_case(const Suspect& suspect, const Settings& settings) {
   std::map<std::tuple<Paths, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
     const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
-    one.weight += hypothesis.probability * (in_full ? 1 : settings.thorough ? 0.3 : 0.04);
+    const double thorough_share = hypothesis.chance > 0.5 ? 0.3 : 0.08;
+    one.weight += hypothesis.probability * (in_full ? 1 : settings.thorough ? thorough_share : 0.04);
     kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
   }
   one.best = &*std::ranges::max_element(suspect.hypotheses, {}, [&](const Hypothesis& hypothesis) {
@@ -60,7 +61,9 @@ void find_what_is_open(Assessment& state) {
   for (Case& one : state.cases) {
     if (one.convicted) {
       spent += 1 - one.probability();
-      one.open = spent > allowed;
+      // Two hiccups that happen to be alike look just like a fault, and a third run is cheap beside a good
+      // node.
+      one.open = spent > allowed || (one.shown.size() < 3 && allowed < 0.05);
       continue;
     }
     for (const Exposure& exposure : one.part().exposures) {
@@ -109,7 +112,8 @@ void set_faults_apart(Assessment& state) {
     if (one.convicted && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
       state.nodes[part.index].out = true;
     if (one.convicted && part.kind == PartKind::kPair) state.nodes[part.other].out = true;
-    if (one.probability() > kLikely && (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
+    if (one.probability() > (one.best->chance == 1 ? kLikely : 0.95) &&
+        (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
       switches.push_back(&part);
   }
   const auto below = [&](const Part* part) { return state.layout.switches[part->index].nodes; };

@@ -57,7 +57,7 @@ class FindingWriter {
     for (const int i : case_.shown) losses.push_back(state_.posterior.levels.deviations[i].loss);
     std::ranges::sort(losses);
     const double loss = losses[losses.size() / 2];
-    if (loss < state_.settings.temperament.least_loss && !example.missed) return std::nullopt;
+    if (loss < state_.layout.least_loss && !example.missed) return std::nullopt;
     finding.slowdown = std::round((1 - std::exp(-loss)) * 1e3) / 1e3;
     if (!example.missed) finding.reason = Reason::kSlow;
     finding.message =

@@ -32,13 +32,26 @@ class LargeRetest {
 
   void add() {
     const Spread spread = best_spread();
+    const Nodes shunned = constant_companions();
     for (const Nodes& suspects : deal(spread)) {
-      const Nodes group = round_.fill(suspects, path_, spread.size);
+      const Nodes group = round_.fill_shunning(suspects, path_, spread.size, shunned);
       if (std::ssize(group) * 2 > spread.size) round_.add(group, path_, kRetest);
     }
   }
 
  private:
+  /// The nodes that were there whenever the likeliest suspect failed. Beside them it cannot be told from a
+  /// pair.
+  Nodes constant_companions() const {
+    const std::vector<int>& shown = suspects_[0]->shown;
+    if (shown.size() < 2) return {};
+    Nodes companions = state_.samples[shown.back()].nodes;
+    for (const int i : shown)
+      std::erase_if(companions,
+                    [&](int node) { return !std::ranges::binary_search(state_.samples[i].nodes, node); });
+    return companions;
+  }
+
   /// Each group that takes a suspect out of its rack crosses that rack's uplink.
   int most_groups() const {
     std::map<int, int> ways_out;

@@ -77,6 +77,9 @@ Layout::Layout(const Cohort& cohort, const Cluster& cluster, const Settings& set
     if (!clique.empty()) cliques[clique_of.back()].nodes.push_back(node);
   }
   pair_up_uplinks(*this);
+  // A node at the edge of an unknown rack may always meet its neighbours across a few switches.
+  constexpr double kLossOfHiddenTiers = 0.11;
+  least_loss = std::max(settings.temperament.least_loss, unplaced.size() > 16 ? kLossOfHiddenTiers : 0);
 }
 
 std::map<int, int> Layout::crossed_by(std::span<const int> group) const {

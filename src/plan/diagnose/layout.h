@@ -68,6 +68,8 @@ struct Layout {
   std::vector<Clique> cliques;
   Range unplaced;
   int tiers = 0;
+  /// The least loss that counts as a fault here.
+  double least_loss = 0;
 };
 
 }  // namespace muster::diagnosis

@@ -15,10 +15,10 @@ constexpr double kWrongDataHiccups = 1e-6;
 }  // namespace
 
 Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
-                       std::span<const Hiccups> hiccups, const Temperament& temperament)
+                       std::span<const Hiccups> hiccups, double least_loss)
     : losses_{0}, shares_{0} {
   // A loss within the noise could not be shown in any reasonable number of rounds.
-  const double least = std::max(temperament.least_loss, 2.3 * levels.noise);
+  const double least = std::max(least_loss, 2.3 * levels.noise);
   for (double low = least; low < kGreatestLoss;) {
     const double high = low + std::max(1.2 * levels.noise, 0.02 + (low < 1.5 ? 0.06 : 0.15) * low);
     losses_.push_back((low + high) / 2);

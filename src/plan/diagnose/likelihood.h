@@ -23,7 +23,7 @@ class Likelihood {
  public:
   /// `hiccups` has an entry for each sample.
   Likelihood(std::span<const Sample> samples, const Levels& levels, std::span<const Hiccups> hiccups,
-             const Temperament& temperament);
+             double least_loss);
 
   Effect wrong_data() const { return static_cast<Effect>(losses_.size()); }
   Effect stop() const { return wrong_data() + 1; }

@@ -42,7 +42,7 @@ class Inference {
 
   Posterior pass(int sweeps) {
     Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
-    Likelihood likelihood(samples_, levels, hiccups_, settings_.temperament);
+    Likelihood likelihood(samples_, levels, hiccups_, layout_.least_loss);
     std::vector<Suspect> suspects;
     const auto consider = [&](const std::vector<Part>& parts) {
       for (const Part& part : parts) {

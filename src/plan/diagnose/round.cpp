@@ -80,7 +80,8 @@ Nodes Round::fill(Nodes group, Path path, int size, bool leave_rack) {
     Nodes mates = layout.cliques[layout.clique_of[anchor]].nodes;
     random_.shuffle(mates);
     for (const int node : mates) {
-      if (std::ssize(group) < size && spare_.contains(node) && node != anchor) group.push_back(node);
+      if (std::ssize(group) < size && spare_.contains(node) && std::ranges::find(group, node) == group.end())
+        group.push_back(node);
     }
     return group;
   }
@@ -93,6 +94,13 @@ Nodes Round::fill(Nodes group, Path path, int size, bool leave_rack) {
   }
   if (leave_rack) fill_from(group, layout.all(), size);
   return group;
+}
+
+Nodes Round::fill_shunning(Nodes group, Path path, int size, Nodes shunned) {
+  std::erase_if(shunned, [&](int node) { return spare_.erase(node) == 0; });
+  group = fill(std::move(group), path, size);
+  spare_.insert(shunned.begin(), shunned.end());
+  return fill(std::move(group), path, size);
 }
 
 /// Starts at a random place, so that a suspect meets other partners each time, and takes rack after rack.

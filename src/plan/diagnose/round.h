@@ -42,6 +42,8 @@ class Round {
   /// `group` with spare nodes added, the nearest first, until it has `size` or none is left that `path` can
   /// reach.
   Nodes fill(Nodes group, Path path, int size, bool leave_rack = true);
+  /// The same, taking `shunned` nodes only if the others do not suffice.
+  Nodes fill_shunning(Nodes group, Path path, int size, Nodes shunned);
   /// Adds pairs that cross a switch's uplink, to partners as different and as sound as can be, until `wanted`
   /// cross it or no more can without filling it.
   void cross(int over, int wanted, const char* purpose);
