@@ -5,8 +5,8 @@
 #include <openssl/rand.h>
 #include <openssl/ssl.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/error.h"
 
@@ -18,7 +18,7 @@ constexpr std::string_view kIdentity = "muster";
 unsigned copy_key(SSL* ssl, unsigned char* key, unsigned capacity) {
   const auto* secret = static_cast<const std::string*>(SSL_get_app_data(ssl));
   if (secret->size() > capacity) return 0;
-  std::memcpy(key, secret->data(), secret->size());
+  std::ranges::copy(*secret, key);
   return static_cast<unsigned>(secret->size());
 }
 

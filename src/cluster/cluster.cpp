@@ -36,7 +36,7 @@ void check_node_name(std::string_view name) {
   if (name.empty() || name.size() > 253 || name[0] == '-' || !std::ranges::all_of(name, allowed)) {
     throw InvalidInput(fmt::format(
         "'{}' is not a node name: use up to 253 letters, digits and . - _ : @, and do not start with a dash",
-        name.substr(0, 260)));
+        printable(name.substr(0, 260))));
   }
 }
 

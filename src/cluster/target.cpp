@@ -63,7 +63,7 @@ std::string explain_empty_target(const Cluster& cluster, const Target& target) {
     parts.push_back(fmt::format("{} matches {}", what, select_nodes(cluster, part).size()));
   };
   for (const auto& [key, value] : target.node_selector)
-    count(key + "=" + value, {.node_selector = {{key, value}}});
+    count(fmt::format("{}={}", key, value), {.node_selector = {{key, value}}});
   for (const LabelExpression& expression : target.match_expressions) {
     count(expression.key + " " + expression.op, {.match_expressions = {expression}});
   }

@@ -161,6 +161,9 @@ std::string yaml_hint(std::string_view text, int line) {
     const std::string_view content = lines[at - 1];
     if (contains(content, "{{"))
       return fmt::format(" (line {} holds a template's {{{{ ... }}}}: render it first)", at);
+    if (content.starts_with("```")) return fmt::format(" (line {} is a Markdown code fence: remove it)", at);
+    if (contains(content, "\xC2\xA0"))
+      return fmt::format(" (line {} holds a no-break space, as text copied from a web page may)", at);
     if (contains(content.substr(0, content.find_first_not_of(" \t")), "\t")) {
       return fmt::format(" (line {} is indented with a tab: use spaces)", at);
     }

@@ -26,6 +26,14 @@ std::string kind_of_device(std::string_view device) {
   return device.starts_with("mlx") || device.starts_with("rail") ? "nic" : "node";
 }
 
+/// A rail can be named even where its node cannot.
+std::string only_slow_device(const JobResult& result) {
+  if (result.violations.empty()) return "";
+  const std::string& first = result.violations[0].figure.site.device;
+  const auto is_first = [&](const Violation& violation) { return violation.figure.site.device == first; };
+  return std::ranges::all_of(result.violations, is_first) ? first : "";
+}
+
 class Attribution {
  public:
   Attribution(const WorkflowSpec& workflow, const Evidence& evidence, const AttributionRules& rules)
@@ -105,12 +113,15 @@ class Attribution {
       return blamed != narrowest_.end() && blamed->second < suspects.size();
     };
     if (!result.culprits.empty() || (suspects.size() > 1 && std::ranges::any_of(suspects, explains))) return;
+    const std::string device = only_slow_device(result);
     for (const std::string& node : suspects) {
       record(job,
-             {.name = node,
+             {.kind = kind_of_device(device),
+              .name = node,
               .reason = result.reason,
               .confidence = 1.0 / static_cast<double>(suspects.size()),
               .convicted = suspects.size() == 1,
+              .device = device,
               .message = result.message},
              suspects.size());
     }

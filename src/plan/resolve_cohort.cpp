@@ -23,13 +23,13 @@ std::vector<Domain> cut_into_domains(const CategoryInputs& inputs, const AlikeNo
   const std::string key = chosen != inputs.options.end() ? chosen->second.value.text() : kCliqueLabel;
   std::map<std::string, Strings, decltype(&natural_less)> racks(natural_less);
   for (const Node* node : alike.nodes) {
-    const std::string* rack = key == kCliqueLabel ? &node->clique : node->label(key);
+    const std::string* label = node->label(key);
+    const std::string rack = key == kCliqueLabel ? node->clique : label != nullptr ? *label : "";
     if (inputs.scale != Scale::kIntraRack) {
       racks[""].push_back(node->name);
-    } else if (rack != nullptr && !rack->empty()) {
-      racks[*rack].push_back(node->name);
+    } else if (!rack.empty()) {
+      racks[rack].push_back(node->name);
     } else {
-      const std::string* label = node->label(key);
       const char* fault = label == nullptr ? "missing" : label->empty() ? "empty" : "a zero UUID";
       excluded.untested.push_back({node->name, Reason::kNoTopologyLabel,
                                    fmt::format("it is in no rack: its label {} is {}", key, fault)});

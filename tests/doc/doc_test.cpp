@@ -47,6 +47,8 @@ TEST(Doc, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(error_in("{\"a\": 1,\n\"b\": [}"), HasSubstr("f:2: not valid JSON"));
   EXPECT_THAT(error_in("a:\n\tb: 1\n"), HasSubstr("tab"));
   EXPECT_THAT(error_in("a: {{ .Values.x }}\n"), HasSubstr("render it first"));
+  EXPECT_THAT(error_in("```yaml\na: 1\n```\n"), HasSubstr("line 1 is a Markdown code fence"));
+  EXPECT_THAT(error_in("a:\xC2\xA0x\nb: 1\n"), HasSubstr("line 1 holds a no-break space"));
   EXPECT_THAT(error_in(","), HasSubstr("f:1: not valid YAML"));
   EXPECT_THAT(error_in("a: &x [*x]"), HasSubstr("its own anchor"));
 }

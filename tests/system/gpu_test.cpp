@@ -44,8 +44,8 @@ TEST_F(WithGpuDoubles, SoIsOneThatComputesWrongly) {
 
 TEST_F(WithGpuDoubles, ASlowRailIsNamedWithItsPair) {
   const Ended ended = with_faults("slow-rail:1:node4", "communication/gpu-rails", {"--max-bytes", "1M"});
-  EXPECT_THAT(ended.named("findings"), ElementsAre("node3 ValidationFailed", "node4 ValidationFailed"));
-  EXPECT_THAT(ended.json()["findings"].items().at(0)["message"].text(), HasSubstr("on rail1"));
+  EXPECT_THAT(ended.named("findings"),
+              ElementsAre("node3 rail1 ValidationFailed", "node4 rail1 ValidationFailed"));
 }
 
 TEST_F(WithGpuDoubles, ANodeThatLostAGpuFailsByNameAndTheRestRun) {
