@@ -1,6 +1,7 @@
 #include "cli/preparation.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/hostlist.h"
 #include "base/poller.h"
@@ -49,12 +50,21 @@ void drop_presumption(Cluster& cluster) {
   }
 }
 
-void open_backend(const Certification& certification, Backend& backend, Cluster& cluster) {
-  Strings nodes;
-  for (const Node* node : select_fleet(certification, cluster).ready) nodes.push_back(node->name);
+/// Where the nodes are capped, one that turns out to be unfit makes room for another, which must be opened
+/// too.
+void open_backend(Certification certification, Backend& backend, Cluster& cluster) {
+  certification.any_nodes.reset();
   catch_interrupts();
-  backend.open(nodes, cluster);
-  drop_presumption(cluster);
+  std::set<std::string> opened;
+  while (true) {
+    Strings nodes;
+    for (const Node* node : select_fleet(certification, cluster).ready) {
+      if (opened.insert(node->name).second) nodes.push_back(node->name);
+    }
+    if (nodes.empty()) return;
+    backend.open(nodes, cluster);
+    drop_presumption(cluster);
+  }
 }
 
 /// A manifest for a GPU cluster can be previewed on a laptop, where no node of the local backend would match.

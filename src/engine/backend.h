@@ -71,7 +71,7 @@ class Backend {
   /// The nodes, as far as they are known without touching them. Throws InvalidInput or CouldNotTest.
   virtual Cluster inventory() = 0;
   /// Gets `nodes` ready to run jobs, and corrects `cluster` by what it finds: a node that cannot be reached
-  /// becomes not ready. Throws CouldNotTest.
+  /// becomes not ready. It may be called again with further nodes. Throws CouldNotTest.
   virtual void open(const Strings& /*nodes*/, Cluster& /*cluster*/) {}
   /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
   virtual bool watch_nodes() { return false; }

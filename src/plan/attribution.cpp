@@ -43,7 +43,7 @@ class Attribution {
     for (size_t cohort = 0; cohort < workflow_.cohorts.size(); ++cohort) excuse_common_cause(cohort);
     std::vector<std::pair<const Job*, Strings>> failures;
     for (const Job& job : evidence_.jobs) {
-      if (job.failed() && !excused_.contains(&job) && job.result->reason != Reason::kAgentLost) {
+      if (job.failed() && !excused_.contains(&job) && !explained_by_loss(job)) {
         failures.emplace_back(&job, suspects_of(job));
       }
     }
@@ -88,6 +88,15 @@ class Attribution {
                                    count_of(jobs.size(), "job"), jobs[0]->result->message)};
       }
     }
+  }
+
+  /// A node that dies takes its group's workload down with it, also where that does not run through the
+  /// agents.
+  bool explained_by_loss(const Job& job) const {
+    const auto is_lost = [&](const std::string& node) { return evidence_.lost_nodes.contains(node); };
+    return job.result->reason == Reason::kAgentLost ||
+           (is_crash_or_hang(job) && job.result->culprits.empty() &&
+            std::ranges::any_of(job.trial.nodes, is_lost));
   }
 
   Strings suspects_of(const Job& job) const {

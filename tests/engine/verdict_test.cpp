@@ -170,6 +170,13 @@ TEST(Verdict, OneLostAgentIsEvidenceAndLaterCategoriesGoOnWithoutIt) {
   EXPECT_EQ(result.groups.back(), "n[1-2,4-8]");
 }
 
+TEST(Verdict, ANodeThatDiesUnderMpiExplainsItsGroupsCrash) {
+  const Result result = with_second_pair(
+      {.output = nccl_banner(), .exit_code = 1, .other_events = {{5s, NodeLost{"n4", "silent"}}}});
+  EXPECT_THAT(result.findings(), ElementsAre("n4 AgentLost"));
+  EXPECT_THAT(result.untested(), ElementsAre("n3 GroupFailed"));
+}
+
 TEST(Verdict, ManyAgentsLostTogetherBlameNobody) {
   const Behaviour lost{.other_events = {{5s, NodeLost{"n1", "silent"}},
                                         {6s, NodeLost{"n2", "silent"}},

@@ -50,6 +50,13 @@ TEST_F(OverSsh, AHostThatCannotBeReachedIsNamedAlsoUnderAGpuTarget) {
   EXPECT_THAT(certify(on_hosts("down", {manifest})).named("untested"), ElementsAre("down NotReady"));
 }
 
+TEST_F(OverSsh, UnderANodeCapAnotherHostTakesTheUnreachableOnesPlace) {
+  const Ended ended = certify(on_hosts("down,h[1-3]", {"--category", "communication/cpu-all-reduce",
+                                                       "--max-bytes", "1K", "--max-nodes", "2"}));
+  EXPECT_THAT(ended.named("untested"), ElementsAre("down NotReady", "h3 NodeCap"));
+  EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 2);
+}
+
 TEST_F(OverSsh, WhenMusterIsKilledTheHostsEndTheirTestsAndRemoveTheProbe) {
   env["MUSTER_PROBE_DRILL"] = "hang";
   const pid_t pid = start(on_hosts("h[1-2]", {"certify", "--category", "communication/cpu-all-reduce"}));

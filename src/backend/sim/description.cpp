@@ -74,7 +74,7 @@ std::vector<size_t> rack_sizes(const Doc& doc, std::string_view source) {
     throw InvalidInput(place(source, doc["rackSizes"].line()) +
                        ": give either rackSizes, or racks and nodesPerRack");
   }
-  const std::vector<size_t> sizes =
+  std::vector<size_t> sizes =
       listed ? from_doc<std::vector<size_t>>(doc["rackSizes"])
              : std::vector<size_t>(doc["racks"].integer(2), doc["nodesPerRack"].integer(4));
   size_t total = 0;
