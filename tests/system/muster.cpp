@@ -65,16 +65,26 @@ pid_t MusterTest::start(Strings arguments) {
   };
   const Fd output = create("output");
   const Fd errors = create("errors");
-  // The shell outlives muster, so that whatever muster leaves behind is not cleared away for it.
-  Strings words = {"env",         "-u",
-                   "MUSTER_TEST", "sh",
-                   "-c",          R"(MUSTER_TEST=$0 "$@"; echo $? >"$0/status"; exec sleep 600)",
-                   folder.path(), build_path("muster")};
+  // The outer shell outlives muster, so that whatever muster leaves behind is not cleared away for it.
+  const std::string runner =
+      folder.script("runner", R"(export MUSTER_TEST=${0%/*}; echo $$ >"$MUSTER_TEST/pid"; exec "$@")");
+  Strings words = {"env",
+                   "-u",
+                   "MUSTER_TEST",
+                   "sh",
+                   "-c",
+                   R"("$@"; echo $? >"$0"; exec sleep 600)",
+                   folder.path("status"),
+                   runner,
+                   build_path("muster")};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  std::filesystem::remove(folder.path("status"));
+  for (const char* stale : {"status", "pid"}) std::filesystem::remove(folder.path(stale));
   background_.emplace(
       ProcessSpec{.words = words, .env = env, .output = output.get(), .errors = errors.get()});
-  return await(build_path("muster") + " ");
+  pid_t pid = 0;
+  if (!eventually([&] { return static_cast<bool>(std::ifstream(folder.path("pid")) >> pid); }))
+    throw std::runtime_error("muster did not start");
+  return pid;
 }
 
 Ended MusterTest::finish() {
