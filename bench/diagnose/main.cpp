@@ -49,7 +49,9 @@ struct Score {
   }
 };
 
-void accuracy(const Plan& plan) {
+// Each of these three returns whether its targets hold.
+
+bool accuracy(const Plan& plan) {
   std::map<std::string, std::array<Score, 3>> scores;
   Strings rows;
   Strings suites;
@@ -74,9 +76,15 @@ void accuracy(const Plan& plan) {
       fmt::print("{:10.1f}%{:7.3f}{:6.1f}", 100 * exact / trials, wrong / trials, rounds / trials);
     fmt::print("\n");
   }
+  const auto meets = [&](const char* suite, double least_exact, double most_rounds) {
+    const Score& own = scores[suite][0];
+    return own.exact >= least_exact * own.trials && own.rounds <= most_rounds * own.trials &&
+           own.wrong <= 0.01 * own.trials;
+  };
+  return meets("all common", 0.98, 5) && meets("all hard", 0.95, 7) && meets("all flaky", 0.9, 12);
 }
 
-void calibration(const Plan& plan) {
+bool calibration(const Plan& plan) {
   constexpr auto kBounds = std::to_array({0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 1.0});
   struct Bin {
     double parts = 0;
@@ -103,9 +111,11 @@ void calibration(const Plan& plan) {
   for (size_t i = 1; i < bins.size(); ++i)
     print(fmt::format("{} to {}", kBounds.at(i - 1), kBounds.at(i)), bins.at(i));
   print("final findings", reported);
+  return reported.faulty >= 0.99 * reported.parts;
 }
 
-void speed(const Plan& plan) {
+bool speed(const Plan& plan) {
+  bool holds = true;
   fmt::print(
       "Simulated. Weighing and planning the slowest round, and the whole process's peak memory so far.\n");
   fmt::print("{:14}{:>7}{:>8}{:>7}{:>9}{:>6}\n", "scenario", "nodes", "rounds", "exact", "seconds", "MB");
@@ -117,16 +127,18 @@ void speed(const Plan& plan) {
     getrusage(RUSAGE_SELF, &usage);
     fmt::print("{:14}{:7}{:8}{:>7}{:9.3f}{:6}\n", scenario.name, setting.nodes(), answer.rounds,
                answer.accused == setting.planted ? "yes" : "no", seconds, usage.ru_maxrss / 1024);
+    holds = holds && seconds < 1 && usage.ru_maxrss / 1024 < 500;
   });
+  return holds;
 }
 
 int run(const Strings& words) {
-  const std::map<std::string, void (*)(const Plan&)> modes = {
+  const std::map<std::string, bool (*)(const Plan&)> modes = {
       {"accuracy", accuracy}, {"calibration", calibration}, {"speed", speed}};
   Plan plan;
   if (!words.empty() && words[0] == "speed")
     plan = {1, {102, 1024}, {"healthy", "traced", "quarter-bad", "needs-32"}};
-  if (!words.empty() && words[0] == "calibration") plan.only = {"common", "hard", "flaky"};
+  if (!words.empty() && words[0] == "calibration") plan = {.trials = 3, .only = {"common", "hard", "flaky"}};
   if (words.size() > 1) plan.trials = static_cast<int>(parse_int(words[1]).value_or(0));
   if (words.size() > 2) {
     plan.racks.clear();
@@ -141,8 +153,9 @@ int run(const Strings& words) {
     fmt::print(stderr, kUsage);
     return 2;
   }
-  modes.at(words[0])(plan);
-  return 0;
+  if (modes.at(words[0])(plan)) return 0;
+  fmt::print(stderr, "A target was missed.\n");
+  return 1;
 }
 
 }  // namespace

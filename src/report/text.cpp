@@ -102,11 +102,16 @@ void show_workflow(TextPage& page, const Workflow& workflow, const Standing& sta
   const WorkflowSpec& spec = workflow.spec;
   const std::string asked =
       spec.requested_scale ? fmt::format(" ({} was asked for)", name_of(*spec.requested_scale)) : "";
-  page.line(2, fmt::format("{}  {}  {}{}, {} of {} passed", spec.category, shout(standing.outcome),
-                           name_of(spec.scale), asked, std::ranges::count_if(workflow.jobs, &Job::passed),
-                           count_of(workflow.jobs.size(), "job")));
-  if (spec.scale == Scale::kDiagnose && !workflow.jobs.empty())
-    page.line(6, count_of(workflow.jobs.back().round - workflow.jobs.front().round + 1, "round"));
+  // A diagnosis judges parts and not jobs, so how many of those passed would mislead.
+  const std::vector<Job>& jobs = workflow.jobs;
+  const std::string tally = spec.scale == Scale::kDiagnose && !jobs.empty()
+                                ? count_of(jobs.size(), "job") + " in " +
+                                      count_of(jobs.back().round - jobs.front().round + 1, "round")
+                                : fmt::format("{} of {} passed", std::ranges::count_if(jobs, &Job::passed),
+                                              count_of(jobs.size(), "job"));
+  page.line(2, fmt::format("{}  {}  {}{}, {}", spec.category, shout(standing.outcome), name_of(spec.scale),
+                           asked, tally));
+
   std::vector<Strings> rows;
   for (const MetricSummary& summary : summarise_metrics(workflow)) {
     if (summary.metric == kAlgBandwidth && summary.threshold.empty()) continue;

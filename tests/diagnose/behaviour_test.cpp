@@ -68,6 +68,26 @@ TEST(Diagnose, FillsNoUplinkUnlessAsked) {
   EXPECT_EQ(most_flows("saturateUplinks: true"), 16);
 }
 
+TEST(Diagnose, ReportsOversubscriptionAsTheDesign) {
+  const Diagnosis diagnosis(
+      "racks: 4, nodesPerRack: 8, noise: 0, nodeSpread: 0, tiers: [{oversubscription: 2}]",
+      "saturateUplinks: true");
+  EXPECT_EQ(diagnosis.summary(), "passed");
+  EXPECT_TRUE(diagnosis.warns("tier 1 full, the best group keeps 50%"));
+}
+
+TEST(Diagnose, EachGpuModelIsComparedWithItself) {
+  const auto node = [](int number, const std::string& model) {
+    return "node" + std::to_string(number) + " Ready nvidia.com/gpu.count=" + (model == "L40" ? "2" : "8") +
+           ",nvidia.com/gpu.product=NVIDIA-" + model + "\n";
+  };
+  std::string inventory;
+  for (int number = 0; number < 20; ++number) inventory += node(number, number % 5 == 0 ? "L40" : "H200");
+  const muster::Run run = simulate_inventory(inventory, kNccl, "testScale: diagnose");
+  EXPECT_EQ(run.workflows[0].spec.cohorts.size(), 2);
+  EXPECT_EQ(judge_run(run).standing.passed.size(), 20);
+}
+
 TEST(Diagnose, SaysWhichPartsItCannotTellApart) {
   const Diagnosis diagnosis(
       "racks: 9, nodesPerRack: 8, tiers: [{}, {children: 4}], faults: [{kind: lossy-uplink, switch: "

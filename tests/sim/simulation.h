@@ -16,9 +16,9 @@ class NoJournal final : public Journal {
   void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
 };
 
-/// Runs one category on a simulated cluster. `cluster` and `options` are the members of YAML maps.
-inline Run simulate(const std::string& cluster, const std::string& category,
-                    const std::string& options = {}) {
+/// Runs one category on the simulator. `options` are the members of a YAML map.
+inline Run simulate_inventory(const std::string& inventory, const std::string& category,
+                              const std::string& options) {
   static const Catalog catalog = Catalog::load();
   const size_t slash = category.find('/');
   const Certification certification = read_manifest(
@@ -27,13 +27,19 @@ inline Run simulate(const std::string& cluster, const std::string& category,
           category.substr(0, slash) + ", variant: " + category.substr(slash + 1) + ", options: {" + options +
           "}}]}}",
       "certification.yaml");
-  const auto backend = make_sim_backend("{kind: SimulatedCluster, " + cluster + "}", "cluster.yaml");
+  const auto backend = make_sim_backend(inventory, "cluster.yaml");
   Run run{.cluster = backend->inventory()};
   for (WorkflowSpec& spec : resolve_workflows(certification, catalog, run.cluster, false))
     run.workflows.push_back({.spec = std::move(spec)});
   backend->open(nodes_of(run), run.cluster);
   NoJournal journal;
   return drive(std::move(run), *backend, journal, [](const Run&, const Changes&, Time) {});
+}
+
+/// `cluster` holds the members of a SimulatedCluster.
+inline Run simulate(const std::string& cluster, const std::string& category,
+                    const std::string& options = {}) {
+  return simulate_inventory("{kind: SimulatedCluster, " + cluster + "}", category, options);
 }
 
 }  // namespace muster::test

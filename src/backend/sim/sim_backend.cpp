@@ -35,7 +35,7 @@ class SimBackend final : public Backend {
   std::vector<Invocation> describe(const Launch& launch) const override {
     Strings words = launch.command->words;
     if (launch.command->launch == LaunchKind::kProbe) words.insert(words.begin(), "muster-probe");
-    return {{"simulated on " + compress_hostlist(launch.nodes), std::move(words), launch.command->env}};
+    return {{compress_hostlist(launch.nodes) + " (simulated)", std::move(words), launch.command->env}};
   }
 
   void start(const Launch& launch) override {

@@ -46,6 +46,7 @@ class Doubts {
     require_passes();
     require_thresholds();
     require_closing_run();
+    note_oversubscription();
     note_limits();
   }
 
@@ -71,8 +72,10 @@ class Doubts {
     if (part.kind == PartKind::kSetup) {
       weigh_setup(one);
     } else if (one.convicted) {
-      if (part.kind == PartKind::kNode && is_obstacle(latest.reason))
+      // Those with a finding are settled already. The others met an obstacle, which blames no hardware.
+      if (!slows && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
         leave_untested(part.index, latest.reason, latest.message);
+      if (!slows && part.kind == PartKind::kPair) leave_untested(part.other, latest.reason, latest.message);
       if (part.kind == PartKind::kNode && slows && !settled_[part.index])
         warn(layout_.names[part.index] + " is slower than its peers, though by too little to call a fault");
     } else if (one.open && state_.doubts[one.shown.back()] > 0.3) {
@@ -92,7 +95,7 @@ class Doubts {
     const std::string message =
         one.shown.size() == 1
             ? first.message
-            : fmt::format("all {} like its own failed alike, which points at the set-up; the first: {}",
+            : fmt::format("all {} of one kind failed alike, which points at the set-up; the first: {}",
                           count_of(one.shown.size(), "run"), first.message);
     const Reason reason = first.outcome == Outcome::kCouldNotTest ? first.reason : Reason::kCommonCause;
     for (const int sample : one.shown) {
@@ -248,6 +251,25 @@ class Doubts {
       if (sample.ending != Ending::kRan || (sample.missed && sample.shape.path == main_path()))
         leave_all_untested(sample, Reason::kCommonCause,
                            "the run of all cleared nodes failed with no part to blame: ");
+    }
+  }
+
+  /// With too few switches to compare, only the user can tell this from a fault.
+  void note_oversubscription() {
+    // By tiers climbed: the best figure with the uplinks quiet, and with them full.
+    std::map<int, std::array<double, 2>> best;
+    for (const Sample& sample : state_.samples) {
+      if (!sample.figure || sample.size() != state_.settings.small || sample.shape.tiers == 0) continue;
+      double& figure = best[sample.shape.tiers][sample.shape.loaded() ? 1 : 0];
+      figure = std::max(figure, std::exp(*sample.figure));
+    }
+    for (const auto& [tiers, figures] : best) {
+      if (const auto [quiet, full] = figures; full > 0 && full < 0.8 * quiet) {
+        warn(
+            fmt::format("with the uplinks of tier {} full, the best group keeps {:.0f}% of its speed; that "
+                        "is taken for the design",
+                        tiers, 100 * full / quiet));
+      }
     }
   }
 

@@ -11,6 +11,12 @@
 namespace muster::diagnosis {
 namespace {
 
+/// A run that could not test for this reason blames no hardware, however often it happens on one node.
+bool is_obstacle(Reason reason) {
+  return reason == Reason::kGpuBusy || reason == Reason::kMisconfigured ||
+         reason == Reason::kMeasurementMissing;
+}
+
 /// A node's GPUs and host are in every run; its links only in some.
 std::string kind_of_node(const Case& one) {
   std::map<Paths, double> shares;
@@ -48,6 +54,10 @@ class FindingWriter {
     finding.confidence = std::min(finding.confidence, 0.9999);
     for (const int i : case_.shown) finding.jobs.push_back(state_.samples[i].job->name);
     finding.reproduce = reproduce_command(*example.job, workflow_);
+    // One group does not fill an uplink.
+    if (needs_saturation(case_, state_))
+      finding.reproduce =
+          shell_quote({"muster", "diagnose", "--category", workflow_.category, "--saturate-uplinks"});
     finding.intermittent = case_.best->chance < 1;
     if (example.ending != Ending::kRan) {
       finding.message = fmt::format("{}: {}", how_often(), result.message);
@@ -185,11 +195,6 @@ std::string describe_part(const Part& part, const Layout& layout) {
       break;
   }
   return "the set-up or the design";
-}
-
-bool is_obstacle(Reason reason) {
-  return reason == Reason::kGpuBusy || reason == Reason::kMisconfigured ||
-         reason == Reason::kMeasurementMissing;
 }
 
 }  // namespace muster::diagnosis

@@ -15,7 +15,4 @@ void add_doubts(const Assessment& state, bool finished, Conclusion& conclusion);
 /// "node-007", "the uplink of leaf-03".
 std::string describe_part(const Part& part, const Layout& layout);
 
-/// A run that could not test for this reason blames no hardware, however often it happens on one node.
-bool is_obstacle(Reason reason);
-
 }  // namespace muster::diagnosis
