@@ -8,14 +8,24 @@ namespace {
 
 constexpr double kLikely = 0.5;
 
-Case open_case(const Suspect& suspect, const Settings& settings) {
+Case open_case(const Suspect& suspect, const Assessment& state) {
+  const Settings& settings = state.settings;
+  const std::vector<Exposure>& exposures = suspect.part.exposures;
+  const auto last_failure = std::find_if(exposures.rbegin(), exposures.rend(), [&](const Exposure& exposure) {
+    return !state.sound(exposure.sample);
+  });
+  // A fault that stays away for so many runs is left as a warning.
+  const bool given_up = last_failure - exposures.rbegin() >= settings.passes + 3;
   Case one{.suspect = &suspect};
   // Hypotheses that differ only in the size of the loss stand together.
   std::map<std::tuple<Paths, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
     const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
     const double thorough_share = hypothesis.chance > 0.5 ? 0.3 : 0.08;
-    one.weight += hypothesis.probability * (in_full ? 1 : settings.thorough ? thorough_share : 0.04);
+    one.weight += hypothesis.probability * (in_full             ? 1
+                                            : given_up          ? 0
+                                            : settings.thorough ? thorough_share
+                                                                : 0.04);
     kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
   }
   one.best = &*std::ranges::max_element(suspect.hypotheses, {}, [&](const Hypothesis& hypothesis) {
@@ -137,7 +147,7 @@ Assessment::Assessment(size_t cohort_index, const Layout& cohort_layout, const S
       samples(read_samples(evidence.jobs, cohort, layout, settings)),
       posterior(infer(samples, layout, settings)),
       nodes(layout.size()) {
-  for (const Suspect& suspect : posterior.suspects) cases.push_back(open_case(suspect, settings));
+  for (const Suspect& suspect : posterior.suspects) cases.push_back(open_case(suspect, *this));
   std::ranges::stable_sort(cases, std::greater(), &Case::probability);
   find_what_shows(*this);
   find_what_is_open(*this);
