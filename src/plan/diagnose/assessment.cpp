@@ -14,16 +14,14 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
   const auto last_failure = std::find_if(exposures.rbegin(), exposures.rend(), [&](const Exposure& exposure) {
     return !state.sound(exposure.sample);
   });
-  // A fault that stays away for so many runs is left as a warning.
-  const bool given_up = last_failure - exposures.rbegin() >= settings.passes + 3;
-  Case one{.suspect = &suspect};
+  Case one{.suspect = &suspect, .stays_away = last_failure - exposures.rbegin() >= settings.passes + 3};
   // Hypotheses that differ only in the size of the loss stand together.
   std::map<std::tuple<Paths, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
     const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
     const double thorough_share = hypothesis.chance > 0.5 ? 0.3 : 0.08;
     one.weight += hypothesis.probability * (in_full             ? 1
-                                            : given_up          ? 0
+                                            : one.stays_away    ? 0
                                             : settings.thorough ? thorough_share
                                                                 : 0.04);
     kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;

@@ -15,6 +15,8 @@ struct Case {
   const Hypothesis* best = nullptr;
   /// Its probability, with intermittent faults counted only in part: ruling them out takes many rounds.
   double weight = 0;
+  /// It has passed so often since it last failed that an intermittent fault is left as a warning.
+  bool stays_away = false;
   /// The anomalous samples that it accounts for and no other likely fault does.
   std::vector<int> shown;
   /// In how many rounds those were.

@@ -41,7 +41,7 @@ bool closing_would_settle(const Assessment& state) {
     const bool faint = likelihood.slows(best.effect) && likelihood.loss(best.effect) < kPlainLoss;
     const bool loaded = one.part().kind == PartKind::kUplink && best.stress > 1;
     if (!has_failed && (faint || loaded || (best.paths & only(Path::kNetwork)) == 0)) return false;
-    risk += one.probability();
+    risk += one.stays_away ? one.weight : one.probability();
   }
   return risk < (has_failed ? 0.2 : 0.3);
 }

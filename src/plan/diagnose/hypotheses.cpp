@@ -51,9 +51,9 @@ double family_odds(const Family& family, double population, const Census& census
   return rate / (1 - rate);
 }
 
-/// Whether the runs leave it any chance, even if other faults excuse all that they can.
-bool is_tenable(const Hypothesis& hypothesis, const Part& part, std::span<const Sample> samples,
-                const Likelihood& likelihood) {
+/// Its odds if other faults excuse all that they can, or 0 if even those are not worth weighing.
+double best_odds(const Hypothesis& hypothesis, const Part& part, std::span<const Sample> samples,
+                 const Likelihood& likelihood) {
   double bound = hypothesis.prior;
   int rivals = 1;
   int contradictions = 0;
@@ -63,12 +63,12 @@ bool is_tenable(const Hypothesis& hypothesis, const Part& part, std::span<const 
     const std::vector<Effect>& shown = likelihood.effects_shown(exposure.sample);
     if (!shown.empty() && shown.back() >= hypothesis.effect) ratio = std::max(ratio, 1.0);
     ratio = hypothesis.chance * ratio + 1 - hypothesis.chance;
-    if (ratio < 1e-3 && ++contradictions == (part.kind == PartKind::kSetup ? 1 : 3)) return false;
+    if (ratio < 1e-3 && ++contradictions == (part.kind == PartKind::kSetup ? 1 : 3)) return 0;
     bound = std::min(bound * ratio, 1e200);
     if (!shown.empty()) rivals = std::max(rivals, samples[exposure.sample].size());
   }
   // Among many rivals each is unlikely, although together they are not.
-  return bound > 3e-5 / (part.kind == PartKind::kPair ? 1.0 * rivals * rivals : rivals);
+  return bound > 3e-5 / (part.kind == PartKind::kPair ? 1.0 * rivals * rivals : rivals) ? bound : 0;
 }
 
 /// The stresses from which a fault may show: the least of all, and those of anomalous runs. Each comes with
@@ -111,6 +111,7 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
                            [&](const Exposure& one) { return likelihood.anomalous(one.sample); }))
     return {};
   std::vector<Hypothesis> hypotheses;
+  std::vector<double> bounds;
   for (const auto& [paths, scope_share] : scopes_of(part, samples)) {
     for (const auto& [stress, borne] : thresholds_of(part, paths, samples, likelihood)) {
       Hypothesis one{.paths = paths, .stress = stress, .borne = borne};
@@ -139,12 +140,23 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
           }
           one.effect = effect;
           one.prior = odds * (slows ? likelihood.share(effect) : 1);
-          if (is_tenable(one, part, samples, likelihood)) hypotheses.push_back(one);
+          if (const double bound = best_odds(one, part, samples, likelihood); bound > 0) {
+            hypotheses.push_back(one);
+            bounds.push_back(bound);
+          }
         }
       }
     }
   }
-  return hypotheses;
+  // In a huge cluster there is no time for a part's far-fetched hypotheses.
+  constexpr double kHuge = 4000;
+  if (part.kind != PartKind::kNode || population < kHuge || bounds.empty()) return hypotheses;
+  const double least = std::ranges::max(bounds) * 1e-3;
+  std::vector<Hypothesis> kept;
+  for (size_t i = 0; i < bounds.size(); ++i) {
+    if (bounds[i] > least) kept.push_back(hypotheses[i]);
+  }
+  return kept;
 }
 
 }  // namespace muster::diagnosis

@@ -25,7 +25,7 @@ class LargeRetest {
     const int reach = state_.reach_of(suspects[0]->part().index, path);
     for (const int node : round.spare()) spare_ += state_.reach_of(node, path) == reach ? 1 : 0;
     for (const Case* one : suspects) {
-      failed_at_ = std::max(failed_at_, one->best->stress);
+      failed_at_ = std::max(failed_at_, size_needed(*one));
       lasting_ = std::max(lasting_, std::min(1.0, 2 * state_.doubt_about(*one)));
     }
   }
@@ -151,6 +151,7 @@ double chance_of_showing(const Case& one, int size) {
   double showing = 0;
   double total = 1e-300;
   for (const Hypothesis& hypothesis : one.suspect->hypotheses) {
+    if (one.stays_away && hypothesis.chance < 1) continue;
     const auto beyond = [](int stress) { return share_needing_more(PartKind::kNode, stress); };
     const double share =
         (beyond(hypothesis.borne) - beyond(std::clamp(size, hypothesis.borne, hypothesis.stress))) /
@@ -159,6 +160,14 @@ double chance_of_showing(const Case& one, int size) {
     total += hypothesis.probability * hypothesis.chance;
   }
   return showing / total;
+}
+
+int size_needed(const Case& one) {
+  if (!one.stays_away) return one.best->stress;
+  return std::ranges::max(
+             one.suspect->hypotheses, {},
+             [](const Hypothesis& hypothesis) { return hypothesis.chance == 1 ? hypothesis.probability : 0; })
+      .stress;
 }
 
 void retest_in_large_groups(Round& round, Path path, const std::vector<const Case*>& suspects) {

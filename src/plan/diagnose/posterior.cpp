@@ -101,7 +101,8 @@ class Inference {
 
   void learn_from(const Posterior& posterior) {
     soundness_ = posterior.soundness;
-    learn_hiccups(posterior.likelihood);
+    // Before anything has been retried, many failures are better put down to many faults.
+    if (!samples_.empty() && samples_.back().round > 0) learn_hiccups(posterior.likelihood);
     census_.clear();
     // Runs that no plain fault of one part explains may be a pair's doing.
     std::vector<bool> explained(samples_.size());

@@ -118,7 +118,7 @@ struct Docket {
         small.emplace_back(part.index, path);
         if (one.weight > 0.05) not_to_fill_with.push_back(part.index);
       } else {
-        const auto scale = std::bit_width(static_cast<unsigned>(one.best->stress - 1));
+        const auto scale = std::bit_width(static_cast<unsigned>(size_needed(one) - 1));
         large[{scale, path, state.reach_of(part.index, path)}].push_back(&one);
         pairs_over_large -= 3 * one.weight;
       }

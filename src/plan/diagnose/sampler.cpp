@@ -53,7 +53,7 @@ class Sampler {
     if (blame_.work() < effort / 4) sweep(0);
     std::vector<double> faultless(parts_in_.size());
     int sweeps = 0;
-    for (; sweeps <= most_sweeps / 100 || (sweeps < most_sweeps && blame_.work() < effort); ++sweeps) {
+    for (; sweeps == 0 || (sweeps < most_sweeps && blame_.work() < effort); ++sweeps) {
       sweep(1);
       for (int i = 0; i < std::ssize(faultless); ++i) faultless[i] += blame_.faultless(i);
     }

@@ -38,7 +38,7 @@ struct Shape {
   /// The last stands for all higher tiers too.
   std::array<Load, 3> loads;
 
-  bool loaded() const { return loads != std::array<Load, 3>(); }
+  bool loaded() const { return std::ranges::max(loads).flows > 0; }
 
   auto operator<=>(const Shape&) const = default;
 };
