@@ -182,5 +182,51 @@ TEST(Training, ARunThatBreaksDownGoesOnFromItsCheckpointAndLosesGoodput) {
   EXPECT_EQ(with_breakdowns(1, 0).launches.size(), 1);
 }
 
+// NVCRE #389: a retry was judged on the attempt before it, and declared stalled.
+TEST(Training, ANewAttemptGetsItsOwnTimeToStart) {
+  const Result result =
+      certify(training("checkpoint: {maxRestarts: 1}, stallMultiplier: 3"), kEight,
+              [attempt = 0](const Launch&) mutable {
+                Behaviour behaviour = stepping(1, 10, 5);
+                behaviour.exit_code = 1;
+                return attempt++ == 0 ? behaviour : Behaviour{.output = "step 6 took 10\n", .takes = 10min};
+              });
+  EXPECT_EQ(result.outcome(), "passed");
+}
+
+// NVCRE #389: a lost write of the status forfeited the retry.
+TEST(Training, ARestartThatWasNeverRecordedIsMadeOnResuming) {
+  class DiesAtRestart final : public Journal {
+   public:
+    void record(const muster::Run& run, const Changes& /*changes*/) override {
+      if (run.workflows[0].jobs[0].attempts > 1) throw std::logic_error("killed");
+      stored = run;
+    }
+    void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
+    muster::Run stored;
+  } journal;
+  Behaviour crash = stepping(1, 10, 5);
+  crash.exit_code = 1;
+  EXPECT_THROW(carry_out(
+                   plan(training("checkpoint: {maxRestarts: 1}"), kEight),
+                   [&](const Launch&) { return crash; }, &journal),
+               std::logic_error);
+  const Result resumed = carry_out(journal.stored, [](const Launch&) { return stepping(6, 10); });
+  EXPECT_EQ(resumed.outcome(), "passed");
+  EXPECT_EQ(resumed.job(0)["training"]["loggedSteps"].integer(), 5);
+}
+
+// NVCRE #177 and PR #63: a finished run's goodput moved between reads, and its last steps were lost.
+TEST(Training, FiguresCoverTheLastLineAndAreFixedAtTheEnd) {
+  Behaviour behaviour = stepping(1, 9);
+  behaviour.output = "step 10 took 10";
+  const Result result = certify(training(""), kEight, [&](const Launch&) { return behaviour; });
+  EXPECT_EQ(result.job(0)["training"]["lastStep"].integer(), 10);
+  EXPECT_GT(result.job(0)["metrics"]["goodputRatio"].number(), 0);
+  const Result later = carry_out(result.run, measuring(1));
+  EXPECT_THAT(later.launches, IsEmpty());
+  EXPECT_EQ(later.job(0), result.job(0));
+}
+
 }  // namespace
 }  // namespace muster::test
