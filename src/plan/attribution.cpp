@@ -146,7 +146,7 @@ class Attribution {
   }
 
   void account_for_the_rest() {
-    std::unordered_map<std::string_view, const Job*> last_setback;
+    std::unordered_map<std::string, const Job*> last_setback;
     for (const Job& job : evidence_.jobs) {
       if (!job.result || job.passed()) continue;
       for (const std::string& node : job.trial.nodes) last_setback[node] = &job;

@@ -9,8 +9,8 @@
 namespace muster {
 namespace {
 
-std::unordered_map<std::string_view, Duration> passed_load(const Evidence& evidence) {
-  std::unordered_map<std::string_view, Duration> load;
+std::unordered_map<std::string, Duration> passed_load(const Evidence& evidence) {
+  std::unordered_map<std::string, Duration> load;
   for (const Job& job : evidence.jobs) {
     if (!job.passed()) continue;
     for (const std::string& node : job.trial.nodes)

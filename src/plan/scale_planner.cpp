@@ -21,7 +21,7 @@ std::vector<Trial> ScalePlanner::next_round(const Evidence& evidence) const {
 }
 
 std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int iteration) const {
-  std::unordered_map<std::string_view, bool> passed;
+  std::unordered_map<std::string, bool> passed;
   for (auto job = evidence.jobs.rbegin(); job != evidence.jobs.rend() && job->trial.iteration == iteration;
        ++job) {
     for (const std::string& node : job->trial.nodes) passed.emplace(node, job->passed());
@@ -52,7 +52,7 @@ std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int 
 }
 
 Conclusion ScalePlanner::conclude(const Evidence& evidence) const {
-  std::unordered_map<std::string_view, std::set<int>> passed_iterations;
+  std::unordered_map<std::string, std::set<int>> passed_iterations;
   for (const Job& job : evidence.jobs) {
     if (!job.passed()) continue;
     for (const std::string& node : job.trial.nodes) passed_iterations[node].insert(job.trial.iteration);
