@@ -162,7 +162,9 @@ void add_coverage(Round& round) {
   if (!round.empty() || (nodes >= kFewNodes && !has_run_large(state, Path::kNetwork))) add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
     const auto lacks_passes = [&](const Record& record) {
-      return record.passes > 0 && still_needs(record, passes);
+      // An intermittent fault shows just once in the usual runs far more often than never.
+      const int further = state.settings.thorough && record.tries > record.passes ? 1 : 0;
+      return record.passes > 0 && still_needs(record, passes + further);
     };
     if (nodes >= kFewNodes && !has_run_large(state, path)) add_large_groups(round, path, lacks_large_pass);
     if (nodes >= kFewNodes) add_large_groups(round, path, lacks_passes);
