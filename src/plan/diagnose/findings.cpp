@@ -64,6 +64,7 @@ class FindingWriter {
       return is_obstacle(result.reason) ? std::nullopt : std::optional(finding);
     }
     std::vector<double> losses;
+    losses.reserve(case_.shown.size());
     for (const int i : case_.shown) losses.push_back(state_.posterior.levels.deviations[i].loss);
     std::ranges::sort(losses);
     const double loss = losses[losses.size() / 2];

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <queue>
+#include <ranges>
 #include <set>
 
 #include "base/random.h"
@@ -35,11 +36,11 @@ class Sampler {
     std::vector<std::vector<int>> rivals(samples.size());
     for (int s = 0; s < std::ssize(suspects); ++s) {
       const std::vector<Exposure>& exposures = suspects[s].part.exposures;
-      for (auto one = exposures.rbegin(); one != exposures.rend(); ++one) {
-        if (!likelihood.anomalous(one->sample)) continue;
-        parts_in_[one->sample].push_back(s);
+      for (const Exposure& one : std::views::reverse(exposures)) {
+        if (!likelihood.anomalous(one.sample)) continue;
+        parts_in_[one.sample].push_back(s);
         if (steps_of_[s] == kMostStepsPerPart) continue;
-        rivals[one->sample].push_back(s);
+        rivals[one.sample].push_back(s);
         ++steps_of_[s];
       }
     }
