@@ -43,7 +43,7 @@ fi
 
 if [ -n "${MUSTER_CHECKPOINT_DIR:-}" ]; then
   # A restart must find the job's own checkpoint, and no other group or later run may.
-  checkpoints=$MUSTER_CHECKPOINT_DIR/muster-$MUSTER_RUN-$MUSTER_JOB
+  checkpoints=$MUSTER_CHECKPOINT_DIR/muster-${MUSTER_RUN:?}-${MUSTER_JOB:?}
   mkdir -p -- "$checkpoints" || cannot "checkpointDir for torchrun: not found on $(uname -n), and it cannot be made"
   set -- "$@" --save "$checkpoints" --load "$checkpoints"
 fi
