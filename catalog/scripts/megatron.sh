@@ -29,7 +29,7 @@ if [ -z "$megatron" ]; then
   trap 'rm -rf "$clone"' EXIT
   trap 'exit 143' TERM
   megatron=$clone/megatron-lm
-  if ! GIT_TERMINAL_PROMPT=0 git -c advice.detachedHead=false clone --quiet --depth 1 --branch "$MUSTER_SOURCE_REF" \
+  if ! GIT_TERMINAL_PROMPT=0 git -c advice.detachedHead=false clone --quiet --depth 1 --branch "${MUSTER_SOURCE_REF:?}" \
     -- "$MUSTER_SOURCE_REPO" "$megatron" || [ ! -f "$megatron/pretrain_gpt.py" ]; then
     cannot "Megatron-LM for torchrun: not found at $MUSTER_SOURCE_REF in sourceRepo, or $(uname -n) cannot clone it"
   fi
