@@ -14,6 +14,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+include(cmake/Grpc.cmake)
 
 add_subdirectory(src)
 

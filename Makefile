@@ -29,6 +29,7 @@ fuzz:
 lint:
 	scripts/install-packages build test lint
 	cmake --preset default
+	cmake --build --preset default --target protos
 	scripts/lint
 
 format:

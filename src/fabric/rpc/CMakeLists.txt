@@ -1,0 +1,1 @@
+muster_proto(fabric_proto muster/fabric/v1/controller.proto)
