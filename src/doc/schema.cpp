@@ -181,6 +181,16 @@ Schema Schema::with(Rule further_rule) && {
   return std::move(*this);
 }
 
+Schema Schema::matching(std::string server_pattern) && {
+  pattern = std::move(server_pattern);
+  return std::move(*this);
+}
+
+Schema Schema::on_server(std::string expression, std::string message) && {
+  server_rules.push_back({std::move(expression), std::move(message)});
+  return std::move(*this);
+}
+
 const Schema::Field* Schema::find(std::string_view name) const {
   const auto found = std::ranges::find(record_fields, name, &Field::name);
   return found == record_fields.end() ? nullptr : &*found;

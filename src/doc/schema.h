@@ -18,6 +18,11 @@ struct Schema {
   /// A further rule. It throws InvalidInput with the cause alone; the place is added for it.
   using Rule = std::function<void(const Doc&)>;
 
+  struct ServerRule {
+    std::string expression;
+    std::string message;
+  };
+
   // Out of line, as for Doc: the type is recursive.
   explicit Schema(Kind of_kind);
   Schema(const Schema& other);
@@ -36,6 +41,9 @@ struct Schema {
   double minimum = -1e18;
   double maximum = 1e18;
   Rule rule;
+  /// As much of `rule` as a Kubernetes API server can check: a string's RE2 pattern, and CEL over `self`.
+  std::string pattern;
+  std::vector<ServerRule> server_rules;
 
   static Schema any();
   /// Any scalar is taken as a string, since people write `true` and `8` unquoted.
@@ -51,6 +59,8 @@ struct Schema {
   static Schema record(std::vector<Field> fields, Rule rule = {});
 
   Schema with(Rule further_rule) &&;
+  Schema matching(std::string server_pattern) &&;
+  Schema on_server(std::string expression, std::string message) &&;
 
   /// Null if a record has no such field.
   const Field* find(std::string_view name) const;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/command_line.h"
+#include "kube/config.h"
+
+namespace muster {
+
+/// --kubeconfig, --context and -n,--namespace, as kubectl has them.
+std::vector<Parameter> cluster_flags();
+kube::ConfigChoice chosen_cluster(const Arguments& arguments);
+
+}  // namespace muster

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/command_line.h"
+
+namespace muster {
+namespace kube {
+class Manager;
+}
+
+/// Some controllers of `muster operator`, with the flags that set them up.
+struct OperatorPart {
+  std::vector<Parameter> parameters;
+  /// Throws InvalidInput.
+  std::function<void(kube::Manager& manager, const Arguments& arguments)> add_to;
+};
+
+// Each is defined in operator_NAME.cpp, and listed in operator.cpp.
+
+}  // namespace muster

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "crd/definition.h"
+
+namespace muster::crd {
+
+// In run_kinds.cpp.
+Definition certification();
+Definition workload_run();
+Definition workflow();
+Definition job();
+
+Definition log_profile();
+
+}  // namespace muster::crd
