@@ -6,6 +6,7 @@ option(MUSTER_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(MUSTER_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Compiler.cmake)
+include(cmake/Labs.cmake)
 include(cmake/Targets.cmake)
 
 find_package(fmt REQUIRED)

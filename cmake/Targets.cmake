@@ -16,11 +16,11 @@ function(muster_library name)
   endif()
 endfunction()
 
-# muster_test(NAME [SYSTEM] [USES target...] [RUNS target...])
+# muster_test(NAME [SYSTEM] [LAB name] [USES target...] [RUNS target...])
 # Makes NAME_test from the current folder's sources. Unit tests also run under the sanitizers;
-# SYSTEM tests drive the built programs that RUNS lists.
+# SYSTEM tests drive the built programs that RUNS lists, in the LAB if one is named.
 function(muster_test name)
-  cmake_parse_arguments(ARG "SYSTEM" "" "USES;RUNS" ${ARGN})
+  cmake_parse_arguments(ARG "SYSTEM" "LAB" "USES;RUNS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE ${ARG_USES} test_support)
@@ -34,6 +34,11 @@ function(muster_test name)
     set(label unit)
     add_dependencies(unit_tests ${name}_test)
   endif()
+  set(in_lab)
+  if(ARG_LAB)
+    muster_lab(${ARG_LAB})
+    set(in_lab FIXTURES_REQUIRED ${ARG_LAB}_lab RUN_SERIAL TRUE)
+  endif()
   gtest_discover_tests(${name}_test TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label} TIMEOUT 300)
+                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label} TIMEOUT 300 ${in_lab})
 endfunction()

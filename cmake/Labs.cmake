@@ -1,0 +1,13 @@
+# muster_lab(NAME)
+# Has ctest run `lab/NAME up` before the first test that needs the fixture NAME_lab, and `down` after the last.
+function(muster_lab name)
+  get_property(declared GLOBAL PROPERTY muster_${name}_lab)
+  if(declared)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY muster_${name}_lab TRUE)
+  add_test(NAME lab.${name}.up COMMAND "${PROJECT_SOURCE_DIR}/lab/${name}" up)
+  add_test(NAME lab.${name}.down COMMAND "${PROJECT_SOURCE_DIR}/lab/${name}" down)
+  set_tests_properties(lab.${name}.up PROPERTIES FIXTURES_SETUP ${name}_lab SKIP_RETURN_CODE 77 TIMEOUT 1200)
+  set_tests_properties(lab.${name}.down PROPERTIES FIXTURES_CLEANUP ${name}_lab TIMEOUT 300)
+endfunction()
