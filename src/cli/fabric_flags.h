@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/command_line.h"
+#include "fabric/rpc/client.h"
+
+namespace muster {
+
+/// What the flags that reach a partition controller are called.
+struct FabricFlagNames {
+  const char* address;
+  /// Of tls-ca, tls-cert, tls-key, token-file and timeout.
+  const char* prefix;
+};
+/// For commands that have nothing else to connect to, and for all others.
+constexpr FabricFlagNames kServerFlags{"--server", "--"};
+constexpr FabricFlagNames kFabricFlags{"--fabric", "--fabric-"};
+
+std::vector<Parameter> fabric_flags(FabricFlagNames names = kFabricFlags);
+/// What is not given comes from MUSTER_FABRIC_SERVER, MUSTER_FABRIC_TLS_CA and so on. Throws InvalidInput.
+fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names = kFabricFlags);
+
+}  // namespace muster
