@@ -137,10 +137,11 @@ void run_keeper(const KeeperTask& task) {
   const int signals = signalfd(-1, &all, SFD_NONBLOCK);
 
   int status = 0;
-  bool stop_wanted = false;
+  Time stop_at = Time::max();
+  const auto want_stop = [&] { stop_at = std::min(stop_at, current_time() + Duration(task.linger_ms)); };
   Time kill_at = Time::max();
   while (reap(child, status)) {
-    if ((stop_wanted || child == 0) && kill_at == Time::max()) {
+    if ((current_time() >= stop_at || child == 0) && kill_at == Time::max()) {
       kill_at = current_time() + Duration(task.grace_ms);
       kill(-group, SIGTERM);
       kill(-group, SIGCONT);
@@ -150,10 +151,11 @@ void run_keeper(const KeeperTask& task) {
     if (stopping && (current_time() >= kill_at || kill(-group, 0) != 0)) kill_own_children();
     std::array<pollfd, 2> watched = {
         {{.fd = signals, .events = POLLIN}, {.fd = kLifeline, .events = POLLIN}}};
-    poll(watched.data(), stopping ? 1 : 2, stopping ? 50 : -1);
-    if (watched[1].revents != 0) stop_wanted = true;
+    const bool ending = stopping || stop_at != Time::max();
+    poll(watched.data(), ending ? 1 : 2, ending ? 50 : -1);
+    if (watched[1].revents != 0) want_stop();
     for (signalfd_siginfo info{}; read(signals, &info, sizeof info) > 0;) {
-      if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT) stop_wanted = true;
+      if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT) want_stop();
     }
   }
   tell_owner(status);

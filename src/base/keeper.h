@@ -14,6 +14,7 @@ struct KeeperTask {
   /// A socket to the owner. The keeper writes two ints to it: errno of starting the child (0 on
   /// success), then, once every descendant is gone, the child's wait status. Its closing means "stop".
   int lifeline;
+  int linger_ms;
   int grace_ms;
 };
 

@@ -19,13 +19,13 @@
 namespace muster {
 namespace {
 
-Strings merged_environment(const Environment& added) {
+Strings merged_environment(const ProcessSpec& spec) {
+  Environment inherited = own_environment();
+  for (const std::string& name : spec.unset) inherited.erase(name);
+  Environment all = spec.env;
+  all.merge(inherited);
   Strings entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!added.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
-  }
-  for (const auto& [name, value] : added) entries.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : all) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
 }
 
@@ -58,18 +58,28 @@ int milliseconds_until(Time limit) {
 
 }  // namespace
 
+Environment own_environment() {
+  Environment env;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const size_t equals = text.find('='); equals != std::string_view::npos)
+      env.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return env;
+}
+
 std::string ExitStatus::describe() const {
   if (signal != 0) return fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
   return fmt::format("exited with status {}", code);
 }
 
-Process::Process(const ProcessSpec& spec) : grace_(spec.grace) {
+Process::Process(const ProcessSpec& spec) : grace_(spec.linger + spec.grace) {
   assert(!spec.words.empty());
   const std::string& name = spec.words[0];
   const auto program = contains(name, "/") ? name : find_program(name);
   if (!program) throw CouldNotTest(fmt::format("cannot run {}: it is not in PATH", name));
   Strings words = spec.words;
-  Strings variables = merged_environment(spec.env);
+  Strings variables = merged_environment(spec);
   const std::vector<char*> arguments = pointers_to(words);
   const std::vector<char*> environment = pointers_to(variables);
   const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
@@ -84,7 +94,8 @@ Process::Process(const ProcessSpec& spec) : grace_(spec.grace) {
                 .environment = environment.data(),
                 .descriptors = {or_null(spec.input), or_null(spec.output), or_null(spec.errors), spec.extra},
                 .lifeline = theirs.get(),
-                .grace_ms = static_cast<int>(spec.grace.count())});
+                .linger_ms = static_cast<int>(spec.linger.count()),
+.grace_ms = static_cast<int>(spec.grace.count())});
   }
   theirs.close();
   lifeline_ = std::move(ours);

@@ -14,6 +14,8 @@ namespace muster {
 
 using Environment = std::map<std::string, std::string>;
 
+Environment own_environment();
+
 struct ExitStatus {
   int code = 0;
   /// The signal that ended the process, or 0 if it exited.
@@ -29,12 +31,16 @@ struct ProcessSpec {
   Strings words;
   /// Set on top of this process's own environment.
   Environment env;
+  /// Variables of this process that the child does not inherit.
+  Strings unset;
   /// Borrowed descriptors for the child; -1 is /dev/null.
   int input = -1;
   int output = -1;
   int errors = -1;
   /// If set, it becomes the child's descriptor 3.
   int extra = -1;
+  /// How long a child that is to stop has to end by itself, before SIGTERM.
+  Duration linger{};
   /// How long the child has between SIGTERM and SIGKILL.
   Duration grace = std::chrono::seconds(5);
 };

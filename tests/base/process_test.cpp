@@ -21,6 +21,18 @@ pid_t read_pid(int fd) {
   return static_cast<pid_t>(parse_int(trim(line)).value());
 }
 
+TEST(Process, ALingeringChildEndsByItselfAndAnUnsetVariableIsNotInherited) {
+  Process lingering({.words = {"sh", "-c", "sleep 0.3; exit 7"}, .linger = std::chrono::minutes(1)});
+  lingering.stop();
+  EXPECT_EQ(lingering.wait(std::chrono::minutes(2)).value().code, 7);
+  Process overstaying({.words = {"sleep", "600"}, .linger = Duration(100)});
+  overstaying.stop();
+  EXPECT_EQ(overstaying.wait(std::chrono::minutes(2)).value().signal, SIGTERM);
+
+  ASSERT_TRUE(own_environment().contains("PATH"));
+  EXPECT_FALSE(run_process({.words = {"printenv", "PATH"}, .unset = {"PATH"}}, std::chrono::minutes(1)).status.ok());
+}
+
 TEST(Process, PassesWordsEnvironmentAndInputUntouched) {
   const ProcessResult result = run_process(
       {.words = {"sh", "-c", R"(cat; printf '%s|%s' "$1" "$X"; echo oops >&2; exit 7)", "-", "a b;$(c)"},

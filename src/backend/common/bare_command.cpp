@@ -83,6 +83,26 @@ std::string rendezvous_of(const Launch& launch) {
   return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
+Environment group_variables(const Launch& launch, const std::string& first_host) {
+  const std::string count = std::to_string(launch.nodes.size());
+  if (launch.command->launch != LaunchKind::kTorch && launch.nodes.size() == 1) return {{"MUSTER_NODE_COUNT", count}};
+  const std::string rendezvous = rendezvous_of(launch);
+  return {{"MUSTER_NODE_COUNT", count},
+          {"PET_NNODES", count},
+          {"PET_NPROC_PER_NODE", std::to_string(launch.command->ranks_per_node)},
+          {"PET_MASTER_ADDR", first_host},
+          {"PET_MASTER_PORT", rendezvous.substr(rendezvous.rfind(':') + 1)}};
+}
+
+Environment own_network_variables() {
+  Environment env = own_environment();
+  std::erase_if(env, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return !name.starts_with("NCCL_") && !name.starts_with("GLOO_") && !name.starts_with("MUSTER_PROBE_");
+  });
+  return env;
+}
+
 std::string host_of(const std::string& node) { return node.substr(node.find('@') + 1); }
 
 std::string find_probe(const std::string& folder) {
@@ -92,6 +112,17 @@ std::string find_probe(const std::string& folder) {
   if (!find_program(probe))
     throw CouldNotTest(fmt::format("{} is missing; it is built with muster and belongs beside it", probe));
   return probe;
+}
+
+std::string pack_probe(const std::string& folder) {
+  const std::filesystem::path home = std::filesystem::path(find_probe(folder)).parent_path();
+  Strings words = {"tar", "-I", "gzip -1", "-chf", "-", "-C", home, "muster-probe"};
+  if (std::filesystem::exists(home / "muster-probe-cpu")) words.emplace_back("muster-probe-cpu");
+  ProcessResult packed = run_process({.words = words}, std::chrono::minutes(2));
+  if (!packed.status.ok())
+    throw CouldNotTest(
+        fmt::format("cannot pack the probe: tar {}: {}", packed.status.describe(), trim(packed.errors)));
+  return std::move(packed.output);
 }
 
 }  // namespace muster

@@ -18,11 +18,20 @@ ProgramRequest bare_program(const Launch& launch);
 /// run.
 std::string rendezvous_of(const Launch& launch);
 
+/// What tells every node of a job about its group, also in torchrun's terms. `first_host` is where the others
+/// reach its first node.
+Environment group_variables(const Launch& launch, const std::string& first_host);
+
+/// The network settings in muster's own environment, which travel to the nodes as they do under srun.
+Environment own_network_variables();
+
 /// A node's name without the user@ that ssh takes.
 std::string host_of(const std::string& node);
 
 /// muster-probe: in `folder` if that is given, otherwise beside this program. Throws CouldNotTest if it is
 /// not there.
 std::string find_probe(const std::string& folder);
+/// The probe and its plug-in as a gzipped tar archive. Throws CouldNotTest.
+std::string pack_probe(const std::string& folder);
 
 }  // namespace muster

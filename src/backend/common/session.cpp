@@ -7,8 +7,8 @@
 
 namespace muster {
 
-std::string Session::listen(const std::string& host) {
-  listener_ = listen_tcp(host + ":0");
+std::string Session::listen(const std::string& host, int port) {
+  listener_ = listen_tcp(fmt::format("{}:{}", host, port));
   return fmt::format("{}:{}", host, local_port(listener_.get()));
 }
 

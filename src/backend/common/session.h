@@ -20,8 +20,9 @@ class Session {
 
   /// For the agents' standard input, and for nowhere else.
   const std::string& secret() const { return secret_; }
-  /// Lets agents connect to `host`, and returns the address to give them. Throws CouldNotTest.
-  std::string listen(const std::string& host);
+  /// Lets agents connect to `host`, and returns the address to give them. Port 0 takes a free one. Throws
+  /// CouldNotTest.
+  std::string listen(const std::string& host, int port = 0);
   /// Takes a connection that the backend made to an agent.
   void attach(Fd socket);
   /// Only an expected node is admitted, and only once.

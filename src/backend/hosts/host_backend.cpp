@@ -4,33 +4,37 @@
 
 #include <algorithm>
 
-#include "agent/rules.h"
 #include "backend/common/bare_command.h"
 #include "base/hostlist.h"
 
 namespace muster {
 
 HostBackend::HostBackend(BackendConfig config)
-    : config_(std::move(config)), watch_(config_.inventory_path), session_(config_.agent_timeout) {}
+    : AgentBackend(config.agent_timeout), config_(std::move(config)), watch_(config_.inventory_path) {}
 
-Strings HostBackend::doubts_about(const Command& command) const {
-  Strings doubts;
-  for (const auto& [name, value] : command.env) {
-    if (command.launch != LaunchKind::kProbe || agent_passes_on(name, value)) continue;
-    doubts.push_back(
-        fmt::format("{} is not set for the probe: agents pass on only the GPU and network libraries' "
-                    "settings, and no paths",
-                    name));
-  }
-  return doubts;
+void HostBackend::open(const Strings& nodes, Cluster& cluster) {
+  start_agents(nodes, cluster);
+  if (surveys_nodes()) survey(nodes, cluster);
 }
 
-ProgramRequest HostBackend::probe_request(const Command& command) const {
-  ProgramRequest request{command.words, command.env};
-  request.env.merge(default_variables());
-  std::erase_if(request.env,
-                [](const auto& variable) { return !agent_passes_on(variable.first, variable.second); });
-  return request;
+void HostBackend::start_agents(const Strings& nodes, Cluster& cluster) {
+  // Enough to keep an uplink busy with copies of the probe, and few enough for a jump host.
+  constexpr size_t kMostConnecting = 32;
+  Strings connecting;
+  for (auto next = nodes.begin(); next != nodes.end() || !connecting.empty();) {
+    for (; next != nodes.end() && connecting.size() < kMostConnecting; ++next) {
+      carriers_.try_emplace(*next, *next, carrier_for(*next), session());
+      connecting.push_back(*next);
+    }
+    for (const std::string& node : connecting) {
+      if (current_time() - carriers_.at(node).last_progress() < kOpeningPatience) continue;
+      session().lose(node, "its agent did not start within " + format_duration(kOpeningPatience));
+    }
+    wait_while_opening(current_time() + std::chrono::seconds(1), cluster);
+    std::erase_if(connecting, [&](const std::string& node) {
+      return session().is_ready(node) || !cluster.find(node)->not_ready.empty();
+    });
+  }
 }
 
 std::vector<ProgramRequest> HostBackend::programs_of(const Launch& launch) const {
@@ -47,29 +51,19 @@ std::vector<ProgramRequest> HostBackend::programs_of(const Launch& launch) const
     append(program.words);
     return {{std::move(words), std::move(program.env)}};
   }
-  const std::string rendezvous = rendezvous_of(launch);
+  program.env.merge(group_variables(launch, address_of(launch.nodes[0])));
   std::vector<ProgramRequest> programs(launch.nodes.size(), program);
   for (size_t rank = 0; rank < programs.size(); ++rank) {
     Environment& env = programs[rank].env;
     env["MUSTER_NODE"] = launch.nodes[rank];
     env["MUSTER_NODE_RANK"] = std::to_string(rank);
-    env["MUSTER_NODE_COUNT"] = std::to_string(programs.size());
-    if (command.launch != LaunchKind::kTorch && programs.size() == 1) continue;
-    env.insert({{"PET_NNODES", std::to_string(programs.size())},
-                {"PET_NPROC_PER_NODE", std::to_string(command.ranks_per_node)},
-                {"PET_NODE_RANK", std::to_string(rank)},
-                {"PET_MASTER_ADDR", address_of(launch.nodes[0])},
-                {"PET_MASTER_PORT", rendezvous.substr(rendezvous.rfind(':') + 1)}});
+    if (env.contains("PET_NNODES")) env.emplace("PET_NODE_RANK", std::to_string(rank));
   }
   return programs;
 }
 
 std::vector<Invocation> HostBackend::describe(const Launch& launch) const {
-  if (launch.command->launch == LaunchKind::kProbe) {
-    auto [words, env] = probe_request(*launch.command);
-    words.insert(words.begin(), "muster-probe");
-    return {{"each node, through its agent", std::move(words), std::move(env)}};
-  }
+  if (launch.command->launch == LaunchKind::kProbe) return {describe_probe(*launch.command)};
   std::vector<Invocation> invocations;
   for (auto& [words, env] : programs_of(launch))
     invocations.push_back({launch.nodes[invocations.size()], std::move(words), std::move(env)});
@@ -77,36 +71,32 @@ std::vector<Invocation> HostBackend::describe(const Launch& launch) const {
 }
 
 void HostBackend::start(const Launch& launch) {
-  const bool whole_group_there =
-      std::ranges::all_of(launch.nodes, [&](const std::string& node) { return session_.is_ready(node); });
-  if (!whole_group_there) return session_.fail(launch.job, launch.nodes);
-  if (launch.command->launch == LaunchKind::kProbe)
-    return session_.start(launch.job, launch.nodes, probe_request(*launch.command));
+  if (start_through_agents(launch)) return;
   std::vector<MemberSpec> members;
   for (ProgramRequest& program : programs_of(launch)) {
     const std::string& node = launch.nodes[members.size()];
     members.push_back({.node = launch.command->launch == LaunchKind::kMpi ? "" : node,
-                       .words = on_node(node, {session_.probe_path(node), "guard"}),
+                       .words = on_node(node, {session().probe_path(node), "guard"}),
                        .guarded = std::move(program)});
   }
   jobs_.start(launch.job, members);
 }
 
 void HostBackend::stop(const std::string& job) {
-  session_.stop(job);
+  session().stop(job);
   jobs_.stop(job);
 }
 
 std::vector<Event> HostBackend::wait(Time until) {
   Poller poller;
   poller.wake_by(until);
-  session_.watch(poller);
+  session().watch(poller);
   jobs_.watch(poller);
   for (auto& [node, carrier] : carriers_) carrier.watch(poller);
   poller.wait();
   std::vector<Event> events;
   watch_.collect(events);
-  session_.collect(events);
+  session().collect(events);
   jobs_.collect(events);
   for (const Event& event : events) {
     if (const auto* lost = std::get_if<NodeLost>(&event); lost != nullptr && carriers_.contains(lost->node))
@@ -119,9 +109,9 @@ Strings HostBackend::close() {
   Strings unconfirmed = jobs_.close();
   Strings asked;
   for (const auto& [node, carrier] : carriers_) {
-    if (session_.is_ready(node)) asked.push_back(node);
+    if (session().is_ready(node)) asked.push_back(node);
   }
-  session_.dismiss();
+  session().dismiss();
   const auto has_left = [&](const std::string& node) { return carriers_.at(node).status().has_value(); };
   const Time limit = current_time() + std::chrono::seconds(15);
   while (current_time() < limit && !std::ranges::all_of(asked, has_left)) wait(limit);

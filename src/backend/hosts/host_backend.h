@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "backend/common/agent_backend.h"
 #include "backend/common/config.h"
 #include "backend/common/inventory_watch.h"
 #include "backend/common/process_jobs.h"
@@ -12,11 +13,10 @@ namespace muster {
 
 /// A backend with no scheduler, which reaches each node by itself. The probe's tests go through one resident
 /// agent on each node; any other workload runs there under a guard.
-class HostBackend : public Backend {
+class HostBackend : public AgentBackend {
  public:
   void open(const Strings& nodes, Cluster& cluster) override;
   bool watch_nodes() override { return watch_.begin(); }
-  Strings doubts_about(const Command& command) const override;
   std::vector<Invocation> describe(const Launch& launch) const override;
   void start(const Launch& launch) override;
   void stop(const std::string& job) override;
@@ -27,7 +27,6 @@ class HostBackend : public Backend {
   explicit HostBackend(BackendConfig config);
 
   const BackendConfig& config() const { return config_; }
-  Session& session() { return session_; }
 
   /// Throws CouldNotTest.
   virtual CarrierSpec carrier_for(const std::string& node) = 0;
@@ -37,19 +36,14 @@ class HostBackend : public Backend {
   virtual Strings mpi_placement(const Launch& launch) const = 0;
   /// The host at which a group's other nodes reach its first.
   virtual std::string address_of(const std::string& node) const = 0;
-  /// Set for workloads unless they set them themselves.
-  virtual Environment default_variables() const = 0;
 
  private:
   void start_agents(const Strings& nodes, Cluster& cluster);
-  void survey(const Strings& nodes, Cluster& cluster);
-  ProgramRequest probe_request(const Command& command) const;
   /// What runs on each node; for MPI, on the first alone.
   std::vector<ProgramRequest> programs_of(const Launch& launch) const;
 
   BackendConfig config_;
   InventoryWatch watch_;
-  Session session_;
   std::map<std::string, Carrier> carriers_;
   ProcessJobs jobs_;
 };

@@ -1,9 +1,6 @@
 #include "backend/hosts/ssh_backend.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <filesystem>
 
 #include "backend/common/bare_command.h"
 #include "backend/hosts/host_backend.h"
@@ -19,17 +16,6 @@ namespace {
 constexpr const char* kStageAndRun =
     R"(d=$(mktemp -d "${1:-${TMPDIR:-/tmp}}/muster.XXXXXX") || exit; trap 'rm -rf "$d"' EXIT; )"
     R"(trap exit HUP PIPE TERM; head -c "$2" | tar -xzomf - -C "$d" && "$d/muster-probe" agent --node "$3")";
-
-std::string pack_probe(const std::string& folder) {
-  const std::filesystem::path home = std::filesystem::path(find_probe(folder)).parent_path();
-  Strings words = {"tar", "-I", "gzip -1", "-chf", "-", "-C", home, "muster-probe"};
-  if (std::filesystem::exists(home / "muster-probe-cpu")) words.emplace_back("muster-probe-cpu");
-  ProcessResult packed = run_process({.words = words}, std::chrono::minutes(2));
-  if (!packed.status.ok())
-    throw CouldNotTest(
-        fmt::format("cannot pack the probe: tar {}: {}", packed.status.describe(), trim(packed.errors)));
-  return std::move(packed.output);
-}
 
 class SshBackend final : public HostBackend {
  public:
@@ -63,19 +49,7 @@ class SshBackend final : public HostBackend {
 
   std::string address_of(const std::string& node) const override { return host_of(node); }
 
-  /// The network settings of muster's own environment travel with it, as they do under srun.
-  Environment default_variables() const override {
-    Environment env;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string_view text = *entry;
-      const size_t equals = text.find('=');
-      const bool travels =
-          text.starts_with("NCCL_") || text.starts_with("GLOO_") || text.starts_with("MUSTER_PROBE_");
-      if (travels && equals != std::string_view::npos)
-        env.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-    return env;
-  }
+  Environment default_variables() const override { return own_network_variables(); }
 
   std::string archive_;
 };
