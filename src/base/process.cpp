@@ -95,7 +95,7 @@ Process::Process(const ProcessSpec& spec) : grace_(spec.linger + spec.grace) {
                 .descriptors = {or_null(spec.input), or_null(spec.output), or_null(spec.errors), spec.extra},
                 .lifeline = theirs.get(),
                 .linger_ms = static_cast<int>(spec.linger.count()),
-.grace_ms = static_cast<int>(spec.grace.count())});
+                .grace_ms = static_cast<int>(spec.grace.count())});
   }
   theirs.close();
   lifeline_ = std::move(ours);

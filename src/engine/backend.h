@@ -7,7 +7,7 @@
 
 #include "catalog/workload.h"
 #include "cluster/cluster.h"
-#include "plan/job.h"
+#include "engine/run.h"
 
 namespace muster {
 
@@ -46,7 +46,12 @@ struct NodeObserved {
   Doc object;
 };
 
-using Event = std::variant<JobOutput, JobEnded, NodeLost, NodeObserved>;
+/// The backend can run nothing more, through no fault of the nodes.
+struct RunHalted {
+  Halt halt;
+};
+
+using Event = std::variant<JobOutput, JobEnded, NodeLost, NodeObserved, RunHalted>;
 
 /// A process that a launch starts, for previews.
 struct Invocation {
@@ -66,6 +71,8 @@ class Backend {
   virtual bool runs_containers() const { return false; }
   /// Whether `open` learns the nodes' GPUs from the nodes themselves.
   virtual bool surveys_nodes() const { return false; }
+  /// Whether `open` takes the nodes away from other users, so that none should be opened in vain.
+  virtual bool allocates_nodes() const { return false; }
   virtual Time now() const { return current_time(); }
 
   /// The nodes, as far as they are known without touching them. Throws InvalidInput or CouldNotTest.
@@ -73,6 +80,8 @@ class Backend {
   /// Gets `nodes` ready to run jobs, and corrects `cluster` by what it finds: a node that cannot be reached
   /// becomes not ready. It may be called again with further nodes. Throws CouldNotTest.
   virtual void open(const Strings& /*nodes*/, Cluster& /*cluster*/) {}
+  /// How long `open` waited for a scheduler, if it had to.
+  virtual std::optional<Queueing> queueing() const { return {}; }
   /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
   virtual bool watch_nodes() { return false; }
 

@@ -125,6 +125,12 @@ void Engine::handle(NodeObserved& event, Time /*now*/) {
   health_changed_ = true;
 }
 
+void Engine::handle(RunHalted& event, Time now) {
+  halt(std::move(event.halt));
+  // The ends that follow in the same step are then no evidence.
+  check_clocks(now);
+}
+
 void Engine::check_clocks(Time now) {
   if (now >= deadline_) {
     halt({Reason::kDeadlineExceeded,

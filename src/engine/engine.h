@@ -48,6 +48,7 @@ class Engine {
   void handle(JobEnded& event, Time now);
   void handle(NodeLost& event, Time now);
   void handle(NodeObserved& event, Time now);
+  void handle(RunHalted& event, Time now);
   void check_clocks(Time now);
   void stop_job(const std::string& name, Stop stop, Time now);
 

@@ -11,6 +11,18 @@
 
 namespace muster {
 
+/// Time spent in a scheduler's queue. It counts against no deadline, and is nobody's fault.
+struct Queueing {
+  Duration time{};
+  /// The scheduler's own, as last seen.
+  std::string reason;
+
+  static void fields(auto& self, auto&& field) {
+    field("timeMs", self.time);
+    field("reason", self.reason);
+  }
+};
+
 /// What is fixed when a run starts.
 struct RunHeader {
   std::string id;
@@ -25,6 +37,8 @@ struct RunHeader {
   /// Counted from the start, and afresh from each resumption.
   std::optional<Duration> deadline;
   Strings warnings;
+  /// Before the start.
+  std::optional<Queueing> queued;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -36,6 +50,7 @@ struct RunHeader {
     field("startedMs", self.started);
     field("deadlineMs", self.deadline);
     field("warnings", self.warnings);
+    field("queued", self.queued);
   }
 };
 
@@ -50,6 +65,20 @@ struct Halt {
   }
 };
 
+/// What muster did to a node because of a run's result, when asked to.
+struct NodeAction {
+  std::string node;
+  /// drained or resumed.
+  std::string action;
+  std::string reason;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("action", self.action);
+    field("reason", self.reason);
+  }
+};
+
 /// What changes as a run goes, apart from its workflows.
 struct RunStatus {
   std::vector<Loss> losses;
@@ -57,12 +86,14 @@ struct RunStatus {
   /// Unset while the run goes on, and after a crash.
   std::optional<Time> ended;
   Strings warnings;
+  std::optional<std::vector<NodeAction>> actions;
 
   static void fields(auto& self, auto&& field) {
     field("losses", self.losses);
     field("halt", self.halt);
     field("endedMs", self.ended);
     field("warnings", self.warnings);
+    field("actions", self.actions);
   }
 };
 

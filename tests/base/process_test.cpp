@@ -30,7 +30,8 @@ TEST(Process, ALingeringChildEndsByItselfAndAnUnsetVariableIsNotInherited) {
   EXPECT_EQ(overstaying.wait(std::chrono::minutes(2)).value().signal, SIGTERM);
 
   ASSERT_TRUE(own_environment().contains("PATH"));
-  EXPECT_FALSE(run_process({.words = {"printenv", "PATH"}, .unset = {"PATH"}}, std::chrono::minutes(1)).status.ok());
+  EXPECT_FALSE(
+      run_process({.words = {"printenv", "PATH"}, .unset = {"PATH"}}, std::chrono::minutes(1)).status.ok());
 }
 
 TEST(Process, PassesWordsEnvironmentAndInputUntouched) {

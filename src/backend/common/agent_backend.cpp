@@ -50,6 +50,7 @@ std::vector<Event> AgentBackend::wait_while_opening(Time until, Cluster& cluster
   if (interrupt_signal() != 0) throw CouldNotTest("interrupted before any job had started");
   std::vector<Event> events = wait(until);
   for (const Event& event : events) {
+    if (const auto* halted = std::get_if<RunHalted>(&event)) throw CouldNotTest(halted->halt.message);
     if (const auto* lost = std::get_if<NodeLost>(&event)) cluster.find(lost->node)->not_ready = lost->message;
   }
   return events;

@@ -85,7 +85,8 @@ std::string rendezvous_of(const Launch& launch) {
 
 Environment group_variables(const Launch& launch, const std::string& first_host) {
   const std::string count = std::to_string(launch.nodes.size());
-  if (launch.command->launch != LaunchKind::kTorch && launch.nodes.size() == 1) return {{"MUSTER_NODE_COUNT", count}};
+  if (launch.command->launch != LaunchKind::kTorch && launch.nodes.size() == 1)
+    return {{"MUSTER_NODE_COUNT", count}};
   const std::string rendezvous = rendezvous_of(launch);
   return {{"MUSTER_NODE_COUNT", count},
           {"PET_NNODES", count},
