@@ -71,12 +71,13 @@ class Backend {
   virtual bool runs_containers() const { return false; }
   /// Whether `open` learns the nodes' GPUs from the nodes themselves.
   virtual bool surveys_nodes() const { return false; }
-  /// Whether `open` takes the nodes away from other users, so that none should be opened in vain.
-  virtual bool allocates_nodes() const { return false; }
   virtual Time now() const { return current_time(); }
 
   /// The nodes, as far as they are known without touching them. Throws InvalidInput or CouldNotTest.
   virtual Cluster inventory() = 0;
+  /// For a run that needs any `count` of `nodes`: those that a scheduler gives it, or all where there is none
+  /// to ask. It blocks as `open` does. Throws CouldNotTest.
+  virtual Strings pick(const Strings& nodes, size_t /*count*/) { return nodes; }
   /// Gets `nodes` ready to run jobs, and corrects `cluster` by what it finds: a node that cannot be reached
   /// becomes not ready. It may be called again with further nodes. Throws CouldNotTest.
   virtual void open(const Strings& /*nodes*/, Cluster& /*cluster*/) {}

@@ -104,7 +104,9 @@ TEST_F(OverSsh, TheMpirunExampleRunsTheProbeAcrossHosts) {
   EXPECT_THAT(logs_of(healthy), HasSubstr("# muster done node=1 check=passed"));
   Strings drilled = flags;
   drilled.insert(drilled.end(), {"--env", "MUSTER_PROBE_DRILL=corrupt:1"});
-  EXPECT_THAT(certify(drilled).named("findings"), ElementsAre("127.0.0.2 WrongData", "127.0.0.3 WrongData"));
+  const Ended corrupt = certify(drilled);
+  EXPECT_THAT(corrupt.named("findings"), ElementsAre("127.0.0.2 WrongData", "127.0.0.3 WrongData"))
+      << corrupt.output << logs_of(corrupt);
 }
 
 }  // namespace

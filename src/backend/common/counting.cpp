@@ -20,7 +20,7 @@ class CountingBackend final : public Backend {
   bool simulated() const override { return inner_->simulated(); }
   bool runs_containers() const override { return inner_->runs_containers(); }
   bool surveys_nodes() const override { return inner_->surveys_nodes(); }
-  bool allocates_nodes() const override { return inner_->allocates_nodes(); }
+  Strings pick(const Strings& nodes, size_t count) override { return inner_->pick(nodes, count); }
   std::optional<Queueing> queueing() const override { return inner_->queueing(); }
   Time now() const override { return inner_->now(); }
   Cluster inventory() override { return inner_->inventory(); }
