@@ -1,0 +1,1 @@
+muster_library(preflight USES muster::plan muster::groups)
