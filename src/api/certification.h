@@ -52,6 +52,10 @@ struct Certification {
   std::vector<Doc> log_profiles;
   /// About the file itself.
   Strings warnings;
+  /// About the parts of it that are left out where no containers run.
+  Strings warnings_without_containers;
+  /// As the file has it; null if there was none.
+  Doc manifest;
 
   /// Sets an option for every category, over whatever the file says. Thresholds and variables are added
   /// to the file's. Throws InvalidInput naming `flag`.

@@ -89,6 +89,21 @@ Schema resources_schema() {
                          {"claims", Schema::any()}});
 }
 
+Schema resource_claims_schema() {
+  return Schema::list(Schema::record({required_field("name", nonempty_string()),
+                                      {"resourceClaimName", nonempty_string()},
+                                      {"resourceClaimTemplateName", nonempty_string()}}));
+}
+
+Schema tolerations_schema() {
+  return Schema::list(
+      Schema::record({{"key", Schema::string()},
+                      {"operator", Schema::one_of({"Equal", "Exists"})},
+                      {"value", Schema::string()},
+                      {"effect", Schema::one_of({"NoSchedule", "PreferNoSchedule", "NoExecute", ""})},
+                      {"tolerationSeconds", Schema::integer(0)}}));
+}
+
 Schema gang_scheduler_schema() {
   return Schema::record({required_field("schedulerName", nonempty_string()),
                          {"queue", Schema::string()},

@@ -14,6 +14,8 @@ Schema thresholds_schema();
 Schema env_schema();
 Schema node_health_schema();
 Schema resources_schema();
+Schema resource_claims_schema();
+Schema tolerations_schema();
 Schema gang_scheduler_schema();
 /// The condition of an override.
 Schema when_schema();

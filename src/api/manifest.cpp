@@ -85,6 +85,7 @@ Certification read_manifest(std::string_view text, std::string_view source, cons
   Certification certification =
       is_workload ? read_workload_run(chosen, siblings, source) : read_certification(chosen, source);
   if (!manifest_name(chosen).empty()) certification.name = manifest_name(chosen);
+  certification.manifest = chosen;
   certification.log_profiles = std::move(log_profiles);
   for (const Doc& manifest : manifests) {
     const std::string kind = manifest["kind"].text();

@@ -29,9 +29,10 @@ class WorkloadRunReader {
     read_measurements();
     read_config();
     read_mounts();
+    read_pod();
     // What the user wrote wins over the platform's settings, and the user's overrides over both.
-    Doc own = Doc::object(
-        {{"env", env_as_templates(spec_["env"], source_, run_.warnings)}, {"options", settings_}});
+    Doc own = Doc::object({{"env", env_as_templates(spec_["env"], source_, run_.warnings_without_containers)},
+                           {"options", settings_}});
     if (spec_.has("image")) own.set("image", spec_["image"]);
     Doc overrides = Doc::array({Doc::object({{"name", "spec"}, {"set", std::move(own)}})});
     const Doc translated = translate_overrides(spec_, source_, run_.warnings);
@@ -56,7 +57,8 @@ class WorkloadRunReader {
     }
     if (spec_.has("checkpoint")) settings_.set("enableCheckpoint", true);
     if (spec_.has("initContainers"))
-      warn(spec_["initContainers"], "initContainers are not run: this backend runs no containers");
+      warn_without_containers(spec_["initContainers"],
+                              "initContainers are not run: this backend runs no containers");
   }
 
   void read_framework() {
@@ -147,8 +149,9 @@ class WorkloadRunReader {
       return sibling["kind"].text() == "ConfigMap" && sibling["metadata"]["name"].text() == reference.text();
     });
     if (found == siblings_.end())
-      return warn(reference,
-                  fmt::format("/config is empty: put the ConfigMap {} in the same file", reference.text()));
+      return warn_without_containers(
+          reference,
+          fmt::format("/config is empty: put the ConfigMap {} in the same file", reference.text()));
     const Schema& config = workload_run_schema().find("spec")->schema.find("config")->schema;
     validate((*found)["data"], config.find("inline")->schema, source_, "data");
     entry_.set("config", (*found)["data"]);
@@ -171,12 +174,33 @@ class WorkloadRunReader {
         mounts.set(path, mount.has("subPath") ? fmt::format("{}/{}", host_path, mount["subPath"].text())
                                               : host_path);
       } else if (!volume->has("emptyDir")) {
-        warn(mount, fmt::format("the volume {} needs Kubernetes; here the workload sees the node's own {}",
-                                mount["name"].text(), path));
+        warn_without_containers(
+            mount, fmt::format("the volume {} needs Kubernetes; here the workload sees the node's own {}",
+                               mount["name"].text(), path));
       } else if (path != "/dev/shm" && path != "/tmp") {
         mounts.set(path, "");
       }
     }
+  }
+
+  void read_pod() {
+    Doc pod;
+    for (const char* list : {"volumes", "volumeMounts", "initContainers"}) {
+      if (!spec_[list].is_null()) pod.set(list, spec_[list]);
+    }
+    Doc referring;
+    for (const Doc& variable : spec_["env"].items()) {
+      if (!variable["valueFrom"].is_null()) referring.push(variable);
+    }
+    if (!referring.is_null()) pod.set("env", std::move(referring));
+    if (const Doc& name = spec_["config"]["configMapRef"]["name"];
+        !name.is_null() && entry_["config"].is_null())
+      pod.set("configMap", name.text());
+    entry_.set("pod", std::move(pod));
+  }
+
+  void warn_without_containers(const Doc& where, const std::string& text) {
+    run_.warnings_without_containers.push_back(fmt::format("{}: {}", place(source_, where.line()), text));
   }
 
   void warn(const Doc& where, const std::string& text) {

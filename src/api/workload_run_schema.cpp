@@ -69,6 +69,7 @@ Schema orchestration_schema() {
                          option_field("repeatCount"),
                          option_field("maxConcurrent"),
                          option_field("timeoutPerJob"),
+                         option_field("queueTimeout"),
                          {"placement", Schema::one_of({"Pinned", "Unpinned"})}},
                         check_placement);
 }
@@ -107,8 +108,8 @@ const Schema& workload_run_schema() {
     };
     for (const char* name :
          {"image", "gpusPerNode", "mlnxPerNode", "nicResourceName", "enableMNNVL", "imagePullSecrets",
-          "resources", "thresholds", "gangScheduler", "workloadMetadata", "nodeHealthMonitor",
-          "stallMultiplier", "startupStallTimeoutSeconds"}) {
+          "resources", "thresholds", "gangScheduler", "workloadMetadata", "nodeHealthMonitor", "tolerations",
+          "resourceClaims", "stallMultiplier", "startupStallTimeoutSeconds"}) {
       spec.push_back(option_field(name));
     }
     return manifest_schema(Schema::record(std::move(spec)));

@@ -49,6 +49,9 @@ struct Workload {
   std::map<std::string, std::string> config;
   /// By path in a container, the node's folder that stands there; empty for a scratch folder.
   std::map<std::string, std::string> mounts;
+  /// What only a pod can have, in Kubernetes' own forms: volumes, volumeMounts, initContainers, the `env`
+  /// that has a valueFrom, and the `configMap` to mount in place of `config`.
+  Doc pod;
   Doc variables;
 
   static void fields(auto& self, auto&& field) {
@@ -65,6 +68,7 @@ struct Workload {
     field("mpiArgs", self.mpi_args);
     field("config", self.config);
     field("mounts", self.mounts);
+    field("pod", self.pod);
     field("variables", self.variables);
   }
 };

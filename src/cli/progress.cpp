@@ -20,7 +20,9 @@ void ProgressDisplay::update(const Run& run, const Changes& changes, Time now) {
   for (const auto& [workflow, index] : changes.jobs) {
     const Job& job = run.workflows[workflow].jobs[index];
     if (job.round > round_) announce_round(run, workflow, job);
-    if (job.result && !job.passed() && !run.status.halt) mention(job);
+    if (job.result && !job.passed() && !run.status.halt)
+      mention(job, name_of(job.result->reason), job.result->message);
+    if (job.flight && !job.flight->blocked.empty()) mention(job, "blocked", job.flight->blocked);
   }
   if (run.status.halt && !std::exchange(halt_announced_, true))
     say(fmt::format("{}: ending all jobs", run.status.halt->message));
@@ -38,12 +40,12 @@ void ProgressDisplay::announce_round(const Run& run, size_t workflow, const Job&
                   run.workflows[workflow].spec.category, round_, count_of(jobs, "job")));
 }
 
-void ProgressDisplay::mention(const Job& job) {
+void ProgressDisplay::mention(const Job& job, std::string_view state, const std::string& message) {
   constexpr size_t kMostForARound = 10;
-  if (mentioned_.size() > kMostForARound || !mentioned_.insert(job.name).second) return;
-  say(mentioned_.size() > kMostForARound ? "  and more; the report names them all"
-                                         : fmt::format("  {}: {}: {}", brief_hostlist(job.trial.nodes),
-                                                       name_of(job.result->reason), job.result->message));
+  if (mentioned_.size() > kMostForARound || !mentioned_.insert(job.name + std::string(state)).second) return;
+  say(mentioned_.size() > kMostForARound
+          ? "  and more; the report names them all"
+          : fmt::format("  {}: {}: {}", brief_hostlist(job.trial.nodes), state, message));
 }
 
 void ProgressDisplay::draw_status(const Run& run, Time now) {

@@ -7,8 +7,8 @@
 
 namespace muster {
 
-/// Tells standard error how a run is going: a line for each round and each job that does not pass, and on a
-/// terminal a status line that keeps itself up to date.
+/// Tells standard error how a run is going: a line for each round and each job that is blocked or does not
+/// pass, and on a terminal a status line that keeps itself up to date.
 class ProgressDisplay {
  public:
   ProgressDisplay();
@@ -20,7 +20,7 @@ class ProgressDisplay {
 
  private:
   void announce_round(const Run& run, size_t workflow, const Job& job);
-  void mention(const Job& job);
+  void mention(const Job& job, std::string_view state, const std::string& message);
   void draw_status(const Run& run, Time now);
   void say(const std::string& line);
   void erase_status();

@@ -20,12 +20,27 @@ struct Launch {
   std::shared_ptr<const Command> command;
   /// The run's id; a preview has none yet.
   std::string run = "preview";
+  /// The nodes' cohort, which lasts as long as the run. Null for a job that is not a workflow's.
+  const Cohort* cohort = nullptr;
+  int attempt = 1;
+  /// An earlier process may have started this attempt. If it did, all its output and its end are wanted
+  /// again.
+  bool reattach = false;
 };
 
 /// The next piece of a job's output.
 struct JobOutput {
   std::string job;
   std::string text;
+};
+
+/// The job is not running, through no fault of its nodes. Its clocks stand until one with no message follows.
+struct JobBlocked {
+  std::string job;
+  /// The scheduler's own words, where it has any.
+  std::string message;
+  /// A wait that every job has, such as for its image, which nobody needs to be told of.
+  bool routine = false;
 };
 
 /// Comes once for each start, after all its output, when none of its processes is left.
@@ -51,7 +66,7 @@ struct RunHalted {
   Halt halt;
 };
 
-using Event = std::variant<JobOutput, JobEnded, NodeLost, NodeObserved, RunHalted>;
+using Event = std::variant<JobOutput, JobBlocked, JobEnded, NodeLost, NodeObserved, RunHalted>;
 
 /// A process that a launch starts, for previews.
 struct Invocation {
@@ -71,6 +86,8 @@ class Backend {
   virtual bool runs_containers() const { return false; }
   /// Whether `open` learns the nodes' GPUs from the nodes themselves.
   virtual bool surveys_nodes() const { return false; }
+  /// Whether jobs outlive this process, for the next one to pick up. An interrupt then does not halt the run.
+  virtual bool reattaches() const { return false; }
   virtual Time now() const { return current_time(); }
 
   /// The nodes, as far as they are known without touching them. Throws InvalidInput or CouldNotTest.
@@ -90,6 +107,8 @@ class Backend {
   virtual Strings doubts_about(const Command& /*command*/) const { return {}; }
   /// What `start` would run, apart from values that are chosen only then, such as ports.
   virtual std::vector<Invocation> describe(const Launch& launch) const = 0;
+  /// The objects that `start` would create in a cluster.
+  virtual std::vector<Doc> objects_of(const Launch& /*launch*/) const { return {}; }
   /// Never throws: a job that cannot be launched ends as such.
   virtual void start(const Launch& launch) = 0;
   /// Starts ending a job. Its JobEnded still follows.

@@ -37,7 +37,8 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
   constexpr Duration kLongestWait = std::chrono::milliseconds(500);
   std::vector<Event> events = std::move(first_events);
   start_watching_nodes(run, backend, events);
-  Engine engine(std::move(run), backend.now());
+  Engine engine(std::move(run), backend.now(),
+                backend.reattaches() ? Engine::Resumption::kReattach : Engine::Resumption::kRelaunch);
   std::string journal_fault;
   const auto record = [&](const Run& state, const Changes& changes) {
     try {
@@ -47,7 +48,7 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
     }
   };
   while (true) {
-    if (const int signal = interrupt_signal(); signal != 0) {
+    if (const int signal = interrupt_signal(); signal != 0 && !backend.reattaches()) {
       engine.halt(
           {Reason::kInterrupted, fmt::format("the run was interrupted (SIG{})", sigabbrev_np(signal))});
     }

@@ -29,11 +29,31 @@ JobShape shape_of(const Trial& trial) {
   return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test};
 }
 
-Engine::Engine(Run run, Time now) : run_(std::move(run)), node_count_(nodes_of(run_).size()) {
-  if (run_.header.deadline) deadline_ = now + *run_.header.deadline;
-  reopen();
+Engine::Engine(Run run, Time now, Resumption resumption)
+    : run_(std::move(run)), node_count_(nodes_of(run_).size()) {
+  const bool relaunch = resumption == Resumption::kRelaunch;
+  if (run_.header.deadline) deadline_ = (relaunch ? now : run_.header.started) + *run_.header.deadline;
+  if (relaunch) reopen();
+  for (const Loss& loss : run_.status.losses) lost_nodes_.insert(loss.node);
+  for (const Workflow& stored : run_.workflows) {
+    if (!stored.jobs.empty()) round_ = std::max(round_, stored.jobs.back().round);
+  }
   while (current_ < run_.workflows.size() && workflow().conclusion) ++current_;
   enter_workflow();
+  reattach(now);
+}
+
+void Engine::reattach(Time now) {
+  std::erase_if(pending_, [&](size_t index) {
+    Job& job = workflow().jobs[index];
+    // An agent ends its test when it loses muster, so that one needs another attempt.
+    if (workflow().spec.cohorts[job.trial.cohort].workload.launch == LaunchKind::kProbe) job.flight.reset();
+    if (!job.flight) return false;
+    track({current_, index}, now).resume(*job.flight);
+    launch(job, true);
+    if (job.flight->stop) stop_job(job.name, *job.flight->stop, now);
+    return true;
+  });
 }
 
 void Engine::reopen() {
@@ -56,7 +76,7 @@ void Engine::reopen() {
   for (size_t w = 0; w < run_.workflows.size(); ++w) {
     std::vector<Job>& jobs = run_.workflows[w].jobs;
     for (size_t j = 0; j < jobs.size(); ++j) {
-      round_ = std::max(round_, jobs[j].round);
+      jobs[j].flight.reset();
       const bool in_open_round = !run_.workflows[w].conclusion && jobs[j].round == jobs.back().round;
       if (!in_open_round || !jobs[j].result || !cut_short(*jobs[j].result)) continue;
       jobs[j].result.reset();
@@ -72,7 +92,7 @@ Actions Engine::step(Time now, std::vector<Event> events) {
     advance();
     launch_pending(now);
   }
-  if (running_.empty() && (run_.status.halt || current_ == run_.workflows.size())) {
+  if (!finished() && running_.empty() && (run_.status.halt || current_ == run_.workflows.size())) {
     if (current_ < run_.workflows.size()) close_round();
     run_.status.ended = now;
     actions_.changes.status = true;
@@ -96,13 +116,27 @@ void Engine::handle(JobOutput& event, Time now) {
   if (const auto job = running_.find(event.job); job != running_.end()) job->second.feed(event.text, now);
 }
 
+void Engine::handle(JobBlocked& event, Time now) {
+  const auto running = running_.find(event.job);
+  if (running == running_.end()) return;
+  running->second.block(event.message, now);
+  std::string& blocked = job_at(running->second.index()).flight->blocked;
+  if (event.routine) event.message.clear();
+  if (std::exchange(blocked, event.message) != event.message)
+    actions_.changes.jobs.insert(running->second.index());
+}
+
 void Engine::handle(JobEnded& event, Time now) {
   const auto running = running_.find(event.job);
   if (running == running_.end()) return;
   const JobIndex index = running->second.index();
   Job& job = job_at(index);
   actions_.changes.jobs.insert(index);
-  if (!run_.status.halt && running->second.restart(event.end, now)) return launch(job);
+  if (!run_.status.halt && running->second.restart(event.end, now)) {
+    job.flight = Flight{.started = job.flight->started, .restarts = job.flight->restarts + 1};
+    return launch(job);
+  }
+  job.flight.reset();
   job.result = running->second.finish(job.trial, event.end, now);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
   if (planner_->times_out_by_peers()) pace_.note(job);
@@ -121,7 +155,7 @@ void Engine::handle(NodeLost& event, Time now) {
 }
 
 void Engine::handle(NodeObserved& event, Time /*now*/) {
-  health_.observe(event.node, std::move(event.object));
+  health_.observe(event.node, event.object);
   health_changed_ = true;
 }
 
@@ -159,7 +193,11 @@ void Engine::check_clocks(Time now) {
 }
 
 void Engine::stop_job(const std::string& name, Stop stop, Time now) {
-  if (running_.at(name).begin_stop(std::move(stop), now)) actions_.stops.push_back(name);
+  RunningJob& running = running_.at(name);
+  if (!running.begin_stop(stop, now)) return;
+  job_at(running.index()).flight->stop = std::move(stop);
+  actions_.changes.jobs.insert(running.index());
+  actions_.stops.push_back(name);
 }
 
 void Engine::enter_workflow() {
@@ -214,13 +252,23 @@ void Engine::close_round() {
   }
 }
 
-void Engine::launch(Job& job) {
+RunningJob& Engine::track(JobIndex index, Time now) {
+  const Job& job = job_at(index);
+  RunningJob& running = running_
+                            .try_emplace(job.name, index, workflow().spec.cohorts[job.trial.cohort],
+                                         readers_[job.trial.cohort].make(), job.trial, now)
+                            .first->second;
+  running.allow(pace_.allowance(job.trial));
+  return running;
+}
+
+void Engine::launch(Job& job, bool reattach) {
+  const Cohort& cohort = workflow().spec.cohorts[job.trial.cohort];
   auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
-  if (!command)
-    command = std::make_shared<Command>(
-        make_command(workflow().spec.cohorts[job.trial.cohort].workload, shape_of(job.trial)));
-  ++job.attempts;
-  actions_.launches.push_back({job.name, job.round, job.trial.nodes, command, run_.header.id});
+  if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
+  if (!reattach) ++job.attempts;
+  actions_.launches.push_back(
+      {job.name, job.round, job.trial.nodes, command, run_.header.id, &cohort, job.attempts, reattach});
 }
 
 void Engine::launch_pending(Time now) {
@@ -230,10 +278,8 @@ void Engine::launch_pending(Time now) {
     pending_.pop_front();
     Job& job = job_at(index);
     actions_.changes.jobs.insert(index);
-    running_
-        .emplace(job.name, RunningJob(index, workflow().spec.cohorts[job.trial.cohort],
-                                      readers_[job.trial.cohort].make(), job.trial, now))
-        .first->second.allow(pace_.allowance(job.trial));
+    job.flight = Flight{.started = now};
+    track(index, now);
     launch(job);
     if (std::optional<Stop> stop = health_.check(job.trial.nodes)) stop_job(job.name, std::move(*stop), now);
   }

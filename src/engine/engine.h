@@ -27,8 +27,16 @@ struct Actions {
 /// does no I/O: events and the time go in, actions come out.
 class Engine {
  public:
-  /// `run` is new, or as the journal left it. Jobs with a result stand; those that were cut short run again.
-  Engine(Run run, Time now);
+  /// What becomes of a stored run. Jobs with a result stand either way.
+  enum class Resumption {
+    /// Its jobs ended with its process: those that were cut short run again, and its deadline starts afresh.
+    kRelaunch,
+    /// It has gone on without a process, and is picked up just as it is.
+    kReattach,
+  };
+
+  /// `run` is new, or as the journal left it.
+  Engine(Run run, Time now, Resumption resumption = Resumption::kRelaunch);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
@@ -44,7 +52,9 @@ class Engine {
 
  private:
   void reopen();
+  void reattach(Time now);
   void handle(JobOutput& event, Time now);
+  void handle(JobBlocked& event, Time now);
   void handle(JobEnded& event, Time now);
   void handle(NodeLost& event, Time now);
   void handle(NodeObserved& event, Time now);
@@ -56,7 +66,8 @@ class Engine {
   /// Plans until there is a job to launch or nothing is left to do.
   void advance();
   void close_round();
-  void launch(Job& job);
+  RunningJob& track(JobIndex index, Time now);
+  void launch(Job& job, bool reattach = false);
   void launch_pending(Time now);
 
   Workflow& workflow() { return run_.workflows[current_]; }

@@ -22,6 +22,26 @@ RunningJob::RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<Out
   reader_->set_clock(now);
 }
 
+void RunningJob::resume(const Flight& flight) {
+  first_launched_ = flight.started;
+  restarts_ = unseen_attempts_ = flight.restarts;
+}
+
+void RunningJob::block(std::string cause, Time now) {
+  if (blocked_by_.empty()) {
+    blocked_since_ = now;
+  } else if (cause.empty()) {
+    started_ += now - blocked_since_;
+    attempt_started_ += now - blocked_since_;
+    unblocked_ = now;
+  }
+  blocked_by_ = std::move(cause);
+}
+
+Duration RunningJob::queue_timeout() const {
+  return from_doc<std::optional<Duration>>(cohort_->options["queueTimeout"]).value_or(std::chrono::hours(24));
+}
+
 void RunningJob::feed(std::string_view output, Time now) {
   constexpr size_t kTailBytes = 2048;
   reader_->set_clock(now);
@@ -35,8 +55,9 @@ void RunningJob::feed(std::string_view output, Time now) {
 }
 
 Time RunningJob::alarm() const {
-  return stop_ ? stop_time_ + kStopPatience
-               : std::min(started_ + std::min(time_allowed_, by_peers_), stall_time());
+  if (stop_) return stop_time_ + kStopPatience;
+  if (!blocked_by_.empty()) return blocked_since_ + queue_timeout();
+  return std::min(started_ + std::min(time_allowed_, by_peers_), stall_time());
 }
 
 Time RunningJob::stall_time() const {
@@ -46,16 +67,21 @@ Time RunningJob::stall_time() const {
   const Duration slack =
       2 * from_doc<std::optional<Duration>>(options["sampleInterval"]).value_or(std::chrono::seconds(10));
   if (!progress.past_warmup || !progress.last_step_time || progress.mean_step_seconds <= 0) {
-    const Time since = std::max({attempt_started_, progress.application_start.value_or(Time()),
+    const Time since = std::max({attempt_started_, unblocked_, progress.application_start.value_or(Time()),
                                  progress.last_step_time.value_or(Time())});
     return since + std::chrono::seconds(options["startupStallTimeoutSeconds"].integer(1200)) + slack;
   }
   const double usual_gap = progress.mean_step_seconds * static_cast<double>(progress.log_interval);
   const double allowed = std::min(options["stallMultiplier"].number() * usual_gap, to_seconds(time_allowed_));
-  return *progress.last_step_time + Duration(std::llround(1000 * allowed)) + slack;
+  return std::max(*progress.last_step_time, unblocked_) + Duration(std::llround(1000 * allowed)) + slack;
 }
 
 std::optional<Stop> RunningJob::overdue(Time now) const {
+  if (!blocked_by_.empty()) {
+    if (now < blocked_since_ + queue_timeout()) return std::nullopt;
+    return Stop{Reason::kBlocked,
+                fmt::format("the job was blocked for {}: {}", format_duration(queue_timeout()), blocked_by_)};
+  }
   if (now >= stall_time()) {
     const std::optional<Time> last_step = reader_->progress().last_step_time;
     return Stop{Reason::kWorkloadStalled,
@@ -83,9 +109,10 @@ bool RunningJob::restart(const JobEnd& end, Time now) {
   if (end.counters && std::ranges::any_of(*end.counters, proves_fault)) return false;
   if (!broke_down || end.kind != JobEnd::Kind::kExited || !options["enableCheckpoint"].boolean())
     return false;
-  if (restarts_ >= options["maxRestarts"].integer() || reader_->progress().last_checkpoint_step <= 0)
-    return false;
+  const bool has_checkpoint = restarts_ > 0 || reader_->progress().last_checkpoint_step > 0;
+  if (restarts_ >= options["maxRestarts"].integer() || !has_checkpoint) return false;
   ++restarts_;
+  block("", now);
   reader_->set_clock(now);
   reader_->restarted();
   attempt_started_ = now;
@@ -101,9 +128,14 @@ JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now) {
         {.message = fmt::format("training broke down and went on from a checkpoint {}",
                                 count_of(restarts_, "time"))});
   }
+  if (unseen_attempts_ > 0 && result.workload_succeeded) {
+    result.observation.complaints.push_back(
+        {.message = fmt::format("muster itself restarted, so the figures leave out the first {}",
+                                count_of(unseen_attempts_, "attempt"))});
+  }
   if (restarts_ > 0 && !result.workload_succeeded)
     result.message += fmt::format(", after {}", count_of(restarts_, "restart"));
-  result.started = started_;
+  result.started = first_launched_.value_or(started_);
   result.ended = now;
   if (!result.workload_succeeded) result.log_tail = std::move(tail_);
   return result;

@@ -19,7 +19,12 @@ class RunningJob {
              Time now);
 
   JobIndex index() const { return index_; }
+  /// Takes over a job that another process launched. How long that one saw it blocked is not known, so its
+  /// time allowed starts afresh.
+  void resume(const Flight& flight);
   void feed(std::string_view output, Time now);
+  /// Stops the clocks for `cause`; an empty one lets them go on.
+  void block(std::string cause, Time now);
 
   /// Shortens or lengthens the time allowed, up to the cohort's timeout.
   void allow(Duration by_peers) { by_peers_ = by_peers; }
@@ -40,12 +45,22 @@ class RunningJob {
  private:
   /// When a training job that logs nothing more counts as stalled.
   Time stall_time() const;
+  Duration queue_timeout() const;
 
   JobIndex index_;
   const Cohort* cohort_;
+  /// These two move on by the time spent blocked.
   Time started_;
   Time attempt_started_;
+  /// No stall is counted from before this.
+  Time unblocked_;
+  /// Set if another process launched it.
+  std::optional<Time> first_launched_;
   int restarts_ = 0;
+  /// Those whose output another process read.
+  int unseen_attempts_ = 0;
+  std::string blocked_by_;
+  Time blocked_since_;
   Duration time_allowed_;
   Duration by_peers_ = Duration::max();
   std::unique_ptr<OutputReader> reader_;

@@ -127,7 +127,8 @@ void SqliteJournal::record(const Run& run, const Changes& changes) {
       database_.run("REPLACE INTO job VALUES (?, ?, ?)",
                     {static_cast<int64_t>(workflow), static_cast<int64_t>(position), stored(job)});
       if (job.result) open_logs_.erase(job.name);
-      if (!job.result && job.attempts > 1)
+      if (job.flight && job.attempts > 1 &&
+          std::exchange(logged_attempts_[job.name], job.attempts) != job.attempts)
         append_log(job.name, fmt::format("--- attempt {} ---\n", job.attempts));
     }
     for (const size_t workflow : changes.concluded_workflows) {

@@ -31,6 +31,8 @@ class SqliteJournal final : public Journal {
   Database database_;
   bool keeps_logs_ = true;
   std::map<std::string, Fd> open_logs_;
+  /// The later attempts whose start is marked in the log.
+  std::map<std::string, int> logged_attempts_;
 };
 
 /// Reads a run, also one that is going on. Throws InvalidInput if the journal is damaged or of a newer

@@ -73,6 +73,29 @@ struct Stop {
   std::string message;
   /// The nodes that the reason is about.
   Strings nodes;
+
+  static void fields(auto& self, auto&& field) {
+    field("reason", self.reason);
+    field("message", self.message);
+    field("nodes", self.nodes);
+  }
+};
+
+/// What it takes to pick a launched job up again in another process.
+struct Flight {
+  Time started;
+  /// From checkpoints.
+  int restarts = 0;
+  std::optional<Stop> stop;
+  /// Why the scheduler holds it back; empty if it does not.
+  std::string blocked;
+
+  static void fields(auto& self, auto&& field) {
+    field("startedMs", self.started);
+    field("restarts", self.restarts);
+    field("stop", self.stop);
+    field("blocked", self.blocked);
+  }
 };
 
 /// A node, or a device in it, that a job's evidence singles out.
@@ -139,6 +162,8 @@ struct Job {
   Trial trial;
   /// How often it was launched.
   int attempts = 0;
+  /// Set from its launch until it has a result.
+  std::optional<Flight> flight;
   std::optional<JobResult> result;
 
   bool passed() const { return result && result->outcome == Outcome::kPassed; }
@@ -149,6 +174,7 @@ struct Job {
     field("round", self.round);
     field("trial", self.trial);
     field("attempts", self.attempts);
+    field("flight", self.flight);
     field("result", self.result);
   }
 };

@@ -107,6 +107,7 @@ Strings check_options(const Certification& certification, const Catalog& catalog
         {&request, definition, effective_scale(effective_options(certification, request), definition)});
   }
   Strings warnings = certification.warnings;
+  if (!containers) std::ranges::copy(certification.warnings_without_containers, std::back_inserter(warnings));
   for (const auto& [option, setting] : certification.options) {
     std::vector<const RequestedCategory*> users;
     for (const RequestedCategory& category : categories) {

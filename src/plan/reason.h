@@ -46,6 +46,7 @@ enum class Reason {
   kTooFewNodes,
   kNodeCap,
   kInconclusive,
+  kBlocked,
 };
 constexpr auto names_of(Reason /*unused*/) {
   return std::to_array<std::string_view>({
@@ -55,6 +56,7 @@ constexpr auto names_of(Reason /*unused*/) {
       "GpuBusy",         "MeasurementMissing", "Interrupted", "DeadlineExceeded", "CommonCause",
       "GroupFailed",     "NotReached",         "Cordoned",    "NotReady",         "NotInInventory",
       "NoGpu",           "NoTopologyLabel",    "TooFewNodes", "NodeCap",          "Inconclusive",
+      "Blocked",
   });
 }
 

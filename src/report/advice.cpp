@@ -72,6 +72,8 @@ std::string_view advice_on_untested(Reason reason) {
     case Reason::kInconclusive:
       return "Diagnose {} again beside sound nodes, with --thorough or more rounds, and keep work off until "
              "then.";
+    case Reason::kBlocked:
+      return "Clear what the scheduler says keeps work off {}, or raise queueTimeout. No hardware is blamed.";
     case Reason::kNodeCap:
       return "Certify {} in another run, or raise maxNodes.";
     default:

@@ -38,6 +38,7 @@ Doc job_as_json(const Report& report, const Workflow& workflow, const Job& job) 
   add_if(job.trial.mnnvl.has_value(), "enableMNNVL", job.trial.mnnvl);
   doc.add("result", name_of(job.result ? job.result->outcome : Outcome::kCouldNotTest));
   doc.add("reason", name_of(job.result ? job.result->reason : Reason::kNotReached));
+  if (job.flight && !job.flight->blocked.empty()) doc.add("blocked", job.flight->blocked);
   if (!job.result) return doc;
   const JobResult& result = *job.result;
   const Observation& seen = result.observation;

@@ -45,8 +45,15 @@ Doc planned_jobs(const Workflow& workflow, const Backend& backend) {
                                         {"cohort", job.trial.cohort},
                                         {"domain", job.trial.domain},
                                         {"nodes", to_doc(job.trial.nodes)}}));
+    const Launch launch{.job = job.name,
+                        .round = job.round,
+                        .nodes = job.trial.nodes,
+                        .command = command,
+                        .cohort = &workflow.spec.cohorts[job.trial.cohort]};
+    if (std::vector<Doc> objects = backend.objects_of(launch); !objects.empty())
+      entry.add("objects", Doc::array(std::move(objects)));
     Doc& runs = entry.add("runs", Doc::array());
-    for (const Invocation& invocation : backend.describe({job.name, job.round, job.trial.nodes, command})) {
+    for (const Invocation& invocation : backend.describe(launch)) {
       runs.push(Doc::object({{"on", invocation.where},
                              {"command", to_doc(invocation.words)},
                              {"env", to_doc(invocation.env)}}));
@@ -104,6 +111,10 @@ void show_planned_jobs(TextPage& page, const Doc& jobs) {
     const std::string rack = job["domain"].text().empty() ? "" : " in " + job["domain"].text();
     page.line(2, fmt::format("{}: {}{}", job["name"].text(),
                              compress_hostlist(from_doc<Strings>(job["nodes"])), rack));
+    for (const Doc& object : job["objects"].items()) {
+      page.line(6, fmt::format("creates the {} {}", object["kind"].text(), object["metadata"]["name"].text()),
+                TextPage::Style::kFaint);
+    }
     Strings lines;
     for (const Doc& run : job["runs"].items()) {
       std::string line = fmt::format("on {}: ", run["on"].text());

@@ -112,6 +112,10 @@ Strings Result::warnings() const { return from_doc<Strings>(report["warnings"]);
 
 Result carry_out(Run run, Script script, Journal* journal) {
   ScriptedBackend backend(std::move(script));
+  return carry_out(std::move(run), backend, journal);
+}
+
+Result carry_out(Run run, ScriptedBackend& backend, Journal* journal) {
   NoJournal nowhere;
   Result result{.run = drive(std::move(run), backend, journal != nullptr ? *journal : nowhere,
                              [](const Run&, const Changes&, Time) {})};

@@ -41,6 +41,7 @@ class ScriptedBackend final : public Backend {
   explicit ScriptedBackend(Script script) : script_(std::move(script)) {}
 
   bool simulated() const override { return true; }
+  bool reattaches() const override { return outlives; }
   Time now() const override { return now_; }
   Cluster inventory() override { return {}; }
   bool watch_nodes() override { return true; }
@@ -56,6 +57,7 @@ class ScriptedBackend final : public Backend {
 
   std::vector<Launch> launches;
   size_t most_at_once = 0;
+  bool outlives = false;
 
  private:
   Script script_;
@@ -89,6 +91,7 @@ struct Result {
   }
 };
 
+Result carry_out(Run run, ScriptedBackend& backend, Journal* journal = nullptr);
 Result carry_out(Run run, Script script, Journal* journal = nullptr);
 Result certify(const std::string& manifest, const std::string& inventory, Script script = measuring(900));
 /// The message with which a manifest is refused.

@@ -22,15 +22,19 @@ class CountingBackend final : public Backend {
   bool surveys_nodes() const override { return inner_->surveys_nodes(); }
   Strings pick(const Strings& nodes, size_t count) override { return inner_->pick(nodes, count); }
   std::optional<Queueing> queueing() const override { return inner_->queueing(); }
+  bool reattaches() const override { return inner_->reattaches(); }
   Time now() const override { return inner_->now(); }
   Cluster inventory() override { return inner_->inventory(); }
   void open(const Strings& nodes, Cluster& cluster) override { inner_->open(nodes, cluster); }
   bool watch_nodes() override { return inner_->watch_nodes(); }
   Strings doubts_about(const Command& command) const override { return inner_->doubts_about(command); }
   std::vector<Invocation> describe(const Launch& launch) const override { return inner_->describe(launch); }
+  std::vector<Doc> objects_of(const Launch& launch) const override { return inner_->objects_of(launch); }
   Strings close() override { return inner_->close(); }
 
   void start(const Launch& launch) override {
+    // Where workloads run in containers, only the probe's have agents beside them.
+    if (runs_containers() && launch.command->launch != LaunchKind::kProbe) return inner_->start(launch);
     if (std::ranges::all_of(launch.nodes,
                             [&](const std::string& node) { return now() < fresh_until_[node]; }))
       return run(launch);
@@ -86,8 +90,12 @@ class CountingBackend final : public Backend {
   }
 
   void read(Reading reading) {
-    const Launch launch{reading_name(reading.launch.job), reading.launch.round, reading.launch.nodes,
-                        counters_, reading.launch.run};
+    const Launch launch{reading_name(reading.launch.job),
+                        reading.launch.round,
+                        reading.launch.nodes,
+                        counters_,
+                        reading.launch.run,
+                        reading.launch.cohort};
     reading.limit = now() + kReadingPatience;
     readings_[launch.job] = std::move(reading);
     inner_->start(launch);
