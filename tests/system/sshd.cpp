@@ -17,7 +17,10 @@ Sshd::Sshd(const Environment& variables) {
   const int port = local_port(listen_tcp("127.0.0.1:0").get());
   std::string settings;
   for (const auto& [name, value] : variables) settings += fmt::format(" {}={}", name, value);
-  const std::string login = folder_.script("login", "echo Welcome; exec sh -c \"$SSH_ORIGINAL_COMMAND\"");
+  // Real hosts do not share a temporary folder, and Open MPI's daemons crash over each other's files in one.
+  const std::string login = folder_.script(
+      "login",
+      R"sh(echo Welcome; export TMPDIR="$(mktemp -d -p "$HOME")"; exec sh -c "$SSH_ORIGINAL_COMMAND")sh");
   const std::string server_config = folder_.write(
       "sshd_config", fmt::format("ListenAddress 127.0.0.1:{}\nHostKey {}\nAuthorizedKeysFile "
                                  "{}.pub\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
