@@ -61,6 +61,8 @@ struct GroupKind {
   Traffic traffic;
   /// False for a kind that only gives the tree its shape, or whose traffic another kind carries.
   bool tested = true;
+  /// Its groups depend on an order of the members that is not known, so it is not tested.
+  bool order_unknown = false;
   /// Each group is meant to lie within one NVLink domain.
   bool wants_nvlink = false;
   /// It may leave ranks out, as a scaling group leaves out the cliques beside it.

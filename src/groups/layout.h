@@ -29,6 +29,13 @@ JobLayout read_layout(std::string_view text, const std::string& source);
 /// Throws InvalidInput.
 JobLayout check_layout(Doc spec, const std::string& source);
 
+/// The settings that a flag or an annotation of their own can give: framework, tp, dpShard and so on.
+Strings layout_settings();
+/// dp-shard for dpShard.
+std::string flag_of_setting(std::string_view setting);
+/// A number, true or false, or else the text.
+Doc setting_from_text(std::string_view text);
+
 inline constexpr const char* kLayoutAnnotation = "muster.dev/groups";
 
 /// The layout in kLayoutAnnotation, or in one annotation for each setting: muster.dev/framework,
@@ -36,8 +43,8 @@ inline constexpr const char* kLayoutAnnotation = "muster.dev/groups";
 std::optional<JobLayout> layout_of_annotations(const Doc& annotations);
 
 /// The layout that a workload's own command line gives, also inside `sh -c`. `env` serves $NAME and $(NAME).
-/// Empty if no framework is recognised, or if a size hides in a variable that `env` lacks. Throws
-/// InvalidInput for a size that is no number.
+/// Empty if no framework is recognised, or if a size is not plain to see, as in $((N * 2)). Throws
+/// InvalidInput for a size below 1.
 std::optional<JobLayout> layout_of_command(const Strings& words, const Environment& env);
 
 /// The first of these that a pod has: annotations; group labels (group.muster.dev/KIND: NAME); its
