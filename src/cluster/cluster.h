@@ -42,6 +42,10 @@ struct Node {
   std::string provider_id;
   /// Extended resources that it advertises, such as rdma/ib.
   std::map<std::string, int64_t> resources;
+  /// All that a Node object offers, as written, and the types of its conditions that are true. They are for
+  /// placement, and a run does not store them.
+  std::map<std::string, std::string> allocatable;
+  Strings true_conditions;
 
   std::string gpu_model;
   /// The GPUs that work, and those that it is known to be fitted with.
@@ -77,7 +81,7 @@ struct Node {
   }
 };
 
-/// The one model that every source is read into. Nodes are in natural order, whatever the source's was.
+/// The nodes of a topology::Graph, in natural order, whatever the source's was.
 class Cluster {
  public:
   Cluster() = default;

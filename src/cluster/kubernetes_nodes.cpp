@@ -35,13 +35,16 @@ Node read_node_object(const Doc& object, std::string_view source) {
   const Doc& status = object["status"];
   for (const auto& [name, quantity] :
        status[status.has("allocatable") ? "allocatable" : "capacity"].members()) {
+    node.allocatable[name] = quantity.text();
     const auto count = whole_quantity(quantity);
     if (count && contains(name, "/")) node.resources[name] = *count;
   }
   if (const auto fitted = whole_quantity(status["capacity"][kGpuResource]))
     node.gpus_fitted = static_cast<int>(*fitted);
   for (const Doc& condition : status["conditions"].items()) {
-    if (condition["type"].text() != "Ready" || to_lower(condition["status"].text()) == "true") continue;
+    const bool holds = to_lower(condition["status"].text()) == "true";
+    if (holds) node.true_conditions.push_back(condition["type"].text());
+    if (holds || condition["type"].text() != "Ready") continue;
     const std::string why = condition[condition.has("message") ? "message" : "reason"].text();
     node.not_ready = why.empty() ? "it is NotReady" : "it is NotReady: " + why;
   }

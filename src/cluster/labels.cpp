@@ -6,6 +6,8 @@
 #include <array>
 
 #include "base/error.h"
+#include "cluster/label_generations.h"
+#include "cluster/topology/cliques.h"
 
 namespace muster {
 namespace {
@@ -21,28 +23,16 @@ constexpr std::array<std::pair<std::string_view, const char*>, 7> kProviders = {
 constexpr const char* kTogetherLabel = "node-role.together.ai/worker";
 constexpr const char* kForgeLabel = "nke.nvidia.com/site-name";
 
-/// Each generation of switch labels, nearest tier first.
-const std::vector<Strings>& switch_label_families() {
-  static const std::vector<Strings> families = [] {
-    std::vector<Strings> all(1);
-    for (int tier = 0; tier < 6; ++tier) all[0].push_back(fmt::format("fabric.topograph.run/tier-{}", tier));
-    for (const std::string prefix : {"network.topology.nvidia.com/", "network.topology.kubernetes.io/"}) {
-      all.push_back({prefix + "leaf", prefix + "spine", prefix + "core"});
-      all.push_back({prefix + "block", prefix + "spine", prefix + "datacenter"});
-    }
-    // AWS counts from the top, and newer instance types have a fourth layer.
-    const std::string aws = "topology.k8s.aws/network-node-layer-";
-    all.push_back({aws + "4", aws + "3", aws + "2", aws + "1"});
-    all.push_back({aws + "3", aws + "2", aws + "1"});
-    all.push_back({"cloud.google.com/gce-topology-subblock", "cloud.google.com/gce-topology-block"});
-    return all;
-  }();
-  return families;
+std::string clique_from_labels(const Node& node) {
+  for (const std::string& key : domain_labels()) {
+    if (const std::string* name = node.label(key)) return topology::has_zero_uuid(*name) ? "" : *name;
+  }
+  return node.clique;
 }
 
 Strings switches_from_labels(const Node& node) {
   Strings switches;
-  for (const Strings& family : switch_label_families()) {
+  for (const Strings& family : switch_label_generations()) {
     for (const std::string& key : family) {
       const std::string* name = node.label(key);
       if (name == nullptr || name->empty()) break;
@@ -80,10 +70,7 @@ void count_gpus(Node& node) {
 void interpret_labels(Node& node) {
   node.labels.try_emplace(kHostnameLabel, node.name);
   if (const std::string* product = node.label(kGpuProductLabel)) node.gpu_model = *product;
-  // A zero UUID is what a node outside any multi-node NVLink domain reports.
-  const std::string* clique = node.label(kCliqueLabel);
-  if (clique != nullptr && !clique->starts_with("00000000-0000-0000-0000-000000000000"))
-    node.clique = *clique;
+  node.clique = clique_from_labels(node);
   node.switches = switches_from_labels(node);
   count_gpus(node);
 }

@@ -16,23 +16,6 @@ bool is_built_for_multi_node_nvlink(const GpuState& gpu) {
          gpu.peer_type != "Direct Connected";
 }
 
-Strings fabric_problems(const GpuState& gpu) {
-  const FabricState& fabric = gpu.fabric;
-  Strings problems = fabric.problems;
-  const bool must_join = fabric.reported && is_built_for_multi_node_nvlink(gpu);
-  if (!fabric.state.empty() && fabric.state != "Completed") {
-    problems.push_back("its state is " + fabric.state);
-  } else if (!fabric.status.empty() && fabric.status != "Success") {
-    problems.push_back("its status is " + fabric.status);
-  } else if (must_join &&
-             (fabric.state.empty() || (!fabric.cluster_uuid.empty() && is_zero_uuid(fabric.cluster_uuid)))) {
-    problems.emplace_back("it has joined no NVLink domain");
-  } else if (must_join && fabric.clique_id == 0) {
-    problems.emplace_back("it is in no partition (clique 0)");
-  }
-  return problems;
-}
-
 // Smaller cards are often fitted to narrow slots: a healthy T4 or A10G in a cloud shows x8 of x16.
 // A Grace superchip's data does not go over PCIe.
 bool should_be_wider(const GpuState& gpu, const GpuSnapshot& snapshot) {
@@ -93,6 +76,23 @@ void check_gpu(const GpuState& gpu, const GpuSnapshot& snapshot, Complaints& com
 std::string FabricState::domain() const {
   if (state != "Completed" || status != "Success" || is_zero_uuid(cluster_uuid) || !clique_id) return "";
   return fmt::format("{}.{}", cluster_uuid, *clique_id);
+}
+
+Strings fabric_problems(const GpuState& gpu) {
+  const FabricState& fabric = gpu.fabric;
+  Strings problems = fabric.problems;
+  const bool must_join = fabric.reported && is_built_for_multi_node_nvlink(gpu);
+  if (!fabric.state.empty() && fabric.state != "Completed") {
+    problems.push_back("its state is " + fabric.state);
+  } else if (!fabric.status.empty() && fabric.status != "Success") {
+    problems.push_back("its status is " + fabric.status);
+  } else if (must_join &&
+             (fabric.state.empty() || (!fabric.cluster_uuid.empty() && is_zero_uuid(fabric.cluster_uuid)))) {
+    problems.emplace_back("it has joined no NVLink domain");
+  } else if (must_join && fabric.clique_id == 0) {
+    problems.emplace_back("it is in no partition (clique 0)");
+  }
+  return problems;
 }
 
 FabricHealth fabric_health(const GpuState& gpu) {

@@ -112,6 +112,8 @@ struct GpuSnapshot {
 /// by '/'. Fields that no check reads are ignored.
 void set_gpu_field(GpuState& gpu, std::string_view path, std::string_view value);
 
+/// What is wrong with the GPU's place in its fabric. Empty if nothing is, or if it has no fabric.
+Strings fabric_problems(const GpuState& gpu);
 FabricHealth fabric_health(const GpuState& gpu);
 void check_gpus(const GpuSnapshot& snapshot, Complaints& complaints);
 

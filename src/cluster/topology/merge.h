@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/topology/graph.h"
+
+namespace muster::topology {
+
+struct Source {
+  /// What messages call it.
+  std::string name;
+  Graph graph;
+};
+
+/// One graph from several.
+/// - Node lists say which nodes there are. Without one, Slurm's files say so for the cables' hosts.
+/// - A host is the node of its name, or else the only one with its short name, in any case.
+/// - Cables know best where a node hangs, and GPUs what its clique is. Otherwise a later source wins.
+/// Where sources disagree, the result has a warning.
+Graph merge(std::vector<Source> sources);
+
+}  // namespace muster::topology

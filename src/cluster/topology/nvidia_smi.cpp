@@ -1,0 +1,130 @@
+#include "cluster/topology/nvidia_smi.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "cluster/labels.h"
+#include "cluster/topology/cliques.h"
+#include "measure/lines/line_splitter.h"
+#include "measure/node/smi_reader.h"
+
+namespace muster::topology {
+namespace {
+
+/// n1.xml and n1.example.com.txt are called after n1 and n1.example.com.
+std::string host_of_file(std::string_view source) {
+  std::string_view name = source.substr(source.rfind('/') + 1);
+  name = name.substr(0, name.rfind('.'));
+  if (name.empty() || name.starts_with('-') || source.starts_with("/dev/") ||
+      name.find_first_of(" <") != std::string_view::npos) {
+    throw InvalidInput(
+        fmt::format("{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
+                    "pdsh does, or call "
+                    "the file HOST.txt",
+                    source));
+  }
+  return std::string(name);
+}
+
+Gpu gpu_of(const GpuState& state, const std::string& host, size_t position) {
+  const FabricState& fabric = state.fabric;
+  Gpu gpu{.node = host, .device = state.device.empty() ? fmt::format("gpu{}", position) : state.device};
+  if (!state.lost.empty() || (!fabric.reported && fabric.cluster_uuid.empty())) {
+    gpu.fabric = "unknown";
+    if (!state.lost.empty()) gpu.problem = "the driver cannot reach it: " + state.lost;
+    return gpu;
+  }
+  // A query may ask for the UUID and the clique alone.
+  if ((fabric.state.empty() || fabric.state == "Completed") &&
+      (fabric.status.empty() || fabric.status == "Success"))
+    gpu.clique = clique_name(fabric.cluster_uuid, fabric.clique_id.value_or(0));
+  GpuState judged = state;
+  if (fabric.state.empty() && !gpu.clique.empty()) judged.fabric.state = "Completed";
+  gpu.fabric = name_of(fabric_health(judged));
+  gpu.problem = join(fabric_problems(judged), "; ");
+  return gpu;
+}
+
+/// By host. A later output of one host replaces an earlier one.
+using Snapshots = std::map<std::string, GpuSnapshot>;
+
+Snapshots read_snapshots(std::string_view text, Strings& failures) {
+  static const RE2 bare_row(R"(\s*([0-9a-fA-F-]{36}|\[?N/A\]?)\s*,\s*(\d+|\[?N/A\]?)\s*)");
+  Snapshots snapshots;
+  Snapshots bare;
+  JobLog log;
+  SmiReader reader(log, [&](GpuSnapshot&& snapshot) {
+    // Each GPU of an excerpt comes by itself.
+    GpuSnapshot& known = snapshots[snapshot.host];
+    if (snapshot.complete || known.gpus.empty())
+      known = std::move(snapshot);
+    else
+      known.gpus.insert(known.gpus.end(), snapshot.gpus.begin(), snapshot.gpus.end());
+  });
+  LineSplitter splitter([&](Line& line) {
+    std::string uuid;
+    std::string clique;
+    if (contains(line.text, "NVIDIA-SMI has failed") || contains(line.text, "Failed to initialize NVML")) {
+      failures.emplace_back(line.host);
+    } else if (!reader.read(line) && RE2::FullMatch(line.text, bare_row, &uuid, &clique)) {
+      GpuState& gpu = bare[std::string(line.host)].gpus.emplace_back();
+      set_gpu_field(gpu, "fabric.clusteruuid", uuid);
+      set_gpu_field(gpu, "fabric.cliqueid", clique);
+    }
+  });
+  splitter.feed(text);
+  splitter.feed("\n");
+  reader.conclude();
+  snapshots.merge(bare);
+  return snapshots;
+}
+
+}  // namespace
+
+std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view source) {
+  static const RE2 sign(
+      R"(NVSMI LOG|<nvidia_smi_log|ClusterUUID\s+:|fabric\.(?:cl|st)|pci\.bus_id|driver_version *[,;\t]|)"
+      R"((?m:(?:^|: )(?:[0-9a-fA-F-]{36}|\[?N/A\]?), *(?:\d+|\[?N/A\]?)[ \t]*$))",
+      RE2::Latin1);
+  if (!RE2::PartialMatch(text, sign)) return std::nullopt;
+  Strings failures;
+  const Snapshots snapshots = read_snapshots(text, failures);
+  if (snapshots.empty()) return std::nullopt;
+
+  std::vector<Gpu> gpus;
+  std::map<std::string, const GpuSnapshot*> by_host;
+  for (const auto& [named, snapshot] : snapshots) {
+    const std::string host = named.empty() ? host_of_file(source) : named;
+    try {
+      check_node_name(host);
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+    }
+    for (size_t i = 0; i < snapshot.gpus.size(); ++i) gpus.push_back(gpu_of(snapshot.gpus[i], host, i));
+    if (snapshot.gpus.empty()) failures.push_back(host);
+    if (!snapshot.gpus.empty()) by_host[host] = &snapshot;
+  }
+  Graph graph = graph_of_gpus(std::move(gpus));
+  for (const auto& [host, snapshot] : by_host) {
+    if (snapshot->attached_gpus > std::ssize(snapshot->gpus)) {
+      graph.warnings.push_back(fmt::format("{}: the output of {} shows {} of its {} GPUs", source, host,
+                                           snapshot->gpus.size(), *snapshot->attached_gpus));
+    }
+    Node& node = *graph.cluster.find(host);
+    if (!snapshot->gpus[0].model.empty())
+      node.labels[kGpuProductLabel] = gpu_product_label(snapshot->gpus[0].model);
+    if (snapshot->complete) node.labels[kGpuCountLabel] = std::to_string(snapshot->gpus.size());
+    node.labels[kGpuPresentLabel] = "true";
+    interpret_labels(node);
+  }
+  if (!failures.empty())
+    graph.warnings.push_back(
+        fmt::format("{}: nvidia-smi showed no GPU on {}", source, brief_hostlist(failures)));
+  return graph;
+}
+
+}  // namespace muster::topology
