@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shell_words.h"
+#include "cli/topology_flags.h"
 
 namespace muster {
 namespace {
@@ -59,8 +60,9 @@ std::vector<Parameter> backend_parameters() {
        .help = "How jobs are started (default local)",
        .choices = {"local", "ssh", "command", "sim"}},
       {.names = "--inventory",
+       .takes = Parameter::Takes::kManyValues,
        .value_name = "FILE",
-       .help = "The nodes: kubectl get nodes output, a host list, or a SimulatedCluster"},
+       .help = "The nodes: a host list, a SimulatedCluster, or any sources of muster topology"},
       {.names = "--hosts", .value_name = "LIST", .help = "The nodes, such as gpu[01-16]"},
       {.names = "--nodes", .value_name = "N", .help = "local: how many nodes this machine plays (default 4)"},
       {.names = "--launcher",
@@ -91,7 +93,9 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   BackendConfig config{.name = arguments.value("--backend", "local"),
                        .remote_dir = arguments.value("--remote-dir")};
   check_backend_flags(arguments, config.name);
-  if (arguments.has("--inventory")) {
+  if (arguments.all("--inventory").size() > 1) {
+    merge_inventories(arguments.all("--inventory"), config);
+  } else if (arguments.has("--inventory")) {
     const std::string path = arguments.value("--inventory");
     config.inventory = read_text_file(path);
     config.inventory_source = input_name(path);

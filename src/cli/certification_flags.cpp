@@ -197,7 +197,7 @@ Certification read_request(const Arguments& arguments, const Catalog& catalog,
   }
   if (arguments.has("file")) {
     const std::string path = arguments.value("file");
-    if (path == "-" && arguments.value("--inventory") == "-")
+    if (path == "-" && contains(arguments.all("--inventory"), "-"))
       throw InvalidInput("standard input cannot be both the manifest and the inventory");
     certification = read_manifest(read_text_file(path), input_name(path), arguments.value("--name"),
                                   certification.log_profiles);

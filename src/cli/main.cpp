@@ -8,7 +8,7 @@ int main(int argc, char** argv) {
   try {
     const std::vector<Subcommand> subcommands = {
         certify_command(), run_command(),     diagnose_command(), render_command(), report_command(),
-        inspect_command(), catalog_command(), images_command(),   eval_command(),
+        inspect_command(), catalog_command(), images_command(),   eval_command(),   topology_command(),
     };
     raise_open_file_limit();
     const auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));

@@ -15,5 +15,6 @@ Subcommand inspect_command();
 Subcommand render_command();
 Subcommand report_command();
 Subcommand run_command();
+Subcommand topology_command();
 
 }  // namespace muster

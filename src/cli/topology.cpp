@@ -1,0 +1,173 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "cli/topology_flags.h"
+#include "cluster/topology/json.h"
+#include "cluster/topology/label_writer.h"
+#include "cluster/topology/sources.h"
+#include "doc/fields.h"
+#include "report/topology_text.h"
+
+namespace muster {
+namespace {
+
+topology::Graph chosen_graph(const Arguments& arguments) {
+  Strings paths = arguments.all("--inventory");
+  for (const std::string& path : arguments.all("file")) paths.push_back(path);
+  std::vector<topology::Source> sources = read_source_files(paths);
+  if (arguments.has("--hosts"))
+    sources.push_back({"--hosts", topology::read_source(arguments.value("--hosts"), "--hosts")});
+  if (sources.empty())
+    throw InvalidInput("name a source: --inventory FILE, which may be given several times");
+  return topology::merge(std::move(sources));
+}
+
+void add_review(Doc& doc, const topology::Review& review) {
+  doc.add("findings", to_doc(review.flaws));
+  doc.add("warnings", to_doc(review.warnings));
+}
+
+int show_topology(const Arguments& arguments) {
+  const topology::Graph graph = chosen_graph(arguments);
+  const topology::Review review = topology::review(graph);
+  if (wants_json(arguments)) {
+    Doc doc = topology::graph_to_doc(graph);
+    add_review(doc, review);
+    print_json(doc);
+  } else {
+    const bool colour = takes_colour(STDOUT_FILENO);
+    print_result(topology_as_text(graph, colour) + review_as_text(review, colour));
+  }
+  return kExitPassed;
+}
+
+int check_topology(const Arguments& arguments) {
+  const topology::Graph graph = chosen_graph(arguments);
+  const topology::Review review = topology::review(graph);
+  const size_t links =
+      std::ranges::count_if(graph.links, [](const topology::Link& link) { return link.width > 0; });
+  const size_t gpus =
+      std::ranges::count_if(graph.gpus, [](const topology::Gpu& gpu) { return gpu.fabric != "unknown"; });
+  const Outcome outcome = !review.flaws.empty() ? Outcome::kFailed
+                          : links + gpus > 0    ? Outcome::kPassed
+                                                : Outcome::kCouldNotTest;
+  if (wants_json(arguments)) {
+    Doc doc = Doc::object({{"result", name_of(outcome)}, {"linksChecked", links}, {"gpusChecked", gpus}});
+    add_review(doc, review);
+    print_json(doc);
+  } else {
+    const std::string scope =
+        outcome == Outcome::kCouldNotTest
+            ? "no source gives a link's rate or a GPU's fabric state"
+            : fmt::format("{} and {} checked", count_of(links, "link"), count_of(gpus, "GPU"));
+    print_result(fmt::format("{}: {}\n{}", name_of(outcome), scope,
+                             review_as_text(review, takes_colour(STDOUT_FILENO))));
+  }
+  return exit_status_of(outcome);
+}
+
+void print_labels(const Cluster& cluster, bool as_json) {
+  Doc items = Doc::array();
+  for (const Node& node : cluster.nodes()) {
+    const Labels labels = topology::topology_labels(node);
+    if (labels.empty()) continue;
+    const Doc metadata = Doc::object({{"name", node.name}, {"labels", to_doc(labels)}});
+    items.push(Doc::object({{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", metadata}}));
+  }
+  if (items.items().empty())
+    throw InvalidInput("no node has a clique or a switch, so there are no labels to write");
+  if (as_json) return print_json(Doc::object({{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}}));
+  print_result(topology::label_commands(cluster));
+}
+
+int write_topology(const Arguments& arguments) {
+  if (!arguments.has("--format"))
+    throw InvalidInput("topology write needs --format tree, block, yaml or labels");
+  const auto form = enum_from<topology::SlurmForm>(arguments.value("--format"));
+  if (form && wants_json(arguments))
+    throw InvalidInput("Slurm's files have no JSON form; see topology show -o json");
+  topology::SlurmStyle style = chosen_slurm_style(arguments);
+  const topology::Graph graph = chosen_graph(arguments);
+  print_review(topology::review(graph));
+  if (!form) {
+    print_labels(graph.cluster, wants_json(arguments));
+    return kExitPassed;
+  }
+  style.form = *form;
+  const topology::SlurmFile file = topology::write_slurm_file(graph, style);
+  print_review({.warnings = file.warnings});
+  print_result(file.text);
+  return kExitPassed;
+}
+
+struct TopologyVerb {
+  std::string name;
+  int (*run)(const Arguments&);
+  /// The headings of the flags that it takes, beside those that all take.
+  Strings groups;
+};
+
+constexpr const char* kWritingGroup = "write, sync";
+
+std::vector<TopologyVerb> topology_verbs() {
+  return {
+      {"show", show_topology, {}}, {"check", check_topology, {}}, {"write", write_topology, {kWritingGroup}}};
+}
+
+std::vector<Parameter> topology_parameters() {
+  constexpr auto kMany = Parameter::Takes::kManyValues;
+  Strings verbs;
+  for (const TopologyVerb& verb : topology_verbs()) verbs.push_back(verb.name);
+  std::vector<Parameter> parameters = {
+      {.names = "verb", .value_name = "VERB", .help = "What to do", .choices = verbs},
+      {.names = "file", .takes = kMany, .value_name = "FILE", .help = "More sources, as for --inventory"},
+      {.names = "--inventory",
+       .takes = kMany,
+       .value_name = "FILE",
+       .help = "A source: Slurm's topology, ibnetdiscover, iblinkinfo, nvidia-smi, Kubernetes nodes, a host "
+               "list"},
+      {.names = "--hosts", .value_name = "LIST", .help = "Only these nodes, such as gpu[01-16]"},
+      output_parameter()};
+  const auto add_group = [&](const char* group, std::vector<Parameter> more) {
+    for (Parameter& parameter : more) parameters.emplace_back(std::move(parameter)).group = group;
+  };
+  add_group(kWritingGroup, {{.names = "--format",
+                             .value_name = "FORM",
+                             .help = "What to write",
+                             .choices = {"tree", "block", "yaml", "labels"}}});
+  add_group(kWritingGroup, slurm_style_parameters());
+  return parameters;
+}
+
+int run_topology(const Arguments& arguments) {
+  const std::vector<TopologyVerb> verbs = topology_verbs();
+  const TopologyVerb& verb = *std::ranges::find(verbs, arguments.value("verb", "show"), &TopologyVerb::name);
+  for (const Parameter& parameter : topology_parameters()) {
+    const std::string name = parameter.names.substr(parameter.names.rfind(',') + 1);
+    if (arguments.has(name) && parameter.group != Parameter().group &&
+        !contains(verb.groups, parameter.group))
+      throw InvalidInput(
+          fmt::format("{} is not for topology {}, but for {}", name, verb.name, parameter.group));
+  }
+  return verb.run(arguments);
+}
+
+}  // namespace
+
+Subcommand topology_command() {
+  return {.name = "topology",
+          .summary = "Show and check the cluster's topology, and hand it to Slurm or Kubernetes",
+          .parameters = topology_parameters(),
+          .run = run_topology,
+          .examples =
+              "  muster topology show --inventory /etc/slurm/topology.conf\n"
+              "  ibnetdiscover | muster topology check -\n"
+              "  muster topology write --format block --inventory cliques.txt --inventory fabric.txt"};
+}
+
+}  // namespace muster

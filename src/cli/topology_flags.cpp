@@ -1,0 +1,68 @@
+#include "cli/topology_flags.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/output.h"
+#include "cluster/topology/json.h"
+#include "cluster/topology/slurm_entries.h"
+#include "cluster/topology/sources.h"
+#include "doc/write.h"
+
+namespace muster {
+
+std::vector<topology::Source> read_source_files(const Strings& paths) {
+  std::vector<topology::Source> sources;
+  sources.reserve(paths.size());
+  for (const std::string& path : paths)
+    sources.push_back({input_name(path), topology::read_source(read_text_file(path), input_name(path))});
+  return sources;
+}
+
+void merge_inventories(const Strings& paths, BackendConfig& config) {
+  std::vector<topology::Source> sources = read_source_files(paths);
+  for (size_t i = 0; i < paths.size() && config.inventory_path.empty(); ++i) {
+    if (sources[i].graph.basis == topology::Basis::kNodeList && paths[i] != "-")
+      config.inventory_path = std::filesystem::absolute(paths[i]);
+  }
+  const topology::Graph graph = topology::merge(std::move(sources));
+  print_review({.warnings = graph.warnings});
+  config.inventory = to_json(topology::graph_to_doc({.cluster = graph.cluster}));
+  config.inventory_source = join(paths, " and ");
+}
+
+std::vector<Parameter> slurm_style_parameters() {
+  constexpr auto kFlag = Parameter::Takes::kNothing;
+  return {
+      {.names = "--block-sizes",
+       .value_name = "LIST",
+       .help = "Such as 18,36 (default: the smallest clique, doubled while there are blocks for it)"},
+      {.names = "--block-names",
+       .value_name = "REGEX",
+       .help = "Name each block after the first group that this finds in its hosts, such as '^(r[0-9]+)-'"},
+      {.names = "--no-cliques", .takes = kFlag, .help = "In a tree, do not make each clique a leaf switch"},
+      {.names = "--no-root", .takes = kFlag, .help = "Leave top switches apart, so that no job spans them"}};
+}
+
+topology::SlurmStyle chosen_slurm_style(const Arguments& arguments) {
+  topology::SlurmStyle style{.block_name_pattern = arguments.value("--block-names"),
+                             .cliques_as_leaves = !arguments.has("--no-cliques"),
+                             .one_root = !arguments.has("--no-root")};
+  try {
+    if (arguments.has("--block-sizes"))
+      style.block_sizes = topology::parse_block_sizes(arguments.value("--block-sizes"));
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(fmt::format("--block-sizes: {}", error.what()));
+  }
+  return style;
+}
+
+void print_review(const topology::Review& review) {
+  for (const topology::Flaw& flaw : review.flaws) print_notice("warning: ", flaw.name + ": " + flaw.message);
+  for (const std::string& warning : review.warnings) print_notice("warning: ", warning);
+}
+
+}  // namespace muster

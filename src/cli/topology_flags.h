@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/common/config.h"
+#include "cli/command_line.h"
+#include "cluster/topology/checks.h"
+#include "cluster/topology/merge.h"
+#include "cluster/topology/slurm_writer.h"
+
+namespace muster {
+
+/// Each of these files as a source; "-" is standard input. Throws InvalidInput.
+std::vector<topology::Source> read_source_files(const Strings& paths);
+/// Makes several files a backend's one inventory. Throws InvalidInput.
+void merge_inventories(const Strings& paths, BackendConfig& config);
+
+/// The style that --block-sizes, --block-names, --no-cliques and --no-root ask for. Throws InvalidInput.
+std::vector<Parameter> slurm_style_parameters();
+topology::SlurmStyle chosen_slurm_style(const Arguments& arguments);
+
+/// To standard error.
+void print_review(const topology::Review& review);
+
+}  // namespace muster
