@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "backend/common/session.h"
-#include "system/muster.h"
+#include "support/muster.h"
 
 namespace muster::test {
 namespace {

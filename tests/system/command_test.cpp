@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "doc/fields.h"
+#include "support/muster.h"
 #include "support/nccl_output.h"
-#include "system/muster.h"
 
 namespace muster::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "support/muster.h"
 #include "support/nccl_output.h"
-#include "system/muster.h"
 
 namespace muster::test {
 namespace {

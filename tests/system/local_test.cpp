@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "base/files.h"
-#include "system/muster.h"
+#include "support/muster.h"
 
 namespace muster::test {
 namespace {

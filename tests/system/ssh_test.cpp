@@ -1,7 +1,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "system/muster.h"
+#include "support/muster.h"
 #include "system/sshd.h"
 
 namespace muster::test {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "system/muster.h"
+#include "support/muster.h"
 
 namespace muster::test {
 namespace {

@@ -56,6 +56,8 @@ class MusterTest : public testing::Test {
   static std::string logs_of(const Ended& ended);
 
   TempDir folder;
+  /// The words that start muster. Whatever comes before it must exec it.
+  Strings program = {build_path("muster")};
   Environment env = {{"MUSTER_STATE_DIR", folder.path("state")}, {"MUSTER_TEST", folder.path()}};
 
  private:

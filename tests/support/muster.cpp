@@ -1,4 +1,4 @@
-#include "system/muster.h"
+#include "support/muster.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -23,8 +23,8 @@ std::string process_file(pid_t pid, const char* name) {
   return content;
 }
 
-Strings with_program(Strings arguments) {
-  arguments.insert(arguments.begin(), build_path("muster"));
+Strings joined(const Strings& program, Strings arguments) {
+  arguments.insert(arguments.begin(), program.begin(), program.end());
   return arguments;
 }
 
@@ -49,7 +49,7 @@ void MusterTest::TearDown() {
 }
 
 Ended MusterTest::muster(const Strings& arguments, const std::string& input) {
-  const ProcessResult result = run_process({.words = with_program(arguments), .env = env}, 4min, input);
+  const ProcessResult result = run_process({.words = joined(program, arguments), .env = env}, 4min, input);
   return {result.status.code + result.status.signal * 1000, result.output, result.errors};
 }
 
@@ -68,16 +68,10 @@ pid_t MusterTest::start(Strings arguments) {
   // The outer shell outlives muster, so that whatever muster leaves behind is not cleared away for it.
   const std::string runner =
       folder.script("runner", R"(export MUSTER_TEST=${0%/*}; echo $$ >"$MUSTER_TEST/pid"; exec "$@")");
-  Strings words = {"env",
-                   "-u",
-                   "MUSTER_TEST",
-                   "sh",
-                   "-c",
-                   R"("$@"; echo $? >"$0"; exec sleep 600)",
-                   folder.path("status"),
-                   runner,
-                   build_path("muster")};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  Strings words = {
+      "env", "-u", "MUSTER_TEST", "sh", "-c", R"("$@"; echo $? >"$0"; exec sleep 600)", folder.path("status"),
+      runner};
+  words = joined(words, joined(program, arguments));
   for (const char* stale : {"status", "pid"}) std::filesystem::remove(folder.path(stale));
   background_.emplace(
       ProcessSpec{.words = words, .env = env, .output = output.get(), .errors = errors.get()});
