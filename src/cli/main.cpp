@@ -6,10 +6,22 @@
 int main(int argc, char** argv) {
   using namespace muster;
   try {
+    // clang-format off
     const std::vector<Subcommand> subcommands = {
-        certify_command(), run_command(),     diagnose_command(), render_command(), report_command(),
-        inspect_command(), catalog_command(), images_command(),   eval_command(),   topology_command(),
+        certify_command(),
+        run_command(),
+        diagnose_command(),
+        render_command(),
+        report_command(),
+        inspect_command(),
+        topology_command(),
+        catalog_command(),
+        images_command(),
+        eval_command(),
+        setup_command(),
+        operator_command(),
     };
+    // clang-format on
     raise_open_file_limit();
     const auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
     return request ? request->subcommand->run(request->arguments) : kExitPassed;

@@ -12,9 +12,11 @@ Subcommand diagnose_command();
 Subcommand eval_command();
 Subcommand images_command();
 Subcommand inspect_command();
+Subcommand operator_command();
 Subcommand render_command();
 Subcommand report_command();
 Subcommand run_command();
 Subcommand topology_command();
+Subcommand setup_command();
 
 }  // namespace muster

@@ -45,6 +45,9 @@ class Client {
   /// A copy whose calls throw soon after `stop` is requested.
   Client until(std::stop_token stop) const;
 
+  /// Tells `observer` of each request that any copy has made; the status is 0 if there was no answer.
+  void observe(std::function<void(const std::string& method, int status)> observer) const;
+
   /// Nothing if there is no such object.
   std::optional<Doc> find(const Kind& kind, const Key& key) const;
   Doc get(const Kind& kind, const Key& key) const;

@@ -1,0 +1,70 @@
+#include "base/error.h"
+#include "cli/cluster_flags.h"
+#include "cli/operator_parts.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "crd/definition.h"
+#include "kube/manager.h"
+
+namespace muster {
+namespace {
+
+std::vector<OperatorPart> operator_parts() {
+  std::vector<OperatorPart> parts;
+  return parts;
+}
+
+kube::ManagerSettings manager_settings(const Arguments& arguments) {
+  kube::ManagerSettings settings{.groups = {crd::kGroup},
+                                 .watched_space = arguments.value("--watch-namespace"),
+                                 .listen = arguments.value("--metrics-listen")};
+  if (arguments.has("--nvcre")) settings.groups.emplace_back(crd::kNvcreGroup);
+  if (!arguments.has("--no-leader-election")) settings.lease = arguments.value("--lease", "muster-operator");
+  if (settings.lease.empty() != arguments.has("--no-leader-election"))
+    throw InvalidInput("--lease needs a name");
+  try {
+    settings.lease_duration = parse_duration(arguments.value("--lease-duration", "15s"));
+    if (settings.lease_duration < std::chrono::seconds(1)) throw InvalidInput("must be at least 1s");
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(std::string("--lease-duration: ") + error.what());
+  }
+  return settings;
+}
+
+int run_operator(const Arguments& arguments) {
+  kube::ManagerSettings settings = manager_settings(arguments);
+  kube::Manager manager(kube::Client(kube::load_config(chosen_cluster(arguments))), std::move(settings));
+  for (const OperatorPart& part : operator_parts()) part.add_to(manager, arguments);
+  manager.run();
+  return kExitPassed;
+}
+
+}  // namespace
+
+Subcommand operator_command() {
+  constexpr auto kSwitch = Parameter::Takes::kNothing;
+  std::vector<Parameter> parameters = {
+      {.names = "--watch-namespace", .value_name = "NAME", .help = "Act in this namespace alone"},
+      {.names = "--nvcre", .takes = kSwitch, .help = "Serve the same kinds under nvcre.nvidia.com too"},
+      {.names = "--metrics-listen",
+       .value_name = "ADDR",
+       .help = "Serve /metrics, /healthz and /readyz, as on :8080"},
+      {.names = "--lease",
+       .value_name = "NAME",
+       .help = "The Lease that replicas contend for. Default: muster-operator"},
+      {.names = "--lease-duration",
+       .value_name = "DURATION",
+       .help = "How long a silent leader keeps it. Default: 15s"},
+      {.names = "--no-leader-election", .takes = kSwitch, .help = "Act at once; no other replica may run"},
+  };
+  for (const Parameter& parameter : cluster_flags()) parameters.push_back(parameter);
+  for (const OperatorPart& part : operator_parts())
+    parameters.insert(parameters.end(), part.parameters.begin(), part.parameters.end());
+  return {.name = "operator",
+          .summary = "Run the controllers of muster's Kubernetes resources",
+          .parameters = parameters,
+          .run = run_operator,
+          .examples = "  muster setup crds | kubectl apply --server-side -f -\n  muster operator"};
+}
+
+}  // namespace muster

@@ -1,0 +1,36 @@
+#include "kube/request.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace muster::kube {
+
+std::string escape_url(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~') {
+      escaped += c;
+    } else {
+      escaped += fmt::format("%{:02X}", byte);
+    }
+  }
+  return escaped;
+}
+
+std::string path_of(const Kind& kind, const Key& key, std::string_view part) {
+  const auto segment = [](const std::string& name) {
+    if (name == "." || name == ".." || name.find('/') != std::string::npos)
+      throw ApiError(400, "BadRequest", fmt::format("'{}' cannot name a Kubernetes object", name));
+    return "/" + escape_url(name);
+  };
+  std::string path = (kind.api_version == "v1" ? "/api/" : "/apis/") + kind.api_version;
+  if (kind.namespaced && !key.space.empty()) path += "/namespaces" + segment(key.space);
+  path += "/" + kind.plural;
+  if (!key.name.empty()) path += segment(key.name);
+  if (!part.empty()) path.append("/").append(part);
+  return path;
+}
+
+}  // namespace muster::kube
