@@ -1,2 +1,2 @@
-add_library(kube_lab STATIC lab.cpp "${PROJECT_SOURCE_DIR}/tests/system/muster.cpp")
+add_library(kube_lab STATIC lab.cpp)
 target_link_libraries(kube_lab PUBLIC test_support muster::crd)

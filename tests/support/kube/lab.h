@@ -7,7 +7,7 @@
 #include "kube/client.h"
 #include "kube/object.h"
 #include "support/lab.h"
-#include "system/muster.h"
+#include "support/muster.h"
 
 namespace muster::test {
 
