@@ -10,6 +10,7 @@ Subcommand catalog_command();
 Subcommand certify_command();
 Subcommand diagnose_command();
 Subcommand eval_command();
+Subcommand fabric_command();
 Subcommand images_command();
 Subcommand inspect_command();
 Subcommand operator_command();

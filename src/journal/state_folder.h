@@ -15,6 +15,8 @@ class StateFolder {
   /// $MUSTER_STATE_DIR, else muster's place in the XDG state folder. Throws InvalidInput if there is neither.
   static StateFolder from_environment();
 
+  const std::string& path() const { return path_; }
+
   /// Makes a new run's folder, private to the user, and returns its id. Throws CouldNotTest.
   std::string add_run(Time started) const;
   std::string folder_of(const std::string& id) const { return path_ + "/runs/" + id; }

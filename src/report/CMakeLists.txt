@@ -1,1 +1,1 @@
-muster_library(report USES muster::engine)
+muster_library(report USES muster::engine muster::fabric_model)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -59,6 +60,11 @@ struct Partition {
   std::string name;
 
   bool operator==(const Partition&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+  }
 };
 
 /// The partitions of a domain, and where its GPUs are.
@@ -72,6 +78,7 @@ struct Layout {
 
 struct Domain {
   std::string name;
+  /// Empty for the one "domain" that holds the observed hosts whose NVLink reaches no other host.
   std::string uuid;
   /// nvl8, nvl72, custom or kObserved.
   std::string model;
@@ -87,16 +94,17 @@ struct Domain {
   std::vector<Partition> partitions;
   /// What was last applied, against which drift is measured.
   std::optional<Layout> declared;
+  /// What has passed through each switch chip, for the metrics.
+  std::vector<uint64_t> switch_bytes;
 
   bool is_observed() const { return model == kObserved; }
   /// The clique that a partition's GPUs report.
   int clique_of(int partition) const { return partition == kDefaultPartition ? default_clique : partition; }
 };
 
-/// An observed host that is in no domain.
+/// An observed host that has never been read.
 struct LoneHost {
   std::string name;
-  /// Set if that is because it has never been read.
   std::string problem;
 
   bool operator==(const LoneHost&) const = default;

@@ -17,6 +17,8 @@ struct Host {
   /// Set if it could not be read. The rest is then what was last known, which may be nothing.
   std::string unread;
   std::vector<Gpu> gpus;
+  /// Its NVLink reaches no other host, as on an HGX board.
+  bool alone = false;
 
   /// Such as "gpu2: 1 of 18 NVLinks is down (link 5)". Empty if no GPU is degraded or cut off.
   std::string faults() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -28,10 +29,19 @@ enum class Code {
   kStorage,
   kInternal,
   kNotSupported,
+  /// The caller may only read. It travels as a status of gRPC's.
+  kDenied,
 };
+constexpr auto names_of(Code /*unused*/) {
+  return std::to_array<std::string_view>(
+      {"NMX_ST_SUCCESS", "NMX_ST_BADPARAM", "NMX_ST_PARTITION_ID_NOT_IN_USE", "NMX_ST_PARTITION_ID_IN_USE",
+       "NMX_ST_GPU_IN_USE", "NMX_ST_CONNECTION_NOT_VALID", "NMX_ST_PARTITION_NAME_IN_USE",
+       "NMX_ST_RESOURCE_USED_IN_THIS_PARTITION", "NMX_ST_RESOURCE_NOT_IN_USE", "NMX_ST_RESOURCE_BAD",
+       "NMX_ST_RESOURCE_EXHAUSTED", "NMX_ST_NMX_CONTROLLER_DB_ERROR", "NMX_ST_NMX_CONTROLLER_INTERNAL_ERROR",
+       "NMX_ST_NOT_SUPPORTED", "PERMISSION_DENIED"});
+}
 
-/// A request was understood and denied, and nothing was changed. From a Client, the message starts with the
-/// code's name.
+/// A request was understood and denied, and nothing was changed.
 class Refusal : public std::runtime_error {
  public:
   Refusal(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}

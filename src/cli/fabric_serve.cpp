@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hostlist.h"
+#include "base/poller.h"
+#include "base/shell_words.h"
+#include "cli/fabric_verbs.h"
+#include "cli/output.h"
+#include "cluster/cluster.h"
+#include "fabric/control/observer.h"
+#include "fabric/rpc/metrics_server.h"
+#include "journal/state_folder.h"
+
+namespace muster {
+namespace {
+
+void require_flag_with(const Arguments& arguments, const std::string& needed, const Strings& flags) {
+  for (const std::string& flag : flags) {
+    if (arguments.has(flag) && !arguments.has(needed))
+      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
+  }
+}
+
+Strings listed_hosts(const Arguments& arguments, const std::string& flag) {
+  if (!arguments.has(flag)) return {};
+  Strings hosts = expand_hostlist(arguments.value(flag));
+  if (hosts.empty()) throw InvalidInput(flag + " names no host");
+  return hosts;
+}
+
+std::vector<fabric::Description> modelled_domains(const Arguments& arguments) {
+  require_flag_with(arguments, "--model", {"--hosts", "--clique-needs-reset"});
+  if (arguments.has("--domains")) {
+    if (arguments.has("--model")) throw InvalidInput("give either --model or --domains");
+    const std::string path = arguments.value("--domains");
+    return fabric::read_descriptions(read_text_file(path), input_name(path));
+  }
+  if (!arguments.has("--model")) return {};
+  auto descriptions = fabric::describe_racks(arguments.value("--model"), listed_hosts(arguments, "--hosts"));
+  for (fabric::Description& description : descriptions)
+    description.domain.clique_needs_reset = arguments.has("--clique-needs-reset");
+  return descriptions;
+}
+
+struct Observing {
+  Strings hosts;
+  fabric::HostSource source;
+  Duration interval;
+};
+
+Observing observed_hosts(const Arguments& arguments) {
+  require_flag_with(arguments, "--observe", {"--ssh", "--read-with"});
+  require_flag_with(arguments, "--observe-dir", {"--max-age"});
+  Observing observing{.hosts = listed_hosts(arguments, "--observe"),
+                      .interval = parse_duration(arguments.value("--interval", "15s"))};
+  if (observing.interval < std::chrono::milliseconds(100))
+    throw InvalidInput("--interval must be at least 100ms");
+  if (arguments.has("--observe-dir")) {
+    if (arguments.has("--ssh") || arguments.has("--read-with"))
+      throw InvalidInput("with --observe-dir no command is run, so --ssh and --read-with have no use");
+    const std::string folder = arguments.value("--observe-dir");
+    const std::string age = arguments.value("--max-age", "5m");
+    if (observing.hosts.empty()) observing.hosts = fabric::hosts_in_folder(folder);
+    observing.source =
+        fabric::folder_source(folder, age == "off" ? std::nullopt : std::optional(parse_duration(age)));
+  } else {
+    const Strings ssh = shell_split(arguments.value("--ssh", "ssh -o BatchMode=yes -o ConnectTimeout=10"));
+    if (ssh.empty()) throw InvalidInput("--ssh is empty");
+    observing.source =
+        fabric::command_source(ssh, arguments.value("--read-with", fabric::kSmiScript),
+                               std::max<Duration>(observing.interval, std::chrono::minutes(1)));
+  }
+  for (const std::string& host : observing.hosts) check_node_name(host);
+  return observing;
+}
+
+fabric::Listening listening_on(const Arguments& arguments, const std::string& flag, int port) {
+  return {.address = fabric::parse_address(arguments.value(flag, "127.0.0.1"), port),
+          .tls = fabric::read_tls_files(arguments.value("--tls-ca"), arguments.value("--tls-cert"),
+                                        arguments.value("--tls-key")),
+          .access = arguments.has("--access") ? std::optional(fabric::Access(arguments.value("--access")))
+                                              : std::nullopt};
+}
+
+}  // namespace
+
+std::vector<Parameter> fabric_serve_parameters() {
+  constexpr auto kNothing = Parameter::Takes::kNothing;
+  std::vector<Parameter> parameters = {
+      {.names = "--model",
+       .value_name = "NAME",
+       .help = "Model domains of this build",
+       .choices = fabric::model_names()},
+      {.names = "--hosts", .value_name = "LIST", .help = "Their hosts, one domain after another"},
+      {.names = "--clique-needs-reset",
+       .takes = kNothing,
+       .help = "Their GPUs keep their old clique until they are reset"},
+      {.names = "--domains", .value_name = "FILE", .help = "Model the domains that this file describes"},
+      {.names = "--observe", .value_name = "LIST", .help = "Read the real GPUs of these hosts"},
+      {.names = "--ssh", .value_name = "CMD", .help = "The client that reaches them, with its options"},
+      {.names = "--read-with",
+       .value_name = "CMD",
+       .help = "Runs there: 'muster-probe fabric' for NVML (default: nvidia-smi)"},
+      {.names = "--observe-dir",
+       .value_name = "DIR",
+       .help = "Read each host's saved output from DIR/HOST instead"},
+      {.names = "--max-age",
+       .value_name = "TIME|off",
+       .help = "After which such a file is no reading (default 5m)"},
+      {.names = "--interval", .value_name = "TIME", .help = "Between readings of a host (default 15s)"},
+      {.names = "--listen", .value_name = "ADDR", .help = "For gRPC (default 127.0.0.1:9370)"},
+      {.names = "--metrics-listen", .value_name = "ADDR", .help = "For Prometheus (default 127.0.0.1:9372)"},
+      {.names = "--open-metrics",
+       .takes = kNothing,
+       .help = "Serve the metrics to anyone, without TLS, also beyond loopback"},
+      {.names = "--access", .value_name = "FILE", .help = "The clients, with their roles and credentials"},
+      {.names = "--state",
+       .value_name = "DIR",
+       .help = "Where the state is kept (default: fabric in the state folder)"},
+      {.names = "--forget-missing",
+       .takes = kNothing,
+       .help = "Drop what is stored of GPUs that are no longer described"},
+  };
+  for (Parameter& parameter : parameters) parameter.group = "serve";
+  return parameters;
+}
+
+int serve_fabric(const FabricCall& call) {
+  const Arguments& arguments = call.arguments;
+  std::vector<fabric::Description> descriptions = modelled_domains(arguments);
+  const Observing observing = observed_hosts(arguments);
+  if (descriptions.empty() && observing.hosts.empty())
+    throw InvalidInput(
+        "say what to serve: --model NAME, --domains FILE, --observe HOSTS or --observe-dir DIR");
+  const fabric::Listening calls = listening_on(arguments, "--listen", fabric::kGrpcPort);
+  fabric::Listening scrapes = listening_on(arguments, "--metrics-listen", fabric::kMetricsPort);
+  fabric::check_protection(calls);
+  if (scrapes.address.is_loopback() || arguments.has("--open-metrics")) {
+    scrapes = {.address = scrapes.address};
+  } else {
+    fabric::check_protection(scrapes);
+  }
+
+  catch_interrupts();
+  fabric::Controller controller(
+      std::move(descriptions), observing.hosts,
+      arguments.has("--state") ? arguments.value("--state")
+                               : StateFolder::from_environment().path() + "/fabric",
+      arguments.has("--forget-missing") ? fabric::Missing::kForget : fabric::Missing::kRefuse,
+      [](const std::string& line) { print_notice("", line); });
+  std::optional<fabric::Server> server(std::in_place, controller, calls);
+  const auto metrics = fabric::serve_metrics(controller, scrapes);
+  const fabric::Observer observer(controller, observing.hosts, observing.source, observing.interval);
+  print_result(fmt::format("grpc {}:{}\nmetrics {}:{}\n", calls.address.host, server->port(),
+                           scrapes.address.host, metrics->port()));
+  while (interrupt_signal() == 0) Poller().wait();
+  server.reset();
+  // All is on disk, and a host that does not answer would hold up the observer's end.
+  _exit(kExitPassed);
+}
+
+}  // namespace muster

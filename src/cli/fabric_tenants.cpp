@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/fabric_verbs.h"
+#include "cli/output.h"
+#include "doc/fields.h"
+#include "fabric/model/tenancy.h"
+
+namespace muster {
+namespace {
+
+using DeclaredLayouts = std::map<size_t, fabric::Layout>;
+
+std::vector<fabric::Tenancy> read_tenant_file(const FabricCall& call) {
+  const std::string& path = call.words[0];
+  std::vector<fabric::Tenancy> tenancies = fabric::read_tenancies(read_text_file(path), input_name(path));
+  for (fabric::Tenancy& tenancy : tenancies) {
+    if (tenancy.domain.empty()) tenancy.domain = call.domain();
+    if (!call.domain().empty() && tenancy.domain != call.domain())
+      throw InvalidInput(
+          fmt::format("{} declares {}, and --domain is {}", input_name(path), tenancy.domain, call.domain()));
+  }
+  return tenancies;
+}
+
+/// Lists how the domains differ from what is declared. `done` is what has just been applied, if anything.
+int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const DeclaredLayouts& layouts,
+                 const Strings& done = {}) {
+  Doc drift = Doc::array();
+  Strings lines = done;
+  size_t gpus = 0;
+  for (const auto& [position, layout] : layouts) {
+    const fabric::Domain& domain = snapshot.domains[position];
+    gpus += domain.gpus.size();
+    for (const fabric::Gpu& gpu : domain.gpus) {
+      if (gpu.health == fabric::Health::kUnknown)
+        throw CouldNotTest(fmt::format("{}: {}", gpu.host, gpu.problem));
+    }
+    for (const fabric::Difference& difference : fabric::differences(domain, layout)) {
+      drift.push(Doc::object({{"domain", domain.name},
+                              {"kind", name_of(difference.kind)},
+                              {"partition", difference.partition},
+                              {"members", to_doc(difference.members)},
+                              {"message", difference.words}}));
+      lines.push_back(fmt::format("drift: {}: {}", domain.name, difference.words));
+    }
+  }
+  const bool matches = drift.items().empty();
+  if (matches)
+    lines.push_back(fmt::format("no drift: all {} report the declared clique", count_of(gpus, "GPU")));
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + "\n";
+  return call.show({Doc::object({{"result", matches ? "passed" : "failed"},
+                                 {"revision", snapshot.revision},
+                                 {"done", to_doc(done)},
+                                 {"gpusChecked", gpus},
+                                 {"drift", drift}}),
+                    text},
+                   matches ? kExitPassed : kExitFailed);
+}
+
+}  // namespace
+
+int diff_fabric_tenants(const FabricCall& call) {
+  const std::vector<fabric::Tenancy> tenancies =
+      call.words.empty() ? std::vector<fabric::Tenancy>() : read_tenant_file(call);
+  const fabric::Snapshot snapshot = call.connect().snapshot(call.domain());
+  if (!tenancies.empty()) return report_drift(call, snapshot, fabric::plan_tenancies(snapshot, tenancies));
+  DeclaredLayouts layouts;
+  for (size_t i = 0; i < snapshot.domains.size(); ++i) {
+    if (snapshot.domains[i].declared) layouts[i] = *snapshot.domains[i].declared;
+  }
+  if (layouts.empty()) throw InvalidInput("nothing has been applied yet, so diff needs a FILE");
+  return report_drift(call, snapshot, layouts);
+}
+
+int apply_fabric_tenants(const FabricCall& call) {
+  const std::vector<fabric::Tenancy> tenancies = read_tenant_file(call);
+  fabric::Client client = call.connect();
+  Strings done = {client.apply(tenancies).message};
+  fabric::Snapshot snapshot = client.snapshot(call.domain());
+  if (call.arguments.has("--reset")) {
+    for (const auto& [position, layout] : fabric::plan_tenancies(snapshot, tenancies))
+      done.push_back(client.reset(snapshot.domains[position].name, {}).message);
+    snapshot = client.snapshot(call.domain());
+  }
+  return report_drift(call, snapshot, fabric::plan_tenancies(snapshot, tenancies), done);
+}
+
+}  // namespace muster

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "fabric/control/stored_domain.h"
+#include "fabric/model/metrics.h"
+#include "fabric/model/requests.h"
+#include "journal/database.h"
+
+namespace muster::fabric {
+
+/// Raised, with a migration and a fixture, by a change that an older release would misread.
+constexpr int kStoreVersion = 1;
+constexpr int kMostChangesAtOnce = 1000;
+
+/// A controller's state in FOLDER/fabric.db, for one thread at a time. What a method writes is on disk, all
+/// or none of it, when it returns. Each throws CouldNotTest.
+class Store {
+ public:
+  /// Makes what is missing, and keeps other servers out. Throws InvalidInput for a newer format.
+  explicit Store(const std::string& folder);
+
+  std::vector<StoredDomain> domains();
+  Verdicts verdicts();
+  uint64_t revision();
+  /// Oldest first: those after a revision, or the latest. An empty domain means all.
+  std::vector<Change> changes(std::optional<uint64_t> after, const std::string& domain);
+
+  /// Logs the change, drops the domains with the UUIDs in `dropped`, and stores the others.
+  void write(const Change& change, const std::vector<const Domain*>& domains, const Strings& dropped = {});
+  void write(const Verdicts& verdicts);
+
+ private:
+  int64_t number(const std::string& query);
+
+  std::string path_;
+  Fd lock_;
+  Database database_;
+};
+
+}  // namespace muster::fabric
