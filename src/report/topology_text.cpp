@@ -77,7 +77,8 @@ std::string review_as_text(const topology::Review& review, bool colour) {
     page.line(2, fmt::format("{} ({}): {}", flaw.name, flaw.reason, flaw.message), TextPage::Style::kBad);
   if (!review.warnings.empty()) page.heading("Warnings");
   for (const std::string& warning : review.warnings) page.line(2, warning, TextPage::Style::kDoubtful);
-  return page.take();
+  const std::string text = page.take();
+  return text.empty() ? text : "\n" + text;
 }
 
 }  // namespace muster

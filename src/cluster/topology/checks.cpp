@@ -91,26 +91,37 @@ void check_rates(const Graph& graph, Review& result) {
     result.warnings.push_back(fmt::format("{} has {}", brief_hostlist(switches), what));
 }
 
-/// A dead cable is not listed at all, so it shows only as one too few.
+/// A dead cable is not listed at all, so it shows only as one too few. A switch with less below it may have
+/// fewer by design.
 void check_uplinks(const Graph& graph, Review& result) {
   std::map<std::string_view, int> tiers;
   for (const Switch& one : graph.switches) tiers[one.name] = one.tier;
   std::map<std::string_view, int> uplinks;
+  std::map<std::string_view, int> downlinks;
   for (const Link& link : graph.links) {
-    if (link.width > 0 && link.lower.on_switch() && link.upper.on_switch() &&
-        tiers.at(link.lower.owner) < tiers.at(link.upper.owner)) {
-      ++uplinks[link.lower.owner];
-    }
+    if (link.width <= 0 || !link.upper.on_switch()) continue;
+    if (link.lower.on_switch() && tiers.at(link.lower.owner) >= tiers.at(link.upper.owner)) continue;
+    ++downlinks[link.upper.owner];
+    if (link.lower.on_switch()) ++uplinks[link.lower.owner];
   }
   std::map<int, Census<int>> by_tier;
-  for (const auto& [name, count] : uplinks) by_tier[tiers.at(name)].add(count);
+  std::map<std::pair<int, int>, int> most_downlinks;
+  for (const auto& [name, count] : uplinks) {
+    by_tier[tiers.at(name)].add(count);
+    int& most = most_downlinks[{tiers.at(name), count}];
+    most = std::max(most, downlinks[name]);
+  }
   for (const auto& [name, count] : uplinks) {
     const Census<int>& peers = by_tier.at(tiers.at(name));
     const int usual = peers.commonest();
     if (count >= usual || 2 * peers.counts.at(usual) <= peers.total) continue;
-    result.flaws.push_back({"uplink", std::string(name), "MissingUplink",
-                            fmt::format("{} has {}, and most switches of its tier have {}", name,
-                                        count_of(count, "uplink"), usual)});
+    std::string message = fmt::format("{} has {}, and most switches of its tier have {}", name,
+                                      count_of(count, "uplink"), usual);
+    if (int64_t{downlinks[name]} * usual > int64_t{most_downlinks[{tiers.at(name), usual}]} * count) {
+      result.flaws.push_back({"uplink", std::string(name), "MissingUplink", std::move(message)});
+    } else {
+      result.warnings.push_back(message + "; it also has less below it");
+    }
   }
 }
 
@@ -119,17 +130,22 @@ void check_rails(const Graph& graph, Review& result) {
   for (const Switch& one : graph.switches) groups[one.name] = one.group;
   std::map<std::string, int> rails;
   std::set<std::string> looped;
+  std::set<Port> nics;
+  std::set<std::string> namesakes;
   for (const Link& link : graph.links) {
     if (is_loop(link)) looped.insert(link.lower.owner);
     const Node* node = link.lower.kind == Port::Kind::kNode ? graph.cluster.find(link.lower.owner) : nullptr;
     if (node == nullptr || link.upper.number == 0 || !link.upper.on_switch()) continue;
     ++rails[node->name];
+    if (!nics.insert(link.lower).second) namesakes.insert(node->name);
     if (node->switches.empty() || groups.at(link.upper.owner) == node->switches[0]) continue;
     result.warnings.push_back(
         fmt::format("{} is cabled to {}, apart from the node's other links, which go to {}",
                     link.lower.text(), link.upper.text(), node->switches[0]));
   }
   for (const std::string& name : looped) result.warnings.push_back(name + " is cabled to itself");
+  for (const std::string& name : namesakes)
+    result.warnings.push_back("several hosts seem to call themselves " + name);
   if (rails.empty()) return;
   Census<int> census;
   for (const auto& [node, count] : rails) census.add(count);

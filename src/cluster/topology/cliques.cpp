@@ -54,6 +54,16 @@ Graph graph_of_gpus(std::vector<Gpu> gpus) {
   return graph;
 }
 
+std::set<std::string> unread_nodes(const Graph& graph) {
+  const GpusByValue readable = gpus_by_clique(graph);
+  std::set<std::string> nodes;
+  for (const Gpu& gpu : graph.gpus) {
+    const Node* node = graph.cluster.find(gpu.node);
+    if (node != nullptr && node->clique.empty() && !readable.contains(gpu.node)) nodes.insert(gpu.node);
+  }
+  return nodes;
+}
+
 std::vector<Flaw> check_cliques(const Graph& graph) {
   std::vector<Flaw> flaws;
   for (const auto& [node, cliques] : gpus_by_clique(graph)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ bool has_zero_uuid(std::string_view name);
 void derive_cliques(Graph& graph);
 /// A graph of these GPUs and their nodes, with the cliques derived.
 Graph graph_of_gpus(std::vector<Gpu> gpus);
+/// The nodes that are in no clique because none of their GPUs could be read.
+std::set<std::string> unread_nodes(const Graph& graph);
 
 /// The nodes whose GPUs disagree about their clique, and those with a GPU whose fabric has a problem.
 std::vector<Flaw> check_cliques(const Graph& graph);

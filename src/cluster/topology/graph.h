@@ -133,8 +133,9 @@ struct PortErrors {
   std::string counters;
 };
 
-/// What a source is best at, which decides who wins when several are merged.
-enum class Basis { kNodeList, kSlurm, kCables, kGpus };
+/// What a source is best at, which decides who wins when several are merged. The first two only name nodes: a
+/// scheduler's, and those that the user chose.
+enum class Basis { kScheduler, kChoice, kNodeList, kSlurm, kCables, kGpus };
 
 /// The model that every source is read into and every output is written from, as coarse as its sources. Each
 /// node's `switches` and `clique` are the trees that are derived from the rest, and are all that a run keeps.

@@ -8,16 +8,11 @@
 
 #include "cluster/topology/cliques.h"
 #include "cluster/topology/fold.h"
+#include "cluster/topology/name_index.h"
 #include "cluster/topology/tiers.h"
 
 namespace muster::topology {
 namespace {
-
-/// "n1" for N1.example.com. An address stays whole.
-std::string short_name(const std::string& name) {
-  const std::string_view first = std::string_view(name).substr(0, name.find('.'));
-  return parse_int(first) ? name : to_lower(first);
-}
 
 void overlay(Node& node, const Node& more) {
   for (const auto& [key, value] : more.labels) {
@@ -46,7 +41,7 @@ class Merger {
     const Basis leading = sources[0].graph.basis;
     for (Source& source : sources) {
       const Basis basis = source.graph.basis;
-      add_nodes(source, basis != leading && (leading == Basis::kNodeList || basis == Basis::kCables));
+      add_nodes(source, basis != leading && (leading <= Basis::kNodeList || basis == Basis::kCables));
     }
     std::vector<Node> nodes;
     nodes.reserve(nodes_.size());
@@ -71,30 +66,20 @@ class Merger {
   }
 
  private:
-  /// The node that a source means by `name`, or null.
-  const std::string* resolve(const std::string& name) const {
-    if (const auto exact = nodes_.find(name); exact != nodes_.end()) return &exact->first;
-    const auto [first, last] = short_names_.equal_range(short_name(name));
-    if (first == last || std::next(first) != last) return nullptr;
-    // n1.a and n1.b are two hosts.
-    const bool both_long = contains(name, ".") && contains(first->second, ".");
-    return both_long && to_lower(name) != to_lower(first->second) ? nullptr : &first->second;
-  }
-
   void add_nodes(Source& source, bool only_known) {
     Strings left_out;
     Strings added;
     for (Node node : source.graph.cluster.nodes()) {
       // The cables' tree is derived again, from all of them and for the nodes that stay.
       if (source.graph.basis == Basis::kCables) node.switches.clear();
-      if (const std::string* known = resolve(node.name)) {
+      if (const std::string* known = names_.resolve(node.name)) {
         overlay(nodes_.at(*known), node);
       } else {
         (only_known ? left_out : added).push_back(node.name);
         if (!only_known) nodes_.emplace(added.back(), std::move(node));
       }
     }
-    for (const std::string& name : added) short_names_.emplace(short_name(name), name);
+    for (const std::string& name : added) names_.add(name);
     if (left_out.empty()) return;
     merged_.warnings.push_back(fmt::format("{}: left out, since they are not among the cluster's nodes: {}",
                                            source.name, brief_hostlist(left_out)));
@@ -103,11 +88,11 @@ class Merger {
   void add_parts(const Graph& graph) {
     std::set<std::string> told_again;
     for (const Gpu& gpu : graph.gpus) {
-      if (const std::string* node = resolve(gpu.node)) told_again.insert(*node);
+      if (const std::string* node = names_.resolve(gpu.node)) told_again.insert(*node);
     }
     std::erase_if(merged_.gpus, [&](const Gpu& gpu) { return told_again.contains(gpu.node); });
     for (const Gpu& gpu : graph.gpus) {
-      if (const std::string* node = resolve(gpu.node)) merged_.gpus.emplace_back(gpu).node = *node;
+      if (const std::string* node = names_.resolve(gpu.node)) merged_.gpus.emplace_back(gpu).node = *node;
     }
     if (!graph.blocks.empty()) {
       merged_.blocks = graph.blocks;
@@ -150,7 +135,7 @@ class Merger {
       for (Port* port : {&link.lower, &link.upper}) {
         if (port->on_switch()) port->owner = renamed.at(port->owner);
         if (port->kind != Port::Kind::kNode) continue;
-        const std::string* node = resolve(port->owner);
+        const std::string* node = names_.resolve(port->owner);
         if (node != nullptr) port->owner = *node;
         if (node == nullptr) port->kind = Port::Kind::kAdapter;
       }
@@ -164,7 +149,7 @@ class Merger {
     std::map<std::string, std::map<std::string, Strings>> leaves;
     Strings in_other_clique;
     for (const Node& told : source.graph.cluster.nodes()) {
-      const std::string* name = resolve(told.name);
+      const std::string* name = names_.resolve(told.name);
       if (name == nullptr) continue;
       const Node& node = *merged_.cluster.find(*name);
       if (!told.switches.empty()) leaves[told.switches[0]][node.switches.at(0)].push_back(*name);
@@ -184,7 +169,7 @@ class Merger {
   }
 
   std::map<std::string, Node> nodes_;
-  std::multimap<std::string, std::string> short_names_;
+  NameIndex names_;
   Graph merged_;
 };
 

@@ -14,7 +14,8 @@ struct Source {
 };
 
 /// One graph from several.
-/// - Node lists say which nodes there are. Without one, Slurm's files say so for the cables' hosts.
+/// - A scheduler says which nodes there are, or else node lists do. Without either, Slurm's files say so for
+/// the cables' hosts.
 /// - A host is the node of its name, or else the only one with its short name, in any case.
 /// - Cables know best where a node hangs, and GPUs what its clique is. Otherwise a later source wins.
 /// Where sources disagree, the result has a warning.

@@ -7,9 +7,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "cluster/labels.h"
 #include "cluster/topology/cliques.h"
 #include "measure/lines/line_splitter.h"
+#include "measure/lines/scan.h"
 #include "measure/node/smi_reader.h"
 
 namespace muster::topology {
@@ -49,10 +51,22 @@ Gpu gpu_of(const GpuState& state, const std::string& host, size_t position) {
   return gpu;
 }
 
+/// In a job's log only a name with a digit passes for pdsh's prefix, but here any can be one.
+void take_any_host(Line& line) {
+  std::string_view text = line.text;
+  const std::string_view host = scan::take_while(text, scan::is_host_char);
+  if (!line.host.empty() || host.empty() || !scan::take(text, ":") ||
+      (!text.empty() && !scan::take(text, " ")))
+    return;
+  line.host = host;
+  line.text = text;
+  line.source = stable_hash(host);
+}
+
 /// By host. A later output of one host replaces an earlier one.
 using Snapshots = std::map<std::string, GpuSnapshot>;
 
-Snapshots read_snapshots(std::string_view text, Strings& failures) {
+Snapshots read_snapshots(std::string_view text) {
   static const RE2 bare_row(R"(\s*([0-9a-fA-F-]{36}|\[?N/A\]?)\s*,\s*(\d+|\[?N/A\]?)\s*)");
   Snapshots snapshots;
   Snapshots bare;
@@ -66,12 +80,14 @@ Snapshots read_snapshots(std::string_view text, Strings& failures) {
       known.gpus.insert(known.gpus.end(), snapshot.gpus.begin(), snapshot.gpus.end());
   });
   LineSplitter splitter([&](Line& line) {
+    take_any_host(line);
     std::string uuid;
     std::string clique;
     if (contains(line.text, "NVIDIA-SMI has failed") || contains(line.text, "Failed to initialize NVML")) {
-      failures.emplace_back(line.host);
+      bare.try_emplace(std::string(line.host));
     } else if (!reader.read(line) && RE2::FullMatch(line.text, bare_row, &uuid, &clique)) {
       GpuState& gpu = bare[std::string(line.host)].gpus.emplace_back();
+      gpu.fabric.reported = true;
       set_gpu_field(gpu, "fabric.clusteruuid", uuid);
       set_gpu_field(gpu, "fabric.cliqueid", clique);
     }
@@ -91,12 +107,12 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
       R"((?m:(?:^|: )(?:[0-9a-fA-F-]{36}|\[?N/A\]?), *(?:\d+|\[?N/A\]?)[ \t]*$))",
       RE2::Latin1);
   if (!RE2::PartialMatch(text, sign)) return std::nullopt;
-  Strings failures;
-  const Snapshots snapshots = read_snapshots(text, failures);
+  const Snapshots snapshots = read_snapshots(text);
   if (snapshots.empty()) return std::nullopt;
 
   std::vector<Gpu> gpus;
   std::map<std::string, const GpuSnapshot*> by_host;
+  Strings failures;
   for (const auto& [named, snapshot] : snapshots) {
     const std::string host = named.empty() ? host_of_file(source) : named;
     try {
@@ -105,8 +121,12 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
       throw InvalidInput(fmt::format("{}: {}", source, error.what()));
     }
     for (size_t i = 0; i < snapshot.gpus.size(); ++i) gpus.push_back(gpu_of(snapshot.gpus[i], host, i));
-    if (snapshot.gpus.empty()) failures.push_back(host);
-    if (!snapshot.gpus.empty()) by_host[host] = &snapshot;
+    if (snapshot.gpus.empty()) {
+      failures.push_back(host);
+      gpus.push_back({.node = host, .fabric = "unknown"});
+    } else {
+      by_host[host] = &snapshot;
+    }
   }
   Graph graph = graph_of_gpus(std::move(gpus));
   for (const auto& [host, snapshot] : by_host) {
