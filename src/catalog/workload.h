@@ -20,9 +20,11 @@ enum class LaunchKind {
   kTorch,
   /// The command, once on each node.
   kExec,
+  /// Nothing on the nodes: muster itself checks the cluster. The command names the check.
+  kCheck,
 };
 constexpr auto names_of(LaunchKind /*unused*/) {
-  return std::to_array<std::string_view>({"probe", "mpi", "torch", "exec"});
+  return std::to_array<std::string_view>({"probe", "mpi", "torch", "exec", "check"});
 }
 
 /// What a workload runs on. kAny uses the GPUs of nodes that have some.

@@ -7,7 +7,7 @@
 
 #include "base/process.h"
 #include "measure/observation.h"
-#include "plan/reason.h"
+#include "plan/conclusion.h"
 
 namespace muster {
 
@@ -55,6 +55,15 @@ struct CounterChange {
   }
 };
 
+/// What a check of the whole cluster says of itself.
+struct Ruling {
+  Outcome outcome = Outcome::kCouldNotTest;
+  Reason reason = Reason::kMisconfigured;
+  std::string message;
+  /// Its findings and warnings.
+  Conclusion conclusion;
+};
+
 /// How a backend saw a job end.
 struct JobEnd {
   enum class Kind { kExited, kNotLaunched, kAgentLost };
@@ -65,6 +74,8 @@ struct JobEnd {
   std::string message;
   /// Unset if none were read.
   std::optional<std::vector<CounterChange>> counters;
+  /// Set if the job was a check.
+  std::optional<Ruling> ruling;
 };
 
 /// Why muster ended a job, if it did.
@@ -138,6 +149,8 @@ struct JobResult {
   Time ended;
   /// The last lines of output of a job whose workload did not succeed.
   std::string log_tail;
+  /// Set if the job was a check.
+  std::optional<Conclusion> conclusion;
 
   static void fields(auto& self, auto&& field) {
     field("outcome", self.outcome);
@@ -151,6 +164,7 @@ struct JobResult {
     field("startedMs", self.started);
     field("endedMs", self.ended);
     field("logTail", self.log_tail);
+    field("conclusion", self.conclusion);
   }
 };
 

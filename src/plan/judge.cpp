@@ -187,10 +187,25 @@ class WorkloadJudge {
   JobResult& result_;
 };
 
+/// A check is about the cluster, so nothing that befalls it is held against a node.
+JobResult judge_check(const JobEnd& end, const std::optional<Stop>& stop) {
+  Ruling ruling = end.ruling.value_or(Ruling{.reason = Reason::kLaunchFailed, .message = end.message});
+  if (stop && ruling.outcome == Outcome::kCouldNotTest) {
+    ruling.reason = stop->reason;
+    ruling.message = stop->message;
+  }
+  return {.outcome = ruling.outcome,
+          .reason = ruling.reason,
+          .message = std::move(ruling.message),
+          .workload_succeeded = ruling.outcome == Outcome::kPassed,
+          .conclusion = std::move(ruling.conclusion)};
+}
+
 }  // namespace
 
 JobResult judge_workload(const Workload& workload, const Trial& trial, const JobEnd& end,
                          const std::optional<Stop>& stop, Observation observation) {
+  if (workload.launch == LaunchKind::kCheck) return judge_check(end, stop);
   JobResult result{.observation = std::move(observation), .counters = end.counters};
   WorkloadJudge(workload, trial, end, stop, result).judge();
   return result;

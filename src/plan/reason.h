@@ -47,6 +47,10 @@ enum class Reason {
   kNodeCap,
   kInconclusive,
   kBlocked,
+  // Of a gang: a member started without the others, which fails; the scheduler never refused, which proves
+  // nothing.
+  kPartlyScheduled,
+  kNoRefusal,
 };
 constexpr auto names_of(Reason /*unused*/) {
   return std::to_array<std::string_view>({
@@ -56,7 +60,7 @@ constexpr auto names_of(Reason /*unused*/) {
       "GpuBusy",         "MeasurementMissing", "Interrupted", "DeadlineExceeded", "CommonCause",
       "GroupFailed",     "NotReached",         "Cordoned",    "NotReady",         "NotInInventory",
       "NoGpu",           "NoTopologyLabel",    "TooFewNodes", "NodeCap",          "Inconclusive",
-      "Blocked",
+      "Blocked",         "PartlyScheduled",    "NoRefusal",
   });
 }
 

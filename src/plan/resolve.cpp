@@ -9,6 +9,7 @@
 
 #include "base/hostlist.h"
 #include "doc/fields.h"
+#include "plan/check_planner.h"
 #include "plan/fleet.h"
 #include "plan/option_checks.h"
 #include "plan/resolve_cohort.h"
@@ -72,7 +73,8 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
        sort_into_cohorts(fleet.ready, device, from_doc<std::optional<int>>(options["gpusPerNode"]),
                          inputs.catalog, workflow.before_launch)) {
     Cohort cohort = resolve_cohort(inputs, alike, workflow.before_launch);
-    check_group_sizes(workflow, cohort, workflow.before_launch);
+    if (cohort.workload.launch != LaunchKind::kCheck)
+      check_group_sizes(workflow, cohort, workflow.before_launch);
     // A broken template is found now, before anything starts.
     try {
       make_command(cohort.workload, {});
@@ -85,7 +87,7 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
   if (!workflow.cohorts.empty()) options = workflow.cohorts[0].options;
   workflow.repeat_count = static_cast<int>(options["repeatCount"].integer(1));
   workflow.max_concurrent = static_cast<int>(options["maxConcurrent"].integer());
-  workflow.node_health = options["nodeHealthMonitor"]["cel"]["expression"].text();
+  if (!is_check(workflow)) workflow.node_health = options["nodeHealthMonitor"]["cel"]["expression"].text();
   if (accepts_option(inputs.definition, "duration"))
     workflow.duration = from_doc<std::optional<Duration>>(options["duration"]);
   return workflow;

@@ -40,6 +40,9 @@ std::string_view advice_on_link(std::string_view kind) {
     return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
   if (kind == "switch")
     return "Check the switch {}, or that rail of it, then diagnose the nodes under it again.";
+  if (kind == "pod" || kind == "job")
+    return "Turn gang scheduling on, or name a scheduler that has it: {} started without the rest of the "
+           "gang.";
   if (kind == "nvswitch") return "Check the NVLink switch trays of the clique {}.";
   return kind == "pair" ? "Check the route between {}, and keep them out of one job meanwhile." : "";
 }
@@ -74,6 +77,9 @@ std::string_view advice_on_untested(Reason reason) {
              "then.";
     case Reason::kBlocked:
       return "Clear what the scheduler says keeps work off {}, or raise queueTimeout. No hardware is blamed.";
+    case Reason::kNoRefusal:
+      return "See that the scheduler of {} runs, and that no quota is below what they hold. No hardware is "
+             "blamed.";
     case Reason::kNodeCap:
       return "Certify {} in another run, or raise maxNodes.";
     default:
