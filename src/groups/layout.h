@@ -50,6 +50,8 @@ std::optional<JobLayout> layout_of_command(const Strings& words, const Environme
 /// The first of these that a pod has: annotations; group labels (group.muster.dev/KIND: NAME); its
 /// containers' command lines; Grove's labels. Otherwise the null layout. Throws InvalidInput.
 JobLayout layout_of_pod(const Doc& pod);
+/// Whether its owner stated one, rightly or wrongly, in annotations or group labels.
+bool declares_layout(const Doc& pod);
 
 /// A tree that check_tree accepts. Throws InvalidInput with the cause: sizes that do not divide, a rank in no
 /// group or in two of one kind, a CEL error.

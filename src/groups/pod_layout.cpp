@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "base/error.h"
+#include "groups/command_words.h"
 #include "groups/frameworks.h"
 #include "groups/layout.h"
 #include "groups/pod_groups.h"
@@ -17,19 +19,12 @@ std::optional<JobLayout> layout_of_labels(const Doc& labels) {
   return check_layout(Doc::object({{"kinds", std::move(kinds)}}), "the pods' group labels");
 }
 
-std::optional<JobLayout> layout_of_container(const Doc& container) {
-  Strings words;
-  for (const char* part : {"command", "args"}) {
-    for (const Doc& word : container[part].items()) words.push_back(word.text());
-  }
-  Environment env;
-  for (const Doc& variable : container["env"].items()) {
-    if (variable["valueFrom"].is_null()) env[variable["name"].text()] = variable["value"].text();
-  }
+std::optional<JobLayout> layout_of_container(const Doc& container, const Doc& pod) {
+  Strings words = words_of_container(container);
   // vLLM's own image has the server as its entry point, so its pods give only arguments.
   if (container["command"].is_null() && contains(container["image"].text(), "vllm"))
     words.insert(words.begin(), "vllm");
-  return layout_of_command(words, env);
+  return layout_of_command(words, variables_of_container(container, pod));
 }
 
 }  // namespace
@@ -72,12 +67,21 @@ std::optional<JobLayout> layout_of_annotations(const Doc& annotations) {
   return check_layout(std::move(layout.spec), layout.source);
 }
 
+bool declares_layout(const Doc& pod) {
+  try {
+    return layout_of_annotations(pod["metadata"]["annotations"]) ||
+           layout_of_labels(pod["metadata"]["labels"]);
+  } catch (const InvalidInput&) {
+    return true;
+  }
+}
+
 JobLayout layout_of_pod(const Doc& pod) {
   const Doc& metadata = pod["metadata"];
   if (auto layout = layout_of_annotations(metadata["annotations"])) return std::move(*layout);
   if (auto layout = layout_of_labels(metadata["labels"])) return std::move(*layout);
   for (const Doc& container : pod["spec"]["containers"].items()) {
-    if (auto layout = layout_of_container(container)) return std::move(*layout);
+    if (auto layout = layout_of_container(container, pod)) return std::move(*layout);
   }
   if (metadata["labels"].has(kGroveCliqueLabel))
     return {Doc::object({{"framework", "grove"}}), "Grove's labels"};

@@ -1,0 +1,1 @@
+muster_library(admission USES muster::kube PRIVATE OpenSSL::SSL)
