@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 muster_library(cli USES muster::report muster::journal muster::backend_command muster::backend_hosts
-               muster::backend_sim PRIVATE CLI11::CLI11)
+               muster::backend_sim muster::backend_slurm muster::handoff PRIVATE CLI11::CLI11)
 target_link_libraries(muster_cli PUBLIC muster::crd)
 target_link_libraries(muster_cli PUBLIC muster::fabric_rpc)
 # The one file that includes CLI11 takes long to compile and seldom changes.

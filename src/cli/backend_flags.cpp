@@ -9,9 +9,12 @@
 #include "backend/hosts/local_backend.h"
 #include "backend/hosts/ssh_backend.h"
 #include "backend/sim/sim_backend.h"
+#include "backend/slurm/slurm_backend.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shell_words.h"
+#include "cli/output.h"
+#include "cli/slurm_flags.h"
 #include "cli/topology_flags.h"
 
 namespace muster {
@@ -31,10 +34,10 @@ void check_backend_flags(const Arguments& arguments, const std::string& backend)
       {"--nodes", {"local"}},
       {"--launcher", {"command"}},
       {"--ssh", {"ssh"}},
-      {"--remote-dir", {"ssh"}},
-      {"--probe-dir", {"local", "ssh", "command"}},
-      {"--agent-timeout", {"local", "ssh"}},
-      {"--counters", {"local", "ssh", "command"}},
+      {"--remote-dir", {"ssh", "slurm"}},
+      {"--probe-dir", {"local", "ssh", "slurm", "command"}},
+      {"--agent-timeout", {"local", "ssh", "slurm"}},
+      {"--counters", {"local", "ssh", "slurm", "command"}},
   };
   for (const auto& [flag, backends] : users) {
     if (arguments.has(flag) && !contains(backends, backend)) {
@@ -58,7 +61,7 @@ std::vector<Parameter> backend_parameters() {
       {.names = "--backend",
        .value_name = "NAME",
        .help = "How jobs are started (default local)",
-       .choices = {"local", "ssh", "command", "sim"}},
+       .choices = {"local", "ssh", "slurm", "command", "sim"}},
       {.names = "--inventory",
        .takes = Parameter::Takes::kManyValues,
        .value_name = "FILE",
@@ -73,7 +76,7 @@ std::vector<Parameter> backend_parameters() {
        .help = "ssh: the client and its options, such as 'ssh -l admin -J bastion'"},
       {.names = "--remote-dir",
        .value_name = "DIR",
-       .help = "ssh: where hosts keep the probe during the run (default /tmp)"},
+       .help = "ssh, slurm: where hosts keep the probe during the run (default /tmp)"},
       {.names = "--probe-dir",
        .value_name = "DIR",
        .help = "Holds another build of muster-probe, as for Arm hosts"},
@@ -86,6 +89,7 @@ std::vector<Parameter> backend_parameters() {
        .choices = {"on", "off"}},
   };
   for (Parameter& parameter : parameters) parameter.group = "Where to run";
+  for (Parameter& parameter : slurm_parameters()) parameters.push_back(std::move(parameter));
   return parameters;
 }
 
@@ -93,6 +97,7 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   BackendConfig config{.name = arguments.value("--backend", "local"),
                        .remote_dir = arguments.value("--remote-dir")};
   check_backend_flags(arguments, config.name);
+  read_slurm_flags(arguments, config);
   if (arguments.all("--inventory").size() > 1) {
     merge_inventories(arguments.all("--inventory"), config);
   } else if (arguments.has("--inventory")) {
@@ -123,7 +128,7 @@ BackendConfig read_backend_config(const Arguments& arguments) {
     throw InvalidInput("--agent-timeout: must be at least 1s");
   // A launcher is promised one call for each group, so its user has to ask for the two more.
   config.counters =
-      arguments.value("--counters", config.name == "local" || config.name == "ssh" ? "on" : "off") == "on";
+      arguments.value("--counters", contains({"local", "ssh", "slurm"}, config.name) ? "on" : "off") == "on";
   return config;
 }
 
@@ -135,6 +140,8 @@ std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
   }
   if (config.name == "local") return make_local_backend(config);
   if (config.name == "ssh") return make_ssh_backend(config);
+  if (config.name == "slurm")
+    return make_slurm_backend(config, [](const std::string& notice) { print_notice("", notice); });
   if (config.name == "command") return make_command_backend(config);
   if (config.name == "sim") return make_sim_backend(config.inventory, config.inventory_source);
   throw InvalidInput(fmt::format("this muster has no backend '{}'", config.name));

@@ -14,6 +14,7 @@
 #include "doc/fields.h"
 #include "doc/write.h"
 #include "engine/driver.h"
+#include "handoff/drain.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
 #include "report/json.h"
@@ -21,6 +22,17 @@
 
 namespace muster {
 namespace {
+
+void drain_if_asked(Run& run, Journal& journal) {
+  const auto config = from_doc<BackendConfig>(run.header.backend_config);
+  if (!config.drain_percent) return;
+  drain_and_resume(run, slurm::Client(config.slurm.patience), *config.drain_percent);
+  try {
+    journal.record(run, {.status = true});
+  } catch (const CouldNotTest& error) {
+    print_notice("warning: ", error.what());
+  }
+}
 
 int carry_out(Run run, Backend& backend, Journal& journal, const std::string& folder,
               const Arguments& arguments, std::vector<Event> first_events = {}) {
@@ -32,6 +44,7 @@ int carry_out(Run run, Backend& backend, Journal& journal, const std::string& fo
     };
     run = drive(std::move(run), backend, journal, observer, std::move(first_events));
   }
+  drain_if_asked(run, journal);
   return print_report(run, folder, false, arguments);
 }
 

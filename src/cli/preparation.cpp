@@ -22,7 +22,8 @@ namespace {
 /// One that needs nothing installed on the nodes, where the backend brings the probe.
 std::string default_category(const std::string& backend) {
   if (backend == "local") return "communication/cpu-all-reduce";
-  return backend == "ssh" ? "communication/gpu-all-reduce" : "communication/nccl-all-reduce";
+  return backend == "ssh" || backend == "slurm" ? "communication/gpu-all-reduce"
+                                                : "communication/nccl-all-reduce";
 }
 
 bool uses_gpus(const Certification& certification, const Catalog& catalog) {
@@ -50,11 +51,21 @@ void drop_presumption(Cluster& cluster) {
   }
 }
 
+/// A run that needs only some nodes must not queue for all.
+void let_scheduler_pick(Certification& certification, Backend& backend, const Cluster& cluster) {
+  if (!certification.any_nodes) return;
+  Certification unlimited = certification;
+  unlimited.any_nodes.reset();
+  Strings ready;
+  for (const Node* node : select_fleet(unlimited, cluster).ready) ready.push_back(node->name);
+  if (Strings picked = backend.pick(ready, *certification.any_nodes); picked.size() < ready.size())
+    certification.target.node_names = std::move(picked);
+}
+
 /// Where the nodes are capped, one that turns out to be unfit makes room for another, which must be opened
 /// too.
 void open_backend(Certification certification, Backend& backend, Cluster& cluster) {
   certification.any_nodes.reset();
-  catch_interrupts();
   std::set<std::string> opened;
   while (true) {
     Strings nodes;
@@ -158,7 +169,11 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   }
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
   if (contact == Contact::kOpenBackend) {
+    catch_interrupts();
+    let_scheduler_pick(certification, backend, run.cluster);
     open_backend(certification, backend, run.cluster);
+    run.header.queued = backend.queueing();
+    if (run.header.queued) run.header.started += run.header.queued->time;
   } else if (!stand_ins && backend.surveys_nodes() && uses_gpus(certification, catalog)) {
     run.header.warnings.emplace_back(
         "a run first reads each node's GPUs, which can change the groups; --survey does so now");

@@ -1,1 +1,1 @@
-muster_library(handoff USES muster::engine)
+muster_library(handoff USES muster::engine muster::slurm)

@@ -123,6 +123,7 @@ Doc report_as_json(const Report& report) {
   doc.add("findings", with_categories(report, &Conclusion::findings));
   doc.add("untested", with_categories(report, &Conclusion::untested));
   doc.add("warnings", to_doc(report.warnings));
+  if (run.status.actions) doc.add("actions", to_doc(*run.status.actions));
   doc.add("nodes", counts_of(standing));
   Doc& about = doc.add("run", Doc::object({{"id", run.header.id},
                                            {"name", run.header.name},
@@ -131,6 +132,8 @@ Doc report_as_json(const Report& report) {
                                            {"musterVersion", run.header.muster_version},
                                            {"startTime", format_time(run.header.started)}}));
   if (run.status.ended) about.add("endTime", format_time(*run.status.ended));
+  if (const auto& queued = run.header.queued)
+    about.add("queued", Doc::object({{"seconds", to_seconds(queued->time)}, {"reason", queued->reason}}));
   if (run.status.halt) about.add("halt", to_doc(*run.status.halt));
   Doc& workflows = doc.add("workflows", Doc::array());
   for (size_t i = 0; i < run.workflows.size(); ++i)

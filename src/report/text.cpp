@@ -98,6 +98,15 @@ void show_untested(TextPage& page, const Report& report, const Workflow& workflo
   note_omitted(page, groups.size());
 }
 
+void show_actions(TextPage& page, const std::vector<NodeAction>& actions) {
+  if (!actions.empty()) page.heading("Changed in Slurm");
+  std::vector<Strings> rows;
+  rows.reserve(actions.size());
+  for (const NodeAction& action : actions)
+    rows.push_back({action.node, action.action, (action.action == "resumed" ? "was " : "") + action.reason});
+  page.table(2, rows);
+}
+
 void show_workflow(TextPage& page, const Workflow& workflow, const Standing& standing) {
   const WorkflowSpec& spec = workflow.spec;
   const std::string asked =
@@ -156,6 +165,7 @@ std::string report_as_text(const Report& report, bool colour) {
     page.heading("Not tested");
   for (size_t i = 0; i < verdicts.size(); ++i)
     show_untested(page, report, run.workflows[i], verdicts[i].conclusion);
+  if (run.status.actions) show_actions(page, *run.status.actions);
   if (!report.next_steps.empty()) page.heading("Next");
   for (const std::string& step : report.next_steps) page.line(2, "- " + step);
   if (!report.warnings.empty()) page.heading("Warnings");
@@ -174,6 +184,13 @@ std::string report_as_text(const Report& report, bool colour) {
                                                        run.header.simulated ? " of simulated time" : "")
                                          : ""),
             Style::kFaint);
+  if (const auto& queued = run.header.queued) {
+    page.line(
+        0,
+        fmt::format("Before that it was queued for {}: {}",
+                    format_duration(std::chrono::round<std::chrono::seconds>(queued->time)), queued->reason),
+        Style::kFaint);
+  }
   return page.take();
 }
 

@@ -1,17 +1,30 @@
 #include "support/lab.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
 
+#include "base/files.h"
+#include "base/shell_words.h"
 #include "support/paths.h"
+#include "support/temp_dir.h"
 
 namespace muster::test {
 namespace {
 
+/// Not as a Process, which would end the daemons that the script starts.
 ProcessResult run_lab_script(const std::string& name, Strings arguments) {
-  arguments.insert(arguments.begin(), source_path("lab/" + name));
-  return run_process({.words = std::move(arguments)}, std::chrono::minutes(4));
+  const TempDir folder;
+  arguments.insert(arguments.begin(), {"timeout", "--foreground", "240", source_path("lab/" + name)});
+  const std::string line =
+      fmt::format("{} </dev/null >{} 2>{}", shell_quote(arguments), shell_quote({folder.path("output")}),
+                  shell_quote({folder.path("errors")}));
+  const int status = std::system(line.c_str());
+  return {.status = {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 1},
+          .output = read_file(folder.path("output")),
+          .errors = read_file(folder.path("errors"))};
 }
 
 void go_without_lab(const std::string& message) {

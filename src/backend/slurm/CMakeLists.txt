@@ -1,0 +1,1 @@
+muster_library(backend_slurm USES muster::backend_common muster::slurm)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/common/config.h"
+#include "cli/command_line.h"
+
+namespace muster {
+
+std::vector<Parameter> slurm_parameters();
+/// Fills in `config.slurm` and the drain's limit. Throws InvalidInput.
+void read_slurm_flags(const Arguments& arguments, BackendConfig& config);
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(slurm USES muster::cluster)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "slurm/client.h"
+
+namespace muster::slurm {
+
+/// A job of our own, held by an salloc that never outlives this process: even after SIGKILL the job is
+/// withdrawn or released.
+class Allocation {
+ public:
+  /// Submits it with salloc's `flags`, and returns once Slurm has accepted it. Throws CouldNotTest. Refers to
+  /// `client`.
+  Allocation(const Client& client, const Strings& flags);
+  ~Allocation();
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  const std::string& id() const { return id_; }
+  /// Whether its nodes are ready for steps. Waits until they are, `until` has come or an interrupt has
+  /// arrived. Throws CouldNotTest if Slurm has dropped the job.
+  bool await_nodes(Time until);
+  /// Gives the job up. Returns what the user must do if Slurm did not confirm that, otherwise nothing.
+  std::string release();
+
+ private:
+  void submit(const Strings& flags);
+  /// One turn of waiting for salloc. False once it has ended.
+  bool listen(Time until);
+
+  const Client& client_;
+  std::string id_;
+  bool granted_ = false;
+  Fd line_;
+  std::string heard_;
+  std::optional<Process> salloc_;
+};
+
+}  // namespace muster::slurm

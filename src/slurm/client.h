@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/process.h"
+
+namespace muster::slurm {
+
+/// Tells the user what is being waited for.
+using Notify = std::function<void(const std::string& message)>;
+
+constexpr Duration kDefaultPatience = std::chrono::seconds(60);
+
+/// Slurm's own commands, which unlike its library and its REST API are on every login node and match the
+/// cluster's version.
+class Client {
+ public:
+  /// A command is repeated for `patience` while slurmctld is away.
+  explicit Client(Duration patience = kDefaultPatience, Notify notify = {})
+      : patience_(patience), notify_(std::move(notify)) {}
+
+  /// The command's standard output. Throws CouldNotTest, with Slurm's message, if it fails or is interrupted.
+  std::string run(const Strings& words) const;
+  /// The same, for cleaning up: an interrupt does not cut it short.
+  std::string insist(const Strings& words) const;
+
+  /// `scontrol show config`, by key.
+  std::map<std::string, std::string> config() const;
+
+  /// `scontrol show topology`; empty if Slurm knows none.
+  std::string topology() const;
+  /// What `srun --mpi` takes here, such as none, pmi2 and pmix.
+  Strings mpi_plugins() const;
+
+  Duration patience() const { return patience_; }
+  void notify(const std::string& message) const;
+
+ private:
+  std::string repeat(const Strings& words, bool interruptible) const;
+
+  Duration patience_;
+  Notify notify_;
+};
+
+/// A Slurm command, without the variables through which a surrounding job or step would change its meaning.
+ProcessSpec command(Strings words);
+
+Strings parse_mpi_plugins(std::string_view list);
+/// Whether a command's error output says that it got no answer from slurmctld.
+bool controller_is_away(std::string_view errors);
+/// A command's error output as one line, without the command's own prefixes.
+std::string complaint_in(std::string_view errors);
+
+}  // namespace muster::slurm

@@ -1,0 +1,107 @@
+#include "handoff/drain.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "handoff/convictions.h"
+#include "sim/simulation.h"
+
+namespace muster {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr const char* kCategory = "communication/nccl-all-reduce";
+constexpr const char* kDiagnosis = "testScale: diagnose, minBytes: 16M";
+
+class Drains : public testing::Test {
+ protected:
+  /// Of 16 nodes, which are all idle unless `states` says otherwise.
+  Strings plan(const std::string& faults, double percent = 100, const std::string& options = kDiagnosis) {
+    muster::Run run =
+        test::simulate("racks: 4, nodesPerRack: 4, faults: [" + faults + "]", kCategory, options);
+    run.header.id = "7";
+    run.header.simulated = simulated;
+    run.status.halt = halt;
+    slurm::NodeTable table;
+    for (const Node& node : run.cluster.nodes()) {
+      const auto reason = drained.find(node.name);
+      table.nodes[node.name] = reason == drained.end()
+                                   ? slurm::NodeInfo{.state = "idle"}
+                                   : slurm::NodeInfo{.state = "drained", .reason = reason->second};
+    }
+    const DrainPlan planned = plan_drains(run, judge_run(run), table, percent);
+    warnings = planned.warnings;
+    Strings lines;
+    for (const NodeAction& action : planned.actions) lines.push_back(action.node + " " + action.action);
+    if (!planned.actions.empty()) last_reason = planned.actions.back().reason;
+    return lines;
+  }
+  static std::string ours(const char* charge, const char* category = kCategory) {
+    return fmt::format("muster: {}: {} (run 7)", category, charge);
+  }
+
+  std::map<std::string, std::string> drained;
+  bool simulated = false;
+  std::optional<Halt> halt;
+  Strings warnings;
+  std::string last_reason;
+};
+
+TEST_F(Drains, OnlyNodesThatAreSingledOutAreDrained) {
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), ElementsAre("node-003 drained"));
+  EXPECT_EQ(last_reason, ours("Slow"));
+  EXPECT_THAT(plan("{kind: lossy-uplink, switch: leaf-02}"), IsEmpty());
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}", 100, "thresholds: {busBandwidthGBps: value > 100000}"),
+              IsEmpty());
+}
+
+TEST_F(Drains, ASimulatedOrUnfinishedRunChangesNothing) {
+  drained["node-009"] = ours("Slow");
+  simulated = true;
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), IsEmpty());
+  simulated = false;
+  halt = Halt{};
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), IsEmpty());
+}
+
+TEST_F(Drains, TheLimitCountsEarlierDrainsButNotOtherPeoples) {
+  const std::string faults = "{kind: crash, node: 'node-[001,006,011]'}";
+  drained["node-016"] = "fan";
+  EXPECT_EQ(plan(faults, 12.5).size(), 2);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("only 2 of 16 nodes (12.5%)")));
+  drained["node-015"] = ours("WrongData", "compute/gemm");
+  EXPECT_EQ(plan(faults, 12.5).size(), 1);
+  EXPECT_THAT(plan(faults, 0), IsEmpty());
+}
+
+TEST_F(Drains, SomeoneElsesReasonIsNeverReplacedOrLifted) {
+  drained = {{"node-003", "fan"}, {"node-004", "psu"}, {"node-005", ours("Slow") + ", and RMA 12"}};
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), IsEmpty());
+  EXPECT_THAT(warnings, testing::Contains("node-003 is left as it is: Slurm has it drained: fan"));
+}
+
+TEST_F(Drains, OnlyATestThatCouldFailAgainResumesANode) {
+  drained = {{"node-001", ours("Slow")},
+             {"node-002", ours("WrongData")},
+             {"node-003", ours("WrongData", "compute/gemm")},
+             {"node-004", ours("ValidationFailed")}};
+  EXPECT_THAT(plan("", 100, ""), ElementsAre("node-002 resumed"));
+  EXPECT_THAT(plan(""), ElementsAre("node-001 resumed", "node-002 resumed"));
+  EXPECT_THAT(plan("", 100, "thresholds: {busBandwidthGBps: value > 1}"),
+              ElementsAre("node-002 resumed", "node-004 resumed"));
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-001}"), ElementsAre("node-002 resumed"));
+}
+
+TEST(Shares, AreRoundedDownToAtLeastOneNode) {
+  EXPECT_EQ(share_of(8, parse_percent("10%", "--limit")), 1);
+  EXPECT_EQ(share_of(1999, parse_percent("0.5", "--limit")), 9);
+  for (const char* bad : {"", "%", "-1", "101%", "a tenth"})
+    EXPECT_THROW(parse_percent(bad, "--limit"), InvalidInput);
+}
+
+}  // namespace
+}  // namespace muster
