@@ -87,9 +87,9 @@ class Agent {
 };
 
 /// Byte by byte, since the channel's own bytes may follow.
-std::string read_secret() {
+std::string read_secret(int fd) {
   std::string secret;
-  for (char c = 0; secret.size() < 200 && read(STDIN_FILENO, &c, 1) == 1 && c != '\n';) secret += c;
+  for (char c = 0; secret.size() < 200 && read(fd, &c, 1) == 1 && c != '\n';) secret += c;
   if (secret.size() < 32) throw InvalidInput("the first line of standard input must be the run's secret");
   return secret;
 }
@@ -100,11 +100,14 @@ int run_agent(const Strings& arguments) {
   try {
     std::map<std::string, std::string> flags;
     for (size_t i = 0; i + 1 < arguments.size(); i += 2) flags[arguments[i]] = arguments[i + 1];
-    if (!flags.contains("--node") || arguments.size() != (flags.contains("--connect") ? 4 : 2)) {
-      throw InvalidInput("usage: muster-probe agent --node NAME [--connect HOST:PORT]");
+    if (!flags.contains("--node") ||
+        arguments.size() != 2 * (1 + flags.count("--connect") + flags.count("--secret-file"))) {
+      throw InvalidInput("usage: muster-probe agent --node NAME [--connect HOST:PORT] [--secret-file FILE]");
     }
     write_all(STDOUT_FILENO, kReadyLine);
-    std::string secret = read_secret();
+    std::string secret = flags.contains("--secret-file")
+                             ? read_secret(open_input(flags["--secret-file"]).get())
+                             : read_secret(STDIN_FILENO);
     catch_interrupts();
     const Fd socket = flags.contains("--connect") ? connect_tcp(flags["--connect"]) : Fd();
     const auto end_of = [&](int standard) {
