@@ -3,6 +3,7 @@ name: stress/burn-in
 summary: Matrix multiplication and all-reduce together on every GPU, judged by the worst window
 launch: probe
 device: gpu
+image: nvcr.io/nvidia/pytorch:26.01-py3
 output: probe
 metrics: [busBandwidthGBps, gemmTFLOPs]
 scales: [full-scale, intra-node, intra-rack]

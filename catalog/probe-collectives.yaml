@@ -3,6 +3,7 @@ kind: Category
 name: probe-gpu-collective
 launch: probe
 device: gpu
+image: nvcr.io/nvidia/pytorch:26.01-py3
 output: probe
 metrics: [busBandwidthGBps, algBandwidthGBps]
 scales: [full-scale, intra-node, intra-rack, diagnose]

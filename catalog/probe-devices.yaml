@@ -4,6 +4,7 @@ kind: Category
 name: probe-per-gpu
 launch: probe
 device: gpu
+image: nvcr.io/nvidia/pytorch:26.01-py3
 output: probe
 scales: [intra-node]
 options: {timeoutPerJob: 10m}

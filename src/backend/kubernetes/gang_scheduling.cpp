@@ -1,0 +1,55 @@
+#include "backend/kubernetes/gang_scheduling.h"
+
+#include "kube/object.h"
+#include "place/gate_contract.h"
+
+namespace muster::pods {
+
+void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
+  using kube::at;
+  if (option.is_null()) return;
+  const std::string scheduler = option["schedulerName"].text();
+  const std::string name = kube::key_of(blueprint.job).name;
+  const int64_t size = blueprint.job["spec"]["completions"].integer();
+  const auto given = [&](const char* key, const char* otherwise) {
+    return option[key].text().empty() ? otherwise : option[key].text();
+  };
+  const auto pod = [&]() -> Doc& { return at(blueprint.job, {"spec", "template"}); };
+  // Left alone, these schedulers make each pod of a batch Job a gang of its own.
+  const auto add_group = [&](const char* api_version) -> Doc& {
+    Doc& group =
+        blueprint.attached.emplace_back(site.new_object({api_version, "PodGroup", "podgroups"}, name));
+    return group.set("spec", Doc::object({{"minMember", size}}));
+  };
+
+  if (scheduler == "kueue") {
+    at(blueprint.job, {"metadata", "labels", "kueue.x-k8s.io/queue-name"}) = given("queue", "default");
+    at(blueprint.job, {"spec", "suspend"}) = true;
+    return;
+  }
+  if (scheduler == "muster") {
+    at(pod(), {"spec", "schedulingGates"}).push(Doc::object({{"name", placement::kPlacementGate}}));
+    at(pod(), {"metadata", "annotations", placement::kGangSizeAnnotation}) = std::to_string(size);
+    // The gate must not see a member before it has its node.
+    blueprint.pinned_labels[placement::kGangLabel] = name;
+    return;
+  }
+  at(pod(), {"spec", "schedulerName"}) = scheduler;
+  if (contains(scheduler, "volcano")) {
+    add_group("scheduling.volcano.sh/v1beta1").set("queue", given("queue", "default"));
+    at(pod(), {"metadata", "annotations", "scheduling.k8s.io/group-name"}) = name;
+  } else if (contains(scheduler, "coscheduling") || scheduler == "scheduler-plugins-scheduler") {
+    add_group("scheduling.x-k8s.io/v1alpha1");
+    at(pod(), {"metadata", "labels", "scheduling.x-k8s.io/pod-group"}) = name;
+  } else {
+    const std::string queue = given("queue", "default-queue");
+    const std::string key = given("queueLabelKey", "kai.scheduler/queue");
+    at(blueprint.job, {"metadata", "labels", key}) = queue;
+    at(pod(), {"metadata", "labels", key}) = queue;
+    if (!contains(scheduler, "kai")) return;
+    add_group("scheduling.run.ai/v2alpha2").set("queue", queue);
+    at(pod(), {"metadata", "annotations", "pod-group-name"}) = name;
+  }
+}
+
+}  // namespace muster::pods

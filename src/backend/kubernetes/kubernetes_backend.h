@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "backend/kubernetes/site.h"
+#include "kube/informer.h"
+
+namespace muster::pods {
+
+/// The process is stopping or superseded, and leaves the run as it is. It is no CouldNotTest, which would
+/// halt the run.
+struct Abandoned : std::runtime_error {
+  Abandoned() : std::runtime_error("the run is left to another process") {}
+};
+
+/// What others want of a run that is under way. For any thread.
+class Interventions {
+ public:
+  void halt(Halt halt);
+  /// Ends one job, as one that could not test.
+  void cancel(const std::string& job, const std::string& cause);
+
+  struct Wishes {
+    std::optional<Halt> halt;
+    std::map<std::string, std::string> cancelled;
+  };
+  Wishes take();
+
+ private:
+  std::mutex mutex_;
+  Wishes wishes_;
+};
+
+/// Knows what a site's jobs would be, and runs none.
+std::unique_ptr<Backend> make_preview_backend(Site site, std::function<Cluster()> inventory);
+
+/// Runs jobs in pods. It refers to `nodes` and `interventions`, and its `wait` and `close` throw Abandoned
+/// once `stop` is requested. A job's objects stay until the call after its JobEnded, by when its result is
+/// journalled. Throws CouldNotTest.
+std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
+                                                 Interventions& interventions, std::stop_token stop);
+
+/// Reads Node objects into the cluster model. `for_each` hands each of them to its argument.
+Cluster read_cluster(const std::function<void(const std::function<void(const Doc&)>&)>& for_each);
+
+/// Throws CouldNotTest if the site cannot run the cohort's workload at all.
+void check_cohort(const Site& site, const Cohort& cohort);
+/// A warning for each thing that the cohort's pods will have to do without.
+Strings doubts_about_cohort(const Site& site, const Cohort& cohort);
+
+}  // namespace muster::pods

@@ -1,0 +1,57 @@
+#include "backend/kubernetes/session_thread.h"
+
+#include <algorithm>
+
+#include "agent/rules.h"
+
+namespace muster::pods {
+
+SessionThread::SessionThread(const Site& site, const Strings& nodes, std::string name, Wakeups& wakeups)
+    : session_(site.agent_timeout), name_(std::move(name)), wakeups_(wakeups), awaited_(nodes) {
+  raise_open_file_limit();
+  address_ = session_.listen(contains(site.agent_host, ":") ? "[" + site.agent_host + "]" : site.agent_host);
+  for (const std::string& node : nodes) session_.expect(node);
+  thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+}
+
+SessionThread::~SessionThread() {
+  thread_.request_stop();
+  orders_.post([] {});
+}
+
+void SessionThread::start(const Launch& launch) {
+  orders_.post([this, launch] {
+    if (!std::ranges::all_of(launch.nodes, [&](const std::string& node) { return session_.is_ready(node); }))
+      return session_.fail(launch.job, launch.nodes);
+    ProgramRequest request{launch.command->words, launch.command->env};
+    // The pods have the others.
+    std::erase_if(request.env,
+                  [](const auto& variable) { return !agent_passes_on(variable.first, variable.second); });
+    session_.start(launch.job, launch.nodes, request);
+  });
+}
+
+void SessionThread::stop(const std::string& job) {
+  orders_.post([this, job] { session_.stop(job); });
+}
+
+void SessionThread::serve(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    Poller poller;
+    poller.on_readable(orders_.fd(), [] {});
+    session_.watch(poller);
+    poller.wait();
+    for (const auto& order : orders_.take()) order();
+    std::vector<Event> events;
+    session_.collect(events);
+    const size_t arrived = std::erase_if(awaited_, [&](const std::string& node) {
+      if (session_.is_ready(node)) arrivals_.post(node);
+      return session_.is_ready(node);
+    });
+    for (Event& event : events) events_.post(std::move(event));
+    if (arrived > 0 || !events.empty()) wakeups_.post(name_);
+  }
+  session_.dismiss();
+}
+
+}  // namespace muster::pods

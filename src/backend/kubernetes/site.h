@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.h"
+#include "engine/backend.h"
+#include "kube/kind.h"
+
+namespace muster::pods {
+
+/// On every object of a run. Its value is the uid of the run's resource.
+inline constexpr const char* kRunLabel = "muster.dev/run";
+
+/// Where one run's objects go, and what they may be.
+struct Site {
+  std::string space = "default";
+  /// The run's Certification or WorkloadRun, as read from the server. Null in a preview.
+  Doc owner;
+  /// The value of kRunLabel.
+  std::string id = "preview";
+  /// What the names of its objects start with.
+  std::string prefix;
+  /// The taints that its target selects, which its pods tolerate.
+  std::vector<Taint> taints;
+
+  /// Has muster-probe in its PATH. Without one, only `exec` workloads can run.
+  std::string probe_image;
+  /// The admin allows privileged pods in this namespace.
+  bool privileged = false;
+  /// The namespace enforces the restricted Pod Security Standard.
+  bool restricted = false;
+  /// The cluster has NVIDIA's DRA driver.
+  bool compute_domains = true;
+  /// The address of this machine at which pods reach it.
+  std::string agent_host;
+  Duration agent_timeout = std::chrono::seconds(30);
+
+  kube::Selection selection() const { return {space, std::string(kRunLabel) + "=" + id}; }
+  /// The name of the run's object for `purpose`, with room for a pod's index.
+  std::string name_for(const std::string& purpose) const;
+  /// The batch Job of one attempt at a job.
+  std::string name_for(const std::string& job, int attempt) const;
+  /// An object with its name and the run's labels.
+  Doc new_object(const kube::Kind& kind, const std::string& name) const;
+};
+
+/// The site of a Certification or WorkloadRun, as far as the resource itself tells.
+Site site_of(const Doc& resource);
+
+}  // namespace muster::pods
