@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shell_words.h"
+#include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cli/slurm_flags.h"
 #include "cli/topology_flags.h"
@@ -61,7 +62,7 @@ std::vector<Parameter> backend_parameters() {
       {.names = "--backend",
        .value_name = "NAME",
        .help = "How jobs are started (default local)",
-       .choices = {"local", "ssh", "slurm", "command", "sim"}},
+       .choices = {"local", "ssh", "slurm", "kubernetes", "command", "sim"}},
       {.names = "--inventory",
        .takes = Parameter::Takes::kManyValues,
        .value_name = "FILE",
@@ -98,6 +99,7 @@ BackendConfig read_backend_config(const Arguments& arguments) {
                        .remote_dir = arguments.value("--remote-dir")};
   check_backend_flags(arguments, config.name);
   read_slurm_flags(arguments, config);
+  check_kubernetes_flags(arguments);
   if (arguments.all("--inventory").size() > 1) {
     merge_inventories(arguments.all("--inventory"), config);
   } else if (arguments.has("--inventory")) {

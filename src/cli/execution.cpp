@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "cli/backend_flags.h"
+#include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "doc/fields.h"
@@ -139,12 +140,14 @@ std::vector<Parameter> execution_parameters() {
            .help = "Go on with a run that was cut short; the latest by default"},
           {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
       });
+  for (Parameter& parameter : kubernetes_run_parameters()) parameters.push_back(std::move(parameter));
   return parameters;
 }
 
 int execute(const Arguments& arguments, const Adjustment& adjust) {
   check_results_file(arguments);
   try {
+    if (is_on_kubernetes(arguments)) return execute_on_kubernetes(arguments, adjust);
     return arguments.has("--resume") ? resume(arguments) : start_new(arguments, adjust);
   } catch (const CouldNotTest& error) {
     // A program that reads the result gets one, and not that of an earlier run.
@@ -157,7 +160,7 @@ int execute(const Arguments& arguments, const Adjustment& adjust) {
 
 int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments) {
   const Report report = make_report(run, in_progress, [&](const Job& job) {
-    std::string path = run.header.simulated ? "" : log_path(folder, job.name);
+    std::string path = run.header.simulated || folder.empty() ? "" : log_path(folder, job.name);
     return !path.empty() && access(path.c_str(), R_OK) == 0 ? path : "";
   });
   const std::string json =

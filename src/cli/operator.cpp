@@ -11,6 +11,7 @@ namespace {
 
 std::vector<OperatorPart> operator_parts() {
   std::vector<OperatorPart> parts;
+  parts.push_back(runs_part());
   return parts;
 }
 

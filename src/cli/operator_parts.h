@@ -15,5 +15,6 @@ struct OperatorPart {
 };
 
 // Each is defined in operator_NAME.cpp, and listed in operator.cpp.
+OperatorPart runs_part();
 
 }  // namespace muster

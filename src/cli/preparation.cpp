@@ -9,6 +9,8 @@
 #include "catalog/mirror.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
+#include "cli/cluster_flags.h"
+#include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cluster/stand_ins.h"
 #include "doc/fields.h"
@@ -22,8 +24,8 @@ namespace {
 /// One that needs nothing installed on the nodes, where the backend brings the probe.
 std::string default_category(const std::string& backend) {
   if (backend == "local") return "communication/cpu-all-reduce";
-  return backend == "ssh" || backend == "slurm" ? "communication/gpu-all-reduce"
-                                                : "communication/nccl-all-reduce";
+  return contains({"ssh", "slurm", "kubernetes"}, backend) ? "communication/gpu-all-reduce"
+                                                           : "communication/nccl-all-reduce";
 }
 
 bool uses_gpus(const Certification& certification, const Catalog& catalog) {
@@ -127,6 +129,7 @@ void take_images_from(const Mirror& mirror, WorkflowSpec& workflow) {
 std::vector<Parameter> run_parameters() {
   std::vector<Parameter> parameters = certification_parameters();
   for (Parameter& parameter : backend_parameters()) parameters.push_back(std::move(parameter));
+  for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
   parameters.push_back(output_parameter());
   return parameters;
 }
@@ -141,7 +144,9 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   // Several nodes on this machine would find each other on its GPUs.
   if (!arguments.has("--nodes") && uses_gpus(certification, catalog)) config.local_nodes = 1;
 
-  PreparedRun prepared{.backend = make_backend(config)};
+  PreparedRun prepared{.backend = is_on_kubernetes(arguments)
+                                      ? make_kubernetes_preview(arguments, certification, config)
+                                      : make_backend(config)};
   Backend& backend = *prepared.backend;
   const bool containers = backend.runs_containers() || arguments.has("--containers");
   Run& run = prepared.run;

@@ -1,4 +1,6 @@
+#include "cli/cluster_flags.h"
 #include "cli/execution.h"
+#include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "journal/sqlite_journal.h"
@@ -8,18 +10,25 @@ namespace muster {
 
 Subcommand report_command() {
   const auto run = [](const Arguments& arguments) {
+    check_kubernetes_flags(arguments);
+    if (is_on_kubernetes(arguments)) return report_from_kubernetes(arguments, arguments.value("run"));
     const StateFolder state = StateFolder::from_environment();
     const std::string folder = state.folder_of(state.find_run(arguments.value("run")));
     const bool held = is_being_run(folder);
     const Run stored = load_run(folder);
     return print_report(stored, folder, held && !stored.status.ended, arguments);
   };
+  std::vector<Parameter> parameters = {
+      {.names = "run", .value_name = "RUN", .help = "The run's id, or its start; the latest by default"},
+      {.names = "--backend",
+       .value_name = "NAME",
+       .help = "RUN is a Certification or WorkloadRun in the cluster",
+       .choices = {"kubernetes"}},
+      output_parameter()};
+  for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
   return {.name = "report",
           .summary = "Print a stored run's report, and exit with its verdict",
-          .parameters = {{.names = "run",
-                          .value_name = "RUN",
-                          .help = "The run's id, or its start; the latest by default"},
-                         output_parameter()},
+          .parameters = parameters,
           .run = run};
 }
 

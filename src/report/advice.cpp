@@ -122,7 +122,7 @@ Strings advise(const Report& report) {
         "faulty part with `muster diagnose` or with smaller groups (nodesPerJob).",
         brief_hostlist(nodes), category));
   }
-  if (!report.in_progress && state_of(report) != "finished") {
+  if (!report.in_progress && state_of(report) != "finished" && report.run.header.backend != "kubernetes") {
     steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
                                 report.run.header.id));
   }

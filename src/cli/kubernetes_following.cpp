@@ -1,0 +1,148 @@
+#include "cli/kubernetes_following.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "backend/kubernetes/blueprint.h"
+#include "backend/kubernetes/errands.h"
+#include "base/poller.h"
+#include "cli/execution.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "journal/sqlite_journal.h"
+#include "journal/state_folder.h"
+#include "operator/object_journal.h"
+#include "operator/settings.h"
+#include "operator/status.h"
+
+namespace muster {
+namespace {
+
+/// A run in a cluster, as of the last look.
+class RemoteRun {
+ public:
+  RemoteRun(const kube::Client& client, Doc resource)
+      : client_(client), resource_(std::move(resource)), reader_(pods::site_of(resource_)) {}
+
+  std::string title() const { return resource_["kind"].text() + " " + kube::key_of(resource_).text(); }
+  bool has_ended() const { return runs::has_ended(resource_); }
+  bool is_noticed() const {
+    return resource_.has("status") || kube::has_finalizer(resource_, runs::kFinalizer);
+  }
+  std::optional<Run>& run() { return reader_.run(); }
+
+  /// The resource comes first: if it has ended, its journal is whole.
+  Changes look() {
+    const Doc now = client_.find(pods::kind_of(resource_), kube::key_of(resource_)).value_or(Doc());
+    if (kube::uid_of(now) != kube::uid_of(resource_) || kube::is_deleting(now))
+      throw CouldNotTest(fmt::format("the {} has been deleted", title()));
+    Changes changes = reader_.read(client_);
+    resource_ = now;
+    return changes;
+  }
+
+  void ask_to_halt() const {
+    Doc patch;
+    kube::at(patch, {"metadata", "annotations", runs::kStopAnnotation}) = "its user pressed Ctrl-C";
+    client_.patch(pods::kind_of(resource_), kube::key_of(resource_), patch);
+  }
+
+  int print(const Arguments& arguments) {
+    const std::string summary = resource_["status"]["summary"].text();
+    if (kube::find_condition(resource_, "Failed")["reason"].text() == "InvalidSpec")
+      throw InvalidInput(summary);
+    if (!run() && has_ended()) throw CouldNotTest(summary);
+    if (!run())
+      throw CouldNotTest(
+          fmt::format("the {} has not begun{}", title(), summary.empty() ? "" : ": " + summary));
+    // The operator may have been unable to journal why it gave up.
+    if (has_ended() && !run()->status.ended)
+      run()->status = {.halt = Halt{.message = summary}, .ended = current_time()};
+    return print_report(*run(), "", !run()->status.ended, arguments);
+  }
+
+ private:
+  const kube::Client& client_;
+  Doc resource_;
+  runs::JournalReader reader_;
+};
+
+void keep_copy(Run run) {
+  try {
+    const StateFolder state = StateFolder::from_environment();
+    run.header.id = state.add_run(current_time());
+    Changes all{.status = true};
+    for (size_t w = 0; w < run.workflows.size(); ++w) {
+      for (size_t j = 0; j < run.workflows[w].jobs.size(); ++j) all.jobs.insert({w, j});
+      if (run.workflows[w].conclusion) all.concluded_workflows.insert(w);
+    }
+    SqliteJournal::create(state.folder_of(run.header.id), run).record(run, all);
+  } catch (const std::runtime_error& error) {
+    print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));
+  }
+}
+
+/// False if it stopped waiting first.
+bool wait_for_end(RemoteRun& remote, Time limit, bool quiet) {
+  // An operator that has just crashed is replaced well within this.
+  const Time notice_by = current_time() + std::chrono::minutes(1);
+  ProgressDisplay progress;
+  bool announced = false;
+  bool halting = false;
+  for (Time last_answer = current_time(); current_time() < limit;) {
+    try {
+      if (interrupt_signal() == SIGINT && !halting) remote.ask_to_halt();
+      halting = interrupt_signal() == SIGINT;
+      const Changes changes = remote.look();
+      last_answer = current_time();
+      if (remote.run() && !quiet && !std::exchange(announced, true))
+        print_notice("",
+                     fmt::format("{}: {}", remote.title(), count_of(nodes_of(*remote.run()).size(), "node")));
+      if (remote.run() && !quiet) progress.update(*remote.run(), changes, current_time());
+    } catch (const kube::ApiError& error) {
+      if (error.transient()) last_answer = current_time();
+      if (!pods::may_pass(error, last_answer) || (!remote.run() && !error.transient())) throw;
+    }
+    if (remote.has_ended()) return true;
+    if (!remote.is_noticed() && current_time() > notice_by) {
+      throw CouldNotTest(
+          fmt::format("no operator has taken the {} up; see `muster setup status`. It will run once one does",
+                      remote.title()));
+    }
+    if (interrupt_signal() != 0 && interrupt_signal() != SIGINT) break;
+    Poller poller;
+    poller.wake_by(std::min(limit, current_time() + std::chrono::milliseconds(500)));
+    poller.wait();
+  }
+  return false;
+}
+
+}  // namespace
+
+int follow_run(const kube::Client& client, const Doc& resource, std::optional<Duration> timeout,
+               const Arguments& arguments) {
+  catch_interrupts();
+  const kube::Client brief = client.with_patience(std::chrono::seconds(2));
+  RemoteRun remote(brief, resource);
+  if (wait_for_end(remote, timeout ? current_time() + *timeout : Time::max(), arguments.has("--quiet"))) {
+    const int status = remote.print(arguments);
+    keep_copy(*remote.run());
+    return status;
+  }
+  const kube::Key key = kube::key_of(resource);
+  print_notice("muster: ",
+               fmt::format("the {} goes on, and holds its nodes. Follow it with `muster certify --backend "
+                           "kubernetes -n {} --resume {}`, or stop it by deleting it",
+                           remote.title(), key.space, key.name));
+  const int status = remote.print(arguments);
+  return status == kExitPassed ? kExitCouldNotTest : status;
+}
+
+int print_run_as_it_stands(const kube::Client& client, const Doc& resource, const Arguments& arguments) {
+  RemoteRun remote(client, resource);
+  remote.look();
+  return remote.print(arguments);
+}
+
+}  // namespace muster

@@ -1,0 +1,167 @@
+#include "cli/kubernetes_runs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/kubernetes/kubernetes_backend.h"
+#include "cli/backend_flags.h"
+#include "cli/certification_flags.h"
+#include "cli/cluster_flags.h"
+#include "cli/kubernetes_following.h"
+#include "cli/output.h"
+#include "cluster/inventory.h"
+#include "crd/definition.h"
+#include "kube/object.h"
+#include "operator/status.h"
+#include "operator/submission.h"
+#include "plan/option_checks.h"
+
+namespace muster {
+namespace {
+
+kube::Client connect_to_cluster(const Arguments& arguments) {
+  return kube::Client(kube::load_config(chosen_cluster(arguments)));
+}
+
+/// The latest if `name` is empty. KIND/NAME tells namesakes apart.
+Doc find_run_resource(const kube::Client& client, std::string name) {
+  const size_t slash = name.find('/');
+  const std::string wanted_kind = slash == std::string::npos ? "" : to_lower(name.substr(0, slash));
+  name.erase(0, slash + 1);
+  const kube::Selection selection{.space = client.config().space,
+                                  .fields = name.empty() ? "" : "metadata.name=" + name};
+  const auto age = [](const Doc& resource) { return resource["metadata"]["creationTimestamp"].text(); };
+  Doc latest;
+  for (const char* group : {crd::kGroup, crd::kNvcreGroup}) {
+    for (const char* kind : {"Certification", "WorkloadRun"}) {
+      if (!wanted_kind.empty() && !wanted_kind.starts_with(to_lower(kind))) continue;
+      try {
+        client.for_each(crd::kind_of(kind, group), selection, [&](Doc resource) {
+          if (age(resource) > age(latest)) latest = std::move(resource);
+        });
+      } catch (const kube::ApiError& error) {
+        // Its user may be allowed only one of the kinds.
+        if (!error.not_found() && error.status != 403) throw;
+      }
+    }
+  }
+  if (!latest.is_null()) return latest;
+  throw InvalidInput(fmt::format("the namespace {} has no Certification or WorkloadRun{} that you may read",
+                                 selection.space, name.empty() ? "" : " named " + name));
+}
+
+kube::Kind served_kind(const kube::Client& client, const Doc& resource) {
+  const std::string kind = resource["kind"].text();
+  for (const char* group : {crd::kNvcreGroup, crd::kGroup}) {
+    if (group != crd::kGroup && !resource["apiVersion"].text().starts_with(group)) continue;
+    if (const auto served = client.discover(crd::kind_of(kind, group).api_version, kind)) return *served;
+  }
+  throw CouldNotTest(fmt::format("the cluster has no {}s; install muster with `muster setup install`", kind));
+}
+
+void submit_log_profiles(const kube::Client& client, const Certification& certification,
+                         const kube::Kind& run_kind) {
+  const kube::Kind kind = crd::kind_of("LogProfile", split(run_kind.api_version, '/')[0]);
+  for (const Doc& given : certification.log_profiles) {
+    Doc profile = kube::new_object(kind, kube::key_of(given));
+    profile.set("spec", given["spec"]);
+    const std::optional<Doc> stored = client.find(kind, kube::key_of(given));
+    if (!stored) client.create_if_absent(kind, profile);
+    if (stored && (*stored)["spec"] != given["spec"])
+      throw InvalidInput(
+          fmt::format("the cluster has another LogProfile named {}; rename yours", kube::key_of(given).name));
+  }
+}
+
+/// The same command again finds the run that it started, so long as that goes on.
+Doc submit(const kube::Client& client, const Certification& certification, Doc resource) {
+  const kube::Kind kind = served_kind(client, resource);
+  resource.set("apiVersion", kind.api_version);
+  const kube::Key key = kube::key_of(resource);
+  try {
+    submit_log_profiles(client, certification, kind);
+    if (std::optional<Doc> created = client.create_if_absent(kind, resource)) return std::move(*created);
+  } catch (const kube::ApiError& error) {
+    if (error.status == 400 || error.status == 422) throw InvalidInput(error.what());
+    throw;
+  }
+  Doc existing = client.get(kind, key);
+  if (!runs::has_ended(existing) && !kube::is_deleting(existing) && existing["spec"] == resource["spec"])
+    return existing;
+  throw InvalidInput(
+      fmt::format("the {0} {1} exists already. Give another --name, or delete it; `muster report --backend "
+                  "kubernetes -n {2} {3}` prints its report",
+                  kind.name, key.text(), key.space, key.name));
+}
+
+}  // namespace
+
+std::vector<Parameter> kubernetes_run_parameters() {
+  return {{.names = "--timeout",
+           .value_name = "TIME",
+           .help = "Stop waiting, and leave the run going on",
+           .group = "Kubernetes"}};
+}
+
+void check_kubernetes_flags(const Arguments& arguments) {
+  for (const char* flag : {"--kubeconfig", "--context", "--namespace", "--timeout"}) {
+    if (arguments.has(flag) && !is_on_kubernetes(arguments))
+      throw InvalidInput(fmt::format("{} is for --backend kubernetes", flag));
+  }
+}
+
+std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
+                                                 const Certification& certification,
+                                                 const BackendConfig& config) {
+  const std::string space = certification.manifest["metadata"]["namespace"].text();
+  pods::Site site{.space = arguments.value("--namespace", space.empty() ? "default" : space),
+                  .prefix = kube::dns_label(certification.name, 24),
+                  .taints = certification.target.taint_selectors,
+                  .probe_image = "(the operator's image)",
+                  .privileged = true};
+  return pods::make_preview_backend(std::move(site), [arguments, config] {
+    if (!config.inventory.empty()) return read_inventory(config.inventory, config.inventory_source);
+    return pods::read_cluster(
+        [&](const auto& visit) { connect_to_cluster(arguments).for_each(kube::kNodes, {}, visit); });
+  });
+}
+
+int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) {
+  read_backend_config(arguments);
+  for (const char* flag : {"--inventory", "--hosts", "--registry"}) {
+    if (arguments.has(flag))
+      throw InvalidInput(
+          fmt::format("{} is not for a run on Kubernetes, whose nodes and images the operator finds", flag));
+  }
+  const std::optional<Duration> timeout =
+      arguments.has("--timeout") ? std::optional(parse_duration(arguments.value("--timeout"))) : std::nullopt;
+  if (arguments.has("--resume")) {
+    const kube::Client client = connect_to_cluster(arguments);
+    return follow_run(client, find_run_resource(client, arguments.value("--resume")), timeout, arguments);
+  }
+  const Catalog catalog = load_catalog(arguments);
+  Certification certification = read_request(arguments, catalog, "communication/gpu-all-reduce");
+  if (adjust) adjust(arguments, certification);
+  check_options(certification, catalog, true);
+  if (!arguments.has("--name") && !certification.manifest["metadata"].has("name")) {
+    std::string stamp = to_lower(format_time(current_time()));
+    std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
+    certification.name += "-" + stamp;
+  }
+  Doc resource = runs::resource_for(certification);
+  const kube::Client client = connect_to_cluster(arguments);
+  if (arguments.has("--namespace") || !resource["metadata"].has("namespace"))
+    kube::at(resource, {"metadata", "namespace"}) = client.config().space;
+  if (!arguments.has("--quiet")) {
+    for (const std::string& warning : certification.warnings) print_notice("warning: ", warning);
+  }
+  return follow_run(client, submit(client, certification, std::move(resource)), timeout, arguments);
+}
+
+int report_from_kubernetes(const Arguments& arguments, const std::string& name) {
+  const kube::Client client = connect_to_cluster(arguments);
+  return print_run_as_it_stands(client, find_run_resource(client, name), arguments);
+}
+
+}  // namespace muster

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/common/config.h"
+#include "cli/preparation.h"
+
+// `--backend kubernetes`: the operator carries the run out, and the command line submits and follows it.
+
+namespace muster {
+
+inline bool is_on_kubernetes(const Arguments& arguments) {
+  return arguments.value("--backend") == "kubernetes";
+}
+
+/// Those of a run that is carried out, beside `cluster_flags`.
+std::vector<Parameter> kubernetes_run_parameters();
+/// Throws InvalidInput for a flag of Kubernetes' with another backend.
+void check_kubernetes_flags(const Arguments& arguments);
+
+/// For `render`. The nodes are the inventory's, or else the cluster's.
+std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
+                                                 const Certification& certification,
+                                                 const BackendConfig& config);
+
+/// Submits a run, or with --resume finds one, follows it, prints its report and returns the exit status.
+/// Throws InvalidInput or CouldNotTest.
+int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust);
+
+/// Prints the report of the Certification or WorkloadRun of that name, or else of the latest, as it stands.
+int report_from_kubernetes(const Arguments& arguments, const std::string& name);
+
+}  // namespace muster

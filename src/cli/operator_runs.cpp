@@ -1,0 +1,47 @@
+#include "base/error.h"
+#include "cli/certification_flags.h"
+#include "cli/operator_parts.h"
+#include "operator/controllers.h"
+
+namespace muster {
+
+OperatorPart runs_part() {
+  std::vector<Parameter> parameters = {
+      {.names = "--probe-image",
+       .value_name = "IMAGE",
+       .help = "Has muster-probe in its PATH. Without one, only exec workloads run"},
+      {.names = "--allow-privileged",
+       .takes = Parameter::Takes::kManyValues,
+       .value_name = "NAMESPACE",
+       .help = "Its runs may have privileged pods and host paths; * is every namespace"},
+      {.names = "--agent-address",
+       .value_name = "HOST",
+       .help = "This machine's address at which pods reach it. Default: its first"},
+      {.names = "--agent-timeout",
+       .value_name = "TIME",
+       .help = "Silence after which an agent counts as lost. Default: 30s"},
+      {.names = "--max-runs", .value_name = "N", .help = "Further runs wait. Default: 32"},
+      catalog_parameter(),
+      registry_parameter(),
+  };
+  for (Parameter& parameter : parameters) parameter.group = "Runs";
+  const auto add_to = [](kube::Manager& manager, const Arguments& arguments) {
+    const int64_t most_runs = parse_int(arguments.value("--max-runs", "32")).value_or(0);
+    if (most_runs < 1)
+      throw InvalidInput("--max-runs: expected a number from 1 up, found '" + arguments.value("--max-runs") +
+                         "'");
+    runs::RunSettings settings{.catalog = load_catalog(arguments),
+                               .mirror = Mirror(arguments.value("--registry")),
+                               .probe_image = arguments.value("--probe-image"),
+                               .privileged_spaces = arguments.all("--allow-privileged"),
+                               .agent_host = arguments.value("--agent-address"),
+                               .agent_timeout = parse_duration(arguments.value("--agent-timeout", "30s")),
+                               .most_runs = static_cast<size_t>(most_runs)};
+    if (settings.agent_timeout < std::chrono::seconds(1))
+      throw InvalidInput("--agent-timeout: must be at least 1s");
+    runs::add_controllers(manager, std::move(settings));
+  };
+  return {std::move(parameters), add_to};
+}
+
+}  // namespace muster

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "backend/kubernetes/site.h"
+#include "engine/journal.h"
+#include "kube/client.h"
+
+// A run's journal in the ConfigMaps PREFIX-journal-1, -2 and so on, which its resource owns. Each step of the
+// engine adds one entry: gzipped lines of JSON, under the keys ENTRY.PART.PARTS. An entry that lacks a part
+// was cut short by a crash, and does not count. So no object grows with the cluster, and a step is one write.
+
+namespace muster::runs {
+
+/// Where the next entry goes.
+struct JournalEnd {
+  int entries = 0;
+  /// The last ConfigMap: its number, and itself as it was read. 0 and null if there is none.
+  int segment = 0;
+  Doc stored;
+};
+
+/// Follows a journal, also while it is being written.
+class JournalReader {
+ public:
+  explicit JournalReader(pods::Site site) : site_(std::move(site)) {}
+
+  /// Takes in what has been added, and says what that changed. Throws ApiError, or InvalidInput if the
+  /// journal is damaged or of a newer format.
+  Changes read(const kube::Client& client);
+
+  /// Unset until the run has been planned.
+  std::optional<Run>& run() { return run_; }
+  const JournalEnd& end() const { return end_; }
+
+ private:
+  void take_segment(const Doc& segment, Changes& changes);
+  void take_entry(std::string_view lines, Changes& changes);
+
+  pods::Site site_;
+  std::optional<Run> run_;
+  JournalEnd end_;
+  /// The last key that was taken, and the parts so far of its entry.
+  std::string last_key_;
+  std::string parts_;
+};
+
+/// Waits for the API server for as long as that is away.
+class ObjectJournal final : public Journal {
+ public:
+  /// Its writes throw pods::Abandoned once `stop` is requested, or if another process has written meanwhile.
+  ObjectJournal(const kube::Client& client, pods::Site site, JournalEnd end, std::stop_token stop);
+
+  /// Stores a run that has not started. Throws CouldNotTest.
+  void begin(const Run& run);
+  void record(const Run& run, const Changes& changes) override;
+  /// Pods have their own logs, and a result keeps its last lines.
+  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
+
+ private:
+  void append(const std::string& lines);
+  void store(const std::string& key, const std::string& encoded);
+
+  kube::Client client_;
+  pods::Site site_;
+  JournalEnd end_;
+  std::stop_token stop_;
+};
+
+}  // namespace muster::runs

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "backend/kubernetes/site.h"
+#include "kube/informer.h"
+#include "operator/settings.h"
+
+namespace muster::runs {
+
+/// The site of a Certification or WorkloadRun, with what the admin and the cluster allow there. Throws
+/// ApiError.
+pods::Site survey_site(const kube::Client& client, const Doc& resource, const RunSettings& settings);
+
+/// The run that a Certification or WorkloadRun asks for, as the command line would plan it. It holds only the
+/// nodes that its target matches. Throws InvalidInput, pods::Forbidden, ApiError or another CouldNotTest.
+Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& site,
+             const kube::Informer& nodes, const RunSettings& settings);
+
+}  // namespace muster::runs

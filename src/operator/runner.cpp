@@ -1,0 +1,138 @@
+#include "operator/runner.h"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "backend/common/counting.h"
+#include "backend/kubernetes/blueprint.h"
+#include "backend/kubernetes/rights.h"
+#include "engine/driver.h"
+#include "kube/backoff.h"
+#include "kube/events.h"
+#include "kube/log.h"
+#include "operator/object_journal.h"
+#include "operator/planning.h"
+#include "operator/publisher.h"
+
+namespace muster::runs {
+namespace {
+
+std::string title_of(const Doc& resource) {
+  return resource["kind"].text() + " " + kube::key_of(resource).text();
+}
+
+/// Why a run that threw `error` can never go on; empty if another try may succeed.
+std::string refusal_reason(const std::exception& error) {
+  if (dynamic_cast<const InvalidInput*>(&error) != nullptr) return "InvalidSpec";
+  if (dynamic_cast<const pods::Forbidden*>(&error) != nullptr) return "Forbidden";
+  const bool obstacle = dynamic_cast<const CouldNotTest*>(&error) != nullptr;
+  return obstacle && dynamic_cast<const kube::ApiError*>(&error) == nullptr ? "CouldNotTest" : "";
+}
+
+}  // namespace
+
+std::optional<Halt> halt_asked_by(const Doc& resource) {
+  const Doc* why = resource["metadata"]["annotations"].find(kStopAnnotation);
+  if (why == nullptr) return std::nullopt;
+  return Halt{Reason::kInterrupted,
+              "the run was stopped" + (why->text().empty() ? "" : ": " + why->text().substr(0, 200))};
+}
+
+Runner::Runner(kube::Client client, const Doc& resource, kube::Informer& nodes, const RunSettings& settings,
+               const std::stop_token& stop, std::function<void()> on_end)
+    : client_(std::move(client)),
+      identity_(pods::site_of(resource).owner),
+      nodes_(nodes),
+      settings_(settings),
+      thread_([this, on_end = std::move(on_end)](const std::stop_token& own_stop) {
+        try {
+          carry_out(own_stop);
+        } catch (const std::exception& error) {
+          report_failure(error, own_stop);
+        }
+        // A large run's memory would otherwise stay with the process.
+        malloc_trim(0);
+        returned_ = true;
+        on_end();
+      }),
+      with_operator_(stop, [this] { request_stop(); }) {}
+
+void Runner::carry_out(const std::stop_token& stop) {
+  const kube::Client client = client_.until(stop);
+  // The copy that set this off may be older than the status that another Runner wrote.
+  const Doc resource = client.find(pods::kind_of(identity_), kube::key_of(identity_)).value_or(Doc());
+  if (kube::uid_of(resource) != kube::uid_of(identity_) || has_ended(resource) || kube::is_deleting(resource))
+    return;
+  const pods::Site site = survey_site(client, resource, settings_);
+  JournalReader reader(site);
+  try {
+    reader.read(client);
+  } catch (const InvalidInput& error) {
+    throw CouldNotTest(error.what());
+  }
+  ObjectJournal journal(client, site, reader.end(), stop);
+  const bool is_new = !reader.run();
+  // Planning afresh would run everything a second time.
+  if (is_new && resource["status"].has("startTime")) throw CouldNotTest("its journal has been deleted");
+  Run run = is_new ? plan_run(client, resource, site, nodes_, settings_) : std::move(*reader.run());
+  if (is_new) journal.begin(run);
+  if (!run.status.halt && !run.status.ended) run.status.halt = halt_asked_by(resource);
+  kube::log_info(fmt::format("{}: {}", title_of(resource), is_new ? "begins" : "goes on"));
+
+  std::unique_ptr<Backend> backend;
+  try {
+    backend = with_counters(pods::make_kubernetes_backend(client, site, nodes_, interventions_, stop));
+  } catch (const CouldNotTest& error) {
+    throw std::runtime_error(error.what());
+  }
+  Publisher publisher(client, site);
+  run = drive(std::move(run), *backend, journal, [&](const Run& state, const Changes& changes, Time now) {
+    publisher.update(state, changes, now);
+  });
+  backend.reset();
+  conclude(client, site, run, publisher, stop);
+}
+
+void Runner::conclude(const kube::Client& client, const pods::Site& site, const Run& run,
+                      Publisher& publisher, const std::stop_token& stop) const {
+  constexpr size_t kMostEvents = 10;
+  const Report report = make_report(run, false, [](const Job&) { return ""; });
+  publisher.finish(run, report.verdict, stop);
+  Status status = run_status(site, run, report.verdict, &report);
+  // A WorkloadRun's creator decides what fails, and must not be able to take nodes out of service.
+  if (settings_.hand_off && identity_["kind"].text() == "Certification") {
+    Doc certification = client.get(pods::kind_of(identity_), kube::key_of(identity_));
+    status.write_into(certification, current_time());
+    try {
+      settings_.hand_off(run, report.verdict, certification);
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("cannot hand the result off: {}", error.what()));
+    }
+    status.fields = certification["status"];
+  }
+  const auto& findings = status.fields["findings"].items();
+  for (size_t i = 0; i < std::min(findings.size(), kMostEvents) && findings[i]["convicted"].boolean(); ++i) {
+    const Doc& finding = findings[i];
+    kube::record_event(
+        client, identity_, kube::Severity::kWarning, finding["reason"].text(),
+        fmt::format("{} {}: {}", finding["kind"].text(), finding["name"].text(), finding["message"].text()));
+  }
+  write_status(client, identity_, status);
+  kube::log_info(fmt::format("{}: {}", title_of(identity_), status.fields["summary"].text()));
+}
+
+void Runner::report_failure(const std::exception& error, const std::stop_token& stop) const {
+  if (stop.stop_requested()) return;
+  kube::log_warning(fmt::format("{}: {}", title_of(identity_), error.what()));
+  const std::string reason = refusal_reason(error);
+  const kube::Client client = client_.until(stop);
+  try {
+    if (!reason.empty()) return write_status(client, identity_, refused_status(reason, error.what()));
+    kube::record_event(client, identity_, kube::Severity::kWarning, "Retrying", error.what());
+  } catch (const kube::ApiError& second) {
+    kube::log_warning(fmt::format("{}: cannot write its status: {}", title_of(identity_), second.what()));
+  }
+  kube::pause_for(std::chrono::seconds(3), stop);
+}
+
+}  // namespace muster::runs
