@@ -42,3 +42,18 @@ function(muster_test name)
   gtest_discover_tests(${name}_test TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label} TIMEOUT 300 ${in_lab})
 endfunction()
+
+# muster_embed(TARGET FOLDER HEADER FUNCTION)
+# Compiles the files under the project's FOLDER into TARGET, as the pairs of name and text that FUNCTION returns.
+function(muster_embed target folder header function)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*")
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/generated/builtin_files.cpp")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake")
+  add_custom_command(
+    OUTPUT "${source}"
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/${folder}" "-DOUTPUT=${source}" "-DHEADER=${header}"
+            "-DFUNCTION=${function}" -P "${script}"
+    DEPENDS ${files} "${script}")
+  target_sources(${target} PRIVATE "${source}")
+  set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

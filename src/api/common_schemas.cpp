@@ -40,8 +40,9 @@ Schema string_match() {
 
 Schema nonempty_string() {
   return Schema::string([](const Doc& doc) {
-    if (trim(doc.text()).empty()) throw InvalidInput("must not be empty");
-  });
+           if (trim(doc.text()).empty()) throw InvalidInput("must not be empty");
+         })
+      .matching(R"(\S)");
 }
 
 Schema name_list_schema() {
@@ -53,14 +54,16 @@ Schema target_schema() {
       Schema::record({required_field("key", nonempty_string()),
                       required_field("operator", Schema::one_of({"In", "NotIn", "Exists", "DoesNotExist"})),
                       {"values", Schema::list(Schema::string())}},
-                     check_expression_values);
+                     check_expression_values)
+          .on_server("(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+                     "In and NotIn need values, and the other operators take none");
   const Schema taint =
       Schema::record({required_field("key", nonempty_string()),
                       {"value", Schema::string()},
                       {"effect", Schema::one_of({"NoSchedule", "PreferNoSchedule", "NoExecute", ""})}});
   return Schema::record({
       {"nodeSelector", Schema::map(Schema::string()), "Labels that a node must have"},
-      {"matchExpressions", Schema::list(expression), "Conditions on a node's labels"},
+      {"matchExpressions", Schema::list(expression, 0, 256), "Conditions on a node's labels"},
       {"nodeNames", Schema::list(nonempty_string()), "Only these nodes"},
       {"taintSelectors", Schema::list(taint), "Taints that a node must have"},
   });
@@ -74,7 +77,8 @@ Schema thresholds_schema() {
 
 Schema env_schema() {
   return Schema::list(Schema::record(
-      {required_field("name", Schema::string(check_variable_name)), {"value", Schema::string()}}));
+      {required_field("name", Schema::string(check_variable_name).matching("^[A-Za-z_][A-Za-z0-9_]*$")),
+       {"value", Schema::string()}}));
 }
 
 Schema node_health_schema() {

@@ -14,8 +14,9 @@ using Fields = std::vector<Schema::Field>;
 
 Schema message_size() {
   return Schema::string([](const Doc& doc) {
-    if (parse_bytes(doc.text()) < 8) throw InvalidInput("must be at least 8 bytes");
-  });
+           if (parse_bytes(doc.text()) < 8) throw InvalidInput("must be at least 8 bytes");
+         })
+      .matching(R"(^[0-9.]+ ?([KMGTkmgt][iI]?)?[Bb]?$)");
 }
 
 const Fields& orchestration_options() {

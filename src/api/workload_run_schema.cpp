@@ -10,28 +10,32 @@
 namespace muster {
 namespace {
 
-Schema::Rule exactly_one_of(const Strings& names) {
-  return [names](const Doc& doc) {
-    if (std::ranges::count_if(names, [&](const std::string& name) { return !doc[name].is_null(); }) != 1) {
-      throw InvalidInput("give exactly one of " + join(names, ", "));
-    }
+/// A record that has exactly one of the fields `names`.
+Schema one_among(std::vector<Schema::Field> fields, const Strings& names) {
+  const std::string complaint = "give exactly one of " + join(names, ", ");
+  const auto check = [names, complaint](const Doc& doc) {
+    if (std::ranges::count_if(names, [&](const std::string& name) { return !doc[name].is_null(); }) != 1)
+      throw InvalidInput(complaint);
   };
+  return Schema::record(std::move(fields), check)
+      .on_server(fmt::format("[has(self.{})].exists_one(given, given)", join(names, "), has(self.")),
+                 complaint);
 }
 
 Schema word_list(double minimum = 0) { return Schema::list(Schema::string(), minimum); }
 
 Schema framework_schema() {
-  return Schema::record(
+  return one_among(
       {{"torch",
-        Schema::record({{"script", nonempty_string()}, {"module", nonempty_string()}, {"args", word_list()}},
-                       exactly_one_of({"script", "module"}))},
+        one_among({{"script", nonempty_string()}, {"module", nonempty_string()}, {"args", word_list()}},
+                  {"script", "module"})},
        {"mpi", Schema::record({required_field("binary", nonempty_string()),
                                {"mpirunPath", nonempty_string()},
                                {"args", word_list()},
                                {"mpiArgs", word_list()},
                                {"mpiImplementation", Schema::one_of({"OpenMPI"})}})},
        {"exec", Schema::record({required_field("command", word_list(1)), {"args", word_list()}})}},
-      exactly_one_of({"torch", "mpi", "exec"}));
+      {"torch", "mpi", "exec"});
 }
 
 Schema config_schema() {
@@ -44,9 +48,9 @@ Schema config_schema() {
       throw InvalidInput(fmt::format("'{}' is not a file name: use letters, digits and . - _", name));
     }
   };
-  return Schema::record({{"inline", Schema::map(Schema::string()).with(check_names)},
-                         {"configMapRef", Schema::record({required_field("name", nonempty_string())})}},
-                        exactly_one_of({"inline", "configMapRef"}));
+  return one_among({{"inline", Schema::map(Schema::string()).with(check_names)},
+                    {"configMapRef", Schema::record({required_field("name", nonempty_string())})}},
+                   {"inline", "configMapRef"});
 }
 
 Schema measurement_schema() {
@@ -71,7 +75,11 @@ Schema orchestration_schema() {
                          option_field("timeoutPerJob"),
                          option_field("queueTimeout"),
                          {"placement", Schema::one_of({"Pinned", "Unpinned"})}},
-                        check_placement);
+                        check_placement)
+      .on_server(
+          "!has(self.placement) || self.placement != 'Unpinned' || !has(self.testScale) || self.testScale == "
+          "'full-scale'",
+          "placement Unpinned runs one job, so its testScale can only be full-scale");
 }
 
 /// Kubernetes' own types are checked by Kubernetes.

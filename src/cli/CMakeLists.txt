@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 muster_library(cli USES muster::report muster::journal muster::backend_command muster::backend_hosts
                muster::backend_sim muster::backend_slurm muster::handoff PRIVATE CLI11::CLI11)
-target_link_libraries(muster_cli PUBLIC muster::crd muster::operator)
+target_link_libraries(muster_cli PUBLIC muster::operator)
+target_link_libraries(muster_cli PUBLIC muster::cluster_handoff muster::setup)
 target_link_libraries(muster_cli PUBLIC muster::fabric_rpc)
 # The one file that includes CLI11 takes long to compile and seldom changes.
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)

@@ -1,5 +1,7 @@
 #include "cli/cluster_flags.h"
 
+#include "doc/schema.h"
+
 namespace muster {
 
 std::vector<Parameter> cluster_flags() {
@@ -13,6 +15,12 @@ std::vector<Parameter> cluster_flags() {
 
 kube::ConfigChoice chosen_cluster(const Arguments& arguments) {
   return {arguments.value("--kubeconfig"), arguments.value("--context"), arguments.value("--namespace")};
+}
+
+Duration duration_flag(const Arguments& arguments, const std::string& flag, const std::string& otherwise) {
+  const std::string text = arguments.value(flag, otherwise);
+  validate(text, Schema::duration(), flag);
+  return parse_duration(text);
 }
 
 }  // namespace muster

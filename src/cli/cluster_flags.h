@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/units.h"
 #include "cli/command_line.h"
 #include "kube/config.h"
 
@@ -8,5 +9,8 @@ namespace muster {
 /// --kubeconfig, --context and -n,--namespace, as kubectl has them.
 std::vector<Parameter> cluster_flags();
 kube::ConfigChoice chosen_cluster(const Arguments& arguments);
+
+/// A flag's duration, which must be longer than zero. Throws InvalidInput naming the flag.
+Duration duration_flag(const Arguments& arguments, const std::string& flag, const std::string& otherwise);
 
 }  // namespace muster

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
         eval_command(),
         setup_command(),
         operator_command(),
+        convictions_command(),
     };
     // clang-format on
     raise_open_file_limit();

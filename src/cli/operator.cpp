@@ -12,6 +12,7 @@ namespace {
 std::vector<OperatorPart> operator_parts() {
   std::vector<OperatorPart> parts;
   parts.push_back(runs_part());
+  parts.push_back(handoff_part());
   return parts;
 }
 
@@ -23,12 +24,9 @@ kube::ManagerSettings manager_settings(const Arguments& arguments) {
   if (!arguments.has("--no-leader-election")) settings.lease = arguments.value("--lease", "muster-operator");
   if (settings.lease.empty() != arguments.has("--no-leader-election"))
     throw InvalidInput("--lease needs a name");
-  try {
-    settings.lease_duration = parse_duration(arguments.value("--lease-duration", "15s"));
-    if (settings.lease_duration < std::chrono::seconds(1)) throw InvalidInput("must be at least 1s");
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(std::string("--lease-duration: ") + error.what());
-  }
+  settings.lease_duration = duration_flag(arguments, "--lease-duration", "15s");
+  if (settings.lease_duration < std::chrono::seconds(1))
+    throw InvalidInput("--lease-duration: must be at least 1s");
   return settings;
 }
 

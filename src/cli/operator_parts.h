@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "handoff/cluster/settings.h"
 
 namespace muster {
 namespace kube {
@@ -16,5 +17,9 @@ struct OperatorPart {
 
 // Each is defined in operator_NAME.cpp, and listed in operator.cpp.
 OperatorPart runs_part();
+OperatorPart handoff_part();
+
+/// What that part's flags say. Throws InvalidInput.
+handoff::Settings handoff_settings(const Arguments& arguments);
 
 }  // namespace muster

@@ -8,6 +8,7 @@ namespace muster {
 
 Subcommand catalog_command();
 Subcommand certify_command();
+Subcommand convictions_command();
 Subcommand diagnose_command();
 Subcommand eval_command();
 Subcommand fabric_command();

@@ -29,11 +29,9 @@ Doc string_shape(const Schema& schema) {
 Doc map_shape(const Schema& schema) {
   Doc out = typed("object");
   const Schema& value = schema.element[0];
-  if (value.kind == Schema::Kind::kAny && schema.choices.empty()) {
-    out.add("x-kubernetes-preserve-unknown-fields", true);
-    return out;
-  }
   Doc values = to_openapi(value);
+  // Left open instead, the map would be empty to validation rules, and could be changed in an immutable spec.
+  if (value.kind == Schema::Kind::kAny) values.add("nullable", true);
   // Quantities are written both ways: `nvidia.com/gpu: 8`.
   if (values == typed("string") && !value.rule) values = Doc::object({{"x-kubernetes-int-or-string", true}});
   out.add("additionalProperties", values);
@@ -99,6 +97,19 @@ Doc to_openapi(const Schema& schema) {
     validations.push(Doc::object({{"rule", expression}, {"message", message}}));
   if (!rules.empty()) out.add("x-kubernetes-validations", validations);
   return out;
+}
+
+Doc with_strict_types(const Doc& doc, const Schema& schema) {
+  if (schema.kind == Schema::Kind::kString) return doc.text();
+  if (schema.element.empty() && schema.kind != Schema::Kind::kRecord) return doc;
+  Doc strict = doc.is_array() ? Doc::array() : Doc::object();
+  for (const Doc& item : doc.items()) strict.push(with_strict_types(item, schema.element.at(0)));
+  for (const auto& [key, value] : doc.members()) {
+    const Schema::Field* field = schema.find(key);
+    if (!value.is_null())
+      strict.add(key, with_strict_types(value, field != nullptr ? field->schema : schema.element.at(0)));
+  }
+  return strict;
 }
 
 }  // namespace muster::crd

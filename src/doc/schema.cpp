@@ -152,8 +152,9 @@ Schema Schema::one_of(Strings choices) {
 
 Schema Schema::duration() {
   return string([](const Doc& doc) {
-    if (parse_duration(doc.text()) <= Duration::zero()) throw InvalidInput("must be longer than zero");
-  });
+           if (parse_duration(doc.text()) <= Duration::zero()) throw InvalidInput("must be longer than zero");
+         })
+      .matching(R"(^([0-9]*\.?[0-9]+(d|h|m|s|ms))+$)");
 }
 
 Schema Schema::list(Schema item, double minimum, double maximum) {

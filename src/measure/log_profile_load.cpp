@@ -9,6 +9,7 @@
 #include "doc/parse.h"
 #include "measure/lines/time_layout.h"
 #include "measure/log_profile.h"
+#include "measure/log_profile_schema.h"
 
 namespace muster {
 namespace {
@@ -26,20 +27,13 @@ class ProfileLoader {
     check_keys(manifest, "a LogProfile", {"apiVersion", "kind", "metadata", "spec", "status"});
     profile_.name = required(required(manifest, "metadata"), "name").text();
     const Doc& spec = required(manifest, "spec");
-    check_keys(spec, "spec",
-               {"timestamp", "containerName", "warmupSteps", "logInterval", "workerStrategy", "patterns"});
-    const Doc& timestamp = required(spec, "timestamp");
-    check_keys(timestamp, "timestamp", {"layout"});
-    profile_.time_layout = required(timestamp, "layout").text();
-    profile_.warmup_steps = whole_number(spec, "warmupSteps");
-    profile_.log_interval = whole_number(spec, "logInterval");
-    // muster reads the output of every worker, so the choice among them needs no more than checking.
-    if (const Doc& strategy = spec["workerStrategy"]; !strategy.is_null())
-      check_keys(strategy, "workerStrategy",
-                 {"type", "lifecyclePod", "trainingStepPod", "replicatedJobName"});
+    static const Schema schema = log_profile_schema();
+    validate(spec, schema, source_, "spec");
+    profile_.time_layout = required(spec["timestamp"], "layout").text();
+    profile_.warmup_steps = spec["warmupSteps"].integer();
+    profile_.log_interval = spec["logInterval"].integer();
 
-    const Doc& patterns = required(spec, "patterns");
-    check_keys(patterns, "patterns", all_names<LogEvent>());
+    const Doc& patterns = spec["patterns"];
     Strings alternatives;
     for (const auto& [name, pattern] : patterns.members()) {
       load_pattern(*enum_from<LogEvent>(name), pattern);
@@ -72,13 +66,6 @@ class ProfileLoader {
     }
   }
 
-  int64_t whole_number(const Doc& parent, std::string_view key) const {
-    const Doc& value = parent[key];
-    if (!value.is_null() && value.integer(-1) < 0)
-      fail(value, fmt::format("{} must be a whole number, 0 or more", key));
-    return value.integer();
-  }
-
   std::shared_ptr<const RE2> compile(const Doc& at, const std::string& text) const {
     auto regex = std::make_shared<const RE2>(text, RE2::Quiet);
     if (!regex->ok()) fail(at, "not a valid RE2 expression: " + regex->error());
@@ -86,7 +73,6 @@ class ProfileLoader {
   }
 
   void load_pattern(LogEvent event, const Doc& doc) {
-    check_keys(doc, name_of(event), {"regex", "example", "units"});
     LogPattern& pattern = profile_.patterns.at(static_cast<size_t>(event));
     const Doc& regex = required(doc, "regex");
     pattern.regex = compile(regex, regex.text());
@@ -112,9 +98,7 @@ class ProfileLoader {
     check_keys(units, "units", names);
     for (const auto& [name, value] : units.members()) {
       const std::string unit = value.text();
-      const double per_second = unit == "s" ? 1 : unit == "ms" ? 1e3 : unit == "us" ? 1e6 : 0;
-      if (per_second == 0)
-        fail(value, fmt::format("unknown unit '{}'; {}", unit, suggest(unit, {"s", "ms", "us"})));
+      const double per_second = unit == "s" ? 1 : unit == "ms" ? 1e3 : 1e6;
       const auto capture = enum_from<Capture>(name);
       if (capture == Capture::kStepTiming || capture == Capture::kElapsedTime ||
           capture == Capture::kSaveDuration)

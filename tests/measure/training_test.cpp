@@ -196,15 +196,16 @@ TEST(Training, ALogThatStopsEarlyIsNoPass) {
 
 TEST(LogProfile, FaultsAreRefusedWithTheirLine) {
   const std::vector<std::array<std::string, 3>> cases = {
-      {"warmupSteps", "warmupStepz", "p:5: unknown field 'warmupStepz' in spec; did you mean 'warmupSteps'"},
-      {"warmupSteps: 1", "warmupSteps: -1", "p:5: warmupSteps must be a whole number"},
+      {"warmupSteps", "warmupStepz", "p:5: spec: unknown field 'warmupStepz'; did you mean 'warmupSteps'"},
+      {"warmupSteps: 1", "warmupSteps: -1", "p:5: spec.warmupSteps: must be at least 0"},
       {"'hello'", "'(?<=x)'", "p:7: not a valid RE2 expression"},
       {"<iteration>", "<iter>", "p:9: trainingStep needs a group (?P<iteration>"},
       {"00 step 1", "00 stop 1", "p:10: the example of trainingStep does not match"},
       {"15:04:05", "HH:mm:ss", "p:10: the example's timestamp '08:00:00' does not fit"},
-      {"stepTiming: ms", "stepTiming: min", "p:11: unknown unit 'min'"},
+      {"stepTiming: ms", "stepTiming: min",
+       "p:11: spec.patterns.trainingStep.units.stepTiming: unknown value 'min'"},
       {"stepTiming: ms", "steptiming: ms", "p:11: unknown field 'steptiming' in units"},
-      {"  timestamp: {layout: \"15:04:05\"}\n", "", "p:3: 'timestamp' is missing"},
+      {"  timestamp: {layout: \"15:04:05\"}\n", "", "p:3: spec: 'timestamp' is required"},
   };
   for (const auto& wrong : cases)
     EXPECT_THAT(refusal([&] { profile_from(replaced(kProfile, wrong[0], wrong[1])); }), HasSubstr(wrong[2]));

@@ -6,3 +6,4 @@ set_source_files_properties(paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "MUSTER_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";MUSTER_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 add_subdirectory(kube)
+add_subdirectory(nvsentinel)

@@ -60,6 +60,12 @@ void KubeLabTest::TearDown() {
     fmt::print(stderr, "The operator's log:\n{}\n{}", operator_log(),
                run({"kubectl", "get", "pods,events", "-o", "wide"}).output);
   }
+  if (has_chart_) {
+    if (HasFailure())
+      fmt::print(stderr, "{}", run({"kubectl", "logs", "deployment/muster", "--tail=200"}).output);
+    const Ended ended = run({"helm", "uninstall", "muster", "--ignore-not-found"});
+    EXPECT_EQ(ended.status, 0) << ended.errors;
+  }
   for (const std::string& name : spaces_) clear_namespace(name);
   MusterTest::TearDown();
 }
@@ -144,6 +150,18 @@ void KubeLabTest::start_operator(const Strings& flags) {
   operator_.emplace(ProcessSpec{.words = words, .env = env, .output = log.get(), .errors = log.get()});
   eventually([&] { return starts() > earlier || operator_->wait(); });
   if (starts() == earlier) throw std::runtime_error("the operator did not start:\n" + operator_log());
+}
+
+void KubeLabTest::install_chart(const Strings& values) {
+  install_crds();
+  Strings words = {"helm", "upgrade", "--install", "muster", source_path("deploy/helm/muster"), "--wait",
+                   "--timeout=3m",
+                   // In case a test that was killed has left its cluster-wide objects.
+                   "--take-ownership", "--set=crds.install=false", "--set=image=" + image("muster")};
+  for (const std::string& value : values) words.push_back("--set=" + value);
+  has_chart_ = true;
+  const Ended ended = run(words);
+  if (ended.status != 0) throw std::runtime_error("the chart was not installed:\n" + ended.errors);
 }
 
 void KubeLabTest::kill_operator() {

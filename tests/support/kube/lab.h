@@ -49,6 +49,11 @@ class KubeLabTest : public MusterTest {
   /// The running operator's /metrics.
   std::string operator_metrics() const;
 
+  /// Installs the chart in this namespace, with this build's image and each of `values` (KEY=VALUE), and
+  /// waits until the operator's pod is ready. It acts in every namespace. The release and its Deployment are
+  /// named "muster".
+  void install_chart(const Strings& values = {});
+
   /// The object, once `holds` is true of it. Throws, with the object as last seen, after `patience`.
   Doc await_object(const kube::Kind& kind, const kube::Key& key, const std::function<bool(const Doc&)>& holds,
                    Duration patience = std::chrono::minutes(3)) const;
@@ -63,6 +68,7 @@ class KubeLabTest : public MusterTest {
   std::optional<kube::Client> client_;
   std::optional<Process> operator_;
   Strings spaces_;
+  bool has_chart_ = false;
 };
 
 /// GETs a plain HTTP URL. Throws ApiError unless it succeeds.

@@ -1,0 +1,40 @@
+{{- if and .Values.rbac.admissionPolicy (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") }}
+# The operator creates a run's pods with its own rights. This keeps it from lending them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ include "muster.name" . }}-runs
+  labels: {{- include "muster.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: {{ include "muster.groups" . }}
+        apiVersions: ["*"]
+        resources: [certifications, workloadruns]
+        operations: [CREATE]
+  variables:
+    - name: settings
+      expression: >-
+        [dyn(object.spec)] + (has(object.spec.categories) ? object.spec.categories : []).filter(c, has(c.options)).map(c, dyn(c.options))
+    - name: borrows
+      expression: >-
+        variables.settings.exists(s, has(s.volumes) || has(s.initContainers) || has(s.overrides) || has(s.imagePullSecrets) ||
+        has(s.resourceClaims) || has(s.networkAttachments) || (has(s.config) && has(s.config.configMapRef)) ||
+        (has(s.env) && s.env.exists(e, has(e.valueFrom))))
+  validations:
+    - expression: >-
+        !variables.borrows || authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: >-
+        only whoever may create pods in this namespace may use volumes, initContainers, overrides, imagePullSecrets,
+        resourceClaims, networkAttachments, configMapRef or valueFrom
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "muster.name" . }}-runs
+  labels: {{- include "muster.labels" . | nindent 4 }}
+spec:
+  policyName: {{ include "muster.name" . }}-runs
+  validationActions: [Deny]
+{{- end }}

@@ -1,0 +1,73 @@
+{{- /* Over objects that have no namespace. */ -}}
+{{- define "muster.clusterRules" -}}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get, list, watch{{ if or .Values.handoff.label .Values.handoff.taint }}, patch{{ end }}]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+- apiGroups: {{ include "muster.groups" . }}
+  resources: [logprofiles]
+  verbs: [get, list, watch]
+{{- end -}}
+
+{{- /* Wherever runs may be. It can read no Secret. */ -}}
+{{- define "muster.runRules" -}}
+- apiGroups: {{ include "muster.groups" . }}
+  resources: [certifications, workloadruns]
+  verbs: [get, list, watch, update, patch]
+- apiGroups: {{ include "muster.groups" . }}
+  resources: [workflows, jobs]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: {{ include "muster.groups" . }}
+  resources: [certifications/status, workloadruns/status, workflows/status, jobs/status]
+  verbs: [update, patch]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch, create, patch, delete, deletecollection]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, patch, delete, deletecollection]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list, create, update, patch, delete]
+- apiGroups: [""]
+  resources: [secrets, persistentvolumeclaims]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [get, list, watch, create, update]
+- apiGroups: [resource.nvidia.com]
+  resources: [computedomains]
+  verbs: [create, delete]
+- apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
+  resources: [podgroups]
+  verbs: [create]
+{{- end -}}
+
+{{- /* In the operator's own namespace: its lease, and the ledger of convictions. */ -}}
+{{- define "muster.ownRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, create, update]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [muster-convictions]
+  verbs: [get, list, watch, update]
+{{- end -}}
+
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "muster.name" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "muster.labels" . | nindent 4 }}
+{{- include "muster.grant" (dict "root" . "name" "cluster" "rules" "muster.clusterRules" "namespace" "") }}
+{{- include "muster.grant" (dict "root" . "name" "runs" "rules" "muster.runRules" "namespace" .Values.watchNamespace) }}
+{{- include "muster.grant" (dict "root" . "name" "own" "rules" "muster.ownRules" "namespace" .Release.Namespace) }}

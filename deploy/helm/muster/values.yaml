@@ -1,0 +1,62 @@
+# The image that the Containerfile builds. Workloads' pods copy the probe from it, so their nodes must be able to pull it.
+image: ""
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One acts, and the others stand by.
+replicas: 1
+resources:
+  requests: {cpu: 100m, memory: 192Mi}
+  limits: {memory: 1Gi}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+extraArgs: []
+
+crds:
+  # A job applies them before each install and upgrade. Uninstalling leaves them, and so every result.
+  install: true
+
+nvcre:
+  # Serve the same kinds under nvcre.nvidia.com too. NVCRE itself must not be installed.
+  enabled: false
+
+# Act, and hold rights over namespaced objects, in this namespace alone.
+watchNamespace: ""
+# Where runs may have privileged pods, host paths and host namespaces. "*" is everywhere.
+privilegedNamespaces: []
+
+rbac:
+  # The built-in view role may read runs, and edit and admin may create WorkloadRuns.
+  aggregate: true
+  # Only whoever may create pods may have a run use a namespace's volumes, secrets and claims. Needs Kubernetes 1.30.
+  admissionPolicy: true
+
+handoff:
+  # The most nodes that may stand convicted at once, over all runs, as a share of the cluster.
+  maxShare: 10%
+  # Only Certifications in these namespaces convict and clear nodes. Empty is all.
+  namespaces: []
+  # Mark convicted nodes with muster.dev/convicted. Either gives the operator the right to update nodes.
+  label: false
+  taint: false
+  nvsentinel:
+    # Send HealthEvents to the platform connector.
+    enabled: false
+    # The node's folder that holds nvsentinel.sock; or the address of a central connector, with the Secret whose ca.crt
+    # signs its certificate.
+    socketDirectory: /var/run/nvsentinel
+    address: ""
+    caSecret: ""
+    tokenAudience: platform-connector.nvsentinel.nvidia.com
+    # NVSentinel records the events and acts on none.
+    storeOnly: false
+
+metrics:
+  port: 8080
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}

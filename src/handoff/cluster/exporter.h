@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/verdict.h"
+#include "handoff/cluster/ledger.h"
+#include "handoff/cluster/settings.h"
+#include "kube/manager.h"
+
+namespace muster::handoff {
+
+/// Enters results in the ledger, under the cap. The enforcer then labels, taints and sends HealthEvents. It
+/// keeps nothing itself, so there may be several, and it is for any thread. Its calls are idempotent, and
+/// throw ApiError, after which they are to be made again.
+class Exporter {
+ public:
+  /// Before the manager runs.
+  Exporter(kube::Manager& manager, Settings settings);
+
+  /// For a Certification that has ended, before its last status is written. Releases the nodes that it
+  /// acquits, holds those that it convicts, writes their ConfigMaps, and adds the references to
+  /// `status.categoryStatuses` and a warning if the cap held any back.
+  void operator()(const Run& run, const Verdict& verdict, Doc& certification) const;
+
+  /// For a check outside any Certification, such as "preflight/collectives", whose evidence singles `node`
+  /// out. It leads to a HealthEvent alone, and to nothing if those are off. False if the cap held it back.
+  bool report_fault(const std::string& node, const std::string& check, Reason reason,
+                    const std::string& message) const;
+  /// Withdraws that. It costs no request for a node that is not held.
+  void report_healthy(const std::string& node, const std::string& check) const;
+
+ private:
+  /// Releases the holds that `acquits`, then admits `charges` in order. Gives the ledger as stored.
+  Holds enter(const Holds& charges, const std::function<bool(const Hold&)>& acquits) const;
+  const std::string& own_space() const { return manager_.client().config().space; }
+
+  kube::Manager& manager_;
+  Settings settings_;
+  kube::Informer& nodes_;
+  kube::Informer& ledger_;
+};
+
+/// The manager's copy of the ledger.
+kube::Informer& ledger_informer(kube::Manager& manager);
+/// The holds in that copy.
+Holds known_holds(const kube::Informer& ledger);
+
+}  // namespace muster::handoff

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "nvsentinel/connector.h"
+
+namespace muster::handoff {
+
+/// The key of the label and of the NoSchedule taint on a convicted node. Its value is the reason.
+inline constexpr const char* kConvictedKey = "muster.dev/convicted";
+
+struct Settings {
+  /// The most nodes that may be held at once, as a share of the cluster.
+  double percent = 10;
+  /// The namespaces whose Certifications convict and clear nodes; empty for all.
+  Strings spaces;
+  bool label = false;
+  bool taint = false;
+  /// With no address, no HealthEvent is sent.
+  nvsentinel::Connector connector;
+};
+
+}  // namespace muster::handoff

@@ -1,0 +1,138 @@
+#include "setup/installation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "crd/definition.h"
+#include "kube/backoff.h"
+#include "kube/object.h"
+#include "setup/definitions.h"
+
+namespace muster::setup {
+namespace {
+
+constexpr const char* kOperatorLabels = "app.kubernetes.io/name=muster,app.kubernetes.io/component=operator";
+
+std::string flag_value(const Doc& container, const std::string& flag, std::string otherwise) {
+  for (const Doc& word : container["args"].items()) {
+    if (word.text().starts_with(flag + "=")) otherwise = word.text().substr(flag.size() + 1);
+  }
+  return otherwise;
+}
+
+void note_definitions(const kube::Client& client, Installation& found) {
+  Strings missing;
+  Strings different;
+  for (const Doc& manifest : all_manifests(true)) {
+    const kube::Key key = kube::key_of(manifest);
+    const auto stored = client.find(kube::kDefinitions, key);
+    if (!stored || !is_ours(*stored)) {
+      if (manifest["spec"]["group"].text() == crd::kGroup) missing.push_back(key.name);
+      continue;
+    }
+    found.definitions.push_back(key.name);
+    const auto schema_of = [](const Doc& definition) {
+      return definition["spec"]["versions"].items().at(0)["schema"];
+    };
+    if (schema_of(*stored) != schema_of(manifest)) different.push_back(key.name);
+  }
+  if (!missing.empty()) found.problems.push_back("definitions are missing: " + join(missing, ", "));
+  if (!different.empty())
+    found.warnings.push_back("definitions are those of another release of muster: " + join(different, ", "));
+}
+
+/// Why the first of an operator's pods that is not running is not.
+std::string pod_trouble(const kube::Client& client, const Operator& deployment) {
+  for (const Doc& pod : client.list(kube::kPods, {deployment.space, kOperatorLabels})) {
+    if (const std::string unplaced = kube::find_condition(pod, "PodScheduled")["message"].text();
+        !unplaced.empty())
+      return ": " + unplaced;
+    for (const Doc& container : pod["status"]["containerStatuses"].items()) {
+      const Doc& waiting = container["state"]["waiting"];
+      if (waiting.is_null()) continue;
+      return std::string(trim(fmt::format(": {} {} {}", waiting["reason"].text(), waiting["message"].text(),
+                                          container["lastState"]["terminated"]["message"].text())));
+    }
+  }
+  return "";
+}
+
+void for_each_run(const kube::Client& client, const Installation& installation,
+                  const std::function<void(const kube::Kind&, const Doc&)>& visit) {
+  for (const char* group : {crd::kGroup, crd::kNvcreGroup}) {
+    for (const char* name : {"Certification", "WorkloadRun"}) {
+      const kube::Kind kind = crd::kind_of(name, group);
+      if (contains(installation.definitions, kind.plural + "." + group))
+        client.for_each(kind, {}, [&](const Doc& run) { visit(kind, run); });
+    }
+  }
+}
+
+bool is_served(const Installation& installation, const std::string& space) {
+  return std::ranges::any_of(installation.operators, [&](const Operator& one) {
+    return one.ready > 0 && (one.watched_space.empty() || one.watched_space == space);
+  });
+}
+
+}  // namespace
+
+std::vector<Operator> find_operators(const kube::Client& client, const std::string& space) {
+  std::vector<Operator> operators;
+  for (const Doc& deployment : client.list(kube::kDeployments, {space, kOperatorLabels})) {
+    if (kube::is_deleting(deployment)) continue;
+    const Doc& container = deployment["spec"]["template"]["spec"]["containers"].items().at(0);
+    const kube::Key lease{kube::key_of(deployment).space,
+                          flag_value(container, "--lease", "muster-operator")};
+    operators.push_back(
+        {.space = lease.space,
+         .release = deployment["metadata"]["labels"]["app.kubernetes.io/instance"].text(),
+         .image = container["image"].text(),
+         .replicas = deployment["spec"]["replicas"].integer(),
+         .ready = deployment["status"]["readyReplicas"].integer(),
+         .leader = client.find(kube::kLeases, lease).value_or(Doc())["spec"]["holderIdentity"].text(),
+         .watched_space = flag_value(container, "--watch-namespace", "")});
+  }
+  return operators;
+}
+
+Installation survey(const kube::Client& client, const std::string& space) {
+  Installation found{.operators = find_operators(client, space)};
+  note_definitions(client, found);
+  if (found.operators.empty())
+    found.problems.push_back("no operator is installed" + (space.empty() ? "" : " in " + space));
+  for (const Operator& one : found.operators) {
+    if (one.ready == 0) {
+      found.problems.push_back(
+          fmt::format("no pod of the operator in {} is ready{}", one.space, pod_trouble(client, one)));
+    } else if (found.operators.size() > 1 && one.watched_space.empty()) {
+      found.problems.push_back(
+          fmt::format("the operator in {} acts everywhere, and is not the only one", one.space));
+    }
+  }
+  for_each_run(client, found, [&](const kube::Kind& kind, const Doc& run) {
+    if (!kube::is_true(run, "Succeeded") && !kube::is_true(run, "Failed"))
+      found.active_runs.push_back(kind.name + " " + kube::key_of(run).text());
+  });
+  return found;
+}
+
+void delete_runs(const kube::Client& client, const Installation& installation, Duration patience) {
+  for (const Time deadline = current_time() + patience;; kube::pause_for(Duration(500), {})) {
+    Strings left;
+    for_each_run(client, installation, [&](const kube::Kind& kind, const Doc& run) {
+      const kube::Key key = kube::key_of(run);
+      if (!kube::is_deleting(run)) client.remove(kind, key);
+      left.push_back(kind.name + " " + key.text());
+      if (is_served(installation, key.space)) return;
+      // Its pods then go with their owner.
+      for (const Doc& finalizer : run["metadata"]["finalizers"].items()) {
+        if (contains(finalizer.text(), crd::kGroup)) client.set_finalizer(kind, key, finalizer.text(), false);
+      }
+    });
+    if (left.empty()) return;
+    if (current_time() > deadline) throw CouldNotTest("still being deleted: " + join(left, ", "));
+  }
+}
+
+}  // namespace muster::setup

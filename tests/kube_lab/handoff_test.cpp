@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include "doc/write.h"
+#include "handoff/cluster/exporter.h"
+#include "handoff/cluster/marks.h"
+#include "support/kube/lab.h"
+#include "support/nvsentinel/connector_double.h"
+
+namespace muster::test {
+namespace {
+
+using testing::AllOf;
+using testing::Not;
+
+constexpr const char* kCategory = "communication/cpu-all-reduce";
+
+Finding slow(const std::string& node, double confidence = 1) {
+  return {.name = node, .reason = Reason::kSlow, .confidence = confidence, .message = node + " is slow"};
+}
+
+/// The verdicts are given, and all that follows from them is real: the operator enforces what the test's own
+/// exporter enters.
+class HandingOff : public KubeLabTest {
+ protected:
+  void TearDown() override {
+    if (!space.empty()) run({"kubectl", "label", "nodes", "--all", "muster.dev/convicted-"});
+    KubeLabTest::TearDown();
+  }
+
+  /// Two of the six nodes may be held.
+  void begin(Strings flags, const std::string& connector = "") {
+    install_crds();
+    flags.insert(flags.end(), {"--max-convicted", "34%"});
+    start_operator(flags);
+    manager_.emplace(client(), kube::ManagerSettings());
+    exporter.emplace(*manager_, handoff::Settings{.percent = 34, .connector = {connector}});
+    for (kube::Informer* informer : {&manager_->nodes(), &handoff::ledger_informer(*manager_)}) {
+      informer->start();
+      informer->wait_until_synced(1min);
+    }
+  }
+
+  /// A Certification of n1 to n6 has ended with `findings`. It is of the group that this operator does not
+  /// run.
+  Doc finish_run(const std::string& name, const std::vector<Finding>& findings,
+                 Scale scale = Scale::kDiagnose) {
+    Doc certification = kube::new_object(kind, {space, name});
+    kube::at(certification, {"spec", "categories"})
+        .push(Doc::object({{"domain", "communication"}, {"variant", "cpu-all-reduce"}}));
+    certification = client().create(kind, certification);
+    kube::at(certification, {"status", "categoryStatuses"}).push(Doc::object());
+    muster::Run ended{.workflows = {{.spec = {.category = kCategory, .scale = scale}}},
+                      .status = {.ended = current_time()}};
+    Standing standing;
+    std::vector<Node> nodes;
+    for (const char* node : {"n1", "n2", "n3", "n4", "n5", "n6"}) {
+      nodes.push_back({.name = node});
+      (std::ranges::count(findings, node, &Finding::name) > 0 ? standing.failed : standing.passed)
+          .push_back(node);
+    }
+    ended.cluster = Cluster(nodes);
+    // As after a crash, it is handed off twice.
+    for (int i = 0; i < 2; ++i)
+      (*exporter)(ended, {standing, {{standing, {.findings = findings}}}}, certification);
+    return certification;
+  }
+
+  /// Read as NVSentinel's monitor does, and by other tools than wrote it.
+  std::string list_of(const Doc& certification, const std::string& sort) {
+    const std::string name =
+        certification["status"]["categoryStatuses"].items()[0][sort + "NodesRef"]["name"].text();
+    if (name.empty()) return "none";
+    const char* key = sort == "failed" ? "failed-nodes.json.gz" : "succeeded-nodes.csv.gz";
+    return run({"sh", "-c", "base64 -d | gunzip"},
+               client().get(kube::kConfigMaps, {space, name})["binaryData"][key].text())
+        .output;
+  }
+
+  std::string marked() const {
+    Strings nodes;
+    for (const Doc& node : client().list(kube::kNodes)) {
+      const handoff::Marks marks = handoff::marks_on(node);
+      if (marks != handoff::Marks())
+        nodes.push_back(fmt::format("{}:{}:{}", kube::key_of(node).name, marks.label.value_or(""),
+                                    marks.taint.value_or("")));
+    }
+    return join(nodes, " ");
+  }
+
+  size_t holds() const { return handoff::read_ledger(client(), space).size(); }
+
+  const kube::Kind kind = crd::kind_of("Certification", crd::kNvcreGroup);
+
+ private:
+  std::optional<kube::Manager> manager_;
+
+ protected:
+  std::optional<handoff::Exporter> exporter;
+};
+
+TEST_F(HandingOff, ByDefaultOnlyListsGoOutAndTheCapCountsAcrossRuns) {
+  begin({});
+  Finding bystander = slow("n5");
+  bystander.convicted = false;
+  const Doc first = finish_run("first", {slow("n2"), bystander});
+  EXPECT_EQ(list_of(first, "failed"),
+            R"([{"name":"n2","reason":"ThresholdViolation","message":"n2 is slow"}])");
+  EXPECT_EQ(list_of(first, "succeeded"), "n1,n3,n4,n6");
+
+  // This run could not have shown that n2 is slow, so n2 keeps its place and is not listed as good.
+  const Doc second = finish_run("second", {slow("n3", 0.9), slow("n4", 0.99)}, Scale::kFullScale);
+  EXPECT_THAT(list_of(second, "failed"), AllOf(HasSubstr("n4"), Not(HasSubstr("n3"))));
+  EXPECT_EQ(list_of(second, "succeeded"), "n1,n5,n6");
+  ASSERT_EQ(second["status"]["warnings"].items().size(), 1);
+  EXPECT_THAT(second["status"]["warnings"].items()[0].text(),
+              AllOf(HasSubstr("at most 2 nodes"), testing::EndsWith("n3")));
+  EXPECT_EQ(list_of(finish_run("third", {slow("n1")}, Scale::kFullScale), "failed"), "none");
+  EXPECT_TRUE(eventually([&] { return contains(operator_metrics(), "\nmuster_convicted_nodes 2\n"); }));
+
+  // Deleting a Certification gives its place back, and a diagnosis that passes takes the node off the old
+  // list.
+  client().remove(kind, {space, "first"});
+  EXPECT_THAT(list_of(finish_run("fourth", {slow("n2"), slow("n1")}), "succeeded"), HasSubstr("n4"));
+  EXPECT_TRUE(eventually([&] { return list_of(second, "failed") == "[]"; }));
+  client().remove(kind, {space, "fourth"});
+  kill_operator();
+  start_operator();
+  EXPECT_TRUE(eventually([&] { return holds() == 0; }));
+  EXPECT_EQ(marked(), "");
+}
+
+TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
+  const std::string socket = folder.path("sentinel.sock");
+  const Strings flags = {"--label-convicted",       "--taint-convicted",           "--nvsentinel", socket,
+                         "--nvsentinel-token-file", folder.write("token", "old\n")};
+  begin(flags, socket);
+  kubectl({"taint", "node", "n2", "example.com/other=kept:PreferNoSchedule"});
+  const Doc first = finish_run("first", {slow("n2"), slow("n3", 0.99), slow("n4", 0.9)});
+  EXPECT_TRUE(eventually([&] { return marked() == "n2:Slow:Slow n3:Slow:Slow"; })) << marked();
+  EXPECT_FALSE(exporter->report_fault("n6", "preflight/all-reduce", Reason::kWrongData, "wrong sums"));
+
+  const ConnectorDouble connector(socket, "new");
+  EXPECT_TRUE(eventually([&] { return contains(operator_log(), "crossNodeServiceAccounts"); }));
+  folder.write("token", "new\n");
+  kill_operator();
+  start_operator(flags);
+  ASSERT_TRUE(eventually([&] { return connector.events().size() == 2; }));
+  EXPECT_EQ(connector.events()[0],
+            "1=1 2=muster 3=Node 4=MusterCommunicationCpuAllReduce 5=1 7=n2 is slow 8=5 9=Slow "
+            "10={1=v1/Node 2=n2} 11={1=category 2=communication/cpu-all-reduce} 13=n2 16=1");
+  EXPECT_TRUE(eventually(
+      [&] { return contains(muster({"convictions"}).output, "tainted, sent to NVSentinel: n3 is slow"); }));
+
+  // Taking the taint off by hand releases the node in every way, and so does the command.
+  kubectl({"taint", "node", "n2", "muster.dev/convicted-"});
+  ASSERT_TRUE(eventually([&] { return connector.events().size() == 3 && holds() == 1; }));
+  EXPECT_THAT(connector.events()[2],
+              AllOf(HasSubstr(" 6=1 "), HasSubstr(" 13=n2 "), Not(HasSubstr(" 5=1 "))));
+  EXPECT_EQ(marked(), "n3:Slow:Slow");
+  EXPECT_THAT(list_of(first, "failed"), Not(HasSubstr("n2")));
+  EXPECT_THAT(to_json(client().get(kube::kNodes, {"", "n2"})["spec"]["taints"]),
+              HasSubstr("example.com/other"));
+
+  client().remove(kind, {space, "first"});
+  EXPECT_TRUE(exporter->report_fault("n6", "preflight/all-reduce", Reason::kWrongData, "wrong sums"));
+  ASSERT_TRUE(eventually([&] { return connector.events().size() == 4; }));
+  EXPECT_EQ(marked(), "n3:Slow:Slow");
+  EXPECT_EQ(muster({"convictions", "--release", "n[3,5]"}).status, 2);
+  EXPECT_EQ(muster({"convictions", "--release", "n3"}).status, 0);
+  EXPECT_TRUE(eventually([&] {
+    exporter->report_healthy("n6", "preflight/all-reduce");
+    return holds() == 0;
+  }));
+  EXPECT_EQ(marked(), "");
+  EXPECT_EQ(connector.events().size(), 6);
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,2 @@
+add_library(connector_double STATIC connector_double.cpp)
+target_link_libraries(connector_double PUBLIC test_support PRIVATE muster::nvsentinel_proto)
