@@ -17,13 +17,12 @@ namespace {
 
 class Agent {
  public:
-  Agent(const std::string& node, SecureChannel& channel) : channel_(channel) {
-    channel_.send({MessageType::kHello, {std::to_string(kProtocolVersion), node, program_}});
-  }
+  Agent(SecureChannel& channel, std::string program, Duration silence)
+      : channel_(channel), program_(std::move(program)), silence_(silence) {}
 
   /// Returns after a goodbye, and throws CouldNotTest if the coordinator is lost. The tests end with this
   /// object.
-  void serve() {
+  std::string serve() {
     while (!dismissed_ && interrupt_signal() == 0) {
       Poller poller;
       poller.wake_by(next_ping_);
@@ -35,6 +34,7 @@ class Agent {
         test = test->second.report_end() ? tests_.erase(test) : std::next(test);
       if (!dismissed_) keep_in_touch();
     }
+    return parting_;
   }
 
  private:
@@ -45,6 +45,7 @@ class Agent {
       next_ping_ = current_time();
     } else if (message.type == MessageType::kGoodbye) {
       if (!message.text(0).empty()) throw CouldNotTest(message.text(0));
+      parting_ = message.text(1);
       dismissed_ = true;
     } else if (message.type == MessageType::kStart) {
       start(message);
@@ -79,9 +80,10 @@ class Agent {
   }
 
   SecureChannel& channel_;
-  std::string program_ = own_program_path();
+  std::string program_;
   std::map<std::string, TestProcess> tests_;
-  Duration silence_ = std::chrono::seconds(60);
+  Duration silence_;
+  std::string parting_;
   Time next_ping_;
   bool dismissed_ = false;
 };
@@ -95,6 +97,12 @@ std::string read_secret(int fd) {
 }
 
 }  // namespace
+
+std::string serve_as_agent(const std::string& node, SecureChannel& channel, const std::string& probe,
+                           const std::string& greeting, Duration first_silence) {
+  channel.send({MessageType::kHello, {std::to_string(kProtocolVersion), node, probe, greeting}});
+  return Agent(channel, probe, first_silence).serve();
+}
 
 int run_agent(const Strings& arguments) {
   try {
@@ -115,7 +123,7 @@ int run_agent(const Strings& arguments) {
     };
     SecureChannel channel(SecureChannel::Role::kAgent, std::move(secret), end_of(STDIN_FILENO),
                           end_of(STDOUT_FILENO));
-    Agent(flags["--node"], channel).serve();
+    serve_as_agent(flags["--node"], channel, own_program_path(), "", std::chrono::seconds(60));
     return 0;
   } catch (const std::runtime_error& error) {
     write_all(STDERR_FILENO, fmt::format("muster-probe agent: {}\n", error.what()));

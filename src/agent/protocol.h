@@ -20,7 +20,7 @@ constexpr std::string_view kReadyLine = "muster-probe is ready\n";
 
 /// Each is followed by its fields. The numbers never change; a receiver passes over those it does not know.
 enum class MessageType : uint8_t {
-  kHello = 1,    // from the agent: version, node, the probe's path
+  kHello = 1,    // from the agent: version, node, the probe's path, a preflight member's greeting
   kWelcome = 2,  // to the agent: version, milliseconds of silence after which either side gives up
   kPing = 3,     // both ways
   kStart = 4,    // to the agent: job, then a ProgramRequest
@@ -29,7 +29,7 @@ enum class MessageType : uint8_t {
   kRelay = 7,    // both ways: job, the other node's rank, payload
   kEnded = 8,    // from the agent: job, exit code, signal
   kRefused = 9,  // from the agent: job, cause
-  kGoodbye = 10  // to the agent: cause, if it is being turned away
+  kGoodbye = 10  // to the agent: cause, if it is being turned away; a preflight's verdict
 };
 
 struct Message {

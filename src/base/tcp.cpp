@@ -42,6 +42,8 @@ Fd open_socket(const std::string& address, std::string_view purpose, Attach atta
 
 Fd listen_tcp(const std::string& address) {
   return open_socket(address, "listen on", [](int fd, const addrinfo& place) {
+    const int on = 1;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     set_nonblocking(fd);
     return bind(fd, place.ai_addr, place.ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0;
   });
@@ -57,8 +59,10 @@ int local_port(int socket) {
 
 Fd accept_tcp(int listener) { return without_delay(Fd(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC))); }
 
-Fd connect_tcp(const std::string& address) {
-  return open_socket(address, "connect to", [](int fd, const addrinfo& place) {
+Fd connect_tcp(const std::string& address, int patience) {
+  return open_socket(address, "connect to", [&](int fd, const addrinfo& place) {
+    const timeval limit{.tv_sec = patience};
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     return connect(fd, place.ai_addr, place.ai_addrlen) == 0;
   });
 }

@@ -14,7 +14,7 @@ Fd listen_tcp(const std::string& address);
 int local_port(int socket);
 /// Empty if nobody is waiting.
 Fd accept_tcp(int listener);
-/// Throws CouldNotTest.
-Fd connect_tcp(const std::string& address);
+/// Gives up after `patience` seconds, or with 0 when the system does. Throws CouldNotTest.
+Fd connect_tcp(const std::string& address, int patience = 0);
 
 }  // namespace muster

@@ -11,6 +11,8 @@ int main(int argc, char** argv) {
         certify_command(),
         run_command(),
         diagnose_command(),
+        preflight_command(),
+        groups_command(),
         render_command(),
         report_command(),
         inspect_command(),

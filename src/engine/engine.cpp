@@ -7,18 +7,24 @@
 #include <unordered_set>
 #include <utility>
 
+#include "plan/preflight/checks.h"
+
 namespace muster {
 
 std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<Trial> trials) {
   std::unordered_set<std::string> used;
   std::vector<Job> jobs;
   jobs.reserve(trials.size());
+  int number = 0;
   for (Trial& trial : trials) {
-    for (const std::string& node : trial.nodes) {
-      [[maybe_unused]] const bool first_use = used.insert(node).second;
-      assert(first_use && "the groups of a round share no node");
+    if (std::ranges::any_of(trial.nodes, [&](const std::string& node) { return used.contains(node); })) {
+      assert(is_preflight(workflow) && "the groups of a round share no node");
+      used.clear();
+      number = 0;
+      ++round;
     }
-    jobs.push_back({.name = fmt::format("{}-r{}-g{}", workflow.name, round, jobs.size() + 1),
+    used.insert(trial.nodes.begin(), trial.nodes.end());
+    jobs.push_back({.name = fmt::format("{}-r{}-g{}", workflow.name, round, ++number),
                     .round = round,
                     .trial = std::move(trial)});
   }
@@ -217,6 +223,7 @@ void Engine::enter_workflow() {
     if (!workflow().jobs[j].result) pending_.push_back(j);
     if (planner_->times_out_by_peers()) pace_.note(workflow().jobs[j]);
   }
+  first_open_round_ = pending_.empty() ? round_ : workflow().jobs[pending_.front()].round;
 }
 
 void Engine::advance() {
@@ -231,7 +238,9 @@ void Engine::advance() {
       enter_workflow();
       continue;
     }
-    for (Job& job : make_jobs(workflow().spec, ++round_, std::move(trials))) {
+    first_open_round_ = round_ + 1;
+    for (Job& job : make_jobs(workflow().spec, first_open_round_, std::move(trials))) {
+      round_ = job.round;
       pending_.push_back(jobs.size());
       actions_.changes.jobs.insert({current_, jobs.size()});
       jobs.push_back(std::move(job));
@@ -244,7 +253,7 @@ void Engine::close_round() {
   if (std::ranges::none_of(thresholds_, &Thresholds::read_peers)) return;
   std::vector<Job>& jobs = workflow().jobs;
   const Peers peers(jobs);
-  for (size_t j = jobs.size(); j-- > 0 && jobs[j].round == jobs.back().round;) {
+  for (size_t j = jobs.size(); j-- > 0 && jobs[j].round >= std::min(first_open_round_, jobs.back().round);) {
     if (!jobs[j].result) continue;
     const std::string before = jobs[j].result->message;
     thresholds_[jobs[j].trial.cohort].apply(jobs[j].trial, *jobs[j].result, &peers);
@@ -272,11 +281,27 @@ void Engine::launch(Job& job, bool reattach) {
 }
 
 void Engine::launch_pending(Time now) {
-  while (!pending_.empty() &&
-         (workflow().spec.max_concurrent == 0 || std::ssize(running_) < workflow().spec.max_concurrent)) {
-    const JobIndex index{current_, pending_.front()};
-    pending_.pop_front();
+  // Where several rounds were planned at once, a job waits only for the earlier jobs on its own nodes.
+  const bool overlapping = first_open_round_ < round_ && !pending_.empty();
+  std::unordered_set<std::string_view> taken;
+  const auto take_nodes = [&](const Job& job) {
+    const size_t before = taken.size();
+    taken.insert(job.trial.nodes.begin(), job.trial.nodes.end());
+    return taken.size() - before == job.trial.nodes.size();
+  };
+  if (overlapping) {
+    for (const auto& [name, running] : running_) take_nodes(job_at(running.index()));
+  }
+  for (auto next = pending_.begin();
+       next != pending_.end() &&
+       (workflow().spec.max_concurrent == 0 || std::ssize(running_) < workflow().spec.max_concurrent);) {
+    const JobIndex index{current_, *next};
     Job& job = job_at(index);
+    if (overlapping && !take_nodes(job)) {
+      ++next;
+      continue;
+    }
+    next = pending_.erase(next);
     actions_.changes.jobs.insert(index);
     job.flight = Flight{.started = now};
     track(index, now);

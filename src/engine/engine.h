@@ -79,6 +79,8 @@ class Engine {
   std::set<std::string> lost_nodes_;
   NodeHealth health_;
   int round_ = 0;
+  /// Of those that were planned last.
+  int first_open_round_ = 0;
 
   size_t current_ = 0;
   std::unique_ptr<Planner> planner_;

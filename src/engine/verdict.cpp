@@ -6,6 +6,7 @@
 #include "plan/counters.h"
 #include "plan/fleet_hints.h"
 #include "plan/planner.h"
+#include "plan/preflight/checks.h"
 
 namespace muster {
 namespace {
@@ -47,6 +48,11 @@ void weigh_losses(const Run& run, size_t index, const std::vector<bool>& shared,
       conclusion.untested.push_back(
           {loss.node, Reason::kCommonCause,
            "its agent was lost together with others, which points at something they share"});
+      continue;
+    }
+    // A job's pods are deleted and preempted for reasons of their own.
+    if (is_preflight(run.workflows[index].spec)) {
+      conclusion.untested.push_back({loss.node, Reason::kAgentLost, loss.message});
       continue;
     }
     Finding finding{.name = loss.node, .reason = Reason::kAgentLost, .message = loss.message};

@@ -3,12 +3,15 @@
 #include "plan/burn_in_planner.h"
 #include "plan/check_planner.h"
 #include "plan/diagnose/diagnosis_planner.h"
+#include "plan/preflight/checks.h"
+#include "plan/preflight/preflight_planner.h"
 #include "plan/scale_planner.h"
 
 namespace muster {
 
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
   if (is_check(workflow)) return std::make_unique<CheckPlanner>(workflow);
+  if (is_preflight(workflow)) return make_preflight_planner(workflow, cluster);
   if (workflow.scale == Scale::kDiagnose) return make_diagnosis_planner(workflow, cluster);
   if (workflow.duration) return std::make_unique<BurnInPlanner>(workflow);
   return std::make_unique<ScalePlanner>(workflow);

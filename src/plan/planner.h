@@ -28,7 +28,8 @@ class Planner {
   virtual ~Planner() = default;
 
   /// The next round, whose groups share no node and hold no lost one. Empty when the workflow is done.
-  /// Every job in `evidence` has a result.
+  /// Every job in `evidence` has a result. A preflight gives several rounds in a row, and each group starts
+  /// as soon as its own nodes are free.
   virtual std::vector<Trial> next_round(const Evidence& evidence) const = 0;
 
   /// Names each node of the workflow's cohorts that has not passed. It is also asked about a run that was

@@ -1,1 +1,2 @@
-muster_library(preflight USES muster::plan muster::groups)
+muster_library(preflight USES muster::groups muster::report muster::backend_hosts PRIVATE OpenSSL::Crypto)
+add_subdirectory(pod)

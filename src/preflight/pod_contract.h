@@ -59,6 +59,9 @@ inline constexpr const char* kMaxBytes = "MUSTER_PREFLIGHT_MAX_BYTES";
 inline constexpr const char* kPort = "MUSTER_PREFLIGHT_PORT";
 /// /dev/termination-log.
 inline constexpr const char* kTerminationLog = "MUSTER_PREFLIGHT_TERMINATION_LOG";
+/// These two only under NVSentinel, where there is no map: a layout (groups/layout.h), and each pod's ranks.
+inline constexpr const char* kLayout = "MUSTER_PREFLIGHT_LAYOUT";
+inline constexpr const char* kRanksPerNode = "MUSTER_PREFLIGHT_RANKS_PER_NODE";
 }  // namespace preflight_variable
 
 enum class PreflightMode { kEnforce, kObserve };

@@ -12,7 +12,7 @@ CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collecti
   const uint64_t room = device.usable_bytes() / 2 / (options.on_gpu ? 1 : rank.nodes_on_host());
   max_bytes_ =
       rank.combine(std::min(options.max_bytes, room), [](uint64_t a, uint64_t b) { return std::min(a, b); });
-  if (max_bytes_ < options.max_bytes && rank.index() == 0) print_reduced_size(max_bytes_);
+  if (max_bytes_ < options.max_bytes && rank.leads()) print_reduced_size(max_bytes_);
   const Shape largest = shape(max_bytes_);
   if (largest.count == 0) {
     throw Failure(Cause::kSetup, fmt::format("{} bytes are too few for {} to send anything; raise -e",

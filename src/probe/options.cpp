@@ -39,6 +39,7 @@ Flags
   -N, --run_cycles N      repeats of the whole test; 0 is for ever (1)
   --gpus N                how many GPUs the node should have (all that are visible)
   --ranks-per-node N      threads on CPU (1)
+  --split 0,1,0,1         each local rank's group, or -; the groups run at once. / parts the nodes
   --duration D            of burn-in (10m)
   --window D              of burn-in (1m)
   --timeout D             longest wait for a peer (5m)
@@ -47,7 +48,7 @@ Flags
 
 Exit status: 0 passed, 1 failed, 2 bad usage, 3 could not test, 4 a peer or the network failed.)";
 
-enum Flag { kDevice = 256, kGpus, kRanks, kDuration, kWindow, kTimeout, kInterfaces, kRendezvous };
+enum Flag { kDevice = 256, kGpus, kRanks, kDuration, kWindow, kTimeout, kInterfaces, kRendezvous, kSplit };
 
 constexpr auto kFlags = std::to_array<option>({
     {"help", no_argument, nullptr, 'h'},
@@ -65,6 +66,7 @@ constexpr auto kFlags = std::to_array<option>({
     {"timeout", required_argument, nullptr, kTimeout},
     {"interfaces", required_argument, nullptr, kInterfaces},
     {"rendezvous", required_argument, nullptr, kRendezvous},
+    {"split", required_argument, nullptr, kSplit},
     {},
 });
 
@@ -103,6 +105,7 @@ void set_flag(Options& options, int flag, std::string_view value) {
   if (flag == kTimeout) options.timeout = flag_duration(value);
   if (flag == kInterfaces) options.interfaces = comma_list(value);
   if (flag == kRendezvous) options.rendezvous = value;
+  if (flag == kSplit) options.split = Split(value);
   if (flag == kDevice) {
     if (value != "gpu" && value != "cpu") throw InvalidInput(fmt::format("'{}' is not gpu or cpu", value));
     options.on_gpu = value == "gpu";
@@ -122,7 +125,7 @@ std::string flag_name(int flag) {
 }
 
 bool flag_applies(int flag, Test test) {
-  if (flag == 'b' || flag == 'f') return test <= Test::kSendrecv;
+  if (flag == 'b' || flag == 'f' || flag == kSplit) return test <= Test::kSendrecv;
   if (flag == kDuration || flag == kWindow) return test == Test::kBurnIn;
   if (flag == 'N') return test != Test::kBurnIn;
   if (flag == 'e') return test != Test::kGemm;

@@ -5,6 +5,7 @@
 
 #include "base/enum_names.h"
 #include "base/units.h"
+#include "probe/split.h"
 #include "probe/tests.h"
 
 namespace muster::probe {
@@ -46,6 +47,7 @@ struct Options {
   /// 0 is all that are visible.
   int gpus = 0;
   int ranks_per_node = 1;
+  Split split;
   Duration duration = std::chrono::minutes(10);
   Duration window = std::chrono::minutes(1);
   Duration timeout = std::chrono::minutes(5);

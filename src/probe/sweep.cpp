@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/version.h"
 #include "probe/benchmarks.h"
@@ -91,22 +92,33 @@ class SweepTable {
 
 void print_ranks(Rank& rank, const DeviceInfo& info) {
   const std::string line =
-      fmt::format("#  Rank {:2} Group  0 Pid {:6} on {:>10} device {:2} [{}] {}", rank.index(), getpid(),
-                  rank.node().place.name, info.index, info.bus, info.model);
+      fmt::format("#  Rank {:2} Group {:2} Pid {:6} on {:>10} device {:2} [{}] {}", rank.index(),
+                  rank.group(), getpid(), rank.node().place.name, info.index, info.bus, info.model);
   rank.exchange(line, [](const Strings& lines) {
     for (const std::string& each : lines) print_line(one_line(each));
     return Strings(1);
   });
 }
 
-void sweep_rank(Rank& rank, Platform& platform) {
+/// The table has only the slowest group's.
+void print_group_figures(Rank& rank, double bus_gbps) {
+  rank.exchange(pack_list({std::to_string(rank.group()), pack(bus_gbps)}), [](const Strings& all) {
+    double slowest = std::numeric_limits<double>::max();
+    for (const std::string& entry : all)
+      slowest = std::min(slowest, unpack<double>(unpack_list(entry).at(1)));
+    Records::group_figure("group" + unpack_list(all[0]).at(0), "groupBandwidthGBps", slowest);
+    return Strings(1);
+  });
+}
+
+void sweep_rank(Rank& rank, Platform& platform, int device_index) {
   Node& node = rank.node();
   const Options& options = node.options;
   const auto collective = static_cast<Collective>(options.test);
-  const std::unique_ptr<Device> device = platform.open(rank.local());
+  const std::unique_ptr<Device> device = platform.open(device_index);
 
   // Before connecting, so that a log which ends there still says who took part.
-  SweepTable table(options, rank.index() == 0);
+  SweepTable table(options, rank.leads());
   table.banner(platform, options.min_bytes, options.max_bytes);
   print_ranks(rank, device->info());
   CollectiveBench bench(rank, *device, collective,
@@ -118,12 +130,14 @@ void sweep_rank(Rank& rank, Platform& platform) {
 
   const uint64_t first = std::min(options.min_bytes, bench.max_bytes());
   bool sent = false;
+  double own_gbps = 0;
   for (int64_t cycle = 0; more_cycles(options, cycle); ++cycle) {
     for (uint64_t bytes = first; bytes <= bench.max_bytes(); bytes *= options.factor) {
       const Shape shape = bench.shape(bytes);
       sent = sent || shape.count > 0;
       bench.warm_up(shape);
       const SweepRow mine = {bench.measure(shape, false), bench.measure(shape, true)};
+      own_gbps = shape.bus_gbps(mine.out_of_place.seconds);
       table.row(shape, rank.combine(mine, [](const SweepRow& a, const SweepRow& b) {
         return SweepRow{across_ranks(a.out_of_place, b.out_of_place), across_ranks(a.in_place, b.in_place)};
       }));
@@ -132,6 +146,7 @@ void sweep_rank(Rank& rank, Platform& platform) {
       throw Failure(Cause::kSetup, "no size of the sweep is large enough to send anything; raise -e");
   }
   table.footer();
+  if (!options.split.empty()) print_group_figures(rank, own_gbps);
   if (!table.passed()) node.note_failed_check();
   bench.close();
 }
@@ -139,7 +154,11 @@ void sweep_rank(Rank& rank, Platform& platform) {
 }  // namespace
 
 void run_sweep(Node& node, Platform& platform) {
-  Team(node, platform.count()).run([&](Rank& rank) { sweep_rank(rank, platform); });
+  const Split& split = node.options.split;
+  const std::vector<int> devices = split.devices_of(node.place.node, node.place.nodes, platform.count());
+  Team(node, static_cast<int>(devices.size()), split.seating(node.place.nodes)).run([&](Rank& rank) {
+    sweep_rank(rank, platform, devices[rank.local()]);
+  });
 }
 
 }  // namespace muster::probe

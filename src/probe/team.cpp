@@ -14,7 +14,8 @@ enum RosterField { kWork, kHost, kLocalRanks };
 
 }  // namespace
 
-Team::Team(Node& node, int local_ranks) : node_(node), barrier_(local_ranks), slots_(local_ranks) {
+Team::Team(Node& node, int local_ranks, Seating seating)
+    : node_(node), seating_(std::move(seating)), barrier_(local_ranks), slots_(local_ranks) {
   node.link().heed_peers(true);
   const std::string work = fmt::format("muster-probe {} {}", version(), describe_work(node.options));
   roster_ = unpack<Roster>(exchange_nodes(pack_list({work, host_name(), pack(local_ranks)}),

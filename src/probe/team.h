@@ -12,14 +12,11 @@ namespace muster::probe {
 
 class Rank;
 
-/// Given what every member said, in order, returns an answer for each, or one for all.
-using Decide = std::function<Strings(const Strings&)>;
-
 /// The ranks of a group: some threads on each of its nodes, numbered node by node.
 class Team {
  public:
   /// Called once on every node, when its own set-up has succeeded. Throws Failure.
-  Team(Node& node, int local_ranks);
+  Team(Node& node, int local_ranks, Seating seating = {});
 
   /// Runs `work` on a thread for each local rank.
   void run(const std::function<void(Rank&)>& work);
@@ -39,6 +36,7 @@ class Team {
   std::string exchange_ranks(int local, std::string mine, const Decide& decide);
 
   Node& node_;
+  Seating seating_;
   Roster roster_{};
   /// On node 0: how many ranks each node has.
   std::vector<int> counts_;
@@ -53,21 +51,27 @@ class Rank {
 
   Node& node() const { return team_.node_; }
   int local() const { return local_; }
-  int index() const { return team_.roster_.first_rank + local_; }
-  int size() const { return team_.roster_.ranks; }
+  /// Its group, its place there and the group's size. A team that is not split is one group.
+  int group() const { return team_.seating_.group_of(seat()); }
+  int index() const { return team_.seating_.index_of(seat()); }
+  int size() const { return team_.seating_.group_size(team_.roster_.ranks); }
+  /// Whether it is the first of the whole team.
+  bool leads() const { return seat() == 0; }
   int nodes_on_host() const { return team_.roster_.nodes_on_host; }
   /// The same sequence on every rank.
   uint64_t next_seed() { return team_.roster_.seed + ++seeds_drawn_; }
 
-  /// Called by all ranks together; `decide` runs on rank 0. Throws Failure after the timeout.
+  /// Called by all ranks together; `decide` runs on the leader, once for each group. Throws Failure after the
+  /// timeout.
   std::string exchange(std::string mine, const Decide& decide) {
-    return team_.exchange_ranks(local_, std::move(mine), decide);
+    return team_.exchange_ranks(local_, std::move(mine),
+                                [&](const Strings& all) { return team_.seating_.by_group(all, decide); });
   }
 
-  /// Gives every rank what `merge` makes of all ranks' values, two at a time.
+  /// Gives every rank what `merge` makes of the whole team's values, two at a time.
   template <class T, class Merge>
   T combine(const T& mine, Merge merge) {
-    return unpack<T>(exchange(pack(mine), [&](const Strings& all) {
+    return unpack<T>(team_.exchange_ranks(local_, pack(mine), [&](const Strings& all) {
       T merged = unpack<T>(all[0]);
       for (size_t i = 1; i < all.size(); ++i) merged = merge(merged, unpack<T>(all[i]));
       return Strings{pack(merged)};
@@ -80,6 +84,8 @@ class Rank {
   }
 
  private:
+  int seat() const { return team_.roster_.first_rank + local_; }
+
   Team& team_;
   int local_;
   uint64_t seeds_drawn_ = 0;

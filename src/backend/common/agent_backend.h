@@ -16,7 +16,8 @@ class AgentBackend : public Backend {
   /// How long an agent may take to start, or to list its GPUs.
   static constexpr Duration kOpeningPatience = std::chrono::seconds(60);
 
-  explicit AgentBackend(Duration agent_timeout) : session_(agent_timeout) {}
+  explicit AgentBackend(Duration agent_timeout, std::string secret = make_secret())
+      : session_(agent_timeout, std::move(secret)) {}
 
   Session& session() { return session_; }
   /// Set for workloads unless they set them themselves.

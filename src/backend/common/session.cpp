@@ -113,11 +113,11 @@ void Session::collect(std::vector<Event>& events) {
   }
 }
 
-void Session::dismiss() {
+void Session::dismiss(const std::string& parting) {
   dismissed_ = true;
   listener_.close();
   strangers_.clear();
-  for (const auto& [node, agent] : agents_) send(node, {MessageType::kGoodbye});
+  for (const auto& [node, agent] : agents_) dismiss_one(node, parting);
 }
 
 void Session::admit(Channels::iterator channel, const Message& hello) {
@@ -138,6 +138,7 @@ void Session::admit(Channels::iterator channel, const Message& hello) {
   channel->send(
       {MessageType::kWelcome, {std::to_string(kProtocolVersion), std::to_string(silence_.count())}});
   agent->second.probe_path = hello.text(2);
+  agent->second.greeting = hello.text(3);
   agent->second.channel.splice(agent->second.channel.end(), strangers_, channel);
 }
 

@@ -16,7 +16,8 @@ namespace muster {
 class Session {
  public:
   /// Either side gives the other up after `silence`. Throws CouldNotTest.
-  explicit Session(Duration silence) : secret_(make_secret()), silence_(silence) {}
+  explicit Session(Duration silence, std::string secret = make_secret())
+      : secret_(std::move(secret)), silence_(silence) {}
 
   /// For the agents' standard input, and for nowhere else.
   const std::string& secret() const { return secret_; }
@@ -27,10 +28,14 @@ class Session {
   void attach(Fd socket);
   /// Only an expected node is admitted, and only once.
   void expect(const std::string& node) { agents_[node]; }
+  /// Lets a node that was lost connect again.
+  void forget(const std::string& node) { agents_[node] = {}; }
 
   bool is_ready(const std::string& node) const;
   /// Where the probe is on that node.
   std::string probe_path(const std::string& node) const;
+  /// What its agent said with its hello.
+  const std::string& greeting(const std::string& node) const { return agents_.at(node).greeting; }
   /// Gives a node up, for a cause that the backend saw.
   void lose(const std::string& node, const std::string& cause);
 
@@ -45,7 +50,11 @@ class Session {
   /// Call after each turn of the poller.
   void collect(std::vector<Event>& events);
   /// Tells every agent to end its tests and leave. Their leaving is then no loss.
-  void dismiss();
+  void dismiss(const std::string& parting = "");
+  /// The same for one, whose leaving is then reported as its loss.
+  void dismiss_one(const std::string& node, const std::string& parting) {
+    send(node, {MessageType::kGoodbye, {"", parting}});
+  }
 
  private:
   using Channels = std::list<SecureChannel>;
@@ -53,6 +62,7 @@ class Session {
     /// Holds its channel from admission until it is lost.
     Channels channel;
     std::string probe_path;
+    std::string greeting;
     /// Why it was lost, if it was.
     std::string fault;
   };

@@ -138,11 +138,17 @@ void set_faults_apart(Assessment& state) {
 
 Assessment::Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
                        const Evidence& all_evidence)
-    : cohort(cohort_index),
-      layout(cohort_layout),
+    : Assessment(read_samples(all_evidence.jobs, cohort_index, cohort_layout, cohort_settings), cohort_layout,
+                 cohort_settings, all_evidence) {
+  cohort = cohort_index;
+}
+
+Assessment::Assessment(std::vector<Sample> all_samples, const Layout& cohort_layout,
+                       const Settings& cohort_settings, const Evidence& all_evidence)
+    : layout(cohort_layout),
       settings(cohort_settings),
       evidence(all_evidence),
-      samples(read_samples(evidence.jobs, cohort, layout, settings)),
+      samples(std::move(all_samples)),
       posterior(infer(samples, layout, settings)),
       nodes(layout.size()) {
   for (const Suspect& suspect : posterior.suspects) cases.push_back(open_case(suspect, *this));

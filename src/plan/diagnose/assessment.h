@@ -59,6 +59,9 @@ struct NodeState {
 struct Assessment {
   Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
              const Evidence& all_evidence);
+  /// From samples of any of the workflow's cohorts.
+  Assessment(std::vector<Sample> all_samples, const Layout& cohort_layout, const Settings& cohort_settings,
+             const Evidence& all_evidence);
   Assessment(const Assessment&) = delete;
   Assessment& operator=(const Assessment&) = delete;
 
@@ -77,7 +80,8 @@ struct Assessment {
   /// The latest run of all of `group` together, as the user would run it, or -1.
   int latest_run_of(const Nodes& group) const;
 
-  size_t cohort;
+  /// Unset for all.
+  std::optional<size_t> cohort;
   const Layout& layout;
   const Settings& settings;
   const Evidence& evidence;

@@ -134,7 +134,7 @@ std::pair<std::string, Strings> identify(const Case& one, const Layout& layout) 
 void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std::vector<Finding>& findings) {
   std::map<std::pair<std::string, std::string>, Finding> named;
   for (const Job& job : state.evidence.jobs) {
-    if (job.trial.cohort != state.cohort || !convicts_by_itself(job)) continue;
+    if (job.trial.cohort != state.cohort.value_or(job.trial.cohort) || !convicts_by_itself(job)) continue;
     for (const Culprit& culprit : job.result->culprits) {
       const Finding finding{.kind = culprit.device.starts_with("gpu") ? "gpu" : "node",
                             .name = culprit.node,

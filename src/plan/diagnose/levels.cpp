@@ -17,7 +17,7 @@ double prior_level(const Shape& shape) { return -0.03 * shape.tiers - 0.01 * std
 
 double prior_covariance(const Shape& a, const Shape& b, double scale) {
   const auto family = [](Path path) { return path == Path::kMixed ? Path::kNetwork : path; };
-  if (family(a.path) != family(b.path)) return 0;
+  if (family(a.path) != family(b.path) || a.traffic != b.traffic) return 0;
   const double doublings_a = std::log2(a.size);
   const double doublings_b = std::log2(b.size);
   double near = squared(0.35) / (a.size * b.size) + squared(0.012) * doublings_a * doublings_b +

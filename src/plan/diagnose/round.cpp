@@ -50,7 +50,7 @@ bool Round::add(Nodes group, Path path, const char* purpose, bool may_fill) {
     busy_[node] = true;
     spare_.erase(node);
   }
-  trials_.push_back({.nodes = layout.names_of_nodes(group), .cohort = state_.cohort, .purpose = purpose});
+  trials_.push_back({.nodes = layout.names_of_nodes(group), .cohort = *state_.cohort, .purpose = purpose});
   if (settings.nvlink && size > 1) trials_.back().mnnvl = nvlink;
   return true;
 }
@@ -61,7 +61,7 @@ void Round::add_test(const Nodes& group, const char* test) {
     spare_.erase(node);
   }
   trials_.push_back({.nodes = state_.layout.names_of_nodes(group),
-                     .cohort = state_.cohort,
+                     .cohort = *state_.cohort,
                      .test = test,
                      .purpose = "device"});
   if (state_.settings.nvlink) trials_.back().mnnvl = false;

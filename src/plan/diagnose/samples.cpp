@@ -7,16 +7,9 @@
 namespace muster::diagnosis {
 namespace {
 
-bool is_evidence(const Job& job) {
-  if (!job.result || !job.trial.test.empty() || convicts_by_itself(job)) return false;
-  const Reason reason = job.result->reason;
-  return reason != Reason::kInterrupted && reason != Reason::kDeadlineExceeded &&
-         reason != Reason::kAgentLost;
-}
-
-Path path_of(const Trial& trial, const Nodes& nodes, const Layout& layout) {
+Path path_of(bool nvlink, const Nodes& nodes, const Layout& layout) {
   if (nodes.size() == 1) return Path::kAlone;
-  if (trial.mnnvl != true) return Path::kNetwork;
+  if (!nvlink) return Path::kNetwork;
   const int first = layout.clique_of[nodes[0]];
   const bool one_clique =
       std::ranges::all_of(nodes, [&](int node) { return layout.clique_of[node] == first; });
@@ -27,35 +20,6 @@ int rounded_size(int size) {
   constexpr double kStepsPerDoubling = 6;
   if (size <= 20) return size;
   return static_cast<int>(std::exp2(std::round(std::log2(size) * kStepsPerDoubling) / kStepsPerDoubling));
-}
-
-Sample read_sample(const Job& job, const Layout& layout, const Settings& settings) {
-  const JobResult& result = *job.result;
-  Sample sample{.job = &job, .missed = !result.violations.empty()};
-  for (const std::string& name : job.trial.nodes) sample.nodes.push_back(layout.numbers.at(name));
-  std::ranges::sort(sample.nodes);
-  sample.shape = {path_of(job.trial, sample.nodes, layout), rounded_size(sample.size())};
-  if ((only(sample.shape.path) & kThroughNics) != 0) {
-    for (const auto& [over, below] : layout.crossed_by(sample.nodes)) {
-      // A ring in rank order leaves each switch once.
-      const int flows = settings.all_to_all ? below * (sample.size() - below) / (sample.size() - 1) : 1;
-      sample.crossings.push_back({over, flows});
-      sample.shape.tiers = std::max(sample.shape.tiers, layout.switches[over].tier + 1);
-    }
-  }
-  if (!result.workload_succeeded) {
-    sample.ending = result.reason == Reason::kWrongData ? Ending::kWrongData : Ending::kStopped;
-    for (const Culprit& culprit : result.culprits) {
-      if (const auto found = layout.numbers.find(culprit.node); found != layout.numbers.end())
-        sample.named.push_back(found->second);
-    }
-    return sample;
-  }
-  for (const Figure& figure : result.observation.figures) {
-    if (figure.metric == kBusBandwidth && figure.value > 0 && std::isfinite(figure.value))
-      sample.figure = std::log(figure.value);
-  }
-  return sample;
 }
 
 /// Replaces each crossing's own flows by those of the whole round.
@@ -86,12 +50,43 @@ bool convicts_by_itself(const Job& job) {
   return reason == Reason::kDeviceFault || reason == Reason::kWrongData || reason == Reason::kNodeUnhealthy;
 }
 
-std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const Layout& layout,
-                                 const Settings& settings) {
-  std::vector<Sample> samples;
-  for (const Job& job : jobs) {
-    if (job.trial.cohort == cohort && is_evidence(job)) samples.push_back(read_sample(job, layout, settings));
+bool is_evidence(const Job& job) {
+  if (!job.result || !job.trial.test.empty() || convicts_by_itself(job)) return false;
+  const Reason reason = job.result->reason;
+  return reason != Reason::kInterrupted && reason != Reason::kDeadlineExceeded &&
+         reason != Reason::kAgentLost;
+}
+
+Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
+  const JobResult& result = *job.result;
+  Sample sample{.job = &job, .missed = !result.violations.empty()};
+  for (const std::string& name : job.trial.nodes) sample.nodes.push_back(layout.numbers.at(name));
+  std::ranges::sort(sample.nodes);
+  sample.shape = {path_of(carriage.nvlink, sample.nodes, layout), rounded_size(sample.size())};
+  if ((only(sample.shape.path) & kThroughNics) != 0) {
+    for (const auto& [over, below] : layout.crossed_by(sample.nodes)) {
+      // A ring in rank order leaves each switch once.
+      const int flows = carriage.all_to_all ? below * (sample.size() - below) / (sample.size() - 1) : 1;
+      sample.crossings.push_back({over, flows});
+      sample.shape.tiers = std::max(sample.shape.tiers, layout.switches[over].tier + 1);
+    }
   }
+  if (!result.workload_succeeded) {
+    sample.ending = result.reason == Reason::kWrongData ? Ending::kWrongData : Ending::kStopped;
+    for (const Culprit& culprit : result.culprits) {
+      if (const auto found = layout.numbers.find(culprit.node); found != layout.numbers.end())
+        sample.named.push_back(found->second);
+    }
+    return sample;
+  }
+  for (const Figure& figure : result.observation.figures) {
+    if (figure.metric == kBusBandwidth && figure.value > 0 && std::isfinite(figure.value))
+      sample.figure = std::log(figure.value);
+  }
+  return sample;
+}
+
+void relate_samples(std::span<Sample> samples, const Layout& layout) {
   int round = 0;
   for (auto first = samples.begin(); first != samples.end(); ++round) {
     auto last = first;
@@ -99,6 +94,16 @@ std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const
     add_up_flows({first, last}, layout);
     first = last;
   }
+}
+
+std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const Layout& layout,
+                                 const Settings& settings) {
+  std::vector<Sample> samples;
+  for (const Job& job : jobs) {
+    if (job.trial.cohort == cohort && is_evidence(job))
+      samples.push_back(read_sample(job, layout, {job.trial.mnnvl == true, settings.all_to_all}));
+  }
+  relate_samples(samples, layout);
   return samples;
 }
 

@@ -37,6 +37,8 @@ struct Shape {
   int tiers = 0;
   /// The last stands for all higher tiers too.
   std::array<Load, 3> loads;
+  /// Runs with different numbers send different things, so their figures say nothing about each other.
+  int traffic = 0;
 
   bool loaded() const { return std::ranges::max(loads).flows > 0; }
 
@@ -73,6 +75,17 @@ struct Sample {
 
 /// Whether a job's own output convicts its culprits, with no need of inference.
 bool convicts_by_itself(const Job& job);
+
+/// How a job's data travels.
+struct Carriage {
+  bool nvlink = false;
+  bool all_to_all = false;
+};
+
+bool is_evidence(const Job& job);
+Sample read_sample(const Job& job, const Layout& layout, Carriage carriage);
+/// Once all samples are read: numbers their rounds, and adds up what each round sent through each uplink.
+void relate_samples(std::span<Sample> samples, const Layout& layout);
 
 /// The jobs of one cohort that say something about the parts that they ran through.
 std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const Layout& layout,

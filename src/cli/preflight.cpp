@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/poller.h"
+#include "cli/layout_flags.h"
+#include "cli/output.h"
+#include "cli/preparation.h"
+#include "cli/progress.h"
+#include "cli/subcommands.h"
+#include "doc/write.h"
+#include "engine/driver.h"
+#include "journal/sqlite_journal.h"
+#include "journal/state_folder.h"
+#include "preflight/slurm_step.h"
+#include "preflight/workflow.h"
+
+namespace muster {
+namespace {
+
+/// cpu, gpu or nccl: the programs that a category runs. Each group brings its own collective.
+std::string family_of(const std::string& category) {
+  for (const char* family : {"cpu", "gpu", "nccl"}) {
+    for (const std::string& collective : all_names<Pattern>()) {
+      if (category == fmt::format("communication/{}-{}", family, collective)) return family;
+    }
+  }
+  throw InvalidInput(
+      fmt::format("--category: '{}' is no collective; give communication/gpu-all-reduce, cpu-all-reduce "
+                  "or nccl-all-reduce",
+                  printable(category)));
+}
+
+PreflightSettings chosen_preflight_settings(const Arguments& arguments) {
+  // A step's tasks start together, with no image to pull.
+  PreflightSettings settings{.peer_timeout = std::chrono::seconds(60)};
+  for (const PreflightSetting& setting : preflight_settings()) {
+    if (arguments.has(setting.flag))
+      setting.apply(setting.flag, setting.value_name.empty() ? "true" : arguments.value(setting.flag),
+                    settings);
+  }
+  if (!arguments.has("--category")) return settings;
+  const Device device = family_of(arguments.value("--category")) == "cpu" ? Device::kCpu : Device::kGpu;
+  if (settings.device != Device::kAny && settings.device != device)
+    throw InvalidInput("--device and --category disagree");
+  settings.device = device;
+  return settings;
+}
+
+std::string category_to_run(const Arguments& arguments, const PreflightSettings& settings) {
+  const std::string backend = arguments.value("--backend", "local");
+  // A launcher has no probe to start unless its user has put one on the nodes.
+  std::string family = backend == "local" ? "cpu" : backend == "command" ? "nccl" : "gpu";
+  if (settings.device != Device::kAny) family = name_of(settings.device);
+  if (arguments.has("--category")) family = family_of(arguments.value("--category"));
+  return fmt::format("communication/{}-all-reduce", family);
+}
+
+void print_preflight(const PreflightResult& result, const Arguments& arguments) {
+  const PreflightSummary& summary = result.summary;
+  if (summary.result == Outcome::kCouldNotTest || (summary.result == Outcome::kFailed && !summary.blocked)) {
+    print_notice(summary.blocked ? "muster: " : "muster: warning: ",
+                 (summary.result == Outcome::kCouldNotTest && !summary.refused ? "could not test: " : "") +
+                     summary.message);
+  }
+  if (summary.refused && summary.blocked) return;
+  print_result(wants_json(arguments) ? to_pretty_json(result_as_json(result))
+                                     : result_as_text(result, takes_colour(STDOUT_FILENO)));
+}
+
+void offer_map(const GroupMap& map, const Arguments& arguments) {
+  try {
+    if (arguments.has("--write-map"))
+      write_file(arguments.value("--write-map"), to_pretty_json(map_to_doc(map)));
+  } catch (const CouldNotTest& error) {
+    throw InvalidInput(fmt::format("--write-map: {}", error.what()));
+  }
+}
+
+/// The parameters of a run that say where a preflight runs, outside a Slurm step.
+std::vector<Parameter> placing_parameters() {
+  std::vector<Parameter> parameters = run_parameters();
+  std::erase_if(parameters, [](const Parameter& parameter) {
+    const bool about_test = parameter.group == "What to test" || parameter.group == "Options";
+    return (about_test && !contains(Strings{"--node-list", "--env", "--catalog"}, parameter.names)) ||
+           parameter.names.starts_with("--drain");
+  });
+  for (Parameter& parameter : parameters) parameter.group = "Where to run, outside a Slurm step";
+  return parameters;
+}
+
+int check_slurm_step(const Arguments& arguments, const PreflightSettings& settings, bool first_task) {
+  for (const Parameter& parameter : placing_parameters()) {
+    if (arguments.has(parameter.names))
+      throw InvalidInput(fmt::format("{} needs --backend; in a Slurm step the step's own nodes are tested",
+                                     parameter.names));
+  }
+  if (arguments.has("--category") && family_of(arguments.value("--category")) == "nccl")
+    throw InvalidInput("--category: a Slurm step runs muster's own probe; give communication/gpu-all-reduce");
+  Meeting meeting = meeting_of_step(own_environment(), chosen_layout(arguments), settings);
+  meeting.seat = [&, seat = meeting.seat](const Arrivals& arrivals) {
+    SeatedMap seated = seat(arrivals);
+    seated.map.gang = meeting.gang;
+    seated.map.attempt = meeting.attempt;
+    offer_map(seated.map, arguments);
+    return seated;
+  };
+  const auto publish = [&](const PreflightResult& result, bool whole) {
+    if (whole) print_preflight(result, arguments);
+  };
+  const auto say = [&](const std::string& line) {
+    if (first_task && !arguments.has("--quiet")) print_notice("muster: ", line);
+  };
+  return attend({[&]() -> const Meeting& { return meeting; }, publish, say}, settings);
+}
+
+/// Replaces the run's one workflow, which says which nodes can run what, by the preflight of those nodes.
+void make_preflight(Run& run, const JobLayout& layout, const Arguments& arguments,
+                    const PreflightSettings& settings) {
+  WorkflowSpec resolved = std::move(run.workflows.at(0).spec);
+  const Conclusion& known = resolved.before_launch;
+  Strings names = nodes_of(resolved);
+  for (const Untested& node : known.untested) names.push_back(node.name);
+  for (const Finding& finding : known.findings) names.push_back(finding.name);
+  std::ranges::sort(names, natural_less);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  GroupMap map{.roster = roster_of_nodes(names, run.cluster, arguments)};
+  if (resolved.cohorts.empty())
+    throw MembersMissing(names,
+                         known.untested.empty() ? "no node can run the test" : known.untested[0].message);
+
+  const Cohort& base = resolved.cohorts[0];
+  assign_ranks_in_blocks(
+      map.roster, settings.ranks_per_node > 0 ? settings.ranks_per_node : std::max(base.gpus_per_node, 1));
+  map.tree = build_tree(layout, map.roster);
+  offer_map(map, arguments);
+  for (const Untested& node : known.untested) run.cluster.find(node.name)->not_ready = node.message;
+  for (const Finding& finding : known.findings) run.cluster.find(finding.name)->not_ready = finding.message;
+  std::ranges::transform(map.roster.members, names.begin(), &GangMember::name);
+  WorkflowSpec& workflow = run.workflows[0].spec = plan_preflight(map, names, run.cluster, base, settings);
+  workflow.before_launch.untested.clear();
+  workflow.before_launch.add(known);
+}
+
+PreflightResult check_on_backend(const Arguments& arguments, const PreflightSettings& settings) {
+  if (!arguments.has("--backend") && own_environment().contains("SLURM_JOB_ID"))
+    throw InvalidInput("inside a Slurm job, run it as a step: srun --ntasks-per-node 1 muster preflight ...");
+  const JobLayout layout = chosen_layout(arguments);
+  const StateFolder state = StateFolder::from_environment();
+  auto [run, backend] =
+      prepare_run(arguments, Contact::kOpenBackend, [&](const Arguments& /*given*/, Certification& request) {
+        request.categories.at(0).category = category_to_run(arguments, settings);
+        request.name = kPreflightCategory;
+        request.deadline = settings.budget;
+      });
+  make_preflight(run, layout, arguments, settings);
+  run.header.id = state.add_run(current_time());
+  run.header.started = backend->now();
+  SqliteJournal journal = SqliteJournal::create(state.folder_of(run.header.id), run);
+  ProgressDisplay progress;
+  const auto observer = [&](const Run& so_far, const Changes& changes, Time now) {
+    if (!arguments.has("--quiet")) progress.update(so_far, changes, now);
+  };
+  return result_of(drive(std::move(run), *backend, journal, observer), settings);
+}
+
+int run_preflight(const Arguments& arguments) {
+  Environment env = own_environment();
+  const bool in_step = !arguments.has("--backend") && is_slurm_step(env);
+  const bool prints = !in_step || env["SLURM_PROCID"] == "0";
+  PreflightSettings settings;
+  PreflightResult result;
+  try {
+    settings = chosen_preflight_settings(arguments);
+    if (in_step) return check_slurm_step(arguments, settings, prints);
+    result = check_on_backend(arguments, settings);
+  } catch (const std::exception& error) {
+    result = result_of(error, settings);
+  }
+  if (prints) print_preflight(result, arguments);
+  return interrupt_signal() != 0 && !result.summary.blocked ? kExitCouldNotTest
+                                                            : exit_status_of(result.summary);
+}
+
+}  // namespace
+
+Subcommand preflight_command() {
+  std::vector<Parameter> parameters = layout_parameters();
+  for (const PreflightSetting& setting : preflight_settings()) {
+    if (setting.flag.empty()) continue;
+    parameters.push_back(
+        {.names = setting.flag,
+         .takes = setting.value_name.empty() ? Parameter::Takes::kNothing : Parameter::Takes::kOneValue,
+         .value_name = setting.value_name,
+         .help = setting.help});
+  }
+  parameters.insert(
+      parameters.end(),
+      {{.names = "--category",
+        .value_name = "DOMAIN/VARIANT",
+        .help = "Whose programs run: communication/gpu-all-reduce, cpu-all-reduce or nccl-all-reduce"},
+       {.names = "--write-map",
+        .value_name = "FILE",
+        .help = "Writes who holds which rank, for the job's launcher"},
+       {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
+       output_parameter()});
+  for (Parameter& parameter : placing_parameters()) parameters.push_back(std::move(parameter));
+  return {
+      .name = "preflight",
+      .summary = "Test the groups that a job will communicate in, before it starts",
+      .parameters = std::move(parameters),
+      .run = run_preflight,
+      .examples =
+          "Examples:\n"
+          "  srun --ntasks-per-node 1 muster preflight --framework megatron --tp 8 --pp 4 && srun train.sh\n"
+          "  muster preflight --backend ssh --hosts 'gpu[01-08]' --group 'ep=rank / 32'\n"
+          "  muster preflight --backend sim --inventory examples/sim-hgx.yaml --framework megatron --tp 8 "
+          "--pp 4"};
+}
+
+}  // namespace muster

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/hostlist.h"
+#include "plan/hints.h"
+#include "plan/preflight/review.h"
+
+namespace muster::preflight {
+namespace {
+
+using Stage = Progress::State;
+
+std::string subject_of(const Progress& one) {
+  if (one.check->role == CheckRole::kNode) return "the node's own check";
+  const std::string nodes = compress_hostlist(one.check->nodes);
+  if (one.check->role == CheckRole::kSample) return "the pair " + nodes;
+  return fmt::format("{} {} {}", brief_groups(one.groups_at_fault()),
+                     one.check->role == CheckRole::kLink ? "between" : "on",
+                     nodes.size() < 100 ? nodes : count_of(one.check->nodes.size(), "node"));
+}
+
+std::string trouble_of(const Progress& one) {
+  const auto bad_runs = std::ranges::count_if(one.readings, &Reading::bad);
+  return fmt::format("{}, in {} of {}: {}", subject_of(one), bad_runs, count_of(one.readings.size(), "run"),
+                     one.mildest->describe());
+}
+
+class ConclusionWriter {
+ public:
+  explicit ConclusionWriter(const Review& review) : review_(review) {}
+
+  Conclusion write() {
+    for (const Finding& finding : review_.findings) add_part(finding);
+    for (const Progress& one : review_.progress) weigh(one);
+    for (const Finding& finding : conclusion_.findings) untested_.erase(finding.name);
+    for (auto& [name, node] : untested_) conclusion_.untested.push_back(std::move(node));
+    std::ranges::sort(conclusion_.untested, natural_less, &Untested::name);
+    if (!uncompared_.empty()) {
+      conclusion_.warnings.push_back(fmt::format(
+          "no other group is like {}, so it works but its speed is not judged; give it a threshold",
+          brief_groups(uncompared_)));
+    }
+    for (std::string& hint : hints_from_output(review_.agenda.workflow, review_.diagnosis.evidence.jobs))
+      conclusion_.warnings.push_back(std::move(hint));
+    return std::move(conclusion_);
+  }
+
+ private:
+  void add_part(Finding finding) {
+    Strings groups;
+    for (const Progress& one : review_.progress) {
+      if (one.state != Stage::kSpoilt || one.mildest == nullptr) continue;
+      if (!contains(one.check->nodes, finding.name) && !contains(finding.jobs, one.mildest->job->name))
+        continue;
+      for (std::string& group : one.groups_at_fault()) groups.push_back(std::move(group));
+      if (!contains(finding.jobs, one.mildest->job->name)) finding.jobs.push_back(one.mildest->job->name);
+    }
+    if (!groups.empty())
+      finding.message = fmt::format("it holds back {}: {}", brief_groups(groups), finding.message);
+    conclusion_.findings.push_back(std::move(finding));
+  }
+
+  void add_failed(const Progress& one) {
+    const Reading& example = *one.mildest;
+    const bool alone = one.check->nodes.size() == 1;
+    Finding finding{.kind = alone ? "node" : "group",
+                    .name = alone ? one.check->nodes[0] : one.groups_at_fault()[0],
+                    .reason = example.slow() ? Reason::kSlow : example.job->result->reason,
+                    .confidence = review_.agenda.settings.confidence,
+                    .convicted = alone,
+                    .message = trouble_of(one)};
+    if (example.slow()) finding.slowdown = std::round((1 - std::exp(-*example.loss)) * 1e3) / 1e3;
+    if (one.check->role == CheckRole::kNode && !example.slow_parts.empty()) {
+      finding.kind = "gpu";
+      finding.device = join(example.slow_parts, ",");
+    }
+    const auto [place, is_new] = named_.try_emplace(finding.name, conclusion_.findings.size());
+    if (is_new) conclusion_.findings.push_back(std::move(finding));
+    for (const Reading* reading : one.readings)
+      conclusion_.findings[place->second].jobs.push_back(reading->job->name);
+    if (!alone)
+      leave_untested(one, Reason::kGroupFailed,
+                     "no part could be blamed for the failure of " + subject_of(one));
+  }
+
+  void leave_untested(const Progress& one, Reason reason, const std::string& message) {
+    for (const std::string& node : one.check->nodes) {
+      if (reason == Reason::kGroupFailed && one.state == Stage::kSpoilt && review_.cleared.contains(node))
+        continue;
+      untested_.try_emplace(node, Untested{node, reason, message});
+    }
+  }
+
+  void weigh(const Progress& one) {
+    if (one.check->role == CheckRole::kControl) return;
+    if (one.check->role == CheckRole::kSample &&
+        (one.state == Stage::kFailed || one.state == Stage::kSluggish))
+      return conclusion_.warnings.push_back(trouble_of(one) + "; the job may not join these two");
+    switch (one.state) {
+      case Stage::kPassed:
+        return note_passed(one);
+      case Stage::kFailed:
+        return add_failed(one);
+      case Stage::kSpoilt:
+        return leave_untested(one, Reason::kGroupFailed, "its groups hold a part that failed");
+      case Stage::kSluggish:
+        return conclusion_.warnings.push_back(trouble_of(one) +
+                                              "; no part stands out, so it may be the network's design");
+      case Stage::kSuspect:
+        return leave_untested(one, Reason::kInconclusive,
+                              "there was no time to confirm this: " + trouble_of(one));
+      case Stage::kUnclear:
+        return leave_untested(one, Reason::kCommonCause,
+                              "no run like it worked, so the set-up or the budget may be the cause: " +
+                                  one.mildest->describe());
+      default:
+        break;
+    }
+    if (!one.readings.empty())
+      return leave_untested(one, one.readings.back()->job->result->reason, one.readings.back()->describe());
+    const bool lacks_member = std::ranges::any_of(
+        one.check->nodes, [&](const std::string& node) { return review_.out.contains(node); });
+    leave_untested(one, Reason::kNotReached,
+                   lacks_member ? "its groups hold a node that could not be tested"
+                                : "the check ended before its groups had run");
+  }
+
+  void note_passed(const Progress& one) {
+    if (one.mildest != nullptr && !one.mildest->slow())
+      conclusion_.warnings.push_back(trouble_of(one) + "; it then passed");
+    const Check& check = *one.check;
+    if (check.role != CheckRole::kGroup || check.nodes.size() == 1 || one.readings.back()->loss) return;
+    const bool has_threshold = !review_.agenda.workflow.cohorts[check.cohort].thresholds.empty();
+    if (has_threshold || review_.cleared.contains(check.nodes[0])) return;
+    uncompared_.insert(uncompared_.end(), check.groups.begin(), check.groups.end());
+  }
+
+  const Review& review_;
+  Conclusion conclusion_;
+  std::map<std::string, size_t> named_;
+  std::map<std::string, Untested> untested_;
+  Strings uncompared_;
+};
+
+}  // namespace
+
+Conclusion conclude(const Review& review) { return ConclusionWriter(review).write(); }
+
+}  // namespace muster::preflight

@@ -1,0 +1,158 @@
+#include "plan/preflight/readings.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "measure/metrics.h"
+
+namespace muster::preflight {
+namespace {
+
+using diagnosis::Sample;
+using diagnosis::Shape;
+
+bool is_node_check(const Agenda& agenda, const Job& job) {
+  const Check* check = agenda.check_of(job.trial);
+  return check != nullptr && check->role == CheckRole::kNode;
+}
+
+/// Within one host, a CPU's figure is only that of copying memory beside whatever else runs there.
+bool speed_counts(const Agenda& agenda, const Job& job) {
+  return job.result->workload_succeeded && (agenda.settings.on_gpus || job.trial.nodes.size() > 1);
+}
+
+/// A figure near the top, since faults only ever slow a run down, but short of any lucky one.
+double healthy_level(std::vector<double> figures) {
+  const auto level = figures.begin() + (std::ssize(figures) - 1) / 4;
+  std::ranges::nth_element(figures, level, std::greater());
+  return *level;
+}
+
+/// The healthy level of each shape. Only a group's first figure counts, or those that are run again would set
+/// it.
+class References {
+ public:
+  void add(const Shape& shape, const Job& job, double figure, bool is_check) {
+    Figures& known = shapes_[shape];
+    if (!known.seen.insert(job.trial.nodes).second) return;
+    known.all.push_back(figure);
+    if (is_check) known.of_checks.push_back(figure);
+  }
+
+  /// Unset if no other group has that shape.
+  std::optional<double> level(const Shape& shape, const Job& job) {
+    Figures& known = shapes_[shape];
+    if (known.seen.size() == known.seen.count(job.trial.nodes)) return std::nullopt;
+    if (!known.level) known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all);
+    return known.level;
+  }
+
+ private:
+  struct Figures {
+    std::set<Strings> seen;
+    std::vector<double> all;
+    std::vector<double> of_checks;
+    std::optional<double> level;
+  };
+  std::map<Shape, Figures> shapes_;
+};
+
+/// Tiers cost a few percent, which is far below what counts here.
+Shape shape_for_peers(Shape shape, bool keep_loads) {
+  shape.tiers = 0;
+  if (!keep_loads) shape.loads = {};
+  return shape;
+}
+
+/// The loss that a sound but oversubscribed uplink may cause.
+double excuse_of(const Sample& sample, const diagnosis::Layout& layout) {
+  double most = 1;
+  for (const auto& [over, flows] : sample.crossings)
+    most = std::max(most, static_cast<double>(flows) / layout.switches[over].quiet_flows());
+  return std::log(most);
+}
+
+/// Sets the figure, and the loss of the slowest part against the others of the same run.
+void read_figures(Reading& reading, double margin) {
+  std::vector<const Figure*> parts;
+  std::vector<double> values;
+  for (const Figure& figure : reading.job->result->observation.figures) {
+    if (!(figure.value > 0) || !std::isfinite(figure.value)) continue;
+    if (figure.metric == kBusBandwidth) reading.figure = figure.value;
+    if (figure.metric != "gemmTFLOPs" && figure.metric != "groupBandwidthGBps") continue;
+    parts.push_back(&figure);
+    values.push_back(figure.value);
+  }
+  if (!reading.figure && !values.empty()) reading.figure = std::ranges::min(values);
+  if (values.size() < 2) return;
+  const double level = healthy_level(values);
+  for (const Figure* part : parts) {
+    if (std::log(level / part->value) > margin) reading.slow_parts.push_back(part->site.device);
+  }
+  if (!reading.slow_parts.empty()) reading.loss = std::log(level / std::ranges::min(values));
+}
+
+}  // namespace
+
+std::string Reading::describe() const {
+  if (!slow()) return job->result->message;
+  const std::vector<Figure>& figures = job->result->observation.figures;
+  const bool is_bandwidth = std::ranges::find(figures, kBusBandwidth, &Figure::metric) != figures.end();
+  return fmt::format("{:.0f}% slower than its peers, at {} {} against {}", 100 * (1 - std::exp(-*loss)),
+                     format_figure(*figure), is_bandwidth ? "GB/s" : "TFLOP/s",
+                     format_figure(*figure * std::exp(*loss)));
+}
+
+std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) {
+  std::vector<Sample> samples;
+  for (const Job& job : evidence.jobs) {
+    if (!diagnosis::is_evidence(job) || job.result->outcome == Outcome::kCouldNotTest ||
+        is_node_check(agenda, job))
+      continue;
+    const bool all_to_all =
+        agenda.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
+    Sample& sample =
+        samples.emplace_back(read_sample(job, agenda.layout, {agenda.settings.nvlink, all_to_all}));
+    sample.shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
+    if (!speed_counts(agenda, job)) sample.figure.reset();
+  }
+  relate_samples(samples, agenda.layout);
+  return samples;
+}
+
+std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state) {
+  // A job is stopped for a loss of 20%, or of 40% on CPUs, and never for one that the noise could give.
+  const double margin = std::max(agenda.settings.on_gpus ? 0.22 : 0.51, 3 * state.posterior.levels.noise);
+  std::map<const Job*, Sample> samples;
+  for (const Sample& sample : state.samples) samples[sample.job] = sample;
+
+  std::vector<Reading> readings;
+  References references;
+  for (const Job& job : state.evidence.jobs) {
+    if (!job.result || (!diagnosis::is_evidence(job) && !diagnosis::convicts_by_itself(job))) continue;
+    Reading& reading = readings.emplace_back(Reading{.job = &job});
+    if (!job.passed()) reading.grade = job.failed() ? Reading::Grade::kBad : Reading::Grade::kObstacle;
+    if (speed_counts(agenda, job)) read_figures(reading, margin);
+    if (!reading.figure) continue;
+    Shape& shape = samples[&job].shape;
+    shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
+    references.add(shape_for_peers(shape, true), job, *reading.figure, agenda.check_of(job.trial) != nullptr);
+  }
+  for (Reading& reading : readings) {
+    if (!reading.figure) continue;
+    const Sample& sample = samples[reading.job];
+    for (const bool with_loads : {true, false}) {
+      const auto level = references.level(shape_for_peers(sample.shape, with_loads), *reading.job);
+      if (!level) continue;
+      const double loss =
+          std::log(*level / *reading.figure) - (with_loads ? 0 : excuse_of(sample, agenda.layout));
+      reading.loss = std::max(reading.loss.value_or(0), loss);
+    }
+    if (reading.job->passed() && reading.loss > margin) reading.grade = Reading::Grade::kBad;
+  }
+  return readings;
+}
+
+}  // namespace muster::preflight

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/diagnose/assessment.h"
+#include "plan/preflight/agenda.h"
+
+namespace muster::preflight {
+
+/// One run, held against its peers.
+struct Reading {
+  enum class Grade { kGood, kObstacle, kBad };
+
+  const Job* job = nullptr;
+  Grade grade = Grade::kGood;
+  /// Bus bandwidth, or for a node's check its slowest GPU's TFLOP/s. Unset where speed is not judged.
+  std::optional<double> figure;
+  /// Unset if there was nothing to compare it with. A loss is the logarithm of how many times slower it was.
+  std::optional<double> loss;
+  /// The GPUs, or the groups of a split, that were far slower than the others in the same run.
+  Strings slow_parts;
+
+  bool bad() const { return grade == Grade::kBad; }
+  bool slow() const { return bad() && job->passed(); }
+  /// "62% slower than its peers: 0.9 GB/s against 2.4", or the job's own message.
+  std::string describe() const;
+};
+
+/// The runs of groups and links, as the diagnosis reads them.
+std::vector<diagnosis::Sample> samples_for(const Agenda& agenda, const Evidence& evidence);
+
+/// For each job that ended by itself, in order.
+std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state);
+
+}  // namespace muster::preflight

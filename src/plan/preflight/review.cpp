@@ -1,0 +1,162 @@
+#include "plan/preflight/review.h"
+
+#include <cmath>
+
+#include "plan/diagnose/findings.h"
+
+namespace muster::preflight {
+namespace {
+
+using State = Progress::State;
+using Grade = Reading::Grade;
+
+bool needs_no_repeat(const Job& job) {
+  return job.result->reason == Reason::kWrongData || diagnosis::convicts_by_itself(job);
+}
+
+/// A GPU may be busy with the last job's end. A missing library stays missing.
+size_t tries_allowed(Reason obstacle) {
+  return obstacle == Reason::kGpuBusy ? 3 : obstacle == Reason::kMisconfigured ? 1 : 2;
+}
+
+/// Whether some other run shows that a run like this one can work here, and in the time allowed.
+bool others_worked(const Job& failed, const Review& review) {
+  const bool timed_out = failed.result->reason == Reason::kJobTimedOut;
+  const Duration allowed = review.agenda.workflow.cohorts[failed.trial.cohort].timeout;
+  return std::ranges::any_of(review.readings, [&](const Reading& other) {
+    const JobResult& result = *other.job->result;
+    const Trial& trial = other.job->trial;
+    if (!result.workload_succeeded) return false;
+    if (timed_out)
+      return trial.nodes.size() >= failed.trial.nodes.size() && 2 * (result.ended - result.started) < allowed;
+    return failed.trial.nodes.size() > 1 ? trial.nodes.size() > 1 : trial.cohort == failed.trial.cohort;
+  });
+}
+
+}  // namespace
+
+Strings Progress::groups_at_fault() const {
+  Strings groups;
+  for (size_t i = 0; mildest != nullptr && i < check->groups.size(); ++i) {
+    if (contains(mildest->slow_parts, "group" + std::to_string(i))) groups.push_back(check->groups[i]);
+  }
+  return groups.empty() ? check->groups : groups;
+}
+
+Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occasion)
+    : agenda(all_checks),
+      diagnosis(samples_for(agenda, evidence), agenda.layout, agenda.settings, evidence),
+      readings(take_readings(agenda, diagnosis)),
+      out(evidence.lost_nodes),
+      occasion_(occasion) {
+  for (const Check& check : agenda.checks) progress.push_back({&check});
+  for (const Reading& reading : readings) {
+    const Strings& nodes = reading.job->trial.nodes;
+    if (const Check* check = agenda.check_of(reading.job->trial))
+      progress[check - agenda.checks.data()].readings.push_back(&reading);
+    if (reading.grade == Grade::kGood && reading.loss && nodes.size() > 1)
+      cleared.insert(nodes.begin(), nodes.end());
+  }
+  for (Progress& one : progress) settle(one);
+  blame_parts();
+}
+
+/// Among a large gang's many checks, two hiccups in a row do happen. But a run that hangs costs much of the
+/// budget, as on GPUs any run may.
+size_t Review::runs_needed(const Reading& example) const {
+  constexpr double kGrossLoss = 1.5;
+  const Reason reason = example.job->result->reason;
+  if (reason == Reason::kJobTimedOut || reason == Reason::kWrongData) return 2;
+  if (agenda.settings.on_gpus) return occasion_ == Occasion::kLastWord ? 2 : 3;
+  return example.slow() && example.loss < kGrossLoss ? 4 : 3;
+}
+
+void Review::settle(Progress& one) const {
+  // Where a slow group cannot be put down to a part, an oversubscribed uplink may be all that is wrong.
+  const double design_loss = std::log(2.5);
+  size_t bad_runs = 0;
+  bool was_good = false;
+  for (const Reading* reading : one.readings) {
+    was_good = was_good || reading->grade == Grade::kGood;
+    if (!reading->bad()) continue;
+    ++bad_runs;
+    if (needs_no_repeat(*reading->job)) {
+      one.mildest = reading;
+      one.state = State::kFailed;
+      return;
+    }
+    if (one.mildest == nullptr || reading->figure >= one.mildest->figure) one.mildest = reading;
+  }
+  if (was_good) {
+    one.state = State::kPassed;
+  } else if (bad_runs == 0) {
+    if (!one.readings.empty() &&
+        one.readings.size() >= tries_allowed(one.readings.back()->job->result->reason))
+      one.state = State::kObstructed;
+  } else if (bad_runs < runs_needed(*one.mildest)) {
+    one.state = State::kSuspect;
+  } else if (one.mildest->slow()) {
+    one.state =
+        one.check->nodes.size() > 1 && one.mildest->loss < design_loss ? State::kSluggish : State::kFailed;
+  } else {
+    const Job& job = *one.mildest->job;
+    one.state =
+        job.result->workload_succeeded || others_worked(job, *this) ? State::kFailed : State::kUnclear;
+  }
+}
+
+/// The diagnosis finds losses far smaller than those that are worth stopping a job for, and weighs runs that
+/// only locate a fault like any other.
+bool Review::is_borne_out(const Finding& finding) const {
+  size_t bad_runs = 0;
+  size_t needed = 2;
+  bool troubles_a_check = false;
+  for (const Reading& reading : readings) {
+    if (!reading.bad() || !contains(finding.jobs, reading.job->name)) continue;
+    if (diagnosis::convicts_by_itself(*reading.job)) return true;
+    ++bad_runs;
+    needed = std::max(needed, runs_needed(reading));
+    const Check* check = agenda.check_of(reading.job->trial);
+    troubles_a_check = troubles_a_check || (check != nullptr && check->role != CheckRole::kControl &&
+                                            progress_of(*check).troubled());
+  }
+  // A pair is not told from the path between them, so it is reported as its group.
+  if (!troubles_a_check || finding.kind == "pair") return false;
+  // A host has one way to the network, so a good run over it speaks against a slow one.
+  if (!agenda.settings.on_gpus && finding.slowdown && cleared.contains(finding.name)) return false;
+  return bad_runs >= needed;
+}
+
+void Review::blame_parts() {
+  std::set<std::string> convicted;
+  std::set<std::string> explained_jobs;
+  for (Finding& finding : diagnosis::list_findings(diagnosis, agenda.workflow)) {
+    if (!is_borne_out(finding)) continue;
+    if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
+    explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
+    finding.reproduce.reset();
+    findings.push_back(std::move(finding));
+  }
+  // What fails on one node alone needs no locating.
+  std::set<std::string> failed_alone;
+  for (const Progress& one : progress) {
+    const Strings& nodes = one.check->nodes;
+    if (nodes.size() == 1 && one.state == State::kFailed) failed_alone.insert(nodes[0]);
+    if (nodes.size() == 1 && one.state == State::kObstructed &&
+        one.readings.back()->job->result->reason == Reason::kGpuBusy)
+      out.insert(nodes[0]);
+  }
+  for (Progress& one : progress) {
+    const Strings& nodes = one.check->nodes;
+    const bool holds_culprit = std::ranges::any_of(nodes, [&](const std::string& node) {
+      return convicted.contains(node) || (nodes.size() > 1 && failed_alone.contains(node));
+    });
+    const bool proven = one.state == State::kPassed && (nodes.size() == 1 || one.readings.back()->loss);
+    const bool explained = one.troubled() && explained_jobs.contains(one.mildest->job->name);
+    if ((holds_culprit && !proven) || explained) one.state = State::kSpoilt;
+  }
+  out.merge(convicted);
+  out.merge(failed_alone);
+}
+
+}  // namespace muster::preflight
