@@ -1,0 +1,1 @@
+muster_test(kube USES muster::crd)
