@@ -17,8 +17,9 @@ kube::ConfigChoice chosen_cluster(const Arguments& arguments) {
   return {arguments.value("--kubeconfig"), arguments.value("--context"), arguments.value("--namespace")};
 }
 
-Duration duration_flag(const Arguments& arguments, const std::string& flag, const std::string& otherwise) {
-  const std::string text = arguments.value(flag, otherwise);
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag) {
+  if (!arguments.has(flag)) return std::nullopt;
+  const std::string text = arguments.value(flag);
   validate(text, Schema::duration(), flag);
   return parse_duration(text);
 }

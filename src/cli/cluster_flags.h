@@ -11,6 +11,6 @@ std::vector<Parameter> cluster_flags();
 kube::ConfigChoice chosen_cluster(const Arguments& arguments);
 
 /// A flag's duration, which must be longer than zero. Throws InvalidInput naming the flag.
-Duration duration_flag(const Arguments& arguments, const std::string& flag, const std::string& otherwise);
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag);
 
 }  // namespace muster

@@ -3,6 +3,18 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 
+namespace {
+
+/// As kubectl's plugin, muster runs on the cluster unless it is told otherwise.
+void default_to_kubernetes(muster::Request& request) {
+  const muster::Strings commands = {"certify", "run", "diagnose", "report", "conformance"};
+  if (muster::contains(commands, request.subcommand->name) && !request.arguments.has("--backend") &&
+      !request.arguments.has("--resume"))
+    request.arguments.set("--backend", {"kubernetes"});
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace muster;
   try {
@@ -27,7 +39,8 @@ int main(int argc, char** argv) {
     };
     // clang-format on
     raise_open_file_limit();
-    const auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
+    auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
+    if (request && std::string_view(argv[0]).ends_with("kubectl-muster")) default_to_kubernetes(*request);
     return request ? request->subcommand->run(request->arguments) : kExitPassed;
   } catch (const InvalidInput& error) {
     print_notice("muster: ", error.what());

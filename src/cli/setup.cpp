@@ -23,7 +23,8 @@ kube::Client setup_client(const Arguments& arguments) {
 }
 
 setup::Release chosen_release(const Arguments& arguments) {
-  setup::Release release{chosen_cluster(arguments), "muster", duration_flag(arguments, "--timeout", "5m")};
+  setup::Release release{chosen_cluster(arguments), "muster",
+                         duration_flag(arguments, "--timeout").value_or(std::chrono::minutes(5))};
   if (release.cluster.space.empty()) release.cluster.space = "muster-system";
   return release;
 }

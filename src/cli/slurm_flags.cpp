@@ -7,21 +7,11 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shell_words.h"
+#include "cli/cluster_flags.h"
 #include "handoff/convictions.h"
 
 namespace muster {
 namespace {
-
-std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag) {
-  if (!arguments.has(flag)) return {};
-  try {
-    if (const Duration duration = parse_duration(arguments.value(flag)); duration > Duration::zero())
-      return duration;
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", flag, error.what()));
-  }
-  throw InvalidInput(flag + ": must be more than 0");
-}
 
 void read_drain_flags(const Arguments& arguments, BackendConfig& config) {
   if (!arguments.has("--drain")) {

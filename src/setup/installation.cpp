@@ -42,20 +42,21 @@ void note_definitions(const kube::Client& client, Installation& found) {
     found.warnings.push_back("definitions are those of another release of muster: " + join(different, ", "));
 }
 
-/// Why the first of an operator's pods that is not running is not.
-std::string pod_trouble(const kube::Client& client, const Operator& deployment) {
-  for (const Doc& pod : client.list(kube::kPods, {deployment.space, kOperatorLabels})) {
-    if (const std::string unplaced = kube::find_condition(pod, "PodScheduled")["message"].text();
-        !unplaced.empty())
-      return ": " + unplaced;
-    for (const Doc& container : pod["status"]["containerStatuses"].items()) {
-      const Doc& waiting = container["state"]["waiting"];
-      if (waiting.is_null()) continue;
-      return std::string(trim(fmt::format(": {} {} {}", waiting["reason"].text(), waiting["message"].text(),
-                                          container["lastState"]["terminated"]["message"].text())));
-    }
+/// Helm keeps each revision's outcome in the labels of a Secret.
+void note_release(const kube::Client& client, const Operator& one, Installation& found) {
+  Doc latest;
+  const auto revision = [](const Doc& labels) { return parse_int(labels["version"].text()); };
+  try {
+    client.for_each(kube::kSecrets, {one.space, "owner=helm,name=" + one.release}, [&](const Doc& secret) {
+      if (revision(secret["metadata"]["labels"]) > revision(latest)) latest = secret["metadata"]["labels"];
+    });
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    found.warnings.push_back(fmt::format("cannot see how Helm fared in {}: {}", one.space, error.what()));
   }
-  return "";
+  if (latest.is_null() || latest["status"].text() == "deployed") return;
+  found.problems.push_back(fmt::format("revision {} of the Helm release in {} is {}",
+                                       latest["version"].text(), one.space, latest["status"].text()));
 }
 
 void for_each_run(const kube::Client& client, const Installation& installation,
@@ -76,6 +77,28 @@ bool is_served(const Installation& installation, const std::string& space) {
 }
 
 }  // namespace
+
+std::string pod_trouble(const Doc& pod, Time now) {
+  if (kube::is_deleting(pod)) return "";
+  if (const std::string unplaced = kube::find_condition(pod, "PodScheduled")["message"].text();
+      !unplaced.empty())
+    return "has no node: " + unplaced;
+  for (const Doc& container : pod["status"]["containerStatuses"].items()) {
+    const Doc& last = container["lastState"]["terminated"];
+    const auto restarts = static_cast<size_t>(container["restartCount"].integer());
+    // One restart may be a lost lease. Memory that ran out once will again.
+    const bool unstable = last["reason"].text() == "OOMKilled" || restarts > 1;
+    if (unstable && kube::parse_time(last["finishedAt"].text()) > now - std::chrono::minutes(15)) {
+      return std::string(
+          trim(fmt::format("has had {}, the last at {}: {} {}", count_of(restarts, "restart"),
+                           last["finishedAt"].text(), last["reason"].text(), last["message"].text())));
+    }
+    const Doc& waiting = container["state"]["waiting"];
+    if (waiting.has("message"))
+      return fmt::format("waits: {}: {}", waiting["reason"].text(), waiting["message"].text());
+  }
+  return "";
+}
 
 std::vector<Operator> find_operators(const kube::Client& client, const std::string& space) {
   std::vector<Operator> operators;
@@ -102,10 +125,14 @@ Installation survey(const kube::Client& client, const std::string& space) {
   if (found.operators.empty())
     found.problems.push_back("no operator is installed" + (space.empty() ? "" : " in " + space));
   for (const Operator& one : found.operators) {
-    if (one.ready == 0) {
-      found.problems.push_back(
-          fmt::format("no pod of the operator in {} is ready{}", one.space, pod_trouble(client, one)));
-    } else if (found.operators.size() > 1 && one.watched_space.empty()) {
+    if (one.ready == 0)
+      found.problems.push_back(fmt::format("no pod of the operator in {} is ready", one.space));
+    for (const Doc& pod : client.list(kube::kPods, {one.space, kOperatorLabels})) {
+      if (const std::string trouble = pod_trouble(pod, current_time()); !trouble.empty())
+        found.problems.push_back(fmt::format("the pod {} {}", kube::key_of(pod).text(), trouble));
+    }
+    note_release(client, one, found);
+    if (found.operators.size() > 1 && one.watched_space.empty()) {
       found.problems.push_back(
           fmt::format("the operator in {} acts everywhere, and is not the only one", one.space));
     }

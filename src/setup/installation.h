@@ -33,6 +33,10 @@ struct Operator {
 /// Those that the chart has installed in `space`, or anywhere if that is empty.
 std::vector<Operator> find_operators(const kube::Client& client, const std::string& space);
 
+/// What keeps an operator's pod from starting or from staying up, though it may be ready just now; else
+/// empty.
+std::string pod_trouble(const Doc& pod, Time now);
+
 /// What there is of muster in a cluster.
 struct Installation {
   std::vector<Operator> operators;
@@ -40,7 +44,7 @@ struct Installation {
   Strings definitions;
   /// Certifications and WorkloadRuns that have not ended, as "Kind namespace/name".
   Strings active_runs;
-  /// Why a run that is created now would not be carried out.
+  /// Why a run that is created now might not be carried out.
   Strings problems;
   Strings warnings;
 

@@ -22,8 +22,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string pod(const std::string& name, int version, const std::string& phase = "Pending") {
-  return fmt::format(R"({{"metadata": {{"name": "{}", "resourceVersion": "{}"}}, "phase": "{}"}})", name,
-                     version, phase);
+  return fmt::format(R"({{"apiVersion": "v1", "kind": "Pod", )"
+                     R"("metadata": {{"name": "{}", "resourceVersion": "{}"}}, "phase": "{}"}})",
+                     name, version, phase);
 }
 std::string page(int version, const Strings& items, const std::string& next = "") {
   return fmt::format(R"({{"metadata": {{"resourceVersion": "{}", "continue": "{}"}}, "items": [{}]}})",

@@ -154,6 +154,12 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_TRUE(operator_may("patch", "nodes", tenant));
   EXPECT_TRUE(operator_may("list", "certifications.nvcre.nvidia.com", tenant));
 
+  // The old pod stays ready behind an upgrade that fails.
+  EXPECT_EQ(muster({"setup", "install", "--set", "nodeSelector.absent=label", "--timeout", "2s"}).status, 3);
+  const Ended stuck = muster({"setup", "status"});
+  EXPECT_EQ(stuck.status, 1);
+  EXPECT_THAT(stuck.output, HasSubstr("revision 3 of the Helm release in " + space + " is failed"));
+
   kubectl({"create", "-n", tenant, "-f", "-"},
           manifest("WorkloadRun", fmt::format("numNodes: 1, image: '{}', target: {{nodeNames: [n1]}}, "
                                               "framework: {{exec: {{command: [sleep, '3600']}}}}",
