@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
         report_command(),
         inspect_command(),
         topology_command(),
+        place_command(),
         fabric_command(),
         catalog_command(),
         images_command(),

@@ -13,6 +13,7 @@ std::vector<OperatorPart> operator_parts() {
   std::vector<OperatorPart> parts;
   parts.push_back(runs_part());
   parts.push_back(handoff_part());
+  parts.push_back(gate_part());
   return parts;
 }
 

@@ -17,6 +17,7 @@ struct OperatorPart {
 
 // Each is defined in operator_NAME.cpp, and listed in operator.cpp.
 OperatorPart runs_part();
+OperatorPart gate_part();
 OperatorPart handoff_part();
 
 /// What that part's flags say. Throws InvalidInput.

@@ -17,6 +17,7 @@ Subcommand images_command();
 Subcommand inspect_command();
 Subcommand operator_command();
 Subcommand preflight_command();
+Subcommand place_command();
 Subcommand render_command();
 Subcommand report_command();
 Subcommand run_command();

@@ -1,1 +1,1 @@
-muster_library(crd USES muster::api muster::kube)
+muster_library(crd USES muster::api muster::kube PRIVATE muster::place)

@@ -12,4 +12,8 @@ Definition job();
 
 Definition log_profile();
 
+// In placement_kinds.cpp.
+Definition cluster_topology();
+Definition gang();
+
 }  // namespace muster::crd

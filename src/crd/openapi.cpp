@@ -23,6 +23,7 @@ Doc string_shape(const Schema& schema) {
   Doc out = typed("string");
   if (!schema.choices.empty()) out.add("enum", to_doc(schema.choices));
   if (!schema.pattern.empty()) out.add("pattern", schema.pattern);
+  if (schema.maximum < 1e18) out.add("maxLength", std::llround(schema.maximum));
   return out;
 }
 

@@ -31,6 +31,10 @@ inline constexpr const char* kRequiredAnnotation = "muster.dev/pack-required";
 inline constexpr const char* kPreferredAnnotation = "muster.dev/pack-preferred";
 /// For kinds of the group tree: "tp=host, ep=clique, pp=block:preferred".
 inline constexpr const char* kPackGroupsAnnotation = "muster.dev/pack-groups";
+/// By default a pod holds one rank for each GPU that it asks for.
+inline constexpr const char* kRanksPerPodAnnotation = "muster.dev/ranks-per-node";
+/// index (the default), natural or string.
+inline constexpr const char* kRankOrderAnnotation = "muster.dev/rank-order";
 
 inline constexpr const char* kGangKind = "Gang";
 inline constexpr const char* kRefusedCondition = "Refused";

@@ -9,6 +9,9 @@
 - apiGroups: {{ include "muster.groups" . }}
   resources: [logprofiles]
   verbs: [get, list, watch]
+- apiGroups: [muster.dev, grove.io]
+  resources: [clustertopologies, clustertopologybindings]
+  verbs: [list, watch]
 {{- end -}}
 
 {{- /* Wherever runs may be. It can read no Secret. */ -}}
@@ -22,6 +25,12 @@
 - apiGroups: {{ include "muster.groups" . }}
   resources: [certifications/status, workloadruns/status, workflows/status, jobs/status]
   verbs: [update, patch]
+- apiGroups: [muster.dev]
+  resources: [gangs, gangs/status]
+  verbs: [list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [pods/status]
+  verbs: [patch]
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch, create, patch, delete, deletecollection]

@@ -1,0 +1,44 @@
+// Any manifest gives a workload or an InvalidInput. A workload is placed whole or not at all, with every
+// required constraint kept, and can be emitted for each scheduler.
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cluster/inventory.h"
+#include "doc/parse.h"
+#include "fuzz.h"
+#include "place/emit/emit.h"
+#include "place/placement.h"
+#include "place/read/reading.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace muster;
+  using namespace muster::placement;
+  constexpr size_t kMostFuzzedPods = 200;
+  static const Site site(
+      read_inventory("a[1-3] s=1 c=a nvidia.com/gpu.count=4\nb[1-5] s=1 c=b\nc[1-2] s=2 c=\n", "nodes"));
+  const Topology topology{"gb200", {{"spine", "s"}, {"clique", "c"}, {"host", kHostnameLabel}}, "clique"};
+  try {
+    const std::vector<Doc> objects = objects_in(parse_documents(fuzz::as_text(data, size), "input"));
+    const Workload workload = read_workload(objects, {.topologies = {topology}});
+    if (workload.pods.size() > kMostFuzzedPods ||
+        !std::ranges::all_of(workload.pods, &std::string::empty, &WorkloadPod::node))
+      return 0;
+    const Placement placed = place_gang(workload, site);
+    fuzz::require(
+        std::ranges::count(placed.nodes, "") == (placed.refusal.empty() ? 0 : std::ssize(workload.pods)),
+        "all or nothing");
+    for (const Judgement& judgement : placed.judgements) {
+      fuzz::require(judgement.satisfied || !judgement.why.empty(), "a miss is explained");
+      fuzz::require(judgement.satisfied || !placed.refusal.empty() ||
+                        !workload.constraints[judgement.constraint].required,
+                    "no required constraint is broken");
+    }
+    for (const Scheduler scheduler :
+         {Scheduler::kGrove, Scheduler::kKai, Scheduler::kVolcano, Scheduler::kKueue})
+      emit(workload, workload_object(objects, "input"), scheduler, "queue");
+  } catch (const InvalidInput&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,241 @@
+#include "cli/place_inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.h"
+#include "base/hostlist.h"
+#include "cli/cluster_flags.h"
+#include "cli/topology_flags.h"
+#include "cluster/topology/slurm_readers.h"
+#include "doc/parse.h"
+#include "gate/live_cluster.h"
+#include "handoff/convictions.h"
+#include "journal/sqlite_journal.h"
+#include "journal/state_folder.h"
+#include "kube/object.h"
+#include "place/gate_contract.h"
+#include "slurm/nodes.h"
+
+namespace muster {
+namespace {
+
+std::vector<Doc> objects_in_file(const std::string& path) {
+  return placement::objects_in(parse_documents(read_text_file(path), input_name(path)));
+}
+
+int64_t place_count(const Arguments& arguments, const std::string& flag, int64_t least) {
+  const int64_t count = parse_int(arguments.value(flag, "0")).value_or(-1);
+  if (count < least)
+    throw InvalidInput(fmt::format("{}: expected a whole number from {}, but found '{}'", flag, least,
+                                   arguments.value(flag)));
+  return count;
+}
+
+Labels annotations_of_flags(const Arguments& arguments) {
+  Labels annotations;
+  for (const auto& [flag, key] : {std::pair("--require", placement::kRequiredAnnotation),
+                                  {"--prefer", placement::kPreferredAnnotation},
+                                  {"--pack", placement::kPackGroupsAnnotation},
+                                  {"--rank-order", placement::kRankOrderAnnotation}}) {
+    if (arguments.has(flag)) annotations[key] = join(arguments.all(flag), ",");
+  }
+  return annotations;
+}
+
+/// The nodes of a partition, or of the default one, as `described` has them or else as Slurm does.
+Cluster slurm_partition(std::string partition, const Cluster& described, Strings& busy) {
+  const slurm::Client client;
+  const slurm::NodeTable table = slurm::list_nodes(client);
+  if (partition.empty()) partition = table.default_partition;
+  if (!contains(table.partitions(), partition))
+    throw InvalidInput(fmt::format("--partition: Slurm has none named '{}'; {}", partition,
+                                   suggest(partition, table.partitions())));
+  std::vector<Node> nodes;
+  for (const auto& [name, info] : table.nodes) {
+    if (!contains(info.partitions, partition)) continue;
+    nodes.push_back(described.find(name) != nullptr ? *described.find(name) : slurm::to_node(name, info));
+    if (!nodes.back().gpus && info.gpus > 0) nodes.back().gpus = info.gpus;
+    // A node that is powered down is started for the job.
+    if (info.state != "idle" && info.state != "idle~") busy.push_back(name);
+  }
+  for (const slurm::Reservation& reservation : slurm::list_reservations(client)) {
+    if (reservation.active) busy.insert(busy.end(), reservation.nodes.begin(), reservation.nodes.end());
+  }
+  Cluster cluster(std::move(nodes));
+  if (described.nodes().empty()) topology::apply_slurm_topology(client.topology(), cluster);
+  return cluster;
+}
+
+/// By node, as the latest stored runs leave them.
+std::map<std::string, Conviction> standing_convictions(Strings& warnings) {
+  constexpr ptrdiff_t kLatestRuns = 20;
+  std::map<std::string, Conviction> standing;
+  try {
+    const StateFolder state = StateFolder::from_environment();
+    const Strings ids = state.run_ids();
+    for (auto id = ids.end() - std::min(kLatestRuns, std::ssize(ids)); id != ids.end(); ++id) {
+      const Run run = load_run(state.folder_of(*id));
+      const Verdict verdict = judge_run(run);
+      std::erase_if(standing, [&](const auto& entry) {
+        return acquitted(run, verdict, entry.first, entry.second.category, entry.second.finding.reason);
+      });
+      for (const Conviction& conviction : convictions(run, verdict))
+        standing[conviction.finding.name] = conviction;
+    }
+  } catch (const InvalidInput& error) {
+    warnings.push_back(fmt::format("not all stored runs were read for convicted nodes: {}", error.what()));
+  }
+  return standing;
+}
+
+}  // namespace
+
+PlaceInputs::PlaceInputs(const Arguments& arguments) : arguments_(arguments) {
+  if (arguments.has("file") == arguments.has("--nodes"))
+    throw InvalidInput("place needs either a workload's FILE or --nodes N");
+  if (!arguments.has("file")) return;
+  source_ = input_name(arguments.value("file"));
+  objects_ = objects_in_file(arguments.value("file"));
+  if (!arguments.has("--previous")) return;
+  const std::vector<Doc> earlier = objects_in_file(arguments.value("--previous"));
+  const Doc* before = placement::workload_object(earlier, input_name(arguments.value("--previous")));
+  for (const Doc* object : {before, manifest()}) {
+    if (object == nullptr || (*object)["kind"].text() != "PodCliqueSet")
+      throw InvalidInput("--previous compares two versions of a PodCliqueSet");
+  }
+  placement::check_update(*before, *manifest(), source_);
+}
+
+const Doc* PlaceInputs::manifest() const {
+  return arguments_.has("file") ? placement::workload_object(objects_, source_) : nullptr;
+}
+
+const kube::Client& PlaceInputs::client() {
+  try {
+    if (!client_) client_.emplace(kube::load_config(chosen_cluster(arguments_)));
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(fmt::format("{}\nTo work from files, give --inventory and --topology", error.what()));
+  }
+  return *client_;
+}
+
+const Cluster& PlaceInputs::cluster() {
+  if (cluster_) return *cluster_;
+  if (is_live() && !arguments_.has("--inventory"))
+    return cluster_.emplace(gate::cluster_of(client().list(kube::kNodes)));
+  topology::Graph graph = topology::merge(read_source_files(arguments_.all("--inventory")));
+  warnings.insert(warnings.end(), graph.warnings.begin(), graph.warnings.end());
+  if (is_on_slurm())
+    return cluster_.emplace(slurm_partition(arguments_.value("--partition"), graph.cluster, busy_));
+  if (graph.cluster.nodes().empty())
+    throw InvalidInput(fmt::format("{} lists no node", join(arguments_.all("--inventory"), " and ")));
+  return cluster_.emplace(std::move(graph.cluster));
+}
+
+std::vector<placement::Topology> PlaceInputs::topologies() {
+  std::vector<placement::Topology> found;
+  const auto take = [&](const std::vector<Doc>& objects, const std::string& source) {
+    for (const Doc& object : objects) {
+      if (!placement::is_topology(object)) continue;
+      placement::Topology topology = placement::read_topology(object, source);
+      const auto same = std::ranges::find(found, topology.name, &placement::Topology::name);
+      if (same != found.end() &&
+          (same->levels != topology.levels || same->preferred_domain != topology.preferred_domain))
+        throw InvalidInput(fmt::format("{}: a second, different topology is named '{}'",
+                                       place(source, object.line()), topology.name));
+      if (same == found.end()) found.push_back(std::move(topology));
+    }
+  };
+  take(objects_, source_);
+  for (const std::string& path : arguments_.all("--topology")) {
+    const std::vector<Doc> objects = objects_in_file(path);
+    if (std::ranges::none_of(objects, placement::is_topology))
+      throw InvalidInput(
+          fmt::format("{} holds no ClusterTopology or ClusterTopologyBinding", input_name(path)));
+    take(objects, input_name(path));
+  }
+  return found.empty() && is_live() ? gate::list_topologies(client(), warnings) : found;
+}
+
+const std::vector<Doc>& PlaceInputs::running() {
+  if (running_) return *running_;
+  running_.emplace();
+  for (const std::string& path : arguments_.all("--pods")) {
+    for (Doc& object : objects_in_file(path)) {
+      if (object["kind"].text() != "Pod" && object["kind"].text() != "PodGang")
+        throw InvalidInput(fmt::format("{}: expected Pods, as `kubectl get pods -A -o json` prints",
+                                       place(input_name(path), object.line())));
+      running_->push_back(std::move(object));
+    }
+  }
+  if (!is_live() || arguments_.has("--pods")) return *running_;
+  if (!arguments_.has("--audit"))
+    return *running_ = client().list(kube::kPods, {.fields = gate::kOccupantFields});
+  std::string space =
+      objects_.empty() ? ""
+                       : (manifest() != nullptr ? *manifest() : objects_[0])["metadata"]["namespace"].text();
+  if (space.empty()) space = client().config().space;
+  *running_ = client().list(kube::kPods, {.space = space});
+  if (const auto kind = client().discover("scheduler.grove.io/v1alpha1", "PodGang"))
+    client().for_each(*kind, {.space = space}, [&](Doc gang) { running_->push_back(std::move(gang)); });
+  return *running_;
+}
+
+placement::Workload PlaceInputs::workload() {
+  placement::Reading reading{
+      .source = source_,
+      .topologies = topologies(),
+      .fallback_topology = arguments_.value("--topology-name"),
+      .annotations = annotations_of_flags(arguments_),
+      .space = client_ ? client_->config().space : arguments_.value("--namespace", "default")};
+  const bool packs = arguments_.has("--require") || arguments_.has("--prefer") || arguments_.has("--pack");
+  if (packs && reading.topologies.empty()) reading.topologies = {placement::evident_topology(cluster())};
+  if (packs && reading.fallback_topology.empty() && reading.topologies.size() == 1)
+    reading.fallback_topology = reading.topologies[0].name;
+  if (arguments_.has("--audit")) {
+    if (is_live() && !arguments_.has("--pods")) reading.space = client().config().space;
+    reading.running = &running();
+  }
+  if (arguments_.has("file")) return placement::read_workload(objects_, reading);
+  if (!reading.fallback_topology.empty())
+    reading.annotations[placement::kTopologyAnnotation] = reading.fallback_topology;
+  return placement::whole_nodes(place_count(arguments_, "--nodes", 1),
+                                place_count(arguments_, "--gpus-per-node", 0), reading);
+}
+
+void PlaceInputs::avoid_convicted(placement::Site& site) {
+  Strings avoided;
+  for (const auto& [node, conviction] : standing_convictions(warnings)) {
+    if (site.index_of(node) < 0) continue;
+    site.avoid(node, "convicted by muster");
+    avoided.push_back(node);
+  }
+  if (!avoided.empty())
+    warnings.push_back(fmt::format("avoiding {}, convicted in stored runs (--ignore-convictions)",
+                                   compress_hostlist(avoided)));
+}
+
+placement::Site PlaceInputs::site() {
+  placement::Site site(cluster());
+  if (arguments_.has("--audit")) return site;
+  std::set<kube::Key> counted;
+  for (const std::vector<Doc>* objects : {&running(), &std::as_const(objects_)}) {
+    for (const Doc& pod : *objects) {
+      const std::string node = pod["spec"]["nodeName"].text();
+      if (pod["kind"].text() == "Pod" && !node.empty() &&
+          counted.insert({placement::space_of(pod), kube::key_of(pod).name}).second)
+        site.occupy(pod, node);
+    }
+  }
+  for (const std::string& list : arguments_.all("--exclude")) {
+    for (const std::string& node : expand_hostlist(list)) site.avoid(node, "excluded");
+  }
+  for (const std::string& node : busy_) site.avoid(node, "not idle");
+  if (!arguments_.has("--ignore-convictions")) avoid_convicted(site);
+  return site;
+}
+
+}  // namespace muster

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/command_line.h"
+#include "kube/client.h"
+#include "place/read/reading.h"
+#include "place/site.h"
+
+namespace muster {
+
+/// What `muster place` works on, from files or else from a live cluster, each part read when it is first
+/// needed. Throws InvalidInput or CouldNotTest.
+class PlaceInputs {
+ public:
+  explicit PlaceInputs(const Arguments& arguments);
+
+  /// The workload's own object. Null for bare pods and for --nodes.
+  const Doc* manifest() const;
+  placement::Workload workload();
+  /// With the running pods on it, and without the nodes to avoid.
+  placement::Site site();
+  /// The cluster's Pods, and for an audit its PodGangs.
+  const std::vector<Doc>& running();
+
+  /// What the user should know about the inputs.
+  Strings warnings;
+
+ private:
+  bool is_on_slurm() const { return arguments_.value("--backend") == "slurm"; }
+  /// Whether a Kubernetes cluster is asked.
+  bool is_live() const {
+    return arguments_.has("--backend") ? !is_on_slurm() : !arguments_.has("--inventory");
+  }
+  const kube::Client& client();
+  const Cluster& cluster();
+  std::vector<placement::Topology> topologies();
+  void avoid_convicted(placement::Site& site);
+
+  const Arguments& arguments_;
+  std::string source_;
+  std::vector<Doc> objects_;
+  std::optional<kube::Client> client_;
+  std::optional<Cluster> cluster_;
+  /// On Slurm, the nodes that are not idle.
+  Strings busy_;
+  std::optional<std::vector<Doc>> running_;
+};
+
+}  // namespace muster

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "place/placement.h"
+
+namespace muster {
+
+/// A placement or an audit for a terminal. `verdict` follows the workload's name.
+std::string placement_to_text(const placement::Workload& workload, const placement::Placement& placement,
+                              const std::string& verdict, bool good, bool colour);
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(gate USES muster::place muster::crd)

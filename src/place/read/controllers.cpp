@@ -1,0 +1,209 @@
+#include "place/read/controllers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "groups/membership.h"
+#include "place/read/manifest_parts.h"
+
+namespace muster::placement {
+namespace {
+
+/// A member that has to be a map.
+Doc& part_of(Doc& parent, const char* key, const Reading& reading) {
+  Doc* part = parent.find(key);
+  if (part == nullptr || !part->is_object())
+    throw fault_at(reading, parent, fmt::format("'{}' is missing", key));
+  return *part;
+}
+
+RoleTemplate job_role(std::string role, Doc& spec, const Reading& reading) {
+  const int64_t parallel = count_in(reading, spec, "parallelism", 1);
+  return {.role = std::move(role),
+          .pod_template = &part_of(spec, "template", reading),
+          .pods = std::min(parallel, count_in(reading, spec, "completions", parallel))};
+}
+
+std::vector<RoleTemplate> job_set_roles(Doc& spec, const Reading& reading) {
+  std::vector<RoleTemplate> roles;
+  for (const Doc& item : spec["replicatedJobs"].items()) {
+    // Doc gives no changeable items, and `spec` is not constant.
+    Doc& job = const_cast<Doc&>(item);
+    Doc& job_template = part_of(job, "template", reading);
+    const std::string name = job["name"].text();
+    if (name.empty() || std::ranges::count(roles, name, &RoleTemplate::role) > 0)
+      throw fault_at(reading, job, "each replicated job needs a name of its own");
+    RoleTemplate& role = roles.emplace_back(job_role(name, part_of(job_template, "spec", reading), reading));
+    role.copies = count_in(reading, job, "replicas", 1);
+    role.annotations = job_template["metadata"]["annotations"];
+  }
+  return roles;
+}
+
+std::vector<RoleTemplate> leader_worker_roles(Doc& spec, const Reading& reading) {
+  Doc& group = part_of(spec, "leaderWorkerTemplate", reading);
+  const int64_t groups = count_in(reading, spec, "replicas", 1);
+  const int64_t size = count_in(reading, group, "size", 1, 1);
+  Doc* worker = &part_of(group, "workerTemplate", reading);
+  if (!group["leaderTemplate"].is_object()) return {{"worker", worker, groups, size}};
+  return {{"leader", group.find("leaderTemplate"), groups, 1}, {"worker", worker, groups, size - 1, 1}};
+}
+
+std::vector<RoleTemplate> kubeflow_roles(Doc& spec, const char* key, const Reading& reading) {
+  const bool launcher_works = spec["runLauncherAsWorker"].boolean();
+  Doc& replica_specs = part_of(spec, key, reading);
+  std::vector<RoleTemplate> roles;
+  for (const auto& [type, written] : replica_specs.members()) {
+    const std::string role = to_lower(type);
+    roles.push_back({.role = role,
+                     .pod_template = &part_of(*replica_specs.find(type), "template", reading),
+                     .pods = count_in(reading, written, "replicas", 1),
+                     .first_index = launcher_works && role == "worker" ? 1 : 0});
+  }
+  return roles;
+}
+
+const char* owner_label_of(const std::string& kind) {
+  if (kind == "JobSet") return "jobset.sigs.k8s.io/jobset-name";
+  if (kind == "LeaderWorkerSet") return "leaderworkerset.sigs.k8s.io/name";
+  return kind == "Job" ? kJobNameLabel : "training.kubeflow.org/job-name";
+}
+
+/// `job` counts the copies of all roles so far.
+Doc made_pod(const Doc& object, const RoleTemplate& role, int64_t copy, int64_t job, int64_t pod) {
+  const std::string kind = object["kind"].text();
+  const std::string owner = object["metadata"]["name"].text();
+  const std::string index = std::to_string(role.first_index + pod);
+  Doc labels = (*role.pod_template)["metadata"]["labels"];
+  labels.set(owner_label_of(kind), owner);
+  std::string name;
+  if (kind == "LeaderWorkerSet") {
+    name = index == "0" ? fmt::format("{}-{}", owner, copy) : fmt::format("{}-{}-{}", owner, copy, index);
+    labels.set(kLwsGroupLabel, std::to_string(copy));
+    labels.set(kLwsWorkerLabel, index);
+  } else if (kind.starts_with("Job")) {
+    const std::string job_name = kind == "Job" ? owner : fmt::format("{}-{}-{}", owner, role.role, copy);
+    name = fmt::format("{}-{}", job_name, index);
+    for (const char* key : {kJobNameLabel, "job-name"}) labels.set(key, job_name);
+    labels.set(kCompletionIndexKey, index);
+    if (kind == "JobSet") {
+      labels.set(kJobSetRoleLabel, role.role);
+      labels.set("jobset.sigs.k8s.io/job-index", std::to_string(copy));
+      labels.set(kJobSetIndexLabel, std::to_string(job));
+    }
+  } else {
+    name = role.role == "launcher" ? owner + "-launcher" : fmt::format("{}-{}-{}", owner, role.role, pod);
+    labels.set(kReplicaTypeLabel, role.role);
+    labels.set(kReplicaIndexLabel, index);
+  }
+  Doc made = Doc::object(
+      {{"metadata", Doc::object({{"name", name},
+                                 {"labels", std::move(labels)},
+                                 {"annotations", (*role.pod_template)["metadata"]["annotations"]}})},
+       {"spec", (*role.pod_template)["spec"]}});
+  made.set_line(role.pod_template->line());
+  return made;
+}
+
+void inherit_annotations(Doc& pod, const Doc& annotations) {
+  Doc own = pod["metadata"]["annotations"];
+  for (const auto& [key, value] : annotations.members()) {
+    if (!own.has(key) && !key.starts_with("kubectl.")) own.set(key, value);
+  }
+  pod.find("metadata")->set("annotations", std::move(own));
+}
+
+/// The indices that controllers label their pods with, the slowest first.
+std::vector<int64_t> rank_key(const Doc& pod) {
+  const Doc& metadata = pod["metadata"];
+  const std::string role = role_of_pod(pod);
+  std::vector<int64_t> key;
+  for (const char* label : {kNodeRankKey, "grove.io/podcliqueset-replica-index", kLwsGroupLabel,
+                            kJobSetIndexLabel, kReplicaTypeLabel, kReplicaIndexLabel, kLwsWorkerLabel,
+                            kCompletionIndexKey, "apps.kubernetes.io/pod-index"}) {
+    const Doc& value = metadata[metadata["labels"].has(label) ? "labels" : "annotations"][label];
+    const bool leads = role == "master" || role == "launcher";
+    key.push_back(label == kReplicaTypeLabel ? int64_t{leads ? 0 : 1} : parse_int(value.text()).value_or(0));
+  }
+  return key;
+}
+
+}  // namespace
+
+const Strings& controller_kinds() {
+  static const Strings kinds = {"JobSet", "Job", "LeaderWorkerSet", "PyTorchJob", "MPIJob"};
+  return kinds;
+}
+
+std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading) {
+  const std::string kind = object["kind"].text();
+  Doc& spec = part_of(object, "spec", reading);
+  if (kind == "Job") return {job_role("pod", spec, reading)};
+  if (kind == "JobSet") return job_set_roles(spec, reading);
+  if (kind == "LeaderWorkerSet") return leader_worker_roles(spec, reading);
+  return kubeflow_roles(spec, kind == "MPIJob" ? "mpiReplicaSpecs" : "pytorchReplicaSpecs", reading);
+}
+
+std::vector<Doc> pods_of_controller(Doc object, const Reading& reading) {
+  const std::vector<RoleTemplate> roles = role_templates(object, reading);
+  std::vector<Doc> pods;
+  if (reading.running != nullptr) {
+    for (const Doc* pod : live_pods(reading, space_for(object, reading))) {
+      if ((*pod)["metadata"]["labels"][owner_label_of(object["kind"].text())].text() ==
+          object["metadata"]["name"].text())
+        pods.push_back(*pod);
+    }
+  } else {
+    int64_t job = 0;
+    for (const RoleTemplate& role : roles) {
+      check_pod_count(std::ssize(pods) + role.copies * role.pods);
+      for (int64_t copy = 0; copy < role.copies; ++copy, ++job) {
+        for (int64_t pod = 0; pod < role.pods; ++pod) pods.push_back(made_pod(object, role, copy, job, pod));
+      }
+    }
+  }
+  for (Doc& pod : pods) {
+    const auto role = std::ranges::find(roles, role_of_pod(pod), &RoleTemplate::role);
+    if (role != roles.end()) {
+      inherit_annotations(pod, (*role->pod_template)["metadata"]["annotations"]);
+      inherit_annotations(pod, role->annotations);
+    }
+    inherit_annotations(pod, object["metadata"]["annotations"]);
+    pod.find("metadata")->set("namespace", space_for(object, reading));
+  }
+  return pods;
+}
+
+std::string role_of_pod(const Doc& pod) {
+  const Doc& labels = pod["metadata"]["labels"];
+  for (const char* key : {kJobSetRoleLabel, kReplicaTypeLabel, "training.kubeflow.org/job-role"}) {
+    if (labels.has(key)) return to_lower(labels[key].text());
+  }
+  if (!labels.has(kLwsWorkerLabel)) return "pod";
+  return labels[kLwsWorkerLabel].text() == "0" ? "leader" : "worker";
+}
+
+void sort_by_rank(std::vector<Doc>& pods, RankOrder order) {
+  struct Ranked {
+    std::vector<int64_t> key;
+    std::string host;
+    Doc* pod;
+  };
+  std::vector<Ranked> ranked;
+  for (Doc& pod : pods) {
+    const std::string host = pod["spec"]["hostname"].text();
+    ranked.push_back({order == RankOrder::kIndex ? rank_key(pod) : std::vector<int64_t>(),
+                      host.empty() ? pod["metadata"]["name"].text() : host, &pod});
+  }
+  std::stable_sort(ranked.begin(), ranked.end(), [&](const Ranked& a, const Ranked& b) {
+    if (a.key != b.key) return a.key < b.key;
+    return order == RankOrder::kString ? a.host < b.host : natural_less(a.host, b.host);
+  });
+  std::vector<Doc> sorted;
+  sorted.reserve(pods.size());
+  for (const Ranked& entry : ranked) sorted.push_back(std::move(*entry.pod));
+  pods = std::move(sorted);
+}
+
+}  // namespace muster::placement

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "place/read/reading.h"
+
+// The pods that Kubernetes' batch controllers make.
+
+namespace muster::placement {
+
+inline constexpr const char* kJobNameLabel = "batch.kubernetes.io/job-name";
+inline constexpr const char* kCompletionIndexKey = "batch.kubernetes.io/job-completion-index";
+inline constexpr const char* kJobSetRoleLabel = "jobset.sigs.k8s.io/replicatedjob-name";
+inline constexpr const char* kJobSetIndexLabel = "jobset.sigs.k8s.io/job-global-index";
+inline constexpr const char* kExclusiveAnnotation = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+inline constexpr const char* kReplicaTypeLabel = "training.kubeflow.org/replica-type";
+inline constexpr const char* kReplicaIndexLabel = "training.kubeflow.org/replica-index";
+inline constexpr const char* kLwsGroupLabel = "leaderworkerset.sigs.k8s.io/group-index";
+inline constexpr const char* kLwsWorkerLabel = "leaderworkerset.sigs.k8s.io/worker-index";
+
+/// One pod template of a manifest.
+struct RoleTemplate {
+  std::string role;
+  /// With its `metadata` and `spec`.
+  Doc* pod_template = nullptr;
+  /// So many Jobs or groups, each of so many pods.
+  int64_t copies = 1;
+  int64_t pods = 1;
+  /// The index label of its first pod: 1 where a leader or launcher has taken 0.
+  int64_t first_index = 0;
+  /// Those of a replicated job.
+  Doc annotations;
+};
+
+/// JobSet, Job, LeaderWorkerSet, PyTorchJob and MPIJob.
+const Strings& controller_kinds();
+
+// For an object of one of those kinds. Each throws InvalidInput.
+
+/// They point into `object`.
+std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading);
+/// The pods that it would make, named as their hosts are; or for an audit, those that it did make. They have
+/// its annotations too, where they lack their own.
+std::vector<Doc> pods_of_controller(Doc object, const Reading& reading);
+
+/// The role of a Pod object, as role_templates names it; "pod" if no controller gave it one.
+std::string role_of_pod(const Doc& pod);
+/// Sorts Pod objects as their launcher ranks them.
+void sort_by_rank(std::vector<Doc>& pods, RankOrder order);
+
+}  // namespace muster::placement

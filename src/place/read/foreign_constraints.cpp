@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "doc/parse.h"
+#include "place/read/controllers.h"
+#include "place/read/foreign_keys.h"
+#include "place/read/manifest_parts.h"
+#include "place/read/pod_gang.h"
+
+namespace muster::placement {
+namespace {
+
+class ForeignReader {
+ public:
+  ForeignReader(PodGang& gang, const Reading& reading)
+      : gang_(gang), workload_(gang.workload), reading_(reading) {}
+
+  void read_exclusive_jobs() {
+    constexpr const char* kJobKeyLabel = "jobset.sigs.k8s.io/job-key";
+    const auto job_of = [&](size_t pod) {
+      return gang_.pods[pod]["metadata"]["labels"][kJobNameLabel].text();
+    };
+    for (const GroupId group : annotated("exclusive-job", kExclusiveAnnotation, job_of)) {
+      const int pod = workload_.pods_of(group)[0];
+      const std::string key = gang_.annotation(pod, kExclusiveAnnotation);
+      add(group, key, true).exclusive = true;
+      // JobSet's webhook keeps a job away from those of other JobSets in this way.
+      std::vector<PodTerm>& terms = workload_.needs[workload_.pods[pod].needs].anti_affinity;
+      if (!workload_.pods[pod].labels.contains(kJobKeyLabel) && (terms.empty() || !terms.back().any_space))
+        terms.push_back({.key = key, .selector = Selector{{kJobKeyLabel, "Exists"}}, .any_space = true});
+    }
+  }
+
+  void read_kai() {
+    for (const auto& [annotation, required] : {std::pair(kKaiRequired, true), {kKaiPreferred, false}}) {
+      if (const std::string key = gang_.annotation(0, annotation); !key.empty()) add({}, key, required);
+    }
+  }
+
+  void read_kueue() {
+    for (const auto& [annotation, required] : {std::pair(kKueueRequired, true), {kKueuePreferred, false}}) {
+      const auto pod_set_of = [&](size_t pod) {
+        const std::string shared = gang_.annotation(pod, kKueueGroup);
+        return (shared.empty() ? workload_.pods[pod].role : shared) + replica_of(pod);
+      };
+      for (const GroupId group : annotated(required ? "podset" : "preferred-podset", annotation, pod_set_of))
+        add(group, gang_.annotation(workload_.pods_of(group)[0], annotation), required);
+    }
+    std::map<std::string, std::vector<size_t>> pod_sets;
+    for (size_t pod = 0; pod < gang_.pods.size(); ++pod)
+      pod_sets[workload_.pods[pod].role + replica_of(pod)].push_back(pod);
+    for (const auto& [name, pods] : pod_sets) {
+      for (const Doc& layer : slice_layers(pods[0])) add_slices(name, pods, layer);
+    }
+  }
+
+  void read_native(const std::vector<Doc>& companions) {
+    const auto pod_group_of = [&](size_t pod) {
+      return gang_.pods[pod]["spec"]["schedulingGroup"]["podGroupName"].text();
+    };
+    for (const GroupId group : gang_.group_by("podgroup", pod_group_of)) {
+      const std::string name = pod_group_of(workload_.pods_of(group)[0]);
+      const auto found = std::ranges::find_if(companions, [&](const Doc& object) {
+        return object["kind"].text() == "PodGroup" && object["metadata"]["name"].text() == name;
+      });
+      if (found == companions.end()) {
+        workload_.warnings.push_back(
+            fmt::format("the PodGroup {} was not given, so its constraints are not known", name));
+        continue;
+      }
+      for (const Doc& level : (*found)["spec"]["schedulingConstraints"]["topology"].items())
+        add(group, level["key"].text(), true);
+    }
+  }
+
+ private:
+  /// Each group of a LeaderWorkerSet is a workload of its own to Kueue.
+  std::string replica_of(size_t pod) const {
+    const std::string index = gang_.pods[pod]["metadata"]["labels"][kLwsGroupLabel].text();
+    return index.empty() ? "" : "-" + index;
+  }
+
+  std::vector<GroupId> annotated(const std::string& kind, const char* annotation,
+                                 const std::function<std::string(size_t)>& name_of) {
+    return gang_.group_by(
+        kind, [&](size_t pod) { return gang_.annotation(pod, annotation).empty() ? "" : name_of(pod); });
+  }
+
+  Doc::Array slice_layers(size_t pod) const {
+    if (const std::string key = gang_.annotation(pod, kKueueSliceRequired); !key.empty())
+      return {Doc::object({{"topology", key}, {"size", gang_.annotation(pod, kKueueSliceSize)}})};
+    const std::string layers = gang_.annotation(pod, kKueueSliceLayers);
+    return layers.empty() ? Doc::Array() : parse_json(layers, kKueueSliceLayers).items();
+  }
+
+  void add_slices(const std::string& pod_set, const std::vector<size_t>& pods, const Doc& layer) {
+    const std::string stated = layer["size"].text();
+    const auto job_of = [&](size_t pod) {
+      return gang_.pods[pod]["metadata"]["labels"][kJobNameLabel].text();
+    };
+    // A JobSet's slices are its Jobs unless it says otherwise.
+    const int64_t size =
+        stated.empty() ? std::ranges::count(pods, job_of(pods[0]), job_of) : parse_int(stated).value_or(0);
+    if (size < 1) throw InvalidInput(fmt::format("the slice size '{}' of {} is no count", stated, pod_set));
+    const auto slice_of = [&](size_t pod) {
+      const auto found = std::ranges::lower_bound(pods, pod);
+      return found == pods.end() || *found != pod ? "" : std::to_string((found - pods.begin()) / size);
+    };
+    for (const GroupId group : gang_.group_by(fmt::format("{}-slice-of-{}", pod_set, size), slice_of))
+      add(group, layer["topology"].text(), true);
+  }
+
+  Constraint& add(GroupId group, const std::string& key, bool required) {
+    if (key.empty())
+      throw InvalidInput(fmt::format("a constraint of {} names no node label", workload_.name_of(group)));
+    // A topology that has the label gives the levels to widen through, but no preference: nobody opted in.
+    for (const Topology& topology : reading_.topologies) {
+      if (workload_.topology.levels.empty() && topology.depth_of(key) > 0)
+        workload_.topology = {.name = topology.name, .levels = topology.levels};
+    }
+    return workload_.constraints.emplace_back(Constraint{group, level_of_key(workload_, key), required});
+  }
+
+  PodGang& gang_;
+  Workload& workload_;
+  const Reading& reading_;
+};
+
+}  // namespace
+
+void add_foreign_constraints(PodGang& gang, const Reading& reading, const std::vector<Doc>& companions) {
+  ForeignReader reader(gang, reading);
+  reader.read_exclusive_jobs();
+  reader.read_kai();
+  reader.read_kueue();
+  reader.read_native(companions);
+}
+
+}  // namespace muster::placement

@@ -1,0 +1,200 @@
+#include "place/read/pod_gang.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "doc/fields.h"
+#include "doc/write.h"
+#include "place/gate_contract.h"
+#include "place/read/controllers.h"
+#include "place/read/manifest_parts.h"
+#include "place/site.h"
+
+namespace muster::placement {
+namespace {
+
+/// An annotation that speaks for the whole gang. The pods that have it must agree.
+std::string gang_setting(const PodGang& gang, const Reading& reading, const char* key) {
+  if (const auto given = reading.annotations.find(key); given != reading.annotations.end())
+    return given->second;
+  std::string setting;
+  for (size_t pod = 0; pod < gang.pods.size(); ++pod) {
+    const std::string own(trim(gang.annotation(pod, key)));
+    if (!own.empty() && !setting.empty() && own != setting)
+      throw InvalidInput(fmt::format("the pods disagree on {}: '{}' and '{}'", key, setting, own));
+    if (!own.empty()) setting = own;
+  }
+  return setting;
+}
+
+void describe_pods(PodGang& gang, const Reading& reading) {
+  Workload& workload = gang.workload;
+  std::map<std::string, size_t> known_needs;
+  for (const Doc& pod : gang.pods) {
+    const std::string name = pod["metadata"]["name"].text();
+    // Only what bears on placement, so that like pods share their needs.
+    Doc spec = pod["spec"];
+    for (const char* key : {"nodeName", "hostname", "subdomain", "schedulingGates"}) spec.erase(key);
+    try {
+      PodNeeds needs = read_pod_needs(spec);
+      const std::string likeness =
+          to_json(Doc::array({to_doc(needs.requests), spec["nodeSelector"], spec["affinity"],
+                              spec["tolerations"], to_doc(needs.unweighed), role_of_pod(pod)}));
+      const auto [entry, is_new] = known_needs.try_emplace(likeness, workload.needs.size());
+      if (is_new) workload.needs.push_back(std::move(needs));
+      workload.pods.push_back({.name = name,
+                               .role = role_of_pod(pod),
+                               .labels = from_doc<Labels>(pod["metadata"]["labels"]),
+                               .needs = entry->second,
+                               .node = pod["spec"]["nodeName"].text()});
+    } catch (const InvalidInput& error) {
+      throw fault_at(reading, pod, fmt::format("pod {}: {}", name, error.what()));
+    }
+  }
+}
+
+/// "tp=host, ep=clique, ep=host:preferred"
+std::vector<std::pair<std::string, Pack>> read_pack_groups(std::string_view text) {
+  std::vector<std::pair<std::string, Pack>> packs;
+  for (const std::string_view item : split(text, ',')) {
+    if (trim(item).empty()) continue;
+    const auto sides = split(item, '=');
+    const auto words = split(sides.back(), ':');
+    const std::string_view strength = words.size() == 2 ? trim(words[1]) : "required";
+    if (sides.size() != 2 || words.size() > 2 || words.empty() || trim(words[0]).empty() ||
+        (strength != "required" && strength != "preferred"))
+      throw InvalidInput(
+          fmt::format("expected KIND=DOMAIN or KIND=DOMAIN:preferred, but found '{}'", trim(item)));
+    const std::string kind(trim(sides[0]));
+    auto pack = std::ranges::find(packs, kind, &std::pair<std::string, Pack>::first);
+    if (pack == packs.end()) pack = packs.insert(pack, {kind, {}});
+    std::string& domain = strength == "required" ? pack->second.required : pack->second.preferred;
+    if (!domain.empty()) throw InvalidInput(fmt::format("'{}' has two {} domains", kind, strength));
+    domain = trim(words[0]);
+  }
+  return packs;
+}
+
+/// The kinds that pods have by their controller, each with the label that tells their groups apart.
+const std::map<std::string, std::string>& controller_group_labels() {
+  static const std::map<std::string, std::string> labels = {
+      {"job", kJobNameLabel}, {"replica", kLwsGroupLabel}, {"role", ""}};
+  return labels;
+}
+
+/// The tree that preflight tests. Pods hold a rank for each GPU; where others have GPUs, one without holds
+/// none.
+void build_layout(PodGang& gang, const Reading& reading) {
+  Workload& workload = gang.workload;
+  const auto gpus_of = [&](const WorkloadPod& pod) {
+    const Amounts& requests = workload.needs[pod.needs].requests;
+    return requests.contains(kGpuResource) ? requests.at(kGpuResource) : 0;
+  };
+  const bool any_gpus = std::ranges::any_of(workload.pods, gpus_of);
+  const std::string stated = gang_setting(gang, reading, kRanksPerPodAnnotation);
+  const int64_t each = parse_int(stated).value_or(0);
+  if (!stated.empty() && each < 1)
+    throw InvalidInput(fmt::format("{}: '{}' is no count", kRanksPerPodAnnotation, stated));
+  Roster roster;
+  for (int index = 0; index < std::ssize(workload.pods); ++index) {
+    const int64_t gpus = gpus_of(workload.pods[index]);
+    const int64_t ranks = any_gpus && gpus == 0 ? 0 : each > 0 ? each : std::max<int64_t>(gpus, 1);
+    if (ranks > kMaxWorldSize - std::ssize(workload.pod_of_rank))
+      throw InvalidInput(fmt::format("a job may have at most {} ranks", kMaxWorldSize));
+    if (ranks == 0) continue;
+    GangMember& member =
+        roster.members.emplace_back(GangMember{.name = workload.pods[index].name, .pod = gang.pods[index]});
+    for (int64_t local = 0; local < ranks; ++local) {
+      member.ranks.push_back(static_cast<int>(workload.pod_of_rank.size()));
+      workload.pod_of_rank.push_back(index);
+    }
+  }
+  workload.tree = build_tree(reading.layout ? *reading.layout : layout_of_pod(roster.members[0].pod), roster);
+}
+
+std::vector<GroupId> groups_of_kind(PodGang& gang, const std::string& kind) {
+  const GroupTree& tree = gang.workload.tree;
+  std::vector<GroupId> groups;
+  if (const GroupKind* found = tree.find(kind)) {
+    for (size_t index = 0; index < found->groups.size(); ++index)
+      groups.push_back({static_cast<int>(found - tree.kinds.data()), index});
+  } else if (const auto label = controller_group_labels().find(kind);
+             label != controller_group_labels().end()) {
+    groups = gang.group_by(kind, [&](size_t pod) {
+      return kind == "role" ? gang.workload.pods[pod].role
+                            : gang.pods[pod]["metadata"]["labels"][label->second].text();
+    });
+  }
+  if (!groups.empty()) return groups;
+  Strings known = {"role"};
+  for (const GroupKind& other : tree.kinds) {
+    if (!other.groups.empty() && other.name != "role") known.push_back(other.name);
+  }
+  throw InvalidInput(fmt::format("the pods form no groups of the kind '{}'; {}", kind, suggest(kind, known)));
+}
+
+void add_own_constraints(PodGang& gang, const Reading& reading) {
+  Workload& workload = gang.workload;
+  const Pack whole{gang_setting(gang, reading, kRequiredAnnotation),
+                   gang_setting(gang, reading, kPreferredAnnotation)};
+  const auto packs = read_pack_groups(gang_setting(gang, reading, kPackGroupsAnnotation));
+  if (std::ranges::any_of(packs,
+                          [](const auto& pack) { return !controller_group_labels().contains(pack.first); }))
+    build_layout(gang, reading);
+  workload.rank_remaining_pods();
+
+  std::string topology = gang_setting(gang, reading, kTopologyAnnotation);
+  if (topology.empty() && whole.required.empty() && whole.preferred.empty() && packs.empty()) return;
+  if (topology.empty()) topology = reading.fallback_topology;
+  if (topology.empty())
+    throw InvalidInput(fmt::format("the pods name domains, but no topology in {}", kTopologyAnnotation));
+  workload.topology = find_topology(reading.topologies, topology);
+  constrain(workload, {}, whole);
+  for (const auto& [kind, pack] : packs) {
+    try {
+      check_within(workload.topology, pack, whole, "the gang");
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(fmt::format("{}: {}", kind, error.what()));
+    }
+    for (const GroupId group : groups_of_kind(gang, kind)) constrain(workload, group, pack);
+  }
+}
+
+}  // namespace
+
+std::vector<GroupId> PodGang::group_by(const std::string& kind,
+                                       const std::function<std::string(size_t pod)>& name_of) {
+  std::map<std::string, size_t> index_of;
+  std::vector<std::pair<std::string, std::vector<int>>> named_pods;
+  for (size_t pod = 0; pod < pods.size(); ++pod) {
+    const std::string name = name_of(pod);
+    if (name.empty()) continue;
+    const auto [entry, is_new] = index_of.try_emplace(name, named_pods.size());
+    if (is_new) named_pods.emplace_back(name, std::vector<int>());
+    named_pods[entry->second].second.push_back(static_cast<int>(pod));
+  }
+  std::vector<GroupId> groups;
+  if (named_pods.empty()) return groups;
+  const int added = workload.add_kind(kind, "", named_pods);
+  for (size_t index = 0; index < named_pods.size(); ++index) groups.push_back({added, index});
+  return groups;
+}
+
+Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading& reading,
+                   const std::vector<Doc>& companions) {
+  check_pod_count(std::ssize(pods));
+  PodGang gang{std::move(pods), {.kind = kGangKind, .space = reading.space, .name = name}};
+  if (gang.pods.empty()) return std::move(gang.workload);
+  gang.workload.space = space_for(gang.pods[0], reading);
+  gang.workload.priority_class = gang.pods[0]["spec"]["priorityClassName"].text();
+  const std::string order = gang_setting(gang, reading, kRankOrderAnnotation);
+  sort_by_rank(gang.pods, order.empty() ? RankOrder::kIndex : from_doc<RankOrder>(order));
+  describe_pods(gang, reading);
+  add_own_constraints(gang, reading);
+  add_foreign_constraints(gang, reading, companions);
+  constrain_by_affinity(gang.workload);
+  return std::move(gang.workload);
+}
+
+}  // namespace muster::placement

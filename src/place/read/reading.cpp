@@ -1,0 +1,124 @@
+#include "place/read/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "place/gate_contract.h"
+#include "place/read/controllers.h"
+#include "place/read/manifest_parts.h"
+#include "place/site.h"
+
+namespace muster::placement {
+namespace {
+
+Workload read_bare_pods(const std::vector<Doc>& objects, const Reading& reading) {
+  std::vector<Doc> pods;
+  std::set<std::string> gangs;
+  std::set<std::string> names;
+  for (const Doc& object : objects) {
+    if (object["kind"].text() != "Pod" || has_ended(object)) continue;
+    const std::string name = object["metadata"]["name"].text();
+    if (name.empty() || !names.insert(name).second)
+      throw fault_at(reading, object, "each pod needs a name of its own");
+    pods.push_back(object);
+    gangs.insert(object["metadata"]["labels"][kGangLabel].text());
+  }
+  if (gangs.size() > 1)
+    throw InvalidInput(fmt::format("{}: the pods differ in the label {}", reading.source, kGangLabel));
+  if (reading.running != nullptr && !pods.empty()) {
+    for (const Doc* running : live_pods(reading, space_for(pods[0], reading))) {
+      const auto name_of_pod = [](const Doc& pod) { return pod["metadata"]["name"].text(); };
+      if (names.contains(name_of_pod(*running)))
+        *std::ranges::find(pods, name_of_pod(*running), name_of_pod) = *running;
+    }
+  }
+  return read_pods(gangs.empty() || gangs.begin()->empty() ? "gang" : *gangs.begin(), std::move(pods),
+                   reading, objects);
+}
+
+/// One that has not opted in gets no constraints, but should not break up large domains either.
+void lend_levels(Workload& workload, const Reading& reading) {
+  if (workload.topology.levels.empty() && workload.constraints.empty() && reading.topologies.size() == 1)
+    workload.topology.levels = reading.topologies[0].levels;
+}
+
+Workload read_controller(const Doc& object, const std::vector<Doc>& objects, const Reading& reading) {
+  Workload workload =
+      read_pods(object["metadata"]["name"].text(), pods_of_controller(object, reading), reading, objects);
+  workload.kind = object["kind"].text();
+  workload.space = space_for(object, reading);
+  return workload;
+}
+
+}  // namespace
+
+std::vector<Doc> objects_in(std::vector<Doc> documents) {
+  std::vector<Doc> objects;
+  for (Doc& document : documents) {
+    const Doc& list = document.has("items") ? document["items"] : document;
+    if (&list == &document && !list.is_array()) {
+      objects.push_back(std::move(document));
+      continue;
+    }
+    // The API server's own lists, such as a PodList, do not repeat the kind.
+    const std::string kind = document["kind"].text();
+    for (const Doc& item : list.items()) {
+      Doc& object = objects.emplace_back(item);
+      if (object.is_object() && !object.has("kind") && kind.ends_with("List"))
+        object.set("kind", kind.substr(0, kind.size() - 4));
+    }
+  }
+  return objects;
+}
+
+const Doc* workload_object(const std::vector<Doc>& objects, const std::string& source) {
+  const Reading reading{.source = source};
+  const Doc* found = nullptr;
+  std::set<std::string> kinds;
+  for (const Doc& object : objects) {
+    const std::string kind = object["kind"].text();
+    kinds.insert(kind.empty() ? std::string(object.type_name()) + " without a kind" : kind);
+    if (kind != "PodCliqueSet" && !contains(controller_kinds(), kind)) continue;
+    if (found != nullptr) throw fault_at(reading, object, "a second workload; place one at a time");
+    if (object["metadata"]["name"].text().empty())
+      throw fault_at(reading, object, "the workload needs metadata.name");
+    found = &object;
+  }
+  if (found != nullptr || kinds.contains("Pod")) return found;
+  throw InvalidInput(fmt::format("{}: expected a PodCliqueSet, {} or Pods, but found {}", source,
+                                 join(controller_kinds(), ", "),
+                                 kinds.empty() ? "nothing" : join({kinds.begin(), kinds.end()}, ", ")));
+}
+
+Workload read_workload(const std::vector<Doc>& objects, const Reading& reading) {
+  const Doc* object = workload_object(objects, reading.source);
+  Workload workload = object == nullptr ? read_bare_pods(objects, reading)
+                      : (*object)["kind"].text() == "PodCliqueSet"
+                          ? read_clique_set(*object, reading)
+                          : read_controller(*object, objects, reading);
+  if (workload.pods.empty() && reading.running == nullptr)
+    throw InvalidInput(fmt::format("{}: the workload has no pods", reading.source));
+  lend_levels(workload, reading);
+  return workload;
+}
+
+Workload whole_nodes(int64_t count, int64_t gpus, const Reading& reading) {
+  check_pod_count(count);
+  const Doc limits = Doc::object({{kGpuResource, gpus}});
+  const Doc spec = Doc::object(
+      {{"containers", Doc::array({Doc::object({{"resources", Doc::object({{"limits", limits}})}})})}});
+  std::vector<Doc> pods;
+  for (int64_t index = 0; index < count; ++index)
+    pods.push_back(
+        Doc::object({{"metadata", Doc::object({{"name", fmt::format("task-{}", index)}})}, {"spec", spec}}));
+  Workload workload = read_pods("job", std::move(pods), reading);
+  workload.kind = "Allocation";
+  lend_levels(workload, reading);
+  // No two tasks share a node, as no two pods share a port.
+  for (PodNeeds& needs : workload.needs) needs.requests[fmt::format("{}of a task", kHostPortPrefix)] = 1;
+  return workload;
+}
+
+}  // namespace muster::placement

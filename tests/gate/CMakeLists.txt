@@ -1,0 +1,2 @@
+muster_test(gate USES muster::gate fmt::fmt)
+add_subdirectory(lab)

@@ -1,0 +1,113 @@
+#include <set>
+
+#include "gate_lab.h"
+
+namespace muster::test {
+namespace {
+
+using testing::Each;
+
+size_t count_nodes(const Strings& whereabouts) {
+  std::set<std::string> nodes(whereabouts.begin(), whereabouts.end());
+  for (const char* elsewhere : {"gated", "released"}) nodes.erase(elsewhere);
+  return nodes.size();
+}
+
+TEST_F(GateLabTest, TwoGangsWithRoomForOneTakeTurns) {
+  start_operator();
+  const GangOfPods first{.name = "first", .size = 4, .port = 29500};
+  const GangOfPods second{.name = "second", .size = 4, .port = 29500};
+  // In this order kube-scheduler alone would give each three of the six nodes, for ever.
+  for (int index = 0; index < 3; ++index) {
+    create(first.pod(index));
+    create(second.pod(index));
+  }
+  await_reason("second", "MembersMissing");
+  EXPECT_THAT(whereabouts("first"), ElementsAre("gated", "gated", "gated"));
+  create(first.pod(3));
+  create(second.pod(3));
+
+  await_reason("first", "Bound");
+  const Doc refused = await_reason("second", "DoesNotFit");
+  EXPECT_EQ(count_nodes(whereabouts("first")), 4);
+  EXPECT_THAT(whereabouts("second"), Each("gated"));
+  EXPECT_TRUE(kube::is_true(refused, "Refused"));
+  EXPECT_EQ(refused["status"]["fit"], Doc(2));
+  EXPECT_EQ(refused["status"]["needed"], Doc(4));
+  EXPECT_EQ(refused["status"]["pods"].items().at(0)["uid"].text(),
+            kube::uid_of(client().get(kube::kPods, {space, "second-0"})));
+  EXPECT_THAT(await_event("second", "DoesNotFit"),
+              HasSubstr("2 of 4 pods fit: the cluster has 2 free nodes; 4 are needed"));
+
+  // A lost member's replacement needs no more than its own room.
+  client().remove(kube::kPods, {space, "first-1"});
+  create(first.pod(4));
+  await_object(kube::kPods, {space, "first-4"}, [](const Doc& pod) { return pod["spec"].has("nodeName"); });
+  EXPECT_THAT(whereabouts("second"), Each("gated"));
+
+  delete_pods("first");
+  EXPECT_FALSE(kube::is_true(await_reason("second", "Bound"), "Refused"));
+  EXPECT_TRUE(eventually([&] { return !client().find(gangs, {space, "first"}); }));
+}
+
+TEST_F(GateLabTest, AnOperatorThatDiesMidReleaseLeavesNoHalfGang) {
+  // No scheduler takes them, so that they cost the nodes nothing and stay as the operator left them.
+  const auto gang_named = [](int round) {
+    return GangOfPods{.name = "g" + std::to_string(round), .size = 100, .scheduler = "nobody"};
+  };
+  const Strings patient = {"--gang-bind-timeout", "1h"};
+  bool cut_short = false;
+  for (int round = 0; round < 5 && !cut_short; ++round) {
+    const GangOfPods gang = gang_named(round);
+    if (round > 0) kill_operator();
+    create(gang);
+    start_operator(patient);
+    for (const Time end = current_time() + 2min;
+         client().get(kube::kPods, {space, gang.name + "-0"})["spec"].has("schedulingGates");)
+      ASSERT_LT(current_time(), end);
+    kill_operator();
+    cut_short = contains(whereabouts(gang.name), "gated");
+    const Doc reserved = client().get(gangs, {space, gang.name});
+
+    start_operator(patient);
+    await_object(gangs, {space, gang.name}, [](const Doc& seen) { return seen["status"].has("releasedAt"); });
+    std::map<std::string, Doc> sent_to;
+    for (const Doc& pod : client().list(kube::kPods, {space, "muster.dev/gang=" + gang.name}))
+      sent_to[kube::uid_of(pod)] = pod["spec"]["nodeSelector"]["kubernetes.io/hostname"];
+    EXPECT_EQ(whereabouts(gang.name), Strings(gang.size, "released"));
+    ASSERT_EQ(reserved["status"]["pods"].items().size(), gang.size);
+    for (const Doc& seat : reserved["status"]["pods"].items())
+      EXPECT_EQ(sent_to[seat["uid"].text()], seat["node"]);
+  }
+  // tests/gate covers the same state without a race, should the kill always come too late.
+  RecordProperty("killedMidRelease", cut_short ? "yes" : "no");
+}
+
+TEST_F(GateLabTest, AGangThatCannotAllBindIsWithdrawn) {
+  start_operator({"--gang-bind-timeout", "5s"});
+  GangOfPods gang{.name = "stuck", .size = 3, .port = 29501};
+  create(gang.pod(0));
+  create(gang.pod(1));
+  gang.scheduler = "nobody";
+  create(gang.pod(2));
+  const Doc withdrawn = await_reason("stuck", "CouldNotBind");
+  const std::string node = withdrawn["status"]["pods"].items().at(2)["node"].text();
+  EXPECT_THAT(kube::find_condition(withdrawn, "Placed")["message"].text(), HasSubstr("stuck-2 on " + node));
+  EXPECT_TRUE(eventually([&] { return whereabouts("stuck").empty(); }));
+
+  // Its next pods keep off the node.
+  kill_operator();
+  start_operator();
+  gang.scheduler = "default-scheduler";
+  create(gang);
+  await_reason("stuck", "Bound");
+  EXPECT_FALSE(contains(whereabouts("stuck"), node));
+
+  create(GangOfPods{.name = "typo", .annotations = {{"topology-name", "none"}}});
+  const Doc invalid = await_reason("typo", "Invalid");
+  EXPECT_FALSE(kube::is_true(invalid, "Refused"));
+  EXPECT_THAT(await_event("typo", "Invalid"), HasSubstr("there is no ClusterTopology 'none'"));
+}
+
+}  // namespace
+}  // namespace muster::test

@@ -1,0 +1,1 @@
+muster_test(place_command SYSTEM USES muster::doc RUNS muster)

@@ -1,0 +1,1 @@
+muster_test(place_slurm SYSTEM LAB slurm RUNS muster)
