@@ -28,6 +28,7 @@ Tests
   peer-copy      each GPU to and from its neighbours
   counters       prints the node's error counters
   survey         lists the node's GPUs
+  fabric         prints their NVLink cliques, health and links
 
 Flags
   --device gpu|cpu        default gpu

@@ -24,7 +24,8 @@ enum class Test {
   kHostCopy,
   kPeerCopy,
   kCounters,
-  kSurvey
+  kSurvey,
+  kFabric
 };
 constexpr auto names_of(Test /*unused*/) { return kProbeTests; }
 constexpr bool needs_peers(Test test) { return test <= Test::kBurnIn; }

@@ -79,6 +79,7 @@ int run_probe(const Strings& words) {
       print_survey();
       return 0;
     }
+    if (options.test == Test::kFabric) return print_fabric();
     if (options.test == Test::kCounters) {
       print_counters();
       return 0;

@@ -16,5 +16,7 @@ std::unique_ptr<Platform> open_gpus(Node& node);
 
 /// Prints what GPUs the node has, without touching their work.
 void print_survey();
+/// Prints their cliques, fabric health, NVLinks and byte counters, and returns the exit status.
+int print_fabric();
 
 }  // namespace muster::probe

@@ -16,11 +16,7 @@ std::string clique_of(const nvml::Api& api, nvml::Handle gpu) {
   if (fabric.state != nvml::kFabricCompleted || fabric.status != nvml::kSuccess) return "";
   // NVLink within one node also completes, with a UUID of zeros.
   if (std::ranges::all_of(fabric.cluster_uuid, [](unsigned char byte) { return byte == 0; })) return "";
-  std::string uuid;
-  for (size_t i = 0; i < fabric.cluster_uuid.size(); ++i) {
-    uuid += fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", fabric.cluster_uuid[i]);
-  }
-  return fmt::format("{}.{}", uuid, fabric.clique_id);
+  return fmt::format("{}.{}", nvml::uuid_text(fabric.cluster_uuid), fabric.clique_id);
 }
 
 std::string use_of(const nvml::Api& api, nvml::Handle gpu, const nvml::Memory& memory) {

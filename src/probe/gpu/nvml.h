@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "probe/gpu/functions.h"
 #include "probe/gpu/nvml_api.h"
 
@@ -13,5 +15,7 @@ struct Api {
   Api();
   void check(Result result) const;
 };
+
+std::string uuid_text(const std::array<unsigned char, 16>& bytes);
 
 }  // namespace muster::probe::nvml

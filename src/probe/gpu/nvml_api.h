@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 
 // What the probe uses of NVML. tests/probe/abi checks all of it against nvml.h.
 
@@ -25,6 +26,10 @@ constexpr unsigned kFieldNvlinkRecoveries = 59;
 constexpr unsigned kFieldPowerThrottled = 74;
 constexpr unsigned kFieldThermalThrottled = 75;
 constexpr unsigned kFieldPcieReplays = 94;
+constexpr unsigned kFieldSentKibibytes = 138;
+constexpr unsigned kFieldReceivedKibibytes = 139;
+constexpr unsigned kFieldSentBytes = 202;
+constexpr unsigned kFieldReceivedBytes = 204;
 constexpr unsigned kFieldLinkReceiveErrors = 208;
 constexpr unsigned kFieldLinkRecoveries = 215;
 constexpr unsigned kFieldPowerBraked = 271;
@@ -66,6 +71,19 @@ struct FabricInfo {
   unsigned char state;
 };
 
+/// Version 2 ends before the summary.
+struct FabricHealth {
+  unsigned version;
+  std::array<unsigned char, 16> cluster_uuid;
+  Result status;
+  unsigned clique_id;
+  unsigned char state;
+  unsigned health_mask;
+  unsigned char health_summary;
+};
+constexpr unsigned kFabricVersion2 = offsetof(FabricHealth, health_summary) | 2U << 24;
+constexpr unsigned kFabricVersion3 = sizeof(FabricHealth) | 3U << 24;
+
 struct ProcessInfo;
 
 // F(member, symbol, type). Drivers from 510 on have all but the optional ones.
@@ -81,8 +99,10 @@ struct ProcessInfo;
   F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))              \
   F(field_values, nvmlDeviceGetFieldValues, Result(Handle, int, FieldValue*)) \
   F(processes, nvmlDeviceGetComputeRunningProcesses_v3, Result(Handle, unsigned*, ProcessInfo*))
-#define MUSTER_NVML_OPTIONAL_FUNCTIONS(F)                            \
-  F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*)) \
+#define MUSTER_NVML_OPTIONAL_FUNCTIONS(F)                                      \
+  F(fabric, nvmlDeviceGetGpuFabricInfo, Result(Handle, FabricInfo*))           \
+  F(fabric_health, nvmlDeviceGetGpuFabricInfoV, Result(Handle, FabricHealth*)) \
+  F(link_state, nvmlDeviceGetNvLinkState, Result(Handle, unsigned, int*))      \
   F(numa_node, nvmlDeviceGetNumaNodeId, Result(Handle, unsigned*))
 
 }  // namespace muster::probe::nvml

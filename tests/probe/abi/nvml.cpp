@@ -31,6 +31,11 @@ static_assert(kFieldLinkReceiveErrors == NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
 static_assert(kFieldLinkRecoveries == NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
 static_assert(kFieldPowerBraked == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN);
 #endif
+static_assert(kFieldSentKibibytes == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX);
+static_assert(kFieldReceivedKibibytes == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX);
+static_assert(kFieldSentBytes == NVML_FI_DEV_NVLINK_COUNT_XMIT_BYTES);
+static_assert(kFieldReceivedBytes == NVML_FI_DEV_NVLINK_COUNT_RCV_BYTES);
+static_assert(kFabricVersion2 == nvmlGpuFabricInfo_v2 && kFabricVersion3 == nvmlGpuFabricInfo_v3);
 static_assert(kUnsignedInt == NVML_VALUE_TYPE_UNSIGNED_INT);
 
 MUSTER_CHECK_FIELD(FieldValue, field, nvmlFieldValue_t, fieldId);
@@ -54,5 +59,11 @@ MUSTER_CHECK_FIELD(FabricInfo, cluster_uuid, nvmlGpuFabricInfo_t, clusterUuid);
 MUSTER_CHECK_FIELD(FabricInfo, status, nvmlGpuFabricInfo_t, status);
 MUSTER_CHECK_FIELD(FabricInfo, clique_id, nvmlGpuFabricInfo_t, cliqueId);
 MUSTER_CHECK_FIELD(FabricInfo, state, nvmlGpuFabricInfo_t, state);
+MUSTER_CHECK_FIELD(FabricHealth, cluster_uuid, nvmlGpuFabricInfo_v3_t, clusterUuid);
+MUSTER_CHECK_FIELD(FabricHealth, status, nvmlGpuFabricInfo_v3_t, status);
+MUSTER_CHECK_FIELD(FabricHealth, clique_id, nvmlGpuFabricInfo_v3_t, cliqueId);
+MUSTER_CHECK_FIELD(FabricHealth, state, nvmlGpuFabricInfo_v3_t, state);
+MUSTER_CHECK_FIELD(FabricHealth, health_mask, nvmlGpuFabricInfo_v3_t, healthMask);
+MUSTER_CHECK_FIELD(FabricHealth, health_summary, nvmlGpuFabricInfo_v3_t, healthSummary);
 
 }  // namespace muster::probe::nvml

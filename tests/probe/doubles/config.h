@@ -18,6 +18,8 @@
 //   corrupt-link     so have those between it and the next GPU
 //   missing          it is not there at all
 //   lost             it has fallen off the bus
+//   link-down        its NVLink 5 is down
+//   fabric-degraded  NVML says that its fabric bandwidth is degraded
 //   busy             NVML lists a process on it
 //   busy-hidden      half its memory is used, by no process that NVML lists
 //   exclusive        another process has it in exclusive mode

@@ -92,6 +92,11 @@ Result nvmlDeviceGetFieldValues(Handle device, int count, FieldValue* values) {
   const char* marker = std::getenv("DOUBLE_WORN");
   const bool worn = device->slot == 1 && marker != nullptr && access(marker, F_OK) == 0;
   for (FieldValue& value : std::span(values, count)) {
+    if (value.field == kFieldSentKibibytes || value.field == kFieldReceivedBytes) {
+      value.result = kSuccess;
+      value.value = 4096;
+      continue;
+    }
     const bool known = value.field == kFieldEccCorrected || value.field == kFieldLinkReceiveErrors;
     value.result = known ? kSuccess : kNotSupported;
     value.type = kUnsignedInt;
@@ -106,6 +111,20 @@ Result nvmlDeviceGetGpuFabricInfo(Handle /*device*/, FabricInfo* fabric) {
   for (size_t i = 0; clique() != 0 && i < fabric->cluster_uuid.size(); ++i)
     fabric->cluster_uuid[i] = 0x11 * i;
   return kSuccess;
+}
+
+Result nvmlDeviceGetGpuFabricInfoV(Handle device, FabricHealth* fabric) {
+  if (fabric->version != kFabricVersion2) return kVersionMismatch;
+  FabricInfo plain{};
+  nvmlDeviceGetGpuFabricInfo(device, &plain);
+  const unsigned mask = has_fault("fabric-degraded", device->slot) ? 0x1A9 : 0x1AA;
+  *fabric = {fabric->version, plain.cluster_uuid, plain.status, plain.clique_id, plain.state, mask, 0};
+  return kSuccess;
+}
+
+Result nvmlDeviceGetNvLinkState(Handle device, unsigned link, int* active) {
+  *active = link == 5 && has_fault("link-down", device->slot) ? 0 : 1;
+  return link < 18 ? kSuccess : kNotSupported;
 }
 
 Result nvmlDeviceGetNumaNodeId(Handle device, unsigned* node) {
