@@ -4,8 +4,8 @@ muster_library(cli USES muster::report muster::journal muster::backend_command m
 target_link_libraries(muster_cli PUBLIC muster::operator)
 target_link_libraries(muster_cli PUBLIC muster::cluster_handoff muster::setup)
 target_link_libraries(muster_cli PUBLIC muster::preflight)
-target_link_libraries(muster_cli PUBLIC muster::fabric_rpc)
 target_link_libraries(muster_cli PUBLIC muster::gate muster::handoff)
+target_link_libraries(muster_cli PUBLIC muster::fabric_rpc muster::fabric_admit muster::fabric_feed)
 # The one file that includes CLI11 takes long to compile and seldom changes.
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
 

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "cli/backend_flags.h"
+#include "cli/fabric_feed.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -37,6 +38,7 @@ void drain_if_asked(Run& run, Journal& journal) {
 
 int carry_out(Run run, Backend& backend, Journal& journal, const std::string& folder,
               const Arguments& arguments, std::vector<Event> first_events = {}) {
+  const Time began = backend.now();
   {
     const bool quiet = arguments.has("--quiet");
     ProgressDisplay progress;
@@ -45,6 +47,7 @@ int carry_out(Run run, Backend& backend, Journal& journal, const std::string& fo
     };
     run = drive(std::move(run), backend, journal, observer, std::move(first_events));
   }
+  settle_with_fabric(run, journal, began);
   drain_if_asked(run, journal);
   return print_report(run, folder, false, arguments);
 }

@@ -31,6 +31,7 @@ int main(int argc, char** argv) {
         topology_command(),
         place_command(),
         fabric_command(),
+        admit_command(),
         catalog_command(),
         images_command(),
         eval_command(),

@@ -10,6 +10,8 @@
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
+#include "cli/fabric_feed.h"
+#include "cli/fabric_flags.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cluster/stand_ins.h"
@@ -130,6 +132,7 @@ std::vector<Parameter> run_parameters() {
   std::vector<Parameter> parameters = certification_parameters();
   for (Parameter& parameter : backend_parameters()) parameters.push_back(std::move(parameter));
   for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
+  for (Parameter& parameter : fabric_flags()) parameters.push_back(std::move(parameter));
   parameters.push_back(output_parameter());
   return parameters;
 }
@@ -172,6 +175,8 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
     run.header.warnings.emplace_back(
         "these nodes are made up to match the target; give --inventory to see the plan for real ones");
   }
+  const std::optional<fabric::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
+  if (nvlink) nvlink->prepare(run.cluster);
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
   if (contact == Contact::kOpenBackend) {
     catch_interrupts();
@@ -186,6 +191,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   for (WorkflowSpec& workflow : resolve_workflows(certification, catalog, run.cluster, containers)) {
     take_images_from(mirror, workflow);
     add_backend_doubts(backend, workflow);
+    if (nvlink) nvlink->explain(workflow);
     run.workflows.push_back({.spec = std::move(workflow)});
   }
   return prepared;

@@ -6,6 +6,7 @@
 
 namespace muster {
 
+Subcommand admit_command();
 Subcommand catalog_command();
 Subcommand certify_command();
 Subcommand convictions_command();

@@ -32,9 +32,12 @@ GpuSnapshot read_smi(std::string_view text, NvlinkListing& listing) {
   if (snapshot.gpus.empty())
     throw InvalidInput(first_line.empty() ? "the output is empty"
                                           : "the output shows no GPU: " + printable(first_line));
-  if (!snapshot.complete) throw InvalidInput("the output is cut off, or lacks a GPU");
+  // A query of GPUs that have no fabric gives only N/A, which is an answer here.
+  const bool says_none = std::ranges::all_of(
+      snapshot.gpus, [](const GpuState& gpu) { return gpu.fabric.reported && !gpu.checked; });
+  if (!snapshot.complete && !says_none) throw InvalidInput("the output is cut off, or lacks a GPU");
   if (std::ranges::none_of(snapshot.gpus, [](const GpuState& gpu) {
-        return gpu.fabric.reported || gpu.fabric.clique_id || !gpu.lost.empty() || !gpu.pci_address.empty();
+        return gpu.fabric.reported || gpu.fabric.clique_id || !gpu.lost.empty();
       }))
     throw InvalidInput("the output says nothing of the fabric");
   return snapshot;

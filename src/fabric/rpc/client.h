@@ -20,6 +20,15 @@ struct Endpoint {
   std::string token_file;
   /// For each call.
   Duration timeout = std::chrono::seconds(10);
+
+  static void fields(auto& self, auto&& field) {
+    field("address", self.address);
+    field("caFile", self.ca_file);
+    field("certificateFile", self.certificate_file);
+    field("keyFile", self.key_file);
+    field("tokenFile", self.token_file);
+    field("timeoutMs", self.timeout);
+  }
 };
 
 /// Calls a partition controller, from one thread at a time. It connects and says Hello when it has to, so it

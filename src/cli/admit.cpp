@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/hostlist.h"
+#include "base/poller.h"
+#include "base/replace_file.h"
+#include "cli/fabric_flags.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "doc/fields.h"
+#include "fabric/admit/slurm_job.h"
+
+namespace muster {
+namespace {
+
+fabric::CliqueMap cliques_in(const fabric::Snapshot& snapshot, const Arguments& arguments) {
+  return fabric::map_cliques(fabric::hosts_of(snapshot), arguments.has("--healthy"));
+}
+
+int demanded_count(const Arguments& arguments, const std::string& flag, int otherwise) {
+  if (!arguments.has(flag)) return otherwise;
+  const int64_t count = parse_int(arguments.value(flag)).value_or(0);
+  if (count < 1 || count > 10'000'000)
+    throw InvalidInput(
+        fmt::format("{}: expected a number from 1 up, found '{}'", flag, arguments.value(flag)));
+  return static_cast<int>(count);
+}
+
+int print_admission(const fabric::Admission& admission, const Arguments& arguments) {
+  const char* result = admission.admitted ? "admitted" : "refused";
+  Doc cliques = Doc::array();
+  for (const fabric::Clique& clique : admission.cliques)
+    cliques.push(
+        Doc::object({{"name", clique.name}, {"nodes", to_doc(clique.hosts)}, {"gpus", clique.gpus}}));
+  if (wants_json(arguments)) {
+    print_json(Doc::object({{"result", result}, {"message", admission.message}, {"cliques", cliques}}));
+  } else {
+    print_result(fmt::format("{}: {}\n", result, printable(admission.message)));
+  }
+  return admission.admitted ? kExitPassed : kExitFailed;
+}
+
+int admit_allocation(fabric::Client& client, const Arguments& arguments) {
+  const Strings nodes = expand_hostlist(arguments.value("--nodes"));
+  if (nodes.empty()) throw InvalidInput("--nodes names no node");
+  const auto job = [&] {
+    return fabric::RefusedJob(slurm::Client(std::chrono::seconds(10)), arguments.value("--job"));
+  };
+  const bool rerouting = arguments.has("--reroute");
+  fabric::Admission admission;
+  try {
+    if (rerouting) {
+      fabric::RefusedJob refused = job();
+      if (!refused.await_requeue()) return print_admission({.message = "the job has ended"}, arguments);
+      return print_admission({true, refused.reroute(cliques_in(client.snapshot(), arguments), nodes)},
+                             arguments);
+    }
+    admission = fabric::admit_nodes(cliques_in(client.snapshot(), arguments), nodes);
+  } catch (const CouldNotTest& error) {
+    // Nobody sees what a hook prints.
+    const char* what = rerouting ? "its nodes were not in one NVLink clique, and it cannot be re-routed"
+                                 : "its NVLink clique cannot be checked";
+    if (arguments.has("--job")) job().tell(fmt::format("{}: {}", what, error.what()));
+    throw;
+  }
+  const int status = print_admission(admission, arguments);
+  if (!admission.admitted && arguments.has("--job")) job().tell("refused, since " + admission.message);
+  return status;
+}
+
+/// Returns the revision that the table shows.
+uint64_t write_clique_table(fabric::Client& client, const Arguments& arguments) {
+  const fabric::Snapshot snapshot = client.snapshot();
+  replace_file(arguments.value("--table"), fabric::clique_table(cliques_in(snapshot, arguments)));
+  return snapshot.revision;
+}
+
+void keep_clique_table(fabric::Client& client, const Arguments& arguments) {
+  constexpr Duration kPause = std::chrono::milliseconds(500);
+  catch_interrupts();
+  std::optional<uint64_t> written;
+  std::string trouble;
+  while (interrupt_signal() == 0) {
+    try {
+      if (written && !client.wait_for_change(*written, kPause)) continue;
+      written = write_clique_table(client, arguments);
+      print_notice("", fmt::format("wrote {} at revision {}", arguments.value("--table"), *written));
+      trouble.clear();
+    } catch (const CouldNotTest& error) {
+      written.reset();
+      if (std::exchange(trouble, error.what()) != error.what())
+        print_notice("warning: the table stays as it is: ", trouble);
+      Poller pause;
+      pause.wake_by(current_time() + kPause);
+      pause.wait();
+    }
+  }
+}
+
+void check_admit_flags(const Arguments& arguments) {
+  const std::array modes = {arguments.has("--nodes"),
+                            arguments.has("--gpus") || arguments.has("--node-count"),
+                            arguments.has("--table")};
+  if (std::count(modes.begin(), modes.end(), true) != 1)
+    throw InvalidInput("give one of: --nodes LIST; --gpus N or --node-count N; --table FILE");
+  for (const auto& [flag, needed] :
+       {std::pair("--job", "--nodes"), {"--reroute", "--job"}, {"--watch", "--table"}}) {
+    if (arguments.has(flag) && !arguments.has(needed))
+      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
+  }
+  if (arguments.has("--table") && (!std::filesystem::path(arguments.value("--table")).has_filename() ||
+                                   std::filesystem::is_directory(arguments.value("--table"))))
+    throw InvalidInput("--table takes the name of a file");
+  demanded_count(arguments, "--job", 0);
+}
+
+int run_admit(const Arguments& arguments) {
+  check_admit_flags(arguments);
+  const fabric::Demand demand{demanded_count(arguments, "--node-count", 1),
+                              demanded_count(arguments, "--gpus", 0)};
+  fabric::Client client(chosen_fabric(arguments, kServerFlags));
+  if (arguments.has("--nodes")) return admit_allocation(client, arguments);
+  if (!arguments.has("--table"))
+    return print_admission(fabric::admit_demand(cliques_in(client.snapshot(), arguments), demand), arguments);
+  if (arguments.has("--watch")) {
+    keep_clique_table(client, arguments);
+  } else {
+    write_clique_table(client, arguments);
+  }
+  return kExitPassed;
+}
+
+}  // namespace
+
+Subcommand admit_command() {
+  constexpr auto kNothing = Parameter::Takes::kNothing;
+  std::vector<Parameter> parameters = {
+      {.names = "--gpus", .value_name = "N", .help = "Does any clique have this many GPUs?"},
+      {.names = "--node-count", .value_name = "N", .help = "Does any clique have this many nodes?"},
+      {.names = "--nodes", .value_name = "LIST", .help = "Are these nodes in one clique?"},
+      {.names = "--job", .value_name = "ID", .help = "If they are not, tell this Slurm job why"},
+      {.names = "--reroute",
+       .takes = kNothing,
+       .help = "Once Slurm has requeued that job, confine it to one clique, or hold it"},
+      {.names = "--table", .value_name = "FILE", .help = "Write the cliques for job_submit.lua"},
+      {.names = "--watch", .takes = kNothing, .help = "Keep that file up to date"},
+      {.names = "--healthy", .takes = kNothing, .help = "Count a node with a degraded GPU as in no clique"},
+      output_parameter()};
+  for (Parameter& parameter : fabric_flags(kServerFlags)) parameters.push_back(std::move(parameter));
+  return {.name = "admit",
+          .summary = "Say whether a job gets one NVLink clique",
+          .parameters = parameters,
+          .run = run_admit,
+          .examples =
+              "  muster admit --gpus 8\n  muster admit --nodes 'gpu[01-04]'\n"
+              "  muster admit --table /var/lib/muster/cliques --watch"};
+}
+
+}  // namespace muster

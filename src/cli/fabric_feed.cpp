@@ -1,0 +1,67 @@
+#include "cli/fabric_feed.h"
+
+#include <set>
+
+#include "cli/fabric_flags.h"
+#include "cli/output.h"
+#include "doc/fields.h"
+#include "fabric/feed/results.h"
+
+namespace muster {
+namespace {
+
+constexpr const char* kFabricKey = "fabric";
+
+/// Made-up figures must not stand on a dashboard beside real GPUs.
+std::vector<fabric::HostVerdict> verdicts_to_report(const Run& run, const fabric::Snapshot& snapshot) {
+  std::vector<fabric::HostVerdict> verdicts = fabric::verdicts_of(run);
+  if (!run.header.simulated && run.header.backend != "local") return verdicts;
+  std::set<std::string> modelled;
+  for (const fabric::Domain& domain : snapshot.domains) {
+    if (domain.is_observed()) continue;
+    for (const fabric::Gpu& gpu : domain.gpus) modelled.insert(gpu.host);
+  }
+  std::erase_if(verdicts,
+                [&](const fabric::HostVerdict& verdict) { return !modelled.contains(verdict.host); });
+  return verdicts;
+}
+
+}  // namespace
+
+std::optional<fabric::FabricEvidence> consult_fabric(const Arguments& arguments, RunHeader& header) {
+  for (const Parameter& flag : fabric_flags()) {
+    if (arguments.has(flag.names) && !arguments.has(kFabricFlags.address))
+      throw InvalidInput(flag.names + " needs --fabric");
+  }
+  if (!arguments.has(kFabricFlags.address)) return std::nullopt;
+  const fabric::Endpoint endpoint = chosen_fabric(arguments);
+  header.backend_config.set(kFabricKey, to_doc(endpoint));
+  return fabric::FabricEvidence(fabric::Client(endpoint).snapshot());
+}
+
+void settle_with_fabric(Run& run, Journal& journal, Time since) {
+  if (!run.header.backend_config.has(kFabricKey)) return;
+  Changes changes{.status = true};
+  std::string undone = "NVLink was not checked again at the end";
+  try {
+    fabric::Client client(from_doc<fabric::Endpoint>(run.header.backend_config[kFabricKey]));
+    const fabric::Snapshot snapshot = client.snapshot();
+    const bool finished = !run.status.halt && !run.workflows.empty() && run.workflows.back().conclusion;
+    if (finished) {
+      run.workflows.back().conclusion->add(fabric::FabricEvidence(snapshot).recheck(nodes_of(run)));
+      changes.concluded_workflows.insert(run.workflows.size() - 1);
+    }
+    undone = "the partition controller's metrics do not show this run";
+    client.record(fabric::traffic_of(run, since));
+    if (finished) client.record(verdicts_to_report(run, snapshot));
+  } catch (const std::runtime_error& error) {
+    run.status.warnings.push_back(undone + ": " + error.what());
+  }
+  try {
+    journal.record(run, changes);
+  } catch (const CouldNotTest& error) {
+    print_notice("warning: ", error.what());
+  }
+}
+
+}  // namespace muster

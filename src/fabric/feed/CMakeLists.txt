@@ -1,0 +1,1 @@
+muster_library(fabric_feed USES muster::fabric_model muster::engine)

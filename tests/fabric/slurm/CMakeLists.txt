@@ -1,0 +1,1 @@
+muster_test(fabric_slurm SYSTEM LAB slurm RUNS muster)

@@ -1,0 +1,15 @@
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE change (revision INTEGER PRIMARY KEY, record TEXT NOT NULL);
+INSERT INTO "change" VALUES(1,'{"revision":1,"time":"2026-12-25T08:50:56Z","who":"server","gateway":"","domains":["rack1"],"description":"started muster 0.1.0"}');
+INSERT INTO "change" VALUES(2,'{"revision":2,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"declared the partitions of rack1: create partition 7 (a), move n2:0-3 from partition 32766 (default) to partition 7 (a)"}');
+INSERT INTO "change" VALUES(3,'{"revision":3,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"reset n2:0-3"}');
+INSERT INTO "change" VALUES(4,'{"revision":4,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"removed n2:2-3 from partition 7 (a); cliques change when the GPUs are reset"}');
+INSERT INTO "change" VALUES(5,'{"revision":5,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"created partition 9 (b) with n2:2, clique 9; cliques change when the GPUs are reset"}');
+INSERT INTO "change" VALUES(6,'{"revision":6,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"set link 3 of n1:1 down"}');
+INSERT INTO "change" VALUES(7,'{"revision":7,"time":"2026-12-25T08:50:58Z","who":"alice","gateway":"muster","domains":["rack1"],"description":"set link 17 of n1:1 down"}');
+CREATE TABLE domain (uuid TEXT PRIMARY KEY, record TEXT NOT NULL);
+INSERT INTO "domain" VALUES('fee12da1-d832-3fc8-67c2-2d8fe6b8d406','{"name":"rack1","uuid":"fee12da1-d832-3fc8-67c2-2d8fe6b8d406","partitions":[{"id":7,"name":"a"},{"id":9,"name":"b"},{"id":32766,"name":"default"}],"declaredPartitions":[{"id":7,"name":"a"},{"id":32766,"name":"default"}],"gpus":[{"host":"n1","index":0,"partition":32766,"clique":1,"declaredPartition":32766,"downLinks":[]},{"host":"n1","index":1,"partition":32766,"clique":1,"declaredPartition":32766,"downLinks":[3,17]},{"host":"n1","index":2,"partition":32766,"clique":1,"declaredPartition":32766,"downLinks":[]},{"host":"n1","index":3,"partition":32766,"clique":1,"declaredPartition":32766,"downLinks":[]},{"host":"n2","index":0,"partition":7,"clique":7,"declaredPartition":7,"downLinks":[]},{"host":"n2","index":1,"partition":7,"clique":7,"declaredPartition":7,"downLinks":[]},{"host":"n2","index":2,"partition":9,"clique":7,"declaredPartition":7,"downLinks":[]},{"host":"n2","index":3,"partition":0,"clique":7,"declaredPartition":7,"downLinks":[]}]}');
+CREATE TABLE verdict (host TEXT PRIMARY KEY, result TEXT NOT NULL, time_ms INTEGER NOT NULL);
+INSERT INTO "verdict" VALUES('n1','failed',1798188658948);
+COMMIT;

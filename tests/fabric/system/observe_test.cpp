@@ -1,0 +1,59 @@
+#include <filesystem>
+
+#include "served.h"
+
+namespace muster::test {
+namespace {
+
+TEST_F(ServedFabric, ObservesGpusThroughNvml) {
+  // In place of ssh: each host has the doubles of the GPU libraries, with the settings in its file.
+  const std::string ssh = folder.script("ssh", R"(set -a; source "${0%/*}/$1" || exit 255; exec sh -c "$2")");
+  const auto set_host = [&](const std::string& host, const std::string& settings) {
+    const std::string libraries = "LD_LIBRARY_PATH=" + build_path("tests/probe/doubles") + "\n";
+    std::filesystem::rename(folder.write("next", libraries + settings), folder.path(host));
+  };
+  set_host("n1", "DOUBLE_CLIQUE=7");
+  set_host("n2", "DOUBLE_CLIQUE=9 DOUBLE_GPUS=4 DOUBLE_FAULTS=fabric-degraded:1,lost:2");
+  set_host("hgx", "");
+  serve({"--observe", "n[1-2],hgx,dead", "--ssh", ssh, "--read-with", build_path("muster-probe") + " fabric",
+         "--interval", "300ms"});
+  const auto shows = [&](const std::string& line, const std::string& words) {
+    EXPECT_TRUE(eventually([&] { return contains(fabric(line).output, words); })) << words << "\n"
+                                                                                  << fabric(line).output;
+  };
+  shows("gpus n1", "18/18");
+  shows("gpus n2:1", "degraded: its bandwidth is degraded");
+  shows("gpus n2:2", "no-nvlink: the driver cannot reach it");
+  shows("gpus hgx", "healthy");
+  shows("domain", "unread: dead: " + ssh + " exited with status 255");
+  EXPECT_EQ(cliques("n1") + ", " + cliques("n2") + ", " + cliques("hgx"), "7 7, 9 9 0 9, 0 0");
+  EXPECT_THAT(fabric("remove 7 n1").errors, HasSubstr("NMX_ST_NOT_SUPPORTED"));
+  const std::string metrics = scrape();
+  EXPECT_THAT(metrics, testing::ContainsRegex("nvlink_gpu_tx_bytes_total[^\n]*\"n1\"[^\n]* 75497472\n"));
+  EXPECT_THAT(metrics, testing::ContainsRegex("nvlink_gpu_rx_bytes_total[^\n]*\"n1\"[^\n]* 73728\n"));
+  const std::string tenants = folder.write("t.yaml", "partitions: [{name: a, id: 7, members: 'n1,n2:0'}]");
+  EXPECT_THAT(fabric("diff", {tenants}).output,
+              HasSubstr("move n2:0 from partition 9 (clique-9) to partition 7 (a)"));
+
+  set_host("n1", "DOUBLE_CLIQUE=7 DOUBLE_FAULTS=link-down:0");
+  shows("log", "gpu0: 1 of 18 NVLinks is down (link 5)");
+  set_host("n1", "exit 255");
+  shows("gpus n1", "unknown");
+  EXPECT_EQ(cliques("n1"), "7 7");
+  EXPECT_THAT(scrape(), HasSubstr("nvlink_host_readable{host=\"n1\"} 0\n"));
+}
+
+TEST_F(ServedFabric, ObservesSavedOutputUntilItIsStale) {
+  std::filesystem::create_directory(folder.path("hosts"));
+  const std::string file = folder.write("hosts/n1.example.csv",
+                                        "\xEF\xBB\xBFindex, fabric.clusterUuid, fabric.cliqueId\r\n"
+                                        "0, 5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33, 2");
+  serve({"--observe-dir", folder.path("hosts"), "--interval", "200ms"});
+  ASSERT_TRUE(eventually([&] { return fabric("gpus n1.example").status == 0; })) << done("domain");
+  EXPECT_EQ(cliques("n1.example"), "2");
+  std::filesystem::last_write_time(file, std::chrono::file_clock::now() - 6min);
+  EXPECT_TRUE(eventually([&] { return contains(done("gpus"), "is older than 5m"); })) << done("gpus");
+}
+
+}  // namespace
+}  // namespace muster::test
