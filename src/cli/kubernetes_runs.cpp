@@ -129,6 +129,10 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
 
 int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) {
   read_backend_config(arguments);
+  if (arguments.has("--fabric"))
+    throw InvalidInput(
+        "on Kubernetes, NVLink's health comes from the labels that `muster topology sync` keeps, and not "
+        "from --fabric");
   for (const char* flag : {"--inventory", "--hosts", "--registry"}) {
     if (arguments.has(flag))
       throw InvalidInput(

@@ -7,6 +7,9 @@
 
 namespace muster {
 
+/// `muster topology sync` sets it to "degraded" while a GPU of the node has a problem with NVLink.
+inline constexpr const char* kFabricHealthLabel = "muster.dev/fabric";
+
 /// Fills in the GPU model and count, the clique and the switches from the node's labels and resources,
 /// and gives it the hostname label if it has none.
 void interpret_labels(Node& node);

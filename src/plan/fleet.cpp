@@ -86,7 +86,19 @@ Fleet select_fleet(const Certification& certification, const Cluster& cluster) {
       untested.push_back({name, Reason::kNotInInventory, "the target names it, but the inventory does not"});
   }
   for (const Node* node : nodes) {
-    if (!node->not_ready.empty()) {
+    const std::string* fabric = node->label(kFabricHealthLabel);
+    if (fabric != nullptr && *fabric == "degraded") {
+      const std::string message =
+          fmt::format("its label {} says that its NVLink is degraded; `muster fabric gpus {}` names the GPU",
+                      kFabricHealthLabel, node->name);
+      // A run that takes any nodes says nothing of those that it passes over.
+      if (certification.any_nodes) {
+        untested.push_back({node->name, Reason::kNotReady, message});
+      } else {
+        fleet.excluded.findings.push_back(
+            {.name = node->name, .reason = Reason::kDeviceFault, .message = message});
+      }
+    } else if (!node->not_ready.empty()) {
       untested.push_back({node->name, Reason::kNotReady, node->not_ready});
     } else if (node->cordoned && !targets_cordoned_nodes(certification.target)) {
       untested.push_back({node->name, Reason::kCordoned, "it is cordoned"});

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "cluster/labels.h"
 
 namespace muster::fabric {
 namespace {
@@ -50,6 +51,8 @@ void FabricEvidence::prepare(Cluster& cluster) const {
     if (node->not_ready.empty()) node->not_ready = obstacle_of(host);
     if (!host.unread.empty()) continue;
     node->clique = host.clique;
+    // Labels may be out of date.
+    node->labels.erase(kFabricHealthLabel);
     node->labels.erase(kCliqueLabel);
     if (!host.clique.empty()) node->labels[kCliqueLabel] = host.clique;
   }

@@ -44,6 +44,19 @@ TEST_F(CertifiedFabric, ALinkThatFailsDuringTheRunIsNoPass) {
   EXPECT_THAT(muster({"report", "-o", "json"}).named("findings"), ElementsAre("worker1 gpu0 DeviceFault"));
 }
 
+TEST_F(CertifiedFabric, TheLabelOfADegradedNodeFailsItUnlessTheControllerKnowsBetter) {
+  const std::string nodes = folder.write("nodes.yaml", R"(
+      kind: Node
+      metadata: {name: worker1, labels: {muster.dev/fabric: degraded, nvidia.com/gpu.count: "4"}}
+      status: {conditions: [{type: Ready, status: "True"}]})");
+  Strings arguments = {"--backend", "sim", "--inventory", nodes};
+  EXPECT_THAT(certify(arguments).named("findings"), ElementsAre("worker1 DeviceFault"));
+  serve();
+  arguments.insert(arguments.end(), {"--fabric", server->address(), "--fabric-timeout", "1m"});
+  const Ended repaired = certify(arguments);
+  EXPECT_EQ(repaired.status, 0) << repaired.output << repaired.errors;
+}
+
 TEST_F(CertifiedFabric, AControllerThatCannotHelpIsNoPass) {
   serve();
   const Ended strangers = certify_hosts("x[1-2]");
