@@ -43,9 +43,7 @@ Allocation::Allocation(const Client& client, const Strings& flags) : client_(cli
       throw CouldNotTest("slurmctld does not answer: salloc: " + complaint_in(heard_));
     if (first)
       client.notify("slurmctld does not answer; trying for up to " + format_duration(client.patience()));
-    Poller pause;
-    pause.wake_by(current_time() + std::chrono::seconds(1));
-    pause.wait();
+    pause_before_retry();
   }
 }
 

@@ -32,9 +32,7 @@ std::string Client::repeat(const Strings& words, bool interruptible) const {
       throw CouldNotTest(fmt::format("slurmctld does not answer: {}: {}", words[0], said));
     if (first)
       notify(fmt::format("slurmctld does not answer; trying for up to {}", format_duration(patience_)));
-    Poller pause;
-    pause.wake_by(current_time() + std::chrono::seconds(1));
-    pause.wait();
+    pause_before_retry();
   }
 }
 
@@ -93,6 +91,12 @@ ProcessSpec command(Strings words) {
       spec.unset.push_back(name);
   }
   return spec;
+}
+
+void pause_before_retry() {
+  Poller pause;
+  pause.wake_by(current_time() + std::chrono::seconds(1));
+  pause.wait();
 }
 
 bool controller_is_away(std::string_view errors) {

@@ -48,6 +48,9 @@ class Client {
 /// A Slurm command, without the variables through which a surrounding job or step would change its meaning.
 ProcessSpec command(Strings words);
 
+/// A second, or until an interrupt.
+void pause_before_retry();
+
 Strings parse_mpi_plugins(std::string_view list);
 /// Whether a command's error output says that it got no answer from slurmctld.
 bool controller_is_away(std::string_view errors);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "base/poller.h"
 
 namespace muster::slurm {
 namespace {
@@ -47,10 +48,18 @@ Strings NodeTable::partitions() const {
 }
 
 NodeTable list_nodes(const Client& client) {
-  // Format letters have kept their meaning through every release, which the JSON output has not. The reason
-  // comes last, since it may hold anything.
-  return parse_nodes(
-      client.run({"sinfo", "--noheader", "--all", "--Node", "--format=%N|%o|%P|%T|%c|%G|%f|%E"}));
+  const Time give_up = current_time() + client.patience();
+  while (true) {
+    // Format letters have kept their meaning through every release, which the JSON output has not. The reason
+    // comes last, since it may hold anything.
+    NodeTable table = parse_nodes(
+        client.run({"sinfo", "--noheader", "--all", "--Node", "--format=%N|%o|%P|%T|%c|%G|%f|%E"}));
+    // A slurmctld that has just come back knows its nodes only once they have registered again.
+    const bool settled =
+        std::ranges::none_of(table.nodes, [](const auto& node) { return node.second.state == "unknown"; });
+    if (settled || current_time() >= give_up || interrupt_signal() != 0) return table;
+    pause_before_retry();
+  }
 }
 
 NodeTable parse_nodes(std::string_view output) {

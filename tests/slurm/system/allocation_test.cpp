@@ -98,14 +98,14 @@ TEST_F(Allocations, GivingUpInTheQueueBlamesNobodyAndWithdrawsTheJob) {
   ctl({"scancel", other});
 }
 
-TEST_F(Allocations, AWorkloadOfTwoNodesQueuesForAnyTwo) {
+TEST_F(Allocations, AnUnpinnedWorkloadQueuesForAnyNodes) {
   const std::string other = occupy("n[1-2]");
-  const Ended ended =
-      muster({"run", "-", "--backend", "slurm", "-o", "json"},
-             "kind: WorkloadRun\nspec: {numNodes: 2, framework: {exec: {command: [hostname]}}}");
+  const Ended ended = muster({"run", "-", "--backend", "slurm", "--queue-timeout", "1m", "-o", "json"},
+                             "kind: WorkloadRun\nspec: {numNodes: 2, orchestration: {placement: Unpinned}, "
+                             "framework: {exec: {command: [hostname]}}}");
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
-  EXPECT_EQ(ended.json()["nodes"]["targeted"].integer(), 2);
   ctl({"scancel", other});
+  EXPECT_EQ(ended.json()["nodes"]["targeted"].integer(), 2);
 }
 
 TEST_F(Allocations, AReservationGivesTheNodesAndOthersAreToldOfIt) {
