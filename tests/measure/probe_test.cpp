@@ -19,6 +19,18 @@ TEST(Probe, ARunIsCompleteWhenEveryNodeIsDone) {
   EXPECT_TRUE(probe(kStarts).started);
 }
 
+TEST(Probe, OverTcpABurstOfSmallMessagesIsNotTheLinksRate) {
+  const auto bandwidth = [](const std::string& library) {
+    return probe("# muster-probe version 1 with " + library + "; times are the slowest rank's\n" + kBanner +
+                 "16384 4096 float sum -1 163.8 0.100 0.100 0 163.8 0.100 0.100 0\n"
+                 "4194304 1048576 float sum -1 174762 0.024 0.024 0 174762 0.024 0.024 0\n")
+        .figures.at(0)
+        .value;
+  };
+  EXPECT_EQ(bandwidth("Gloo"), 0.024);
+  EXPECT_EQ(bandwidth("NCCL 2.27.7"), 0.1);
+}
+
 TEST(Probe, TheWorstWindowIsKeptForEachMetricAndSite) {
   const Observation seen =
       probe(kStarts +

@@ -20,6 +20,7 @@ bool BenchmarkReader::read(const Line& line) {
   const bool in_table = table_.read(line);
   if (options_.profile) read_by_profile(line);
   if (line.nccl_info) return true;
+  if (line.text.starts_with("# muster-probe version ")) over_tcp_ = contains(line.text, " with Gloo");
   if (options_.probe_records && records_.read(line.text, complaints())) return true;
   // A failure is printed where the row stopped.
   return in_table && !contains(line.text, ":");
@@ -41,6 +42,7 @@ void BenchmarkReader::read_by_profile(const Line& line) {
 }
 
 void BenchmarkReader::end_table(NcclRun&& run) {
+  run.over_tcp = over_tcp_;
   if (matched_) {
     run.rows = std::exchange(matched_->rows, {});
     run.by_size = std::exchange(matched_->by_size, {});

@@ -32,6 +32,7 @@ class BenchmarkReader : public FormatReader {
   NcclSummary summary_;
   NcclTable table_;
   ProbeRecords records_;
+  bool over_tcp_ = false;
   /// The rows that a user's pattern has matched since the last table ended.
   std::optional<NcclRun> matched_;
 };

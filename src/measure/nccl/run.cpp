@@ -11,7 +11,8 @@ namespace {
 
 double peak_of(const NcclRun& run, double NcclRun::Sums::*column) {
   double peak = 0;
-  for (const auto& [size, sums] : run.by_size) peak = std::max(peak, sums.*column / sums.count);
+  for (const auto& [size, sums] : run.by_size)
+    peak = std::max(run.over_tcp ? 0 : peak, sums.*column / sums.count);
   return peak;
 }
 

@@ -45,6 +45,10 @@ struct NcclRun {
   int ranks = 0;
   std::set<std::string, std::less<>> hosts;
 
+  /// The largest size gives the figures. Over TCP, small ones fit a buffer or a shaper's burst, and so outrun
+  /// the link.
+  bool over_tcp = false;
+
   /// Whether to fill `rows`.
   bool keep_rows = false;
   std::vector<NcclRow> rows;

@@ -118,13 +118,14 @@ class GlooCommunicator : public Communicator {
     const Strings theirs = unpack_list(rank.exchange(
         pack_list(offers), [&](const Strings& all) { return deliver_addresses(all, route.all_pairs); }));
 
+    // Every peer is listening by now, so silence means a dead path. Gloo would wait five times the timeout.
+    const Duration patience = std::min<Duration>(node.options.timeout, std::chrono::seconds(20));
     size_t next = 0;
     for (const int peer : peers) {
-      // Gloo would wait five times as long.
-      const Failure late(
-          Cause::kPeer,
-          fmt::format("no connection to rank {} in {}", peer, format_duration(node.options.timeout)), label_);
-      const Watchdog::Guard guard(rank.node().watchdog, node.options.timeout, late);
+      const Failure late(Cause::kPeer,
+                         fmt::format("no connection to rank {} in {}", peer, format_duration(patience)),
+                         label_);
+      const Watchdog::Guard guard(rank.node().watchdog, patience, late);
       const std::string& bytes = theirs.at(next++);
       const char* error = gloo.connect(group_, peer, bytes.data(), bytes.size());
       check(error != nullptr && contains(error, "family mismatch") ? Cause::kSetup : Cause::kPeer, error);

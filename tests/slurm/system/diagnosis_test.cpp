@@ -15,8 +15,9 @@ class OverRealLinks : public InSlurmLab {
   }
 
   Ended diagnose(Strings flags = {}) {
-    flags.insert(flags.begin(), {"diagnose", "--backend", "slurm", "--category",
-                                 "communication/cpu-all-reduce", "--max-bytes", "1M", "-o", "json"});
+    flags.insert(flags.begin(),
+                 {"diagnose", "--backend", "slurm", "--category", "communication/cpu-all-reduce", "--set",
+                  "minBytes=1M", "--max-bytes", "1M", "-o", "json"});
     return muster(flags);
   }
   static std::string state_of(const std::string& node) {
@@ -34,7 +35,7 @@ TEST_F(OverRealLinks, AWeakUplinkIsToldFromItsHostsAndDrainsNone) {
 
 TEST_F(OverRealLinks, ABlackHoledHostIsNamedAndAnOrdinaryUserCannotDrainIt) {
   slurm({"loss", "n3", "100"});
-  const Ended ended = diagnose({"--hosts", "n[1-6]", "--drain"});
+  const Ended ended = diagnose({"--hosts", "n[1-4]", "--drain"});
   EXPECT_THAT(ended.named("findings"), ElementsAre(testing::StartsWith("n3 ")))
       << ended.output << ended.errors;
   EXPECT_THAT(ended.output, HasSubstr("n3 could not be drained"));
