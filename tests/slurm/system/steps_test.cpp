@@ -33,7 +33,7 @@ TEST_F(Steps, ATaskThatIsKilledNamesItsNodeAndAMissingProgramNone) {
   EXPECT_THAT(missing.named("untested"), ElementsAre("n1 LaunchFailed", "n2 LaunchFailed")) << missing.output;
 }
 
-TEST_F(Steps, OpenMpiRunsUnderSrun) {
+TEST_F(Steps, OpenMpiRunsUnderSrunWithARankForEachGpuOfTheGres) {
   const Ended ended = run("n[1-2]", fmt::format(R"(  numNodes: 2
   env: [{{name: MARK, value: "a b"}}]
   config: {{inline: {{note: hello}}}}
@@ -41,7 +41,7 @@ TEST_F(Steps, OpenMpiRunsUnderSrun) {
 )",
                                                 shared_copy("tests/system/mpi/mpi_sum")));
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
-  EXPECT_THAT(logs_of(ended), HasSubstr("rank 1 sum 1 mark a b file hello"));
+  EXPECT_THAT(logs_of(ended), HasSubstr("rank 7 sum 28 mark a b file hello"));
 }
 
 // Debian has no pyxis, so a stand-in for srun takes its flags.
