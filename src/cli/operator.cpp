@@ -14,6 +14,7 @@ std::vector<OperatorPart> operator_parts() {
   parts.push_back(runs_part());
   parts.push_back(handoff_part());
   parts.push_back(gate_part());
+  parts.push_back(admission_part());
   return parts;
 }
 

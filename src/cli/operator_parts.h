@@ -19,6 +19,7 @@ struct OperatorPart {
 OperatorPart runs_part();
 OperatorPart gate_part();
 OperatorPart handoff_part();
+OperatorPart admission_part();
 
 /// What that part's flags say. Throws InvalidInput.
 handoff::Settings handoff_settings(const Arguments& arguments);

@@ -18,7 +18,7 @@ const std::vector<Definition>& definitions() {
   static const std::vector<Definition> all = {
       certification(),                                       //
       workload_run(),     workflow(), job(), log_profile(),  //
-      cluster_topology(), gang(),
+      cluster_topology(), gang(),     group_map(),
   };
   return all;
 }

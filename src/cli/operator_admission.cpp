@@ -1,0 +1,79 @@
+#include "admission/webhook.h"
+#include "cli/operator_parts.h"
+#include "preflight/kubernetes/check_settings.h"
+#include "preflight/kubernetes/delivery.h"
+
+namespace muster {
+namespace {
+
+preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
+  preflight::DeliverySettings settings;
+  preflight::InjectionSettings& injection = settings.injection;
+  injection.image = {arguments.value("--preflight-image"),
+                     arguments.value("--preflight-pull-policy", "IfNotPresent"),
+                     arguments.all("--preflight-pull-secret")};
+  if (split_words(injection.image.name) != std::vector<std::string_view>{injection.image.name})
+    throw InvalidInput("--preflight-image needs the name of an image");
+  if (arguments.has("--preflight-gpu-resource"))
+    injection.gpus.resources = arguments.all("--preflight-gpu-resource");
+  if (arguments.has("--preflight-gpu-class"))
+    injection.gpus.device_classes = arguments.all("--preflight-gpu-class");
+  std::string flag = "--preflight-default";
+  try {
+    for (const std::string& assignment : arguments.all(flag))
+      preflight::add_setting(injection.defaults, assignment);
+    flag = "--preflight-pull-patience";
+    if (arguments.has(flag)) settings.pull_patience = parse_duration(arguments.value(flag));
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(flag + ": " + error.what());
+  }
+  return settings;
+}
+
+void add_admission(kube::Manager& manager, const Arguments& arguments) {
+  for (const std::string& flag : arguments.names()) {
+    for (const std::string needed : {"--preflight-image", "--webhook-listen"}) {
+      if (flag.starts_with(needed.substr(0, needed.rfind('-') + 1)) && !arguments.has(needed))
+        throw InvalidInput(flag + " needs " + needed);
+    }
+  }
+  std::map<std::string, admission::Mutation> mutations;
+  if (arguments.has("--preflight-image"))
+    mutations["preflight"] = preflight::add_delivery(manager, delivery_settings(arguments));
+  if (arguments.has("--webhook-listen"))
+    admission::serve_webhook(
+        manager, {arguments.value("--webhook-listen"), arguments.value("--webhook-name", "muster-webhook")},
+        std::move(mutations));
+}
+
+}  // namespace
+
+OperatorPart admission_part() {
+  using enum Parameter::Takes;
+  constexpr const char* kHeading = "Webhook and preflight";
+  return {
+      {{"--webhook-listen", kOneValue, "ADDR", "Serve the admission webhook, as on :9443", kHeading},
+       {"--webhook-name", kOneValue, "NAME",
+        "Its MutatingWebhookConfiguration, and its certificate's Secret. Default: muster-webhook", kHeading},
+       {"--preflight-image", kOneValue, "IMAGE",
+        "Check gangs before they start, with the probe in this image", kHeading},
+       {"--preflight-pull-policy",
+        kOneValue,
+        "POLICY",
+        "Default: IfNotPresent",
+        kHeading,
+        {"Always", "IfNotPresent", "Never"}},
+       {"--preflight-pull-secret", kManyValues, "NAME", "A Secret for it, in each tenant's namespace",
+        kHeading},
+       {"--preflight-pull-patience", kOneValue, "DURATION",
+        "How long a pod waits for it before it starts unchecked. Default: 2m", kHeading},
+       {"--preflight-default", kManyValues, "NAME=VALUE",
+        "A setting for pods that do not say, such as mode=observe", kHeading},
+       {"--preflight-gpu-resource", kManyValues, "NAME", "What pods call a GPU. Default: nvidia.com/gpu",
+        kHeading},
+       {"--preflight-gpu-class", kManyValues, "NAME",
+        "The DeviceClass of claimed GPUs. Default: gpu.nvidia.com", kHeading}},
+      add_admission};
+}
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(preflight_kubernetes USES muster::preflight muster::admission muster::crd PRIVATE muster::cluster)

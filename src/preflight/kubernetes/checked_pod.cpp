@@ -1,0 +1,89 @@
+#include "preflight/kubernetes/checked_pod.h"
+
+#include <fmt/core.h>
+
+#include "kube/object.h"
+
+namespace muster::preflight {
+namespace {
+
+Doc only_fields(const Doc& object, std::initializer_list<const char*> keys) {
+  Doc kept = Doc::object();
+  for (const char* key : keys) {
+    if (object.has(key)) kept.add(key, object[key]);
+  }
+  return kept;
+}
+
+const Doc& check_status(const Doc& pod) {
+  return item_named(pod["status"]["initContainerStatuses"], kCheckContainer);
+}
+
+}  // namespace
+
+const Doc& item_named(const Doc& list, std::string_view name) {
+  static const Doc none;
+  for (const Doc& item : list.items()) {
+    if (item["name"].text() == name) return item;
+  }
+  return none;
+}
+
+void trim_pod(Doc& pod) {
+  Doc spec =
+      only_fields(pod["spec"], {"nodeName", "hostname", "subdomain", "restartPolicy", "resourceClaims"});
+  Doc containers;
+  for (const Doc& container : pod["spec"]["containers"].items())
+    containers.push(only_fields(container, {"name", "image", "command", "args", "env", "resources"}));
+  spec.add("containers", std::move(containers));
+  Doc status = only_fields(pod["status"], {"phase", "podIP", "startTime"});
+  Doc added;
+  Doc states;
+  for (const char* name : {kInstallContainer, kCheckContainer}) {
+    added.push(only_fields(item_named(pod["spec"]["initContainers"], name), {"name", "image", "env"}));
+    states.push(only_fields(item_named(pod["status"]["initContainerStatuses"], name),
+                            {"name", "state", "lastState"}));
+  }
+  spec.add("initContainers", std::move(added));
+  status.add("initContainerStatuses", std::move(states));
+  pod.set("spec", std::move(spec));
+  pod.set("status", std::move(status));
+  kube::at(pod, {"metadata", "annotations"}).erase(kRevisionAnnotation);
+}
+
+bool has_check(const Doc& pod) {
+  return !item_named(pod["spec"]["initContainers"], kCheckContainer).is_null();
+}
+
+bool is_live(const Doc& pod) {
+  const bool stopped = check_status(pod)["state"]["terminated"]["exitCode"].integer() != 0 &&
+                       pod["spec"]["restartPolicy"].text() == "Never";
+  return !kube::is_deleting(pod) && pod["status"]["phase"].text() != "Failed" && !stopped;
+}
+
+bool awaits_check(const Doc& pod) {
+  return has_check(pod) && is_live(pod) &&
+         check_status(pod)["state"]["terminated"]["exitCode"].integer(-1) != 0;
+}
+
+std::optional<CheckRun> last_check_run(const Doc& pod) {
+  const Doc& status = check_status(pod);
+  const Doc& end = status[status["state"].has("terminated") ? "state" : "lastState"]["terminated"];
+  if (end.is_null()) return std::nullopt;
+  CheckRun run{.started = kube::parse_time(end["startedAt"].text()).value_or(Time()),
+               .ended = kube::parse_time(end["finishedAt"].text()).value_or(Time())};
+  if (std::optional<PreflightSummary> summary = read_summary(end["message"].text())) {
+    run.summary = std::move(*summary);
+    run.spoke = true;
+  } else if (kube::is_deleting(pod) || end["reason"].text() == "ContainerStatusUnknown") {
+    return std::nullopt;
+  } else {
+    run.summary.message =
+        fmt::format("the check in {} ended with status {} ({}) and left no result", kube::key_of(pod).name,
+                    end["exitCode"].integer(), end["reason"].text());
+  }
+  run.summary.blocked = end["exitCode"].integer() != 0;
+  return run;
+}
+
+}  // namespace muster::preflight

@@ -1,0 +1,31 @@
+#include "preflight/kubernetes/delivery.h"
+
+#include "preflight/kubernetes/map_controller.h"
+#include "preflight/kubernetes/pull_guard.h"
+
+namespace muster::preflight {
+namespace {
+
+constexpr kube::MetricName kSkipped{"muster_preflight_skipped_total",
+                                    "Pods that were admitted without the check that they should have had"};
+
+}  // namespace
+
+admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings) {
+  // An API server is waiting for the webhook's answer, so nothing is asked twice.
+  auto& objects = manager.keep<ObjectCache>(manager.client().with_patience({}));
+  auto& records = manager.keep<AttemptRecords>(manager, objects);
+  manager.keep<MapController>(manager, objects, records, settings.injection.gpus);
+  const auto& guard = manager.keep<PullGuard>(manager, settings.injection.image.name, settings.pull_patience);
+
+  return [&manager, &objects, &guard, injection = settings.injection](admission::Review& review) {
+    // No map would come.
+    if (const std::string& watched = manager.settings().watched_space;
+        !watched.empty() && watched != review.space)
+      return;
+    inject_check(review, injection, objects.in(review.space), guard.why_paused(review.space));
+    if (!review.warnings.empty()) manager.metrics().count(kSkipped, {{"namespace", review.space}});
+  };
+}
+
+}  // namespace muster::preflight

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kube/manager.h"
+#include "preflight/kubernetes/injection.h"
+
+namespace muster::preflight {
+
+struct DeliverySettings {
+  InjectionSettings injection;
+  /// How long a pod waits for the probe's image before it starts unchecked.
+  Duration pull_patience = std::chrono::minutes(2);
+};
+
+/// Adds preflight's controllers, and returns its mutation, which is good for as long as `manager`.
+admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings);
+
+}  // namespace muster::preflight

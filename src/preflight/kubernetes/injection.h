@@ -1,0 +1,22 @@
+#pragma once
+
+#include "admission/review.h"
+#include "preflight/kubernetes/check_containers.h"
+#include "preflight/kubernetes/gpus.h"
+
+namespace muster::preflight {
+
+struct InjectionSettings {
+  ProbeImage image;
+  GpuNames gpus;
+  /// See check_settings.h.
+  Environment defaults;
+};
+
+/// The webhook's mutation: adds the check to a pod that has GPUs or asks for one. A pod that cannot have it,
+/// as while there is a reason to be `paused`, is admitted with a warning and kSkippedAnnotation. Throws
+/// InvalidInput for wrong annotations, unless the pod is only observed.
+void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
+                  const std::string& paused);
+
+}  // namespace muster::preflight

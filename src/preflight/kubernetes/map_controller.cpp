@@ -1,0 +1,175 @@
+#include "preflight/kubernetes/map_controller.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kube/object.h"
+#include "preflight/kubernetes/map_objects.h"
+
+namespace muster::preflight {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr kube::MetricName kMapWrites{"muster_preflight_map_writes_total", "Maps written to pods' files"};
+/// A gang's pods change in bursts.
+constexpr Duration kSettle = 100ms;
+/// Up to so many pods are told even of a map that is not whole.
+constexpr size_t kSmallGang = 64;
+
+void trim_file(Doc& config_map) {
+  config_map.erase("data");
+  config_map.erase("binaryData");
+}
+
+std::string annotation_of(const Doc& object, const char* key) {
+  return object["metadata"]["annotations"][key].text();
+}
+
+/// How often a gang that is still gathering is searched for and written about.
+Duration pace_of(size_t pods) { return std::max<Duration>(2s, pods * 10ms); }
+
+}  // namespace
+
+kube::Informer& checked_pods(kube::Manager& manager) {
+  return manager.informer(kube::kPods, {.labels = kMapLabel}, trim_pod);
+}
+
+MapController::MapController(kube::Manager& manager, ObjectCache& objects, AttemptRecords& records,
+                             GpuNames gpus)
+    : manager_(manager),
+      objects_(objects),
+      records_(records),
+      gpus_(std::move(gpus)),
+      pods_(checked_pods(manager)),
+      files_(manager.informer(kube::kConfigMaps, {.labels = kMapLabel}, trim_file)),
+      nodes_(manager.nodes()),
+      notices_(manager.controller(
+          "map-notices",
+          [this](const kube::Key& pod) {
+            tell_pod(pod);
+            return std::nullopt;
+          },
+          8)) {
+  pods_.add_index("gang", gang_index);
+  kube::Controller& gangs = manager.controller(
+      "group-maps", [this](const kube::Key& gang) { return reconcile(gang); }, 4);
+  for (kube::Informer* informer : {&pods_, &files_, &records_.informer()}) {
+    informer->subscribe([&gangs](const Doc& before, const Doc& after) {
+      for (const Doc* object : {&before, &after}) {
+        for (const kube::Key& gang : gang_keys(*object)) gangs.enqueue(gang, kSettle);
+      }
+    });
+  }
+}
+
+MapController::Memory& MapController::memory_of(const kube::Key& gang) {
+  const std::scoped_lock lock(mutex_);
+  return memories_[gang];
+}
+
+std::optional<Duration> MapController::reconcile(const kube::Key& gang) {
+  std::vector<Doc> pods = pods_.find_by("gang", gang.text());
+  std::erase_if(pods, [](const Doc& pod) { return !has_check(pod); });
+  const Doc file = files_.find({gang.space, config_map_of(gang.name)}).value_or(Doc());
+  if (pods.empty() && !file.is_null())
+    manager_.client().remove(kube::kConfigMaps, kube::key_of(file), {.uid = kube::uid_of(file)});
+
+  // Once all have started, the file is the workload's, and stays as it is.
+  const bool wanted =
+      std::ranges::any_of(pods, awaits_check) ||
+      (annotation_of(file, kCompleteAnnotation) != "true" && std::ranges::any_of(pods, [](const Doc& pod) {
+         return is_live(pod) && pod["status"]["phase"].text() != "Succeeded";
+       }));
+  std::optional<Duration> again;
+  if (wanted) {
+    again = keep_map(gang, pods, file);
+  } else {
+    const std::scoped_lock lock(mutex_);
+    memories_.erase(gang);
+  }
+  records_.record(gang, pods, annotation_of(file, kAttemptAnnotation));
+  return again;
+}
+
+std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vector<Doc> pods,
+                                                const Doc& file) {
+  Memory& memory = memory_of(gang);
+  const Time now = current_time();
+  const Duration pace = pace_of(pods.size());
+  const bool awaited = std::ranges::any_of(pods, awaits_check);
+  const Surroundings world{.lookup = objects_.in(gang.space),
+                           .node =
+                               [this](const std::string& name) {
+                                 return nodes_.find({"", name}).value_or(Doc());
+                               },
+                           .gpus = gpus_,
+                           .now = now};
+  std::erase_if(pods, [](const Doc& pod) { return !is_live(pod); });
+  const Membership first = membership_of(pods[0], world.lookup);
+  const Doc owner = owner_of_gang(pods[0], first);
+  if (std::ssize(pods) >= first.size) {
+    memory.unmarked.clear();
+  } else if (now >= memory.searched + pace) {
+    memory.unmarked = unmarked_pods(gang, first.selector);
+    memory.searched = now;
+  }
+  pods.insert(pods.end(), memory.unmarked.begin(), memory.unmarked.end());
+
+  const GroupMap map = gather_map(gang, pods, world);
+  const bool whole = map.awaited.empty();
+  const Doc fresh = config_map_for(gang, map, owner);
+  const std::string revision = annotation_of(fresh, kRevisionAnnotation);
+  // What was just written may not show yet.
+  const bool rested = now >= memory.written + pace;
+  const bool stale = revision != (rested ? annotation_of(file, kRevisionAnnotation) : memory.revision);
+  if (stale && (whole || (awaited && rested))) {
+    publish(fresh, pods, whole || pods.size() <= kSmallGang);
+    memory.revision = revision;
+    memory.written = now;
+  }
+  if (whole && awaited) records_.open(gang, map, owner);
+
+  const bool some_started = std::ranges::any_of(pods, [](const Doc& pod) { return !awaits_check(pod); });
+  return awaited && (!whole || !rested || some_started || !map.obstacle.empty()) ? std::optional(pace)
+                                                                                 : std::nullopt;
+}
+
+std::vector<Doc> MapController::unmarked_pods(const kube::Key& gang, const std::string& selector) const {
+  std::vector<Doc> found;
+  if (selector.empty()) return found;
+  try {
+    manager_.client().for_each(kube::kPods, {gang.space, fmt::format("{},!{}", selector, kMapLabel)},
+                               [&](Doc pod) {
+                                 trim_pod(pod);
+                                 if (is_live(pod)) found.push_back(std::move(pod));
+                               });
+  } catch (const kube::ApiError& error) {
+    // A launcher's name that stands in an annotation may be no label's value.
+    if (error.status != 400) throw;
+  }
+  return found;
+}
+
+void MapController::publish(const Doc& file, const std::vector<Doc>& pods, bool tell_pods) {
+  manager_.client().apply(kube::kConfigMaps, file);
+  manager_.metrics().count(kMapWrites, {{"whole", annotation_of(file, kCompleteAnnotation)}});
+  for (const Doc& pod : pods) {
+    if (tell_pods && has_check(pod) && pod["spec"].has("nodeName")) notices_.enqueue(kube::key_of(pod));
+  }
+}
+
+void MapController::tell_pod(const kube::Key& key) const {
+  Doc patch;
+  kube::at(patch, {"metadata", "annotations"})
+      .set(kRevisionAnnotation, std::to_string(current_time().time_since_epoch().count()));
+  try {
+    manager_.client().patch(kube::kPods, key, patch);
+  } catch (const kube::ApiError& error) {
+    // The kubelet reads the map by itself within a minute or two.
+    if (error.transient()) throw;
+  }
+}
+
+}  // namespace muster::preflight

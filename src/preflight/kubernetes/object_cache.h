@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "groups/membership.h"
+#include "kube/client.h"
+
+namespace muster::preflight {
+
+/// Reads the objects that pods refer to, and remembers each for some seconds: a thousand pods of one Job cost
+/// one request, and no kind has to be watched, or even installed. For any thread.
+class ObjectCache {
+ public:
+  explicit ObjectCache(kube::Client client) : client_(std::move(client)) {}
+
+  /// It throws ApiError if the server is away. An object that may not be read counts as absent.
+  ObjectLookup in(const std::string& space);
+
+ private:
+  struct Entry {
+    Doc object;
+    Time good_until;
+  };
+
+  Doc read(const std::string& space, const ObjectAddress& address);
+
+  kube::Client client_;
+  std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+  Time next_sweep_;
+};
+
+}  // namespace muster::preflight
