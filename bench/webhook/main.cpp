@@ -24,7 +24,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr int kPodCount = 1000;
-constexpr int kReviews = 4000;
+constexpr int kReviews = 2000;
+constexpr const char* kIndexLabel = "batch.kubernetes.io/job-completion-index";
 const std::string kSpace = "default";
 
 Doc yaml(const std::string& text) { return parse_yaml(text, "the benchmark").at(0); }
@@ -51,13 +52,12 @@ void await(const char* what, const std::function<bool()>& holds) {
   }
 }
 
-Doc training_pod(int index, const Doc& job) {
-  Doc pod = yaml(fmt::format(R"(
+Doc pod_template() {
+  std::string text = fmt::format(R"(
 apiVersion: v1
 kind: Pod
-metadata: {{name: train-{0}, namespace: default, labels: {{job-name: train, batch.kubernetes.io/job-completion-index: '{0}'}}}}
+metadata: {{namespace: default, labels: {{job-name: train}}}}
 spec:
-  nodeName: gpu-{0}
   restartPolicy: Never
   volumes: [{{name: shm, emptyDir: {{medium: Memory}}}}]
   containers:
@@ -65,18 +65,22 @@ spec:
       image: train
       resources: {{limits: {{nvidia.com/gpu: 8, rdma/ib: 8, cpu: 96, memory: 1Ti}}}}
       volumeMounts: [{{name: shm, mountPath: /dev/shm}}]
-      command: [sh, -c, 'torchrun --nnodes {1} --node-rank $INDEX --nproc-per-node 8 pretrain_gpt.py
+      command: [sh, -c, 'torchrun --nnodes {} --node-rank $INDEX --nproc-per-node 8 pretrain_gpt.py
         --tensor-model-parallel-size 8 --pipeline-model-parallel-size 10 --expert-model-parallel-size 4']
       env:
-        - {{name: INDEX, valueFrom: {{fieldRef: {{fieldPath: "metadata.labels['batch.kubernetes.io/job-completion-index']"}}}}}}
-{2})",
-                             index, kPodCount, [] {
-                               std::string variables;
-                               for (int i = 0; i < 30; ++i)
-                                 variables +=
-                                     fmt::format("        - {{name: NCCL_SETTING_{0}, value: '{0}'}}\n", i);
-                               return variables;
-                             }()));
+        - {{name: INDEX, valueFrom: {{fieldRef: {{fieldPath: "metadata.labels['{}']"}}}}}}
+)",
+                                 kPodCount, kIndexLabel);
+  for (int i = 0; i < 30; ++i) text += fmt::format("        - {{name: NCCL_SETTING_{0}, value: '{0}'}}\n", i);
+  return yaml(text);
+}
+
+Doc training_pod(int index, const Doc& job) {
+  static const Doc shape = pod_template();
+  Doc pod = shape;
+  kube::at(pod, {"metadata"}).set("name", fmt::format("train-{}", index));
+  kube::at(pod, {"metadata", "labels"}).set(kIndexLabel, std::to_string(index));
+  kube::at(pod, {"spec"}).set("nodeName", fmt::format("gpu-{}", index));
   kube::set_owner(pod, job);
   return pod;
 }

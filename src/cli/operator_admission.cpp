@@ -7,7 +7,7 @@ namespace muster {
 namespace {
 
 preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
-  preflight::DeliverySettings settings;
+  preflight::DeliverySettings settings{.connector = handoff_settings(arguments).connector};
   preflight::InjectionSettings& injection = settings.injection;
   injection.image = {arguments.value("--preflight-image"),
                      arguments.value("--preflight-pull-policy", "IfNotPresent"),

@@ -3,6 +3,7 @@
 #include "kube/object.h"
 #include "pods.h"
 #include "preflight/kubernetes/records.h"
+#include "preflight/kubernetes/sentinel_notices.h"
 
 namespace muster::preflight {
 namespace {
@@ -50,6 +51,21 @@ TEST_F(Verdicts, ATenantCanNameOnlyTheNodesThatItRanOn) {
   Strings nodes;
   for (const Doc& finding : status["findings"].items()) nodes.push_back(finding["node"].text());
   EXPECT_THAT(nodes, ElementsAre("n1", "", ""));
+}
+
+TEST_F(Verdicts, NVSentinelIsToldNothingThatItWouldActOn) {
+  Doc group_map = kube::new_object(kube::kPods, {"team", "train-a"});
+  const PreflightSummary summary{.findings = {{.name = "n1", .reason = Reason::kWrongData},
+                                              {.name = "n2", .convicted = false},
+                                              {.name = "elsewhere"}},
+                                 .untested = {{.name = "n3", .reason = Reason::kGpuBusy}}};
+  group_map.add("status", status_of({summary}, {"n1", "n2", "n3"}));
+  Strings told;
+  for (const nvsentinel::HealthEvent& event : health_events_of(group_map)) {
+    told.push_back(event.node + " " + event.codes.at(0));
+    EXPECT_TRUE(!event.fatal && event.advice == nvsentinel::Advice::kNone && event.skip_quarantine);
+  }
+  EXPECT_THAT(told, ElementsAre("n1 WrongData", "n3 GpuBusy"));
 }
 
 TEST_F(Verdicts, ALabelThatIsNoGangsNameIsPassedOver) {

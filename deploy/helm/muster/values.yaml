@@ -54,6 +54,24 @@ handoff:
     # NVSentinel records the events and acts on none.
     storeOnly: false
 
+preflight:
+  # Check the GPU pods of namespaces labelled muster.dev/preflight=enabled before they start.
+  enabled: false
+  # Settings for pods that do not state them, such as {mode: observe, budget: 90s}.
+  defaults: {}
+  gpuResources: [nvidia.com/gpu]
+  gpuDeviceClasses: [gpu.nvidia.com]
+  # Secrets in each tenant's namespace with which its pods pull muster's image.
+  pullSecrets: []
+  # How long a pod waits for that image before it starts unchecked.
+  pullPatience: 2m
+
+webhook:
+  port: 9443
+  # Ignore admits pods unchanged while the operator is away; Fail refuses them.
+  failurePolicy: Ignore
+  timeoutSeconds: 5
+
 metrics:
   port: 8080
   serviceMonitor:

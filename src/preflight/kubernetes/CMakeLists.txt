@@ -1,1 +1,1 @@
-muster_library(preflight_kubernetes USES muster::preflight muster::admission muster::crd PRIVATE muster::cluster)
+muster_library(preflight_kubernetes USES muster::preflight muster::admission muster::crd muster::nvsentinel PRIVATE muster::cluster)

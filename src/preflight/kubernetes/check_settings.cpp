@@ -2,50 +2,34 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
-#include "doc/schema.h"
 #include "preflight/kubernetes/checked_pod.h"
 #include "preflight/kubernetes/gpus.h"
+#include "preflight/settings.h"
 
 namespace muster::preflight {
 namespace {
 
 constexpr std::string_view kSettingPrefix = "muster.dev/preflight-";
 
-struct CheckSetting {
-  std::string name;
-  const char* variable;
-  Schema schema;
-};
-
-const std::vector<CheckSetting>& check_settings() {
-  using namespace preflight_variable;
-  const auto size = [](const Doc& value) { parse_bytes(value.text()); };
-  const auto port = [](const Doc& value) {
-    const int64_t number = parse_int(value.text()).value_or(0);
-    if (number < 1 || number > 65535) throw InvalidInput("must be a number from 1 to 65535");
-  };
-  static const std::vector<CheckSetting> all = {
-      {"mode", kMode, Schema::one_of(all_names<PreflightMode>())},
-      {"on-could-not-test", kOnCouldNotTest, Schema::one_of(all_names<OnCouldNotTest>())},
-      {"budget", kBudget, Schema::duration()},
-      {"peer-timeout", kPeerTimeout, Schema::duration()},
-      {"map-timeout", kMapTimeout, Schema::duration()},
-      {"whole-gang", kWholeGang, Schema::one_of({"true", "false"})},
-      {"device", kDevice, Schema::one_of({"auto", "gpu", "cpu"})},
-      {"max-bytes", kMaxBytes, Schema::string(size)},
-      {"port", kPort, Schema::string(port)}};
-  return all;
+/// peer-timeout for MUSTER_PREFLIGHT_PEER_TIMEOUT.
+std::string name_of_variable(const std::string& variable) {
+  std::string name = to_lower(variable.substr(std::string_view("MUSTER_PREFLIGHT_").size()));
+  std::ranges::replace(name, '_', '-');
+  return name;
 }
 
 void put_setting(Environment& settings, const std::string& name, std::string_view value,
                  const std::string& source) {
   Strings known;
-  for (const CheckSetting& setting : check_settings()) {
-    known.push_back(setting.name);
-    if (setting.name != name) continue;
-    validate(trim(value), setting.schema, source);
-    settings[setting.variable] = trim(value);
+  for (const PreflightSetting& setting : preflight_settings()) {
+    // The map says that.
+    if (setting.variable == preflight_variable::kRanksPerNode) continue;
+    if (known.emplace_back(name_of_variable(setting.variable)) != name) continue;
+    PreflightSettings trial;
+    setting.apply(source, settings[setting.variable] = trim(value), trial);
     return;
   }
   throw InvalidInput(fmt::format("{}: there is no such setting; {}", source, suggest(name, known)));

@@ -15,6 +15,15 @@ Doc only_fields(const Doc& object, std::initializer_list<const char*> keys) {
   return kept;
 }
 
+/// The check's variables are the main container's over again, apart from its settings.
+Doc trimmed_init_container(const Doc& container) {
+  Doc kept = only_fields(container, {"name", "image"});
+  for (const Doc& variable : container["env"].items()) {
+    if (variable["name"].text().starts_with("MUSTER_PREFLIGHT_")) kube::at(kept, {"env"}).push(variable);
+  }
+  return kept;
+}
+
 const Doc& check_status(const Doc& pod) {
   return item_named(pod["status"]["initContainerStatuses"], kCheckContainer);
 }
@@ -40,7 +49,7 @@ void trim_pod(Doc& pod) {
   Doc added;
   Doc states;
   for (const char* name : {kInstallContainer, kCheckContainer}) {
-    added.push(only_fields(item_named(pod["spec"]["initContainers"], name), {"name", "image", "env"}));
+    added.push(trimmed_init_container(item_named(pod["spec"]["initContainers"], name)));
     states.push(only_fields(item_named(pod["status"]["initContainerStatuses"], name),
                             {"name", "state", "lastState"}));
   }
@@ -65,6 +74,8 @@ bool awaits_check(const Doc& pod) {
   return has_check(pod) && is_live(pod) &&
          check_status(pod)["state"]["terminated"]["exitCode"].integer(-1) != 0;
 }
+
+bool lacks_address(const Doc& pod) { return awaits_check(pod) && pod["status"]["podIP"].text().empty(); }
 
 std::optional<CheckRun> last_check_run(const Doc& pod) {
   const Doc& status = check_status(pod);

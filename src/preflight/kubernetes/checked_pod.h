@@ -39,6 +39,8 @@ bool has_check(const Doc& pod);
 bool is_live(const Doc& pod);
 /// It is live, and its check has yet to let it start.
 bool awaits_check(const Doc& pod);
+/// It awaits its check, and cannot be reached yet.
+bool lacks_address(const Doc& pod);
 
 /// The last run of a pod's check that has ended.
 struct CheckRun {

@@ -2,6 +2,7 @@
 
 #include "preflight/kubernetes/map_controller.h"
 #include "preflight/kubernetes/pull_guard.h"
+#include "preflight/kubernetes/sentinel_notices.h"
 
 namespace muster::preflight {
 namespace {
@@ -16,6 +17,8 @@ admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings&
   auto& objects = manager.keep<ObjectCache>(manager.client().with_patience({}));
   auto& records = manager.keep<AttemptRecords>(manager, objects);
   manager.keep<MapController>(manager, objects, records, settings.injection.gpus);
+  if (!settings.connector.address.empty())
+    add_sentinel_notices(manager, records.informer(), settings.connector);
   const auto& guard = manager.keep<PullGuard>(manager, settings.injection.image.name, settings.pull_patience);
 
   return [&manager, &objects, &guard, injection = settings.injection](admission::Review& review) {

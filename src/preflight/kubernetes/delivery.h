@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/manager.h"
+#include "nvsentinel/connector.h"
 #include "preflight/kubernetes/injection.h"
 
 namespace muster::preflight {
@@ -9,6 +10,8 @@ struct DeliverySettings {
   InjectionSettings injection;
   /// How long a pod waits for the probe's image before it starts unchecked.
   Duration pull_patience = std::chrono::minutes(2);
+  /// With no address, NVSentinel is told nothing.
+  nvsentinel::Connector connector;
 };
 
 /// Adds preflight's controllers, and returns its mutation, which is good for as long as `manager`.

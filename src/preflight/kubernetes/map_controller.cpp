@@ -93,26 +93,25 @@ std::optional<Duration> MapController::reconcile(const kube::Key& gang) {
   return again;
 }
 
-std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vector<Doc> pods,
+std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vector<Doc>& pods,
                                                 const Doc& file) {
   Memory& memory = memory_of(gang);
   const Time now = current_time();
   const Duration pace = pace_of(pods.size());
   const bool awaited = std::ranges::any_of(pods, awaits_check);
-  const Surroundings world{.lookup = objects_.in(gang.space),
-                           .node =
-                               [this](const std::string& name) {
-                                 return nodes_.find({"", name}).value_or(Doc());
-                               },
-                           .gpus = gpus_,
-                           .now = now};
-  std::erase_if(pods, [](const Doc& pod) { return !is_live(pod); });
-  const Membership first = membership_of(pods[0], world.lookup);
-  const Doc owner = owner_of_gang(pods[0], first);
-  if (std::ssize(pods) >= first.size) {
+  // Until then, what was last written may not show in `file`.
+  const bool rested = now >= memory.written + pace;
+  if (!rested && std::ranges::any_of(pods, lacks_address)) return pace;
+
+  const auto node = [this](const std::string& name) { return nodes_.find({"", name}).value_or(Doc()); };
+  const Surroundings world{objects_.in(gang.space), node, gpus_, now};
+  const Doc& lead = *std::ranges::find_if(pods, is_live);
+  const Membership membership = membership_of(lead, world.lookup);
+  const Doc owner = owner_of_gang(lead, membership);
+  if (std::ranges::count_if(pods, is_live) >= membership.size) {
     memory.unmarked.clear();
   } else if (now >= memory.searched + pace) {
-    memory.unmarked = unmarked_pods(gang, first.selector);
+    memory.unmarked = unmarked_pods(gang, membership.selector);
     memory.searched = now;
   }
   pods.insert(pods.end(), memory.unmarked.begin(), memory.unmarked.end());
@@ -121,8 +120,6 @@ std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vect
   const bool whole = map.awaited.empty();
   const Doc fresh = config_map_for(gang, map, owner);
   const std::string revision = annotation_of(fresh, kRevisionAnnotation);
-  // What was just written may not show yet.
-  const bool rested = now >= memory.written + pace;
   const bool stale = revision != (rested ? annotation_of(file, kRevisionAnnotation) : memory.revision);
   if (stale && (whole || (awaited && rested))) {
     publish(fresh, pods, whole || pods.size() <= kSmallGang);
@@ -131,7 +128,8 @@ std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vect
   }
   if (whole && awaited) records_.open(gang, map, owner);
 
-  const bool some_started = std::ranges::any_of(pods, [](const Doc& pod) { return !awaits_check(pod); });
+  const bool some_started =
+      std::ranges::any_of(pods, [](const Doc& pod) { return is_live(pod) && !awaits_check(pod); });
   return awaited && (!whole || !rested || some_started || !map.obstacle.empty()) ? std::optional(pace)
                                                                                  : std::nullopt;
 }
@@ -156,7 +154,8 @@ void MapController::publish(const Doc& file, const std::vector<Doc>& pods, bool 
   manager_.client().apply(kube::kConfigMaps, file);
   manager_.metrics().count(kMapWrites, {{"whole", annotation_of(file, kCompleteAnnotation)}});
   for (const Doc& pod : pods) {
-    if (tell_pods && has_check(pod) && pod["spec"].has("nodeName")) notices_.enqueue(kube::key_of(pod));
+    if (tell_pods && has_check(pod) && is_live(pod) && pod["spec"].has("nodeName"))
+      notices_.enqueue(kube::key_of(pod));
   }
 }
 

@@ -26,7 +26,8 @@ class MapController {
   };
 
   std::optional<Duration> reconcile(const kube::Key& gang);
-  std::optional<Duration> keep_map(const kube::Key& gang, std::vector<Doc> pods, const Doc& file);
+  /// Adds the unmarked to `pods`, one of which is live.
+  std::optional<Duration> keep_map(const kube::Key& gang, std::vector<Doc>& pods, const Doc& file);
   std::vector<Doc> unmarked_pods(const kube::Key& gang, const std::string& selector) const;
   void publish(const Doc& file, const std::vector<Doc>& pods, bool tell_pods);
   void tell_pod(const kube::Key& key) const;

@@ -114,8 +114,7 @@ Seating seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
     seat_anywhere(std::move(candidates), seating);
   }
   for (const Seat& seat : seating.seats) {
-    if (awaits_check(*seat.pod) && (*seat.pod)["status"]["podIP"].text().empty())
-      seating.awaited.push_back(pod_name(seat));
+    if (lacks_address(*seat.pod)) seating.awaited.push_back(pod_name(seat));
   }
   if (seating.awaited.empty()) order_seats(seating);
   return seating;

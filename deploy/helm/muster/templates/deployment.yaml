@@ -50,6 +50,7 @@ spec:
             - --nvsentinel-store-only
             {{- end }}
             {{- end }}
+            {{- include "muster.webhookArgs" . | indent 12 }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
