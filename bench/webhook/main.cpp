@@ -133,8 +133,8 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
     kube::at(node, {"metadata", "labels"}).set("nvidia.com/gpu.clique", fmt::format("rack.{}", index / 20));
     cluster.create(kube::kNodes, node);
     const Doc pod = cluster.create(kube::kPods, training_pod(index, job));
-    if (!preflight::has_check(pod)) throw CouldNotTest("a pod was admitted without its check");
-    if (index == 0) gang = pod["metadata"]["labels"][preflight::kMapLabel].text();
+    if (!delivery::has_check(pod)) throw CouldNotTest("a pod was admitted without its check");
+    if (index == 0) gang = pod["metadata"]["labels"][delivery::kMapLabel].text();
   });
   in_parallel(kPodCount, 8, [&](int index) {
     const Doc status =
@@ -145,22 +145,22 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
   const auto last_pod = Clock::now();
   Doc file;
   await("the map", [&] {
-    file = cluster.find(kube::kConfigMaps, {kSpace, preflight::config_map_of(gang)}).value_or(Doc());
-    return file["metadata"]["annotations"][preflight::kCompleteAnnotation].text() == "true";
+    file = cluster.find(kube::kConfigMaps, {kSpace, delivery::config_map_of(gang)}).value_or(Doc());
+    return file["metadata"]["annotations"][delivery::kCompleteAnnotation].text() == "true";
   });
-  const std::string attempt = file["metadata"]["annotations"][preflight::kAttemptAnnotation].text();
+  const std::string attempt = file["metadata"]["annotations"][delivery::kAttemptAnnotation].text();
   await("the GroupMap", [&] {
-    return cluster.find(crd::kind_of("GroupMap"), preflight::group_map_key({kSpace, gang}, attempt))
+    return cluster.find(crd::kind_of("GroupMap"), delivery::group_map_key({kSpace, gang}, attempt))
         .has_value();
   });
   const double published = seconds_since(last_pod);
-  if (read_map(file["data"][preflight::kMapFile].text(), "the map").tree.world_size != 8 * kPodCount)
+  if (read_map(file["data"][delivery::kMapFile].text(), "the map").tree.world_size != 8 * kPodCount)
     throw CouldNotTest("the map is wrong");
 
   for (int index = 0; index < kPodCount; index += index + 50 < kPodCount ? 50 : 1) {
     await("the pods' notices", [&] {
       return cluster.get(kube::kPods, {kSpace, fmt::format("train-{}", index)})["metadata"]["annotations"]
-          .has(preflight::kRevisionAnnotation);
+          .has(delivery::kRevisionAnnotation);
     });
   }
   const double told = seconds_since(last_pod);
@@ -197,7 +197,7 @@ webhooks:
                             .path = kube::path_of(kube::kPods, {kSpace, ""}),
                             .query = {{"dryRun", "All"}},
                             .body = to_json(training_pod(0, job))};
-  await("the webhook", [&] { return preflight::has_check(parse_json(cluster.send(trial), "the server")); });
+  await("the webhook", [&] { return delivery::has_check(parse_json(cluster.send(trial), "the server")); });
   const bool quick = measure_webhook(cluster, server, training_pod(0, job));
   return measure_map(cluster, job) && quick;
 }

@@ -6,9 +6,9 @@
 namespace muster {
 namespace {
 
-preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
-  preflight::DeliverySettings settings{.connector = handoff_settings(arguments).connector};
-  preflight::InjectionSettings& injection = settings.injection;
+delivery::DeliverySettings delivery_settings(const Arguments& arguments) {
+  delivery::DeliverySettings settings{.connector = handoff_settings(arguments).connector};
+  delivery::InjectionSettings& injection = settings.injection;
   injection.image = {arguments.value("--preflight-image"),
                      arguments.value("--preflight-pull-policy", "IfNotPresent"),
                      arguments.all("--preflight-pull-secret")};
@@ -21,7 +21,7 @@ preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
   std::string flag = "--preflight-default";
   try {
     for (const std::string& assignment : arguments.all(flag))
-      preflight::add_setting(injection.defaults, assignment);
+      delivery::add_setting(injection.defaults, assignment);
     flag = "--preflight-pull-patience";
     if (arguments.has(flag)) settings.pull_patience = parse_duration(arguments.value(flag));
   } catch (const InvalidInput& error) {
@@ -39,7 +39,7 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
   }
   std::map<std::string, admission::Mutation> mutations;
   if (arguments.has("--preflight-image"))
-    mutations["preflight"] = preflight::add_delivery(manager, delivery_settings(arguments));
+    mutations["preflight"] = delivery::add_delivery(manager, delivery_settings(arguments));
   if (arguments.has("--webhook-listen"))
     admission::serve_webhook(
         manager, {arguments.value("--webhook-listen"), arguments.value("--webhook-name", "muster-webhook")},

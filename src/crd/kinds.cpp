@@ -16,8 +16,8 @@ Definition log_profile() {
 
 const std::vector<Definition>& definitions() {
   static const std::vector<Definition> all = {
-      certification(),                                       //
-      workload_run(),     workflow(), job(), log_profile(),  //
+      certification(),                                             //
+      workload_run(),     workflow(), job(),       log_profile(),  //
       cluster_topology(), gang(),     group_map(),
   };
   return all;

@@ -17,12 +17,12 @@ TEST_F(DeliveryInLab, AProbeThatCannotBePulledStrandsNoJob) {
   start_webhook({"--preflight-image", kMissingImage, "--preflight-pull-patience", "1s"});
   create_pinned_gang("early", 2, pod_template("true"));
   create_pinned_gang("strict", 1, pod_template("true", "muster.dev/preflight-on-could-not-test: block"));
-  ASSERT_TRUE(eventually([&] { return !preflight::has_check(dry_run(pod_template("true"), space)); }));
+  ASSERT_TRUE(eventually([&] { return !delivery::has_check(dry_run(pod_template("true"), space)); }));
   create_pinned_gang("late", 1, pod_template("true"));
 
   for (const char* name : {"late-0", "early-0", "early-1"}) {
     const Doc pod = await_phase(name, "Succeeded");
-    EXPECT_THAT(pod["metadata"]["annotations"][preflight::kSkippedAnnotation].text(),
+    EXPECT_THAT(pod["metadata"]["annotations"][delivery::kSkippedAnnotation].text(),
                 HasSubstr("cannot be pulled"));
   }
   const Doc status = await_verdicts(space, "early")[0]["status"];
@@ -45,10 +45,9 @@ TEST_F(DeliveryInLab, TheWebhookSeesClaimsRefusesMistakesKeepsItsCertificateAndF
                    space);
   };
   const Doc with_gpus = claiming("gpus");
-  EXPECT_EQ(
-      preflight::item_named(with_gpus["spec"]["initContainers"], preflight::kCheckContainer)["resources"],
-      from_yaml("claims: [{name: c}]"));
-  EXPECT_FALSE(preflight::has_check(claiming("nic")));
+  EXPECT_EQ(delivery::item_named(with_gpus["spec"]["initContainers"], delivery::kCheckContainer)["resources"],
+            from_yaml("claims: [{name: c}]"));
+  EXPECT_FALSE(delivery::has_check(claiming("nic")));
   EXPECT_EQ(dry_run(with_gpus, space)["spec"], with_gpus["spec"]);
   EXPECT_THAT([&] { dry_run(pod_template("true", "muster.dev/preflight-mode: watch"), space); },
               testing::ThrowsMessage<kube::ApiError>(
@@ -56,7 +55,7 @@ TEST_F(DeliveryInLab, TheWebhookSeesClaimsRefusesMistakesKeepsItsCertificateAndF
 
   const Doc secret = client().get(kube::kSecrets, {space, space});
   kill_operator();
-  EXPECT_FALSE(preflight::has_check(dry_run(pod_template("true"), space)));
+  EXPECT_FALSE(delivery::has_check(dry_run(pod_template("true"), space)));
   start_webhook({"--preflight-image", kMissingImage});
   EXPECT_EQ(client().get(kube::kSecrets, {space, space})["data"], secret["data"]);
 }
@@ -74,14 +73,14 @@ TEST_F(DeliveryInLab, OneWriterMapsAGangWhateverSchedulersAddAndWhoeverTheWebhoo
   for (const Doc& early : pods("batch.kubernetes.io/job-completion-index!=10"))
     client().patch(kube::kPods, kube::key_of(early),
                    from_yaml("metadata: {labels: null, ownerReferences: null, finalizers: null}"));
-  ASSERT_TRUE(eventually([&] { return pods(preflight::kMapLabel).size() == 11; }));
+  ASSERT_TRUE(eventually([&] { return pods(delivery::kMapLabel).size() == 11; }));
 
-  const std::vector<Doc> marked = pods(preflight::kMapLabel);
+  const std::vector<Doc> marked = pods(delivery::kMapLabel);
   const kube::Key file{
-      space, preflight::item_named(marked[0]["spec"]["volumes"], "muster-map")["configMap"]["name"].text()};
+      space, delivery::item_named(marked[0]["spec"]["volumes"], "muster-map")["configMap"]["name"].text()};
   const auto await_map = [&](size_t awaited) {
     const auto map_in = [](const Doc& object) {
-      return read_map(object["data"][preflight::kMapFile].text(), "map");
+      return read_map(object["data"][delivery::kMapFile].text(), "map");
     };
     return map_in(await_object(kube::kConfigMaps, file,
                                [&](const Doc& seen) { return map_in(seen).awaited.size() == awaited; }));

@@ -19,7 +19,7 @@ void WebhookLabTest::TearDown() {
     if (HasFailure()) {
       fmt::print(stderr, "{}",
                  run({"kubectl", "logs", "--prefix", "--tail=40", "--ignore-errors", "--max-log-requests=50",
-                      "-c", preflight::kCheckContainer, "-l", preflight::kMapLabel})
+                      "-c", delivery::kCheckContainer, "-l", delivery::kMapLabel})
                      .output);
     }
   }
@@ -49,7 +49,7 @@ void WebhookLabTest::start_webhook(Strings flags) {
 }
 
 void WebhookLabTest::await_webhook(const std::string& in_space) {
-  if (!eventually([&] { return preflight::has_check(dry_run(pod_template("true"), in_space)); }))
+  if (!eventually([&] { return delivery::has_check(dry_run(pod_template("true"), in_space)); }))
     throw std::runtime_error("the API server does not call the webhook");
 }
 

@@ -10,7 +10,7 @@
 #include "preflight/kubernetes/checked_pod.h"
 #include "preflight/kubernetes/map_objects.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 using Gathering = PodsTest;
@@ -146,4 +146,4 @@ TEST_F(Gathering, AMapOf131072RanksFitsItsObjects) {
 }
 
 }  // namespace
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -6,7 +6,7 @@
 #include "preflight/kubernetes/checked_pod.h"
 #include "support/refusal.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 class Injection : public PodsTest {
@@ -163,4 +163,4 @@ TEST_F(Injection, APodThatCannotBeCheckedIsAdmittedAndSaysWhy) {
 }
 
 }  // namespace
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -4,7 +4,7 @@
 #include "pods.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 class Launchers : public PodsTest {
@@ -162,4 +162,4 @@ TEST_F(Launchers, GroveCountsCliqueByCliqueInTheScalingGroupsOrder) {
 }
 
 }  // namespace
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -7,7 +7,7 @@
 #include "kube/object.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 Doc yaml(const std::string& text) { return parse_yaml("value: " + text, "test").at(0)["value"]; }
 
@@ -84,4 +84,4 @@ Strings PodsTest::seats_of(const GroupMap& map) {
   return seats;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

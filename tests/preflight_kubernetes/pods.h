@@ -7,7 +7,7 @@
 #include "preflight/kubernetes/gathering.h"
 #include "preflight/kubernetes/injection.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -50,4 +50,4 @@ class PodsTest : public testing::Test {
   int made_ = 0;
 };
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -5,7 +5,7 @@
 #include "preflight/kubernetes/records.h"
 #include "preflight/kubernetes/sentinel_notices.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 using Verdicts = PodsTest;
@@ -76,4 +76,4 @@ TEST_F(Verdicts, ALabelThatIsNoGangsNameIsPassedOver) {
 }
 
 }  // namespace
-}  // namespace muster::preflight
+}  // namespace muster::delivery

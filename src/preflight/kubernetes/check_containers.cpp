@@ -11,7 +11,7 @@
 #include "preflight/kubernetes/check_settings.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr const char* kProgramVolume = "muster-bin";
@@ -163,4 +163,4 @@ void follow_main_container(Doc& pod, size_t main) {
   kube::at(pod, {"spec"}).set("initContainers", Doc::array(std::move(first)));
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

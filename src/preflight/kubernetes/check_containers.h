@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "doc/doc.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// The image that holds muster-preflight.
 struct ProbeImage {
@@ -25,4 +25,4 @@ void add_check(Doc& pod, size_t main, const std::string& gang, const ProbeImage&
 /// itself stay.
 void follow_main_container(Doc& pod, size_t main);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -9,7 +9,7 @@
 #include "preflight/kubernetes/gpus.h"
 #include "preflight/settings.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr std::string_view kSettingPrefix = "muster.dev/preflight-";
@@ -68,4 +68,4 @@ bool blocks_untested(const Environment& settings) {
          !setting_is(settings, preflight_variable::kMode, "observe");
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -8,7 +8,7 @@
 // The check's settings are variables of its container. The cluster gives defaults, and a pod's annotations
 // muster.dev/preflight-NAME go before them.
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// Adds "NAME=VALUE", such as "mode=observe". Throws InvalidInput.
 void add_setting(Environment& settings, const std::string& assignment);
@@ -20,4 +20,4 @@ Environment settings_of_pod(const Doc& pod, Environment defaults);
 bool only_observes(const Doc& pod, const Environment& defaults);
 bool blocks_untested(const Environment& settings);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -4,7 +4,7 @@
 
 #include "kube/object.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 Doc only_fields(const Doc& object, std::initializer_list<const char*> keys) {
@@ -97,4 +97,4 @@ std::optional<CheckRun> last_check_run(const Doc& pod) {
   return run;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -8,7 +8,7 @@
 
 // What the webhook leaves on a pod, and what the operator reads back from it.
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// Names the pod's gang, once and for all. The gang's ConfigMap and GroupMaps bear it too.
 inline constexpr const char* kMapLabel = "muster.dev/group-map";
@@ -53,4 +53,4 @@ struct CheckRun {
 };
 std::optional<CheckRun> last_check_run(const Doc& pod);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -4,7 +4,7 @@
 #include "preflight/kubernetes/pull_guard.h"
 #include "preflight/kubernetes/sentinel_notices.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr kube::MetricName kSkipped{"muster_preflight_skipped_total",
@@ -31,4 +31,4 @@ admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings&
   };
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -4,7 +4,7 @@
 #include "nvsentinel/connector.h"
 #include "preflight/kubernetes/injection.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 struct DeliverySettings {
   InjectionSettings injection;
@@ -17,4 +17,4 @@ struct DeliverySettings {
 /// Adds preflight's controllers, and returns its mutation, which is good for as long as `manager`.
 admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -16,7 +16,7 @@
 #include "preflight/kubernetes/checked_pod.h"
 #include "preflight/kubernetes/seating.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 /// A pod that is given a new sandbox has a new address, and runs its check again.
@@ -162,4 +162,4 @@ GroupMap gather_map(const kube::Key& gang, const std::vector<Doc>& pods, const S
   return map;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

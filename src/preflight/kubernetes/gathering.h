@@ -8,7 +8,7 @@
 #include "kube/kind.h"
 #include "preflight/kubernetes/gpus.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// How many ranks a pod holds, where that is neither its torchrun's --nproc-per-node nor its GPUs.
 inline constexpr const char* kRanksAnnotation = "muster.dev/ranks-per-pod";
@@ -29,4 +29,4 @@ struct Surroundings {
 /// `refused` or `obstacle`. The same pods always give the same attempt. Passes on ApiError from the lookup.
 GroupMap gather_map(const kube::Key& gang, const std::vector<Doc>& pods, const Surroundings& world);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 /// The `devices` of one of the pod's claims, or null.
@@ -83,4 +83,4 @@ MainContainer main_container(const Doc& pod, const GpuNames& names, const Object
   return best;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -9,7 +9,7 @@
 #include "preflight/kubernetes/check_settings.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 /// Short enough for a label with the attempt after it.
@@ -73,4 +73,4 @@ void inject_check(admission::Review& review, const InjectionSettings& settings, 
   }
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

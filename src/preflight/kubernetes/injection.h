@@ -4,7 +4,7 @@
 #include "preflight/kubernetes/check_containers.h"
 #include "preflight/kubernetes/gpus.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 struct InjectionSettings {
   ProbeImage image;
@@ -19,4 +19,4 @@ struct InjectionSettings {
 void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
                   const std::string& paused);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -7,7 +7,7 @@
 #include "kube/object.h"
 #include "preflight/kubernetes/map_objects.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 using namespace std::chrono_literals;
@@ -171,4 +171,4 @@ void MapController::tell_pod(const kube::Key& key) const {
   }
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

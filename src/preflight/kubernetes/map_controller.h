@@ -4,7 +4,7 @@
 #include "preflight/kubernetes/gathering.h"
 #include "preflight/kubernetes/records.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// The pods that bear kMapLabel, through `trim_pod`.
 kube::Informer& checked_pods(kube::Manager& manager);
@@ -45,4 +45,4 @@ class MapController {
   std::map<kube::Key, Memory> memories_;
 };
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -9,7 +9,7 @@
 #include "kube/object.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 /// A ConfigMap holds 1 MiB, and etcd takes 1.5 MiB.
@@ -78,4 +78,4 @@ Doc group_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner) 
   return object;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

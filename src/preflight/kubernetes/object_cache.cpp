@@ -2,7 +2,7 @@
 
 #include "kube/object.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 /// Pod templates are most of a workload's bytes, and none of what is asked of it.
@@ -63,4 +63,4 @@ Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
   return object;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -6,7 +6,7 @@
 #include "groups/membership.h"
 #include "kube/client.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// Reads the objects that pods refer to, and remembers each for some seconds: a thousand pods of one Job cost
 /// one request, and no kind has to be watched, or even installed. For any thread.
@@ -31,4 +31,4 @@ class ObjectCache {
   Time next_sweep_;
 };
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -8,7 +8,7 @@
 #include "preflight/kubernetes/check_settings.h"
 #include "preflight/kubernetes/map_controller.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr kube::MetricName kPaused{"muster_preflight_paused",
@@ -104,4 +104,4 @@ std::optional<Duration> PullGuard::release(const kube::Key& key) {
   return std::nullopt;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

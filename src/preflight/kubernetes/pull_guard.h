@@ -6,7 +6,7 @@
 
 #include "kube/manager.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// Keeps a probe image that cannot be pulled from stranding jobs. Pull secrets belong to namespaces, and so
 /// does a pause: no tenant can switch another's checks off.
@@ -41,4 +41,4 @@ class PullGuard {
   std::map<std::string, Trouble> troubles_;
 };
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

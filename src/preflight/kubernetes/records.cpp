@@ -10,7 +10,7 @@
 #include "kube/object.h"
 #include "preflight/kubernetes/map_objects.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr kube::MetricName kVerdicts{"muster_preflight_verdicts_total", "Gangs that preflight has judged"};
@@ -127,4 +127,4 @@ void AttemptRecords::announce(const Doc& group_map) {
   }
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

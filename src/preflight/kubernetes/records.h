@@ -5,7 +5,7 @@
 #include "preflight/kubernetes/object_cache.h"
 #include "preflight/kubernetes/verdicts.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// A gang's GroupMaps: one for each attempt, with its verdict. One gang is handled by one thread at a time.
 class AttemptRecords {
@@ -36,4 +36,4 @@ class AttemptRecords {
 std::string gang_index(const Doc& object);
 std::vector<kube::Key> gang_keys(const Doc& object);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

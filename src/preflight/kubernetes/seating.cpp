@@ -10,7 +10,7 @@
 #include "kube/object.h"
 #include "preflight/kubernetes/checked_pod.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 std::string pod_name(const Seat& seat) { return kube::key_of(*seat.pod).name; }
@@ -120,4 +120,4 @@ Seating seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
   return seating;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "groups/membership.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 
 /// index, hostname, natural or unknown: the order of the node ranks, for an owner who knows better than the
 /// pods' command lines show.
@@ -31,4 +31,4 @@ struct Seating {
 /// owner gave wrongly, and CouldNotTest if the gang's size is unknown.
 Seating seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup);
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

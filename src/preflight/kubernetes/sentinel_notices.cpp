@@ -6,7 +6,7 @@
 
 #include "kube/object.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 constexpr const char* kSentCondition = "SentToNVSentinel";
@@ -62,4 +62,4 @@ void add_sentinel_notices(kube::Manager& manager, kube::Informer& group_maps,
   manager.controller("preflight-nvsentinel", reconcile).watch(group_maps);
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery

@@ -5,7 +5,7 @@
 #include "doc/fields.h"
 #include "kube/object.h"
 
-namespace muster::preflight {
+namespace muster::delivery {
 namespace {
 
 std::string phase_of(const PreflightSummary& summary) {
@@ -78,4 +78,4 @@ Doc status_of(const CheckRun& run, const Strings& nodes) {
   return status;
 }
 
-}  // namespace muster::preflight
+}  // namespace muster::delivery
