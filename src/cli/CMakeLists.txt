@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 muster_library(cli USES muster::report muster::journal muster::backend_command muster::backend_hosts
                muster::backend_sim muster::backend_slurm muster::handoff PRIVATE CLI11::CLI11)
+target_link_libraries(muster_cli PUBLIC muster::doctor muster::sync)
 target_link_libraries(muster_cli PUBLIC muster::operator)
 target_link_libraries(muster_cli PUBLIC muster::cluster_handoff muster::setup)
 target_link_libraries(muster_cli PUBLIC muster::preflight)

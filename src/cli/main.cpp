@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
         diagnose_command(),
         preflight_command(),
         groups_command(),
+        doctor_command(),
         render_command(),
         report_command(),
         inspect_command(),

@@ -11,6 +11,7 @@ Subcommand catalog_command();
 Subcommand certify_command();
 Subcommand convictions_command();
 Subcommand diagnose_command();
+Subcommand doctor_command();
 Subcommand eval_command();
 Subcommand fabric_command();
 Subcommand groups_command();

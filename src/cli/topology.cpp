@@ -4,26 +4,47 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cli/cluster_flags.h"
+#include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "cli/topology_flags.h"
+#include "cli/topology_sync.h"
 #include "cluster/topology/json.h"
 #include "cluster/topology/label_writer.h"
+#include "cluster/topology/slurm_readers.h"
 #include "cluster/topology/sources.h"
 #include "doc/fields.h"
+#include "doc/write.h"
+#include "kube/client.h"
 #include "report/topology_text.h"
+#include "sync/feed.h"
+#include "sync/slurm_file.h"
 
 namespace muster {
 namespace {
 
+topology::Source read_backend(const Arguments& arguments) {
+  if (arguments.value("--backend") == "slurm") {
+    const slurm::Client client;
+    Cluster cluster = topology::cluster_of(sync::nodes_of_slurm(client));
+    topology::apply_slurm_topology(client.topology(), cluster);
+    return {"Slurm", {.cluster = std::move(cluster)}};
+  }
+  const kube::Client client(kube::load_config(chosen_cluster(arguments)));
+  return {"Kubernetes", topology::read_source(to_json(Doc::array(client.list(kube::kNodes))), "Kubernetes")};
+}
+
 topology::Graph chosen_graph(const Arguments& arguments) {
-  Strings paths = arguments.all("--inventory");
-  for (const std::string& path : arguments.all("file")) paths.push_back(path);
-  std::vector<topology::Source> sources = read_source_files(paths);
-  if (arguments.has("--hosts"))
-    sources.push_back({"--hosts", topology::read_source(arguments.value("--hosts"), "--hosts")});
-  if (sources.empty())
-    throw InvalidInput("name a source: --inventory FILE, which may be given several times");
+  std::vector<topology::Source> sources = listed_hosts(arguments);
+  if (arguments.has("--backend")) sources.push_back(read_backend(arguments));
+  for (topology::Source& file : read_source_files(source_paths(arguments)))
+    sources.push_back(std::move(file));
+  if (arguments.has("--fabric")) {
+    const fabric::Endpoint controller = chosen_fabric(arguments);
+    sources.push_back({controller.address, sync::graph_of_fabric(fabric::Client(controller).snapshot())});
+  }
+  if (sources.empty()) throw InvalidInput("name a source: --inventory FILE, --backend NAME or --fabric ADDR");
   return topology::merge(std::move(sources));
 }
 
@@ -112,11 +133,17 @@ struct TopologyVerb {
   Strings groups;
 };
 
+constexpr const char* kReadingGroup = "show, check, write";
 constexpr const char* kWritingGroup = "write, sync";
+constexpr const char* kSyncGroup = "sync";
+constexpr const char* kFabricGroup = "A partition controller as a source";
+constexpr const char* kClusterGroup = "Kubernetes";
 
 std::vector<TopologyVerb> topology_verbs() {
-  return {
-      {"show", show_topology, {}}, {"check", check_topology, {}}, {"write", write_topology, {kWritingGroup}}};
+  return {{"show", show_topology, {kReadingGroup}},
+          {"check", check_topology, {kReadingGroup}},
+          {"write", write_topology, {kReadingGroup, kWritingGroup}},
+          {"sync", sync_topology, {kWritingGroup, kSyncGroup}}};
 }
 
 std::vector<Parameter> topology_parameters() {
@@ -141,6 +168,13 @@ std::vector<Parameter> topology_parameters() {
                              .help = "What to write",
                              .choices = {"tree", "block", "yaml", "labels"}}});
   add_group(kWritingGroup, slurm_style_parameters());
+  add_group(kSyncGroup, sync_parameters());
+  add_group(kReadingGroup, {{.names = "--backend",
+                             .value_name = "NAME",
+                             .help = "A source: what a scheduler knows now",
+                             .choices = {"slurm", "kubernetes"}}});
+  add_group(kFabricGroup, fabric_flags());
+  add_group(kClusterGroup, cluster_flags());
   return parameters;
 }
 
@@ -149,8 +183,8 @@ int run_topology(const Arguments& arguments) {
   const TopologyVerb& verb = *std::ranges::find(verbs, arguments.value("verb", "show"), &TopologyVerb::name);
   for (const Parameter& parameter : topology_parameters()) {
     const std::string name = parameter.names.substr(parameter.names.rfind(',') + 1);
-    if (arguments.has(name) && parameter.group != Parameter().group &&
-        !contains(verb.groups, parameter.group))
+    const bool for_all = contains(Strings{Parameter().group, kFabricGroup, kClusterGroup}, parameter.group);
+    if (arguments.has(name) && !for_all && !contains(verb.groups, parameter.group))
       throw InvalidInput(
           fmt::format("{} is not for topology {}, but for {}", name, verb.name, parameter.group));
   }
@@ -167,7 +201,8 @@ Subcommand topology_command() {
           .examples =
               "  muster topology show --inventory /etc/slurm/topology.conf\n"
               "  ibnetdiscover | muster topology check -\n"
-              "  muster topology write --format block --inventory cliques.txt --inventory fabric.txt"};
+              "  muster topology write --format block --inventory cliques.txt --inventory fabric.txt\n"
+              "  muster topology sync --fabric 127.0.0.1:9370 --to slurm"};
 }
 
 }  // namespace muster

@@ -14,6 +14,19 @@
 
 namespace muster {
 
+Strings source_paths(const Arguments& arguments) {
+  Strings paths = arguments.all("--inventory");
+  for (const std::string& path : arguments.all("file")) paths.push_back(path);
+  return paths;
+}
+
+std::vector<topology::Source> listed_hosts(const Arguments& arguments) {
+  if (!arguments.has("--hosts")) return {};
+  topology::Graph graph = topology::read_source(arguments.value("--hosts"), "--hosts");
+  graph.basis = topology::Basis::kChoice;
+  return {{"--hosts", std::move(graph)}};
+}
+
 std::vector<topology::Source> read_source_files(const Strings& paths) {
   std::vector<topology::Source> sources;
   sources.reserve(paths.size());

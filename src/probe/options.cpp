@@ -29,6 +29,7 @@ Tests
   counters       prints the node's error counters
   survey         lists the node's GPUs
   fabric         prints their NVLink cliques, health and links
+  doctor         lists the limits, devices and libraries that a job finds
 
 Flags
   --device gpu|cpu        default gpu

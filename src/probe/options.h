@@ -25,7 +25,8 @@ enum class Test {
   kPeerCopy,
   kCounters,
   kSurvey,
-  kFabric
+  kFabric,
+  kDoctor
 };
 constexpr auto names_of(Test /*unused*/) { return kProbeTests; }
 constexpr bool needs_peers(Test test) { return test <= Test::kBurnIn; }

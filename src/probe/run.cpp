@@ -11,6 +11,7 @@
 #include "probe/cpu/cpu.h"
 #include "probe/gpu/gpu.h"
 #include "probe/rendezvous.h"
+#include "probe/setup.h"
 
 namespace muster::probe {
 namespace {
@@ -80,6 +81,10 @@ int run_probe(const Strings& words) {
       return 0;
     }
     if (options.test == Test::kFabric) return print_fabric();
+    if (options.test == Test::kDoctor) {
+      print_setup();
+      return 0;
+    }
     if (options.test == Test::kCounters) {
       print_counters();
       return 0;

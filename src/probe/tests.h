@@ -9,7 +9,7 @@ namespace muster {
 /// What muster-probe takes as its first word, and so all that an agent may be asked to run.
 inline constexpr auto kProbeTests = std::to_array<std::string_view>(
     {"all-reduce", "all-gather", "reduce-scatter", "alltoall", "sendrecv", "rails", "burn-in", "gemm",
-     "memory", "host-copy", "peer-copy", "counters", "survey", "fabric"});
+     "memory", "host-copy", "peer-copy", "counters", "survey", "fabric", "doctor"});
 
 inline bool is_probe_test(std::string_view word) {
   return std::ranges::find(kProbeTests, word) != kProbeTests.end();

@@ -113,10 +113,13 @@ TEST(SlurmTopology, ABrokenFileGetsItsLineAndCause) {
 TEST(SlurmWriter, ATreeHasOneRootAndPlacesEveryNode) {
   const char* hosts =
       "compute-[001-002] leaf=a spine=s\ncompute-003 leaf=a\ncompute-004 leaf=b spine=s\nlogin";
-  EXPECT_EQ(
-      written(hosts).text,
-      "SwitchName=a Nodes=compute-[001-003]\nSwitchName=b Nodes=compute-004\nSwitchName=s Switches=a,b\n"
-      "SwitchName=no-topology Nodes=login\nSwitchName=root Switches=no-topology,s\n");
+  const std::string text = written(hosts).text;
+  EXPECT_EQ(text,
+            "SwitchName=a Nodes=compute-[001-003]\nSwitchName=b Nodes=compute-004\n"
+            "SwitchName=no-topology Nodes=login\nSwitchName=s Switches=a,b,no-topology\n");
+  EXPECT_EQ(written(text).text, text);
+  hosts = "n1 leaf=a\nn2 leaf=b";
+  EXPECT_THAT(written(hosts).text, testing::EndsWith("SwitchName=root Switches=a,b\n"));
   EXPECT_THAT(written(hosts, {.one_root = false}).text, Not(HasSubstr("root")));
 }
 

@@ -71,7 +71,7 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   pod.add_users_parts(cohort.workload.pod);
   pod.mount_config(command.config);
   if (checkpoints) pod.mount_checkpoints(env["MUSTER_CHECKPOINT_DIR"]);
-  if (tells_peers) pod.stage_probe(true);
+  if (tells_peers || contains(command.words, staged_probe())) pod.stage_probe(tells_peers);
   if (mpi) pod.mount_secret(secret);
   return std::move(pod).finish(count == 1 ? launch.nodes[0] : "");
 }

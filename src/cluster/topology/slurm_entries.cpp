@@ -30,15 +30,16 @@ class EntryReader {
 
     graph_.cluster = cluster_of({names_.begin(), names_.end()});
     fold_into_tree(graph_);
-    std::set<std::string_view> made_up = {kNoTopologySwitch};
+    std::set<std::string_view> made_up;
     for (const SlurmEntry& entry : entries_.switches) {
       if (is_clique_name(entry.meaning)) made_up.insert(entry.name);
     }
     for (const std::string& name : names_) {
       Node& node = *graph_.cluster.find(name);
       if (const auto clique = cliques_.find(name); clique != cliques_.end()) node.clique = clique->second;
-      if (node.switches.empty() || !made_up.contains(node.switches[0])) continue;
-      node.switches.erase(node.switches.begin());
+      if (!node.switches.empty() && node.switches[0] == kNoTopologySwitch) node.switches.clear();
+      if (!node.switches.empty() && made_up.contains(node.switches[0]))
+        node.switches.erase(node.switches.begin());
     }
     graph_.block_sizes = entries_.block_sizes;
     return std::move(graph_);

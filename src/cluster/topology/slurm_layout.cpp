@@ -109,8 +109,11 @@ class TreeLayout {
   }
 
   std::vector<SlurmEntry> lay_out(Branch top, bool one_root) {
-    if (!top.nodes.empty())
-      top.children.push_back({.name = kNoTopologySwitch, .nodes = std::exchange(top.nodes, {})});
+    if (!top.nodes.empty()) {
+      const bool has_root = one_root && top.children.size() == 1 && !top.children[0].children.empty();
+      (has_root ? top.children[0] : top)
+          .children.push_back({.name = kNoTopologySwitch, .nodes = std::exchange(top.nodes, {})});
+    }
     if (one_root && top.children.size() > 1) {
       top.name = "root";
       add(top);

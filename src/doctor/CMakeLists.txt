@@ -1,0 +1,1 @@
+muster_library(doctor USES muster::engine)

@@ -1,0 +1,1 @@
+muster_test(doctor_slurm SYSTEM LAB slurm USES muster::doc RUNS muster)

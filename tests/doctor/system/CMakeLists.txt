@@ -1,0 +1,1 @@
+muster_test(doctor_system SYSTEM USES muster::doc RUNS muster gpu_doubles)
