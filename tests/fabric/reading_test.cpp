@@ -72,6 +72,7 @@ TEST(Observed, AZeroUuidIsNoDomainAndOnlySometimesAFault) {
   EXPECT_EQ(host.faults(), "gpu1: its status is Insufficient Resources");
   EXPECT_EQ(host.gpus.at(1).health, Health::kNoNvlink);
   EXPECT_EQ(host.clique, "");
+  EXPECT_EQ(observed_host(smi_xml({{.clique = 0}})).faults(), "");
   EXPECT_EQ(observed_host(smi_xml({{.summary = "Unhealthy"}})).gpus.at(0).health, Health::kDegraded);
 }
 

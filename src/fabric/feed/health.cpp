@@ -70,14 +70,21 @@ void FabricEvidence::explain(WorkflowSpec& workflow) const {
     return true;
   });
   Strings unknown;
+  Strings unlisted;
   for (const std::string& node : nodes_of(workflow)) {
     const Host* host = find(node);
     if (host == nullptr) {
       unknown.push_back(node);
     } else if (!host->disagreement.empty()) {
       known.warnings.push_back(node + ": its GPUs are in different NVLink cliques: " + host->disagreement);
+    } else if (!host->alone && std::ranges::any_of(host->gpus, [](const Gpu& gpu) { return !gpu.links; })) {
+      unlisted.push_back(node);
     }
   }
+  if (!unlisted.empty())
+    known.warnings.push_back(
+        compress_hostlist(unlisted) +
+        ": the partition controller's reading lists no NVLinks, so they are not checked");
   if (!unknown.empty())
     known.warnings.push_back(compress_hostlist(unknown) +
                              ": unknown to the partition controller, so NVLink is not checked");

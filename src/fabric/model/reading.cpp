@@ -53,7 +53,9 @@ std::string joined_domain(const FabricState& fabric) {
                                                                    : "";
 }
 
-void judge_gpu(Gpu& gpu, const GpuState& state, bool in_domain) {
+void judge_gpu(Gpu& gpu, GpuState state, bool in_domain) {
+  // To be left out of every partition is no fault of a GPU that has joined.
+  if (!joined_domain(state.fabric).empty()) state.fabric.clique_id.reset();
   // A PCIe card may have no bridge fitted.
   if (gpu.active_links() == 0 && state.fabric.state.empty() && !in_domain) {
     gpu.links.reset();
