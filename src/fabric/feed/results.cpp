@@ -57,6 +57,7 @@ std::vector<HostTraffic> traffic_of(const Run& run, Time since) {
     }
   }
   std::vector<HostTraffic> traffic;
+  traffic.reserve(by_host.size());
   for (const auto& [host, sum] : by_host) traffic.push_back({host, sum.bytes, sum.busy_seconds});
   return traffic;
 }
