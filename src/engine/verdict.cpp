@@ -102,10 +102,11 @@ Verdict judge_run(const Run& run) {
       if (names_node) count(finding.name, Outcome::kFailed);
     }
     any_finding = any_finding || !conclusion.findings.empty();
-    ended = ended && workflow.conclusion;
+    // A preflight names each node that it has not proven, so one whose budget ran out may still have passed.
+    const bool concluded = workflow.conclusion || (is_preflight(workflow.spec) && run.status.ended);
+    ended = ended && concluded;
     verdict.workflows.push_back(
-        {tally.standing(!conclusion.findings.empty(), workflow.conclusion.has_value()),
-         std::move(conclusion)});
+        {tally.standing(!conclusion.findings.empty(), concluded), std::move(conclusion)});
   }
   verdict.standing = overall.standing(any_finding, ended);
   return verdict;

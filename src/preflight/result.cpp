@@ -37,7 +37,7 @@ void name_groups_for_jobs(const preflight::Review& review, Finding& finding) {
   for (const preflight::Progress& one : review.progress) {
     if (!one.troubled() || one.mildest == nullptr || !contains(finding.jobs, one.mildest->job->name))
       continue;
-    for (std::string& group : one.groups_at_fault()) groups.insert(std::move(group));
+    groups.insert(one.groups_at_fault.begin(), one.groups_at_fault.end());
   }
   finding.jobs.assign(groups.begin(), groups.end());
   std::ranges::sort(finding.jobs, natural_less);

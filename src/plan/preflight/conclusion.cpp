@@ -15,7 +15,7 @@ std::string subject_of(const Progress& one) {
   if (one.check->role == CheckRole::kNode) return "the node's own check";
   const std::string nodes = compress_hostlist(one.check->nodes);
   if (one.check->role == CheckRole::kSample) return "the pair " + nodes;
-  return fmt::format("{} {} {}", brief_groups(one.groups_at_fault()),
+  return fmt::format("{} {} {}", brief_groups(one.groups_at_fault),
                      one.check->role == CheckRole::kLink ? "between" : "on",
                      nodes.size() < 100 ? nodes : count_of(one.check->nodes.size(), "node"));
 }
@@ -53,7 +53,7 @@ class ConclusionWriter {
       if (one.state != Stage::kSpoilt || one.mildest == nullptr) continue;
       if (!contains(one.check->nodes, finding.name) && !contains(finding.jobs, one.mildest->job->name))
         continue;
-      for (std::string& group : one.groups_at_fault()) groups.push_back(std::move(group));
+      groups.insert(groups.end(), one.groups_at_fault.begin(), one.groups_at_fault.end());
       if (!contains(finding.jobs, one.mildest->job->name)) finding.jobs.push_back(one.mildest->job->name);
     }
     if (!groups.empty())
@@ -65,7 +65,7 @@ class ConclusionWriter {
     const Reading& example = *one.mildest;
     const bool alone = one.check->nodes.size() == 1;
     Finding finding{.kind = alone ? "node" : "group",
-                    .name = alone ? one.check->nodes[0] : one.groups_at_fault()[0],
+                    .name = alone ? one.check->nodes[0] : one.groups_at_fault[0],
                     .reason = example.slow() ? Reason::kSlow : example.job->result->reason,
                     .confidence = review_.agenda.settings.confidence,
                     .convicted = alone,

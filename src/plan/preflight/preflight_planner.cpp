@@ -71,7 +71,9 @@ class Locator {
 
   /// Whether crossing groups already point at one of the check's nodes.
   bool points_at_node(const Check& check) {
-    return std::ranges::any_of(check.nodes, [&](const std::string& node) { return odds_[node] > 0.6; });
+    return std::ranges::any_of(check.nodes, [&](const std::string& node) {
+      return odds_[node] > 0.6 && may_be_at_fault(node, check);
+    });
   }
 
   void locate(const Check& check) {
@@ -83,8 +85,9 @@ class Locator {
       }
     }
     for (const std::string& node : check.nodes) {
-      const bool in_doubt = check.nodes.size() == 2 && !review_.cleared.contains(node);
-      if (!walked && (odds_[node] > 0.05 || in_doubt))
+      const bool in_doubt =
+          check.nodes.size() == 2 && (odds_[node] > 0.001 || !review_.cleared.contains(node));
+      if (!walked && (odds_[node] > 0.05 || in_doubt) && may_be_at_fault(node, check))
         suspects_.emplace(node, review_.agenda.on_nvlink(check.nodes));
     }
   }
@@ -107,6 +110,11 @@ class Locator {
   static Strings sorted(Strings pair) {
     std::ranges::sort(pair, natural_less);
     return pair;
+  }
+  /// Wrong data may come from a node only now and then.
+  bool may_be_at_fault(const std::string& node, const Check& check) const {
+    return !review_.has_alibi(node, check.nodes) ||
+           review_.progress_of(check).mildest->job->result->reason == Reason::kWrongData;
   }
   bool is_sound(const std::string& node) { return !review_.out.contains(node) && !suspects_.contains(node); }
 

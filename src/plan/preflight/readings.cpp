@@ -30,23 +30,31 @@ double healthy_level(std::vector<double> figures) {
   return *level;
 }
 
-/// The healthy level of each shape. Only a group's first figure counts, or those that are run again would set
-/// it.
+/// The healthy levels of each shape, one for each load on the uplinks. Only a group's first figure counts, or
+/// those that are run again would set them.
 class References {
  public:
-  void add(const Shape& shape, const Job& job, double figure, bool is_check) {
-    Figures& known = shapes_[shape];
-    if (!known.seen.insert(job.trial.nodes).second) return;
-    known.all.push_back(figure);
-    if (is_check) known.of_checks.push_back(figure);
+  void add(const Shape& shape, double excuse, const Reading& reading, bool is_check) {
+    Figures& known = shapes_[peers_of(shape)][excuse];
+    if (!known.seen.insert(reading.job->trial.nodes).second) return;
+    known.all.push_back(*reading.figure);
+    if (is_check) known.of_checks.push_back(*reading.figure);
   }
 
-  /// Unset if no other group has that shape.
-  std::optional<double> level(const Shape& shape, const Job& job) {
-    Figures& known = shapes_[shape];
-    if (known.seen.size() == known.seen.count(job.trial.nodes)) return std::nullopt;
-    if (!known.level) known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all);
-    return known.level;
+  /// Adds the loss against other groups, if there are any. Once all have been added.
+  void compare(const Shape& shape, double excuse, Reading& reading, double margin) {
+    double plain_loss = 0;
+    bool has_peers = false;
+    for (auto& [their_excuse, known] : shapes_[peers_of(shape)]) {
+      if (known.seen.size() == known.seen.count(reading.job->trial.nodes)) continue;
+      if (!known.level) known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all);
+      const double loss = std::log(*known.level / *reading.figure);
+      has_peers = true;
+      plain_loss = std::max(plain_loss, loss);
+      reading.loss = std::max(reading.loss.value_or(0), loss - std::max(0.0, excuse - their_excuse));
+    }
+    if (reading.job->passed() && reading.loss > margin) reading.grade = Reading::Grade::kBad;
+    reading.vouches = has_peers && !reading.bad() && plain_loss <= margin;
   }
 
  private:
@@ -56,15 +64,14 @@ class References {
     std::vector<double> of_checks;
     std::optional<double> level;
   };
-  std::map<Shape, Figures> shapes_;
-};
 
-/// Tiers cost a few percent, which is far below what counts here.
-Shape shape_for_peers(Shape shape, bool keep_loads) {
-  shape.tiers = 0;
-  if (!keep_loads) shape.loads = {};
-  return shape;
-}
+  /// Tiers cost a few percent, which is far below what counts here.
+  static Shape peers_of(const Shape& shape) {
+    return {.path = shape.path, .size = shape.size, .traffic = shape.traffic};
+  }
+
+  std::map<Shape, std::map<double, Figures>> shapes_;
+};
 
 /// The loss that a sound but oversubscribed uplink may cause.
 double excuse_of(const Sample& sample, const diagnosis::Layout& layout) {
@@ -81,7 +88,7 @@ void read_figures(Reading& reading, double margin) {
   for (const Figure& figure : reading.job->result->observation.figures) {
     if (!(figure.value > 0) || !std::isfinite(figure.value)) continue;
     if (figure.metric == kBusBandwidth) reading.figure = figure.value;
-    if (figure.metric != "gemmTFLOPs" && figure.metric != "groupBandwidthGBps") continue;
+    if (figure.metric != "gemmTFLOPs" && figure.metric != kGroupBandwidth) continue;
     parts.push_back(&figure);
     values.push_back(figure.value);
   }
@@ -138,19 +145,12 @@ std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assess
     if (!reading.figure) continue;
     Shape& shape = samples[&job].shape;
     shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
-    references.add(shape_for_peers(shape, true), job, *reading.figure, agenda.check_of(job.trial) != nullptr);
+    references.add(shape, excuse_of(samples[&job], agenda.layout), reading,
+                   agenda.check_of(job.trial) != nullptr);
   }
   for (Reading& reading : readings) {
-    if (!reading.figure) continue;
     const Sample& sample = samples[reading.job];
-    for (const bool with_loads : {true, false}) {
-      const auto level = references.level(shape_for_peers(sample.shape, with_loads), *reading.job);
-      if (!level) continue;
-      const double loss =
-          std::log(*level / *reading.figure) - (with_loads ? 0 : excuse_of(sample, agenda.layout));
-      reading.loss = std::max(reading.loss.value_or(0), loss);
-    }
-    if (reading.job->passed() && reading.loss > margin) reading.grade = Reading::Grade::kBad;
+    if (reading.figure) references.compare(sample.shape, excuse_of(sample, agenda.layout), reading, margin);
   }
   return readings;
 }

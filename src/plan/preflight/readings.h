@@ -8,6 +8,9 @@
 
 namespace muster::preflight {
 
+/// The probe's figure for each group of a split.
+inline constexpr std::string_view kGroupBandwidth = "groupBandwidthGBps";
+
 /// One run, held against its peers.
 struct Reading {
   enum class Grade { kGood, kObstacle, kBad };
@@ -18,6 +21,8 @@ struct Reading {
   std::optional<double> figure;
   /// Unset if there was nothing to compare it with. A loss is the logarithm of how many times slower it was.
   std::optional<double> loss;
+  /// It was as fast as its peers, and needed no excuse.
+  bool vouches = false;
   /// The GPUs, or the groups of a split, that were far slower than the others in the same run.
   Strings slow_parts;
 

@@ -19,29 +19,31 @@ size_t tries_allowed(Reason obstacle) {
   return obstacle == Reason::kGpuBusy ? 3 : obstacle == Reason::kMisconfigured ? 1 : 2;
 }
 
-/// Whether some other run shows that a run like this one can work here, and in the time allowed.
-bool others_worked(const Job& failed, const Review& review) {
-  const bool timed_out = failed.result->reason == Reason::kJobTimedOut;
-  const Duration allowed = review.agenda.workflow.cohorts[failed.trial.cohort].timeout;
-  return std::ranges::any_of(review.readings, [&](const Reading& other) {
-    const JobResult& result = *other.job->result;
-    const Trial& trial = other.job->trial;
-    if (!result.workload_succeeded) return false;
-    if (timed_out)
-      return trial.nodes.size() >= failed.trial.nodes.size() && 2 * (result.ended - result.started) < allowed;
-    return failed.trial.nodes.size() > 1 ? trial.nodes.size() > 1 : trial.cohort == failed.trial.cohort;
-  });
+/// A link takes all GPUs, so it cannot tell which of its groups are slow. Their own run can.
+void narrow_to_slow_groups(std::vector<Progress>& progress) {
+  std::set<std::string> fast;
+  for (Progress& one : progress) {
+    one.groups_at_fault = one.check->groups;
+    if (one.mildest == nullptr || one.mildest->slow_parts.empty() || one.check->role != CheckRole::kGroup) continue;
+    one.groups_at_fault.clear();
+    // Kinds that coincide follow each other in the list, each in the order of the split.
+    const auto lanes = std::ranges::count(one.mildest->job->result->observation.figures, kGroupBandwidth, &Figure::metric);
+    for (int i = 0; i < std::ssize(one.check->groups); ++i) {
+      if (contains(one.mildest->slow_parts, "group" + std::to_string(i % std::max<ptrdiff_t>(lanes, 1)))) {
+        one.groups_at_fault.push_back(one.check->groups[i]);
+      } else {
+        fast.insert(one.check->groups[i]);
+      }
+    }
+  }
+  for (Progress& one : progress) {
+    if (one.check->role == CheckRole::kLink)
+      std::erase_if(one.groups_at_fault, [&](const std::string& group) { return fast.contains(group); });
+    if (one.groups_at_fault.empty()) one.groups_at_fault = one.check->groups;
+  }
 }
 
 }  // namespace
-
-Strings Progress::groups_at_fault() const {
-  Strings groups;
-  for (size_t i = 0; mildest != nullptr && i < check->groups.size(); ++i) {
-    if (contains(mildest->slow_parts, "group" + std::to_string(i))) groups.push_back(check->groups[i]);
-  }
-  return groups.empty() ? check->groups : groups;
-}
 
 Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occasion)
     : agenda(all_checks),
@@ -54,11 +56,35 @@ Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occa
     const Strings& nodes = reading.job->trial.nodes;
     if (const Check* check = agenda.check_of(reading.job->trial))
       progress[check - agenda.checks.data()].readings.push_back(&reading);
-    if (reading.grade == Grade::kGood && reading.loss && nodes.size() > 1)
-      cleared.insert(nodes.begin(), nodes.end());
+    by_job_[reading.job->name] = &reading;
+    if (reading.job->result->workload_succeeded) {
+      const Duration took = reading.job->result->ended - reading.job->result->started;
+      Duration& quickest =
+          quickest_.try_emplace({reading.job->trial.cohort, nodes.size()}, took).first->second;
+      quickest = std::min(quickest, took);
+    }
+    if (!reading.vouches || nodes.size() == 1) continue;
+    cleared.insert(nodes.begin(), nodes.end());
+    if (reading.job->trial.cohort != kLinkCohort) continue;
+    for (const std::string& node : nodes) vouched_for_.emplace(node, agenda.on_nvlink(nodes));
   }
   for (Progress& one : progress) settle(one);
+  narrow_to_slow_groups(progress);
   blame_parts();
+}
+
+bool Review::others_worked(const Job& failed) const {
+  const size_t size = failed.trial.nodes.size();
+  const Duration allowed = agenda.workflow.cohorts[failed.trial.cohort].timeout;
+  return std::ranges::any_of(quickest_, [&](const auto& entry) {
+    const auto [cohort, nodes] = entry.first;
+    if (failed.result->reason == Reason::kJobTimedOut) return nodes >= size && 3 * entry.second < 2 * allowed;
+    return size > 1 ? nodes > 1 : cohort == failed.trial.cohort;
+  });
+}
+
+bool Review::has_alibi(const std::string& node, const Strings& group) const {
+  return group.size() > 1 && vouched_for_.contains({node, agenda.on_nvlink(group)});
 }
 
 /// Among a large gang's many checks, two hiccups in a row do happen. But a run that hangs costs much of the
@@ -74,6 +100,7 @@ size_t Review::runs_needed(const Reading& example) const {
 void Review::settle(Progress& one) const {
   // Where a slow group cannot be put down to a part, an oversubscribed uplink may be all that is wrong.
   const double design_loss = std::log(2.5);
+  const Strings& nodes = one.check->nodes;
   size_t bad_runs = 0;
   bool was_good = false;
   for (const Reading* reading : one.readings) {
@@ -93,15 +120,16 @@ void Review::settle(Progress& one) const {
     if (!one.readings.empty() &&
         one.readings.size() >= tries_allowed(one.readings.back()->job->result->reason))
       one.state = State::kObstructed;
+  } else if (one.mildest->slow() && one.mildest->loss < design_loss &&
+             std::ranges::all_of(nodes, [&](const std::string& node) { return has_alibi(node, nodes); })) {
+    one.state = State::kSluggish;
   } else if (bad_runs < runs_needed(*one.mildest)) {
     one.state = State::kSuspect;
   } else if (one.mildest->slow()) {
-    one.state =
-        one.check->nodes.size() > 1 && one.mildest->loss < design_loss ? State::kSluggish : State::kFailed;
+    one.state = nodes.size() > 1 && one.mildest->loss < design_loss ? State::kSluggish : State::kFailed;
   } else {
     const Job& job = *one.mildest->job;
-    one.state =
-        job.result->workload_succeeded || others_worked(job, *this) ? State::kFailed : State::kUnclear;
+    one.state = job.result->workload_succeeded || others_worked(job) ? State::kFailed : State::kUnclear;
   }
 }
 
@@ -111,9 +139,13 @@ bool Review::is_borne_out(const Finding& finding) const {
   size_t bad_runs = 0;
   size_t needed = 2;
   bool troubles_a_check = false;
-  for (const Reading& reading : readings) {
-    if (!reading.bad() || !contains(finding.jobs, reading.job->name)) continue;
+  for (const std::string& job : finding.jobs) {
+    const Reading& reading = *by_job_.at(job);
     if (diagnosis::convicts_by_itself(*reading.job)) return true;
+    // With switches unknown, a broken path looks like a node that fails now and then.
+    const bool excused =
+        finding.reason != Reason::kWrongData && has_alibi(finding.name, reading.job->trial.nodes);
+    if (!reading.bad() || excused) continue;
     ++bad_runs;
     needed = std::max(needed, runs_needed(reading));
     const Check* check = agenda.check_of(reading.job->trial);
@@ -121,10 +153,7 @@ bool Review::is_borne_out(const Finding& finding) const {
                                             progress_of(*check).troubled());
   }
   // A pair is not told from the path between them, so it is reported as its group.
-  if (!troubles_a_check || finding.kind == "pair") return false;
-  // A host has one way to the network, so a good run over it speaks against a slow one.
-  if (!agenda.settings.on_gpus && finding.slowdown && cleared.contains(finding.name)) return false;
-  return bad_runs >= needed;
+  return troubles_a_check && finding.kind != "pair" && bad_runs >= needed;
 }
 
 void Review::blame_parts() {

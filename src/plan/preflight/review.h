@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -33,10 +34,10 @@ struct Progress {
   std::vector<const Reading*> readings;
   /// The bad run that looks best; null if none was bad.
   const Reading* mildest = nullptr;
+  /// The groups that its bad runs are about: the slow ones of a split, or else all.
+  Strings groups_at_fault;
 
   bool troubled() const { return state >= State::kSuspect && state <= State::kUnclear; }
-  /// The groups that its bad runs are about: the slow ones of a split, or else all.
-  Strings groups_at_fault() const;
 };
 
 /// All that the evidence says. Whether a check has failed is decided here, by running it again; the diagnosis
@@ -50,6 +51,8 @@ struct Review {
   Review& operator=(const Review&) = delete;
 
   const Progress& progress_of(const Check& check) const { return progress[&check - agenda.checks.data()]; }
+  /// Whether the node has had a good link of its own, on the path that `group` takes.
+  bool has_alibi(const std::string& node, const Strings& group) const;
 
   const Agenda& agenda;
   diagnosis::Assessment diagnosis;
@@ -66,11 +69,18 @@ struct Review {
  private:
   /// How many bad runs like this one, with no good one, prove a fault.
   size_t runs_needed(const Reading& example) const;
+  /// Whether some other run shows that one like this can work here, and in the time allowed.
+  bool others_worked(const Job& failed) const;
   void settle(Progress& one) const;
   bool is_borne_out(const Finding& finding) const;
   void blame_parts();
 
   Occasion occasion_;
+  std::map<std::string_view, const Reading*> by_job_;
+  /// By cohort and size, of the runs that worked.
+  std::map<std::pair<size_t, size_t>, Duration> quickest_;
+  /// Each node with whether its good link was on NVLink.
+  std::set<std::pair<std::string, bool>> vouched_for_;
 };
 
 Conclusion conclude(const Review& review);

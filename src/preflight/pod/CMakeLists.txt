@@ -24,7 +24,8 @@ while(uses)
   get_target_property(further ${target} LINK_LIBRARIES)
   list(APPEND uses ${further})
 endwhile()
-muster_archives(muster::static_libraries yaml-cpp pugixml re2 z ssl crypto ${abseil_parts})
+muster_archives(muster::static_libraries grpc++ grpc gpr upb address_sorting cares protobuf
+                yaml-cpp pugixml re2 z ssl crypto ${abseil_parts})
 
 target_sources(muster-preflight PRIVATE static_fmt.cpp)
 target_include_directories(muster-preflight PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "base/version.h"
+#include "preflight/health_report.h"
 #include "preflight/map_file.h"
 #include "preflight/nvsentinel_gang.h"
 
@@ -112,6 +113,24 @@ class PodCheck {
         write_file(path, write_summary(result.summary));
     } catch (const std::exception& error) {
       say(fmt::format("warning: {}", error.what()));
+    }
+    if (under_nvsentinel() && !env_["PLATFORM_CONNECTOR_SOCKET"].empty()) tell_nvsentinel(result.summary);
+  }
+
+  void tell_nvsentinel(const PreflightSummary& summary) {
+    constexpr int kTries = 3;
+    const nvsentinel::Connector connector{.address = env_["PLATFORM_CONNECTOR_SOCKET"],
+                                          .store_only = env_["PROCESSING_STRATEGY"].starts_with("STORE_"),
+                                          .patience = std::chrono::seconds(5)};
+    const std::string key =
+        fmt::format("{} {}", env_["NODE_NAME"], current_time().time_since_epoch().count());
+    for (int tried = 1; tried <= kTries; ++tried) {
+      try {
+        return nvsentinel::send(connector, {health_of_node(summary, env_["NODE_NAME"])}, key);
+      } catch (const std::exception& error) {
+        if (tried == kTries) return say(fmt::format("warning: NVSentinel was not told: {}", error.what()));
+      }
+      pause_for(std::chrono::seconds(1));
     }
   }
 

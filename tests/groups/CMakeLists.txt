@@ -1,0 +1,1 @@
+muster_test(groups USES muster::groups)

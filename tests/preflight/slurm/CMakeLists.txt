@@ -1,0 +1,1 @@
+muster_test(preflight_slurm SYSTEM LAB slurm RUNS muster)

@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "pods.h"
+
+namespace muster::test {
+namespace {
+
+using namespace preflight_variable;
+
+class MappedPods : public Pods {
+ protected:
+  MappedPods() { env[kMap] = folder.path("map.json"); }
+
+  Pod& start_uid(const std::string& uid) { return start_pod({{kPodUid, uid}}); }
+
+  /// Pod i has the i-th of `uids`, runs on node ni, and holds `ranks` ranks. All form one group.
+  void publish(const Strings& uids, int ranks = 1, const std::string& absent = "") {
+    Strings members;
+    for (int i = 0; i < std::ssize(uids); ++i) {
+      members.push_back(fmt::format(
+          "{{name: job-{0}, uid: {1}, node: n{0}, address: 127.0.0.1, ranks: {2}-{3}, absent: '{4}'}}", i,
+          uids[i], i * ranks, (i + 1) * ranks - 1, uids[i] == absent ? "it has started" : ""));
+    }
+    mount("map.json", fmt::format("{{version: 1, gang: team/job, attempt: {}, members: [{}], kinds: [{{name: "
+                                  "dp, groups: [0-{}]}}]}}",
+                                  join(uids, "-"), join(members, ", "), uids.size() * ranks - 1));
+  }
+};
+
+TEST_F(MappedPods, TheProgramNeedsNoLibraryAndRunsFromItsOwnCopy) {
+  EXPECT_THAT(run_process({.words = {"readelf", "-d", program[0]}}, 1min).output,
+              HasSubstr("no dynamic section"));
+  for (int time = 0; time < 2; ++time) ASSERT_EQ(muster({"install", folder.path("bin")}).status, 0);
+  program = {folder.path("bin/muster-preflight")};
+  Pod& second = start_uid("b");
+  Pod& first = start_uid("a");
+  publish({"a", "b"});
+  for (Pod* pod : {&first, &second}) {
+    EXPECT_EQ(pod->status(), 0) << pod->log();
+    EXPECT_EQ(pod->summary().message, "2 nodes and 1 group passed") << pod->log();
+    EXPECT_EQ(pod->summary().gang, "team/job");
+  }
+}
+
+TEST_F(MappedPods, AllGetOneVerdictThatNamesTheSlowNodeAndNotRankZeros) {
+  use_gpu_doubles("slow-rail:1:n2");
+  publish({"a", "b", "c", "d"}, 2);
+  std::vector<Pod*> pods;
+  for (const char* uid : {"a", "b", "c", "d"}) pods.push_back(&start_uid(uid));
+  for (Pod* pod : pods) {
+    EXPECT_EQ(pod->status(), 1) << pod->log();
+    EXPECT_EQ(pod->summary().message, "n2 is at fault, in dp/0");
+    EXPECT_EQ(write_summary(pod->summary()), write_summary(pods[0]->summary()));
+  }
+}
+
+// NVSentinel 1210: a replaced pod's line stayed in the list of peers.
+TEST_F(MappedPods, AReplacedPodIsMetUnderTheFreshMap) {
+  publish({"a", "old"});
+  Pod& first = start_uid("a");
+  Pod& replacement = start_uid("new");
+  await("muster-probe agent");
+  publish({"a", "new"});
+  for (Pod* pod : {&first, &replacement}) {
+    EXPECT_EQ(pod->summary().result, Outcome::kPassed) << pod->log();
+    EXPECT_EQ(pod->summary().attempt, "a-new");
+  }
+}
+
+TEST_F(MappedPods, APodWhosePeersHaveStartedChecksItselfAndWaitsForNobody) {
+  publish({"a", "b"}, 1, "a");
+  const PreflightSummary summary = start_uid("b").summary();
+  EXPECT_EQ(summary.result, Outcome::kPassed);
+  EXPECT_THAT(summary.warnings, Contains("the groups are tested without job-0: it has started"));
+}
+
+TEST_F(MappedPods, APeerThatNeverArrivesIsNamed) {
+  env[kPeerTimeout] = "3s";
+  publish({"a", "b"});
+  for (const auto& [uid, missing] : {std::pair("a", "n1"), {"b", "n0"}}) {
+    Pod& pod = start_uid(uid);
+    EXPECT_EQ(pod.status(), 0) << pod.log();
+    EXPECT_THAT(pod.log(), HasSubstr("COULD NOT TEST"));
+    EXPECT_THAT(pod.summary().untested, Contains(testing::Field(&Untested::name, missing)));
+  }
+}
+
+TEST_F(MappedPods, WithoutAUsableMapTheJobStartsUnlessItIsToBlock) {
+  env[kMapTimeout] = env[kPeerTimeout] = "1s";
+  const auto ending = [&](const Environment& more) {
+    Environment own = more;
+    own[kPodUid] = "a";
+    Pod& pod = start_pod(own);
+    return fmt::format("{} {}", pod.status(), pod.summary().message);
+  };
+  EXPECT_THAT(ending({}), testing::MatchesRegex("0 no map came to .* is muster's operator running\\?"));
+  EXPECT_THAT(ending({{kOnCouldNotTest, "block"}}), testing::StartsWith("3 no map came"));
+  mount("map.json", "{version: 1, members: [], awaited: [job-3]}");
+  EXPECT_EQ(ending({}), "0 job-3: it did not arrive within 1s");
+  mount("map.json", "{version: 1, members: [], refused: sizes do not divide}");
+  EXPECT_EQ(ending({}), "2 sizes do not divide");
+  EXPECT_EQ(ending({{kMode, "observe"}}), "0 sizes do not divide");
+  EXPECT_THAT(ending({{kMode, "observe"}, {kBudget, "soon"}}),
+              testing::StartsWith("0 MUSTER_PREFLIGHT_BUDGET: "));
+}
+
+TEST_F(MappedPods, AProbeThatCannotStartInTheImageStrandsNoJob) {
+  std::filesystem::copy(program[0], folder.path(kPreflightProgram));
+  program = {folder.path(kPreflightProgram)};
+  publish({"a", "b"});
+  for (Pod* pod : {&start_uid("a"), &start_uid("b")}) {
+    EXPECT_EQ(pod->status(), 0) << pod->log();
+    EXPECT_EQ(pod->summary().result, Outcome::kCouldNotTest);
+  }
+}
+
+// NVSentinel 1210: a check that was killed exited 1 though it only observed, and left its diagnostic running.
+TEST_F(MappedPods, ACheckThatIsKilledBlocksNothingAndLeavesNothing) {
+  env["MUSTER_PROBE_DRILL"] = "hang";
+  env[kMode] = "observe";
+  publish({"a"});
+  Pod& pod = start_uid("a");
+  await("muster-probe all-reduce");
+  kill(await("muster-preflight worker"), SIGKILL);
+  EXPECT_EQ(pod.status(), 0) << pod.log();
+  EXPECT_THAT(pod.summary().message, HasSubstr("killed by signal 9"));
+  EXPECT_THAT(processes("muster-probe"), IsEmpty());
+}
+
+}  // namespace
+}  // namespace muster::test
