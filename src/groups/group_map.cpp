@@ -53,7 +53,7 @@ Doc member_to_doc(const GangMember& member) {
 
 GroupMap checked_map(const Doc& doc) {
   if (!doc["members"].is_array() || !doc["version"].is_int())
-    throw InvalidInput("this is no group map: it lacks version or members");
+    throw InvalidInput("this is no group map: that is plain JSON with \"version\": 1 and a list of members");
   if (doc["version"].integer() != kMapVersion)
     throw InvalidInput(
         fmt::format("the map has version {}, and this muster reads {}", doc["version"].text(), kMapVersion));

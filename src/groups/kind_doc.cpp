@@ -121,6 +121,7 @@ GroupKind kind_from_doc(const Doc& doc, int world_size) {
                  .parent = doc["parent"].text(),
                  .order_unknown = doc["orderUnknown"].boolean(),
                  .partial = doc["partial"].boolean()};
+  if (kind.name.empty()) throw InvalidInput("a kind of group has no name");
   try {
     apply_kind_settings(doc, kind);
     if (!kind.traffic.threshold.empty()) check_group_threshold(doc["threshold"]);

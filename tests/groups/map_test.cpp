@@ -49,6 +49,7 @@ TEST(GroupMaps, ThatContradictThemselvesAreRefused) {
       {"version: 2, members: []", "version 2"},
       {"version: 1, members: [{name: a, ranks: 0-1}, {name: b, ranks: 1-2}]", "both a and b hold rank 1"},
       {"version: 1, members: [{name: a, ranks: 5}]", "a holds rank 5"},
+      {two + ", kinds: [{groups: [0-3]}]", "has no name"},
       {two + ", worldSize: 8", "worldSize is 8"},
       {two + ", kinds: [{name: x, grid: [{size: 3, stride: 1}]}]", "does not tile 4 ranks"},
       {two + ", kinds: [{name: x, grid: [{size: 2, stride: 0}]}]", "does not tile"},

@@ -105,6 +105,8 @@ class ConclusionWriter {
       case Stage::kSpoilt:
         return leave_untested(one, Reason::kGroupFailed, "its groups hold a part that failed");
       case Stage::kSluggish:
+        // On CPUs one slow run is everyday noise.
+        if (!review_.agenda.settings.on_gpus && one.readings.size() == 1) return;
         return conclusion_.warnings.push_back(trouble_of(one) +
                                               "; no part stands out, so it may be the network's design");
       case Stage::kSuspect:

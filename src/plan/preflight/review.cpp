@@ -24,10 +24,12 @@ void narrow_to_slow_groups(std::vector<Progress>& progress) {
   std::set<std::string> fast;
   for (Progress& one : progress) {
     one.groups_at_fault = one.check->groups;
-    if (one.mildest == nullptr || one.mildest->slow_parts.empty() || one.check->role != CheckRole::kGroup) continue;
+    if (one.mildest == nullptr || one.mildest->slow_parts.empty() || one.check->role != CheckRole::kGroup)
+      continue;
     one.groups_at_fault.clear();
     // Kinds that coincide follow each other in the list, each in the order of the split.
-    const auto lanes = std::ranges::count(one.mildest->job->result->observation.figures, kGroupBandwidth, &Figure::metric);
+    const auto lanes =
+        std::ranges::count(one.mildest->job->result->observation.figures, kGroupBandwidth, &Figure::metric);
     for (int i = 0; i < std::ssize(one.check->groups); ++i) {
       if (contains(one.mildest->slow_parts, "group" + std::to_string(i % std::max<ptrdiff_t>(lanes, 1)))) {
         one.groups_at_fault.push_back(one.check->groups[i]);

@@ -73,6 +73,17 @@ TEST(GpuProbe, ASlowRailShowsThoughNvlinkJoinsTheNodes) {
   EXPECT_THAT(run.figures("railBandwidthGBps")["rail1"], ElementsAre(near(kRailGbps / 2)));
 }
 
+TEST(GpuProbe, TheGroupsOfASplitRunAtOnceAndEachHasItsFigure) {
+  const GroupRun run =
+      run_on_gpus(2, "alltoall -e 64K --split 0,-,1/-,0,1", "slow-rail:2:n1", {{"DOUBLE_GPUS", "3"}});
+  ASSERT_THAT(run.statuses, Each(0)) << run.output;
+  EXPECT_THAT(run.figures("groupBandwidthGBps")["group0"], ElementsAre(near(kRailGbps)));
+  EXPECT_THAT(run.figures("groupBandwidthGBps")["group1"], ElementsAre(near(kRailGbps / 2)));
+  EXPECT_THAT(std::stod(run.rows().at(0).at(7)), near(kRailGbps / 2));
+  EXPECT_THAT(run_on_gpus(2, "alltoall -e 64K --split 0,1/0,0").output,
+              testing::HasSubstr("groups of 3 and of 1 ranks"));
+}
+
 TEST(GpuProbe, TheSlowDrillSlowsTheGroup) {
   const GroupRun run = run_on_gpus(2, "all-reduce -e 64K", "", {{"MUSTER_PROBE_DRILL", "slow:1"}});
   EXPECT_THAT(run.statuses, Each(0)) << run.output;
