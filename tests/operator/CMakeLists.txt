@@ -1,0 +1,2 @@
+muster_test(operator USES muster::operator)
+add_subdirectory(lab)
