@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/certification_flags.h"
 #include "cli/operator_parts.h"
+#include "handoff/cluster/exporter.h"
 #include "operator/controllers.h"
 
 namespace muster {
@@ -36,7 +37,8 @@ OperatorPart runs_part() {
                                .privileged_spaces = arguments.all("--allow-privileged"),
                                .agent_host = arguments.value("--agent-address"),
                                .agent_timeout = parse_duration(arguments.value("--agent-timeout", "30s")),
-                               .most_runs = static_cast<size_t>(most_runs)};
+                               .most_runs = static_cast<size_t>(most_runs),
+                               .hand_off = handoff::Exporter(manager, handoff_settings(arguments))};
     if (settings.agent_timeout < std::chrono::seconds(1))
       throw InvalidInput("--agent-timeout: must be at least 1s");
     runs::add_controllers(manager, std::move(settings));

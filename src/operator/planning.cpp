@@ -13,6 +13,7 @@
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
 #include "crd/definition.h"
+#include "handoff/cluster/settings.h"
 #include "kube/object.h"
 #include "measure/log_profile.h"
 #include "plan/option_checks.h"
@@ -107,6 +108,11 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
   if (site.restricted || standard == "baseline") site.privileged = false;
   site.compute_domains =
       client.discover(pods::kComputeDomains.api_version, pods::kComputeDomains.name).has_value();
+  // Or no Certification could ever clear a node that another one convicted.
+  if (resource["kind"].text() == "Certification") {
+    for (const char* key : {handoff::kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
+      site.taints.push_back({key, "", "NoSchedule"});
+  }
   site.probe_image = settings.probe_image;
   site.agent_host = settings.agent_host.empty() ? own_address() : settings.agent_host;
   site.agent_timeout = settings.agent_timeout;

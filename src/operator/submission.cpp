@@ -4,26 +4,12 @@
 
 #include "api/workload_run.h"
 #include "base/error.h"
+#include "crd/openapi.h"
 #include "doc/fields.h"
 #include "kube/object.h"
 
 namespace muster::runs {
 namespace {
-
-/// Files may leave strings unquoted and fields empty, and the API server takes neither.
-Doc as_server_takes(const Doc& doc, const Schema& schema) {
-  using Kind = Schema::Kind;
-  if (schema.kind == Kind::kString) return doc.text();
-  if (schema.kind != Kind::kList && schema.kind != Kind::kMap && schema.kind != Kind::kRecord) return doc;
-  Doc taken = schema.kind == Kind::kList ? Doc::array() : Doc::object();
-  for (const Doc& item : doc.items()) taken.push(as_server_takes(item, schema.element[0]));
-  for (const auto& [key, value] : doc.members()) {
-    if (!value.is_null())
-      taken.add(key, as_server_takes(
-                         value, schema.kind == Kind::kMap ? schema.element[0] : schema.find(key)->schema));
-  }
-  return taken;
-}
 
 void set_categories(const Certification& certification, Doc& spec) {
   for (const auto& [name, setting] : certification.options) spec.set(name, setting.value);
@@ -87,12 +73,12 @@ Doc resource_for(const Certification& certification) {
     metadata.add("namespace", manifest["metadata"]["namespace"].text());
   for (const char* map : {"labels", "annotations"}) {
     if (manifest["metadata"][map].is_object())
-      metadata.add(map, as_server_takes(manifest["metadata"][map], Schema::map(Schema::string())));
+      metadata.add(map, crd::with_strict_types(manifest["metadata"][map], Schema::map(Schema::string())));
   }
   return Doc::object({{"apiVersion", manifest["apiVersion"]},
                       {"kind", is_workload ? "WorkloadRun" : "Certification"},
                       {"metadata", std::move(metadata)},
-                      {"spec", as_server_takes(spec, schema)}});
+                      {"spec", crd::with_strict_types(spec, schema)}});
 }
 
 }  // namespace muster::runs

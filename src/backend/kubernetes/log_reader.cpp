@@ -14,10 +14,13 @@ std::string LogCursor::resume() {
 }
 
 bool LogCursor::is_new(std::string_view stamp) {
-  const std::optional<Time> time = kube::parse_time(stamp);
+  // Without its fraction, which would be rounded up.
+  const size_t dot = std::min(stamp.find('.'), stamp.size());
+  const size_t zone = std::min(stamp.find_first_of("Z+-", dot), stamp.size());
+  const std::optional<Time> second =
+      kube::parse_time(std::string(stamp.substr(0, dot)).append(stamp.substr(zone)));
   // The kubelet's own complaints have no time.
-  if (!time) return false;
-  const Time second = std::chrono::floor<std::chrono::seconds>(*time);
+  if (!second) return false;
   if (second == second_ && to_repeat_ > 0) {
     --to_repeat_;
     return false;

@@ -21,7 +21,7 @@ struct Site {
   std::string id = "preview";
   /// What the names of its objects start with.
   std::string prefix;
-  /// The taints that its target selects, which its pods tolerate.
+  /// What its pods tolerate, such as the taints that its target selects.
   std::vector<Taint> taints;
 
   /// Has muster-probe in its PATH. Without one, only `exec` workloads can run.

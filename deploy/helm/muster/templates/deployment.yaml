@@ -30,6 +30,10 @@ spec:
             {{- with .Values.watchNamespace }}
             - --watch-namespace={{ . }}
             {{- end }}
+            - --probe-image={{ include "muster.image" . }}
+            {{- range .Values.privilegedNamespaces }}
+            - {{ printf "--allow-privileged=%s" . | quote }}
+            {{- end }}
             - --max-convicted={{ .Values.handoff.maxShare }}
             {{- range .Values.handoff.namespaces }}
             - --handoff-namespace={{ . }}

@@ -51,7 +51,7 @@
   verbs: [get, list, watch, create, update]
 - apiGroups: [resource.nvidia.com]
   resources: [computedomains]
-  verbs: [create, delete]
+  verbs: [create, delete, deletecollection]
 - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
   resources: [podgroups]
   verbs: [create]
