@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "doc/fields.h"
 #include "plan/counters.h"
@@ -28,6 +29,10 @@ void RunningJob::resume(const Flight& flight) {
 }
 
 void RunningJob::block(std::string cause, Time now) {
+  if (!std::exchange(heard_of_, true)) {
+    blocked_by_ = "its launch";
+    blocked_since_ = attempt_started_;
+  }
   if (blocked_by_.empty()) {
     blocked_since_ = now;
   } else if (cause.empty()) {
@@ -112,7 +117,8 @@ bool RunningJob::restart(const JobEnd& end, Time now) {
   const bool has_checkpoint = restarts_ > 0 || reader_->progress().last_checkpoint_step > 0;
   if (restarts_ >= options["maxRestarts"].integer() || !has_checkpoint) return false;
   ++restarts_;
-  block("", now);
+  if (std::exchange(heard_of_, false) && !blocked_by_.empty()) started_ += now - blocked_since_;
+  blocked_by_.clear();
   reader_->set_clock(now);
   reader_->restarted();
   attempt_started_ = now;

@@ -23,7 +23,8 @@ class RunningJob {
   /// time allowed starts afresh.
   void resume(const Flight& flight);
   void feed(std::string_view output, Time now);
-  /// Stops the clocks for `cause`; an empty one lets them go on.
+  /// Stops the clocks for `cause`; an empty one lets them go on. An attempt's first call also gives back the
+  /// time since its launch, which may have gone on waiting for the journal.
   void block(std::string cause, Time now);
 
   /// Shortens or lengthens the time allowed, up to the cohort's timeout.
@@ -61,6 +62,7 @@ class RunningJob {
   int unseen_attempts_ = 0;
   std::string blocked_by_;
   Time blocked_since_;
+  bool heard_of_ = false;
   Duration time_allowed_;
   Duration by_peers_ = Duration::max();
   std::unique_ptr<OutputReader> reader_;

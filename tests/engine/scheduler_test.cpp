@@ -21,7 +21,7 @@ Script held_back(std::optional<Duration> held) {
 TEST(Blocked, TimeInAQueueCountsNeitherAgainstTheTimeoutNorAsRunning) {
   const Result result = certify(all_reduce("timeoutPerJob: 2m"), "n[1-2] gpus=8", held_back(7h));
   EXPECT_EQ(result.outcome(), "passed") << result.text;
-  EXPECT_EQ(result.job(0)["durationSeconds"].number(), 61);
+  EXPECT_EQ(result.job(0)["durationSeconds"].number(), 60);
 }
 
 TEST(Blocked, AJobThatIsNeverAdmittedBlamesNobodyAndCarriesTheSchedulersWords) {
@@ -38,7 +38,14 @@ TEST(Blocked, AJobThatHangsOnceAdmittedStillTimesOut) {
     return behaviour;
   });
   EXPECT_EQ(result.job(0)["reason"].text(), "JobTimedOut");
-  EXPECT_EQ(result.job(0)["durationSeconds"].number(), 121);
+  EXPECT_EQ(result.job(0)["durationSeconds"].number(), 120 + 1);
+}
+
+TEST(Blocked, TimeThatTheLaunchSpentWaitingForTheJournalIsGivenBack) {
+  Engine engine(plan(all_reduce("timeoutPerJob: 1m"), "n[1-2] gpus=8"), Time());
+  const std::string job = engine.step(Time(), {}).launches.at(0).job;
+  EXPECT_THAT(engine.step(Time(5min), {JobBlocked{job}}).stops, IsEmpty());
+  EXPECT_EQ(engine.next_alarm(), Time(6min));
 }
 
 /// A run as its process left it at `until`, with the first of its two groups launched.

@@ -62,6 +62,10 @@ class CountingBackend final : public Backend {
       } else if (ended != nullptr && running_.contains(ended->job)) {
         read({.launch = std::move(running_.extract(ended->job).mapped()), .end = std::move(ended->end)});
       } else {
+        // What holds a job's reading back holds the job back.
+        if (auto* blocked = std::get_if<JobBlocked>(&event);
+            blocked != nullptr && readings_.contains(blocked->job))
+          blocked->job = readings_[blocked->job].launch.job;
         events.push_back(std::move(event));
       }
     }
