@@ -13,6 +13,7 @@
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
 #include "crd/definition.h"
+#include "doc/write.h"
 #include "handoff/cluster/settings.h"
 #include "kube/object.h"
 #include "measure/log_profile.h"
@@ -86,6 +87,23 @@ Certification read_resource(const kube::Client& client, const Doc& resource) {
   return certification;
 }
 
+/// Node Feature Discovery puts a hundred labels on a node, which would be most of a large run's memory. They
+/// are kept only if the spec may name one.
+Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
+  constexpr std::string_view kFeatures = "feature.node.kubernetes.io/";
+  const bool wants_features = contains(to_json(resource["spec"]), kFeatures);
+  return pods::read_cluster([&](const auto& visit) {
+    nodes.for_each([&](Doc node) {
+      Doc kept = Doc::object();
+      for (const auto& [key, value] : node["metadata"]["labels"].members()) {
+        if (wants_features || !key.starts_with(kFeatures)) kept.add(key, value);
+      }
+      kube::at(node, {"metadata", "labels"}) = std::move(kept);
+      visit(node);
+    });
+  });
+}
+
 void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
   for (Cohort& cohort : workflow.cohorts) {
     cohort.workload.image = mirror.rewrite(cohort.workload.image);
@@ -129,7 +147,7 @@ Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& 
                      .started = current_time(),
                      .deadline = certification.deadline,
                      .warnings = check_options(certification, settings.catalog, true)},
-          .cluster = pods::read_cluster([&](const auto& visit) { nodes.for_each(visit); })};
+          .cluster = cluster_for(resource, nodes)};
   for (WorkflowSpec& workflow : resolve_workflows(certification, settings.catalog, run.cluster, true)) {
     fit_to_site(workflow, site, settings.mirror);
     run.workflows.push_back({.spec = std::move(workflow)});

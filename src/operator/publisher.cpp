@@ -99,7 +99,8 @@ void Publisher::want(Wanted wanted) {
   const kube::Key key{wanted.object["kind"].text(), kube::key_of(wanted.object).name};
   const std::scoped_lock lock(mutex_);
   wanted_[key] = std::make_shared<const Wanted>(std::move(wanted));
-  queue_.add(key);
+  // The run's own status does not wait behind those of its Jobs.
+  queue_.add(key, key.space == "Job" ? Duration() : -std::chrono::hours(1));
 }
 
 void Publisher::work(const std::stop_token& stop) {
