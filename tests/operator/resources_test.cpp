@@ -62,10 +62,10 @@ TEST(Statuses, TheThreeEndsAreNeverConfusedAndTheFaultsStandApart) {
 
 TEST(Statuses, StaySmallWhenFiveThousandNodesFailAndHaveOnlyFieldsThatTheServerKeeps) {
   const muster::Run run = ended_as(5000, {.outcome = Outcome::kFailed,
-                                  .reason = Reason::kDeviceFault,
-                                  .message = std::string(3000, 'x'),
-                                  .culprits = {{"n1", "gpu0", "hot"}},
-                                  .log_tail = "last words"});
+                                          .reason = Reason::kDeviceFault,
+                                          .message = std::string(3000, 'x'),
+                                          .culprits = {{"n1", "gpu0", "hot"}},
+                                          .log_tail = "last words"});
   const Report report = make_report(run, false, {});
   const Workflow& workflow = run.workflows[0];
   const std::vector<std::pair<crd::Definition, runs::Status>> statuses = {

@@ -31,22 +31,17 @@ class Crashes : public RunsInLab {
     results[name] = now;
   }
 
-  /// Its pod is deleted too, since the kubelet would wait ever longer before each restart.
   void kill_charted_operator() {
-    Doc pod;
+    Doc container;
     ASSERT_TRUE(in_time([&] {
-      for (const Doc& found : client().list(kube::kPods, {space, "!muster.dev/run"})) {
-        if (kube::is_true(found, "Ready") && !kube::is_deleting(found)) pod = found;
-      }
-      const Doc lease = client().find(kube::kLeases, {space, "muster-operator"}).value_or(Doc());
-      return !pod.is_null() && lease["spec"]["holderIdentity"].text() == kube::key_of(pod).name;
+      const Doc pod = client().list(kube::kPods, {space, "!muster.dev/run"}).at(0);
+      container = pod["status"]["containerStatuses"].items().at(0);
+      return container["ready"].boolean() && container["containerID"].text() != last_killed;
     }));
     pause_at_random(4s);
-    const std::string container = pod["status"]["containerStatuses"].items().at(0)["containerID"].text();
-    // It may just have lost its lease and ended by itself.
-    run({source_path("lab/kubernetes"), "on", pod["spec"]["nodeName"].text(), "ctr", "-n", "k8s.io", "tasks",
-         "kill", "-s", "SIGKILL", container.substr(container.rfind('/') + 1)});
-    client().remove(kube::kPods, kube::key_of(pod), {.grace_seconds = 0});
+    last_killed = container["containerID"].text();
+    lab("kubernetes", {"on", "n1", "ctr", "-n", "k8s.io", "tasks", "kill", "-s", "SIGKILL",
+                       last_killed.substr(last_killed.rfind('/') + 1)});
   }
 
   static Strings each_start(int rounds, int size, int nodes) {
@@ -60,12 +55,14 @@ class Crashes : public RunsInLab {
 
   const uint64_t seed = std::random_device()();
   Random random{seed};
+  std::string last_killed;
   std::map<std::string, std::map<std::string, std::string>> results;
 };
 
 TEST_F(Crashes, OfTheOperatorTheApiServerAndANodeLoseNothingAndLeaveNothing) {
   SCOPED_TRACE(seed);
-  install_chart({"extraArgs={--lease-duration=5s}", "nodeSelector.kubernetes\\.io/hostname=n1"});
+  // Each loss of the lease would be one more restart, and the kubelet waits ever longer before those.
+  install_chart({"extraArgs={--lease-duration=2m}", "nodeSelector.kubernetes\\.io/hostname=n1"});
   const StartLog log;
   const std::string tiny = "maxBytes: 1K, categories: [{domain: communication, variant: cpu-all-reduce}]";
   create_workload("held", "n5, n6", 2, log.framework("held", "sleep 9999 & wait"));

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "doc/merge.h"
 #include "doc/parse.h"
 #include "doc/write.h"
 #include "operator/lab/runs_lab.h"
@@ -39,7 +40,43 @@ class ChartedRuns : public RunsInLab {
     EXPECT_EQ(passed["holds"].text(), "Succeeded AllWorkflowsSucceeded")
         << muster({"report", "mpi", "--backend", "kubernetes"}).output;
     // NVCRE #466: a launch path that was broken looked like any other failure.
-    expect_untested("no-mpirun", "LaunchFailed", "before the workload began");
+    expect_untested("no-mpirun", "LaunchFailed", "cannot run /opt/none/mpirun");
+  }
+
+  /// The lab has no image with PyTorch, so the pods borrow this machine's, which needs a privileged
+  /// namespace.
+  void begin_torch(const std::string& privileged_space) {
+    std::vector<Doc> example =
+        parse_yaml(read_file(source_path("examples/workload-torch.yaml")), "the example");
+    merge_into(kube::at(example[0], {"spec"}), parse_yaml(R"({
+        volumes: [{name: usr, hostPath: {path: /usr}}, {name: links, hostPath: {path: /etc/alternatives}}],
+        volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}, {name: links, mountPath: /etc/alternatives, readOnly: true}],
+        env: [{name: PET_REDIRECTS, value: '9:1'}, {name: PET_TEE, value: '9:1'}]})",
+                                                          "")[0]);
+    kube::at(example[0], {"spec", "image"}) = image("plain");
+    write_file(folder.path("torch.json"), to_json(Doc::object({{"items", Doc::array(example)}})));
+    start({"run", folder.path("torch.json"), "--backend", "kubernetes", "-n", privileged_space, "--node-list",
+           "n[5-6]"});
+  }
+
+  void check_torch() {
+    const Ended trained = finish();
+    client().remove(crd::kind_of("LogProfile"), {"", "tiny-training"});
+    ASSERT_EQ(trained.status, 0) << trained.output << trained.errors;
+    EXPECT_GT(
+        trained.json()["workflows"].items().at(0)["jobs"].items().at(0)["metrics"]["avgStepTimeSec"].number(),
+        0);
+  }
+
+  /// The first attempt saves a checkpoint and hangs, and the second ends.
+  void begin_stalling(const StartLog& log) {
+    const std::string script =
+        R"(steps() { for i in $(seq $1 $2); do echo "iteration $i/ 40 | elapsed time per iteration (ms): $3 |"; done; }
+        case $(hostname) in *-a2-0) steps 21 40 900000; exit;; esac
+        steps 1 20 10; echo saving checkpoint at iteration 20; echo successfully saved checkpoint from iteration 20; sleep 9999 & wait)";
+    create_workload("stalling", "n4", 1, log.framework("stalling", script) + R"(, stallMultiplier: 2,
+        goodputMeasurement: {logProfileRef: megatron-training, sampleInterval: 2s}, checkpoint: {storageSize: 1Gi, maxRestarts: 1},
+        volumes: [{name: own, emptyDir: {}}], volumeMounts: [{name: own, mountPath: /checkpoints}])");
   }
 
   void expect_untested(const std::string& name, const std::string& reason, const std::string& words) {
@@ -51,12 +88,17 @@ class ChartedRuns : public RunsInLab {
     EXPECT_THAT(status["summary"].text(), HasSubstr(words));
   }
 
+  Doc await_block(const std::string& name, const std::string& words) {
+    return await_object(crd::kind_of("WorkloadRun"), {space, name}, [&](const Doc& resource) {
+      const Doc& going = kube::find_condition(resource, "InProgress");
+      return going["reason"].text() == "Blocked" && contains(going["message"].text(), words);
+    })["status"];
+  }
+
   // NVCRE #213: time suspended in a queue counted as running. #310: pending pods were called running.
   void check_waits() {
-    EXPECT_THAT(await_phase("WorkloadRun", "too-big", {"Blocked"})["summary"].text(),
-                HasSubstr("Insufficient cpu"));
-    const Doc queued = await_phase("WorkloadRun", "queued", {"Blocked"});
-    EXPECT_THAT(queued["summary"].text(), HasSubstr("suspended"));
+    await_block("too-big", "Insufficient cpu");
+    const Doc queued = await_block("queued", "suspended");
     // It cannot have been suspended for less than the other was blocked, which is longer than its timeout.
     expect_untested("no-volume", "Blocked", "blocked for 20s");
     const std::string job = queued["workflowRef"]["name"].text() + "-r1-g1";
@@ -109,7 +151,8 @@ class ChartedRuns : public RunsInLab {
 };
 
 TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
-  install_chart();
+  const std::string privileged_space = make_namespace();
+  install_chart({"privilegedNamespaces={" + privileged_space + "}"});
   const StartLog log;
   create("WorkloadRun", "bad-image",
          "image: 'localhost/none:lab', target: {nodeNames: [n1]}, numNodes: 1, framework: {exec: {command: "
@@ -117,7 +160,7 @@ TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
   create_workload("queued", "n2", 1,
                   log.framework("queued") +
                       ", gangScheduler: {schedulerName: kueue}, orchestration: {timeoutPerJob: 19s}");
-  await_phase("WorkloadRun", "queued", {"Blocked"});
+  await_block("queued", "suspended");
   create_workload("too-big", "n1", 1, log.framework("never") + ", resources: {requests: {cpu: '999'}}");
   // NVCRE #403: a pod that was stuck in ContainerCreating had no limit.
   create_workload("no-volume", "n1", 1, log.framework("never") + R"(, orchestration: {queueTimeout: 20s},
@@ -131,6 +174,8 @@ TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
               ", thresholds: {{busBandwidthGBps: value >= 900}}, config: {{inline: {{n1: {}, n2: {}}}}}",
               to_json(nccl_output(920)), to_json(nccl_output(450))));
   begin_mpi();
+  begin_torch(privileged_space);
+  begin_stalling(log);
   create_workload("endless", "n1, n2, n3", 1, log.framework("endless", kForEver));
   create_workload(
       "watched", "n5, n6", 2,
@@ -149,6 +194,10 @@ TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
   check_deletions(log);
   check_waits();
   check_mpi();
+  check_torch();
+  const Doc resumed = await_end("stalling");
+  EXPECT_EQ(resumed["phase"].text(), "Passed") << to_json(resumed);
+  EXPECT_THAT(to_json(resumed["warnings"]), HasSubstr("went on from a checkpoint 1 time"));
   expect_untested("bad-image", "LaunchFailed", "localhost/none:lab");
   EXPECT_THAT(log.starts("never"), IsEmpty());
   EXPECT_THAT(leftovers(), IsEmpty());
