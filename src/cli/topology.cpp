@@ -36,7 +36,7 @@ topology::Source read_backend(const Arguments& arguments) {
 }
 
 topology::Graph chosen_graph(const Arguments& arguments) {
-  std::vector<topology::Source> sources = listed_hosts(arguments);
+  std::vector<topology::Source> sources = hosts_as_source(arguments);
   if (arguments.has("--backend")) sources.push_back(read_backend(arguments));
   for (topology::Source& file : read_source_files(source_paths(arguments)))
     sources.push_back(std::move(file));

@@ -20,7 +20,7 @@ Strings source_paths(const Arguments& arguments) {
   return paths;
 }
 
-std::vector<topology::Source> listed_hosts(const Arguments& arguments) {
+std::vector<topology::Source> hosts_as_source(const Arguments& arguments) {
   if (!arguments.has("--hosts")) return {};
   topology::Graph graph = topology::read_source(arguments.value("--hosts"), "--hosts");
   graph.basis = topology::Basis::kChoice;

@@ -12,7 +12,7 @@ namespace muster {
 
 /// The files of --inventory and of the positional argument, and the node list of --hosts if it is given.
 Strings source_paths(const Arguments& arguments);
-std::vector<topology::Source> listed_hosts(const Arguments& arguments);
+std::vector<topology::Source> hosts_as_source(const Arguments& arguments);
 
 /// Each of these files as a source; "-" is standard input. Throws InvalidInput.
 std::vector<topology::Source> read_source_files(const Strings& paths);

@@ -79,7 +79,7 @@ int sync_topology(const Arguments& arguments) {
     throw InvalidInput("name a source: --fabric ADDR, or --inventory FILE");
   if (contains(paths, "-") && !arguments.has("--once"))
     throw InvalidInput("standard input cannot be followed; add --once");
-  sync::Feed feed(listed_hosts(arguments), paths,
+  sync::Feed feed(hosts_as_source(arguments), paths,
                   arguments.has("--fabric") ? std::optional(chosen_fabric(arguments)) : std::nullopt);
   const sync::Schedulers schedulers = chosen_schedulers(arguments, paths);
   const sync::Listener listener{

@@ -18,7 +18,9 @@ topology::Graph graph_of_fabric(const fabric::Snapshot& snapshot) {
       gpus.push_back({.node = gpu.host,
                       .device = fmt::format("gpu{}", gpu.index),
                       .clique = topology::clique_name(domain.uuid, gpu.clique),
-                      .fabric = gpu.is_faulty() ? "unhealthy" : "healthy",
+                      .fabric = gpu.is_faulty()                          ? "unhealthy"
+                                : gpu.health == fabric::Health::kHealthy ? "healthy"
+                                                                         : "unknown",
                       .problem = gpu.is_faulty() ? gpu.problem : ""});
     }
   }

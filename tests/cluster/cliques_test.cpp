@@ -100,6 +100,16 @@ TEST(Cliques, QueriesWithOrWithoutAHeaderAndOneOddHostSpoilsNoOther) {
               HasSubstr("does not say which host"));
 }
 
+TEST(Cliques, TheOutputsOfSeveralNamelessHostsAreNotTakenForOne) {
+  const std::string one =
+      "==============NVSMI LOG==============\nAttached GPUs : 1\nGPU 00000000:01:00.0\n    Fabric\n        "
+      "State : N/A\n    Processes : None\n";
+  EXPECT_EQ(read_inventory(one, "all.txt").nodes().size(), 1);
+  for (const std::string& text : {one + one, fmt::format("0: {0}, 1\n1: {0}, 2\n", domain_uuid)})
+    EXPECT_THAT(test::refusal([&] { read_inventory(text, "all.txt"); }), HasSubstr("does not say which host"))
+        << text;
+}
+
 TEST(Labels, EveryGenerationIsRead) {
   for (const char* labels :
        {"accelerator.topograph.run/domain=d fabric.topograph.run/tier-0=a fabric.topograph.run/tier-1=b",

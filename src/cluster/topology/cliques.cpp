@@ -16,7 +16,8 @@ using GpusByValue = std::map<std::string, std::map<std::string, Strings>>;
 GpusByValue gpus_by_clique(const Graph& graph) {
   GpusByValue nodes;
   for (const Gpu& gpu : graph.gpus) {
-    if (gpu.fabric != "unknown") nodes[gpu.node][gpu.clique].push_back(gpu.device);
+    // One that cannot be read now may still have the clique that it last had.
+    if (gpu.fabric != "unknown" || !gpu.clique.empty()) nodes[gpu.node][gpu.clique].push_back(gpu.device);
   }
   return nodes;
 }

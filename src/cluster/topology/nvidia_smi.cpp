@@ -17,18 +17,20 @@
 namespace muster::topology {
 namespace {
 
+[[noreturn]] void refuse_nameless(std::string_view source) {
+  throw InvalidInput(
+      fmt::format("{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
+                  "pdsh does, or give each host a file called HOST.txt",
+                  source));
+}
+
 /// n1.xml and n1.example.com.txt are called after n1 and n1.example.com.
 std::string host_of_file(std::string_view source) {
   std::string_view name = source.substr(source.rfind('/') + 1);
   name = name.substr(0, name.rfind('.'));
-  if (name.empty() || name.starts_with('-') || source.starts_with("/dev/") ||
-      name.find_first_of(" <") != std::string_view::npos) {
-    throw InvalidInput(
-        fmt::format("{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
-                    "pdsh does, or call "
-                    "the file HOST.txt",
-                    source));
-  }
+  if (name.empty() || name.starts_with('-') || source.starts_with("/dev/fd/") || source == "/dev/stdin" ||
+      contains(name, " "))
+    refuse_nameless(source);
   return std::string(name);
 }
 
@@ -66,7 +68,7 @@ void take_any_host(Line& line) {
 /// By host. A later output of one host replaces an earlier one.
 using Snapshots = std::map<std::string, GpuSnapshot>;
 
-Snapshots read_snapshots(std::string_view text) {
+Snapshots read_snapshots(std::string_view text, std::string_view source) {
   static const RE2 bare_row(R"(\s*([0-9a-fA-F-]{36}|\[?N/A\]?)\s*,\s*(\d+|\[?N/A\]?)\s*)");
   Snapshots snapshots;
   Snapshots bare;
@@ -74,6 +76,7 @@ Snapshots read_snapshots(std::string_view text) {
   SmiReader reader(log, [&](GpuSnapshot&& snapshot) {
     // Each GPU of an excerpt comes by itself.
     GpuSnapshot& known = snapshots[snapshot.host];
+    if (snapshot.host.empty() && known.complete) refuse_nameless(source);
     if (snapshot.complete || known.gpus.empty())
       known = std::move(snapshot);
     else
@@ -81,6 +84,8 @@ Snapshots read_snapshots(std::string_view text) {
   });
   LineSplitter splitter([&](Line& line) {
     take_any_host(line);
+    // A rank, as `srun -l` gives, is no host.
+    if (line.host.empty() && line.source != 0) refuse_nameless(source);
     std::string uuid;
     std::string clique;
     if (contains(line.text, "NVIDIA-SMI has failed") || contains(line.text, "Failed to initialize NVML")) {
@@ -107,7 +112,7 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
       R"((?m:(?:^|: )(?:[0-9a-fA-F-]{36}|\[?N/A\]?), *(?:\d+|\[?N/A\]?)[ \t]*$))",
       RE2::Latin1);
   if (!RE2::PartialMatch(text, sign)) return std::nullopt;
-  const Snapshots snapshots = read_snapshots(text);
+  const Snapshots snapshots = read_snapshots(text, source);
   if (snapshots.empty()) return std::nullopt;
 
   std::vector<Gpu> gpus;

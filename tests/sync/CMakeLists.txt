@@ -1,0 +1,1 @@
+muster_test(sync USES muster::sync)
