@@ -100,9 +100,9 @@ void pause_before_retry() {
 }
 
 bool controller_is_away(std::string_view errors) {
-  const Strings signs = {"Unable to contact slurm controller", "Socket timed out on send/recv",
+  const Strings signs = {"Unable to contact slurm controller",      "Socket timed out on send/recv",
                          "Zero Bytes were transmitted or received", "Slurm backup controller in standby mode",
-                         "Controller is in standby mode"};
+                         "Controller is in standby mode",           "Unexpected missing socket error"};
   // The same words can be about one node's slurmd.
   return !contains(errors, "failed on node") &&
          std::ranges::any_of(signs, [&](const std::string& sign) { return contains(errors, sign); });

@@ -26,7 +26,7 @@ SlurmFile written(const std::string& source, const SlurmStyle& style = {}) {
 
 TEST(SlurmTopology, TheConfFileScontrolAndYamlGiveTheSameTree) {
   for (const char* text :
-       {"SwitchName=l1 Nodes=n[01-02]\nSwitchName=l2 Nodes=n03,n04\nSwitchName=top Switches=l[1-2]\n",
+       {"SwitchName=l1 Nodes=n[01-02]\nSwitchName=l2\u00a0Nodes=n03,n04\nSwitchName=top Switches=l[1-2]\n",
         "# ours\n  switchname = top\tSWITCHES=\"l1,l2\" LinkSpeed=9 # root\n\nSwitchName=l1 "
         "Nodes=n01,\\\nn02\nSwitchName=l2 \\\n Nodes=n0[3-4]",
         "SwitchName=l1 Level=0 LinkSpeed=1 Nodes=n[01-02]\nSwitchName=l2 Level=0 LinkSpeed=1 Nodes=n[03-04]\n"
@@ -93,6 +93,7 @@ TEST(SlurmTopology, ABrokenFileGetsItsLineAndCause) {
            {leaf + "SwitchName=x Nodes=n2, n3", "f:2: expected KEY=VALUE, found 'n3'"},
            {leaf + "SwitchName=x Nodes=n[2-", "f:2: bad host list 'n[2-'"},
            {leaf + "SwitchName=x Nodes=$(id)", "f:2: '$(id)' is not a node name"},
+           {leaf + "SwitchName=xNodes=n2", "f:2: a space is missing in 'xNodes=n2'"},
            {leaf + "SwitchName= Nodes=n2", "f:2: the switch has no name"},
            {leaf + "Include more.conf", "f:2: Include is not followed"},
            {"SwitchName=" + std::string(65, 's') + " Nodes=n1", "f:1: a switch's name may have at most 64"},

@@ -76,7 +76,7 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
   SmiReader reader(log, [&](GpuSnapshot&& snapshot) {
     // Each GPU of an excerpt comes by itself.
     GpuSnapshot& known = snapshots[snapshot.host];
-    if (snapshot.host.empty() && known.complete) refuse_nameless(source);
+    if (snapshot.host.empty() && (known.complete || known.attached_gpus)) refuse_nameless(source);
     if (snapshot.complete || known.gpus.empty())
       known = std::move(snapshot);
     else

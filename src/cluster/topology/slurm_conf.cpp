@@ -66,8 +66,10 @@ std::map<std::string, std::string> read_conf_pairs(std::string_view rest, std::s
         std::ranges::none_of(valid, [&](const std::string& known) { return to_lower(known) == key; })) {
       throw InvalidInput(fmt::format("unknown key '{}'; {}", written, suggest(written, valid)));
     }
-    if (!values.try_emplace(key, take_conf_value(rest)).second)
-      throw InvalidInput(fmt::format("{} is given twice", written));
+    const std::string_view value = take_conf_value(rest);
+    if (!printed && contains(value, "="))
+      throw InvalidInput(fmt::format("a space is missing in '{}'", value.substr(0, 80)));
+    if (!values.try_emplace(key, value).second) throw InvalidInput(fmt::format("{} is given twice", written));
   }
   return values;
 }

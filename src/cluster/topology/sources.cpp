@@ -36,6 +36,14 @@ Graph read_documents(std::string_view text, std::string_view source) {
   return graph_of_list(read_kubernetes_nodes(documents, source), source);
 }
 
+/// Text that was copied from a web page or a chat has them.
+std::string without_no_break_spaces(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; (at = text.find("\u00a0")) != std::string_view::npos; text.remove_prefix(at + 2))
+    plain.append(text.substr(0, at)) += ' ';
+  return plain.append(text);
+}
+
 Graph recognise_and_read(std::string_view text, std::string_view source) {
   std::string_view line;
   for (std::string_view rest = text; !rest.empty() && (line.empty() || line.starts_with('#'));) {
@@ -47,6 +55,7 @@ Graph recognise_and_read(std::string_view text, std::string_view source) {
                            first == "-" || first == "apiVersion:" || first == "kind:" || first == "items:" ||
                            first == "%YAML";
   if (is_document) return read_documents(text, source);
+  if (contains(text, "\u00a0")) return recognise_and_read(without_no_break_spaces(text), source);
   if (is_kubectl_table(line)) return graph_of_list(read_kubectl_table(text, source), source);
   // A misspelt first line is to be refused as Slurm's, and not read as a host's.
   if (contains(text, "=") && std::ranges::any_of(split(text, '\n'), is_slurm_conf_line))

@@ -25,12 +25,16 @@ class TopologyInSlurm : public InSlurmLab {
       write_file(file, original_);
       std::filesystem::remove(file + ".before-muster");
       slurm({"reset"});
-      ctl({"scontrol", "reconfigure"});
+      scontrol("reconfigure");
     }
     InSlurmLab::TearDown();
   }
 
-  static std::string loaded() { return ctl({"scontrol", "show", "topology"}) + "\n"; }
+  /// On a busy machine scontrol now and then loses its connection.
+  static std::string scontrol(const std::string& words) {
+    return ctl({"sh", "-c", "for try in 1 2 3 4 5; do scontrol $0 && exit; done; exit 1", words});
+  }
+  static std::string loaded() { return scontrol("show topology") + "\n"; }
   bool slurm_shows(const std::string& part) {
     return eventually([&] { return contains(loaded(), part); });
   }
