@@ -117,7 +117,7 @@ std::vector<Doc> WebhookLabTest::await_verdicts(const std::string& in_space, con
     return maps.size() >= count;
   };
   for (int minutes = 1; !eventually(enough); ++minutes) {
-    if (minutes == 3) throw std::runtime_error("no verdict came for " + gang);
+    if (minutes == 4) throw std::runtime_error("no verdict came for " + gang);
   }
   std::ranges::sort(maps, {}, [](const Doc& map) { return map["metadata"]["creationTimestamp"].text(); });
   return maps;

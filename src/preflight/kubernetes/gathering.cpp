@@ -117,7 +117,6 @@ GroupTree tree_of_gang(const Seating& seating, const Roster& roster) {
 }
 
 void fill_map(const std::vector<Doc>& pods, const Surroundings& world, GroupMap& map) {
-  constexpr size_t kMostAwaited = 64;
   Seating seating = seat_pods(pods, world.lookup);
   std::vector<const Doc*> seated;
   seated.reserve(seating.seats.size());
@@ -129,10 +128,6 @@ void fill_map(const std::vector<Doc>& pods, const Surroundings& world, GroupMap&
     return;
   }
   map.awaited = std::move(seating.awaited);
-  if (const size_t all = map.awaited.size(); all > kMostAwaited) {
-    map.awaited.resize(kMostAwaited);
-    map.awaited.back() = fmt::format("{} more", all - kMostAwaited + 1);
-  }
 }
 
 }  // namespace

@@ -15,6 +15,15 @@ namespace {
 
 std::string pod_name(const Seat& seat) { return kube::key_of(*seat.pod).name; }
 
+void await_place(Seating& seating, std::string place) {
+  constexpr size_t kMostNamed = 64;
+  if (++seating.awaited_count <= kMostNamed) {
+    seating.awaited.push_back(std::move(place));
+  } else {
+    seating.awaited.back() = fmt::format("{} more", seating.awaited_count - kMostNamed + 1);
+  }
+}
+
 /// The live pods of the gang's latest restart, the newest first.
 std::vector<Seat> contenders(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
   std::vector<std::pair<std::string, const Doc*>> by_age;
@@ -55,14 +64,14 @@ void seat_by_index(std::vector<Seat> candidates, Seating& seating) {
     if (const auto found = taken.find(index); found != taken.end()) {
       seating.seats.push_back(std::move(found->second));
     } else {
-      seating.awaited.push_back(fmt::format("index {}", index));
+      await_place(seating, fmt::format("index {}", index));
     }
   }
 }
 
 void seat_anywhere(std::vector<Seat> candidates, Seating& seating) {
   const auto size = static_cast<size_t>(candidates[0].membership.size);
-  if (candidates.size() < size) seating.awaited.push_back(count_of(size - candidates.size(), "more pod"));
+  if (candidates.size() < size) await_place(seating, count_of(size - candidates.size(), "more pod"));
   if (candidates.size() > size)
     throw CouldNotTest(fmt::format("{} without indices contend for {}", count_of(candidates.size(), "pod"),
                                    count_of(size, "place")));
@@ -114,7 +123,7 @@ Seating seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
     seat_anywhere(std::move(candidates), seating);
   }
   for (const Seat& seat : seating.seats) {
-    if (lacks_address(*seat.pod)) seating.awaited.push_back(pod_name(seat));
+    if (lacks_address(*seat.pod)) await_place(seating, pod_name(seat));
   }
   if (seating.awaited.empty()) order_seats(seating);
   return seating;

@@ -20,8 +20,10 @@ struct Seat {
 struct Seating {
   /// In the order of their node ranks, once nobody is awaited.
   std::vector<Seat> seats;
-  /// The places that no pod holds yet, or whose pod is to be checked and has no address.
+  /// The places that no pod holds yet, or whose pod is to be checked and has no address. A long list
+  /// ends in how many more there are.
   Strings awaited;
+  size_t awaited_count = 0;
   std::string source;
   std::string order_unknown;
 };
