@@ -8,6 +8,7 @@ target_link_libraries(muster_cli PUBLIC muster::preflight)
 target_link_libraries(muster_cli PUBLIC muster::gate muster::handoff)
 target_link_libraries(muster_cli PUBLIC muster::fabric_rpc muster::fabric_admit muster::fabric_feed)
 target_link_libraries(muster_cli PUBLIC muster::preflight_kubernetes)
+target_link_libraries(muster_cli PUBLIC muster::conformance)
 # The one file that includes CLI11 takes long to compile and seldom changes.
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
 

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "cli/backend_flags.h"
+#include "cli/checks.h"
 #include "cli/fabric_feed.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
@@ -112,7 +113,12 @@ int resume(const Arguments& arguments) {
   SqliteJournal journal = SqliteJournal::reopen(folder);
   Run run = load_run(folder);
   if (arguments.has("--deadline")) run.header.deadline = parse_duration(arguments.value("--deadline"));
-  const auto backend = make_backend(from_doc<BackendConfig>(run.header.backend_config));
+  const auto config = from_doc<BackendConfig>(run.header.backend_config);
+  std::vector<WorkflowSpec> unfinished;
+  for (const Workflow& workflow : run.workflows) {
+    if (!workflow.conclusion) unfinished.push_back(workflow.spec);
+  }
+  const auto backend = prepare_checks(make_backend(config), config, unfinished, arguments);
   std::vector<Event> losses = reconnect(run, *backend);
   if (!arguments.has("--quiet"))
     print_notice("", fmt::format("Resuming run {} ({})", run.header.id, run.header.name));

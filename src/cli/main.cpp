@@ -33,6 +33,7 @@ int main(int argc, char** argv) {
         place_command(),
         fabric_command(),
         admit_command(),
+        conformance_command(),
         catalog_command(),
         images_command(),
         eval_command(),

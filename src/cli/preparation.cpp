@@ -9,6 +9,7 @@
 #include "catalog/mirror.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
+#include "cli/checks.h"
 #include "cli/cluster_flags.h"
 #include "cli/fabric_feed.h"
 #include "cli/fabric_flags.h"
@@ -80,6 +81,16 @@ void open_backend(Certification certification, Backend& backend, Cluster& cluste
     backend.open(nodes, cluster);
     drop_presumption(cluster);
   }
+}
+
+/// Those of its categories that check the cluster as a whole, for which no node need be opened.
+std::vector<WorkflowSpec> resolve_checks(Certification certification, const Catalog& catalog,
+                                         const Cluster& cluster) {
+  std::erase_if(certification.categories, [&](const CategoryRequest& request) {
+    return definition_of(request, catalog)["launch"].text() != name_of(LaunchKind::kCheck);
+  });
+  if (certification.categories.empty()) return {};
+  return resolve_workflows(certification, catalog, cluster, false);
 }
 
 /// A manifest for a GPU cluster can be previewed on a laptop, where no node of the local backend would match.
@@ -178,7 +189,12 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   const std::optional<fabric::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
   if (nvlink) nvlink->prepare(run.cluster);
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
-  if (contact == Contact::kOpenBackend) {
+  const std::vector<WorkflowSpec> checks = resolve_checks(certification, catalog, run.cluster);
+  prepared.backend = prepare_checks(
+      std::move(prepared.backend), config,
+      contact == Contact::kOpenBackend && !arguments.has("--survey") ? checks : std::vector<WorkflowSpec>(),
+      arguments);
+  if (contact == Contact::kOpenBackend && checks.size() < certification.categories.size()) {
     catch_interrupts();
     let_scheduler_pick(certification, backend, run.cluster);
     open_backend(certification, backend, run.cluster);
@@ -190,8 +206,8 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   }
   for (WorkflowSpec& workflow : resolve_workflows(certification, catalog, run.cluster, containers)) {
     take_images_from(mirror, workflow);
-    add_backend_doubts(backend, workflow);
     if (nvlink) nvlink->explain(workflow);
+    add_backend_doubts(*prepared.backend, workflow);
     run.workflows.push_back({.spec = std::move(workflow)});
   }
   return prepared;

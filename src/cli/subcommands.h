@@ -10,6 +10,7 @@ Subcommand admit_command();
 Subcommand catalog_command();
 Subcommand certify_command();
 Subcommand convictions_command();
+Subcommand conformance_command();
 Subcommand diagnose_command();
 Subcommand doctor_command();
 Subcommand eval_command();

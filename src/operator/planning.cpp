@@ -17,6 +17,7 @@
 #include "handoff/cluster/settings.h"
 #include "kube/object.h"
 #include "measure/log_profile.h"
+#include "operator/gang_check.h"
 #include "plan/option_checks.h"
 #include "plan/resolve.h"
 
@@ -107,6 +108,10 @@ Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
 void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
   for (Cohort& cohort : workflow.cohorts) {
     cohort.workload.image = mirror.rewrite(cohort.workload.image);
+    if (cohort.workload.launch == LaunchKind::kCheck) {
+      allow_checks(site);
+      continue;
+    }
     pods::check_cohort(site, cohort);
     for (std::string& doubt : pods::doubts_about_cohort(site, cohort))
       workflow.before_launch.warnings.push_back(std::move(doubt));

@@ -10,6 +10,7 @@
 #include "kube/backoff.h"
 #include "kube/events.h"
 #include "kube/log.h"
+#include "operator/gang_check.h"
 #include "operator/object_journal.h"
 #include "operator/planning.h"
 #include "operator/publisher.h"
@@ -82,6 +83,7 @@ void Runner::carry_out(const std::stop_token& stop) {
   std::unique_ptr<Backend> backend;
   try {
     backend = with_counters(pods::make_kubernetes_backend(client, site, nodes_, interventions_, stop));
+    backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
   } catch (const CouldNotTest& error) {
     throw std::runtime_error(error.what());
   }

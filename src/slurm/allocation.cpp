@@ -29,7 +29,8 @@ std::string job_id_in(std::string_view text) {
 
 }  // namespace
 
-Allocation::Allocation(const Client& client, const Strings& flags) : client_(client) {
+Allocation::Allocation(const Client& client, const Strings& flags, Duration linger)
+    : client_(client), linger_(linger) {
   const Time give_up = current_time() + client.patience();
   for (bool first = true;; first = false) {
     submit(flags);
@@ -57,7 +58,7 @@ void Allocation::submit(const Strings& flags) {
   spec.words.insert(spec.words.end(), flags.begin(), flags.end());
   spec.words.insert(spec.words.end(), {"sh", "-c", kHolder, std::string(kGranted)});
   spec.input = spec.output = spec.errors = theirs.get();
-  spec.linger = std::chrono::seconds(3);
+  spec.linger = linger_;
   // salloc tells slurmctld before it leaves, which may take some tries.
   spec.grace = std::chrono::seconds(30);
   salloc_.emplace(spec);

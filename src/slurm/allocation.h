@@ -12,8 +12,8 @@ namespace muster::slurm {
 class Allocation {
  public:
   /// Submits it with salloc's `flags`, and returns once Slurm has accepted it. Throws CouldNotTest. Refers to
-  /// `client`.
-  Allocation(const Client& client, const Strings& flags);
+  /// `client`. If this process dies, the job is given up within `linger`.
+  Allocation(const Client& client, const Strings& flags, Duration linger = std::chrono::seconds(3));
   ~Allocation();
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
@@ -31,6 +31,7 @@ class Allocation {
   bool listen(Time until);
 
   const Client& client_;
+  Duration linger_;
   std::string id_;
   bool granted_ = false;
   Fd line_;

@@ -28,6 +28,11 @@ watchNamespace: ""
 # Where runs may have privileged pods, host paths and host namespaces. "*" is everywhere.
 privilegedNamespaces: []
 
+conformance:
+  # Certifications in those namespaces may include scheduling/gang. It gives the operator the right to create and delete
+  # namespaces and pods anywhere.
+  enabled: false
+
 rbac:
   # The built-in view role may read runs, and edit and admin may create WorkloadRuns.
   aggregate: true

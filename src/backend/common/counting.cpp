@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "backend/common/forwarding_backend.h"
 #include "plan/counters.h"
 
 namespace muster {
@@ -13,24 +14,9 @@ constexpr Duration kReadingPatience = std::chrono::seconds(8);
 /// A reading this recent serves as the next job's first, which halves their number in a run of short rounds.
 constexpr Duration kFresh = std::chrono::seconds(2);
 
-class CountingBackend final : public Backend {
+class CountingBackend final : public ForwardingBackend {
  public:
-  explicit CountingBackend(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
-
-  bool simulated() const override { return inner_->simulated(); }
-  bool runs_containers() const override { return inner_->runs_containers(); }
-  bool surveys_nodes() const override { return inner_->surveys_nodes(); }
-  Strings pick(const Strings& nodes, size_t count) override { return inner_->pick(nodes, count); }
-  std::optional<Queueing> queueing() const override { return inner_->queueing(); }
-  bool reattaches() const override { return inner_->reattaches(); }
-  Time now() const override { return inner_->now(); }
-  Cluster inventory() override { return inner_->inventory(); }
-  void open(const Strings& nodes, Cluster& cluster) override { inner_->open(nodes, cluster); }
-  bool watch_nodes() override { return inner_->watch_nodes(); }
-  Strings doubts_about(const Command& command) const override { return inner_->doubts_about(command); }
-  std::vector<Invocation> describe(const Launch& launch) const override { return inner_->describe(launch); }
-  std::vector<Doc> objects_of(const Launch& launch) const override { return inner_->objects_of(launch); }
-  Strings close() override { return inner_->close(); }
+  using ForwardingBackend::ForwardingBackend;
 
   void start(const Launch& launch) override {
     // Where workloads run in containers, only the probe's have agents beside them.
@@ -114,7 +100,6 @@ class CountingBackend final : public Backend {
         JobEnded{reading.launch.job, reading.end.value_or(JobEnd{.kind = JobEnd::Kind::kNotLaunched})});
   }
 
-  std::unique_ptr<Backend> inner_;
   std::shared_ptr<const Command> counters_ =
       std::make_shared<Command>(Command{.launch = LaunchKind::kProbe, .words = {"counters"}});
   std::map<std::string, Launch> running_;

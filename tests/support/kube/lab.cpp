@@ -140,8 +140,8 @@ void KubeLabTest::install_crds() {
 void KubeLabTest::start_operator(const Strings& flags) {
   // The shell becomes the operator, once it has noted its process id.
   Strings words = {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", folder.path("operator.pid")};
-  words.insert(words.end(), {build_path("muster"), "operator", "--watch-namespace", space, "--metrics-listen",
-                             "127.0.0.1:0"});
+  words.insert(words.end(), {build_path("muster"), "operator", "--metrics-listen", "127.0.0.1:0"});
+  if (!contains(flags, "--watch-namespace")) words.insert(words.end(), {"--watch-namespace", space});
   words.insert(words.end(), flags.begin(), flags.end());
   if (!contains(flags, "--lease")) words.emplace_back("--no-leader-election");
   const Fd log(open(folder.path("operator.log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));

@@ -40,7 +40,7 @@ class KubeLabTest : public MusterTest {
   void install_crds();
 
   /// Runs `muster operator` outside the cluster, for this namespace alone, and waits until it acts. It takes
-  /// no lease, unless `flags` name one.
+  /// no lease. `flags` may name one, or another --watch-namespace, which if empty is all.
   void start_operator(const Strings& flags = {});
   /// With SIGKILL.
   void kill_operator();

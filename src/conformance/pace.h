@@ -1,0 +1,60 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "base/units.h"
+
+namespace muster::conformance {
+
+/// How long a scheduler has to refuse a gang, however short the hold.
+constexpr Duration kRefusalPatience = std::chrono::seconds(15);
+constexpr Duration kCleanUpPatience = std::chrono::seconds(15);
+
+/// The check's times. With these defaults and the clean-up it ends within 175 s.
+struct Pace {
+  /// From the start of the check to the end of the positive phase.
+  Duration timeout = std::chrono::minutes(2);
+  Duration window = std::chrono::seconds(30);
+  /// How often the gang that cannot fit is submitted. Only the first is held for the whole window. The others
+  /// give a race another chance, and show that the scheduler still worked when the window closed.
+  int submissions = 2;
+
+  /// How long the submission of that number, from 1, is held.
+  Duration hold(int submission) const {
+    return submission == 1 ? window : std::min<Duration>(window, std::chrono::seconds(2));
+  }
+  /// For all but the clean-up.
+  Duration budget() const {
+    return timeout + std::max(window, kRefusalPatience) + std::chrono::seconds(10) +
+           std::max(0, submissions - 2) * kRefusalPatience;
+  }
+};
+
+/// Says that the process was interrupted, or nothing if it was not.
+std::string interruption();
+
+/// Requests a stop when `limit` has passed, so that no call to a silent server outlasts it.
+class Leash {
+ public:
+  explicit Leash(Duration limit) : Leash(limit, false, {}) {}
+  /// This one also gives way to `outer`, or if there is none to an interrupt.
+  Leash(Duration limit, std::stop_token outer) : Leash(limit, true, std::move(outer)) {}
+
+  std::stop_token token() const { return source_.get_token(); }
+  /// Why it has stopped. Empty if it has not.
+  std::string cause() const { return source_.stop_requested() ? cause_ : ""; }
+  /// Throws CouldNotTest with that cause, if there is one.
+  void check() const;
+
+ private:
+  Leash(Duration limit, bool yields, std::stop_token outer);
+
+  std::stop_source source_;
+  /// Written once, before the stop is requested.
+  std::string cause_;
+  std::jthread thread_;
+};
+
+}  // namespace muster::conformance

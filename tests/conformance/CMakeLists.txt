@@ -1,0 +1,5 @@
+find_package(pugixml REQUIRED)
+muster_test(conformance USES muster::conformance pugixml::pugixml)
+add_subdirectory(command)
+add_subdirectory(kubernetes)
+add_subdirectory(slurm)

@@ -1,0 +1,1 @@
+muster_test(conformance_command SYSTEM RUNS muster)

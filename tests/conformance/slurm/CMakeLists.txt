@@ -1,0 +1,1 @@
+muster_test(conformance_slurm SYSTEM LAB slurm RUNS muster)
