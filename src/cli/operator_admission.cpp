@@ -1,7 +1,9 @@
 #include "admission/webhook.h"
 #include "cli/operator_parts.h"
+#include "gate/enrolment.h"
 #include "preflight/kubernetes/check_settings.h"
 #include "preflight/kubernetes/delivery.h"
+#include "preflight/kubernetes/object_cache.h"
 
 namespace muster {
 namespace {
@@ -40,6 +42,10 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
   std::map<std::string, admission::Mutation> mutations;
   if (arguments.has("--preflight-image"))
     mutations["preflight"] = delivery::add_delivery(manager, delivery_settings(arguments));
+  auto& launchers = manager.keep<delivery::ObjectCache>(manager.client().with_patience({}));
+  mutations["placement"] = [&launchers](admission::Review& review) {
+    gate::enrol(review.pod, review.uid, launchers.in(review.space));
+  };
   if (arguments.has("--webhook-listen"))
     admission::serve_webhook(
         manager, {arguments.value("--webhook-listen"), arguments.value("--webhook-name", "muster-webhook")},

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/cluster_flags.h"
+#include "cli/layout_flags.h"
 #include "cli/output.h"
 #include "cli/place_inputs.h"
 #include "cli/place_text.h"
@@ -198,6 +199,7 @@ std::vector<Parameter> place_parameters() {
 
 Subcommand place_command() {
   std::vector<Parameter> parameters = place_parameters();
+  for (const Parameter& parameter : layout_parameters()) parameters.push_back(parameter);
   for (const Parameter& parameter : cluster_flags()) parameters.push_back(parameter);
   return {.name = "place",
           .summary = "Place a gang by topology, all or nothing, and explain the outcome",

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "cli/cluster_flags.h"
+#include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
 #include "cluster/topology/slurm_readers.h"
 #include "doc/parse.h"
@@ -192,6 +193,11 @@ placement::Workload PlaceInputs::workload() {
       .annotations = annotations_of_flags(arguments_),
       .space = client_ ? client_->config().space : arguments_.value("--namespace", "default")};
   const bool packs = arguments_.has("--require") || arguments_.has("--prefer") || arguments_.has("--pack");
+  if (JobLayout layout = chosen_layout(arguments_); !layout.spec.is_null()) {
+    if (!arguments_.has("--pack"))
+      throw InvalidInput("say which of the job's groups to pack, as in --pack ep=clique");
+    reading.layout = std::move(layout);
+  }
   if (packs && reading.topologies.empty()) reading.topologies = {placement::evident_topology(cluster())};
   if (packs && reading.fallback_topology.empty() && reading.topologies.size() == 1)
     reading.fallback_topology = reading.topologies[0].name;

@@ -78,6 +78,7 @@ void DomainTree::add_depth(const std::vector<std::vector<const std::string*>>& v
   std::vector<Domain> found;
   std::vector<int> found_of_node(parents.size());
   std::unordered_map<DomainMark, int, HashOfMark> known;
+  known.reserve(parents.size());
   for (size_t node = 0; node < parents.size(); ++node) {
     size_t level = depth - 1;
     while (values[level][node] == nullptr) ++level;

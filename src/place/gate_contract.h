@@ -25,14 +25,17 @@ inline constexpr const char* kGangLabel = "muster.dev/gang";
 /// How many pods must exist before any is released.
 inline constexpr const char* kGangSizeAnnotation = "muster.dev/gang-size";
 
+/// With the value "enabled", the webhook adds the gate, and the gang and size of the pod's launcher.
+inline constexpr const char* kOptInLabel = "muster.dev/placement";
+
 // Optional. The domains are those of the named ClusterTopology, and apply to the whole gang.
 inline constexpr const char* kTopologyAnnotation = "muster.dev/topology-name";
 inline constexpr const char* kRequiredAnnotation = "muster.dev/pack-required";
 inline constexpr const char* kPreferredAnnotation = "muster.dev/pack-preferred";
 /// For kinds of the group tree: "tp=host, ep=clique, pp=block:preferred".
 inline constexpr const char* kPackGroupsAnnotation = "muster.dev/pack-groups";
-/// By default a pod holds one rank for each GPU that it asks for.
-inline constexpr const char* kRanksPerPodAnnotation = "muster.dev/ranks-per-node";
+/// By default a pod holds as many ranks as its --nproc-per-node says, or else one for each of its GPUs.
+inline constexpr const char* kRanksPerPodAnnotation = "muster.dev/ranks-per-pod";
 /// index (the default), natural or string.
 inline constexpr const char* kRankOrderAnnotation = "muster.dev/rank-order";
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cluster/labels.h"
 #include "doc/fields.h"
 
 namespace muster::placement {
@@ -16,7 +17,7 @@ std::string why_unusable(const Node& node) {
   if (node.labels.contains(kConvictedLabel) ||
       std::ranges::count(node.taints, kConvictedLabel, &Taint::key) > 0)
     return "convicted by muster";
-  if (const std::string* fabric = node.label(kFabricLabel); fabric != nullptr && *fabric == "degraded")
+  if (const std::string* fabric = node.label(kFabricHealthLabel); fabric != nullptr && *fabric == "degraded")
     return "on a degraded fabric";
   return node.cordoned ? "cordoned" : "";
 }

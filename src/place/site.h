@@ -10,7 +10,6 @@
 namespace muster::placement {
 
 inline constexpr const char* kConvictedLabel = "muster.dev/convicted";
-inline constexpr const char* kFabricLabel = "muster.dev/fabric";
 
 /// What one node has left.
 struct Vacancy {

@@ -71,6 +71,12 @@ preflight:
   # How long a pod waits for that image before it starts unchecked.
   pullPatience: 2m
 
+placement:
+  # Put pods labelled muster.dev/placement=enabled behind the gang gate. Pods that are created gated need no webhook.
+  webhook: false
+  # A released gang is withdrawn if a pod has not bound by then.
+  bindTimeout: 2m
+
 webhook:
   port: 9443
   # Ignore admits pods unchanged while the operator is away; Fail refuses them.

@@ -6,6 +6,7 @@
 
 #include "doc/fields.h"
 #include "doc/write.h"
+#include "groups/membership.h"
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 #include "place/read/manifest_parts.h"
@@ -99,7 +100,9 @@ void build_layout(PodGang& gang, const Reading& reading) {
   Roster roster;
   for (int index = 0; index < std::ssize(workload.pods); ++index) {
     const int64_t gpus = gpus_of(workload.pods[index]);
-    const int64_t ranks = any_gpus && gpus == 0 ? 0 : each > 0 ? each : std::max<int64_t>(gpus, 1);
+    const auto no_objects = [](const ObjectAddress&) { return Doc(); };
+    const int64_t own = each > 0 ? each : membership_of(gang.pods[index], no_objects).processes.value_or(0);
+    const int64_t ranks = any_gpus && gpus == 0 ? 0 : own > 0 ? own : std::max<int64_t>(gpus, 1);
     if (ranks > kMaxWorldSize - std::ssize(workload.pod_of_rank))
       throw InvalidInput(fmt::format("a job may have at most {} ranks", kMaxWorldSize));
     if (ranks == 0) continue;

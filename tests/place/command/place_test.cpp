@@ -76,6 +76,12 @@ TEST_F(PlaceCommand, GivesSbatchANodeListFromSlurmsOwnTopology) {
   EXPECT_THAT(refused.errors, HasSubstr("the largest leaf has 4 free nodes; 5 are needed"));
 }
 
+TEST_F(PlaceCommand, PacksTheGroupsThatPreflightsFlagsDescribe) {
+  const Ended ended = place({"--nodes", "6", "--gpus-per-node", "4", "--framework", "megatron", "--tp", "4",
+                             "--pp", "2", "--ep", "3", "--pack", "ep=clique", "-o", "hostfile"});
+  EXPECT_EQ(ended.output, "a1\na2\na3\nb1\nb2\nb3\n") << ended.errors;
+}
+
 TEST_F(PlaceCommand, AuditsWherePodsRun) {
   EXPECT_EQ(place({example("serve.yaml"), "--audit", "--pods", engine_on({"a1", "a2"})}).status, 0);
   const Ended split = place({example("serve.yaml"), "--audit", "--pods", engine_on({"a1", "b2"})});

@@ -54,6 +54,7 @@ spec:
             - --nvsentinel-store-only
             {{- end }}
             {{- end }}
+            - {{ printf "--gang-bind-timeout=%s" .Values.placement.bindTimeout | quote }}
             {{- include "muster.webhookArgs" . | indent 12 }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}

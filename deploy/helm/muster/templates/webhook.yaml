@@ -1,4 +1,4 @@
-{{- /* What every mutation has in common. Takes root and name. */ -}}
+{{- /* What every mutation has in common. Takes root, name and perhaps failurePolicy. */ -}}
 {{- define "muster.mutation" -}}
 name: {{ .name }}.muster.dev
 clientConfig:
@@ -11,7 +11,7 @@ rules:
 admissionReviewVersions: [v1]
 sideEffects: None
 reinvocationPolicy: IfNeeded
-failurePolicy: {{ .root.Values.webhook.failurePolicy }}
+failurePolicy: {{ .failurePolicy | default .root.Values.webhook.failurePolicy }}
 timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
 {{- end -}}
 
@@ -29,12 +29,16 @@ timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
   verbs: [get, update]
 {{- end -}}
 
-{{- /* Beyond what runs need. Launchers and claims tell it a gang's size and a pod's GPUs. */ -}}
+{{- /* Beyond what runs need. Claims tell it a pod's GPUs. */ -}}
 {{- define "muster.preflightRules" -}}
 - {apiGroups: [muster.dev], resources: [groupmaps], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [muster.dev], resources: [groupmaps/status], verbs: [update]}
 - {apiGroups: [""], resources: [configmaps], verbs: [watch]}
 - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates], verbs: [get]}
+{{- end -}}
+
+{{- /* They tell a gang's size. */ -}}
+{{- define "muster.launcherRules" -}}
 - {apiGroups: [kubeflow.org], resources: [pytorchjobs, mpijobs], verbs: [get]}
 - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
 - {apiGroups: [grove.io], resources: [podcliques, podcliquescalinggroups, podcliquesets], verbs: [get]}
@@ -42,7 +46,7 @@ timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
 
 {{- /* Not empty if any mutation is switched on. */ -}}
 {{- define "muster.hasWebhook" -}}
-{{- if .Values.preflight.enabled }}true{{ end }}
+{{- if or .Values.preflight.enabled .Values.placement.webhook }}true{{ end }}
 {{- end -}}
 
 {{- define "muster.webhookArgs" -}}
@@ -90,6 +94,16 @@ webhooks:
     objectSelector:
       matchExpressions: [{key: app.kubernetes.io/name, operator: NotIn, values: [muster]}]
   {{- end }}
+  {{- if .Values.placement.webhook }}
+  # A pod that slipped past the gate would leave its gang half placed.
+  - {{- include "muster.mutation" (dict "root" . "name" "placement" "failurePolicy" "Fail") | nindent 4 }}
+    {{- with .Values.watchNamespace }}
+    namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: {{ quote . }}}
+    {{- end }}
+    objectSelector:
+      matchLabels: {muster.dev/placement: enabled}
+  {{- end }}
 ---
 apiVersion: v1
 kind: Service
@@ -111,6 +125,7 @@ metadata:
   labels: {{- include "muster.labels" . | nindent 4 }}
 {{- include "muster.grant" (dict "root" . "name" "webhook" "rules" "muster.webhookRules" "namespace" "") }}
 {{- include "muster.grant" (dict "root" . "name" "certificate" "rules" "muster.certificateRules" "namespace" .Release.Namespace) }}
+{{- include "muster.grant" (dict "root" . "name" "launchers" "rules" "muster.launcherRules" "namespace" .Values.watchNamespace) }}
 {{- end }}
 {{- if .Values.preflight.enabled }}
 {{- include "muster.grant" (dict "root" . "name" "preflight" "rules" "muster.preflightRules" "namespace" .Values.watchNamespace) }}
