@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "support/muster.h"
+#include "support/nccl_output.h"
 
 namespace muster::test {
 namespace {
@@ -80,6 +81,25 @@ TEST_F(PlaceCommand, PacksTheGroupsThatPreflightsFlagsDescribe) {
   const Ended ended = place({"--nodes", "6", "--gpus-per-node", "4", "--framework", "megatron", "--tp", "4",
                              "--pp", "2", "--ep", "3", "--pack", "ep=clique", "-o", "hostfile"});
   EXPECT_EQ(ended.output, "a1\na2\na3\nb1\nb2\nb3\n") << ended.errors;
+}
+
+TEST_F(PlaceCommand, AvoidsANodeThatAStoredRunConvictedUntilItPasses) {
+  const std::string log = folder.write("good.log", nccl_output(400));
+  const std::string wrong = folder.write("wrong.log", nccl_output(400, 5));
+  const auto certify_with = [&](const std::string& broken) {
+    const std::string launcher =
+        folder.script("launcher", "[[ $MUSTER_HOSTS != " + broken + " ]] && cat " + log + " || cat " + wrong);
+    return certify({"--backend", "command", "--launcher", launcher, "--hosts", "c[1-4] gpus=8", "--category",
+                    "communication/nccl-all-reduce", "--test-scale", "intra-node"})
+        .status;
+  };
+  ASSERT_EQ(certify_with("c2"), 1);
+  const Ended ended = place({example("train.yaml"), "-o", "nodelist"});
+  EXPECT_EQ(ended.output, "b[1-4]\n");
+  EXPECT_THAT(ended.errors, HasSubstr("avoiding c2"));
+  EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist", "--ignore-convictions"}).output, "c[1-4]\n");
+  ASSERT_EQ(certify_with("none"), 0);
+  EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist"}).output, "c[1-4]\n");
 }
 
 TEST_F(PlaceCommand, AuditsWherePodsRun) {
