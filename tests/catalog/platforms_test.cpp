@@ -177,7 +177,8 @@ TEST(Images, ThoseOfEveryOverrideThatCanApplyAreListed) {
   EXPECT_THAT(images(kAllReduce),
               ElementsAre(HasSubstr("pytorch:26"), HasSubstr("nccl-tests"), HasSubstr("pytorch:25")));
   EXPECT_THAT(images("training/nemotron5-8b"), Contains("big"));
-  EXPECT_THAT(images("compute/gemm"), IsEmpty());
+  EXPECT_THAT(images("compute/gemm"), ElementsAre(HasSubstr("pytorch:26")));
+  EXPECT_THAT(images("communication/cpu-all-reduce"), IsEmpty());
 }
 
 }  // namespace
