@@ -65,8 +65,9 @@ class EntryReader {
     try {
       Strings names = expand_hostlist(list);
       if (of_nodes) std::ranges::for_each(names, check_node_name);
+      expanded_ += names.size();
       // A node may stand in a tree and in a block.
-      if ((expanded_ += names.size()) > 2 * kMaxHostlistNames)
+      if (expanded_ > 2 * kMaxHostlistNames)
         throw InvalidInput(
             fmt::format("the file's host lists hold more than {} names", 2 * kMaxHostlistNames));
       return names;
