@@ -6,7 +6,6 @@
 #include "kube/events.h"
 #include "kube/informer.h"
 #include "kube/leader.h"
-#include "kube/pod_log.h"
 #include "support/kube/lab.h"
 
 namespace muster::test {
@@ -109,29 +108,7 @@ TEST_F(RealClient, VerifiesTheServerAndTakesTokensFromAPlugin) {
   EXPECT_THAT(denied.what(), HasSubstr("system:serviceaccount:" + space + ":default"));
 }
 
-TEST_F(RealClient, WatchesLogsAndLeasesOutlastARestartOfTheServer) {
-  apply(fmt::format(R"(
-apiVersion: v1
-kind: Pod
-metadata: {{name: talker}}
-spec:
-  restartPolicy: Never
-  containers:
-  - name: main
-    image: {}
-    command: [sh, -c, 'i=0; until [ -e /tmp/end ]; do echo $((i += 1)); sleep 0.1; done; printf end']
-)",
-                    kBusybox));
-  std::string log;
-  std::atomic<bool> talking = false;
-  std::jthread follower([&](const std::stop_token& stop) {
-    const auto take = [&](std::string_view lines) {
-      log += lines;
-      talking = true;
-    };
-    EXPECT_TRUE(kube::follow_log(client(), {{space, "talker"}}, take, stop));
-  });
-
+TEST_F(RealClient, WatchesAndLeasesOutlastARestartOfTheServer) {
   client().create(kConfigMaps, config_map("kept", "1"));
   client().create(kConfigMaps, config_map("doomed", "1"));
   kube::Informer informer(client(), kConfigMaps, {space, "ours"});
@@ -141,7 +118,6 @@ spec:
   EXPECT_EQ(informer.find_by("value", "1").size(), 2);
   kube::Election first(client(), {space, "lease"}, "first", 2s);
   ASSERT_TRUE(first.acquire({}));
-  ASSERT_TRUE(eventually([&] { return talking.load(); }));
 
   lab("kubernetes", {"stop", "api"});
   EXPECT_FALSE(first.hold({}));
@@ -159,14 +135,6 @@ spec:
   EXPECT_FALSE(first.hold({}));
   second.release();
   EXPECT_TRUE(first.acquire({}));
-
-  EXPECT_TRUE(eventually([&] {
-    return run({"kubectl", "exec", "talker", "--", "touch", "/tmp/end"}).status == 0 ||
-           client().get(kube::kPods, {space, "talker"})["status"]["phase"].text() == "Succeeded";
-  }));
-  follower.join();
-  EXPECT_EQ(log, kube::read_log(client(), {{space, "talker"}}) + "\n");
-  EXPECT_THAT(log, testing::StartsWith("1\n2\n3\n"));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "doc/write.h"
 #include "handoff/cluster/exporter.h"
 #include "handoff/cluster/marks.h"
@@ -173,6 +175,57 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
   }));
   EXPECT_EQ(marked(), "");
   EXPECT_EQ(connector.events().size(), 6);
+}
+
+TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAnotherClearsIt) {
+  const TempDir sockets;
+  const ConnectorDouble connector(sockets.path("nvsentinel.sock"));
+  for (const std::string& path : {sockets.path(), sockets.path("nvsentinel.sock")})
+    std::filesystem::permissions(path, std::filesystem::perms::all);
+  install_chart({"nvcre.enabled=true", "watchNamespace=" + space, "handoff.taint=true",
+                 "handoff.nvsentinel.enabled=true", "handoff.nvsentinel.socketDirectory=" + sockets.path()});
+  const auto certify_n2 = [&](const std::string& name, const std::string& threshold) {
+    apply(fmt::format(R"(
+apiVersion: nvcre.nvidia.com/v1alpha1
+kind: Certification
+metadata: {{name: {}}}
+spec:
+  target: {{nodeNames: [n2]}}
+  testScale: intra-node
+  maxBytes: 64K
+  thresholds: {{algBandwidthGBps: {}}}
+  categories: [{{domain: communication, variant: cpu-all-reduce}}])",
+                      name, threshold));
+    return await_object(kind, {space, name}, [](const Doc& run) { return run["status"].has("result"); });
+  };
+
+  const Doc failed = certify_n2("strict", "value > 1e9");
+  ASSERT_TRUE(kube::is_true(failed, "Failed")) << to_json(failed["status"]);
+  EXPECT_EQ(failed["status"]["categoryStatuses"].items()[0]["status"].text(), "Failed");
+  EXPECT_THAT(list_of(failed, "failed"), HasSubstr(R"([{"name":"n2","reason":"ThresholdViolation")"));
+  EXPECT_TRUE(eventually([&] {
+    return marked() == "n2::ValidationFailed" && connector.events().size() == 1;
+  })) << marked();
+
+  const Doc pod = client().list(kube::kPods, {space, "app.kubernetes.io/component=operator"}).at(0);
+  std::string metrics;
+  EXPECT_TRUE(eventually([&] {
+    metrics = http_get("http://" + pod["status"]["podIP"].text() + ":8080", "/metrics");
+    return contains(metrics, R"(name="strict",namespace=")" + space + R"(",phase="Failed"} 1)") &&
+           contains(metrics, R"(node="n2",reason="ValidationFailed"} 1)");
+  })) << metrics;
+  EXPECT_THAT(metrics, HasSubstr(R"(metric="algBandwidthGBps")"));
+  const Ended checked = run({"promtool", "check", "metrics"}, metrics);
+  EXPECT_EQ(checked.status, 0) << checked.output << checked.errors;
+
+  const Doc passed = certify_n2("lenient", "value > 0");
+  ASSERT_TRUE(kube::is_true(passed, "Succeeded")) << to_json(passed["status"]);
+  EXPECT_EQ(list_of(passed, "succeeded"), "n2");
+  EXPECT_TRUE(eventually([&] { return holds() == 0; }));
+  EXPECT_EQ(marked(), "");
+  EXPECT_EQ(list_of(failed, "failed"), "[]");
+  EXPECT_EQ(connector.events().size(), 2);
+  EXPECT_THAT(kubectl({"logs", kube::key_of(pod).name}), Not(HasSubstr("forbidden")));
 }
 
 }  // namespace
