@@ -68,13 +68,13 @@ Manager::~Manager() {
   client_.observe({});
 }
 
-Informer& Manager::informer(const Kind& kind, Selection selection, Trim trim) {
+Informer& Manager::informer(const Kind& kind, Selection selection, const Trim& trim) {
   if (kind.namespaced && selection.space.empty()) selection.space = settings_.watched_space;
   std::string name = kind.api_version + "/" + kind.plural;
   for (const std::string& narrowing : {selection.space, selection.labels, selection.fields}) {
     if (!narrowing.empty()) name += " " + narrowing;
   }
-  return informers_.try_emplace(name, client_, kind, std::move(selection), std::move(trim)).first->second;
+  return informers_.try_emplace(name, client_, kind, std::move(selection), trim).first->second;
 }
 
 Controller& Manager::controller(std::string name, Reconcile reconcile, int workers) {

@@ -40,7 +40,7 @@ class Manager {
   std::stop_token stopping() const { return stop_.get_token(); }
 
   /// The one informer of that kind and selection, within `watched_space`. The first caller's `trim` holds.
-  Informer& informer(const Kind& kind, Selection selection = {}, Trim trim = {});
+  Informer& informer(const Kind& kind, Selection selection = {}, const Trim& trim = {});
   /// Every Node, through `trim_node`.
   Informer& nodes() { return informer(kNodes, {}, trim_node); }
 

@@ -60,15 +60,14 @@ class Enforcement {
   }
 
   void forget_deleted_certifications() {
-    std::map<std::string, bool> exists;
+    std::set<std::string> asked;
     for (const Hold& hold : holds_) {
       for (const Listing& listing : hold.listings) {
-        if (exists.contains(listing.uid)) continue;
+        if (!asked.insert(listing.uid).second) continue;
         kube::Kind kind = crd::kind_of("Certification");
         kind.api_version = listing.api_version;
         const auto found = client_.find(kind, {listing.space, listing.certification});
-        if (!(exists[listing.uid] = found && kube::uid_of(*found) == listing.uid))
-          deleted_.insert(listing.uid);
+        if (!found || kube::uid_of(*found) != listing.uid) deleted_.insert(listing.uid);
       }
     }
   }
