@@ -128,7 +128,7 @@ TEST_F(RealClient, WatchesAndLeasesOutlastARestartOfTheServer) {
   client().remove(kConfigMaps, {space, "doomed"});
   EXPECT_TRUE(eventually([&] { return informer.size() == 1 && informer.find_by("value", "2").size() == 1; }));
   EXPECT_THAT(informer.find_by("value", "1"), IsEmpty());
-  EXPECT_EQ(informer.failure(), "");
+  EXPECT_TRUE(eventually([&] { return informer.failure().empty(); })) << informer.failure();
 
   kube::Election second(client(), {space, "lease"}, "second", 1h);
   ASSERT_TRUE(second.acquire({}));

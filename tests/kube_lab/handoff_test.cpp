@@ -143,8 +143,8 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
 
   const ConnectorDouble connector(socket, "new");
   EXPECT_TRUE(eventually([&] { return contains(operator_log(), "crossNodeServiceAccounts"); }));
-  folder.write("token", "new\n");
   kill_operator();
+  folder.write("token", "new\n");
   start_operator(flags);
   ASSERT_TRUE(eventually([&] { return connector.events().size() == 2; }));
   EXPECT_EQ(connector.events()[0],
