@@ -24,18 +24,22 @@ std::string flag_value(const Doc& container, const std::string& flag, std::strin
 void note_definitions(const kube::Client& client, Installation& found) {
   Strings missing;
   Strings different;
+  // Another release may have kinds that this one does not know.
+  std::map<std::string, Doc> schemas;
+  const auto schema_of = [](const Doc& definition) {
+    return definition["spec"]["versions"].items().at(0)["schema"];
+  };
+  client.for_each(kube::kDefinitions, {.labels = "app.kubernetes.io/name=muster"}, [&](const Doc& stored) {
+    found.definitions.push_back(kube::key_of(stored).name);
+    schemas[found.definitions.back()] = schema_of(stored);
+  });
   for (const Doc& manifest : all_manifests(true)) {
-    const kube::Key key = kube::key_of(manifest);
-    const auto stored = client.find(kube::kDefinitions, key);
-    if (!stored || !is_ours(*stored)) {
-      if (manifest["spec"]["group"].text() == crd::kGroup) missing.push_back(key.name);
-      continue;
+    const std::string name = kube::key_of(manifest).name;
+    if (schemas.contains(name)) {
+      if (schemas[name] != schema_of(manifest)) different.push_back(name);
+    } else if (manifest["spec"]["group"].text() == crd::kGroup) {
+      missing.push_back(name);
     }
-    found.definitions.push_back(key.name);
-    const auto schema_of = [](const Doc& definition) {
-      return definition["spec"]["versions"].items().at(0)["schema"];
-    };
-    if (schema_of(*stored) != schema_of(manifest)) different.push_back(key.name);
   }
   if (!missing.empty()) found.problems.push_back("definitions are missing: " + join(missing, ", "));
   if (!different.empty())
@@ -59,10 +63,10 @@ void note_release(const kube::Client& client, const Operator& one, Installation&
                                        latest["version"].text(), one.space, latest["status"].text()));
 }
 
-void for_each_run(const kube::Client& client, const Installation& installation,
+void for_each_run(const kube::Client& client, const Installation& installation, const Strings& kinds,
                   const std::function<void(const kube::Kind&, const Doc&)>& visit) {
   for (const char* group : {crd::kGroup, crd::kNvcreGroup}) {
-    for (const char* name : {"Certification", "WorkloadRun"}) {
+    for (const std::string& name : kinds) {
       const kube::Kind kind = crd::kind_of(name, group);
       if (contains(installation.definitions, kind.plural + "." + group))
         client.for_each(kind, {}, [&](const Doc& run) { visit(kind, run); });
@@ -137,7 +141,7 @@ Installation survey(const kube::Client& client, const std::string& space) {
           fmt::format("the operator in {} acts everywhere, and is not the only one", one.space));
     }
   }
-  for_each_run(client, found, [&](const kube::Kind& kind, const Doc& run) {
+  for_each_run(client, found, {"Certification", "WorkloadRun"}, [&](const kube::Kind& kind, const Doc& run) {
     if (!kube::is_true(run, "Succeeded") && !kube::is_true(run, "Failed"))
       found.active_runs.push_back(kind.name + " " + kube::key_of(run).text());
   });
@@ -147,16 +151,19 @@ Installation survey(const kube::Client& client, const std::string& space) {
 void delete_runs(const kube::Client& client, const Installation& installation, Duration patience) {
   for (const Time deadline = current_time() + patience;; kube::pause_for(Duration(500), {})) {
     Strings left;
-    for_each_run(client, installation, [&](const kube::Kind& kind, const Doc& run) {
-      const kube::Key key = kube::key_of(run);
-      if (!kube::is_deleting(run)) client.remove(kind, key);
-      left.push_back(kind.name + " " + key.text());
-      if (is_served(installation, key.space)) return;
-      // Its pods then go with their owner.
-      for (const Doc& finalizer : run["metadata"]["finalizers"].items()) {
-        if (contains(finalizer.text(), crd::kGroup)) client.set_finalizer(kind, key, finalizer.text(), false);
-      }
-    });
+    // Workflows and Jobs have finalizers too, which would keep their definitions for ever.
+    for_each_run(client, installation, {"Certification", "WorkloadRun", "Workflow", "Job"},
+                 [&](const kube::Kind& kind, const Doc& run) {
+                   const kube::Key key = kube::key_of(run);
+                   if (!kube::is_deleting(run)) client.remove(kind, key);
+                   left.push_back(kind.name + " " + key.text());
+                   if (is_served(installation, key.space)) return;
+                   // Its pods then go with their owner.
+                   for (const Doc& finalizer : run["metadata"]["finalizers"].items()) {
+                     if (contains(finalizer.text(), crd::kGroup))
+                       client.set_finalizer(kind, key, finalizer.text(), false);
+                   }
+                 });
     if (left.empty()) return;
     if (current_time() > deadline) throw CouldNotTest("still being deleted: " + join(left, ", "));
   }
