@@ -71,7 +71,7 @@ void KubeLabTest::TearDown() {
 }
 
 std::string KubeLabTest::make_namespace() {
-  const std::string name = fmt::format("test-{:08x}", std::random_device()());
+  std::string name = fmt::format("test-{:08x}", std::random_device()());
   client().create(kube::kNamespaces, kube::new_object(kube::kNamespaces, {"", name}));
   spaces_.push_back(name);
   // No pod is admitted before it exists.
