@@ -94,7 +94,8 @@ std::map<std::string, Doc> wanted_labels(const topology::Graph& graph) {
   std::map<std::string, Doc> wanted;
   for (const Node& node : graph.cluster.nodes()) {
     Doc& labels = wanted[node.name] = Doc::object();
-    if (degraded.contains(node.name)) labels.set(kFabricLabel, degraded[node.name] ? Doc("degraded") : Doc());
+    if (degraded.contains(node.name))
+      labels.set(kFabricHealthLabel, degraded[node.name] ? Doc("degraded") : Doc());
     if (degraded.contains(node.name) && !unread.contains(node.name)) {
       labels.set(kCliqueLabel, {});
       labels.set(kDomainLabel, {});

@@ -2,14 +2,12 @@
 
 #include <memory>
 
+#include "cluster/labels.h"
 #include "doc/doc.h"
 #include "kube/client.h"
 #include "sync/scheduler.h"
 
 namespace muster::sync {
-
-/// Set to "degraded" on a node with a GPU whose NVLink fabric has a problem.
-inline constexpr const char* kFabricLabel = "muster.dev/fabric";
 
 /// By node, the labels to set, and with a null value those to remove. A label is removed only if the graph
 /// knows better: a source of switches leaves cliques alone, and so does a host that could not be read.

@@ -28,11 +28,11 @@ TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
   Doc in_clique = Doc::object(
       {{"nvidia.com/gpu.clique", uuid + ".7"}, {"accelerator.topograph.run/domain", uuid + ".7"}});
   EXPECT_EQ(wanted.at("silent"), in_clique);
-  in_clique.set(kFabricLabel, "degraded");
+  in_clique.set(kFabricHealthLabel, "degraded");
   EXPECT_EQ(wanted.at("degraded"), in_clique);
   EXPECT_EQ(wanted.at("never-read"), Doc::object());
   const Doc removed = Doc::object(
-      {{"nvidia.com/gpu.clique", {}}, {"accelerator.topograph.run/domain", {}}, {kFabricLabel, {}}});
+      {{"nvidia.com/gpu.clique", {}}, {"accelerator.topograph.run/domain", {}}, {kFabricHealthLabel, {}}});
   for (const char* node : {"split", "zero", "plain"})
     EXPECT_EQ(wanted.at(node), removed) << node << to_json(wanted.at(node));
 }
