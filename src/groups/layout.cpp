@@ -150,7 +150,8 @@ GroupTree tree_of(const Doc& spec, const Roster& roster) {
 
   for (size_t i = 0; i < tree.kinds.size() && !roster.order_unknown.empty(); ++i) {
     GroupKind& kind = tree.kinds[i];
-    const bool by_pods = i < from_framework ? framework->name == "grove" : contains(from_pods, kind.name);
+    const bool by_pods =
+        i < from_framework ? spec["framework"].text() == "grove" : contains(from_pods, kind.name);
     kind.order_unknown = kind.tested && !by_pods && !holds_in_any_order(kind, roster);
     if (kind.order_unknown) kind.tested = false;
   }
