@@ -83,7 +83,7 @@ TEST(SlurmTopology, ABrokenFileGetsItsLineAndCause) {
   for (const auto& wrong : std::vector<std::pair<std::string, std::string>>{
            {leaf + "SwitchName=top Switches=a,b",
             "f:2: the switch 'top' has the child 'b', which is not defined"},
-           {leaf + "\n" + leaf, "f:3: the switch 'a' is already defined on line 1"},
+           {fmt::format("{0}\n{0}", leaf), "f:3: the switch 'a' is already defined on line 1"},
            {leaf + "SwitchName=x Switches=y,a\nSwitchName=y Switches=x",
             "f:2: the switch 'x' is below itself"},
            {leaf + "SwitchName=x Nodes=n2 Switches=a", "f:2: the switch 'x' has both nodes and switches"},
