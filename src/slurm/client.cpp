@@ -55,6 +55,7 @@ std::string Client::topology() const {
   } catch (const CouldNotTest& error) {
     // Without a topology plugin, some releases call the question an error.
     if (contains(error.what(), "slurmctld does not answer")) throw;
+    notify(fmt::format("Going on without Slurm's topology: {}", error.what()));
     return "";
   }
 }
