@@ -98,7 +98,7 @@ Placement first_fit(Workload workload, const Site& site) {
   for (WorkloadPod& pod : workload.pods) {
     const PodNeeds& needs = workload.needs[pod.needs];
     const auto has_room = [&](const auto& request) {
-      return site.vacancies()[node].free(request.first) >= request.second;
+      return site.vacancies()[node].spare(request.first) >= request.second;
     };
     while (!needs.objection_to(site.nodes()[node]).empty() || !std::ranges::all_of(needs.requests, has_room))
       ++node;

@@ -51,8 +51,7 @@ Doc node_object(int number, const std::string& address, int port) {
 std::string log_with_times() {
   std::string log;
   for (const char* line :
-       {"# nThread 1 nGpus 1 minBytes 1073741824 maxBytes 1073741824 step: 2(factor) warmup iters: 1 iters: "
-        "20 validation: 1",
+       {"# nThread 1 nGpus 1 minBytes 1073741824 maxBytes 1073741824 step: 2(factor) validation: 1",
         "#  size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong",
         "1073741824 268435456 float sum -1 4473.9 240.00 480.00 0 4473.9 240.00 480.00 0",
         "# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 480"})

@@ -27,7 +27,7 @@ kube::HttpResponse respond(const std::map<std::string, Mutation>& mutations, kub
   const auto& [name, mutation] = *found;
   const auto start = std::chrono::steady_clock::now();
   kube::HttpResponse response;
-  const char* effect = "error";
+  std::string effect = "error";
   try {
     Answer answer = answer_review(request.body, mutation);
     effect = std::array{"unchanged", "changed", "denied"}.at(static_cast<size_t>(answer.effect));

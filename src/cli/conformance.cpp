@@ -33,6 +33,7 @@ std::string record_as_text(const conformance::Record& record, const std::string&
   for (const std::string& warning : ruling.conclusion.warnings) page.line(2, "- " + warning);
   page.heading("Phases");
   std::vector<Strings> rows;
+  rows.reserve(record.phases.size());
   for (const conformance::Phase& phase : record.phases)
     rows.push_back({std::string(name_of(phase.stage)), std::string(conformance::verdict_word(phase.outcome)),
                     phase.message});

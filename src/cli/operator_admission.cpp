@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "admission/webhook.h"
 #include "cli/operator_parts.h"
 #include "gate/enrolment.h"
@@ -36,7 +38,7 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
   for (const std::string& flag : arguments.names()) {
     for (const std::string needed : {"--preflight-image", "--webhook-listen"}) {
       if (flag.starts_with(needed.substr(0, needed.rfind('-') + 1)) && !arguments.has(needed))
-        throw InvalidInput(flag + " needs " + needed);
+        throw InvalidInput(fmt::format("{} needs {}", flag, needed));
     }
   }
   std::map<std::string, admission::Mutation> mutations;

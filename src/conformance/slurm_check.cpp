@@ -172,7 +172,7 @@ class SlurmGangCheck {
 
   std::string clean_up() {
     // The holder goes last, or the job for all the nodes could start.
-    for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) release(*job);
+    std::for_each(jobs_.rbegin(), jobs_.rend(), [this](auto& job) { release(job); });
     if (!troubles_.empty()) throw CouldNotTest(join(troubles_, "; "));
     return jobs_.empty() ? "nothing had been submitted" : count_of(jobs_.size(), "job") + " ended";
   }

@@ -134,7 +134,7 @@ Vacancies find_vacancies(const kube::Client& client, const Target& target, const
       ++obstacles[obstacle];
       continue;
     }
-    if (vacancy.free("pods") > 0) room.free = {vacancy.free("cpu"), vacancy.free("memory")};
+    if (vacancy.spare("pods") > 0) room.free = {vacancy.spare("cpu"), vacancy.spare("memory")};
     found.nodes.push_back(std::move(room));
   }
   if (!found.nodes.empty()) return found;

@@ -40,7 +40,7 @@ Vacancy vacancy_of(const Node& node) {
 
 }  // namespace
 
-int64_t Vacancy::free(const std::string& resource) const {
+int64_t Vacancy::spare(const std::string& resource) const {
   int64_t total = kLargestAmount;
   if (const auto listed = allocatable.find(resource); listed != allocatable.end()) {
     total = listed->second;

@@ -23,7 +23,7 @@ struct Vacancy {
   bool lists_resources = false;
 
   /// kLargestAmount where the source does not say.
-  int64_t free(const std::string& resource) const;
+  int64_t spare(const std::string& resource) const;
 };
 
 /// A pod that has a node already.

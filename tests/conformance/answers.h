@@ -32,7 +32,7 @@ struct SchedulerAnswer {
     for (const auto& [word, value] : {std::pair("{n}", std::to_string(size)),
                                       {"{m}", std::to_string(size - 1)},
                                       {"{now}", format_time(current_time())},
-                                      {"{group}", space + "/" + gang}}) {
+                                      {"{group}", fmt::format("{}/{}", space, gang)}}) {
       text = replaced(text, word, value);
     }
     return parse_yaml(text, name).at(0);

@@ -1,5 +1,7 @@
 // The webhook and the controller, with no probe to run.
 
+#include <fmt/core.h>
+
 #include "admission/certificate_keeper.h"
 #include "doc/write.h"
 #include "groups/group_map.h"
@@ -90,9 +92,10 @@ TEST_F(DeliveryInLab, OneWriterMapsAGangWhateverSchedulersAddAndWhoeverTheWebhoo
     const std::string index = member["metadata"]["labels"]["batch.kubernetes.io/job-completion-index"].text();
     client().patch(kube::kPods, kube::key_of(member),
                    from_yaml("metadata: {annotations: {pod-group-name: late}}"));
-    client().patch(kube::kPods, kube::key_of(member),
-                   from_yaml("status: {podIP: 192.0.2." + index + ", podIPs: [{ip: 192.0.2." + index + "}]}"),
-                   kube::Patch::kMerge, "status");
+    client().patch(
+        kube::kPods, kube::key_of(member),
+        from_yaml(fmt::format("status: {{podIP: 192.0.2.{0}, podIPs: [{{ip: 192.0.2.{0}}}]}}", index)),
+        kube::Patch::kMerge, "status");
   }
   const GroupMap map = await_map(0);
   ASSERT_EQ(map.roster.members.size(), 12);

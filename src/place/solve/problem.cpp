@@ -131,7 +131,7 @@ class ProblemBuilder {
     if (per_host != terms_.end()) host_repulsion_ = per_host->repulsion;
     problem_.free.reserve(problem_.nodes * (names.size() + 2));
     for (const Vacancy& vacancy : site_.vacancies()) {
-      for (const std::string& name : problem_.resources) problem_.free.push_back(vacancy.free(name));
+      for (const std::string& name : problem_.resources) problem_.free.push_back(vacancy.spare(name));
       problem_.free.push_back(vacancy.gpus_unknown ? 1 : kLargestAmount);
       problem_.free.push_back(1);
     }

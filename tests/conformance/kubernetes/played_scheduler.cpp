@@ -1,5 +1,6 @@
 #include "played_scheduler.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -151,14 +152,15 @@ void PlayedScheduler::play(const std::string& space, const Scenario& scenario) {
        client_.list(kube::kPods, {.space = space, .fields = std::string("spec.schedulerName=") + kPlayed}))
     gangs[group_named_by(pod, scheduler)].push_back(std::move(pod));
   for (const auto& [name, pods] : gangs) {
-    if (answered_.contains(space + "/" + name)) continue;
+    const std::string key = fmt::format("{}/{}", space, name);
+    if (answered_.contains(key)) continue;
     const Doc group = client_.find(kind, {space, name}).value_or(Doc());
     const int64_t size = scheduler == "kueue" ? 2
                          : scheduler == "native"
                              ? group["spec"]["schedulingPolicy"]["gang"]["minCount"].integer()
                              : group["spec"]["minMember"].integer();
     if (std::ssize(pods) != size || fills_its_subgroups(group, pods) != scenario.answer.subgroups) continue;
-    answered_.insert(space + "/" + name);
+    answered_.insert(key);
     if (size == 2) {
       for (size_t i = 0; i < (scenario.leaves_one ? 1 : 2); ++i) {
         bind(client_, pods[i]);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "base/files.h"
 #include "support/muster.h"
 #include "support/nccl_output.h"
@@ -20,9 +22,11 @@ class PlaceCommand : public MusterTest {
   std::string engine_on(const Strings& nodes) const {
     std::string text;
     for (const std::string& node : nodes) {
-      text += "---\nkind: Pod\nmetadata: {name: pod-" + node +
-              ", labels: {grove.io/podclique: serve-0-engine-0-worker}}\nspec: {nodeName: " + node +
-              ", containers: [{resources: {limits: {nvidia.com/gpu: 4}}}]}\n";
+      text += fmt::format(
+          "---\nkind: Pod\nmetadata: {{name: pod-{0}, labels: {{grove.io/podclique: "
+          "serve-0-engine-0-worker}}}}\n"
+          "spec: {{nodeName: {0}, containers: [{{resources: {{limits: {{nvidia.com/gpu: 4}}}}}}]}}\n",
+          node);
     }
     return folder.write("pods.yaml", text);
   }
@@ -118,7 +122,7 @@ TEST_F(PlaceCommand, EmitsWhatTheRealDefinitionsAccepted) {
       const Ended ended =
           place({example(workload + ".yaml"), "--emit", scheduler, "--queue", "research", "--lossy"});
       EXPECT_EQ(ended.output,
-                read_file(source_path("tests/place/accepted/" + workload + "-" + scheduler + ".yaml")))
+                read_file(source_path(fmt::format("tests/place/accepted/{}-{}.yaml", workload, scheduler))))
           << ended.errors;
     }
   }
