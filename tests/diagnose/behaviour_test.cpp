@@ -234,5 +234,20 @@ TEST(Diagnose, ARunThatIsCutShortPassesNobody) {
   }
 }
 
+TEST(Controls, NeverCrowdOutTheLargeGroupsOfASmallCpuCluster) {
+  for (const char* node : {"node-001", "node-006", "node-012"}) {
+    const Diagnosis diagnosis(
+        "racks: 3, nodesPerRack: 4, faults: [{kind: slow-nic, node: " + std::string(node) + "}]", "",
+        "communication/cpu-all-reduce");
+    ASSERT_EQ(diagnosis.conclusion().findings.size(), 1) << diagnosis.summary();
+    EXPECT_EQ(diagnosis.conclusion().findings[0].name, node);
+    std::set<int> useful;
+    for (const Job& job : diagnosis.jobs()) {
+      if (job.trial.purpose != "control") useful.insert(job.round);
+    }
+    EXPECT_EQ(std::ssize(useful), diagnosis.rounds()) << node;
+  }
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -127,7 +127,10 @@ void add_controls(Round& round) {
     }
   };
   if (!state.settings.on_gpus) {
-    add_some(Path::kNetwork, state.settings.small, state.layout.size() < kFewNodes ? kFewNodes : 4);
+    // Ahead of the large groups, they must leave those enough nodes, or the round would hold nothing else.
+    const int room = static_cast<int>(round.spare().size()) / (3 * state.settings.small);
+    const int count = round.empty() ? std::min(4, room) : 4;
+    add_some(Path::kNetwork, state.settings.small, state.layout.size() < kFewNodes ? kFewNodes : count);
     return;
   }
   // Running a faulty node alone tells its GPUs from its links, given sound nodes to hold it against.
