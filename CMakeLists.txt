@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(muster VERSION 0.1.0 LANGUAGES CXX)
 
-option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MUSTER_SANITIZE "Build with MUSTER_SANITIZERS" OFF)
+set(MUSTER_SANITIZERS address,undefined CACHE STRING "What -fsanitize takes")
 option(MUSTER_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(MUSTER_TESTS "Build the tests and benchmarks" ON)
 
@@ -18,6 +19,7 @@ pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 include(cmake/Grpc.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(MUSTER_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-.PHONY: build run test sanitize fuzz lint format bench clean
+.PHONY: build run test sanitize threads fuzz lint format package bench clean
 
 build:
 	scripts/install-packages build
@@ -9,7 +9,7 @@ run: build
 	build/muster certify examples/local.yaml
 
 test: run
-	scripts/install-packages test
+	scripts/install-packages test package
 	cmake --preset default
 	cmake --build --preset default
 	ctest --preset default
@@ -19,6 +19,11 @@ sanitize:
 	cmake --preset sanitize
 	cmake --build --preset sanitize
 	ctest --preset sanitize --parallel 2
+
+threads:
+	scripts/install-packages build test
+	cmake --preset threads
+	scripts/test-threads
 
 fuzz:
 	scripts/install-packages build fuzz
@@ -36,9 +41,15 @@ format:
 	scripts/install-packages lint
 	scripts/lint --format
 
+package: build
+	scripts/install-packages package
+	scripts/package
+
 bench: build
-	scripts/install-packages bench
+	scripts/install-packages test bench
+	cmake --preset default
+	cmake --build --preset default
 	bench/run
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-*

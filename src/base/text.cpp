@@ -154,13 +154,25 @@ std::string suggest(std::string_view given, const Strings& valid) {
   return fmt::format("{}{}Valid: {}", advice, advice.empty() ? "" : " ", join(valid, ", "));
 }
 
+namespace {
+
+/// Controls, line separators, the marks that reverse text, and the two characters that XML forbids.
+bool is_deceptive(std::string_view character) {
+  char32_t code =
+      static_cast<unsigned char>(character[0]) & (character.size() == 1 ? 0x7F : 0x7F >> character.size());
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069) || code == 0xFFFE || code == 0xFFFF;
+}
+
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {
     const size_t length = utf8_length(text);
     const auto first = static_cast<unsigned char>(text[0]);
-    const bool c1_control = length == 2 && first == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-    if (length == 0 || first < 0x20 || first == 0x7F || c1_control) {
+    if (length == 0 || is_deceptive(text.substr(0, length))) {
       safe += first == '\t' ? " " : fmt::format("\\x{:02x}", first);
       text.remove_prefix(1);
     } else {

@@ -30,6 +30,13 @@ Strings command_words(const std::string& text) {
   return words;
 }
 
+/// A package holds a folder for the other architecture.
+std::string probe_folder(const std::string& given) {
+  namespace fs = std::filesystem;
+  const bool packaged = (given == "aarch64" || given == "x86_64") && !fs::is_directory(given);
+  return packaged ? fs::path(own_program_path()).parent_path() / given : fs::absolute(given);
+}
+
 void check_backend_flags(const Arguments& arguments, const std::string& backend) {
   const std::vector<std::pair<std::string, Strings>> users = {
       {"--nodes", {"local"}},
@@ -80,7 +87,7 @@ std::vector<Parameter> backend_parameters() {
        .help = "ssh, slurm: where hosts keep the probe during the run (default /tmp)"},
       {.names = "--probe-dir",
        .value_name = "DIR",
-       .help = "Holds another build of muster-probe, as for Arm hosts"},
+       .help = "Holds another build of muster-probe; aarch64 and x86_64 are the package's"},
       {.names = "--agent-timeout",
        .value_name = "TIME",
        .help = "Silence after which an agent counts as lost (default 30s)"},
@@ -122,8 +129,7 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   config.local_nodes = static_cast<int>(nodes);
   if (arguments.has("--launcher")) config.launcher = command_words(arguments.value("--launcher"));
   if (arguments.has("--ssh")) config.ssh = command_words(arguments.value("--ssh"));
-  if (arguments.has("--probe-dir"))
-    config.probe_dir = std::filesystem::absolute(arguments.value("--probe-dir"));
+  if (arguments.has("--probe-dir")) config.probe_dir = probe_folder(arguments.value("--probe-dir"));
   if (arguments.has("--agent-timeout"))
     config.agent_timeout = parse_duration(arguments.value("--agent-timeout"));
   if (config.agent_timeout < std::chrono::seconds(1))

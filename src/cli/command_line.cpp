@@ -20,11 +20,8 @@ void declare(CLI::App& app, const Parameter& parameter) {
     app.add_flag(parameter.names, parameter.help)->group(parameter.group)->disable_flag_override();
     return;
   }
-  const std::string help = parameter.choices.empty()
-                               ? parameter.help
-                               : fmt::format("{}: {}", parameter.help, join(parameter.choices, ", "));
   CLI::Option* option = app.add_option(parameter.names)
-                            ->description(help)
+                            ->description(described(parameter))
                             ->option_text(parameter.value_name)
                             ->group(parameter.group);
   option->multi_option_policy(parameter.takes == Takes::kManyValues ? CLI::MultiOptionPolicy::TakeAll
@@ -67,6 +64,11 @@ Arguments collect(const CLI::App& app, const Subcommand& subcommand) {
 }
 
 }  // namespace
+
+std::string described(const Parameter& parameter) {
+  return parameter.choices.empty() ? parameter.help
+                                   : fmt::format("{}: {}", parameter.help, join(parameter.choices, ", "));
+}
 
 Strings Arguments::names() const {
   Strings names;

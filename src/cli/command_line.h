@@ -25,6 +25,9 @@ struct Parameter {
   Strings choices;
 };
 
+/// Its help, with its choices.
+std::string described(const Parameter& parameter);
+
 /// What was given, by each parameter's last name, such as "--output".
 class Arguments {
  public:

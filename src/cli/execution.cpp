@@ -4,24 +4,23 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
-#include "base/files.h"
 #include "base/poller.h"
 #include "cli/backend_flags.h"
 #include "cli/checks.h"
 #include "cli/fabric_feed.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
+#include "cli/past_runs.h"
 #include "cli/progress.h"
+#include "cli/reporting.h"
 #include "doc/fields.h"
-#include "doc/write.h"
 #include "engine/driver.h"
 #include "handoff/drain.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
-#include "report/json.h"
-#include "report/text.h"
 
 namespace muster {
 namespace {
@@ -53,9 +52,11 @@ int carry_out(Run run, Backend& backend, Journal& journal, const std::string& fo
   return print_report(run, folder, false, arguments);
 }
 
-int start_new(const Arguments& arguments, const Adjustment& adjust) {
+int start_new(const Arguments& arguments, const Adjustment& adjust, const PastRuns& past) {
   const StateFolder state = StateFolder::from_environment();
+  state.check_writable();
   auto [run, backend] = prepare_run(arguments, Contact::kOpenBackend, adjust);
+  past.inform(run);
   run.header.id = state.add_run(current_time());
   const std::string folder = state.folder_of(run.header.id);
   SqliteJournal journal = SqliteJournal::create(folder, run);
@@ -112,6 +113,9 @@ int resume(const Arguments& arguments) {
   }
   SqliteJournal journal = SqliteJournal::reopen(folder);
   Run run = load_run(folder);
+  if (run.header.backend == "kubernetes")
+    throw InvalidInput(
+        fmt::format("run {} is a copy of one on Kubernetes, which cannot go on here", run.header.id));
   if (arguments.has("--deadline")) run.header.deadline = parse_duration(arguments.value("--deadline"));
   const auto config = from_doc<BackendConfig>(run.header.backend_config);
   std::vector<WorkflowSpec> unfinished;
@@ -139,6 +143,7 @@ void check_results_file(const Arguments& arguments) {
 
 std::vector<Parameter> execution_parameters() {
   std::vector<Parameter> parameters = run_parameters();
+  *std::ranges::find(parameters, output_parameter().names, &Parameter::names) = report_form_parameter();
   parameters.insert(
       parameters.end(),
       {
@@ -149,41 +154,28 @@ std::vector<Parameter> execution_parameters() {
            .help = "Go on with a run that was cut short; the latest by default"},
           {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
       });
+  for (Parameter& parameter : PastRuns::parameters()) parameters.push_back(std::move(parameter));
   for (Parameter& parameter : kubernetes_run_parameters()) parameters.push_back(std::move(parameter));
   return parameters;
 }
 
 int execute(const Arguments& arguments, const Adjustment& adjust) {
   check_results_file(arguments);
+  // A run outlives whoever reads its progress.
+  std::signal(SIGPIPE, SIG_IGN);
   try {
-    if (is_on_kubernetes(arguments)) return execute_on_kubernetes(arguments, adjust);
-    return arguments.has("--resume") ? resume(arguments) : start_new(arguments, adjust);
+    if (arguments.has("--resume") && !is_on_kubernetes(arguments)) return resume(arguments);
+    const PastRuns past(arguments);
+    const Adjustment with_past = [&](const Arguments& given, Certification& certification) {
+      if (adjust) adjust(given, certification);
+      past.narrow(certification);
+    };
+    return is_on_kubernetes(arguments) ? execute_on_kubernetes(arguments, with_past)
+                                       : start_new(arguments, with_past, past);
   } catch (const CouldNotTest& error) {
-    // A program that reads the result gets one, and not that of an earlier run.
-    if (arguments.has("--results-file"))
-      write_file(arguments.value("--results-file"), to_pretty_json(obstacle_as_json(error.what())));
-    if (wants_json(arguments)) print_json(obstacle_as_json(error.what()));
+    print_obstacle(error.what(), arguments);
     throw;
   }
-}
-
-int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments) {
-  const Report report = make_report(run, in_progress, [&](const Job& job) {
-    std::string path = run.header.simulated || folder.empty() ? "" : log_path(folder, job.name);
-    return !path.empty() && access(path.c_str(), R_OK) == 0 ? path : "";
-  });
-  const std::string json =
-      wants_json(arguments) || arguments.has("--results-file") ? to_pretty_json(report_as_json(report)) : "";
-  const int status = exit_status_of(report.verdict.standing.outcome);
-  try {
-    if (arguments.has("--results-file")) write_file(arguments.value("--results-file"), json);
-    print_result(wants_json(arguments) ? json : report_as_text(report, takes_colour(STDOUT_FILENO)));
-  } catch (const CouldNotTest& error) {
-    print_notice("muster: ",
-                 fmt::format("{}; `muster report {}` prints the report again", error.what(), run.header.id));
-    return status == kExitPassed ? kExitCouldNotTest : status;
-  }
-  return status;
 }
 
 }  // namespace muster

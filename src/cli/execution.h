@@ -11,7 +11,4 @@ std::vector<Parameter> execution_parameters();
 /// Throws InvalidInput or CouldNotTest.
 int execute(const Arguments& arguments, const Adjustment& adjust = {});
 
-/// Prints the report of the run in `folder` in the form asked for, and returns the exit status.
-int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments);
-
 }  // namespace muster

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "cli/output.h"
@@ -19,7 +21,7 @@ int main(int argc, char** argv) {
   using namespace muster;
   try {
     // clang-format off
-    const std::vector<Subcommand> subcommands = {
+    std::vector<Subcommand> subcommands = {
         certify_command(),
         run_command(),
         diagnose_command(),
@@ -28,6 +30,8 @@ int main(int argc, char** argv) {
         doctor_command(),
         render_command(),
         report_command(),
+        history_command(),
+        compare_command(),
         inspect_command(),
         topology_command(),
         place_command(),
@@ -42,7 +46,10 @@ int main(int argc, char** argv) {
         convictions_command(),
     };
     // clang-format on
+    subcommands.push_back(manual_command(subcommands));
     raise_open_file_limit();
+    // A limit on the size of files is then an error to report, like a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
     auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
     if (request && std::string_view(argv[0]).ends_with("kubectl-muster")) default_to_kubernetes(*request);
     return request ? request->subcommand->run(request->arguments) : kExitPassed;

@@ -1,7 +1,6 @@
 #include "cli/cluster_flags.h"
-#include "cli/execution.h"
 #include "cli/kubernetes_runs.h"
-#include "cli/output.h"
+#include "cli/reporting.h"
 #include "cli/subcommands.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
@@ -24,12 +23,16 @@ Subcommand report_command() {
        .value_name = "NAME",
        .help = "RUN is a Certification or WorkloadRun in the cluster",
        .choices = {"kubernetes"}},
-      output_parameter()};
+      report_form_parameter(),
+      {.names = "--copy-logs",
+       .value_name = "DIR",
+       .help = "Copy the jobs' logs there, and refer to the copies"}};
   for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
   return {.name = "report",
           .summary = "Print a stored run's report, and exit with its verdict",
           .parameters = parameters,
-          .run = run};
+          .run = run,
+          .examples = "Examples:\n  muster report -o html --copy-logs logs > report.html"};
 }
 
 }  // namespace muster

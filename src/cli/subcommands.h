@@ -9,6 +9,7 @@ namespace muster {
 Subcommand admit_command();
 Subcommand catalog_command();
 Subcommand certify_command();
+Subcommand compare_command();
 Subcommand convictions_command();
 Subcommand conformance_command();
 Subcommand diagnose_command();
@@ -16,8 +17,11 @@ Subcommand doctor_command();
 Subcommand eval_command();
 Subcommand fabric_command();
 Subcommand groups_command();
+Subcommand history_command();
 Subcommand images_command();
 Subcommand inspect_command();
+/// It refers to `subcommands`.
+Subcommand manual_command(const std::vector<Subcommand>& subcommands);
 Subcommand operator_command();
 Subcommand preflight_command();
 Subcommand place_command();

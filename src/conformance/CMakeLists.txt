@@ -1,6 +1,5 @@
-find_package(pugixml REQUIRED)
 muster_library(conformance USES muster::backend_common muster::kube
-               PRIVATE muster::backend_slurm muster::place PkgConfig::RE2 pugixml::pugixml)
+               PRIVATE muster::backend_slurm muster::place muster::markup PkgConfig::RE2)
 
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
 target_sources(muster_conformance PRIVATE ${parts})

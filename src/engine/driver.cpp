@@ -10,6 +10,7 @@
 #include "base/poller.h"
 #include "cluster/kubernetes_nodes.h"
 #include "engine/engine.h"
+#include "engine/secrets.h"
 
 namespace muster {
 namespace {
@@ -37,6 +38,7 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
   constexpr Duration kLongestWait = std::chrono::milliseconds(500);
   std::vector<Event> events = std::move(first_events);
   start_watching_nodes(run, backend, events);
+  Concealer concealer(run);
   Engine engine(std::move(run), backend.now(),
                 backend.reattaches() ? Engine::Resumption::kReattach : Engine::Resumption::kRelaunch);
   std::string journal_fault;
@@ -52,6 +54,7 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
       engine.halt(
           {Reason::kInterrupted, fmt::format("the run was interrupted (SIG{})", sigabbrev_np(signal))});
     }
+    concealer.screen(events);
     for (const Event& event : events) {
       if (const auto* output = std::get_if<JobOutput>(&event)) journal.append_log(output->job, output->text);
     }

@@ -216,7 +216,7 @@ void Engine::enter_workflow() {
   thresholds_.clear();
   readers_.clear();
   for (const Cohort& cohort : spec.cohorts) {
-    thresholds_.emplace_back(cohort.thresholds);
+    thresholds_.emplace_back(cohort);
     readers_.emplace_back(cohort.workload);
   }
   for (size_t j = 0; j < workflow().jobs.size(); ++j) {

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 
 #include "doc/fields.h"
 #include "doc/parse.h"
@@ -32,10 +33,14 @@ Fd take_lock(const std::string& folder) {
   struct flock whole {
     .l_type = F_WRLCK
   };
-  if (fcntl(lock.get(), F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES)) {
+  if (fcntl(lock.get(), F_OFD_SETLK, &whole) == 0) return lock;
+  if (errno == EAGAIN || errno == EACCES)
     throw InvalidInput(fmt::format("the run in {} is still going on in another process", folder));
-  }
-  return lock;
+  // Without locks a reader could roll back a write that is under way.
+  throw CouldNotTest(fmt::format(
+      "cannot lock the run in {}: {}. The journal needs locks (on Lustre the mount option flock, on NFS "
+      "a lock service); or set MUSTER_STATE_DIR to a local folder",
+      folder, std::strerror(errno)));
 }
 
 void check_version(Database& database) {
@@ -61,7 +66,11 @@ void write_new(Database& database, const Run& run) {
   for (const Node& node : run.cluster.nodes())
     database.run("INSERT INTO node (record) VALUES (?)", {stored(node)});
   for (int64_t i = 0; i < std::ssize(run.workflows); ++i) {
-    database.run("INSERT INTO workflow VALUES (?, ?, NULL)", {i, stored(run.workflows[i].spec)});
+    const Workflow& workflow = run.workflows[i];
+    database.run("INSERT INTO workflow VALUES (?, ?, NULLIF(?, 'null'))",
+                 {i, stored(workflow.spec), stored(workflow.conclusion)});
+    for (int64_t j = 0; j < std::ssize(workflow.jobs); ++j)
+      database.run("INSERT INTO job VALUES (?, ?, ?)", {i, j, stored(workflow.jobs[j])});
   }
 }
 
@@ -143,7 +152,7 @@ void SqliteJournal::append_log(const std::string& job, std::string_view text) {
   if (!keeps_logs_) return;
   Fd& log = open_logs_[job];
   if (!log) {
-    mkdir((folder_ + "/logs").c_str(), 0700);
+    mkdir(logs_folder(folder_).c_str(), 0700);
     log = Fd(open(log_path(folder_, job).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   }
   write_all(log.get(), text);

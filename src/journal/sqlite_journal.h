@@ -15,7 +15,7 @@ constexpr int kJournalVersion = 1;
 /// A run's journal in its folder, held for writing by one process at a time.
 class SqliteJournal final : public Journal {
  public:
-  /// Stores a new run. Until that is whole, the folder holds no journal. Throws CouldNotTest.
+  /// Stores a run as it stands. Until that is whole, the folder holds no journal. Throws CouldNotTest.
   static SqliteJournal create(const std::string& folder, const Run& run);
   /// Throws InvalidInput if the run is going on in another process, or is of a newer format.
   static SqliteJournal reopen(const std::string& folder);

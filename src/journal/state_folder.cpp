@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,8 +10,19 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/random.h"
 
 namespace muster {
+namespace {
+
+std::string stamp_of(Time time) {
+  std::string stamp = format_time(time);
+  std::erase_if(stamp, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
+  std::ranges::replace(stamp, 'T', '-');
+  return stamp;
+}
+
+}  // namespace
 
 StateFolder StateFolder::from_environment() {
   for (const auto& [variable, below] :
@@ -22,15 +34,27 @@ StateFolder StateFolder::from_environment() {
   throw InvalidInput("there is no place for the journal: set MUSTER_STATE_DIR");
 }
 
-std::string StateFolder::add_run(Time started) const {
+void StateFolder::check_writable() const {
   std::error_code error;
   std::filesystem::create_directories(path_ + "/runs", error);
+  if (!error && access((path_ + "/runs").c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error)
     throw CouldNotTest(
-        fmt::format("cannot make the state folder {}: {}; set MUSTER_STATE_DIR", path_, error.message()));
-  std::string stamp = format_time(started);
-  std::erase_if(stamp, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
-  std::ranges::replace(stamp, 'T', '-');
+        fmt::format("cannot write to the state folder {}: {}; set MUSTER_STATE_DIR", path_, error.message()));
+}
+
+std::optional<std::string> StateFolder::add_copy(Time started, const std::string& own_id) const {
+  check_writable();
+  // Its own id came from elsewhere, and so is no part of a path.
+  std::string id = fmt::format("{}-k{:06x}", stamp_of(started), stable_hash(own_id) & 0xFFFFFF);
+  if (mkdir(folder_of(id).c_str(), 0700) != 0 && errno != EEXIST)
+    throw_system_error("cannot make " + folder_of(id));
+  return access(journal_path(folder_of(id)).c_str(), F_OK) == 0 ? std::nullopt : std::optional(id);
+}
+
+std::string StateFolder::add_run(Time started) const {
+  check_writable();
+  const std::string stamp = stamp_of(started);
   for (int count = 1;; ++count) {
     std::string id = count == 1 ? stamp : fmt::format("{}-{}", stamp, count);
     if (mkdir(folder_of(id).c_str(), 0700) == 0) return id;
@@ -65,8 +89,10 @@ std::string StateFolder::find_run(const std::string& wanted) const {
 
 std::string journal_path(const std::string& run_folder) { return run_folder + "/journal.db"; }
 
+std::string logs_folder(const std::string& run_folder) { return run_folder + "/logs"; }
+
 std::string log_path(const std::string& run_folder, const std::string& job) {
-  return fmt::format("{}/logs/{}.log", run_folder, job);
+  return fmt::format("{}/{}.log", logs_folder(run_folder), job);
 }
 
 }  // namespace muster

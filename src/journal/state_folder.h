@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/text.h"
@@ -17,8 +18,12 @@ class StateFolder {
 
   const std::string& path() const { return path_; }
 
+  /// Makes it if need be. Throws CouldNotTest.
+  void check_writable() const;
   /// Makes a new run's folder, private to the user, and returns its id. Throws CouldNotTest.
   std::string add_run(Time started) const;
+  /// The same for a run that took place elsewhere. Nothing if it is here already.
+  std::optional<std::string> add_copy(Time started, const std::string& own_id) const;
   std::string folder_of(const std::string& id) const { return path_ + "/runs/" + id; }
 
   /// Oldest first.
@@ -31,6 +36,7 @@ class StateFolder {
 };
 
 std::string journal_path(const std::string& run_folder);
+std::string logs_folder(const std::string& run_folder);
 std::string log_path(const std::string& run_folder, const std::string& job);
 
 }  // namespace muster

@@ -39,4 +39,10 @@ inline const Metric* find_metric(std::string_view name) {
   return found == kMetrics.end() ? nullptr : found;
 }
 
+/// How fast `value` is beside `reference`: below 1 if it is the worse one, also where less is better.
+inline double speed_ratio(std::string_view metric, double value, double reference) {
+  const Metric* known = find_metric(metric);
+  return known == nullptr || known->higher_is_better ? value / reference : reference / value;
+}
+
 }  // namespace muster

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/statistics.h"
 #include "measure/metrics.h"
 
 namespace muster {
@@ -18,9 +19,8 @@ Peers::Peers(std::span<const Job> jobs) {
   for (auto& [key, values] : samples) {
     const Metric* metric = find_metric(std::get<std::string>(key));
     std::ranges::sort(values);
-    const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
     const double best = metric != nullptr && !metric->higher_is_better ? values.front() : values.back();
-    summaries_[key] = {{median, best}, values.size()};
+    summaries_[key] = {{median_of(values), best}, values.size()};
   }
 }
 

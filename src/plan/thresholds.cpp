@@ -29,10 +29,44 @@ void fail_validation(const Trial& trial, JobResult& result, const Peers* peers) 
   result.message = join(messages, "; ");
 }
 
+void could_not_test(JobResult& result, Reason reason, std::string message) {
+  result.outcome = Outcome::kCouldNotTest;
+  result.reason = reason;
+  result.message = std::move(message);
+}
+
+void hold_to_baseline(const Baseline& baseline, const Trial& trial, JobResult& result) {
+  const std::vector<Figure>& figures = result.observation.figures;
+  for (const Baseline::Reference& reference : baseline.references) {
+    if (baseline.find(reference.metric, trial.nodes.size()) == &reference &&
+        std::ranges::find(figures, reference.metric, &Figure::metric) == figures.end()) {
+      could_not_test(result, Reason::kMeasurementMissing,
+                     fmt::format("{} has a baseline, but the output does not give it", reference.metric));
+    }
+  }
+  const std::vector<Violation> earlier = result.violations;
+  for (const Figure& figure : figures) {
+    const auto same = [&](const Violation& one) {
+      return one.figure.metric == figure.metric && one.figure.value == figure.value;
+    };
+    if (!baseline.covers(figure.metric) || std::ranges::any_of(earlier, same)) continue;
+    const Baseline::Reference* reference = baseline.find(figure.metric, trial.nodes.size());
+    if (reference == nullptr) {
+      could_not_test(result, Reason::kMeasurementMissing,
+                     fmt::format("the baseline, run {}, has no {} from a group of {}", baseline.run,
+                                 figure.metric, count_of(trial.nodes.size(), "node")));
+    } else if (!baseline.holds(*reference, figure.value)) {
+      result.violations.push_back(
+          {figure, fmt::format("{}: {}", baseline.describe(), format_figure(reference->value))});
+    }
+  }
+}
+
 }  // namespace
 
-Thresholds::Thresholds(const std::map<std::string, std::string>& expressions) {
-  for (const auto& [metric, expression] : expressions) thresholds_.emplace(metric, Threshold(expression));
+Thresholds::Thresholds(const Cohort& cohort) : baseline_(baseline_of(cohort)) {
+  for (const auto& [metric, expression] : cohort.thresholds)
+    thresholds_.emplace(metric, Threshold(expression));
 }
 
 bool Thresholds::read_peers() const {
@@ -46,15 +80,10 @@ void Thresholds::apply(const Trial& trial, JobResult& result, const Peers* peers
   result.message.clear();
   result.violations.clear();
   result.culprits.clear();
-  const auto could_not_test = [&](Reason reason, std::string message) {
-    result.outcome = Outcome::kCouldNotTest;
-    result.reason = reason;
-    result.message = std::move(message);
-  };
   for (const auto& [metric, threshold] : thresholds_) {
     const std::vector<Figure>& figures = result.observation.figures;
     if (std::ranges::find(figures, metric, &Figure::metric) == figures.end()) {
-      could_not_test(Reason::kMeasurementMissing,
+      could_not_test(result, Reason::kMeasurementMissing,
                      fmt::format("{} has a threshold, but the output does not give it", metric));
     }
     const Peers::Summary* summary = peers != nullptr ? peers->find(trial, metric) : nullptr;
@@ -66,11 +95,12 @@ void Thresholds::apply(const Trial& trial, JobResult& result, const Peers* peers
           continue;
         result.violations.push_back({figure, threshold.expression()});
       } catch (const InvalidInput& error) {
-        could_not_test(Reason::kMisconfigured,
+        could_not_test(result, Reason::kMisconfigured,
                        fmt::format("the threshold on {} cannot be evaluated: {}", metric, error.what()));
       }
     }
   }
+  hold_to_baseline(baseline_, trial, result);
   if (!result.violations.empty()) fail_validation(trial, result, peers);
 }
 

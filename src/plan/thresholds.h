@@ -4,17 +4,18 @@
 #include <string>
 
 #include "api/threshold.h"
+#include "plan/baseline.h"
 #include "plan/job.h"
 #include "plan/peers.h"
 
 namespace muster {
 
-/// A cohort's thresholds. This is the only place where figures meet them, so the verdict and the report
-/// cannot disagree.
+/// A cohort's thresholds and baseline. This is the only place where figures meet them, so the verdict and the
+/// report cannot disagree.
 class Thresholds {
  public:
-  /// CEL by metric. Throws InvalidInput.
-  explicit Thresholds(const std::map<std::string, std::string>& expressions);
+  /// Throws InvalidInput.
+  explicit Thresholds(const Cohort& cohort);
 
   bool read_peers() const;
 
@@ -24,6 +25,7 @@ class Thresholds {
 
  private:
   std::map<std::string, Threshold> thresholds_;
+  Baseline baseline_;
 };
 
 }  // namespace muster

@@ -10,6 +10,10 @@
 namespace muster {
 namespace {
 
+constexpr std::string_view kAdviceOnGroup =
+    "{} failed {} as a group, and most of them may be sound. Keep work off them, and find the faulty part "
+    "with `muster diagnose` or with smaller groups (nodesPerJob).";
+
 /// `{}` stands for the nodes.
 std::string_view advice_on_conviction(Reason reason) {
   switch (reason) {
@@ -87,7 +91,17 @@ std::string_view advice_on_untested(Reason reason) {
   }
 }
 
+/// `{}` stands for the parts, and the category follows.
+std::string_view advice_on_finding(const Finding& finding) {
+  if (const std::string_view on_link = advice_on_link(finding.kind); !on_link.empty()) return on_link;
+  return finding.convicted ? advice_on_conviction(finding.reason) : kAdviceOnGroup;
+}
+
 }  // namespace
+
+std::string advice_on(const Finding& finding, const Strings& names, const std::string& category) {
+  return fmt::format(fmt::runtime(advice_on_finding(finding)), brief_hostlist(names), category);
+}
 
 std::string brief_hostlist(const Strings& nodes) {
   constexpr size_t kLongest = 200;
@@ -104,10 +118,8 @@ Strings advise(const Report& report) {
   for (size_t i = 0; i < report.verdict.workflows.size(); ++i) {
     const Conclusion& conclusion = report.verdict.workflows[i].conclusion;
     for (const Finding& finding : conclusion.findings) {
-      const std::string_view on_link = advice_on_link(finding.kind);
-      (!on_link.empty()    ? convicted[on_link]
-       : finding.convicted ? convicted[advice_on_conviction(finding.reason)]
-                           : suspected[report.run.workflows[i].spec.category])
+      const std::string_view advice = advice_on_finding(finding);
+      (advice == kAdviceOnGroup ? suspected[report.run.workflows[i].spec.category] : convicted[advice])
           .push_back(finding.name);
     }
     for (const Untested& node : conclusion.untested)
@@ -116,12 +128,8 @@ Strings advise(const Report& report) {
   Strings steps;
   for (const auto& [advice, nodes] : convicted)
     steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
-  for (const auto& [category, nodes] : suspected) {
-    steps.push_back(fmt::format(
-        "{} failed {} as a group, and most of them may be sound. Keep work off them, and find the "
-        "faulty part with `muster diagnose` or with smaller groups (nodesPerJob).",
-        brief_hostlist(nodes), category));
-  }
+  for (const auto& [category, nodes] : suspected)
+    steps.push_back(fmt::format(kAdviceOnGroup, brief_hostlist(nodes), category));
   if (!report.in_progress && state_of(report) != "finished" && report.run.header.backend != "kubernetes") {
     steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
                                 report.run.header.id));

@@ -2,6 +2,7 @@
 
 #include "doc/fields.h"
 #include "measure/metrics.h"
+#include "plan/baseline.h"
 
 namespace muster {
 namespace {
@@ -10,9 +11,8 @@ namespace {
 Doc worst_figures(const Observation& observation) {
   Doc figures = Doc::object();
   for (const Figure& figure : observation.figures) {
-    const Metric* metric = find_metric(figure.metric);
-    const double sign = metric == nullptr || metric->higher_is_better ? 1 : -1;
-    if (!figures.has(figure.metric) || sign * figure.value < sign * figures[figure.metric].number())
+    if (!figures.has(figure.metric) ||
+        speed_ratio(figure.metric, figure.value, figures[figure.metric].number()) < 1)
       figures.set(figure.metric, figure.value);
   }
   return figures;
@@ -20,7 +20,8 @@ Doc worst_figures(const Observation& observation) {
 
 std::string_view validation_of(const JobResult& result, const Cohort& cohort) {
   if (!result.violations.empty()) return "failed";
-  return result.outcome == Outcome::kPassed && !cohort.thresholds.empty() ? "passed" : "not-evaluated";
+  const bool demanded = !cohort.thresholds.empty() || !baseline_of(cohort).references.empty();
+  return result.outcome == Outcome::kPassed && demanded ? "passed" : "not-evaluated";
 }
 
 Doc job_as_json(const Report& report, const Workflow& workflow, const Job& job) {

@@ -6,7 +6,9 @@
 #include <map>
 #include <set>
 
+#include "base/statistics.h"
 #include "measure/metrics.h"
+#include "plan/baseline.h"
 #include "report/advice.h"
 
 namespace muster {
@@ -60,6 +62,15 @@ Strings warnings_of(const Report& report) {
   return warnings;
 }
 
+/// Its threshold and its baseline, in words.
+std::string demands_on(const Cohort& cohort, const std::string& metric) {
+  Strings demands;
+  if (cohort.thresholds.contains(metric)) demands.push_back(cohort.thresholds.at(metric));
+  if (const Baseline baseline = baseline_of(cohort); baseline.covers(metric))
+    demands.push_back(baseline.describe());
+  return join(demands, " and ");
+}
+
 }  // namespace
 
 Report make_report(const Run& run, bool in_progress, std::function<std::string(const Job&)> log_of) {
@@ -87,17 +98,17 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
     const Metric* metric = find_metric(key.second);
     std::ranges::sort(values);
     if (metric != nullptr && !metric->higher_is_better) std::ranges::reverse(values);
-    const auto& thresholds = workflow.spec.cohorts[key.first].thresholds;
-    summaries.push_back(
-        {.cohort = key.first,
-         .metric = key.second,
-         .worst = values.front().first,
-         .median = (values[(values.size() - 1) / 2].first + values[values.size() / 2].first) / 2,
-         .best = values.back().first,
-         .worst_job = values.front().second,
-         .figures = values.size(),
-         .missed = missed[key],
-         .threshold = thresholds.contains(key.second) ? thresholds.at(key.second) : ""});
+    std::vector<double> figures(values.size());
+    std::ranges::transform(values, figures.begin(), &std::pair<double, const Job*>::first);
+    summaries.push_back({.cohort = key.first,
+                         .metric = key.second,
+                         .worst = values.front().first,
+                         .median = median_of(std::move(figures)),
+                         .best = values.back().first,
+                         .worst_job = values.front().second,
+                         .figures = values.size(),
+                         .missed = missed[key],
+                         .threshold = demands_on(workflow.spec.cohorts[key.first], key.second)});
   }
   return summaries;
 }

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "measure/metrics.h"
 #include "report/advice.h"
+#include "report/entries.h"
 #include "report/text_page.h"
 
 namespace muster {
@@ -14,23 +14,6 @@ namespace {
 
 using Style = TextPage::Style;
 constexpr size_t kMostEntries = 40;
-
-std::string_view shout(Outcome outcome) {
-  return outcome == Outcome::kPassed ? "PASSED" : outcome == Outcome::kFailed ? "FAILED" : "COULD NOT TEST";
-}
-
-/// Entries of one workflow that say the same about several nodes, in order of appearance.
-template <class Entry, class KeyOf>
-std::vector<std::pair<const Entry*, Strings>> gathered(const std::vector<Entry>& entries, KeyOf key_of) {
-  std::vector<std::pair<const Entry*, Strings>> groups;
-  std::map<std::string, size_t> positions;
-  for (const Entry& entry : entries) {
-    const auto [position, added] = positions.emplace(key_of(entry), groups.size());
-    if (added) groups.emplace_back(&entry, Strings());
-    groups[position->second].second.push_back(entry.name);
-  }
-  return groups;
-}
 
 void note_omitted(TextPage& page, size_t count) {
   if (count > kMostEntries)
@@ -53,18 +36,11 @@ void show_log(TextPage& page, const Report& report, const Job& job) {
 
 void show_findings(TextPage& page, const Report& report, const Workflow& workflow,
                    const Conclusion& conclusion) {
-  const auto groups = gathered(conclusion.findings, [](const Finding& finding) {
-    return fmt::format("{} {} {} {} {}", finding.kind, finding.device, finding.message,
-                       finding.reproduce.value_or(""), finding.convicted ? "" : join(finding.jobs, " "));
-  });
+  const auto groups = gather_findings(conclusion);
   for (size_t i = 0; i < std::min(groups.size(), kMostEntries); ++i) {
-    const auto& [finding, names] = groups[i];
-    const std::string part = !finding->device.empty()  ? " " + finding->device
-                             : finding->kind != "node" ? " (" + finding->kind + ")"
-                                                       : "";
+    const Finding* finding = groups[i].first;
     page.line(
-        2, fmt::format("{}{}{}  {}  {}", brief_hostlist(names), part, finding->convicted ? "" : " as a group",
-                       workflow.spec.category, name_of(finding->reason)));
+        2, fmt::format("{}  {}  {}", title_of(groups[i]), workflow.spec.category, name_of(finding->reason)));
     page.line(6, finding->message);
     if (finding->indistinguishable)
       page.line(6, "no run can tell these apart, so any of them may be the cause");
@@ -82,11 +58,10 @@ void show_findings(TextPage& page, const Report& report, const Workflow& workflo
 
 void show_untested(TextPage& page, const Report& report, const Workflow& workflow,
                    const Conclusion& conclusion) {
-  const auto groups =
-      gathered(conclusion.untested, [](const Untested& untested) { return untested.message; });
+  const auto groups = gather_untested(conclusion);
   for (size_t i = 0; i < std::min(groups.size(), kMostEntries); ++i) {
     const Untested& untested = *groups[i].first;
-    page.line(2, fmt::format("{}  {}  {}", brief_hostlist(groups[i].second), workflow.spec.category,
+    page.line(2, fmt::format("{}  {}  {}", brief_hostlist(groups[i].names), workflow.spec.category,
                              name_of(untested.reason)));
     page.line(6, untested.message);
     const auto job = std::ranges::find_if(workflow.jobs, [&](const Job& candidate) {
@@ -109,17 +84,7 @@ void show_actions(TextPage& page, const std::vector<NodeAction>& actions) {
 
 void show_workflow(TextPage& page, const Workflow& workflow, const Standing& standing) {
   const WorkflowSpec& spec = workflow.spec;
-  const std::string asked =
-      spec.requested_scale ? fmt::format(" ({} was asked for)", name_of(*spec.requested_scale)) : "";
-  // A diagnosis judges parts and not jobs, so how many of those passed would mislead.
-  const std::vector<Job>& jobs = workflow.jobs;
-  const std::string tally = spec.scale == Scale::kDiagnose && !jobs.empty()
-                                ? count_of(jobs.size(), "job") + " in " +
-                                      count_of(jobs.back().round - jobs.front().round + 1, "round")
-                                : fmt::format("{} of {} passed", std::ranges::count_if(jobs, &Job::passed),
-                                              count_of(jobs.size(), "job"));
-  page.line(2, fmt::format("{}  {}  {}{}, {}", spec.category, shout(standing.outcome), name_of(spec.scale),
-                           asked, tally));
+  page.line(2, fmt::format("{}  {}  {}", spec.category, verdict_word(standing.outcome), tally_of(workflow)));
 
   std::vector<Strings> rows;
   for (const MetricSummary& summary : summarise_metrics(workflow)) {
@@ -133,13 +98,7 @@ void show_workflow(TextPage& page, const Workflow& workflow, const Standing& sta
                                 brief_hostlist(summary.worst_job->trial.nodes), format_figure(summary.median),
                                 format_figure(summary.best)));
     }
-    if (summary.threshold.empty()) {
-      row.emplace_back("no threshold");
-    } else {
-      row.push_back(summary.missed == 0 ? "meets " + summary.threshold
-                                        : fmt::format("{} of {} MISS {}", summary.missed, summary.figures,
-                                                      summary.threshold));
-    }
+    row.push_back(threshold_standing(summary));
     if (spec.cohorts.size() == 1) row.erase(row.begin() + 1);
   }
   page.table(6, rows);
@@ -152,11 +111,10 @@ std::string report_as_text(const Report& report, bool colour) {
   const std::vector<WorkflowVerdict>& verdicts = report.verdict.workflows;
   const Outcome outcome = report.verdict.standing.outcome;
   TextPage page(colour);
-  page.line(
-      0, fmt::format("{}{}: {}", shout(outcome), run.header.simulated ? " (simulated)" : "", report.headline),
-      outcome == Outcome::kPassed   ? Style::kGood
-      : outcome == Outcome::kFailed ? Style::kBad
-                                    : Style::kDoubtful);
+  page.line(0, fmt::format("{}: {}", verdict_title(report), report.headline),
+            outcome == Outcome::kPassed   ? Style::kGood
+            : outcome == Outcome::kFailed ? Style::kBad
+                                          : Style::kDoubtful);
   if (outcome == Outcome::kFailed) page.heading("Failed");
   for (size_t i = 0; i < verdicts.size(); ++i)
     show_findings(page, report, run.workflows[i], verdicts[i].conclusion);

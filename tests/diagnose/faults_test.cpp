@@ -34,7 +34,7 @@ const std::vector<Planted> kPlanted = {
     {"DeadNic", kRacks, "{kind: dead-nic, node: node-001}", "nic node-001 WorkloadFailed", 4},
     {"Hang", kRacks, "{kind: hang, node: node-007}", "node node-007 JobTimedOut", 4},
     {"WrongData", kRacks, "{kind: wrong-data, node: node-007}", "node node-007 WrongData", 4},
-    {"NoLaunch", kRacks, "{kind: no-launch, node: node-007}", "node node-007 LaunchFailed", 4},
+    {"NoLaunch", kRacks, "{kind: no-launch, node: node-007}", "untested node-007 LaunchFailed", 4},
     {"DeadAgent", kRacks, "{kind: dead-agent, node: node-007}", "node node-007 AgentLost", 4, "", kProbe},
     {"BusyGpu", kRacks, "{kind: busy-gpu, node: node-007}", "untested node-007 GpuBusy", 4, "", kProbe},
     {"GpuFallsOff", kRacks, "{kind: missing-gpu, node: node-007, device: 2, after: 1s}",

@@ -1,3 +1,5 @@
+#include "markup/markdown.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,36 +10,9 @@
 namespace muster::conformance {
 namespace {
 
-/// One line that Markdown, and a table's cell, show as it is.
-std::string literal(std::string_view text) {
-  std::string escaped;
-  Strings words;
-  for (const std::string_view word : split_words(text)) words.emplace_back(word);
-  for (const char c : printable(join(words, " "))) {
-    if (std::string_view("\\`*_[]<>|&#~$").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-/// A block whose fence is longer than any run of backticks in it.
-std::string fenced(const std::string& text) {
-  std::string fence = "```";
-  while (contains(text, fence)) fence += '`';
-  std::string block = fence + "\n";
-  for (const std::string_view line : split(trim(text), '\n')) block += printable(line) + "\n";
-  return block + fence + "\n";
-}
-
-std::string table(const std::vector<Strings>& rows) {
-  std::string text;
-  for (const Strings& row : rows) {
-    for (const std::string& cell : row) text += "| " + literal(cell) + " ";
-    text += "|\n";
-    for (size_t i = 0; &row == rows.data() && i <= row.size(); ++i) text += i < row.size() ? "|---" : "|\n";
-  }
-  return text;
-}
+using markup::fenced;
+using markup::literal;
+using markup::markdown_table;
 
 std::string section(const Phase& phase) {
   std::string text =
@@ -47,7 +22,7 @@ std::string section(const Phase& phase) {
   for (const Member& member : phase.members)
     members.push_back(
         {member.name, member.node.empty() ? "not bound" : member.node, member.state, member.note});
-  if (members.size() > 1) text += "\n" + table(members);
+  if (members.size() > 1) text += "\n" + markdown_table(members);
   for (const Artifact& artifact : phase.artifacts) {
     text +=
         fmt::format("\n### {}\n\n{}", literal(artifact.label),
@@ -72,9 +47,9 @@ std::string as_markdown(const Record& record) {
     phases.push_back({std::string(name_of(phase.stage)), std::string(verdict_word(phase.outcome)),
                       fmt::format("{:.1f}", to_seconds(phase.took))});
   }
-  std::string page =
-      fmt::format("# Gang scheduling\n\nRequirement: `gang_scheduling`\n\n**Result: {}**. {}\n\n{}\n{}",
-                  verdict_word(ruling.outcome), literal(ruling.message), table(phases), table(facts));
+  std::string page = fmt::format(
+      "# Gang scheduling\n\nRequirement: `gang_scheduling`\n\n**Result: {}**. {}\n\n{}\n{}",
+      verdict_word(ruling.outcome), literal(ruling.message), markdown_table(phases), markdown_table(facts));
   if (!ruling.conclusion.findings.empty()) page += "\n## Findings\n\n";
   for (const Finding& finding : ruling.conclusion.findings)
     page += fmt::format("- {} {}: {}\n", finding.kind, literal(finding.name), literal(finding.message));

@@ -1,14 +1,13 @@
 // The forms in which each phase is a test.
 
 #include <fmt/core.h>
-#include <pugixml.hpp>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/version.h"
 #include "conformance/evidence/evidence.h"
 #include "doc/fields.h"
+#include "markup/junit.h"
 
 namespace muster::conformance {
 namespace {
@@ -30,18 +29,6 @@ Doc all_facts(const Record& record) {
 /// Go has no third verdict, and a test that could not be made has not passed.
 std::string_view go_word(const std::optional<Outcome>& outcome) {
   return !outcome ? "SKIP" : outcome == Outcome::kPassed ? "PASS" : "FAIL";
-}
-
-void set_attribute(pugi::xml_node node, const char* name, std::string_view value) {
-  node.append_attribute(name) = printable(value).c_str();
-}
-
-void set_totals(pugi::xml_node node, const Record& record) {
-  set_attribute(node, "tests", std::to_string(record.phases.size()));
-  set_attribute(node, "failures", std::to_string(count_phases(record, Outcome::kFailed)));
-  set_attribute(node, "errors", std::to_string(count_phases(record, Outcome::kCouldNotTest)));
-  set_attribute(node, "skipped", std::to_string(count_phases(record, std::nullopt)));
-  set_attribute(node, "time", fmt::format("{:.3f}", to_seconds(record.ended - record.started)));
 }
 
 }  // namespace
@@ -98,40 +85,25 @@ Doc as_ctrf(const Record& record) {
 }
 
 std::string as_junit(const Record& record) {
-  pugi::xml_document document;
-  pugi::xml_node suites = document.append_child("testsuites");
-  set_totals(suites, record);
-  pugi::xml_node suite = suites.append_child("testsuite");
-  set_attribute(suite, "name", kSuite);
-  set_totals(suite, record);
-  set_attribute(suite, "timestamp", format_time(record.started));
-  pugi::xml_node properties = suite.append_child("properties");
+  using Result = markup::TestCase::Result;
+  markup::TestSuite suite{.name = kSuite, .started = record.started, .took = record.ended - record.started};
   const Doc facts = all_facts(record);
-  for (const auto& [name, value] : facts.members()) {
-    const pugi::xml_node property = properties.append_child("property");
-    set_attribute(property, "name", name);
-    set_attribute(property, "value", value.text());
-  }
+  for (const auto& [name, value] : facts.members()) suite.properties.emplace_back(name, value.text());
   for (const Phase& phase : record.phases) {
-    pugi::xml_node test = suite.append_child("testcase");
-    set_attribute(test, "classname", kSuite);
-    set_attribute(test, "name", name_of(phase.stage));
-    set_attribute(test, "time", fmt::format("{:.3f}", to_seconds(phase.took)));
-    if (!phase.outcome) {
-      set_attribute(test.append_child("skipped"), "message", "an earlier phase did not pass");
-      continue;
-    }
-    if (phase.outcome != Outcome::kPassed) {
-      const pugi::xml_node verdict =
-          test.append_child(phase.outcome == Outcome::kFailed ? "failure" : "error");
-      set_attribute(verdict, "type", name_of(phase.reason));
-      set_attribute(verdict, "message", phase.message);
-    }
-    test.append_child("system-out").text() = join(evidence_lines(phase), "\n").c_str();
+    markup::TestCase& test =
+        suite.cases.emplace_back(markup::TestCase{.name = std::string(name_of(phase.stage)),
+                                                  .result = Result::kSkipped,
+                                                  .message = "an earlier phase did not pass",
+                                                  .took = phase.took});
+    if (!phase.outcome) continue;
+    test.result = phase.outcome == Outcome::kPassed   ? Result::kPassed
+                  : phase.outcome == Outcome::kFailed ? Result::kFailure
+                                                      : Result::kError;
+    test.type = name_of(phase.reason);
+    test.message = phase.message;
+    test.output = join(evidence_lines(phase), "\n");
   }
-  std::ostringstream text;
-  document.save(text, "  ");
-  return text.str();
+  return markup::as_junit({suite});
 }
 
 }  // namespace muster::conformance

@@ -76,6 +76,8 @@ class Doubts {
       if (!slows && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
         leave_untested(part.index, latest.reason, latest.message);
       if (!slows && part.kind == PartKind::kPair) leave_untested(part.other, latest.reason, latest.message);
+      if (part.kind != PartKind::kNode && !slows && latest.outcome == Outcome::kCouldNotTest)
+        leave_all_untested(state_.samples[one.shown.back()], latest.reason, "");
       if (part.kind == PartKind::kNode && slows && !settled_[part.index])
         warn(layout_.names[part.index] + " is slower than its peers, though by too little to call a fault");
     } else if (one.open && state_.doubts[one.shown.back()] > 0.3) {

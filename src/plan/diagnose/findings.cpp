@@ -11,10 +11,9 @@
 namespace muster::diagnosis {
 namespace {
 
-/// A run that could not test for this reason blames no hardware, however often it happens on one node.
-bool is_obstacle(Reason reason) {
-  return reason == Reason::kGpuBusy || reason == Reason::kMisconfigured ||
-         reason == Reason::kMeasurementMissing;
+/// A run that could not test blames no hardware, however often it happens on one node.
+bool met_obstacle(const Sample& sample) {
+  return sample.ending != Ending::kRan && sample.job->result->outcome == Outcome::kCouldNotTest;
 }
 
 /// A node's GPUs and host are in every run; its links only in some.
@@ -47,12 +46,15 @@ class FindingWriter {
 
   /// With no name yet. Nothing if what it shows is no fault.
   std::optional<Finding> write() const {
+    std::vector<int> evidence = case_.shown;
+    const size_t obstacles = std::erase_if(evidence, [&](int i) { return met_obstacle(state_.samples[i]); });
+    if (obstacles >= evidence.size()) return std::nullopt;
     const Sample& example = state_.samples[*std::ranges::min_element(
-        case_.shown, {}, [&](int i) { return std::pair(state_.samples[i].size(), -i); })];
+        evidence, {}, [&](int i) { return std::pair(state_.samples[i].size(), -i); })];
     const JobResult& result = *example.job->result;
     Finding finding{.reason = result.reason, .confidence = std::floor(case_.probability() * 1e4) / 1e4};
     finding.confidence = std::min(finding.confidence, 0.9999);
-    for (const int i : case_.shown) finding.jobs.push_back(state_.samples[i].job->name);
+    for (const int i : evidence) finding.jobs.push_back(state_.samples[i].job->name);
     finding.reproduce = reproduce_command(*example.job, workflow_);
     // One group does not fill an uplink.
     if (needs_saturation(case_, state_))
@@ -61,7 +63,7 @@ class FindingWriter {
     finding.intermittent = case_.best->chance < 1;
     if (example.ending != Ending::kRan) {
       finding.message = fmt::format("{}: {}", how_often(), result.message);
-      return is_obstacle(result.reason) ? std::nullopt : std::optional(finding);
+      return finding;
     }
     std::vector<double> losses;
     losses.reserve(case_.shown.size());

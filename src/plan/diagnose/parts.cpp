@@ -4,7 +4,8 @@
 
 namespace muster::diagnosis {
 
-std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout) {
+std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout,
+                             const Settings& settings) {
   std::vector<Part> parts;
   const auto add = [&](PartKind kind, size_t count) {
     const size_t first = parts.size();
@@ -16,6 +17,12 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
   const size_t leaves = add(PartKind::kLeaf, layout.switches.size());
   const size_t cliques = add(PartKind::kClique, layout.cliques.size());
   const size_t setups = add(PartKind::kSetup, layout.tiers + 1);
+  // In the InfiniteHBD trace, a server fails this much more often in the 30 days after a fault.
+  constexpr double kRelapse = 8;
+  for (size_t i = 0; i < leaves; ++i) {
+    const std::string& name = i < uplinks ? layout.names[i] : layout.switches[i - uplinks].name;
+    if (settings.past_convictions.contains(name)) parts[i].weight = kRelapse;
+  }
 
   for (int i = 0; i < std::ssize(samples); ++i) {
     const Sample& sample = samples[i];

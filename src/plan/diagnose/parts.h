@@ -33,13 +33,13 @@ struct Part {
   int index = 0;
   /// A pair's other node.
   int other = 0;
-  /// How many parts it stands for, where there are too many pairs to hold them all.
+  /// How many parts it counts for: where there are too many pairs to hold them all, or it has failed before.
   double weight = 1;
   std::vector<Exposure> exposures;
 };
 
 /// Every node, in order, and then the other parts, apart from pairs.
-std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout);
+std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout, const Settings& settings);
 
 /// Pairs that were together in several of the `puzzles` and in no run that was sound.
 std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& likelihood,

@@ -10,7 +10,10 @@ constexpr double kStopHiccups = 0.005;
 class Inference {
  public:
   Inference(std::span<const Sample> samples, const Layout& layout, const Settings& settings)
-      : samples_(samples), layout_(layout), settings_(settings), parts_(list_parts(samples, layout)) {
+      : samples_(samples),
+        layout_(layout),
+        settings_(settings),
+        parts_(list_parts(samples, layout, settings)) {
     for (const Part& part : parts_) population_[part.kind] += part.exposures.empty() ? 0 : 1;
     population_[PartKind::kPair] = std::max(1.0, layout.size() * (layout.size() - 1.0) / 2);
   }

@@ -13,6 +13,7 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
       on_gpus(cohort.workload.device != Device::kCpu),
       all_to_all(contains(workflow.category, "alltoall")),
       topology_key(cohort.options["topologyKey"].text()) {
+  for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
   max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));
   const int least =
       std::max(cohort.size_rule.min_nodes, static_cast<int>(cohort.options["minGroupSize"].integer(1)));

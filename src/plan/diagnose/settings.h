@@ -1,10 +1,14 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "plan/workflow_spec.h"
 
 namespace muster::diagnosis {
+
+/// Among a cohort's options: the names of the parts that earlier runs have convicted.
+inline constexpr const char* kPastConvictions = "pastConvictions";
 
 /// What is assumed of a cohort's figures until its own runs say otherwise. Differences between figures are
 /// natural logarithms of their ratio throughout, so 0.02 is about 2%.
@@ -45,6 +49,7 @@ struct Settings {
   /// The passes on each path that clear a node.
   int passes;
   std::string topology_key;
+  std::set<std::string> past_convictions;
   Temperament temperament;
 };
 

@@ -1,7 +1,6 @@
 add_executable(muster-preflight main.cpp)
 set_target_properties(muster-preflight PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" UNITY_BUILD OFF)
 add_dependencies(muster-preflight muster-probe)
-install(TARGETS muster-preflight DESTINATION bin)
 
 set(uses muster::preflight)
 if(MUSTER_SANITIZE OR MUSTER_FUZZ)

@@ -8,7 +8,7 @@ if(copies)
 endif()
 
 file(GET_RUNTIME_DEPENDENCIES MODULES "${PLUGIN}" RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|asan|ubsan)\\.so")
+     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|asan|ubsan|tsan)\\.so")
 foreach(library IN LISTS libraries)
   get_filename_component(name "${library}" NAME)
   file(COPY_FILE "${library}" "${folder}/${name}")

@@ -11,5 +11,9 @@ set_target_properties(muster_gloo PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/muster-probe-cpu"
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "$ORIGIN")
+# For another machine, scripts/portable-probe adds the libraries.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 add_custom_command(TARGET muster_gloo POST_BUILD VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DPLUGIN=$<TARGET_FILE:muster_gloo>" -P "${CMAKE_CURRENT_SOURCE_DIR}/Bundle.cmake")

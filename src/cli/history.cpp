@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/past_runs.h"
+#include "cli/subcommands.h"
+#include "doc/write.h"
+#include "report/history_views.h"
+
+namespace muster {
+namespace {
+
+int show_history(const Arguments& arguments) {
+  const int64_t count = parse_int(arguments.value("--last", "30")).value_or(0);
+  if (count < 1)
+    throw InvalidInput(
+        fmt::format("--last: expected a number from 1, found '{}'", arguments.value("--last")));
+  const double tolerance = read_tolerance(arguments);
+  const std::string name = arguments.value("node");
+  history::Trends trends;
+  std::vector<Doc> runs;
+  size_t seen = 0;
+  visit_stored_runs(count, [&](const history::Record& record) {
+    ++seen;
+    trends.add(record);
+    if (name.empty()) return runs.push_back(history::run_as_json(record));
+    for (Doc& entry : history::part_as_json(record, name)) runs.push_back(std::move(entry));
+  });
+  if (runs.empty() && !name.empty())
+    throw InvalidInput(fmt::format("'{}' is in none of the last {}", name, count_of(seen, "run")));
+  const Doc json = history::history_as_json(std::move(runs), trends, tolerance, name);
+  print_result(wants_json(arguments) ? to_pretty_json(json)
+                                     : history::history_as_text(json, takes_colour(STDOUT_FILENO)));
+  return kExitPassed;
+}
+
+}  // namespace
+
+Subcommand history_command() {
+  return {.name = "history",
+          .summary = "List stored runs, what has become slower than its own past, and repeat offenders",
+          .parameters = {{.names = "node",
+                          .value_name = "NODE",
+                          .help = "Show the record of this node or switch"},
+                         {.names = "--last", .value_name = "N", .help = "How many runs to read (default 30)"},
+                         tolerance_parameter(),
+                         output_parameter()},
+          .run = show_history};
+}
+
+}  // namespace muster

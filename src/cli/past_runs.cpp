@@ -1,0 +1,135 @@
+#include "cli/past_runs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/kubernetes_runs.h"
+#include "cli/output.h"
+#include "handoff/convictions.h"
+#include "history/lessons.h"
+#include "history/retest.h"
+#include "journal/sqlite_journal.h"
+#include "journal/state_folder.h"
+
+namespace muster {
+namespace {
+
+constexpr const char* kPastGroup = "Earlier runs";
+
+std::set<std::string> recently_convicted(bool simulated) {
+  constexpr size_t kMostRuns = 200;
+  const Time since = current_time() - std::chrono::days(30);
+  std::set<std::string> names;
+  visit_stored_runs(kMostRuns, [&](const history::Record& record) {
+    if (record.header.started >= since && record.header.simulated == simulated)
+      names.merge(history::convicted_in(record));
+  });
+  return names;
+}
+
+}  // namespace
+
+Run load_stored_run(const std::string& wanted) {
+  const StateFolder state = StateFolder::from_environment();
+  return load_run(state.folder_of(state.find_run(wanted)));
+}
+
+void visit_stored_runs(size_t count, const std::function<void(const history::Record&)>& visit) {
+  const StateFolder state = StateFolder::from_environment();
+  const Strings ids = state.run_ids();
+  for (size_t i = ids.size() - std::min(ids.size(), count); i < ids.size(); ++i) {
+    try {
+      visit(history::record_of(load_run(state.folder_of(ids[i]))));
+    } catch (const InvalidInput& error) {
+      print_notice("warning: ", error.what());
+    }
+  }
+}
+
+void keep_copy_of(const Run& run) {
+  try {
+    const StateFolder state = StateFolder::from_environment();
+    const std::optional<std::string> id = state.add_copy(run.header.started, run.header.id);
+    if (!id) return;
+    Run copy = run;
+    copy.header.id = *id;
+    SqliteJournal::create(state.folder_of(*id), copy);
+  } catch (const std::runtime_error& error) {
+    print_notice("warning: the run is not kept for `muster history`: ", error.what());
+  }
+}
+
+Parameter tolerance_parameter() {
+  return {.names = "--tolerance",
+          .value_name = "SHARE",
+          .help = "How much slower than before a figure may be (default 10%)"};
+}
+
+double read_tolerance(const Arguments& arguments) {
+  return parse_percent(arguments.value("--tolerance", "10%"), "--tolerance") / 100;
+}
+
+std::vector<Parameter> PastRuns::parameters() {
+  std::vector<Parameter> parameters = {
+      {.names = "--only-failed",
+       .takes = Parameter::Takes::kOptionalValue,
+       .value_name = "[RUN]",
+       .help = "Test again what did not pass that run; the latest by default"},
+      {.names = "--baseline",
+       .value_name = "RUN",
+       .help = "Fail what is slower than like nodes were in that run"},
+      tolerance_parameter(),
+      {.names = "--priors",
+       .takes = Parameter::Takes::kNothing,
+       .help = "A diagnosis suspects first what was convicted in the last 30 days"}};
+  for (Parameter& parameter : parameters) parameter.group = kPastGroup;
+  return parameters;
+}
+
+PastRuns::PastRuns(const Arguments& arguments)
+    : arguments_(arguments), tolerance_(read_tolerance(arguments)) {
+  if (arguments.has("--tolerance") && !arguments.has("--baseline"))
+    throw InvalidInput("--tolerance has no effect without --baseline");
+  for (const char* flag : {"--baseline", "--priors"}) {
+    if (arguments.has(flag) && is_on_kubernetes(arguments))
+      throw InvalidInput(fmt::format("{} is not for a run on Kubernetes, which the operator plans", flag));
+  }
+  if (arguments.has("--baseline"))
+    baseline_ = history::record_of(load_stored_run(arguments.value("--baseline")));
+  if (!arguments.has("--only-failed")) return;
+  if (arguments.has("--node-list")) throw InvalidInput("give only one of --only-failed and --node-list");
+  failed_ = load_stored_run(arguments.value("--only-failed"));
+  // Or the local backend would play the cluster's nodes, and pass them.
+  if (failed_->header.backend != "local" && !arguments.has("--backend")) {
+    throw InvalidInput(fmt::format("--only-failed: run {} was on --backend {}; give its flags again",
+                                   failed_->header.id, failed_->header.backend));
+  }
+}
+
+void PastRuns::narrow(Certification& certification) const {
+  if (failed_)
+    history::narrow_to_failed(*failed_, !arguments_.has("file") && !arguments_.has("--category"),
+                              certification);
+}
+
+void PastRuns::inform(Run& run) const {
+  if (failed_) {
+    history::keep_baselines(*failed_, run);
+    // That run has already said which of its options have no effect.
+    const std::string inherited = fmt::format("run {}: ", failed_->header.id);
+    std::erase_if(run.header.warnings,
+                  [&](const std::string& warning) { return warning.starts_with(inherited); });
+  }
+  if (baseline_) history::apply_baseline(*baseline_, tolerance_, run);
+  if (!arguments_.has("--priors")) return;
+  const auto diagnoses = [](const Workflow& workflow) { return workflow.spec.scale == Scale::kDiagnose; };
+  if (std::ranges::none_of(run.workflows, diagnoses)) {
+    run.header.warnings.emplace_back("--priors has no effect: nothing is diagnosed");
+    return;
+  }
+  history::apply_priors(recently_convicted(run.header.simulated), run);
+}
+
+}  // namespace muster

@@ -1,0 +1,90 @@
+#include "cli/reporting.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/output.h"
+#include "cli/past_runs.h"
+#include "doc/write.h"
+#include "journal/state_folder.h"
+#include "report/forms.h"
+#include "report/json.h"
+#include "report/text.h"
+
+namespace muster {
+namespace {
+
+std::string report_in(const std::string& form, const Report& report) {
+  if (form == "json") return to_pretty_json(report_as_json(report));
+  if (form == "html") return report_as_html(report);
+  if (form == "markdown") return report_as_markdown(report);
+  if (form == "junit") return report_as_junit(report);
+  return form == "csv" ? report_as_csv(report) : report_as_text(report, takes_colour(STDOUT_FILENO));
+}
+
+void copy_logs(const std::string& folder, const std::string& target) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (folder.empty() || !fs::exists(logs_folder(folder), error))
+    throw InvalidInput("--copy-logs: muster keeps no logs of simulated runs, nor of those on Kubernetes");
+  fs::create_directories(target, error);
+  if (!error)
+    fs::copy(logs_folder(folder), target, fs::copy_options::overwrite_existing | fs::copy_options::recursive,
+             error);
+  if (error) throw CouldNotTest(fmt::format("cannot copy the logs to {}: {}", target, error.message()));
+}
+
+}  // namespace
+
+Parameter report_form_parameter() {
+  Parameter parameter = output_parameter();
+  parameter.choices.insert(parameter.choices.end(), {"html", "markdown", "junit", "csv"});
+  return parameter;
+}
+
+int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments) {
+  // The exit status is the verdict, however little of the report is read.
+  std::signal(SIGPIPE, SIG_IGN);
+  const std::string copies = arguments.value("--copy-logs");
+  if (arguments.has("--copy-logs")) copy_logs(folder, copies);
+  if (folder.empty() && !in_progress) keep_copy_of(run);
+  const Report report = make_report(run, in_progress, [&](const Job& job) -> std::string {
+    const std::filesystem::path path =
+        run.header.simulated || folder.empty() ? "" : log_path(folder, job.name);
+    if (path.empty() || access(path.c_str(), R_OK) != 0) return "";
+    return copies.empty() ? path : copies / path.filename();
+  });
+  const std::string form = arguments.value("--output", "text");
+  const std::string shown = report_in(form, report);
+  // One that fails must not cost the other.
+  int status = exit_status_of(report.verdict.standing.outcome);
+  const auto attempt = [&](const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const CouldNotTest& error) {
+      print_notice("muster: ", fmt::format("{}; `muster report {}` prints the report again", error.what(),
+                                           run.header.id));
+      if (status == kExitPassed) status = kExitCouldNotTest;
+    }
+  };
+  if (arguments.has("--results-file"))
+    attempt([&] {
+      write_file(arguments.value("--results-file"), form == "json" ? shown : report_in("json", report));
+    });
+  attempt([&] { print_result(shown); });
+  return status;
+}
+
+void print_obstacle(const std::string& cause, const Arguments& arguments) {
+  if (arguments.has("--results-file"))
+    write_file(arguments.value("--results-file"), to_pretty_json(obstacle_as_json(cause)));
+  if (wants_json(arguments)) print_json(obstacle_as_json(cause));
+  if (arguments.value("--output") == "junit") print_result(obstacle_as_junit(cause));
+}
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(history USES muster::engine)

@@ -1,0 +1,66 @@
+#include "history/lessons.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/statistics.h"
+#include "doc/fields.h"
+#include "plan/baseline.h"
+#include "plan/diagnose/settings.h"
+
+namespace muster::history {
+namespace {
+
+std::vector<Baseline::Reference> references_for(const Record& earlier, Trait wanted) {
+  const std::set<std::string> passed(earlier.standing.passed.begin(), earlier.standing.passed.end());
+  std::vector<Baseline::Reference> references;
+  for (const auto& [trait, parts] : earlier.figures) {
+    wanted.nodes = trait.nodes;
+    wanted.metric = trait.metric;
+    if (trait != wanted) continue;
+    std::vector<double> values;
+    for (const auto& [part, value] : parts) {
+      if (passed.contains(part.node)) values.push_back(value);
+    }
+    if (!values.empty()) references.push_back({trait.metric, trait.nodes, median_of(std::move(values))});
+  }
+  return references;
+}
+
+}  // namespace
+
+void apply_baseline(const Record& earlier, double tolerance, Run& run) {
+  bool applied = false;
+  for (Workflow& workflow : run.workflows) {
+    WorkflowSpec& spec = workflow.spec;
+    for (Cohort& cohort : spec.cohorts) {
+      const bool diagnosis = spec.scale == Scale::kDiagnose;
+      const Baseline baseline{earlier.header.id, tolerance,
+                              diagnosis ? std::vector<Baseline::Reference>()
+                                        : references_for(earlier, trait_of(run, spec, cohort))};
+      if (baseline.references.empty()) {
+        spec.before_launch.warnings.push_back(fmt::format(
+            "no baseline applies{}: {}", cohort.gpu_model.empty() ? "" : " to " + cohort.gpu_model,
+            diagnosis ? "a diagnosis learns the healthy figures from its own runs"
+                      : fmt::format("run {} has no figure from like nodes that passed", baseline.run)));
+        continue;
+      }
+      set_baseline(cohort, baseline);
+      applied = true;
+    }
+  }
+  if (applied) return;
+  throw InvalidInput(
+      fmt::format("--baseline: run {} has no figure to hold this one to. It takes nodes that passed the same "
+                  "category, with the same GPUs and maxBytes, and it does not apply to a diagnosis",
+                  earlier.header.id));
+}
+
+void apply_priors(const std::set<std::string>& convicted, Run& run) {
+  for (Workflow& workflow : run.workflows) {
+    for (Cohort& cohort : workflow.spec.cohorts)
+      cohort.options.set(diagnosis::kPastConvictions, to_doc(Strings(convicted.begin(), convicted.end())));
+  }
+}
+
+}  // namespace muster::history

@@ -1,0 +1,160 @@
+#include "history/retest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "api/workload_run.h"
+#include "base/error.h"
+#include "base/hostlist.h"
+#include "history/record.h"
+#include "plan/baseline.h"
+
+namespace muster::history {
+namespace {
+
+using NodeSet = std::set<std::string>;
+
+/// The nodes that did not pass, and those that test a failed switch, link or clique.
+NodeSet nodes_in_doubt(const Run& run, const Workflow& workflow, const WorkflowVerdict& verdict) {
+  NodeSet nodes(verdict.standing.failed.begin(), verdict.standing.failed.end());
+  nodes.insert(verdict.standing.untested.begin(), verdict.standing.untested.end());
+  for (const Finding& finding : verdict.conclusion.findings) {
+    if (nodes.contains(finding.name)) continue;
+    const size_t before = nodes.size();
+    for (const std::string& name : nodes_of(workflow.spec)) {
+      const Node& node = *run.cluster.find(name);
+      if (node.clique == finding.name || contains(node.switches, finding.name)) nodes.insert(name);
+    }
+    if (nodes.size() > before) continue;
+    const auto shown =
+        std::ranges::find(workflow.jobs, finding.jobs.empty() ? "" : finding.jobs[0], &Job::name);
+    for (const std::string& name :
+         shown != workflow.jobs.end() ? shown->trial.nodes : nodes_of(workflow.spec))
+      nodes.insert(name);
+  }
+  return nodes;
+}
+
+/// Sound nodes must outnumber the others, or a threshold on the median would compare faults with faults.
+void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& in_doubt, NodeSet& chosen) {
+  const auto doubted = [&](const std::string& node) { return in_doubt.contains(node); };
+  // Where groups are whole racks or all there is, fewer nodes would be another test.
+  const bool whole = spec.scale != Scale::kIntraNode && spec.scale != Scale::kDiagnose;
+  std::vector<Strings> sound;
+  ptrdiff_t wanted = 0;
+  for (const Domain& domain : cohort.domains) {
+    if (!whole) {
+      for (const std::string& node : domain.nodes) {
+        if (doubted(node)) ++wanted;
+        if (!doubted(node)) sound.push_back({node});
+      }
+      continue;
+    }
+    const auto size = std::min<ptrdiff_t>(cohort.nodes_per_job.value_or(INT32_MAX), std::ssize(domain.nodes));
+    for (auto first = domain.nodes.begin(); first < domain.nodes.end();) {
+      const auto last = first + std::min(size, domain.nodes.end() - first);
+      if (std::any_of(first, last, doubted)) {
+        chosen.insert(first, last);
+        ++wanted;
+      } else {
+        sound.emplace_back(first, last);
+      }
+      first = last;
+    }
+  }
+  if (wanted == 0) return;
+  const ptrdiff_t least = spec.scale == Scale::kDiagnose ? 8 : 2;
+  sound.resize(std::min(std::ssize(sound), std::max(least, 2 * wanted)));
+  for (const Strings& group : sound) chosen.insert(group.begin(), group.end());
+}
+
+void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certification& certification,
+                     CategoryRequest& request) {
+  if (spec.cohorts.empty() || !request.definition.is_null()) return;
+  const std::string origin = "run " + earlier.header.id;
+  const Options given = effective_options(certification, request);
+  for (const auto& [name, setting] : read_options(spec.cohorts[0].options, origin)) {
+    // What differs between cohorts came from the catalog, which will give it again.
+    const auto agrees = [&, &name = name, &setting = setting](const Cohort& cohort) {
+      return cohort.options[name] == setting.value;
+    };
+    if (scope_of(name) == OptionScope::kContainer || !std::ranges::all_of(spec.cohorts, agrees)) continue;
+    const auto own = given.find(name);
+    if (own != given.end() && name != "thresholds") continue;
+    Doc value = setting.value;
+    if (own != given.end()) {
+      for (const auto& [metric, expression] : own->second.value.members()) value.set(metric, expression);
+    }
+    request.options[name] = {std::move(value), origin};
+  }
+}
+
+}  // namespace
+
+void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification) {
+  const Verdict verdict = judge_run(earlier);
+  std::vector<CategoryRequest> offered = std::exchange(certification.categories, {});
+  NodeSet chosen;
+  Strings unmatched;
+  for (size_t i = 0; i < earlier.workflows.size(); ++i) {
+    const WorkflowSpec& spec = earlier.workflows[i].spec;
+    if (all_categories && spec.category != kWorkloadRunCategory)
+      offered = {{.category = spec.category, .origin = "--only-failed"}};
+    // A category may stand several times, each with options of its own.
+    std::optional<CategoryRequest> request;
+    if (const auto same = std::ranges::find(offered, spec.category, &CategoryRequest::category);
+        same != offered.end()) {
+      request = std::move(*same);
+      offered.erase(same);
+    }
+    if (verdict.workflows[i].standing.outcome == Outcome::kPassed) continue;
+    if (!request) {
+      unmatched.push_back(spec.category);
+      continue;
+    }
+    const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
+    chosen.insert(in_doubt.begin(), in_doubt.end());
+    for (const Cohort& cohort : spec.cohorts) add_company(spec, cohort, in_doubt, chosen);
+    inherit_options(earlier, spec, certification, *request);
+    certification.categories.push_back(std::move(*request));
+  }
+  const std::string lead = "--only-failed: run " + earlier.header.id;
+  if (!unmatched.empty()) {
+    const std::string left =
+        fmt::format("{} did not pass {}, which this command does not run", lead, join(unmatched, ", "));
+    if (certification.categories.empty()) throw InvalidInput(left + "; give its file or --category");
+    certification.warnings.push_back(left);
+  }
+  if (certification.categories.empty())
+    throw InvalidInput(lead + " passed, so there is nothing to test again");
+
+  certification.target.node_names.assign(chosen.begin(), chosen.end());
+  certification.any_nodes.reset();
+  ExpectedInventory& expected = certification.expected;
+  expected.nodes = expand_hostlist(join(expected.nodes, ","));
+  std::erase_if(expected.nodes, [&](const std::string& node) { return !chosen.contains(node); });
+  if (expected.node_count)
+    certification.warnings.emplace_back("--only-failed does not check expectedInventory.nodeCount");
+  expected.node_count.reset();
+}
+
+void keep_baselines(const Run& earlier, Run& run) {
+  std::map<Trait, Baseline> baselines;
+  for (const Workflow& workflow : earlier.workflows) {
+    for (const Cohort& cohort : workflow.spec.cohorts) {
+      if (Baseline baseline = baseline_of(cohort); !baseline.references.empty())
+        baselines[trait_of(earlier, workflow.spec, cohort)] = std::move(baseline);
+    }
+  }
+  for (Workflow& workflow : run.workflows) {
+    for (Cohort& cohort : workflow.spec.cohorts) {
+      const auto known = baselines.find(trait_of(run, workflow.spec, cohort));
+      if (known != baselines.end() && workflow.spec.scale != Scale::kDiagnose)
+        set_baseline(cohort, known->second);
+    }
+  }
+}
+
+}  // namespace muster::history

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "api/certification.h"
+#include "engine/run.h"
+
+namespace muster::history {
+
+/// Narrows `certification` to the categories and nodes that `earlier` did not pass, with enough of the nodes
+/// that did to fill groups and to be compared with. Options that it does not set are those of `earlier`, so
+/// that no node passes by a lower standard. With `all_categories` its own are replaced by those of `earlier`.
+/// Throws InvalidInput.
+void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification);
+
+/// The part of that standard which a Certification does not hold: the baselines of `earlier`.
+void keep_baselines(const Run& earlier, Run& run);
+
+}  // namespace muster::history

@@ -1,0 +1,122 @@
+// MUSTER_SEEDS=FIRST-LAST runs other seeds, or replays one.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "engine/driver.h"
+#include "engine/verdict.h"
+#include "faults/scenario.h"
+
+namespace muster::test {
+namespace {
+
+const Job* find_job(const Run& run, const std::string& name) {
+  for (const Workflow& workflow : run.workflows) {
+    const auto job = std::ranges::find(workflow.jobs, name, &Job::name);
+    if (job != workflow.jobs.end()) return &*job;
+  }
+  return nullptr;
+}
+
+/// Carries on with what the journal holds. False if it crashed.
+bool carry_on(const Scenario& scenario, MemoryJournal& journal) {
+  TroubledBackend backend(scenario);
+  backend.on_start = [&](const Launch& launch) {
+    const Job* stored = find_job(journal.stored, launch.job);
+    EXPECT_TRUE(stored != nullptr && stored->flight && !stored->result)
+        << launch.job << " starts unrecorded, or after its end";
+    EXPECT_FALSE(backend.running.contains(launch.job)) << launch.job << " starts twice";
+  };
+  try {
+    drive(journal.stored, backend, journal, [](const Run&, const Changes&, Time) {});
+  } catch (const MemoryJournal::Crash&) {
+    return false;
+  }
+  EXPECT_THAT(backend.running, testing::IsEmpty()) << "left running";
+  return true;
+}
+
+std::string verdict_of(const Run& run) {
+  const Verdict verdict = judge_run(run);
+  std::string text(name_of(verdict.standing.outcome));
+  for (const auto& [standing, conclusion] : verdict.workflows) {
+    text += fmt::format("\npassed {}; untested {}; failed", join(standing.passed, ","),
+                        join(standing.untested, ","));
+    for (const Finding& finding : conclusion.findings)
+      text += fmt::format(" {}:{}:{}", finding.name, name_of(finding.reason), finding.convicted);
+  }
+  return text;
+}
+
+void expect_passes_have_evidence(const Scenario& scenario, const Run& run) {
+  const Verdict verdict = judge_run(run);
+  EXPECT_TRUE(
+      verdict.standing.outcome != Outcome::kPassed ||
+      std::ranges::all_of(run.workflows, [](const Workflow& one) { return one.conclusion.has_value(); }));
+  for (size_t i = 0; i < run.workflows.size(); ++i) {
+    for (const std::string& node : verdict.workflows[i].standing.passed) {
+      EXPECT_TRUE(std::ranges::any_of(run.workflows[i].jobs,
+                                      [&](const Job& job) {
+                                        return job.passed() && job.result->observation.complete &&
+                                               contains(job.trial.nodes, node);
+                                      }))
+          << node << " passed with no job to show for it";
+      EXPECT_FALSE(scenario.spoilers.contains(node)) << node << " passed with its fault";
+    }
+  }
+}
+
+void expect_blame_has_grounds(const Scenario& scenario, const Run& run) {
+  for (const WorkflowVerdict& workflow : judge_run(run).workflows) {
+    for (const Finding& finding : workflow.conclusion.findings) {
+      EXPECT_FALSE(scenario.faulty.empty()) << finding.name << " is blamed where no hardware is at fault";
+      EXPECT_TRUE(!finding.convicted || scenario.faulty.contains(finding.name))
+          << finding.name << " is sound";
+      for (const std::string& job : finding.jobs)
+        EXPECT_NE(find_job(run, job)->result->outcome, Outcome::kCouldNotTest)
+            << finding.name << " is blamed for " << job;
+    }
+  }
+}
+
+/// Returns the uninterrupted run's outcome.
+Outcome try_seed(uint64_t seed, int64_t& crashes) {
+  const Scenario scenario(seed);
+  SCOPED_TRACE(fmt::format("MUSTER_SEEDS={0}-{0}\n{1}\n{2}\nlaunch failures {3}, lost '{4}'", seed,
+                           scenario.cluster, scenario.manifest, scenario.launch_failures, scenario.doomed));
+  const Run planned = scenario.plan();
+  MemoryJournal whole(planned);
+  carry_on(scenario, whole);
+  expect_passes_have_evidence(scenario, whole.stored);
+  expect_blame_has_grounds(scenario, whole.stored);
+  const std::string verdict = verdict_of(whole.stored);
+  for (int write = 0; write < whole.writes && !testing::Test::HasFailure(); ++write, ++crashes) {
+    SCOPED_TRACE(fmt::format("a crash at write {}", write));
+    MemoryJournal journal(planned);
+    journal.crash_at = write;
+    EXPECT_FALSE(carry_on(scenario, journal));
+    expect_passes_have_evidence(scenario, journal.stored);
+    EXPECT_TRUE(carry_on(scenario, journal));
+    EXPECT_EQ(verdict_of(journal.stored), verdict);
+  }
+  return judge_run(whole.stored).standing.outcome;
+}
+
+TEST(Faults, EveryInvariantHoldsWithACrashAtEveryWrite) {
+  const std::string given = own_environment()["MUSTER_SEEDS"];
+  const auto ends = split(given.empty() ? std::string_view("1-400") : given, '-');
+  std::map<Outcome, int> outcomes;
+  int64_t crashes = 0;
+  for (int64_t seed = parse_int(ends.front()).value();
+       seed <= parse_int(ends.back()).value() && !HasFailure(); ++seed)
+    ++outcomes[try_seed(seed, crashes)];
+  fmt::print("{} passed, {} failed, {} could not test; {} crashes\n", outcomes[Outcome::kPassed],
+             outcomes[Outcome::kFailed], outcomes[Outcome::kCouldNotTest], crashes);
+  if (!given.empty()) return;
+  for (const auto& [outcome, count] : outcomes) EXPECT_GT(count, 40) << name_of(outcome);
+}
+
+}  // namespace
+}  // namespace muster::test

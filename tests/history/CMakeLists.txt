@@ -1,0 +1,1 @@
+muster_test(history SYSTEM RUNS muster)

@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "support/muster.h"
+
+namespace muster::test {
+namespace {
+
+constexpr const char* kSlowGpu = "faults: [{kind: slow-gpu, node: node-011, device: 3, factor: 0.85}]";
+constexpr const char* kSlowFleet =
+    "faults: [{kind: slow-gpu, node: 'node-[001-032]', device: 0, factor: 0.8}]";
+const Strings kAloneAllReduce = {"--category", "communication/nccl-all-reduce", "--test-scale", "intra-node"};
+
+class History : public MusterTest {
+ protected:
+  /// On 32 simulated nodes, with new noise each time.
+  Ended simulate(const std::string& cluster, Strings flags, const std::string& command = "certify") {
+    const std::string file = folder.write(
+        "cluster.yaml",
+        fmt::format("kind: SimulatedCluster\nracks: 4\nnodesPerRack: 8\nseed: {}\n{}\n", ++seed, cluster));
+    flags.insert(flags.begin(), {command, "--backend", "sim", "--inventory", file, "-q", "-o", "json"});
+    return muster(flags);
+  }
+
+  static std::string id_of(const Ended& ended) { return ended.json()["run"]["id"].text(); }
+
+  static Strings with(Strings flags, const Strings& more) {
+    flags.insert(flags.end(), more.begin(), more.end());
+    return flags;
+  }
+
+  static Strings slower_in(const Ended& ended) {
+    Strings parts;
+    const Doc json = ended.json();
+    for (const Doc& one : json["slower"].items())
+      parts.emplace_back(
+          trim(fmt::format("{} {} {}", one["kind"].text(), one["name"].text(), one["device"].text())));
+    return parts;
+  }
+
+  int seed = 0;
+};
+
+TEST_F(History, NamesAGpuThatHasBecomeSlowerThoughEveryRunPassed) {
+  for (int i = 0; i < 4; ++i) ASSERT_EQ(simulate("", {"--category", "compute/gemm"}).status, 0);
+  EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), IsEmpty());
+  // Nor does one slow run excuse the next.
+  for (int i = 0; i < 2; ++i) {
+    ASSERT_EQ(simulate(kSlowGpu, {"--category", "compute/gemm"}).status, 0);
+    EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), ElementsAre("node node-011 gpu3"));
+  }
+  EXPECT_THAT(slower_in(muster({"history", "--tolerance", "25%", "-o", "json"})), IsEmpty());
+  EXPECT_THAT(slower_in(muster({"history", "node-012", "-o", "json"})), IsEmpty());
+
+  const Doc runs = muster({"history", "node-011", "-o", "json"}).json()["runs"];
+  ASSERT_EQ(runs.items().size(), 6);
+  const Doc& figure = runs.items().back()["figures"].items().at(0);
+  EXPECT_EQ(figure["device"].text(), "gpu3");
+  EXPECT_NEAR(figure["value"].number() / figure["fleetMedian"].number(), 0.85, 0.04);
+}
+
+TEST_F(History, AFleetThatSlowsTogetherIsNamedOnceAndNoNodeIs) {
+  simulate("", kAloneAllReduce);
+  simulate(kSlowFleet, kAloneAllReduce);
+  EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), ElementsAre("fleet"));
+  EXPECT_THAT(muster({"history"}).output, HasSubstr("the whole fleet"));
+}
+
+TEST_F(History, ComparesOnlyLikeWithLike) {
+  const std::string large = id_of(simulate("", kAloneAllReduce));
+  simulate("", with(kAloneAllReduce, {"--max-bytes", "1M"}));
+  EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), IsEmpty());
+  EXPECT_THAT(muster({"compare", large}).output, HasSubstr("no figures were measured alike"));
+  simulate("", {"--category", "compute/gemm"});
+  EXPECT_EQ(muster({"compare", large}).status, 3);
+}
+
+TEST_F(History, RepeatOffendersAreThoseSingledOutTwice) {
+  const auto crash = [](const char* nodes) {
+    return fmt::format("faults: [{{kind: crash, node: '{}'}}]", nodes);
+  };
+  simulate(crash("node-[003,020]"), kAloneAllReduce);
+  simulate(crash("node-020"), kAloneAllReduce);
+  // These fail only as members of a group.
+  for (int i = 0; i < 2; ++i)
+    simulate("faults: [{kind: dead-nic, node: node-005}]", {"--nodes-per-job", "8"});
+  const Doc offenders = muster({"history", "-o", "json"}).json()["repeatOffenders"];
+  ASSERT_EQ(offenders.items().size(), 1);
+  EXPECT_EQ(offenders.items()[0]["name"].text(), "node-020");
+  EXPECT_EQ(offenders.items()[0]["runs"].items().size(), 2);
+}
+
+TEST_F(History, PassesOverAJournalThatItCannotRead) {
+  const std::string damaged = id_of(simulate("", kAloneAllReduce));
+  simulate("", kAloneAllReduce);
+  write_file(folder.path("state/runs/" + damaged + "/journal.db"),
+             "not a database, by any stretch of the word");
+  const Ended ended = muster({"history", "-o", "json"});
+  EXPECT_EQ(ended.json()["runs"].items().size(), 1);
+  EXPECT_THAT(ended.errors, HasSubstr(damaged));
+  EXPECT_EQ(muster({"history", "node-999"}).status, 2);
+}
+
+TEST_F(History, CompareSaysWhatFailedAndWhatWasRepaired) {
+  const std::string first = id_of(simulate("faults: [{kind: crash, node: node-003}]", kAloneAllReduce));
+  const std::string second = id_of(simulate("", kAloneAllReduce));
+  const Ended better = muster({"compare", first, second});
+  EXPECT_EQ(better.status, 0);
+  EXPECT_THAT(better.output, testing::ContainsRegex("repaired .* node-003"));
+  const Ended worse = muster({"compare", second, first});
+  EXPECT_EQ(worse.status, 1);
+  EXPECT_THAT(worse.output, testing::ContainsRegex("newly failed .* node-003"));
+  EXPECT_EQ(muster({"compare", second}).status, 2);
+}
+
+TEST_F(History, ABaselineCatchesWhatNoComparisonOfPeersCan) {
+  const Strings held = with(kAloneAllReduce, {"--baseline", id_of(simulate("", kAloneAllReduce))});
+  EXPECT_EQ(simulate(kSlowFleet, kAloneAllReduce).status, 0);
+  EXPECT_EQ(simulate("", held).status, 0);
+  EXPECT_EQ(simulate(kSlowFleet, held).json()["nodes"]["failed"].integer(), 32);
+  EXPECT_EQ(simulate(kSlowFleet, with(held, {"--tolerance", "30%"})).status, 0);
+  EXPECT_THAT(simulate(kSlowGpu, held).named("findings"), ElementsAre("node-011 ValidationFailed"));
+}
+
+TEST_F(History, ABaselineThatCannotApplyIsNoPass) {
+  const std::string pairs = id_of(simulate("", {"--nodes-per-job", "2"}));
+  const Ended other_category = simulate("", {"--category", "compute/gemm", "--baseline", pairs});
+  EXPECT_EQ(other_category.status, 2);
+  EXPECT_THAT(other_category.errors, HasSubstr("has no figure to hold this one to"));
+  const Ended other_size = simulate("", {"--nodes-per-job", "16", "--baseline", pairs});
+  EXPECT_EQ(other_size.status, 3);
+  EXPECT_THAT(other_size.output, HasSubstr("has no busBandwidthGBps from a group of 16 nodes"));
+}
+
+TEST_F(History, OnlyFailedHoldsTheRepairedToTheSameStandard) {
+  const Strings strict = {"--category",       "compute/gemm", "--category",
+                          "diagnostics/host", "--threshold",  "gemmTFLOPs=value >= 0.9 * median"};
+  ASSERT_THAT(simulate(kSlowGpu, strict).named("findings"), ElementsAre("node-011 gpu3 ValidationFailed"));
+  const Ended still = simulate(kSlowGpu, {"--only-failed"});
+  EXPECT_THAT(still.named("findings"), ElementsAre("node-011 gpu3 ValidationFailed"));
+  EXPECT_EQ(still.json()["nodes"]["targeted"].integer(), 3);
+  EXPECT_EQ(still.json()["workflows"].items().size(), 1);
+  EXPECT_THAT(muster({"certify", "--only-failed"}).errors, HasSubstr("was on --backend sim"));
+  EXPECT_EQ(simulate("", {"--only-failed"}).status, 0);
+  EXPECT_THAT(simulate("", {"--only-failed"}).errors, HasSubstr("nothing to test again"));
+}
+
+TEST_F(History, OnlyFailedKeepsTheBaseline) {
+  const std::string good = id_of(simulate("", kAloneAllReduce));
+  ASSERT_EQ(simulate(kSlowGpu, with(kAloneAllReduce, {"--baseline", good})).status, 1);
+  EXPECT_THAT(simulate(kSlowGpu, {"--only-failed"}).named("findings"),
+              ElementsAre("node-011 ValidationFailed"));
+}
+
+TEST_F(History, OnlyFailedCrossesAnUplinkThatFailed) {
+  const std::string lossy = "faults: [{kind: lossy-uplink, switch: leaf-02, factor: 0.6}]";
+  ASSERT_THAT(simulate(lossy, {}, "diagnose").named("findings"), ElementsAre("leaf-02 Slow"));
+  const Ended again = simulate(lossy, {"--only-failed"});
+  EXPECT_THAT(again.named("findings"), ElementsAre("leaf-02 Slow"));
+  EXPECT_LT(again.json()["nodes"]["targeted"].integer(), 32);
+}
+
+TEST_F(History, PriorsSharpenASuspicionAndConvictNobodyByThemselves) {
+  const std::string slow_nic = "faults: [{kind: slow-nic, node: node-011, factor: 0.5}]";
+  const auto suspects = [&](const Strings& flags) {
+    Strings names = simulate(slow_nic, with({"--max-rounds", "1", "--confidence", "0.7"}, flags), "diagnose")
+                        .named("untested");
+    std::erase_if(names, [](const std::string& name) { return !name.ends_with("Inconclusive"); });
+    return names;
+  };
+  ASSERT_THAT(simulate(slow_nic, {}, "diagnose").named("findings"), ElementsAre("node-011 Slow"));
+  // One round shows a slow pair, and only the past says which of the two it is.
+  EXPECT_EQ(suspects({}).size(), 2);
+  EXPECT_THAT(suspects({"--priors"}), ElementsAre("node-011 Inconclusive"));
+  EXPECT_EQ(simulate("", {"--priors"}, "diagnose").status, 0);
+  EXPECT_THAT(simulate("faults: [{kind: slow-nic, node: node-012, factor: 0.5}]", {"--priors"}, "diagnose")
+                  .named("findings"),
+              ElementsAre("node-012 Slow"));
+}
+
+}  // namespace
+}  // namespace muster::test

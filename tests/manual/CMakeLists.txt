@@ -1,0 +1,1 @@
+muster_test(manual SYSTEM RUNS muster)

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "support/muster.h"
+
+namespace muster::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+Strings manual_pages() {
+  Strings pages = {"README.md"};
+  for (const auto& entry : fs::directory_iterator(source_path("docs"))) {
+    if (entry.path().extension() == ".md") pages.push_back("docs" / entry.path().filename());
+  }
+  std::ranges::sort(pages);
+  return pages;
+}
+
+Strings blocks_in(const std::string& page, const std::string& language) {
+  const std::string text = read_file(source_path(page));
+  const std::string opening = "\n```" + language + "\n";
+  Strings blocks;
+  for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at + 1)) {
+    const size_t start = at + opening.size();
+    blocks.push_back(text.substr(start, text.find("\n```", start) - start));
+  }
+  return blocks;
+}
+
+/// The commands of a page run in order, in a folder with the files that the manual speaks of. Every program
+/// that would reach a cluster is a stand-in that fails, so those commands get as far as "could not test".
+class Manual : public MusterTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    fs::create_directory(folder.path("bin"));
+    fs::create_directory_symlink(source_path("examples"), folder.path("examples"));
+    for (const char* name : {"ssh", "sinfo", "scontrol", "squeue", "salloc", "srun", "mpirun"})
+      folder.script(std::string("bin/") + name, "echo 'there is no cluster here' >&2; exit 255");
+    folder.script("bin/ibnetdiscover", "cat fabric.txt");
+    folder.script("bin/nvidia-smi", "cat slurm-1234.out");
+    env["PATH"] = fmt::format("{}:{}:{}", folder.path("bin"), build_path(""), own_environment()["PATH"]);
+    env["KUBECONFIG"] = folder.write(
+        "kubeconfig", R"({current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
+        clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}],
+        users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: "false"}}}]})");
+    for (const auto& entry : fs::directory_iterator(source_path("tests/manual/files")))
+      fs::copy(entry.path(), folder.path());
+    // The runs that the examples of history refer to.
+    for (const char* id : {"20261201-080000", "20261225-040312"}) {
+      const Ended ended =
+          certify({"--backend", "sim", "--inventory", source_path("examples/sim-hgx.yaml"), "-q"});
+      fs::rename(folder.path("state/runs/" + ended.json()["run"]["id"].text()),
+                 folder.path("state/runs/") + id);
+    }
+  }
+
+  /// The status of the last muster in it.
+  void expect_accepted(const std::string& line) {
+    const std::string script =
+        "cd \"$0\"; muster() { timeout -k 5 20 muster \"$@\"; echo $? >status; }\n"
+        "muster-probe() { command muster-probe \"$@\"; echo $? >status; }\n" +
+        line;
+    fs::remove(folder.path("status"));
+    const ProcessResult result =
+        run_process({.words = {"bash", "-c", script, folder.path()}, .env = env}, 2min);
+    const std::string status(trim(read_file(folder.path("status"))));
+    const auto says = [&](const std::string& word) { return contains(line, word); };
+    const bool elsewhere = std::ranges::any_of(
+        Strings{"--backend ssh", "--backend slurm", "--backend kubernetes", "--backend command", "--to ",
+                "--fabric", "muster setup", "muster conformance", "muster-probe"},
+        says);
+    // Or it is one that keeps trying.
+    const Strings allowed = elsewhere ? Strings{"0", "3", "124"} : Strings{"0", "1"};
+    EXPECT_THAT(allowed, Contains(status)) << line << "\n" << result.errors;
+  }
+};
+
+TEST_P(Manual, ItsCommandsAreAccepted) {
+  for (const std::string& block : blocks_in(GetParam(), "sh")) {
+    for (const std::string_view line : split(block, '\n')) {
+      if (line.starts_with("muster ") || line.starts_with("muster-probe ") || contains(line, "| muster "))
+        expect_accepted(std::string(line));
+    }
+  }
+  for (const std::string& block : blocks_in(GetParam(), "yaml")) {
+    if (contains(block, "kind: Certification") || contains(block, "kind: WorkloadRun"))
+      EXPECT_EQ(muster({"render", "-"}, block).status, 0) << block;
+    if (contains(block, "kind: SimulatedCluster"))
+      EXPECT_EQ(muster({"diagnose", "--backend", "sim", "--inventory", "-"}, block).status, 1) << block;
+  }
+  const std::string text = read_file(source_path(GetParam()));
+  for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
+    const std::string target = text.substr(at + 2, text.find_first_of("#)", at) - at - 2);
+    const fs::path beside = fs::path(source_path(GetParam())).parent_path();
+    EXPECT_TRUE(contains(target, "://") || fs::exists(beside / target)) << "it links to " << target;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Pages, Manual, testing::ValuesIn(manual_pages()), [](const auto& page) {
+  std::string name = fs::path(page.param).stem();
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+}  // namespace
+}  // namespace muster::test
