@@ -87,6 +87,8 @@ conformance::Record make_gang_check(const Arguments& arguments) {
 
 int run_gang_check(const Arguments& arguments) {
   conformance::Record record = make_gang_check(arguments);
+  if (read_check_pace(arguments).submissions == 1)
+    record.warnings.emplace_back("with --repeat 1, a scheduler that stops after its refusal still passes");
   int status = exit_status_of(conformance::ruling_of(record).outcome);
   std::string evidence;
   try {

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "kube/object.h"
+#include "place/pod_needs.h"
 
 namespace muster::conformance {
 namespace {
@@ -18,6 +21,20 @@ Doc affinity_to(const Strings& nodes) {
     terms.push(Doc::object({{"matchFields", Doc::array({field})}}));
   }
   return affinity;
+}
+
+/// Admission may have added conditions to each term, which only narrows it.
+bool is_kept_to(const Strings& nodes, const Doc& affinity) {
+  const auto names_ours = [&](const Doc& field) {
+    return field["operator"].text() == "In" &&
+           std::ranges::all_of(field["values"].items(),
+                               [&](const Doc& name) { return contains(nodes, name.text()); });
+  };
+  const Doc& terms =
+      affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  return !terms.items().empty() && std::ranges::all_of(terms.items(), [&](const Doc& term) {
+    return std::ranges::any_of(term["matchFields"].items(), names_ours);
+  });
 }
 
 std::string reason_and_message(const Doc& state) {
@@ -68,6 +85,16 @@ std::vector<Doc> members_from(const Gang& gang, const Doc& pod_template) {
     pod.add("spec", pod_template["spec"]);
   }
   return pods;
+}
+
+std::string alteration_of(const Doc& pod, const Gang& gang) {
+  placement::Amounts asked = placement::read_pod_needs(member_template(gang)["spec"]).requests;
+  placement::Amounts stored = placement::read_pod_needs(pod["spec"]).requests;
+  for (const char* resource : {"cpu", "memory"}) {
+    if (stored[resource] < asked[resource]) return fmt::format("its request for {} was lowered", resource);
+  }
+  const bool freed = !gang.nodes.empty() && !is_kept_to(gang.nodes, pod["spec"]["affinity"]);
+  return freed ? "its node affinity was dropped or widened" : "";
 }
 
 bool has_started(const Doc& pod) {

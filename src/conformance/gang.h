@@ -41,6 +41,9 @@ Doc member_template(const Gang& gang);
 /// The pods NAME-0, NAME-1 and so on.
 std::vector<Doc> members_from(const Gang& gang, const Doc& pod_template);
 
+/// How a stored member differs from the template in what keeps its gang from fitting. Empty if it does not.
+std::string alteration_of(const Doc& pod, const Gang& gang);
+
 /// It has a node, or has run.
 bool has_started(const Doc& pod);
 Member describe_member(const Doc& pod);

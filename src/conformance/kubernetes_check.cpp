@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "conformance/hold.h"
 #include "conformance/phases.h"
 #include "conformance/sandbox.h"
 #include "doc/parse.h"
@@ -50,9 +51,11 @@ class KubernetesGangCheck {
     describe_gangs();
     facts.add("schedulerName", gang_.scheduler_name);
     if (scheduler_.group) facts.add("groupApi", gang_.group_version);
+    require_permissions(client_, scheduler_, gang_, check_.home);
+    if (scheduler_.adapter->name == "kueue")
+      gang_.queue = choose_cluster_queue(client_, gang_.group_version, check_.home, check_.queue);
     if (!gang_.queue.empty()) facts.add("queue", gang_.queue);
     facts.add("image", gang_.image);
-    require_permissions(client_, scheduler_, gang_);
     vacancies_ = find_vacancies(client_, check_.target, gang_);
     facts.add("schedulableNodes", vacancies_.nodes.size());
     facts.add("namespace", sandbox_.name());
@@ -80,11 +83,8 @@ class KubernetesGangCheck {
              .queue_label = check_.queue_label,
              .subgroups = check_.subgroups && adapter.name == "kai"};
     gang_.tolerations.push(Doc::object({{"key", kGpuResource}, {"operator", "Exists"}}));
-    if (adapter.name == "kueue") {
-      gang_.queue = choose_cluster_queue(client_, gang_.group_version, check_.home, check_.queue);
-    } else if (adapter.usual_queue.empty() && !std::exchange(gang_.queue, "").empty()) {
+    if (adapter.name != "kueue" && adapter.usual_queue.empty() && !std::exchange(gang_.queue, "").empty())
       recorder_.warn(fmt::format("the queue has no effect: {} has none", adapter.name));
-    }
     if (check_.subgroups && !gang_.subgroups) recorder_.warn("subgroups have no effect: only kai has them");
   }
 
@@ -117,8 +117,7 @@ class KubernetesGangCheck {
     gang.member = sizing.member;
     gang.fit = sizing.fit;
     gang.nodes = node_names(sizing.nodes);
-    std::string first;
-    for (int number = 1; number <= check_.pace.submissions; ++number) {
+    return hold_each(check_.pace, recorder_, [&](int number) {
       gang.name = fmt::format("negative-{}", number);
       recorder_.say(fmt::format("holding {} for {}: {} members of {} CPU and {}, of which {} fit on {}",
                                 gang.name, format_duration(check_.pace.hold(number)), gang.size,
@@ -129,9 +128,8 @@ class KubernetesGangCheck {
       if (!recorder_.record().findings.empty()) return seen;
       if (number < check_.pace.submissions) submission.withdraw();
       recorder_.say(gang.name + " was refused");
-      if (number == 1) first = std::move(seen);
-    }
-    return first;
+      return seen;
+    });
   }
 
   const KubernetesCheck& check_;

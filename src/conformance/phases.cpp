@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/hold.h"
 #include "kube/object.h"
 
 namespace muster::conformance {
@@ -47,6 +48,19 @@ std::string accuse_members(const std::vector<Member>& started, const std::string
 
 void require_whole(const Submission& submission) {
   if (!submission.lost().empty()) throw CouldNotTest(submission.lost() + " was deleted by somebody else");
+}
+
+/// The scheduler is not to blame for binding a gang that was made to fit.
+void require_unaltered(const Submission& submission) {
+  for (const Doc& pod : submission.pods()) {
+    if (const std::string change = alteration_of(pod, submission.gang()); !change.empty()) {
+      throw CouldNotTest(
+          fmt::format("a member was bound, but the pod {} is not as it was submitted: {}; exempt the check's "
+                      "namespace from "
+                      "mutating admission",
+                      kube::key_of(pod).name, change));
+    }
+  }
 }
 
 /// What keeps the gang from its end, in the cluster's words.
@@ -120,9 +134,7 @@ std::string see_it_refused(Submission& submission, Duration hold, Recorder& reco
   return recorded(submission, recorder, [&]() -> std::string {
     const Gang& gang = submission.gang();
     const Time submitted = current_time();
-    const auto end = [&] {
-      return submitted + (submission.answer().refused ? hold : std::max(hold, kRefusalPatience));
-    };
+    const auto end = [&] { return end_of_hold(submitted, hold, submission.answer().refused); };
     try {
       while (started_members(submission).empty() && submission.lost().empty() && current_time() < end())
         submission.follow(end());
@@ -130,8 +142,10 @@ std::string see_it_refused(Submission& submission, Duration hold, Recorder& reco
     } catch (const CouldNotTest&) {
       if (started_members(submission).empty()) throw;
     }
-    if (const std::vector<Member> started = started_members(submission); !started.empty())
+    if (const std::vector<Member> started = started_members(submission); !started.empty()) {
+      require_unaltered(submission);
       return accuse_members(started, fmt::format("though its gang of {} cannot fit", gang.size), recorder);
+    }
     require_whole(submission);
     const Answer& answer = submission.answer();
     const double held = to_seconds(current_time() - submitted);

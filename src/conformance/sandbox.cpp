@@ -84,7 +84,21 @@ void Sandbox::create(const kube::Client& client, const KubernetesCheck& check, R
 }
 
 std::string Sandbox::remove(const kube::Client& client, Recorder& recorder) {
-  if (line_) write_all(line_.get(), "\n");
+  // The janitor stays to the end, since this process may yet be killed.
+  const auto dismiss = [this] {
+    if (line_) write_all(line_.get(), "\n");
+  };
+  try {
+    std::string done = delete_and_wait(client, recorder);
+    dismiss();
+    return done;
+  } catch (const CouldNotTest&) {
+    dismiss();
+    throw;
+  }
+}
+
+std::string Sandbox::delete_and_wait(const kube::Client& client, Recorder& recorder) const {
   if (!attempted_) return "nothing had been created";
   const Leash leash(kCleanUpPatience);
   const kube::Client patient = client.with_patience(kCleanUpPatience).until(leash.token());

@@ -24,6 +24,8 @@ class Sandbox {
   std::string remove(const kube::Client& client, Recorder& recorder);
 
  private:
+  std::string delete_and_wait(const kube::Client& client, Recorder& recorder) const;
+
   std::string name_;
   bool attempted_ = false;
   std::optional<Process> janitor_;

@@ -10,6 +10,7 @@
 #include "base/hostlist.h"
 #include "base/poller.h"
 #include "base/shell_words.h"
+#include "conformance/hold.h"
 #include "doc/yaml_writer.h"
 #include "slurm/allocation.h"
 
@@ -117,19 +118,16 @@ class SlurmGangCheck {
     recorder_.attach({"Sizing", "sinfo --partition=" + partition_, to_yaml(sizing)});
     if (nodes_.size() == 1)
       recorder_.warn("there is only one node, so Slurm's refusal alone decides the negative phase");
-    std::string first;
-    for (int number = 1; number <= pace_.submissions; ++number) {
+    return hold_each(pace_, recorder_, [&](int number) {
       slurm::Allocation& job =
           submit(fmt::format("negative-{}", number), nodes_.size(), kPollInterval, {"--exclusive"});
       recorder_.say(fmt::format("holding job {} for {}: it asks for all {}, while job {} has {}", job.id(),
                                 format_duration(pace_.hold(number)), count_of(nodes_.size(), "node"),
                                 holder.id(), held.nodes[0]));
       std::string seen = see_it_pend(job, holder, pace_.hold(number), end);
-      if (!recorder_.record().findings.empty()) return seen;
-      release(job);
-      if (number == 1) first = std::move(seen);
-    }
-    return first;
+      if (recorder_.record().findings.empty()) release(job);
+      return seen;
+    });
   }
 
   std::string see_it_pend(slurm::Allocation& job, const slurm::Allocation& holder, Duration hold,
@@ -138,10 +136,7 @@ class SlurmGangCheck {
     slurm::JobInfo seen = look_at(job);
     // Slurm may show no reason for a while, between two looks at a job.
     std::string reason = seen.reason;
-    const auto end = [&] {
-      return std::max(submitted + hold,
-                      reason == "Resources" ? Time() : std::min(limit, submitted + kRefusalPatience));
-    };
+    const auto end = [&] { return end_of_hold(submitted, hold, reason == "Resources", limit); };
     // salloc is told of a grant at once, so none falls between two looks.
     for (bool granted = false; !granted && seen.pending() && seen.nodes.empty() && current_time() < end();) {
       granted = job.await_nodes(std::min(end(), current_time() + kPollInterval));

@@ -148,6 +148,9 @@ void Submission::record(Recorder& recorder) const {
                      : group_["status"].is_null() ? "it had no status\n"
                                                   : to_yaml(group_["status"])});
   }
+  if (scheduler_.adapter->caveat != nullptr && !group_.is_null()) {
+    if (const std::string caveat = scheduler_.adapter->caveat(group_); !caveat.empty()) recorder.warn(caveat);
+  }
   for (const auto& [name, pod] : pods_) recorder.add_member(describe_member(pod));
 }
 

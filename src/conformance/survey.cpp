@@ -20,8 +20,12 @@ std::optional<kube::Kind> served_group(const kube::Client& client, const Schedul
   return {};
 }
 
+kube::Kind cluster_queues(const std::string& version) {
+  return {version, "ClusterQueue", "clusterqueues", false};
+}
+
 bool is_allowed(const kube::Client& client, const std::string& verb, const kube::Kind& kind,
-                const std::string& space) {
+                const kube::Key& key) {
   static const kube::Kind reviews{"authorization.k8s.io/v1", "SelfSubjectAccessReview",
                                   "selfsubjectaccessreviews", false};
   const size_t slash = kind.api_version.find('/');
@@ -30,7 +34,8 @@ bool is_allowed(const kube::Client& client, const std::string& verb, const kube:
       Doc::object({{"verb", verb},
                    {"group", slash == std::string::npos ? "" : kind.api_version.substr(0, slash)},
                    {"resource", kind.plural},
-                   {"namespace", space}});
+                   {"namespace", key.space},
+                   {"name", key.name}});
   return client.create(reviews, review)["status"]["allowed"].boolean();
 }
 
@@ -78,8 +83,7 @@ ServedScheduler choose_scheduler(const kube::Client& client, const std::string& 
 std::string choose_cluster_queue(const kube::Client& client, const std::string& version,
                                  const std::string& home, const std::string& queue) {
   Strings names;
-  for (const Doc& found : client.list({version, "ClusterQueue", "clusterqueues", false}))
-    names.push_back(kube::key_of(found).name);
+  for (const Doc& found : client.list(cluster_queues(version))) names.push_back(kube::key_of(found).name);
   if (names.empty()) throw CouldNotTest("Kueue has no ClusterQueue");
   if (queue.empty() && names.size() == 1) return names[0];
   if (queue.empty())
@@ -91,13 +95,14 @@ std::string choose_cluster_queue(const kube::Client& client, const std::string& 
       fmt::format("the queue is missing: Kueue has no ClusterQueue '{}'; {}", queue, suggest(queue, names)));
 }
 
-void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang) {
+void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang,
+                         const std::string& home) {
   std::set<std::string> asked;
   Strings missing;
   const auto need = [&](const Strings& verbs, const kube::Kind& kind, const std::string& space) {
     Strings denied;
     for (const std::string& verb : verbs) {
-      if (asked.insert(verb + " " + kind.plural).second && !is_allowed(client, verb, kind, space))
+      if (asked.insert(verb + " " + kind.plural).second && !is_allowed(client, verb, kind, {space, ""}))
         denied.push_back(verb);
     }
     if (!denied.empty()) missing.push_back(fmt::format("{} {}", join(denied, ", "), kind.plural));
@@ -109,6 +114,11 @@ void require_permissions(const kube::Client& client, const ServedScheduler& sche
   need({"watch", "deletecollection"}, kube::kPods, gang.space);
   if (scheduler.group) need({"list", "watch"}, *scheduler.group, gang.space);
   if (!gang.pull_secrets.empty()) need({"create"}, kube::kSecrets, gang.space);
+  for (const std::string& secret : gang.pull_secrets) {
+    if (!is_allowed(client, "get", kube::kSecrets, {home, secret}))
+      missing.push_back(fmt::format("get the secret {}/{}", home, secret));
+  }
+  if (scheduler.adapter->name == "kueue") need({"list"}, cluster_queues(gang.group_version), "");
   for (const Doc& object : scheduler.adapter->objects(gang)) {
     const kube::Kind kind = kind_of(object);
     need(kind.name == "Pod" ? Strings{"create"} : Strings{"create", "delete"}, kind, gang.space);

@@ -20,8 +20,10 @@ ServedScheduler choose_scheduler(const kube::Client& client, const std::string& 
 std::string choose_cluster_queue(const kube::Client& client, const std::string& version,
                                  const std::string& home, const std::string& queue);
 
-/// Names every right that is missing to submit `gang` and to clear up after it.
-void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang);
+/// Names every right that is missing to submit `gang` and to clear up after it. `home` holds its pull
+/// secrets.
+void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang,
+                         const std::string& home);
 
 struct Vacancies {
   /// Those of the target that can take a member of `gang`. Never empty.

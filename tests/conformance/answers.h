@@ -92,6 +92,8 @@ inline const std::vector<SchedulerAnswer>& scheduler_answers() {
        "another size"},
       {"kai-limit", "kai",
        kai_says("OverLimit", "default-queue quota has reached the allowable limit of CPU cores."), "quota"},
+      {"kai-over-quota", "kai",
+       kai_says("NonPreemptibleOverQuota", "Non-preemptible workload is over quota."), "quota's refusal"},
       {"kai-no-queue", "kai", kai_says("QueueDoesNotExist", "Queue 'default-queue' does not exist"),
        "queue is missing"},
       {"kai-stale", "kai", kai_says(errors, kai_gang, "True", last_year), "stale"},
@@ -120,6 +122,9 @@ inline const std::vector<SchedulerAnswer>& scheduler_answers() {
 
       {"kueue", "kueue", kueue_says("TopologyPlacementFailed", topology)},
       {"kueue-earlier-release", "kueue", kueue_says("Pending", topology)},
+      {"kueue-no-room", "kueue",
+       kueue_says("TopologyPlacementFailed",
+                  flavors + R"(topology \"racks\" doesn't allow to fit any of {n} pod(s))")},
       {"kueue-quota", "kueue",
        kueue_says("ExceedsMaxQuota", flavors + "insufficient quota for cpu in flavor default"), "quota"},
       {"kueue-unused-quota", "kueue",
@@ -129,6 +134,9 @@ inline const std::vector<SchedulerAnswer>& scheduler_answers() {
        "Inadmissible"},
 
       {"coscheduling", "coscheduling", pod_says(full + "PodGroup {group}" + rejected)},
+      {"coscheduling-gap", "coscheduling", pod_says("0/6 nodes are available: resource gap: map[cpu:2]")},
+      {"coscheduling-backoff", "coscheduling",
+       pod_says("podGroup {group} failed recently. PodGroup {group}" + rejected), "did not try"},
       {"coscheduling-no-plugin", "coscheduling", pod_says(full), "as a whole"},
       {"coscheduling-other-group", "coscheduling", pod_says(full + "PodGroup {group}0" + rejected),
        "as a whole"},

@@ -129,5 +129,18 @@ TEST(Schedulers, AreFoundByTheNamesThatPodsGiveThem) {
   EXPECT_THAT(refusal([] { find_scheduler("vulcano"); }), HasSubstr("did you mean 'volcano'"));
 }
 
+TEST(Members, OneThatAdmissionHasMadeEasierToPlaceIsToldApart) {
+  Gang gang = gang_of_seven();
+  gang.nodes = {"n1", "n2"};
+  const auto alteration = [&](const std::string& word, const std::string& by) {
+    return alteration_of(parse_json(replaced(to_json(member_template(gang)), word, by), "a pod"), gang);
+  };
+  EXPECT_EQ(alteration("100m", "0.1"), "");
+  EXPECT_EQ(alteration("128Mi", "1Gi"), "");
+  EXPECT_EQ(alteration("100m", "50m"), "its request for cpu was lowered");
+  EXPECT_THAT(alteration("affinity", "x"), HasSubstr("affinity"));
+  EXPECT_THAT(alteration("n2", "n3"), HasSubstr("affinity"));
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -82,6 +82,12 @@ Answer read_kai(const Gang& gang, const Sighting& seen) {
   return answer;
 }
 
+std::string kai_caveat(const Doc& group) {
+  if (group["spec"].has("preemptionDelay")) return "";
+  return "this release of KAI drops preemptionDelay, so it may reclaim resources from other queues for the "
+         "check's gangs";
+}
+
 }  // namespace
 
 Scheduler kai() {
@@ -91,7 +97,8 @@ Scheduler kai() {
           .group_kind = "PodGroup",
           .group_versions = {"scheduling.run.ai/v2alpha2"},
           .objects = kai_objects,
-          .read = read_kai};
+          .read = read_kai,
+          .caveat = kai_caveat};
 }
 
 }  // namespace muster::conformance

@@ -28,7 +28,7 @@ struct Answer {
   bool hopeless = false;
 };
 
-/// How one scheduler is asked for a gang, and how its answer is read. Both functions are pure.
+/// How one scheduler is asked for a gang, and how its answer is read. Its functions are pure.
 struct Scheduler {
   std::string name;
   /// What its pods' schedulerName is unless the site has chosen another.
@@ -46,6 +46,8 @@ struct Scheduler {
   /// What to create, in order.
   std::vector<Doc> (*objects)(const Gang& gang) = nullptr;
   Answer (*read)(const Gang& gang, const Sighting& seen) = nullptr;
+  /// Optional: a warning about the group as the server has stored it, or nothing.
+  std::string (*caveat)(const Doc& group) = nullptr;
 };
 
 // Each is defined in the file of its name.

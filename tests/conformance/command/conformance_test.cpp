@@ -40,6 +40,12 @@ TEST_F(ConformanceCommand, WithoutSlurmItCouldNotTestAndStillLeavesEvidence) {
               HasSubstr("| positive | NOT RUN |"));
 }
 
+TEST_F(ConformanceCommand, OneSubmissionIsWarnedOf) {
+  env["PATH"] = folder.path();
+  EXPECT_THAT(muster({"conformance", "gang", "--backend", "slurm", "--repeat", "1"}).output,
+              HasSubstr("with --repeat 1, a scheduler that stops"));
+}
+
 TEST_F(ConformanceCommand, TheCategoryIsNoPassOnABackendWithoutAScheduler) {
   const Ended ended = certify({"--category", "scheduling/gang", "--nodes", "2"});
   ASSERT_EQ(ended.status, 3) << ended.output << ended.errors;

@@ -1,3 +1,6 @@
+#include <atomic>
+#include <csignal>
+
 #include "base/files.h"
 #include "doc/fields.h"
 #include "gang_lab.h"
@@ -23,15 +26,20 @@ kube::HttpResponse with_native_api(const kube::Client& client, const kube::HttpR
 
 class PlayedGangs : public GangLab {
  protected:
+  /// A kubeconfig that leads to it.
+  std::string through(const kube::HttpServer& proxy) {
+    return folder.write("proxy",
+                        fmt::format("clusters: [{{name: c, cluster: {{server: 'http://127.0.0.1:{}'}}}}]\n"
+                                    "contexts: [{{name: c, context: {{cluster: c}}}}]\ncurrent-context: c\n",
+                                    proxy.port()));
+  }
+
   /// Runs them all at once.
   std::vector<Ended> play(const std::vector<Scenario>& scenarios) {
     const PlayedScheduler scheduler(client(), scenarios);
     const kube::HttpServer newer(
         "127.0.0.1:0", [&](const auto& asked) { return with_native_api(client(), asked); }, {}, 32);
-    write_file(folder.path("newer"),
-               fmt::format("clusters: [{{name: c, cluster: {{server: 'http://127.0.0.1:{}'}}}}]\n"
-                           "contexts: [{{name: c, context: {{cluster: c}}}}]\ncurrent-context: c\n",
-                           newer.port()));
+    const std::string newer_config = through(newer);
     std::vector<std::future<Ended>> checks;
     for (const Scenario& scenario : scenarios) {
       const SchedulerAnswer& answer = scenario.answer;
@@ -40,7 +48,7 @@ class PlayedGangs : public GangLab {
                        "--scheduler-name",  kPlayed,
                        "--namespace-label", std::string(kPlayed) + "=" + answer.name};
       if (answer.subgroups) flags.emplace_back("--subgroups");
-      if (answer.scheduler == "native") flags.push_back("--kubeconfig=" + folder.path("newer"));
+      if (answer.scheduler == "native") flags.push_back("--kubeconfig=" + newer_config);
       checks.push_back(check(flags));
     }
     std::vector<Ended> results;
@@ -55,6 +63,10 @@ class PlayedGangs : public GangLab {
       if (answer.discount.empty() == count) scenarios.push_back({answer});
     }
     return scenarios;
+  }
+
+  static SchedulerAnswer answer_named(const std::string& name) {
+    return *std::ranges::find(scheduler_answers(), name, &SchedulerAnswer::name);
   }
 
   /// KAI, which writes the refusal that it should.
@@ -127,6 +139,68 @@ TEST_F(PlayedGangs, EachSchedulersRefusalPassesUnlessThePodsBelieIt) {
     EXPECT_EQ(results[i].named("findings"), expected[i].first);
     EXPECT_THAT(results[i].json()["summary"].text(), HasSubstr(expected[i].second));
   }
+}
+
+TEST_F(PlayedGangs, CoschedulingMayOverwriteItsRefusalAndKaiMayDropTheDelay) {
+  const std::vector<Ended> results = play(
+      {{.answer = answer_named("coscheduling"), .afterwards = answer_named("coscheduling-backoff")},
+       refusing("older", [](const kube::Client& api, const std::string& gang, const std::vector<Doc>& pods) {
+         api.patch({"scheduling.run.ai/v2alpha2", "PodGroup", "podgroups"},
+                   {kube::key_of(pods[0]).space, gang},
+                   parse_json(R"({"spec": {"preemptionDelay": null}})", "a patch"));
+       })});
+  for (const Ended& ended : results) EXPECT_EQ(ended.status, 0) << ended.errors;
+  EXPECT_THAT(to_json(results[1].json()["warnings"]), HasSubstr("drops preemptionDelay"));
+}
+
+TEST_F(PlayedGangs, NoSchedulerIsAccusedOfBindingPodsThatAdmissionHasAltered) {
+  const PlayedScheduler scheduler(
+      client(),
+      {refusing("altered", [](const kube::Client& api, const std::string&, const std::vector<Doc>& pods) {
+        PlayedScheduler::bind(api, pods[0]);
+      })});
+  const kube::HttpServer mutating(
+      "127.0.0.1:0",
+      [&](kube::HttpRequest asked) {
+        asked.body = replaced(asked.body, R"("affinity")", R"("dropped")");
+        return with_native_api(client(), asked);
+      },
+      {}, 8);
+  const Ended ended = check({"--scheduler", "kai", "--scheduler-name", kPlayed, "--namespace-label",
+                             std::string(kPlayed) + "=altered", "--kubeconfig", through(mutating)})
+                          .get();
+  EXPECT_EQ(ended.status, 3) << ended.errors;
+  EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("its node affinity was dropped"));
+}
+
+TEST_F(PlayedGangs, AKillDuringTheCleanUpLeavesNothing) {
+  std::atomic<pid_t> victim = 0;
+  const kube::HttpServer proxy(
+      "127.0.0.1:0",
+      [&](const kube::HttpRequest& asked) -> kube::HttpResponse {
+        const pid_t pid = asked.method == "DELETE" ? victim.exchange(0) : 0;
+        if (pid == 0) return with_native_api(client(), asked);
+        kill(pid, SIGKILL);
+        return {503, ""};
+      },
+      {}, 8);
+  const pid_t pid = start(
+      gang_words({"--scheduler", "default", "--scheduler-name", "absent", "--kubeconfig", through(proxy)}));
+  const std::string sandbox = kube::key_of(await_members("positive").at(0)).space;
+  victim = pid;
+  kill(pid, SIGINT);
+  finish();
+  EXPECT_EQ(victim, 0);
+  EXPECT_TRUE(eventually([&] { return is_cleared(sandbox); }));
+}
+
+TEST_F(PlayedGangs, TheRightsToSecretsAndQueuesAreAskedForFirst) {
+  const PlayedScheduler scheduler(client(), {});
+  const Ended ended =
+      check({"--scheduler", "kueue", "--image-pull-secret", "key", "--kubeconfig", acting_as("nobody")})
+          .get();
+  EXPECT_THAT(ended.json()["summary"].text(),
+              HasSubstr("get the secret " + space + "/key; list clusterqueues"));
 }
 
 TEST_F(PlayedGangs, TheKaiExamplesCommandPassesWithTheRightsThatItGrants) {

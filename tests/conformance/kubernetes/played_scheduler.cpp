@@ -27,6 +27,13 @@ const kube::Kind kClusterQueues{"kueue.x-k8s.io/v1beta2", "ClusterQueue", "clust
 
 Doc yaml(const std::string& text) { return parse_yaml(text, "a test's object").at(0); }
 
+/// Empty if there is none for this kind.
+std::string real_definition(const kube::Kind& kind) {
+  const std::string folder = own_environment()["MUSTER_REAL_CRDS"];
+  const std::string path = fmt::format("{}/{}_{}.yaml", folder, split(kind.api_version, '/')[0], kind.plural);
+  return folder.empty() || !std::filesystem::exists(path) ? "" : read_text_file(path);
+}
+
 std::string group_named_by(const Doc& pod, const std::string& scheduler) {
   const Doc& metadata = pod["metadata"];
   if (scheduler == "kai") return metadata["annotations"]["pod-group-name"].text();
@@ -52,6 +59,9 @@ PlayedScheduler::PlayedScheduler(kube::Client client, const std::vector<Scenario
   for (const Scenario& scenario : scenarios) scenarios_[scenario.answer.name] = scenario;
   std::vector<kube::Kind> kinds = {kLocalQueues, kClusterQueues};
   for (const auto& [name, kind] : kGroupKinds) kinds.push_back(kind);
+  if (!own_environment()["MUSTER_REAL_CRDS"].empty() &&
+      std::ranges::all_of(kinds, [](const kube::Kind& kind) { return real_definition(kind).empty(); }))
+    throw std::runtime_error("MUSTER_REAL_CRDS names no folder with a scheduler's GROUP_PLURAL.yaml");
   for (const kube::Kind& kind : kinds) install(kind);
   for (const kube::Kind& kind : kinds)
     EXPECT_TRUE(eventually([&] { return client_.discover(kind.api_version, kind.name).has_value(); }))
@@ -82,8 +92,7 @@ PlayedScheduler::~PlayedScheduler() {
 
 void PlayedScheduler::install(const kube::Kind& kind) {
   const auto parts = split(kind.api_version, '/');
-  const std::string real =
-      fmt::format("{}/{}_{}.yaml", own_environment()["MUSTER_REAL_CRDS"], parts[0], kind.plural);
+  const std::string real = real_definition(kind);
   const std::string own =
       fmt::format(R"(
 apiVersion: apiextensions.k8s.io/v1
@@ -97,7 +106,7 @@ spec:
   - {{name: {1}, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}
 )",
                   parts[0], parts[1], kind.plural, kind.name, kind.namespaced ? "Namespaced" : "Cluster");
-  const Doc definition = yaml(std::filesystem::exists(real) ? read_text_file(real) : own);
+  const Doc definition = yaml(real.empty() ? own : real);
   definitions_.push_back(kube::key_of(client_.apply(kube::kDefinitions, definition)).name);
 }
 
@@ -172,6 +181,9 @@ void PlayedScheduler::play(const std::string& space, const Scenario& scenario) {
     const Doc status = scenario.answer.status_for(space, name, size);
     if (scheduler == "coscheduling") {
       write_status(kube::kPods, kube::key_of(pods.back()), status);
+      if (scenario.afterwards)
+        write_status(kube::kPods, kube::key_of(pods.back()),
+                     scenario.afterwards->status_for(space, name, size));
     } else {
       write_status(kind, {space, name}, status);
     }

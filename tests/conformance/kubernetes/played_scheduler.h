@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <thread>
 
@@ -23,6 +24,8 @@ struct Scenario {
       meddle;
   /// It binds only one member of the gang that fits.
   bool leaves_one = false;
+  /// For coscheduling: what it writes over its answer.
+  std::optional<SchedulerAnswer> afterwards;
 };
 
 /// Stands in for the schedulers that the lab does not have, and for their pods' kubelets. It takes up a gang
@@ -31,6 +34,7 @@ struct Scenario {
 class PlayedScheduler {
  public:
   /// Installs their CRDs: those in the folder $MUSTER_REAL_CRDS if it has them, else ones that take anything.
+  /// Throws if that is set, and has none of them.
   PlayedScheduler(kube::Client client, const std::vector<Scenario>& scenarios);
   ~PlayedScheduler();
 
