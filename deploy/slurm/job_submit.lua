@@ -3,7 +3,6 @@
 -- slurmctld holds its locks while this runs, so it starts no program and opens no connection: it reads the file that
 -- `muster admit --table` writes. No nodes are chosen yet; admit-prolog checks those.
 
-local WORD = "one-clique"
 local MOST_NAMES = 10000
 
 local function read_file(path)
@@ -129,8 +128,6 @@ function slurm_job_submit(job, partitions, _)
     if (settings.MUSTER_ONE_CLIQUE_PARTITIONS or "") == "" or not in_listed_partition(job, partitions) then
       return slurm.SUCCESS
     end
-    -- That is what the prolog goes by.
-    job.comment = job.comment and job.comment .. " " .. WORD or WORD
   end
   local text = read_file(settings.MUSTER_CLIQUE_TABLE or "")
   if text and text:find("^muster%-cliques 1\n") then
@@ -149,6 +146,7 @@ function slurm_job_submit(job, partitions, _)
   return slurm.SUCCESS
 end
 
+-- admit-prolog judges a job as it is when it starts.
 function slurm_job_modify()
   return slurm.SUCCESS
 end

@@ -42,17 +42,27 @@ int print_admission(const fabric::Admission& admission, const Arguments& argumen
   return admission.admitted ? kExitPassed : kExitFailed;
 }
 
+fabric::RefusedJob chosen_job(const Arguments& arguments) {
+  return {slurm::Client(std::chrono::seconds(10)), arguments.value("--job")};
+}
+
+/// The verdict stands whether or not the job hears of it.
+void tell_job(const Arguments& arguments, const std::string& why) {
+  try {
+    if (arguments.has("--job")) chosen_job(arguments).tell(why);
+  } catch (const std::runtime_error& error) {
+    print_notice("warning: the job was not told why: ", error.what());
+  }
+}
+
 int admit_allocation(fabric::Client& client, const Arguments& arguments) {
   const Strings nodes = expand_hostlist(arguments.value("--nodes"));
   if (nodes.empty()) throw InvalidInput("--nodes names no node");
-  const auto job = [&] {
-    return fabric::RefusedJob(slurm::Client(std::chrono::seconds(10)), arguments.value("--job"));
-  };
   const bool rerouting = arguments.has("--reroute");
   fabric::Admission admission;
   try {
     if (rerouting) {
-      fabric::RefusedJob refused = job();
+      fabric::RefusedJob refused = chosen_job(arguments);
       if (!refused.await_requeue()) return print_admission({.message = "the job has ended"}, arguments);
       return print_admission({true, refused.reroute(cliques_in(client.snapshot(), arguments), nodes)},
                              arguments);
@@ -62,11 +72,11 @@ int admit_allocation(fabric::Client& client, const Arguments& arguments) {
     // Nobody sees what a hook prints.
     const char* what = rerouting ? "its nodes were not in one NVLink clique, and it cannot be re-routed"
                                  : "its NVLink clique cannot be checked";
-    if (arguments.has("--job")) job().tell(fmt::format("{}: {}", what, error.what()));
+    tell_job(arguments, fmt::format("{}: {}", what, error.what()));
     throw;
   }
   const int status = print_admission(admission, arguments);
-  if (!admission.admitted && arguments.has("--job")) job().tell("refused, since " + admission.message);
+  if (!admission.admitted) tell_job(arguments, "refused, since " + admission.message);
   return status;
 }
 

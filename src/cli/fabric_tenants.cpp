@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
 #include "doc/fields.h"
+#include "fabric/model/members.h"
 #include "fabric/model/tenancy.h"
 
 namespace muster {
@@ -24,15 +27,29 @@ std::vector<fabric::Tenancy> read_tenant_file(const FabricCall& call) {
   return tenancies;
 }
 
+void require_members_read(const fabric::Snapshot& snapshot, const std::vector<fabric::Tenancy>& tenancies) {
+  for (const fabric::Tenancy& tenancy : tenancies) {
+    for (const fabric::Tenant& tenant : tenancy.tenants) {
+      for (const fabric::Member& member : fabric::parse_members(tenant.members)) {
+        const auto lone = std::ranges::find(snapshot.lone_hosts, member.host, &fabric::LoneHost::name);
+        if (lone != snapshot.lone_hosts.end())
+          throw CouldNotTest(fmt::format("{}: {}", lone->name, lone->problem));
+      }
+    }
+  }
+}
+
 /// Lists how the domains differ from what is declared. `done` is what has just been applied, if anything.
 int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const DeclaredLayouts& layouts,
                  const Strings& done = {}) {
   Doc drift = Doc::array();
   Strings lines = done;
   size_t gpus = 0;
+  bool observed = false;
   for (const auto& [position, layout] : layouts) {
     const fabric::Domain& domain = snapshot.domains[position];
     gpus += domain.gpus.size();
+    observed |= domain.is_observed();
     for (const fabric::Gpu& gpu : domain.gpus) {
       if (gpu.health == fabric::Health::kUnknown)
         throw CouldNotTest(fmt::format("{}: {}", gpu.host, gpu.problem));
@@ -47,6 +64,11 @@ int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const
     }
   }
   const bool matches = drift.items().empty();
+  if (matches && observed && !snapshot.lone_hosts.empty()) {
+    const fabric::LoneHost& lone = snapshot.lone_hosts[0];
+    throw CouldNotTest(fmt::format("no GPU that was read has drifted, but {} may be in the domain too: {}",
+                                   lone.name, lone.problem));
+  }
   if (matches)
     lines.push_back(fmt::format("no drift: all {} report the declared clique", count_of(gpus, "GPU")));
   std::string text;
@@ -65,7 +87,9 @@ int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const
 int diff_fabric_tenants(const FabricCall& call) {
   const std::vector<fabric::Tenancy> tenancies =
       call.words.empty() ? std::vector<fabric::Tenancy>() : read_tenant_file(call);
-  const fabric::Snapshot snapshot = call.connect().snapshot(call.domain());
+  // A host that was never read is in no one domain's snapshot.
+  const fabric::Snapshot snapshot = call.connect().snapshot(tenancies.empty() ? call.domain() : "");
+  require_members_read(snapshot, tenancies);
   if (!tenancies.empty()) return report_drift(call, snapshot, fabric::plan_tenancies(snapshot, tenancies));
   DeclaredLayouts layouts;
   for (size_t i = 0; i < snapshot.domains.size(); ++i) {

@@ -15,9 +15,11 @@ topology::Graph graph_of_fabric(const fabric::Snapshot& snapshot) {
   std::vector<topology::Gpu> gpus;
   for (const fabric::Domain& domain : snapshot.domains) {
     for (const fabric::Gpu& gpu : domain.gpus) {
+      // It is not in the clique that it still reports.
+      const int clique = gpu.reset_pending ? 0 : gpu.clique;
       gpus.push_back({.node = gpu.host,
                       .device = fmt::format("gpu{}", gpu.index),
-                      .clique = topology::clique_name(domain.uuid, gpu.clique),
+                      .clique = topology::clique_name(domain.uuid, clique),
                       .fabric = gpu.is_faulty()                          ? "unhealthy"
                                 : gpu.health == fabric::Health::kHealthy ? "healthy"
                                                                          : "unknown",
@@ -57,17 +59,18 @@ Sources Feed::read() {
 }
 
 bool Feed::wait_for_change(Duration patience) {
+  Poller poller;
+  poller.wake_by(current_time() + patience);
   if (revision_) {
     try {
       if (!controller_->wait_for_change(*revision_, patience)) return files_have_settled();
     } catch (const CouldNotTest&) {
-      // The next reading says why.
+      // The next reading says why. If that works, this must not become a busy loop.
+      poller.wait();
     }
     revision_.reset();
     return true;
   }
-  Poller poller;
-  poller.wake_by(current_time() + patience);
   poller.wait();
   return files_have_settled();
 }

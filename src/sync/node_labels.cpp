@@ -22,6 +22,14 @@ void keep_only_labels(Doc& node) {
   node = Doc::object({{"metadata", metadata}});
 }
 
+/// As many as a label's value holds.
+Doc gpus_label(const Strings& gpus) {
+  constexpr size_t kLongestValue = 63;
+  std::string value = join(gpus, ".");
+  if (value.size() > kLongestValue) value.resize(std::min(value.rfind('.', kLongestValue), kLongestValue));
+  return value.empty() ? Doc() : Doc(value);
+}
+
 class LabelFollower final : public Scheduler {
  public:
   explicit LabelFollower(const kube::Client& client)
@@ -87,15 +95,18 @@ class LabelFollower final : public Scheduler {
 
 std::map<std::string, Doc> wanted_labels(const topology::Graph& graph) {
   const std::set<std::string> unread = topology::unread_nodes(graph);
-  std::map<std::string, bool> degraded;
+  std::map<std::string, Strings> degraded;
   for (const topology::Gpu& gpu : graph.gpus) {
-    if (gpu.fabric != "unknown" || !gpu.problem.empty()) degraded[gpu.node] |= !gpu.problem.empty();
+    if (gpu.fabric != "unknown") degraded.try_emplace(gpu.node);
+    if (!gpu.problem.empty()) degraded[gpu.node].push_back(gpu.device);
   }
   std::map<std::string, Doc> wanted;
   for (const Node& node : graph.cluster.nodes()) {
     Doc& labels = wanted[node.name] = Doc::object();
-    if (degraded.contains(node.name))
-      labels.set(kFabricHealthLabel, degraded[node.name] ? Doc("degraded") : Doc());
+    if (degraded.contains(node.name)) {
+      labels.set(kFabricHealthLabel, degraded[node.name].empty() ? Doc() : Doc("degraded"));
+      labels.set(topology::kDegradedGpusLabel, gpus_label(degraded[node.name]));
+    }
     if (degraded.contains(node.name) && !unread.contains(node.name)) {
       labels.set(kCliqueLabel, {});
       labels.set(kDomainLabel, {});

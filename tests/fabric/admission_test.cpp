@@ -1,4 +1,6 @@
 #include "fabric/admit/slurm_job.h"
+#include "fabric/feed/health.h"
+#include "fabric/model/reading.h"
 #include "racks.h"
 
 namespace muster::fabric {
@@ -32,6 +34,37 @@ TEST(Admission, ANodeMustBeWhollyInItsClique) {
   EXPECT_TRUE(judge("n3", false).admitted);
   EXPECT_THAT(judge("n3", true).message, HasSubstr("n3 has a degraded GPU: gpu0"));
   EXPECT_THAT(judge("n4", false).message, HasSubstr("n4 has a GPU that is cut off"));
+}
+
+TEST(Admission, AGpuThatWaitsForAResetIsNotInTheCliqueThatItReports) {
+  Snapshot fabric = racks("nvl8", "n[1-2]");
+  fabric.domains[0].clique_needs_reset = true;
+  edit(fabric, Verb::kRemove, "default", {"n2"});
+  edit(fabric, Verb::kCreate, "tray2", {"n2"}, 7);
+  const CliqueMap map = map_cliques(hosts_of(fabric), false);
+  EXPECT_THAT(admit_nodes(map, {"n1", "n2"}).message, HasSubstr("n2 has a GPU that has changed partition"));
+  EXPECT_FALSE(admit_demand(map, {.gpus = 8}).admitted);
+  const Conclusion conclusion = FabricEvidence(fabric).recheck({"n1", "n2"});
+  ASSERT_EQ(conclusion.untested.size(), 1U);
+  EXPECT_THAT(conclusion.untested[0].message, HasSubstr("wait for a reset"));
+}
+
+TEST(Admission, AHostThatWasNeverReadIsNoGroundForARefusal) {
+  Snapshot fabric = racks("nvl8", "n[1-4]");
+  fabric.lone_hosts = {{"n5", kNotReadYet}};
+  const CliqueMap starting = map_cliques(hosts_of(fabric), false);
+  EXPECT_THROW(admit_nodes(starting, {"n1", "n5"}), CouldNotTest);
+  EXPECT_THROW(admit_demand(starting, {.gpus = 9}), CouldNotTest);
+  EXPECT_THROW(clique_table(starting), CouldNotTest);
+  EXPECT_TRUE(admit_demand(starting, {.gpus = 8}).admitted);
+  EXPECT_FALSE(admit_nodes(starting, {"n1", "n3", "n5"}).admitted);
+
+  // A dead host must not hold the table up for ever.
+  fabric.lone_hosts = {{"n5", "no route"}};
+  const CliqueMap settled = map_cliques(hosts_of(fabric), false);
+  EXPECT_THROW(admit_nodes(settled, {"n1", "n5"}), CouldNotTest);
+  EXPECT_FALSE(admit_demand(settled, {.gpus = 9}).admitted);
+  EXPECT_THAT(clique_table(settled), HasSubstr("outside n5 has not been read: no route"));
 }
 
 TEST(Admission, ReadsEachOfSlurmsWaysToAskForGpus) {

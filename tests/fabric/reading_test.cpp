@@ -51,6 +51,15 @@ Snapshot observed(const std::map<std::string, std::string>& outputs) {
 
 Host observed_host(const std::string& text) { return hosts_of(observed({{"n1", text}})).at(0); }
 
+/// The host after each of these outputs in turn.
+Host host_after(const Strings& outputs) {
+  HostReading reading;
+  for (const std::string& text : outputs) reading = read_host("n1", text, reading);
+  Snapshot snapshot;
+  set_observed(snapshot, {{"n1", reading}});
+  return hosts_of(snapshot).at(0);
+}
+
 TEST(Observed, CliquesBecomePartitionsThatCannotBeChanged) {
   Snapshot fabric = observed({{"n10", smi_xml({{}, {}})}, {"n9", smi_xml({{.clique = 2}})}});
   ASSERT_EQ(fabric.domains.size(), 1U);
@@ -119,6 +128,51 @@ TEST(Observed, AHostThatCannotBeReadKeepsItsCliqueAndDoesNotPass) {
   EXPECT_THAT(conclusion.findings, IsEmpty());
   ASSERT_EQ(conclusion.untested.size(), 2U);
   EXPECT_THAT(conclusion.untested[0].message, HasSubstr("cannot be read: no answer"));
+}
+
+TEST(Observed, AZeroUuidOnAGb200IsAFaultWithoutAStateColumnToo) {
+  const auto query = [](const char* model, const char* uuid, int clique) {
+    return observed_host(
+        fmt::format("name, fabric.clusterUuid, fabric.cliqueId\n{}, {}, {}\n", model, uuid, clique));
+  };
+  EXPECT_EQ(query("NVIDIA GB200", kZeroUuid, 0).faults(), "gpu0: it has joined no NVLink domain");
+  EXPECT_EQ(query("NVIDIA GB200", kRackUuid, 7).faults(), "");
+  EXPECT_EQ(query("NVIDIA H100", kZeroUuid, 0).faults(), "");
+}
+
+TEST(Observed, AGpuThatVanishesIsMissedUntilItOrAnotherIsBack) {
+  const auto listing = [](const Strings& uuids) {
+    std::string text = "index, uuid, fabric.clusterUuid, fabric.cliqueId\n";
+    for (size_t i = 0; i < uuids.size(); ++i)
+      text += fmt::format("{}, GPU-{}, {}, 7\n", i, uuids[i], kRackUuid);
+    return text;
+  };
+  const std::string whole = listing({"0", "b", "c"}) + listed_links(0, {});
+  const std::string renumbered = listing({"0", "c"}) + listed_links(0, {});
+  const Host host = host_after({whole, renumbered, renumbered});
+  EXPECT_EQ(host.faults(), "gpu1: the driver no longer lists it");
+  EXPECT_EQ(host.gpus.at(1).uuid + " " + host.gpus.at(2).uuid, "GPU-b GPU-c");
+  EXPECT_EQ(host_after({whole, renumbered, listing({"0", "new", "c"})}).faults(), "");
+  EXPECT_EQ(host_after({smi_xml({{}, {}}), smi_xml({{}})}).faults(), "gpu1: the driver no longer lists it");
+  EXPECT_THAT(test::refusal([&] { host_after({whole, listing({"0"})}); }), HasSubstr("cut off"));
+}
+
+TEST(Observed, LinksOrADomainThatAreNoLongerShownAreNoPass) {
+  const std::string bare = smi_xml({{}, {}});
+  const auto with_links = [&](size_t count) {
+    const Strings states(count, "53.125 GB/s");
+    return bare + listed_links(0, states) + listed_links(1, states) + listed_links(0, {"Data Tx: 2 KiB"});
+  };
+  EXPECT_EQ(host_after({with_links(3), with_links(2), with_links(2)}).faults(),
+            "gpu0: 1 of 3 NVLinks is down (link 2); gpu1: 1 of 3 NVLinks is down (link 2)");
+  const Host unlisted = host_after({with_links(3), bare, bare});
+  EXPECT_EQ(unlisted.unread, "it no longer lists all the NVLinks of gpu[0-1]");
+  EXPECT_EQ(unlisted.faults(), "");
+  // A virtual machine may never list any.
+  for (const Host& host : {host_after({with_links(3), bare, with_links(3)}), host_after({bare, bare})})
+    EXPECT_EQ(host.unread + host.faults(), "");
+  EXPECT_EQ(host_after({smi_xml({{}}), smi_xml({{.model = "", .uuid = kZeroUuid, .clique = 0}})}).faults(),
+            "gpu0: it has left its NVLink domain");
 }
 
 }  // namespace

@@ -17,6 +17,12 @@ TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
                              .clique = 7,
                              .health = Health::kDegraded,
                              .problem = "a link is down"},
+                            {.host = "degraded",
+                             .index = 2,
+                             .clique = 7,
+                             .health = Health::kNoNvlink,
+                             .problem = "all are"},
+                            {.host = "moved", .clique = 7, .reset_pending = true, .health = Health::kHealthy},
                             {.host = "silent", .clique = 7},
                             {.host = "split", .clique = 7, .health = Health::kHealthy},
                             {.host = "split", .index = 1, .clique = 1, .health = Health::kHealthy}}},
@@ -29,11 +35,14 @@ TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
       {{"nvidia.com/gpu.clique", uuid + ".7"}, {"accelerator.topograph.run/domain", uuid + ".7"}});
   EXPECT_EQ(wanted.at("silent"), in_clique);
   in_clique.set(kFabricHealthLabel, "degraded");
+  in_clique.set("muster.dev/fabric-gpus", "gpu0.gpu2");
   EXPECT_EQ(wanted.at("degraded"), in_clique);
   EXPECT_EQ(wanted.at("never-read"), Doc::object());
-  const Doc removed = Doc::object(
-      {{"nvidia.com/gpu.clique", {}}, {"accelerator.topograph.run/domain", {}}, {kFabricHealthLabel, {}}});
-  for (const char* node : {"split", "zero", "plain"})
+  const Doc removed = Doc::object({{"nvidia.com/gpu.clique", {}},
+                                   {"accelerator.topograph.run/domain", {}},
+                                   {kFabricHealthLabel, {}},
+                                   {"muster.dev/fabric-gpus", {}}});
+  for (const char* node : {"split", "moved", "zero", "plain"})
     EXPECT_EQ(wanted.at(node), removed) << node << to_json(wanted.at(node));
 }
 

@@ -6,9 +6,12 @@
 #include <map>
 
 #include "base/hostlist.h"
+#include "measure/node/gpu_snapshot.h"
 
 namespace muster::topology {
 namespace {
+
+constexpr size_t kUuidLength = 36;
 
 /// By node, then by one of the GPU's fields, the GPUs' names.
 using GpusByValue = std::map<std::string, std::map<std::string, Strings>>;
@@ -25,17 +28,18 @@ GpusByValue gpus_by_clique(const Graph& graph) {
 }  // namespace
 
 std::string clique_name(std::string_view cluster_uuid, int64_t clique_id) {
-  if (clique_id <= 0 || cluster_uuid.find_first_not_of("0-") == std::string_view::npos) return "";
+  if (clique_id <= 0 || is_zero_uuid(cluster_uuid)) return "";
   return fmt::format("{}.{}", to_lower(cluster_uuid), clique_id);
 }
 
 bool is_clique_name(std::string_view name) {
-  constexpr size_t kUuidLength = 36;
   return name.find_first_not_of("0123456789abcdefABCDEF-") == kUuidLength && name[kUuidLength] == '.' &&
          parse_int(name.substr(kUuidLength + 1)) >= 0;
 }
 
-bool has_zero_uuid(std::string_view name) { return name.starts_with("00000000-0000-0000-0000-000000000000"); }
+bool has_zero_uuid(std::string_view name) {
+  return name.size() >= kUuidLength && is_zero_uuid(name.substr(0, kUuidLength));
+}
 
 void derive_cliques(Graph& graph) {
   for (const auto& [name, cliques] : gpus_by_clique(graph)) {

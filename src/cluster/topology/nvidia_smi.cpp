@@ -42,14 +42,9 @@ Gpu gpu_of(const GpuState& state, const std::string& host, size_t position) {
     if (!state.lost.empty()) gpu.problem = "the driver cannot reach it: " + state.lost;
     return gpu;
   }
-  // A query may ask for the UUID and the clique alone.
-  if ((fabric.state.empty() || fabric.state == "Completed") &&
-      (fabric.status.empty() || fabric.status == "Success"))
-    gpu.clique = clique_name(fabric.cluster_uuid, fabric.clique_id.value_or(0));
-  GpuState judged = state;
-  if (fabric.state.empty() && !gpu.clique.empty()) judged.fabric.state = "Completed";
-  gpu.fabric = name_of(fabric_health(judged));
-  gpu.problem = join(fabric_problems(judged), "; ");
+  if (fabric.has_joined()) gpu.clique = clique_name(fabric.cluster_uuid, fabric.clique_id.value_or(0));
+  gpu.fabric = name_of(fabric_health(state));
+  gpu.problem = join(fabric_problems(state), "; ");
   return gpu;
 }
 

@@ -58,6 +58,8 @@ Controller::Controller(std::vector<Description> descriptions, const Strings& obs
                        const std::string& folder, Missing missing, Log log)
     : log_(std::move(log)), store_(folder), verdicts_(store_.verdicts()) {
   Restored restored = restore_domains(std::move(descriptions), store_.domains(), missing);
+  for (const std::string& name : restored.set_aside)
+    log_(fmt::format("the stored domain {} is no longer described; it is kept, and not served", name));
   Snapshot first{.revision = store_.revision(), .domains = std::move(restored.domains)};
   const std::set<std::string> observed(observed_hosts.begin(), observed_hosts.end());
   for (const std::string& host : observed) first.lone_hosts.push_back({host, kNotReadYet});

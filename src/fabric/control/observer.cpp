@@ -90,17 +90,15 @@ void Observer::read_hosts(const std::stop_token& stop) {
     queue_.pop_front();
     wake_.wait_for(lock, stop, due - current_time(), [] { return false; });
     if (stop.stop_requested()) return;
+    HostReading reading = readings_[host];
     lock.unlock();
-    HostReading reading;
     try {
-      reading = read_host(host, source_(host));
+      reading = read_host(host, source_(host), reading);
     } catch (const std::exception& error) {
       reading.problem = printable(error.what());
     }
     lock.lock();
-    HostReading& kept = readings_[host];
-    if (reading.problem.empty()) kept.gpus = std::move(reading.gpus);
-    kept.problem = std::move(reading.problem);
+    readings_[host] = std::move(reading);
     has_news_ = true;
     queue_.emplace_back(current_time() + interval_, host);
   }

@@ -90,7 +90,10 @@ Restored restore_domains(std::vector<Description> descriptions, const std::vecto
     auto heir = owners.find(old.uuid);
     for (auto gpu = old.gpus.begin(); heir == owners.end() && gpu != old.gpus.end(); ++gpu)
       heir = owners.find(gpu->host);
-    if (heir == owners.end()) continue;
+    if (heir == owners.end()) {
+      restored.set_aside.push_back(old.name);
+      continue;
+    }
     restored.superseded.push_back(old.uuid);
     if (taken.insert(heir->second).second) {
       restore_domain(descriptions[heir->second], old, missing);

@@ -53,6 +53,8 @@ struct Restored {
   std::vector<Domain> domains;
   /// The UUIDs of the stored domains that these succeed. The others have nothing to do with them.
   Strings superseded;
+  /// The names of the stored domains of which no host is described. They stay stored.
+  Strings set_aside;
 };
 
 /// A stored domain belongs to the described one that has its hosts or its UUID, whatever that is called now.

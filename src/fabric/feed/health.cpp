@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "cluster/labels.h"
+#include "cluster/topology/cliques.h"
 
 namespace muster::fabric {
 namespace {
@@ -14,6 +15,7 @@ std::string obstacle_of(const Host& host) {
   if (!host.unread.empty()) return "its NVLink fabric cannot be read: " + host.unread;
   if (const std::string faults = host.faults(); !faults.empty())
     return "its NVLink fabric is degraded: " + faults;
+  if (host.awaits_reset()) return "it has GPUs that have changed NVLink partition, and wait for a reset";
   const bool unassigned = std::ranges::any_of(host.gpus, [](const Gpu& gpu) { return gpu.clique == 0; });
   return unassigned && !host.alone ? "it has GPUs in no NVLink partition" : "";
 }
@@ -53,6 +55,7 @@ void FabricEvidence::prepare(Cluster& cluster) const {
     node->clique = host.clique;
     // Labels may be out of date.
     node->labels.erase(kFabricHealthLabel);
+    node->labels.erase(topology::kDegradedGpusLabel);
     node->labels.erase(kCliqueLabel);
     if (!host.clique.empty()) node->labels[kCliqueLabel] = host.clique;
   }

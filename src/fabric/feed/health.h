@@ -9,7 +9,7 @@
 namespace muster::fabric {
 
 /// What a partition controller's state means for a run. A degraded GPU fails its node. A node in no
-/// partition, or whose fabric cannot be read, is not tested.
+/// partition, between two, or whose fabric cannot be read, is not tested.
 class FabricEvidence {
  public:
   explicit FabricEvidence(const Snapshot& snapshot);

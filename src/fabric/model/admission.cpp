@@ -7,7 +7,9 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
 #include "base/hostlist.h"
+#include "fabric/model/reading.h"
 
 namespace muster::fabric {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 std::string why_outside(const Host& host, bool healthy_only) {
   const auto cut_off = [](const Gpu& gpu) { return gpu.health == Health::kNoNvlink; };
   if (host.gpus.empty()) return "has not been read: " + host.unread;
+  if (host.awaits_reset()) return "has a GPU that has changed partition, and waits for a reset";
   if (!host.disagreement.empty()) return "has GPUs in different cliques: " + host.disagreement;
   if (std::ranges::any_of(host.gpus, cut_off)) return "has a GPU that is cut off: " + host.faults();
   if (host.clique.empty() && !host.alone) return "is in no partition";
@@ -27,12 +30,22 @@ std::string size_words(size_t nodes, int gpus) {
   return fmt::format("{} on {}", count_of(gpus, "GPU"), count_of(nodes, "node"));
 }
 
+void require_all_tried(const CliqueMap& map) {
+  Strings waiting;
+  for (const LoneHost& host : map.unread) {
+    if (host.problem == kNotReadYet) waiting.push_back(host.name);
+  }
+  if (!waiting.empty())
+    throw CouldNotTest("the partition controller has yet to read " + compress_hostlist(waiting));
+}
+
 }  // namespace
 
 CliqueMap map_cliques(const std::vector<Host>& hosts, bool healthy_only) {
   CliqueMap map;
   std::map<std::string, size_t> positions;
   for (const Host& host : hosts) {
+    if (host.gpus.empty()) map.unread.push_back({host.name, host.unread});
     if (std::string why = why_outside(host, healthy_only); !why.empty()) {
       map.outside.emplace_back(host.name, std::move(why));
       continue;
@@ -59,6 +72,9 @@ CliqueMap restrict_to(const CliqueMap& map, const Strings& allowed) {
   for (const auto& host : map.outside) {
     if (names.contains(host.first)) smaller.outside.push_back(host);
   }
+  for (const LoneHost& host : map.unread) {
+    if (names.contains(host.name)) smaller.unread.push_back(host);
+  }
   std::ranges::stable_sort(smaller.cliques, std::greater(), &Clique::gpus);
   return smaller;
 }
@@ -74,6 +90,7 @@ Admission admit_demand(const CliqueMap& map, Demand demand) {
     admission.message = fmt::format("{} can hold it", count_of(admission.cliques.size(), "clique"));
     return admission;
   }
+  require_all_tried(map);
   const std::string wanted = demand.gpus == 0    ? count_of(demand.nodes, "node")
                              : demand.nodes <= 1 ? count_of(demand.gpus, "GPU")
                                                  : size_words(demand.nodes, demand.gpus);
@@ -110,6 +127,10 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes) {
   }
   if (used.cliques.size() == 1 && used.outside.empty() && unknown.empty())
     return {true, reasons[0], used.cliques};
+  if (!used.unread.empty() && used.unread.size() == used.outside.size() && used.cliques.size() <= 1 &&
+      unknown.empty())
+    throw CouldNotTest(
+        fmt::format("the clique of {} is not known: {}", used.unread[0].name, used.unread[0].problem));
   if (!unknown.empty()) {
     reasons.insert(reasons.begin(), "the partition controller does not know " +
                                         compress_hostlist({unknown.begin(), unknown.end()}));
@@ -122,6 +143,7 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes) {
 }
 
 std::string clique_table(const CliqueMap& map) {
+  require_all_tried(map);
   std::string text = "muster-cliques 1\n";
   for (const Clique& clique : map.cliques) {
     text += fmt::format("clique {} {} {} {} {} \n", clique.name, clique.hosts.size(), clique.gpus,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cluster/topology/cliques.h"
 #include "fabric/model/members.h"
 
 namespace muster::fabric {
@@ -21,8 +22,7 @@ struct Belonging {
 void settle_clique(Host& host, const std::map<Belonging, std::vector<Gpu>>& parts) {
   const Belonging& first = parts.begin()->first;
   if (parts.size() == 1) {
-    if (!first.uuid.empty() && first.clique != 0)
-      host.clique = fmt::format("{}.{}", first.uuid, first.clique);
+    host.clique = topology::clique_name(first.uuid, first.clique);
     return;
   }
   const bool one_domain = first.uuid == parts.rbegin()->first.uuid;
@@ -45,6 +45,8 @@ std::string Host::faults() const {
   }
   return join(words, "; ");
 }
+
+bool Host::awaits_reset() const { return std::ranges::any_of(gpus, &Gpu::reset_pending); }
 
 std::vector<Host> hosts_of(const Snapshot& snapshot) {
   std::map<std::string, std::map<Belonging, std::vector<Gpu>>> parts_by_host;

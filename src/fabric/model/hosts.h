@@ -22,6 +22,8 @@ struct Host {
 
   /// Such as "gpu2: 1 of 18 NVLinks is down (link 5)". Empty if no GPU is degraded or cut off.
   std::string faults() const;
+  /// A GPU has been moved, and still reports the clique that it has left.
+  bool awaits_reset() const;
 };
 
 /// In natural order.

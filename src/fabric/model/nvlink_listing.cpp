@@ -57,7 +57,7 @@ bool NvlinkListing::read(std::string_view line) {
   return true;
 }
 
-void NvlinkListing::describe(Gpu& gpu) const {
+void NvlinkListing::describe(Gpu& gpu, int known_links) const {
   const auto found = std::ranges::find_if(entries_, [&](const auto& listed) {
     return gpu.uuid.empty() || listed.second.uuid.empty() ? listed.first == gpu.index
                                                           : listed.second.uuid == gpu.uuid;
@@ -68,7 +68,7 @@ void NvlinkListing::describe(Gpu& gpu) const {
   gpu.received_bytes = total_of(entry.received);
   if (entry.up.empty() && !entry.all_down) return;
 
-  int links = 0;
+  int links = known_links;
   for (const auto& [index, other] : entries_) {
     if (!other.up.empty()) links = std::max(links, other.up.rbegin()->first + 1);
   }

@@ -15,8 +15,10 @@ class NvlinkListing {
   /// False if the line is no part of either.
   bool read(std::string_view line);
   /// Sets the links and byte counters of the GPU, found by its UUID or else its index, as far as they were
-  /// listed. A link that is left out, and that another GPU of the host lists, is down.
-  void describe(Gpu& gpu) const;
+  /// listed. A link that is left out, and that another GPU of the host lists or that is among the
+  /// `known_links` of earlier listings, is down.
+  void describe(Gpu& gpu, int known_links) const;
+  bool empty() const { return entries_.empty(); }
 
  private:
   struct Entry {

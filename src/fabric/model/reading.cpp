@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "fabric/model/description.h"
+#include "fabric/model/losses.h"
 #include "fabric/model/nvlink_listing.h"
 #include "fabric/model/wiring.h"
 #include "measure/lines/line_splitter.h"
@@ -45,12 +46,7 @@ GpuSnapshot read_smi(std::string_view text, NvlinkListing& listing) {
 
 /// Empty for a GPU that has joined none.
 std::string joined_domain(const FabricState& fabric) {
-  // A query may leave out the state and the status.
-  const bool joined = (fabric.state.empty() || fabric.state == "Completed") &&
-                      (fabric.status.empty() || fabric.status == "Success") &&
-                      fabric.cluster_uuid.find_first_not_of("0-") != std::string::npos;
-  return joined && fabric.clique_id && fabric.clique_id <= INT_MAX ? printable(to_lower(fabric.cluster_uuid))
-                                                                   : "";
+  return fabric.has_joined() && fabric.clique_id <= INT_MAX ? printable(to_lower(fabric.cluster_uuid)) : "";
 }
 
 void judge_gpu(Gpu& gpu, GpuState state, bool in_domain) {
@@ -88,14 +84,17 @@ void finish_domain(Domain& domain) {
 
 }  // namespace
 
-HostReading read_host(const std::string& host, std::string_view text) {
+HostReading read_host(const std::string& host, std::string_view text, const HostReading& before) {
   NvlinkListing listing;
   const GpuSnapshot snapshot = read_smi(text, listing);
   // A GPU that has dropped out still belongs to the domain of its neighbours.
   std::string home;
   for (const GpuState& state : snapshot.gpus) home = std::max(home, joined_domain(state.fabric));
 
-  HostReading reading;
+  int known_links = 0;
+  for (const auto& [index, links] : before.most_links) known_links = std::max(known_links, links);
+
+  HostReading reading{.has_joined = before.has_joined || !home.empty()};
   for (size_t i = 0; i < snapshot.gpus.size(); ++i) {
     const GpuState& state = snapshot.gpus[i];
     const auto numbered = state.device.starts_with("gpu") ? parse_int(state.device.substr(3)) : std::nullopt;
@@ -103,14 +102,19 @@ HostReading read_host(const std::string& host, std::string_view text) {
     const std::string domain = joined_domain(state.fabric);
     Gpu gpu{.uid = gpu_uid(host, index), .uuid = printable(state.uuid), .host = host, .index = index};
     gpu.partition = gpu.clique = domain.empty() ? kNoPartition : static_cast<int>(*state.fabric.clique_id);
-    listing.describe(gpu);
-    judge_gpu(gpu, state, !home.empty());
-    if (domain.empty() && !home.empty() && gpu.health == Health::kHealthy) {
+    listing.describe(gpu, known_links);
+    judge_gpu(gpu, state, reading.has_joined);
+    if (domain.empty() && reading.has_joined && gpu.health == Health::kHealthy) {
       gpu.health = Health::kNoNvlink;
-      gpu.problem = "it has joined no NVLink domain, unlike other GPUs of its host";
+      gpu.problem = home.empty() ? "it has left its NVLink domain"
+                                 : "it has joined no NVLink domain, unlike other GPUs of its host";
     }
     reading.gpus[domain.empty() ? home : domain].push_back(std::move(gpu));
   }
+  // A bare table does not show where it ends.
+  if (restore_vanished_gpus(reading, before) && !snapshot.attached_gpus && listing.empty())
+    throw InvalidInput("the output is cut off, or lacks a GPU that it had before");
+  notice_unlisted_links(reading, before);
   for (auto& [uuid, gpus] : reading.gpus) std::ranges::sort(gpus, {}, &Gpu::index);
   return reading;
 }

@@ -4,6 +4,8 @@
 #include <grpcpp/grpcpp.h>
 #include <muster/fabric/v1/controller.grpc.pb.h>
 
+#include <thread>
+
 #include "base/error.h"
 #include "fabric/control/access.h"
 #include "fabric/rpc/messages.h"
@@ -152,9 +154,13 @@ bool Client::wait_for_change(uint64_t revision, Duration patience) {
   if (changed) return true;
   const bool time_is_up = status.error_code() == grpc::DEADLINE_EXCEEDED ||
                           std::chrono::system_clock::now() >= context.deadline();
-  if (!time_is_up) connection_->fail(status, false);
+  if (status.error_code() == grpc::RESOURCE_EXHAUSTED) {
+    std::this_thread::sleep_until(context.deadline());
+  } else if (!time_is_up) {
+    connection_->fail(status, false);
+  }
   if (answered) return false;
-  // The wait may have been too short to tell a slow server from a dead one.
+  // There was no room for a watcher, or the wait was too short to tell a slow server from a dead one.
   v1::Query state;
   return connection_->call(&Stub::GetDomainStateInfo, state).revision() != revision;
 }

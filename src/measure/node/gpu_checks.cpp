@@ -8,8 +8,6 @@
 namespace muster {
 namespace {
 
-bool is_zero_uuid(std::string_view uuid) { return uuid.find_first_not_of("0-") == std::string_view::npos; }
-
 // Elsewhere a healthy GPU has a zero UUID and clique 0, or no fabric at all.
 bool is_built_for_multi_node_nvlink(const GpuState& gpu) {
   return (contains(gpu.model, "GB200") || contains(gpu.model, "GB300")) &&
@@ -73,21 +71,29 @@ void check_gpu(const GpuState& gpu, const GpuSnapshot& snapshot, Complaints& com
 
 }  // namespace
 
+bool is_zero_uuid(std::string_view uuid) { return uuid.find_first_not_of("0-") == std::string_view::npos; }
+
+bool FabricState::has_joined() const {
+  // A query may leave out the state and the status.
+  return (state.empty() || state == "Completed") && (status.empty() || status == "Success") &&
+         !is_zero_uuid(cluster_uuid) && clique_id;
+}
+
 std::string FabricState::domain() const {
-  if (state != "Completed" || status != "Success" || is_zero_uuid(cluster_uuid) || !clique_id) return "";
-  return fmt::format("{}.{}", cluster_uuid, *clique_id);
+  return has_joined() ? fmt::format("{}.{}", cluster_uuid, clique_id.value_or(0)) : "";
 }
 
 Strings fabric_problems(const GpuState& gpu) {
   const FabricState& fabric = gpu.fabric;
   Strings problems = fabric.problems;
-  const bool must_join = fabric.reported && is_built_for_multi_node_nvlink(gpu);
+  const bool must_join = is_built_for_multi_node_nvlink(gpu);
+  const bool says_none = (fabric.reported && fabric.state.empty()) ||
+                         (!fabric.cluster_uuid.empty() && is_zero_uuid(fabric.cluster_uuid));
   if (!fabric.state.empty() && fabric.state != "Completed") {
     problems.push_back("its state is " + fabric.state);
   } else if (!fabric.status.empty() && fabric.status != "Success") {
     problems.push_back("its status is " + fabric.status);
-  } else if (must_join &&
-             (fabric.state.empty() || (!fabric.cluster_uuid.empty() && is_zero_uuid(fabric.cluster_uuid)))) {
+  } else if (must_join && says_none) {
     problems.emplace_back("it has joined no NVLink domain");
   } else if (must_join && fabric.clique_id == 0) {
     problems.emplace_back("it is in no partition (clique 0)");
@@ -97,7 +103,8 @@ Strings fabric_problems(const GpuState& gpu) {
 
 FabricHealth fabric_health(const GpuState& gpu) {
   if (!fabric_problems(gpu).empty()) return FabricHealth::kUnhealthy;
-  return gpu.fabric.state.empty() ? FabricHealth::kAbsent : FabricHealth::kHealthy;
+  return gpu.fabric.state.empty() && !gpu.fabric.has_joined() ? FabricHealth::kAbsent
+                                                              : FabricHealth::kHealthy;
 }
 
 void check_gpus(const GpuSnapshot& snapshot, Complaints& complaints) {

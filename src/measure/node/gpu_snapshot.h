@@ -11,6 +11,9 @@
 
 namespace muster {
 
+/// Whether a cluster UUID is empty or all zeros, as it is without multi-node NVLink.
+bool is_zero_uuid(std::string_view uuid);
+
 /// A GPU's place in an NVLink fabric, in nvidia-smi's words. What it gives as N/A is empty.
 struct FabricState {
   /// nvidia-smi said something of it, if only N/A.
@@ -22,7 +25,9 @@ struct FabricState {
   /// What its health section says is wrong.
   Strings problems;
 
-  /// "<uuid>.<clique>" for a GPU that has joined a fabric which spans nodes, else empty.
+  /// It has joined a fabric which spans nodes, though perhaps no partition of it.
+  bool has_joined() const;
+  /// "<uuid>.<clique>" if it has, else empty.
   std::string domain() const;
 
   static void fields(auto& self, auto&& field) {

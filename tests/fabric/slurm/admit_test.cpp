@@ -146,6 +146,10 @@ TEST_F(AdmitInSlurm, ThePrologReroutesHoldsOrCancelsAndDrainsNoNode) {
   const std::string held = submit("--gpus 8 -x 'n[3-4]' --comment one-clique");
   EXPECT_THAT(await_job(held, "muster: held"),
               testing::AllOf(HasSubstr("it needs 8 GPUs on 2 nodes"), HasSubstr("Reason=JobHeldUser")));
+  const std::string moved = submit("--hold -N2 -w 'n[1-2]'");
+  EXPECT_TRUE(user("scontrol update JobId=" + moved + " Partition=strict").status.ok());
+  EXPECT_TRUE(user("scontrol release " + moved).status.ok());
+  await_job(moved, "muster: held");
   change("delete tray2");
   change("add default n2");
   EXPECT_TRUE(user("scontrol release " + held).status.ok());

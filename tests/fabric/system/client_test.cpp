@@ -1,4 +1,7 @@
+#include "fabric/rpc/client.h"
+
 #include <csignal>
+#include <future>
 
 #include "base/files.h"
 #include "served.h"
@@ -89,6 +92,32 @@ TEST_F(ServedFabric, TheLogCanBeFollowed) {
   const Ended ended = finish();
   EXPECT_EQ(ended.status, 0) << ended.errors;
   EXPECT_EQ(split(trim(ended.output), '\n').size(), 3U) << ended.output;
+}
+
+TEST_F(ServedFabric, AWatcherForWhomThereIsNoRoomWaitsAndAsks) {
+  serve();
+  const fabric::Endpoint endpoint{.address = server->address(), .timeout = 1min};
+  const uint64_t revision = fabric::Client(endpoint).snapshot().revision;
+  std::vector<std::future<bool>> watchers(140);
+  for (std::future<bool>& watcher : watchers)
+    watcher = std::async(std::launch::async,
+                         [&] { return fabric::Client(endpoint).wait_for_change(revision, 4s); });
+  for (std::future<bool>& watcher : watchers) EXPECT_FALSE(watcher.get());
+}
+
+TEST_F(ServedFabric, ADomainThatIsNoLongerDescribedIsLoggedAndKept) {
+  const auto describe = [&](const std::string& name) {
+    return folder.write("domains.yaml", "domains: [{name: " + name + ", model: nvl8, hosts: " + name + "1}]");
+  };
+  serve({"--domains", describe("a")});
+  done("remove default a1");
+  for (const char* name : {"b", "a"}) {
+    server->kill(SIGTERM);
+    describe(name);
+    server->start();
+  }
+  EXPECT_THAT(server->errors(), HasSubstr("the stored domain b is no longer described"));
+  EXPECT_EQ(cliques("a1"), "0 0 0 0");
 }
 
 }  // namespace

@@ -1,9 +1,15 @@
+#include <csignal>
 #include <filesystem>
 
+#include "base/files.h"
+#include "base/replace_file.h"
 #include "served.h"
 
 namespace muster::test {
 namespace {
+
+constexpr const char* kInCliqueTwo =
+    "index, fabric.clusterUuid, fabric.cliqueId\n0, 5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33, 2\n";
 
 TEST_F(ServedFabric, ObservesGpusThroughNvml) {
   // In place of ssh: each host has the doubles of the GPU libraries, with the settings in its file.
@@ -53,6 +59,55 @@ TEST_F(ServedFabric, ObservesSavedOutputUntilItIsStale) {
   EXPECT_EQ(cliques("n1.example"), "2");
   std::filesystem::last_write_time(file, std::chrono::file_clock::now() - 6min);
   EXPECT_TRUE(eventually([&] { return contains(done("gpus"), "is older than 5m"); })) << done("gpus");
+}
+
+TEST_F(ServedFabric, ObservesThroughNvidiaSmiByDefaultAndMissesAListingThatFails) {
+  folder.script("nvidia-smi", R"(exec cat "${0%/*}/smi $*")");
+  folder.write("smi -q -x", R"(<?xml version="1.0" ?>
+<nvidia_smi_log>
+<attached_gpus>1</attached_gpus>
+<gpu id="00000008:01:00.0">
+<uuid>GPU-a</uuid>
+<fabric><state>Completed</state><status>Success</status><cliqueId>2</cliqueId>
+<clusterUuid>5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33</clusterUuid></fabric>
+</gpu>
+</nvidia_smi_log>
+)");
+  const std::string gpu = "GPU 0: NVIDIA GB200 (UUID: GPU-a)\n";
+  const std::string links =
+      folder.write("smi nvlink -s", gpu + "\t Link 0: 50 GB/s\n\t Link 1: <inactive>\n");
+  folder.write("smi nvlink -gt d", gpu + "\t Link 0: Data Tx: 3 KiB\n");
+  serve({"--observe", "n1", "--ssh", folder.script("ssh", R"(PATH=${0%/*}:$PATH exec sh -c "$2")"),
+         "--interval", "200ms"});
+  ASSERT_TRUE(eventually([&] { return contains(done("gpus"), "1 of 2 NVLinks is down"); })) << done("domain");
+  EXPECT_THAT(scrape(), testing::ContainsRegex("nvlink_gpu_tx_bytes_total[^\n]* 3072\n"));
+  std::filesystem::remove(links);
+  EXPECT_TRUE(eventually([&] { return contains(done("gpus"), "no longer lists all the NVLinks of gpu0"); }))
+      << done("gpus");
+}
+
+TEST_F(ServedFabric, AHostThatIsYetToBeReadDecidesNothing) {
+  const std::string ssh =
+      folder.script("ssh", R"(until [ -e "${0%/*}/$1" ]; do sleep 0.1; done; cat "${0%/*}/$1")");
+  folder.write("n1", kInCliqueTwo);
+  serve({"--observe", "n[1-2]", "--ssh", ssh});
+  ASSERT_TRUE(eventually([&] { return fabric("gpus n1").status == 0; }));
+  const std::string both = folder.write("both.yaml", "partitions: [{name: a, id: 2, members: 'n[1-2]'}]");
+  const std::string one = folder.write("one.yaml", "partitions: [{name: a, id: 2, members: n1}]");
+  EXPECT_EQ(fabric("diff", {both}).status, 3);
+  EXPECT_EQ(fabric("diff --domain 5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33", {one}).status, 3);
+  EXPECT_EQ(muster({"admit", "--server", server->address(), "--nodes", "n[1-2]"}).status, 3);
+
+  const std::string table = folder.write("table", "the last good one");
+  const pid_t writer = start({"admit", "--server", server->address(), "--table", table, "--watch"});
+  EXPECT_TRUE(eventually([&] { return contains(read_file(folder.path("errors")), "has yet to read n2"); }));
+  EXPECT_EQ(read_file(table), "the last good one");
+  replace_file(folder.path("n2"), kInCliqueTwo);
+  EXPECT_TRUE(eventually([&] { return contains(read_file(table), " 2 2 n[1-2] "); }));
+  kill(writer, SIGTERM);
+  EXPECT_EQ(finish().status, 0);
+  done("diff", {both});
+  EXPECT_EQ(fabric("diff", {one}).status, 1);
 }
 
 }  // namespace
