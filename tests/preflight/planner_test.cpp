@@ -171,5 +171,39 @@ TEST(Preflight, WithoutTheOrderABadNodeIsStillFoundAndABadPathIsOnlyAWarning) {
   EXPECT_THAT(check.summary().warnings, Contains(HasSubstr("the job may not join these two")));
 }
 
+TEST(Preflight, OtherNodesGroupsDoNotWaitForTheRetestOfACheckThatHung) {
+  const SimulatedCheck check(with_fault(kSixteen, "kind: hang, node: node-001"), kThreeWay);
+  EXPECT_EQ(check.verdict(), "node-001 JobTimedOut") << check.text();
+  const auto retest =
+      std::ranges::find(check.jobs(), "retest", [](const Job& job) { return job.trial.purpose; });
+  const auto group =
+      std::ranges::find(check.jobs(), "dp/16-23", [](const Job& job) { return job.trial.domain; });
+  ASSERT_TRUE(retest != check.jobs().end() && group != check.jobs().end());
+  EXPECT_EQ(retest->trial.nodes, Strings{"node-001"});
+  EXPECT_LT(group->result->ended, retest->result->ended);
+}
+
+TEST(Preflight, NcclThatHangsWithinEveryNodeBlamesNone) {
+  for (const char* cluster : {"racks: 1, nodesPerRack: 1", "racks: 1, nodesPerRack: 4"}) {
+    SimulatedCheck check(cluster, "kinds: [{name: tp, expression: rank / 8}]");
+    // The simulator has no fault that spares the matrix product, so each group's run becomes two that hung.
+    Workflow& workflow = check.run.workflows[0];
+    for (Job job : std::exchange(workflow.jobs, {})) {
+      if (job.round > 1) {
+        job.result->outcome = Outcome::kFailed;
+        job.result->reason = Reason::kJobTimedOut;
+        job.result->workload_succeeded = false;
+        job.result->observation = {};
+        workflow.jobs.push_back(job);
+        job.name += "-again";
+      }
+      workflow.jobs.push_back(job);
+    }
+    workflow.conclusion.reset();
+    check.result = result_of(check.run, {});
+    EXPECT_EQ(check.verdict(), "could-not-test") << check.text();
+  }
+}
+
 }  // namespace
 }  // namespace muster::test

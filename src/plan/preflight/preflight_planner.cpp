@@ -148,6 +148,27 @@ class Locator {
   std::map<std::string, bool> suspects_;
 };
 
+bool is_due(const Progress& one) { return one.state == Step::kWanted || one.state == Step::kSuspect; }
+
+/// A check that hung may well hang again, so the groups of the other nodes do not wait for its retest.
+void add_node_checks(const Review& review, Batch& batch) {
+  std::set<std::string> unproven;
+  bool hung = false;
+  for (const Progress& one : review.progress) {
+    if (one.check->role != CheckRole::kNode || !is_due(one)) continue;
+    batch.add(one);
+    unproven.insert(one.check->nodes[0]);
+    hung = hung || (one.mildest != nullptr && one.mildest->job->result->reason == Reason::kJobTimedOut);
+  }
+  if (!hung) return;
+  const auto is_unproven = [&](const std::string& node) { return unproven.contains(node); };
+  for (const Progress& one : review.progress) {
+    if (one.state == Step::kWanted && one.readings.empty() &&
+        std::ranges::none_of(one.check->nodes, is_unproven))
+      batch.add(one);
+  }
+}
+
 class PreflightPlanner final : public Planner {
  public:
   PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : agenda_(workflow, cluster) {}
@@ -159,12 +180,7 @@ class PreflightPlanner final : public Planner {
     if (number > kMostBatches) return {};
     const Review review(agenda_, evidence, Review::Occasion::kPlanning);
     Batch batch(review, number);
-    const auto is_due = [](const Progress& one) {
-      return one.state == Step::kWanted || one.state == Step::kSuspect;
-    };
-    for (const Progress& one : review.progress) {
-      if (one.check->role == CheckRole::kNode && is_due(one)) batch.add(one);
-    }
+    add_node_checks(review, batch);
     if (!batch.empty()) return batch.take();
 
     Locator locator(review, batch);

@@ -78,10 +78,17 @@ Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occa
 bool Review::others_worked(const Job& failed) const {
   const size_t size = failed.trial.nodes.size();
   const Duration allowed = agenda.workflow.cohorts[failed.trial.cohort].timeout;
+  const auto test_of = [&](size_t cohort) {
+    return agenda.workflow.cohorts[cohort].options["collective"].text();
+  };
   return std::ranges::any_of(quickest_, [&](const auto& entry) {
     const auto [cohort, nodes] = entry.first;
-    if (failed.result->reason == Reason::kJobTimedOut) return nodes >= size && 3 * entry.second < 2 * allowed;
-    return size > 1 ? nodes > 1 : cohort == failed.trial.cohort;
+    if (failed.result->reason != Reason::kJobTimedOut)
+      return size > 1 ? nodes > 1 : cohort == failed.trial.cohort;
+    // A matrix product says nothing of whether NCCL works within a node.
+    const bool alike =
+        size > 1 ? nodes >= size : nodes == 1 && test_of(cohort) == test_of(failed.trial.cohort);
+    return alike && 3 * entry.second < 2 * allowed;
   });
 }
 
@@ -147,7 +154,9 @@ bool Review::is_borne_out(const Finding& finding) const {
     // With switches unknown, a broken path looks like a node that fails now and then.
     const bool excused =
         finding.reason != Reason::kWrongData && has_alibi(finding.name, reading.job->trial.nodes);
-    if (!reading.bad() || excused) continue;
+    const bool all_hang = reading.job->trial.nodes.size() == 1 &&
+                          reading.job->result->reason == Reason::kJobTimedOut && !others_worked(*reading.job);
+    if (!reading.bad() || excused || all_hang) continue;
     ++bad_runs;
     needed = std::max(needed, runs_needed(reading));
     const Check* check = agenda.check_of(reading.job->trial);
