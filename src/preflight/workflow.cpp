@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
 #include "groups/crossings.h"
 #include "measure/metrics.h"
 #include "plan/preflight/checks.h"
@@ -63,6 +64,8 @@ class WorkflowWriter {
     GangMember& member = roster_.members[index];
     present_.push_back(member.absent.empty() && !member.ranks.empty() && node->not_ready.empty());
     if (!member.absent.empty()) absent_[member.absent].push_back(member.name);
+    if (!member.absent.empty() && !member.ranks.empty())
+      known_.untested.push_back({names_[index], Reason::kNotReached, member.absent});
     if (node == nullptr) return;
     if (!node->not_ready.empty()) known_.untested.push_back({node->name, Reason::kNotReady, node->not_ready});
     member.clique = node->clique;

@@ -69,10 +69,13 @@ TEST_F(MappedPods, AReplacedPodIsMetUnderTheFreshMap) {
   }
 }
 
-TEST_F(MappedPods, APodWhosePeersHaveStartedChecksItselfAndWaitsForNobody) {
+TEST_F(MappedPods, APodWhosePeersHaveStartedChecksItselfAndNamesThemAsUntested) {
   publish({"a", "b"}, 1, "a");
   const PreflightSummary summary = start_uid("b").summary();
-  EXPECT_EQ(summary.result, Outcome::kPassed);
+  EXPECT_EQ(summary.result, Outcome::kCouldNotTest);
+  EXPECT_FALSE(summary.blocked);
+  EXPECT_EQ(summary.message, "n0: it has started");
+  EXPECT_THAT(summary.untested, ElementsAre(testing::Field(&Untested::name, "n0")));
   EXPECT_THAT(summary.warnings, Contains("the groups are tested without job-0: it has started"));
 }
 
