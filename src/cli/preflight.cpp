@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "base/poller.h"
 #include "cli/layout_flags.h"
 #include "cli/output.h"
 #include "cli/preparation.h"
@@ -36,6 +35,7 @@ std::string family_of(const std::string& category) {
 PreflightSettings chosen_preflight_settings(const Arguments& arguments) {
   // A step's tasks start together, with no image to pull.
   PreflightSettings settings{.peer_timeout = std::chrono::seconds(60)};
+  apply_variables(own_environment(), settings);
   for (const PreflightSetting& setting : preflight_settings()) {
     if (arguments.has(setting.flag))
       setting.apply(setting.flag, setting.value_name.empty() ? "true" : arguments.value(setting.flag),
@@ -180,8 +180,7 @@ int run_preflight(const Arguments& arguments) {
     result = result_of(error, settings);
   }
   if (prints) print_preflight(result, arguments);
-  return interrupt_signal() != 0 && !result.summary.blocked ? kExitCouldNotTest
-                                                            : exit_status_of(result.summary);
+  return exit_status_of(result.summary);
 }
 
 }  // namespace

@@ -55,8 +55,7 @@ class Attendee {
     } catch (const std::exception& error) {
       if (!summary_) publish(stamped(result_of(error, settings_)), meeting_.greeting["prints"].boolean(true));
     }
-    // Whoever stopped the check does not want the job to start.
-    return interrupt_signal() != 0 && !summary_->blocked ? 3 : exit_status_of(*summary_);
+    return exit_status_of(*summary_);
   }
 
  private:
@@ -117,12 +116,19 @@ class Attendee {
     Strings ready = meeting_.testers;
     std::erase_if(ready, [&](const std::string& name) { return !run.cluster.find(name)->not_ready.empty(); });
     backend.open(ready, run.cluster);
-    for (const Node& node : run.cluster.nodes())
-      arrivals.gpus = std::max(arrivals.gpus, node.gpus.value_or(0));
+    bool any_gpu = false;
+    for (const Node& node : run.cluster.nodes()) {
+      any_gpu = any_gpu || node.gpus > 0;
+      if (!node.not_ready.empty()) arrivals.not_ready[node.name] = node.not_ready;
+      // Where GPUs are asked for, finding none says nothing of how many the job has.
+      if (node.gpus > 0 || (node.gpus && settings_.device != Device::kGpu))
+        arrivals.gpus[node.name] = *node.gpus;
+    }
     const SeatedMap seated = meeting_.seat(arrivals);
     const auto hosts = place_members(seated, run.cluster);
+    run.header.warnings = seated.warnings;
 
-    const bool falls_back = settings_.device == Device::kAny && arrivals.gpus == 0;
+    const bool falls_back = settings_.device == Device::kAny && !any_gpu;
     if (falls_back)
       run.header.warnings.emplace_back(
           "no node has an NVIDIA driver with a GPU, so the CPU probe is used: it tests the hosts' network, "

@@ -14,14 +14,17 @@ namespace muster {
 struct Arrivals {
   /// By name, what each process that arrived said about itself.
   std::map<std::string, Doc> greetings;
-  /// The most GPUs that any node has.
-  int gpus = 0;
+  /// By name, the GPUs of each tester that could count them.
+  std::map<std::string, int> gpus;
+  /// By name, why a tester can run nothing.
+  std::map<std::string, std::string> not_ready;
 };
 
 /// A gang's map, and for each of its members the name under which it attends.
 struct SeatedMap {
   GroupMap map;
   Strings names;
+  Strings warnings;
 };
 
 /// What one process of a gang knows before it has met the others. The first of `testers` leads: it listens,
@@ -44,7 +47,7 @@ struct Meeting {
   /// The map's, for a verdict that this process has to come to by itself.
   std::string gang;
   std::string attempt;
-  /// Called on the leader only. Throws InvalidInput.
+  /// Called on the leader only. Throws InvalidInput or CouldNotTest.
   std::function<SeatedMap(const Arrivals&)> seat;
 };
 

@@ -2,27 +2,31 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/poller.h"
 #include "preflight/map_file.h"
+#include "preflight/rank_shares.h"
 
 namespace muster {
 namespace {
 
 /// Null if the pod is not told its place in the job.
 Doc launcher_index(Environment& env) {
+  if (const auto stated = parse_int(env["MUSTER_PREFLIGHT_NODE_RANK"])) return *stated;
+  // Any other rendezvous of torchrun's gives out the ranks when the job starts, whatever the indices are.
+  if (const std::string& backend = env["PET_RDZV_BACKEND"]; !backend.empty() && backend != "static")
+    return {};
   // Grove's index within a scaling group comes before those of the workloads that it may be built from.
-  for (const char* name : {"MUSTER_PREFLIGHT_NODE_RANK", "PET_NODE_RANK", "GROVE_PCSG_POD_INDEX",
-                           "LWS_WORKER_INDEX", "JOB_COMPLETION_INDEX"}) {
+  for (const char* name :
+       {"PET_NODE_RANK", "GROVE_PCSG_POD_INDEX", "LWS_WORKER_INDEX", "JOB_COMPLETION_INDEX"}) {
     if (const auto index = parse_int(env[name])) return *index;
   }
   return {};
 }
 
 Roster roster_of_peers(const Strings& pods, const Arrivals& arrivals) {
-  Roster listed{.order_unknown =
-                    "NVSentinel sorts its peers by name, and not every pod brought an index of its own"};
+  Roster listed{
+      .order_unknown =
+          "NVSentinel sorts its peers by name, and not every pod brought a fixed node rank of its own"};
   Roster indexed{.members = std::vector<GangMember>(pods.size()), .source = "the pods' own indices"};
   size_t placed = 0;
   for (const std::string& pod : pods) {
@@ -35,6 +39,20 @@ Roster roster_of_peers(const Strings& pods, const Arrivals& arrivals) {
     ++placed;
   }
   return placed == pods.size() ? indexed : listed;
+}
+
+/// The layout stands in NVSentinel's configuration, for all jobs alike. That it does not fit one is no
+/// mistake of that job's.
+SeatedMap seat_peers(const Roster& roster, const JobLayout& layout, const Arrivals& arrivals,
+                     int ranks_each) {
+  try {
+    return seat_in_blocks(roster, layout, arrivals, ranks_each);
+  } catch (const InvalidInput& error) {
+    if (roster.members.size() > 1) throw CouldNotTest(error.what());
+    SeatedMap seated = seat_in_blocks(roster, {}, arrivals, ranks_each);
+    seated.warnings.push_back(fmt::format("the pod is checked without the layout: {}", error.what()));
+    return seated;
+  }
 }
 
 }  // namespace
@@ -86,13 +104,7 @@ Meeting NvsentinelGang::meeting_of(const Peers& peers) {
     meeting.identity += fmt::format("\n{} {}", pod, its_address);
   }
   meeting.seat = [this, pods = meeting.testers](const Arrivals& arrivals) {
-    SeatedMap seated{{.roster = roster_of_peers(pods, arrivals)}};
-    Roster& roster = seated.map.roster;
-    assign_ranks_in_blocks(
-        roster, settings_.ranks_per_node > 0 ? settings_.ranks_per_node : std::max(arrivals.gpus, 1));
-    seated.map.tree = build_tree(layout_, roster);
-    for (const GangMember& member : roster.members) seated.names.push_back(member.name);
-    return seated;
+    return seat_peers(roster_of_peers(pods, arrivals), layout_, arrivals, settings_.ranks_per_node);
   };
   return meeting;
 }

@@ -45,7 +45,7 @@ inline constexpr const char* kMode = "MUSTER_PREFLIGHT_MODE";
 inline constexpr const char* kOnCouldNotTest = "MUSTER_PREFLIGHT_ON_COULD_NOT_TEST";
 /// For the tests themselves; 60s.
 inline constexpr const char* kBudget = "MUSTER_PREFLIGHT_BUDGET";
-/// For the map to be complete and the peers to arrive; 10m.
+/// For the map to be complete, and then again for the peers to arrive; 10m.
 inline constexpr const char* kPeerTimeout = "MUSTER_PREFLIGHT_PEER_TIMEOUT";
 /// For any map file at all, even one that only awaits pods: without one the operator is away; 2m.
 inline constexpr const char* kMapTimeout = "MUSTER_PREFLIGHT_MAP_TIMEOUT";

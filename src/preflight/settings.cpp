@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/poller.h"
 #include "doc/fields.h"
 
 namespace muster {
@@ -76,6 +77,13 @@ const std::vector<PreflightSetting>& preflight_settings() {
   return all;
 }
 
+void apply_variables(const Environment& env, PreflightSettings& settings) {
+  for (const PreflightSetting& setting : preflight_settings()) {
+    if (const auto found = env.find(setting.variable); found != env.end() && !found->second.empty())
+      setting.apply(setting.variable, found->second, settings);
+  }
+}
+
 void apply_policy(const PreflightSettings& settings, PreflightSummary& summary) {
   if (summary.result == Outcome::kPassed) return;
   const bool would_block = summary.result == Outcome::kFailed || summary.refused ||
@@ -89,7 +97,8 @@ void apply_policy(const PreflightSettings& settings, PreflightSummary& summary) 
 }
 
 int exit_status_of(const PreflightSummary& summary) {
-  if (!summary.blocked) return 0;
+  // Whoever stopped the check does not want the job to start.
+  if (!summary.blocked) return interrupt_signal() != 0 ? 3 : 0;
   return summary.result == Outcome::kFailed ? 1 : summary.refused ? 2 : 3;
 }
 

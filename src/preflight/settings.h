@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/process.h"
 #include "catalog/workload.h"
 #include "preflight/pod_contract.h"
 
@@ -22,7 +23,7 @@ struct PreflightSettings {
   int port = 0;
 };
 
-/// A setting, as a flag of `muster preflight` and a variable of muster-preflight give it.
+/// A setting, as a flag of `muster preflight` or a variable gives it.
 struct PreflightSetting {
   /// Empty for one that only a pod has.
   std::string flag;
@@ -37,12 +38,15 @@ struct PreflightSetting {
 };
 /// The mode and onCouldNotTest come first, since they say what a fault in the others leads to.
 const std::vector<PreflightSetting>& preflight_settings();
+/// Applies the variables that are set, in that order. Throws InvalidInput at the first wrong one.
+void apply_variables(const Environment& env, PreflightSettings& settings);
 
 /// Throws InvalidInput unless `text` is a whole number from 1 to `most`.
 int parse_count(const std::string& text, int most);
 
 /// Decides whether the verdict keeps the job from starting, and says so in its message.
 void apply_policy(const PreflightSettings& settings, PreflightSummary& summary);
+/// Never 0 once this process has been interrupted.
 int exit_status_of(const PreflightSummary& summary);
 
 }  // namespace muster

@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/random.h"
 #include "doc/fields.h"
+#include "preflight/rank_shares.h"
 
 namespace muster {
 namespace {
@@ -62,7 +63,7 @@ std::string address_of_slurm_node(const std::string& node) {
 struct StepShape {
   Strings hosts;
   std::vector<int> tasks;
-  /// For a step with one task on each node; 0 if only a survey can tell.
+  /// For a step with one task on each node; 0 if each node holds a rank for each of its GPUs.
   int ranks_each = 0;
 
   bool one_task_each() const { return std::ranges::max(tasks) == 1; }
@@ -88,9 +89,12 @@ struct StepShape {
       for (int& rank : member.ranks) rank = rank >= 0 ? rank : unclaimed.extract(unclaimed.begin()).value();
     }
     std::ranges::sort(roster.members, {}, [](const GangMember& member) { return member.ranks[0]; });
-    if (one_task_each())
-      assign_ranks_in_blocks(roster, ranks_each > 0 ? ranks_each : std::max(arrivals.gpus, 1));
     return roster;
+  }
+
+  SeatedMap seat(const JobLayout& layout, const Arrivals& arrivals) const {
+    return one_task_each() ? seat_in_blocks(roster(arrivals), layout, arrivals, ranks_each)
+                           : seat_as_ranked(roster(arrivals), layout);
   }
 };
 
@@ -122,10 +126,7 @@ bool is_slurm_step(const Environment& env) {
 
 Meeting meeting_of_step(Environment env, const JobLayout& layout, const PreflightSettings& settings) {
   StepShape shape = shape_of_step(env, settings);
-  if (shape.ranks_each > 0 || !shape.one_task_each()) build_tree(layout, shape.roster({}));
-  // Only the leader's value counts, so nodes that differ cannot come to different verdicts.
-  if (shape.ranks_each == 0)
-    shape.ranks_each = static_cast<int>(parse_int(env["SLURM_GPUS_ON_NODE"]).value_or(0));
+  if (shape.ranks_each > 0 || !shape.one_task_each()) shape.seat(layout, {});
 
   const int64_t task = parse_int(env["SLURM_PROCID"]).value_or(0);
   const std::string step = fmt::format("{}.{}", env["SLURM_JOB_ID"], env["SLURM_STEP_ID"]);
@@ -142,6 +143,7 @@ Meeting meeting_of_step(Environment env, const JobLayout& layout, const Prefligh
       .leader_label = shape.hosts[0],
       .greeting = Doc::object({{"task", task},
                                {"prints", task == 0},
+                               {"gpus", parse_int(env["SLURM_GPUS_ON_NODE"]).value_or(0)},
                                {"switches", to_doc(switches_above(env["SLURM_TOPOLOGY_ADDR"],
                                                                   env["SLURM_TOPOLOGY_ADDR_PATTERN"]))}}),
       .gang = "job " + env["SLURM_JOB_ID"],
@@ -151,10 +153,7 @@ Meeting meeting_of_step(Environment env, const JobLayout& layout, const Prefligh
       meeting.listeners.push_back(name_of_task(shape.hosts[i], local));
   }
   meeting.seat = [shape = std::move(shape), layout](const Arrivals& arrivals) {
-    SeatedMap seated{{.roster = shape.roster(arrivals)}};
-    seated.map.tree = build_tree(layout, seated.map.roster);
-    for (const GangMember& member : seated.map.roster.members) seated.names.push_back(member.name);
-    return seated;
+    return shape.seat(layout, arrivals);
   };
   return meeting;
 }

@@ -1,5 +1,6 @@
 #include "../groups/trees.h"
 #include "preflight/bundles.h"
+#include "preflight/health_report.h"
 #include "preflight/settings.h"
 #include "preflight/slurm_step.h"
 
@@ -66,9 +67,17 @@ Environment step_env(const std::string& tasks) {
           {"SLURM_PROCID", "1"}};
 }
 
-std::string ranks_by_node(const Meeting& meeting, const std::map<std::string, int>& tasks) {
-  Arrivals arrivals{.gpus = 4};
-  for (const auto& [name, task] : tasks) arrivals.greetings[name] = Doc::object({{"task", task}});
+/// Each has four GPUs.
+Arrivals arrived(const std::map<std::string, int>& tasks) {
+  Arrivals arrivals;
+  for (const auto& [name, task] : tasks) {
+    arrivals.greetings[name] = Doc::object({{"task", task}});
+    arrivals.gpus[name] = 4;
+  }
+  return arrivals;
+}
+
+std::string ranks_by_node(const Meeting& meeting, const Arrivals& arrivals) {
   Strings parts;
   for (const GangMember& member : meeting.seat(arrivals).map.roster.members)
     parts.push_back(member.node + ":" + format_ranks(member.ranks));
@@ -77,12 +86,14 @@ std::string ranks_by_node(const Meeting& meeting, const std::map<std::string, in
 
 TEST(SlurmSteps, RanksFollowTheTasksAndNotTheNames) {
   const Meeting one_each = meeting_of_step(step_env("1(x3)"), {}, {});
-  EXPECT_EQ(ranks_by_node(one_each, {{"localhost", 2}, {"b", 1}, {"c", 0}}), "c:0-3 b:4-7 localhost:8-11");
-  EXPECT_EQ(ranks_by_node(one_each, {{"localhost", 0}, {"c", 2}}), "localhost:0-3 b:4-7 c:8-11")
+  EXPECT_EQ(ranks_by_node(one_each, arrived({{"localhost", 2}, {"b", 1}, {"c", 0}})),
+            "c:0-3 b:4-7 localhost:8-11");
+  EXPECT_EQ(ranks_by_node(one_each, arrived({{"localhost", 0}, {"c", 2}})), "localhost:0-3 b:4-7 c:8-11")
       << "b never came";
   const Meeting cyclic = meeting_of_step(step_env("2(x2),1"), {}, {});
-  EXPECT_EQ(ranks_by_node(cyclic, {{"localhost", 0}, {"b", 1}, {"c", 2}, {"localhost+1", 3}, {"b+1", 4}}),
-            "localhost:0,3 b:1,4 c:2");
+  EXPECT_EQ(
+      ranks_by_node(cyclic, arrived({{"localhost", 0}, {"b", 1}, {"c", 2}, {"localhost+1", 3}, {"b+1", 4}})),
+      "localhost:0,3 b:1,4 c:2");
 }
 
 TEST(SlurmSteps, ThatContradictThemselvesAreRefused) {
@@ -90,6 +101,42 @@ TEST(SlurmSteps, ThatContradictThemselvesAreRefused) {
   EXPECT_THAT(refusal([] { meeting_of_step(step_env("1(x"), {}, {}); }), HasSubstr("not a list such as"));
   EXPECT_THAT(refusal([] { meeting_of_step(step_env("2(x3)"), {}, {.ranks_per_node = 8}); }),
               HasSubstr("--ntasks-per-node 1"));
+}
+
+TEST(SlurmSteps, EachNodeHoldsAsManyRanksAsItWasGivenGpus) {
+  Environment env = step_env("1(x3)");
+  env["SLURM_GPUS_ON_NODE"] = "2";
+  const Meeting meeting = meeting_of_step(env, {}, {});
+  Arrivals arrivals = arrived({{"localhost", 0}, {"c", 2}});
+  arrivals.greetings["b"] = meeting.greeting;
+  arrivals.greetings["c"].set("gpus", 8);
+  EXPECT_EQ(ranks_by_node(meeting, arrivals), "localhost:0-3 b:4-5 c:6-13");
+  EXPECT_THAT(meeting.seat(arrivals).warnings, ElementsAre(HasSubstr("localhost: it shows fewer GPUs")));
+}
+
+TEST(SlurmSteps, ALayoutIsRefusedOnlyIfEveryNodesRanksAreCertain) {
+  const Meeting meeting =
+      meeting_of_step(step_env("1(x3)"), read_layout("{framework: megatron, tp: 8}", "layout"), {});
+  Arrivals arrivals = arrived({{"localhost", 0}, {"b", 1}, {"c", 2}});
+  const auto seat = [&] { meeting.seat(arrivals); };
+  EXPECT_THAT(refusal(seat), HasSubstr("12, is not divisible"));
+  arrivals.gpus = {{"localhost", 8}, {"b", 7}, {"c", 8}};
+  EXPECT_THAT(seat, testing::ThrowsMessage<MembersMissing>(HasSubstr("b: it shows fewer GPUs")));
+  arrivals.gpus.clear();
+  arrivals.not_ready["localhost"] = "no probe";
+  EXPECT_THAT(seat, testing::ThrowsMessage<MembersMissing>(HasSubstr("its ranks are unknown: no probe")));
+}
+
+// NVSentinel 1363: a diagnostic that was merely busy was reported as fatal.
+TEST(HealthReports, ANodeThatCouldNotBeTestedIsNeitherClearedNorActedOn) {
+  for (const Outcome result : {Outcome::kCouldNotTest, Outcome::kFailed}) {
+    const nvsentinel::HealthEvent event =
+        health_of_node({.result = result, .untested = {{"n1", Reason::kGpuBusy}}}, "n1");
+    EXPECT_FALSE(event.healthy || event.fatal);
+    EXPECT_EQ(event.advice, nvsentinel::Advice::kNone);
+    EXPECT_TRUE(event.skip_quarantine);
+    EXPECT_THAT(event.codes, ElementsAre("CouldNotTest"));
+  }
 }
 
 }  // namespace

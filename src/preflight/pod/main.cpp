@@ -78,9 +78,7 @@ class PodCheck {
       settings_.mode = PreflightMode::kObserve;
     if (const auto seconds = parse_int(env_["GANG_TIMEOUT_SECONDS"]); under_nvsentinel() && seconds > 0)
       settings_.peer_timeout = std::chrono::seconds(std::min<int64_t>(*seconds, 1'000'000));
-    for (const PreflightSetting& setting : preflight_settings()) {
-      if (!env_[setting.variable].empty()) setting.apply(setting.variable, env_[setting.variable], settings_);
-    }
+    apply_variables(env_, settings_);
   }
 
   template <class Work>

@@ -112,5 +112,13 @@ TEST_F(Commands, NcclThatCannotStartStrandsNoJob) {
   EXPECT_THAT(ended.errors, HasSubstr("warning: could not test"));
 }
 
+TEST_F(Commands, VariablesGiveTheSettingsThatFlagsDoNot) {
+  const std::string line =
+      "preflight --framework megatron --tp 3 --backend command --hosts n[1-4] --launcher true";
+  env["MUSTER_PREFLIGHT_MODE"] = "observe";
+  EXPECT_EQ(json_of(line).status, 0);
+  EXPECT_EQ(json_of(line + " --mode enforce").status, 2);
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -13,16 +13,17 @@ class UnderNvsentinel : public Pods {
   UnderNvsentinel() { env["PLATFORM_CONNECTOR_SOCKET"] = "unix://" + folder.path("socket"); }
 
   /// Pod i of the job runs on node ni. Their names sort as 0, 3, 1, 2.
-  std::vector<Pod*> start_gang(bool with_indices) {
+  std::vector<Pod*> start_gang(bool with_indices, const Strings& gpus = Strings(4, "2")) {
     env.insert({{"GANG_ID", "volcano-team-job"},
                 {"GANG_CONFIG_DIR", folder.path()},
                 {"GANG_TIMEOUT_SECONDS", "120"}});
-    env[preflight_variable::kLayout] = "{framework: megatron, tp: 2, pp: 2}";
+    env.try_emplace(preflight_variable::kLayout, "{framework: megatron, tp: 2, pp: 2}");
     const Strings names = {"w-0", "w-8", "w-9", "w-10"};
     std::vector<Pod*> pods;
     for (size_t i = 0; i < names.size(); ++i) {
       pods.push_back(&start_pod({{"POD_NAME", names[i]},
                                  {"NODE_NAME", "n" + std::to_string(i)},
+                                 {"DOUBLE_GPUS", gpus[i]},
                                  {"JOB_COMPLETION_INDEX", with_indices ? std::to_string(i) : ""}}));
     }
     mount("peers", "w-0;127.0.0.1;0\nw-10;127.0.0.1;1;a,b\nw-8;127.0.0.1;2\nbroken\nw-9;127.0.0.1;3");
@@ -66,6 +67,42 @@ TEST_F(UnderNvsentinel, AConnectorThatIsAwayStrandsNoJob) {
   Pod& pod = start_pod({{"NODE_NAME", "n7"}, {"PLATFORM_CONNECTOR_SOCKET", "unix://" + folder.path("none")}});
   EXPECT_EQ(pod.status(), 0);
   EXPECT_THAT(pod.log(), HasSubstr("warning: NVSentinel was not told"));
+}
+
+TEST_F(UnderNvsentinel, ALayoutThatWasMeantForOtherJobsStrandsNone) {
+  use_gpu_doubles();
+  env[preflight_variable::kLayout] = "{framework: megatron, tp: 8, pp: 4}";
+  Pod& lone = start_pod({{"NODE_NAME", "n7"}});
+  EXPECT_EQ(lone.summary().result, Outcome::kPassed) << lone.log();
+  EXPECT_THAT(lone.summary().warnings, Contains(HasSubstr("checked without the layout")));
+  for (Pod* pod : start_gang(true)) {
+    EXPECT_EQ(pod->status(), 0) << pod->log();
+    EXPECT_THAT(pod->summary().message, HasSubstr("not divisible"));
+  }
+}
+
+TEST_F(UnderNvsentinel, AProbeThatCannotStartIsNoFaultOfTheLayouts) {
+  std::filesystem::copy(program[0], folder.path(kPreflightProgram));
+  program = {folder.path(kPreflightProgram)};
+  env[preflight_variable::kLayout] = "{framework: megatron, tp: 8}";
+  for (Pod* pod : start_gang(true)) {
+    EXPECT_EQ(pod->status(), 0) << pod->log();
+    EXPECT_THAT(pod->summary().message, HasSubstr("its ranks are unknown"));
+  }
+}
+
+TEST_F(UnderNvsentinel, PodsWithFewerGpusHoldFewerRanks) {
+  use_gpu_doubles();
+  for (Pod* pod : start_gang(true, {"4", "4", "2", "2"}))
+    EXPECT_EQ(pod->summary().result, Outcome::kPassed) << pod->log();
+}
+
+TEST_F(UnderNvsentinel, UnderC10dTheIndicesAreNotTheRanks) {
+  use_gpu_doubles();
+  env["PET_RDZV_BACKEND"] = "c10d";
+  for (Pod* pod : start_gang(true))
+    EXPECT_THAT(pod->summary().warnings, Contains(HasSubstr("the order of the ranks is not known")))
+        << pod->log();
 }
 
 }  // namespace
