@@ -162,5 +162,18 @@ TEST_F(Injection, APodThatCannotBeCheckedIsAdmittedAndSaysWhy) {
   EXPECT_EQ(cause(admitted(job_pod(0, 2))), "the server is away");
 }
 
+TEST_F(Injection, APodThatMustNotStartUntestedIsNeverAdmittedWithoutItsCheck) {
+  add_setting(settings.defaults, "on-could-not-test=block");
+  EXPECT_TRUE(has_check(admitted(pod("a"), "no image").pod));
+  const Doc member = job_pod(0, 2);
+  const Doc observed = job_pod(0, 2, "{annotations: {muster.dev/preflight-mode: observe}}");
+  objects.clear();
+  EXPECT_THAT(test::refusal([&] { admitted(member); }), HasSubstr("is block: the size of the gang"));
+  EXPECT_FALSE(has_check(admitted(observed).pod));
+  const Doc once = admitted(claiming("resourceClaimName: unborn")).pod;
+  lookup = [](const ObjectAddress&) -> Doc { throw kube::ApiError(503, "", "the server is away"); };
+  EXPECT_EQ(admitted(once).pod, once);
+}
+
 }  // namespace
 }  // namespace muster::delivery

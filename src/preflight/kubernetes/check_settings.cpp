@@ -64,8 +64,15 @@ bool only_observes(const Doc& pod, const Environment& defaults) {
 }
 
 bool blocks_untested(const Environment& settings) {
-  return setting_is(settings, preflight_variable::kOnCouldNotTest, "block") &&
-         !setting_is(settings, preflight_variable::kMode, "observe");
+  PreflightSettings policy;
+  try {
+    apply_variables(settings, policy);
+  } catch (const InvalidInput&) {
+    // The policy is read first, and stands whatever is wrong after it.
+  }
+  PreflightSummary untested{.result = Outcome::kCouldNotTest};
+  apply_policy(policy, untested);
+  return untested.blocked;
 }
 
 }  // namespace muster::delivery

@@ -18,6 +18,7 @@ Environment settings_of_pod(const Doc& pod, Environment defaults);
 
 /// Whether nothing that the check finds, and no mistake in its settings, may keep this pod from starting.
 bool only_observes(const Doc& pod, const Environment& defaults);
+/// Whether a check with these variables keeps the pod from starting when it could not test.
 bool blocks_untested(const Environment& settings);
 
 }  // namespace muster::delivery

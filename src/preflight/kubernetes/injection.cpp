@@ -26,6 +26,10 @@ bool cannot_run_check(const Doc& pod) {
          pod["metadata"]["annotations"].has("kubernetes.io/config.mirror");
 }
 
+bool was_injected(const Doc& pod) {
+  return has_check(pod) && !item_named(pod["spec"]["initContainers"], kInstallContainer).is_null();
+}
+
 void inject_or_throw(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
                      const std::string& paused) {
   const Doc& pod = review.pod;
@@ -33,12 +37,11 @@ void inject_or_throw(admission::Review& review, const InjectionSettings& setting
   if (!wish.is_null()) validate(wish.text(), Schema::one_of({"enabled", "disabled"}), kPreflightAnnotation);
   if (wish.text() == "disabled" || cannot_run_check(pod)) return;
   const MainContainer main = main_container(pod, settings.gpus, lookup);
-  if (has_check(pod) && !item_named(pod["spec"]["initContainers"], kInstallContainer).is_null())
-    return follow_main_container(review.pod, main.index);
+  if (was_injected(pod)) return follow_main_container(review.pod, main.index);
   if (wish.is_null() && !main.may_have_gpus()) return;
 
   Environment variables = settings_of_pod(pod, settings.defaults);
-  if (!paused.empty()) throw CouldNotTest(paused);
+  if (!paused.empty() && !blocks_untested(variables)) throw CouldNotTest(paused);
   const Membership membership = membership_of(pod, lookup);
   if (!membership.obstacle.empty()) throw CouldNotTest(membership.obstacle);
   const std::string gang = gang_label(membership, review.uid);
@@ -69,6 +72,11 @@ void inject_check(admission::Review& review, const InjectionSettings& settings, 
     if (!only_observes(review.pod, settings.defaults)) throw;
     admit_unchecked(review, error.what());
   } catch (const CouldNotTest& error) {
+    if (was_injected(review.pod)) return;
+    if (!only_observes(review.pod, settings.defaults) &&
+        blocks_untested(settings_of_pod(review.pod, settings.defaults)))
+      throw InvalidInput(
+          fmt::format("muster cannot check this pod, and on-could-not-test is block: {}", error.what()));
     admit_unchecked(review, error.what());
   }
 }

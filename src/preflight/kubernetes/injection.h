@@ -14,8 +14,9 @@ struct InjectionSettings {
 };
 
 /// The webhook's mutation: adds the check to a pod that has GPUs or asks for one. A pod that cannot have it,
-/// as while there is a reason to be `paused`, is admitted with a warning and kSkippedAnnotation. Throws
-/// InvalidInput for wrong annotations, unless the pod is only observed.
+/// as while there is a reason to be `paused`, is admitted with a warning and kSkippedAnnotation. One that
+/// must not start untested gets the check even then, or is denied. Throws InvalidInput for that, and for
+/// wrong annotations unless the pod is only observed.
 void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
                   const std::string& paused);
 
