@@ -1,5 +1,7 @@
 #include "groups/command_words.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -8,6 +10,14 @@
 
 namespace muster {
 namespace {
+
+/// Whether a container's envFrom may set it.
+bool may_be_imported(std::string_view name, const Environment& env) {
+  return std::ranges::any_of(env, [&](const auto& variable) {
+    const std::string_view pattern = variable.first;
+    return pattern.ends_with('*') && name.starts_with(pattern.substr(0, pattern.size() - 1));
+  });
+}
 
 /// Replaces $NAME, ${NAME}, ${NAME:-DEFAULT} and Kubernetes' $(NAME), where the name is known.
 std::string with_variables(std::string_view text, const Environment& env) {
@@ -22,8 +32,11 @@ std::string with_variables(std::string_view text, const Environment& env) {
       ++end;
     const std::string_view inside = closer != '\0' ? text.substr(1, end - 1) : text.substr(0, end);
     const size_t fallback = inside.find(":-");
-    const auto found = env.find(std::string(inside.substr(0, fallback)));
-    if (end == std::string_view::npos || (found == env.end() && fallback == std::string_view::npos)) {
+    const std::string name(inside.substr(0, fallback));
+    const auto found = env.find(name);
+    const bool known =
+        found != env.end() || (fallback != std::string_view::npos && !may_be_imported(name, env));
+    if (end == std::string_view::npos || !known) {
       result += '$';
       continue;
     }
@@ -102,6 +115,7 @@ Strings words_of_container(const Doc& container) {
 
 Environment variables_of_container(const Doc& container, const Doc& pod) {
   Environment env;
+  for (const Doc& source : container["envFrom"].items()) env.try_emplace(source["prefix"].text().append("*"));
   for (const Doc& variable : container["env"].items()) {
     const std::string name = variable["name"].text();
     const Doc& source = variable["valueFrom"];
@@ -109,6 +123,8 @@ Environment variables_of_container(const Doc& container, const Doc& pod) {
       env[name] = with_variables(variable["value"].text(), env);
     } else if (const Doc* value = downward_value(pod, source["fieldRef"]["fieldPath"].text())) {
       env[name] = value->text();
+    } else {
+      env[name] = fmt::format("${{{}}}", name);
     }
   }
   return env;

@@ -30,7 +30,8 @@ class CommandWords {
 
 /// A Kubernetes container's command and arguments.
 Strings words_of_container(const Doc& container);
-/// Those of its variables whose values can be read from `pod`.
+/// Its variables. One whose value cannot be read from `pod` stands as ${NAME}, and each envFrom as the name
+/// PREFIX*, so that no script's default is taken for them.
 Environment variables_of_container(const Doc& container, const Doc& pod);
 
 }  // namespace muster

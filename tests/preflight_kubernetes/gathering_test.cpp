@@ -145,5 +145,33 @@ TEST_F(Gathering, AMapOf131072RanksFitsItsObjects) {
   EXPECT_LT(to_json(record).size(), 1 << 20);
 }
 
+TEST_F(Gathering, AStatedLayoutStopsNoJobThatMayBeSeenOnlyInPart) {
+  Doc of_set = job_pod(0, 1, kPipeline);
+  kube::at(of_set, {"metadata", "labels"}).set("jobset.sigs.k8s.io/jobset-name", "set");
+  for (const Doc& part :
+       {pod("a", kPipeline), of_set, job_pod(0, 1, kPipeline, "{command: [torchrun, --nnodes=4]}")}) {
+    const GroupMap map = map_of({started(part)});
+    EXPECT_EQ(map.refused, "");
+    EXPECT_THAT(map.obstacle, HasSubstr("may have more than the 1 pod"));
+  }
+  EXPECT_NE(map_of({started(pod("a", kPipeline, "{command: [torchrun, --standalone]}"))}).refused, "");
+  EXPECT_NE(map_of({started(pod("a", "{annotations: {muster.dev/framework: megatorn}}"))}).refused, "");
+}
+
+TEST_F(Gathering, AScriptsDefaultIsNotTakenForAVariableThatMayBeSetElsewhere) {
+  const auto has_tp = [&](const std::string& variables) {
+    const GroupMap map = map_of(started_job(
+        2, "{}",
+        "{command: [sh, -c, 'T=${TP:-2}; t.py --tensor-model-parallel-size $T'], " + variables + "}"));
+    EXPECT_EQ(map.tree.world_size, 4);
+    return map.tree.find("tp") != nullptr;
+  };
+  EXPECT_TRUE(has_tp("env: []"));
+  EXPECT_TRUE(has_tp("envFrom: [{prefix: NCCL_, configMapRef: {name: c}}]"));
+  EXPECT_TRUE(has_tp("envFrom: [{configMapRef: {name: c}}], env: [{name: TP, value: '4'}]"));
+  EXPECT_FALSE(has_tp("envFrom: [{configMapRef: {name: c}}]"));
+  EXPECT_FALSE(has_tp("env: [{name: TP, valueFrom: {configMapKeyRef: {name: c, key: tp}}}]"));
+}
+
 }  // namespace
 }  // namespace muster::delivery

@@ -43,7 +43,8 @@ void trim_pod(Doc& pod) {
       only_fields(pod["spec"], {"nodeName", "hostname", "subdomain", "restartPolicy", "resourceClaims"});
   Doc containers;
   for (const Doc& container : pod["spec"]["containers"].items())
-    containers.push(only_fields(container, {"name", "image", "command", "args", "env", "resources"}));
+    containers.push(
+        only_fields(container, {"name", "image", "command", "args", "env", "envFrom", "resources"}));
   spec.add("containers", std::move(containers));
   Doc status = only_fields(pod["status"], {"phase", "podIP", "startTime"});
   Doc added;

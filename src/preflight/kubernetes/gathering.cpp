@@ -102,12 +102,29 @@ void fill_roster(const Seating& seating, const Surroundings& world, GroupMap& ma
   }
 }
 
+/// Whether the job is sure to have no ranks beyond these pods. One by itself may be of a launcher that is not
+/// known here, and a JobSet's roles may form one world.
+bool is_whole_job(const Seating& seating) {
+  const auto& [pod, membership] = seating.seats[0];
+  if ((*pod)["metadata"]["annotations"][kIndependentAnnotation].text() == "true") return true;
+  if (const std::optional<int> told = rendezvous_of_pod(*pod).node_count()) return *told <= membership.size;
+  return !membership.alone() && membership.launcher != "JobSet";
+}
+
 /// A layout that was only read from a command line may have been misread, which must not stop the job.
 GroupTree tree_of_gang(const Seating& seating, const Roster& roster) {
   // A leader may have a template of its own.
   for (size_t place = 0; place < std::min<size_t>(2, seating.seats.size()); ++place) {
     const Doc& pod = *seating.seats[place].pod;
-    if (declares_layout(pod)) return build_tree(layout_of_pod(pod), roster);
+    if (!declares_layout(pod)) continue;
+    const JobLayout layout = layout_of_pod(pod);
+    try {
+      return build_tree(layout, roster);
+    } catch (const InvalidInput& error) {
+      if (is_whole_job(seating)) throw;
+      throw CouldNotTest(fmt::format("the job may have more than the {} seen here; {}",
+                                     count_of(seating.seats.size(), "pod"), error.what()));
+    }
   }
   try {
     return build_tree(layout_of_pod(*seating.seats[0].pod), roster);
