@@ -4,6 +4,8 @@
 #include <httplib.h>
 
 #include <atomic>
+#include <mutex>
+#include <optional>
 #include <thread>
 
 #include "base/error.h"
@@ -19,23 +21,49 @@ PemReader read_pem(const std::string& pem) {
   return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free};
 }
 
-bool present(SSL* connection, const TlsIdentity& identity) {
-  const PemReader chain = read_pem(identity.certificate);
-  const std::unique_ptr<X509, decltype(&X509_free)> own(
-      PEM_read_bio_X509(chain.get(), nullptr, nullptr, nullptr), X509_free);
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(read_pem(identity.key).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
-  if (!own || !key || SSL_use_cert_and_key(connection, own.get(), key.get(), nullptr, 1) != 1) return false;
-  while (X509* issuer = PEM_read_bio_X509(chain.get(), nullptr, nullptr, nullptr))
-    SSL_add0_chain_cert(connection, issuer);
-  // Reading to the end leaves an error, which would be taken for the handshake's.
-  ERR_clear_error();
-  return true;
-}
+}  // namespace
 
-int on_handshake(SSL* connection, void* certificates) {
+/// Reading a key costs more than the rest of a handshake, so the last identity is kept as read.
+class TlsPresenter {
+ public:
+  explicit TlsPresenter(HttpServer::Certificates certificates) : certificates_(std::move(certificates)) {}
+
+  bool present(SSL* connection) {
+    TlsIdentity identity = certificates_();
+    const std::scoped_lock lock(mutex_);
+    if (identity.certificate != identity_.certificate || identity.key != identity_.key)
+      read(std::move(identity));
+    if (chain_.empty() || !key_ ||
+        SSL_use_cert_and_key(connection, chain_[0].get(), key_.get(), nullptr, 1) != 1)
+      return false;
+    for (size_t i = 1; i < chain_.size(); ++i) SSL_add1_chain_cert(connection, chain_[i].get());
+    return true;
+  }
+
+ private:
+  void read(TlsIdentity identity) {
+    identity_ = std::move(identity);
+    key_.reset(PEM_read_bio_PrivateKey(read_pem(identity_.key).get(), nullptr, nullptr, nullptr));
+    chain_.clear();
+    const PemReader reader = read_pem(identity_.certificate);
+    while (X509* next = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr))
+      chain_.emplace_back(next, X509_free);
+    // Reading to the end leaves an error, which would be taken for the handshake's.
+    ERR_clear_error();
+  }
+
+  HttpServer::Certificates certificates_;
+  std::mutex mutex_;
+  TlsIdentity identity_;
+  std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key_{nullptr, EVP_PKEY_free};
+  std::vector<std::unique_ptr<X509, decltype(&X509_free)>> chain_;
+};
+
+namespace {
+
+int on_handshake(SSL* connection, void* presenter) {
   try {
-    if (present(connection, (*static_cast<HttpServer::Certificates*>(certificates))())) return 1;
+    if (static_cast<TlsPresenter*>(presenter)->present(connection)) return 1;
     log_warning("the server's certificate or key cannot be read, or they do not match");
   } catch (const std::exception& error) {
     log_warning(fmt::format("the server has no certificate: {}", error.what()));
@@ -60,7 +88,7 @@ void answer(const HttpServer::Handler& handler, const httplib::Request& in, http
 }  // namespace
 
 struct HttpServer::State {
-  Certificates certificates;
+  std::optional<TlsPresenter> presenter;
   std::unique_ptr<httplib::Server> server;
   int port = 0;
   std::atomic<bool> ended = false;
@@ -83,16 +111,17 @@ struct HttpServer::State {
 
 HttpServer::HttpServer(const std::string& address, Handler handler, Certificates certificates, size_t threads)
     : state_(std::make_unique<State>()) {
-  state_->certificates = std::move(certificates);
+  if (certificates) state_->presenter.emplace(std::move(certificates));
   const auto set_up_tls = [this](SSL_CTX& context) {
-    SSL_CTX_set_cert_cb(&context, on_handshake, &state_->certificates);
+    SSL_CTX_set_cert_cb(&context, on_handshake, &*state_->presenter);
     return SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION) == 1;
   };
-  state_->server = state_->certificates ? std::make_unique<httplib::SSLServer>(set_up_tls)
-                                        : std::make_unique<httplib::Server>();
+  state_->server = state_->presenter ? std::make_unique<httplib::SSLServer>(set_up_tls)
+                                     : std::make_unique<httplib::Server>();
   httplib::Server& server = *state_->server;
   server.new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
   server.set_tcp_nodelay(true).set_payload_max_length(size_t{16} << 20);
+  // An idle connection holds a thread, so a longer wait would let idle ones lock new callers out.
   server.set_keep_alive_max_count(10'000).set_keep_alive_timeout(1);
   int listening = -1;
   // The library's own options would let two servers share a port.

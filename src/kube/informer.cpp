@@ -108,12 +108,19 @@ std::vector<Key> Informer::keys() const {
 }
 
 std::vector<Doc> Informer::find_by(const std::string& index, const std::string& value) const {
-  const std::scoped_lock lock(mutex_);
-  const auto& keys = indexes_.at(index).keys;
-  std::vector<Doc> objects;
-  if (const auto found = keys.find(value); found != keys.end()) {
-    for (const Key& key : found->second) objects.push_back(parse_stored(objects_.at(key)));
+  std::vector<std::string> texts;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto& keys = indexes_.at(index).keys;
+    const auto found = keys.find(value);
+    if (found == keys.end()) return {};
+    texts.reserve(found->second.size());
+    for (const Key& key : found->second) texts.push_back(objects_.at(key));
   }
+  // Parsing under the lock would hold the watch up.
+  std::vector<Doc> objects;
+  objects.reserve(texts.size());
+  for (const std::string& text : texts) objects.push_back(parse_stored(text));
   return objects;
 }
 
@@ -203,6 +210,8 @@ void Informer::store(const Key& key, Doc after) {
     at(after, {"metadata"}).erase("managedFields");
     if (trim_) trim_(after);
   }
+  std::string text = after.is_null() ? "" : to_json(after);
+  text.shrink_to_fit();
   const std::scoped_lock delivering(delivery_);
   const Doc before = find(key).value_or(Doc());
   {
@@ -219,7 +228,7 @@ void Informer::store(const Key& key, Doc after) {
     if (after.is_null()) {
       objects_.erase(key);
     } else {
-      (objects_[key] = to_json(after)).shrink_to_fit();
+      objects_[key] = std::move(text);
     }
   }
   if (after.is_null() ? before.is_null() : !differ_beyond_version(before, after)) return;

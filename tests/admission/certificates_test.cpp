@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+#include <atomic>
+
 #include "kube/client.h"
 
 namespace muster::admission {
@@ -64,6 +67,25 @@ TEST(Certificates, AreReplacedAtOnceIfTheyCannotServe) {
     const CertificateSet set = renewed({.serving = bad}, kHosts, now, kLife);
     EXPECT_NE(set.serving.certificate, bad.certificate);
     EXPECT_EQ(set.bundle(), set.serving.certificate);
+  }
+}
+
+TEST(Certificates, ARunningServerTakesUpARenewedOne) {
+  setenv("no_proxy", "*", 1);
+  const std::array identities = {issue_certificate(kHosts, current_time(), kLife),
+                                 issue_certificate(kHosts, current_time(), kLife)};
+  std::atomic<int> current = 0;
+  const kube::HttpServer server(
+      "127.0.0.1:0",
+      [](const kube::HttpRequest&) {
+        return kube::HttpResponse{200, "ok"};
+      },
+      [&] { return identities.at(current); });
+  for (const int turn : {0, 0, 1}) {
+    current = turn;
+    const kube::Client client({.server = "https://127.0.0.1:" + std::to_string(server.port()),
+                               .authority = identities.at(turn).certificate});
+    EXPECT_EQ(client.with_patience({}).send({.path = "/"}), "ok");
   }
 }
 

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 constexpr kube::MetricName kMapWrites{"muster_preflight_map_writes_total", "Maps written to pods' files"};
 /// A gang's pods change in bursts.
 constexpr Duration kSettle = 100ms;
+constexpr Duration kLongestSettle = 1500ms;
 /// Up to so many pods are told even of a map that is not whole.
 constexpr size_t kSmallGang = 64;
 
@@ -56,9 +57,9 @@ MapController::MapController(kube::Manager& manager, ObjectCache& objects, Attem
   kube::Controller& gangs = manager.controller(
       "group-maps", [this](const kube::Key& gang) { return reconcile(gang); }, 4);
   for (kube::Informer* informer : {&pods_, &files_, &records_.informer()}) {
-    informer->subscribe([&gangs](const Doc& before, const Doc& after) {
+    informer->subscribe([this, &gangs](const Doc& before, const Doc& after) {
       for (const Doc* object : {&before, &after}) {
-        for (const kube::Key& gang : gang_keys(*object)) gangs.enqueue(gang, kSettle);
+        for (const kube::Key& gang : gang_keys(*object)) gangs.enqueue(gang, settle_time(gang));
       }
     });
   }
@@ -69,7 +70,24 @@ MapController::Memory& MapController::memory_of(const kube::Key& gang) {
   return memories_[gang];
 }
 
+Duration MapController::settle_time(const kube::Key& gang) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = settle_times_.find(gang);
+  return found == settle_times_.end() ? kSettle : found->second;
+}
+
+/// Each pass reads all of a gang's pods, so a large gang would otherwise be read without a pause.
+void MapController::note_pass(const kube::Key& gang, Duration took) {
+  const std::scoped_lock lock(mutex_);
+  if (const Duration settle = std::min(4 * took, kLongestSettle); settle > kSettle) {
+    settle_times_[gang] = settle;
+  } else {
+    settle_times_.erase(gang);
+  }
+}
+
 std::optional<Duration> MapController::reconcile(const kube::Key& gang) {
+  const Time began = current_time();
   std::vector<Doc> pods = pods_.find_by("gang", gang.text());
   std::erase_if(pods, [](const Doc& pod) { return !has_check(pod); });
   const Doc file = files_.find({gang.space, config_map_of(gang.name)}).value_or(Doc());
@@ -90,6 +108,7 @@ std::optional<Duration> MapController::reconcile(const kube::Key& gang) {
     memories_.erase(gang);
   }
   records_.record(gang, pods, annotation_of(file, kAttemptAnnotation));
+  note_pass(gang, pods.empty() ? Duration() : current_time() - began);
   return again;
 }
 

@@ -32,6 +32,9 @@ class MapController {
   void publish(const Doc& file, const std::vector<Doc>& pods, bool tell_pods);
   void tell_pod(const kube::Key& key) const;
   Memory& memory_of(const kube::Key& gang);
+  /// How long changes to the gang are left to pile up.
+  Duration settle_time(const kube::Key& gang);
+  void note_pass(const kube::Key& gang, Duration took);
 
   kube::Manager& manager_;
   ObjectCache& objects_;
@@ -43,6 +46,8 @@ class MapController {
   kube::Controller& notices_;
   std::mutex mutex_;
   std::map<kube::Key, Memory> memories_;
+  /// Only of gangs whose last pass was slow.
+  std::map<kube::Key, Duration> settle_times_;
 };
 
 }  // namespace muster::delivery

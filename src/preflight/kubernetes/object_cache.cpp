@@ -40,27 +40,43 @@ Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
 
   const std::string key = join({space, address.api_version, address.plural, address.name, address.uid}, " ");
   const Time now = current_time();
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = entries_.find(key); found != entries_.end() && now < found->second.good_until)
-      return found->second.object;
+  std::unique_lock lock(mutex_);
+  if (const auto found = entries_.find(key); found != entries_.end() && now < found->second.good_until) {
+    const std::shared_future<Doc> known = found->second.object;
+    lock.unlock();
+    return known.get();
   }
-  Doc object;
-  try {
-    object = without_pod_templates(
-        client_.find({address.api_version, "", address.plural}, {space, address.name}).value_or(Doc()));
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  }
-  if (!address.uid.empty() && kube::uid_of(object) != address.uid) object = {};
-
-  const std::scoped_lock lock(mutex_);
   if (now >= next_sweep_) {
     std::erase_if(entries_, [&](const auto& entry) { return entry.second.good_until <= now; });
     next_sweep_ = now + 1min;
   }
-  entries_[key] = {object, now + (object.is_null() ? 1s : 5s)};
-  return object;
+  std::promise<Doc> answer;
+  const std::shared_future<Doc> object = answer.get_future().share();
+  entries_[key] = {object, Time::max()};
+  lock.unlock();
+
+  Duration life{};
+  try {
+    answer.set_value(fetch(space, address));
+    life = object.get().is_null() ? 1s : 5s;
+  } catch (...) {
+    answer.set_exception(std::current_exception());
+  }
+  lock.lock();
+  entries_[key].good_until = now + life;
+  lock.unlock();
+  return object.get();
+}
+
+Doc ObjectCache::fetch(const std::string& space, const ObjectAddress& address) const {
+  try {
+    const Doc object =
+        client_.find({address.api_version, "", address.plural}, {space, address.name}).value_or(Doc());
+    return address.uid.empty() || kube::uid_of(object) == address.uid ? without_pod_templates(object) : Doc();
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    return {};
+  }
 }
 
 }  // namespace muster::delivery

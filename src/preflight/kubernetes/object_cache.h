@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -19,11 +20,13 @@ class ObjectCache {
 
  private:
   struct Entry {
-    Doc object;
+    /// Those who ask while it is being fetched wait for the same answer.
+    std::shared_future<Doc> object;
     Time good_until;
   };
 
   Doc read(const std::string& space, const ObjectAddress& address);
+  Doc fetch(const std::string& space, const ObjectAddress& address) const;
 
   kube::Client client_;
   std::mutex mutex_;
