@@ -159,7 +159,7 @@ std::vector<Parameter> place_parameters() {
       {"--nodes", kOneValue, "N", "In place of FILE: a job of N whole nodes"},
       {"--gpus-per-node", kOneValue, "N", "The GPUs, and so the ranks, on each of them"},
       {"--topology", kManyValues, "FILE", "ClusterTopology or ClusterTopologyBinding objects"},
-      {"--topology-name", kOneValue, "NAME", "The topology of constraints that name none"},
+      {"--topology-name", kOneValue, "NAME", "The topology of a workload, or of constraints, that name none"},
       {"--min-available", kNothing, "",
        "Place a PodCliqueSet's minimum, and as many further replicas as fit"},
       {"--previous", kOneValue, "FILE", "Check that the PodCliqueSet is a valid update of this one"},

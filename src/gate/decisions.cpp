@@ -8,9 +8,10 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "doc/fields.h"
+#include "gate/enrolment.h"
 #include "place/gate_contract.h"
 #include "place/placement_doc.h"
-#include "place/read/reading.h"
+#include "place/read/controllers.h"
 
 namespace muster::gate {
 namespace {
@@ -45,14 +46,18 @@ size_t stated_size(const std::vector<const Doc*>& pods) {
 }
 
 /// Members that have done their work still count, but not those of an earlier workload with the same name.
-size_t count_succeeded(const Gang& gang) {
-  const std::string owner = kube::controller_of(*gang.waiting()[0])["uid"].text();
+std::vector<const Doc*> succeeded_members(const Gang& gang) {
+  const std::vector<const Doc*> waiting = gang.waiting();
+  const std::string owner = waiting.empty() ? "" : kube::controller_of(*waiting[0])["uid"].text();
   const bool goes_on = !gang.running().empty();
-  return std::ranges::count_if(gang.pods(), [&](const Doc& pod) {
-    return pod["status"]["phase"].text() == "Succeeded" && !kube::is_deleting(pod) &&
-           ((goes_on && gang.seat_of(pod) != nullptr) ||
-            (!owner.empty() && kube::controller_of(pod)["uid"].text() == owner));
-  });
+  std::vector<const Doc*> members;
+  for (const Doc& pod : gang.pods()) {
+    if (pod["status"]["phase"].text() == "Succeeded" && !kube::is_deleting(pod) &&
+        ((goes_on && gang.seat_of(pod) != nullptr) ||
+         (!owner.empty() && kube::controller_of(pod)["uid"].text() == owner)))
+      members.push_back(&pod);
+  }
+  return members;
 }
 
 /// The running pods, those that wait, and those that have a seat and have succeeded.
@@ -78,7 +83,11 @@ Workload workload_of(const Gang& gang, const std::vector<const Doc*>& newcomers,
         return pod["metadata"]["annotations"].has(placement::kTopologyAnnotation);
       }))
     reading.topologies = world.topologies();
-  return placement::read_pods(gang.key().name, std::move(pods), reading);
+  std::vector<Doc> finished;
+  if (std::ssize(pods) < placement::stated_gang_size(pods)) {
+    for (const Doc* pod : succeeded_members(gang)) finished.push_back(*pod);
+  }
+  return placement::read_pods(gang.key().name, std::move(pods), reading, {}, std::move(finished));
 }
 
 Placement place_avoiding(const Gang& gang, const Workload& workload, const Surroundings& world) {
@@ -161,8 +170,14 @@ void place_waiting(Gang& gang, size_t missing, const Surroundings& world) {
   }
 }
 
-/// Why the reserved nodes no longer meet a required constraint, or empty.
+/// Why the reserved nodes can no longer be used, or no longer meet a required constraint; or empty.
 std::string broken_since(const Gang& gang, const Surroundings& world) {
+  for (const Doc* pod : gang.running()) {
+    const Node* node = world.site().cluster().find(gang.node_of(*pod));
+    if (node == nullptr) return "a node is gone";
+    if (is_gated(*pod) && node->label(kHostnameLabel) == nullptr)
+      return fmt::format("{} has lost its label {}", node->name, kHostnameLabel);
+  }
   try {
     const Workload workload = workload_of(gang, {}, world);
     Placement audited = placement::audit_gang(workload, world.site());
@@ -199,7 +214,7 @@ void give_up_on_binding(Gang& gang, const std::vector<const Doc*>& unbound, cons
 
 void admit(Gang& gang, const Surroundings& world) {
   const std::vector<const Doc*> waiting = gang.waiting();
-  const size_t settled = gang.running().size() + count_succeeded(gang);
+  const size_t settled = gang.running().size() + succeeded_members(gang).size();
   seat_everyone(gang);
   gang.set_status("fit", {});
   if (settled == 0) {
@@ -212,6 +227,7 @@ void admit(Gang& gang, const Surroundings& world) {
     const auto held = std::ranges::find_if(
         waiting, [](const Doc* pod) { return (*pod)["spec"]["schedulingGates"].items().size() > 1; });
     if (settled + waiting.size() < size) {
+      for (const Doc* pod : waiting) refuse_exclusive_topology(*pod);
       gang.enter(Phase::kWaiting, "MembersMissing",
                  fmt::format("{} of {} exist", settled + waiting.size(), count_of(size, "pod")), world.now);
     } else if (held != waiting.end()) {
@@ -255,10 +271,7 @@ void follow_release(Gang& gang, const Surroundings& world) {
     gang.set_seats(std::move(seats));
     settle(gang, world.now);
   } else if (!released) {
-    const auto is_there = [&](const Doc* pod) { return world.site().index_of(gang.node_of(*pod)) >= 0; };
-    const std::string why =
-        std::ranges::all_of(gang.running(), is_there) ? broken_since(gang, world) : "a node is gone";
-    if (!why.empty())
+    if (const std::string why = broken_since(gang, world); !why.empty())
       withdraw(gang, "ClusterChanged", "the cluster changed during the release: " + why, world.now);
   } else if (world.now >= *released + world.bind_timeout) {
     give_up_on_binding(gang, unbound, world);

@@ -4,7 +4,6 @@
 
 #include "doc/fields.h"
 #include "place/gate_contract.h"
-#include "place/site.h"
 
 namespace muster::gate {
 
@@ -90,8 +89,6 @@ void Gang::remove_condition(std::string_view type) {
   std::erase_if(conditions, [&](const Doc& condition) { return condition["type"].text() == type; });
   set_status("conditions", Doc::array(std::move(conditions)));
 }
-
-bool is_live(const Doc& pod) { return !placement::has_ended(pod) && !kube::is_deleting(pod); }
 
 bool is_gated(const Doc& pod) {
   return std::ranges::any_of(pod["spec"]["schedulingGates"].items(), [](const Doc& gate) {

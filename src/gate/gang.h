@@ -8,6 +8,7 @@
 
 #include "base/enum_names.h"
 #include "kube/object.h"
+#include "place/site.h"
 
 namespace muster::gate {
 
@@ -77,8 +78,7 @@ class Gang {
   std::map<std::string, size_t> seat_index_;
 };
 
-/// It has neither ended nor been deleted.
-bool is_live(const Doc& pod);
+using placement::is_live;
 bool is_gated(const Doc& pod);
 bool is_bound(const Doc& pod);
 

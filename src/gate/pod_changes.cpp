@@ -34,8 +34,12 @@ std::string release_pods(const kube::Client& client, const Gang& gang, const pla
   std::vector<std::pair<const Doc*, std::string>> due;
   for (const Seat& seat : gang.seats()) {
     const Doc* pod = gang.pod_of(seat);
-    if (seat.latest && pod != nullptr && is_gated(*pod))
-      due.emplace_back(pod, *site.cluster().find(seat.node)->label(kHostnameLabel));
+    if (!seat.latest || pod == nullptr || !is_gated(*pod)) continue;
+    const Node* node = site.cluster().find(seat.node);
+    const std::string* hostname = node == nullptr ? nullptr : node->label(kHostnameLabel);
+    if (hostname == nullptr)
+      return fmt::format("no label {} leads {} to {}", kHostnameLabel, seat.name, seat.node);
+    due.emplace_back(pod, *hostname);
   }
   std::atomic<size_t> next = 0;
   const auto write = [&] {

@@ -89,6 +89,8 @@ bool has_ended(const Doc& pod) {
   return phase == "Succeeded" || phase == "Failed";
 }
 
+bool is_live(const Doc& pod) { return !has_ended(pod) && pod["metadata"]["deletionTimestamp"].is_null(); }
+
 std::string space_of(const Doc& object) {
   const std::string space = object["metadata"]["namespace"].text();
   return space.empty() ? "default" : space;

@@ -63,6 +63,8 @@ class Site {
 
 /// Whether a Pod object has Succeeded or Failed.
 bool has_ended(const Doc& pod);
+/// It has neither ended nor been deleted.
+bool is_live(const Doc& pod);
 /// "default" for an object that names none.
 std::string space_of(const Doc& object);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 
@@ -55,6 +56,32 @@ void Workload::rank_remaining_pods() {
   }
   for (GroupKind& of_kind : tree.kinds) of_kind.partial |= tree.world_size < std::ssize(pod_of_rank);
   tree.world_size = static_cast<int>(pod_of_rank.size());
+}
+
+void Workload::remove_pods(const std::vector<bool>& gone) {
+  std::vector<int> new_pod(pods.size(), -1);
+  std::vector<WorkloadPod> all = std::exchange(pods, {});
+  for (size_t pod = 0; pod < all.size(); ++pod) {
+    if (gone[pod]) continue;
+    new_pod[pod] = static_cast<int>(pods.size());
+    pods.push_back(std::move(all[pod]));
+  }
+  std::vector<int> new_rank;
+  for (const int pod : std::exchange(pod_of_rank, {})) {
+    new_rank.push_back(gone[pod] ? -1 : static_cast<int>(pod_of_rank.size()));
+    if (!gone[pod]) pod_of_rank.push_back(new_pod[pod]);
+  }
+  tree.world_size = static_cast<int>(pod_of_rank.size());
+  for (GroupKind& of_kind : tree.kinds) {
+    for (auto& group : of_kind.groups) {
+      for (int& rank : group.ranks) rank = new_rank[rank];
+      std::erase(group.ranks, -1);
+    }
+  }
+  std::erase_if(constraints, [&](const Constraint& constraint) {
+    return constraint.group.kind >= 0 &&
+           tree.kinds[constraint.group.kind].groups[constraint.group.index].ranks.empty();
+  });
 }
 
 void check_within(const Topology& topology, const Pack& inner, const Pack& outer,

@@ -77,6 +77,9 @@ struct Workload {
                const std::vector<std::pair<std::string, std::vector<int>>>& named_pods);
   /// Gives a rank, after the others, to each pod that has none.
   void rank_remaining_pods();
+  /// Takes out each pod for which `gone` is true, and the constraints that are left without pods. The others
+  /// stay in their groups.
+  void remove_pods(const std::vector<bool>& gone);
 };
 
 /// The domains that a workload asks for on one group. Either may be empty.

@@ -30,6 +30,28 @@ spec:
                       "pod")[0];
   }
 
+  /// One of four, of which each two neighbours require one rack.
+  static Doc ranked_pod(const std::string& name, int rank) {
+    Doc made = pod(name);
+    kube::at(made, {"metadata"})
+        .set("annotations", parse_yaml(fmt::format(R"(
+muster.dev/gang-size: "4"
+muster.dev/topology-name: dc
+muster.dev/pack-groups: tp=rack
+muster.dev/framework: megatron
+muster.dev/tp: "2"
+muster.dev/node-rank: "{}"
+)",
+                                                   rank),
+                                       "annotations")[0]);
+    return made;
+  }
+  void run_pairs() {
+    pods = {ranked_pod("a", 0), ranked_pod("b", 1), ranked_pod("c", 2), ranked_pod("d", 3)};
+    racks = {"x", "x", "y", "y"};
+    run_gang();
+  }
+
   void lift_gate(size_t index) { pods[index].find("spec")->erase("schedulingGates"); }
   void bind(size_t index) {
     lift_gate(index);
@@ -52,6 +74,9 @@ spec:
       nodes.push_back({.name = fmt::format("n{}", nodes.size() + 1),
                        .labels = {{"rack", rack}},
                        .allocatable = {{"cpu", "1"}}});
+    for (Node& node : nodes) {
+      if (node.name != unlabelled) node.labels[kHostnameLabel] = node.name;
+    }
     placement::Site site{Cluster(nodes)};
     Gang seen = gang();
     for (const Doc& member : pods) site.occupy(member, seen.node_of(member));
@@ -75,6 +100,7 @@ spec:
   Doc stored = kube::new_object({}, {"team", "g"});
   std::vector<Doc> pods = {pod("a"), pod("b"), pod("c")};
   Strings racks = {"x", "x", "y", "y", "y"};
+  std::string unlabelled;
   Time now = Time(1'000'000h);
 };
 
@@ -123,6 +149,35 @@ TEST_F(Decisions, AReplacementJoinsTheRunningPodsOrWaits) {
   racks[3] = "y";
   step(admit);
   EXPECT_THAT(latest(), ElementsAre("d n4"));
+}
+
+TEST_F(Decisions, AReplacementJoinsItsOwnGroupThoughAnEarlierRankHasFinished) {
+  run_pairs();
+  const std::string node = gang().node_of(pods[2]);
+  end(0, "Succeeded");
+  end(2, "Failed");
+  pods.push_back(ranked_pod("e", 2));
+  EXPECT_EQ(step(admit), "Releasing Reserved") << message();
+  EXPECT_THAT(latest(), ElementsAre("e " + node));
+
+  // Nor does a pod that goes meanwhile make the others seem misplaced.
+  lift_gate(4);
+  pods.erase(pods.begin());
+  EXPECT_EQ(step(follow_release), "Releasing Reserved") << message();
+}
+
+TEST_F(Decisions, AReleaseIsWithdrawnIfNoLabelLeadsToANodeAnyMore) {
+  step(admit);
+  bind(0);
+  unlabelled = "n5";
+  EXPECT_EQ(step(follow_release), "Withdrawn ClusterChanged");
+  EXPECT_THAT(message(), HasSubstr("n5 has lost its label kubernetes.io/hostname"));
+}
+
+TEST_F(Decisions, APodWhoseFellowsJobSetHoldsBackIsInvalid) {
+  pods.resize(1);
+  kube::at(pods[0], {"metadata", "annotations"}).set("alpha.jobset.sigs.k8s.io/exclusive-topology", "rack");
+  EXPECT_EQ(step(admit), "Invalid Invalid");
 }
 
 TEST_F(Decisions, TheFinishedPodsOfAnEarlierWorkloadAreNoMembers) {

@@ -169,6 +169,58 @@ TEST(JobSets, AreReadWithWhatTheyAskOfOtherSchedulers) {
   EXPECT_THAT(read(native).warnings, ElementsAre(HasSubstr("the PodGroup js-all was not given")));
 }
 
+TEST(Jobs, OptInByTheTopologyThatTheyAreGiven) {
+  EXPECT_THAT(asked(read(job(2, 8), {.topologies = {topology("rack")}, .fallback_topology = "dc"})),
+              ElementsAre("train prefers rack"));
+}
+
+TEST(PyTorchJobs, AreReadWithWhatTheirWorkersAskOfKai) {
+  const auto with = [](const std::string& annotations) {
+    return read(fmt::format(R"(kind: PyTorchJob
+metadata: {{name: pt}}
+spec:
+  pytorchReplicaSpecs:
+    Master: {{template: {{spec: {{}}}}}}
+    Worker: {{replicas: 4, template: {{metadata: {{annotations: {{{}}}}}, spec: {{}}}}}}
+)",
+                            annotations));
+  };
+  const std::string segments = "kai.scheduler/segment-topology-required-placement: rack";
+  const Workload workload =
+      with("kai.scheduler/topology-required-placement: block, kai.scheduler/segment-size: '2', " + segments);
+  ASSERT_THAT(asked(workload), ElementsAre("subgroup/worker requires block", "worker-segment/0 requires rack",
+                                           "worker-segment/1 requires rack"));
+  EXPECT_THAT(workload.pods_of(workload.constraints[2].group), ElementsAre(3, 4));
+  EXPECT_THAT(refusal([&] { with(segments); }), HasSubstr("need a count in kai.scheduler/segment-size"));
+}
+
+TEST(Audits, KeepTheRanksOfAPodThatIsAbsent) {
+  // Pairs of neighbouring pods, of which the first has lost a pod.
+  const std::string manifest =
+      job(4, 8, {{"framework", "megatron"}, {"tp", "16"}, {"pack-groups", "tp=rack"}});
+  const auto audit = [&](const char* host_field) {
+    std::vector<Doc> running;
+    running.reserve(3);
+    for (int index = 1; index < 4; ++index) {
+      running.push_back(parse_yaml(fmt::format(R"(kind: Pod
+metadata:
+  name: train-{0}-x
+  labels: {{batch.kubernetes.io/job-name: train, batch.kubernetes.io/job-completion-index: '{0}'}}
+spec: {{{2}: train-{0}, nodeName: n{1}, containers: [{{resources: {{limits: {{nvidia.com/gpu: 8}}}}}}]}}
+)",
+                                               index, index + 1, host_field),
+                                   "pod")[0]);
+    }
+    return read(manifest, {.topologies = {topology()}, .running = &running});
+  };
+  const Workload workload = audit("hostname");
+  EXPECT_THAT(outcomes(workload, audit_gang(workload, site_of(racks({{2, 2}})))),
+              ElementsAre("tp/0 requires rack", "tp/1 requires rack"));
+  const Workload nameless = audit("subdomain");
+  EXPECT_THAT(asked(nameless), IsEmpty());
+  EXPECT_THAT(nameless.warnings, ElementsAre(HasSubstr("only 3 of 4 pods are known")));
+}
+
 TEST(Annotations, AreRefusedWithTheCause) {
   const std::vector<std::pair<Labels, std::string>> cases = {
       {{{"pack-groups", "tp"}}, "expected KIND=DOMAIN or KIND=DOMAIN:preferred, but found 'tp'"},

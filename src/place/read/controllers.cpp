@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "groups/membership.h"
+#include "place/gate_contract.h"
 #include "place/read/manifest_parts.h"
 
 namespace muster::placement {
@@ -114,6 +116,45 @@ void inherit_annotations(Doc& pod, const Doc& annotations) {
   pod.find("metadata")->set("annotations", std::move(own));
 }
 
+std::string host_of(const Doc& pod) {
+  const std::string host = pod["spec"]["hostname"].text();
+  return host.empty() ? pod["metadata"]["name"].text() : host;
+}
+
+std::vector<Doc> made_pods(const Doc& object, const std::vector<RoleTemplate>& roles) {
+  std::vector<Doc> pods;
+  int64_t job = 0;
+  for (const RoleTemplate& role : roles) {
+    check_pod_count(std::ssize(pods) + role.copies * role.pods);
+    for (int64_t copy = 0; copy < role.copies; ++copy, ++job) {
+      for (int64_t pod = 0; pod < role.pods; ++pod) pods.push_back(made_pod(object, role, copy, job, pod));
+    }
+  }
+  return pods;
+}
+
+ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Reading& reading) {
+  ControlledPods pods;
+  std::set<std::string> hosts;
+  for (const Doc* pod : live_pods(reading, space_for(object, reading))) {
+    if ((*pod)["metadata"]["labels"][owner_label_of(object["kind"].text())].text() !=
+        object["metadata"]["name"].text())
+      continue;
+    pods.present.push_back(*pod);
+    hosts.insert(host_of(*pod));
+  }
+  const size_t size = made.size();
+  std::erase_if(made, [&](const Doc& pod) { return hosts.contains(host_of(pod)); });
+  if (made.size() + hosts.size() == size) {
+    pods.absent = std::move(made);
+  } else {
+    // Their names do not tell which are absent, but their number tells whether any is.
+    for (Doc& pod : pods.present)
+      inherit_annotations(pod, Doc::object({{kGangSizeAnnotation, std::to_string(size)}}));
+  }
+  return pods;
+}
+
 /// The indices that controllers label their pods with, the slowest first.
 std::vector<int64_t> rank_key(const Doc& pod) {
   const Doc& metadata = pod["metadata"];
@@ -145,34 +186,36 @@ std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading) {
   return kubeflow_roles(spec, kind == "MPIJob" ? "mpiReplicaSpecs" : "pytorchReplicaSpecs", reading);
 }
 
-std::vector<Doc> pods_of_controller(Doc object, const Reading& reading) {
+ControlledPods pods_of_controller(Doc object, const Reading& reading) {
   const std::vector<RoleTemplate> roles = role_templates(object, reading);
-  std::vector<Doc> pods;
-  if (reading.running != nullptr) {
-    for (const Doc* pod : live_pods(reading, space_for(object, reading))) {
-      if ((*pod)["metadata"]["labels"][owner_label_of(object["kind"].text())].text() ==
-          object["metadata"]["name"].text())
-        pods.push_back(*pod);
-    }
-  } else {
-    int64_t job = 0;
-    for (const RoleTemplate& role : roles) {
-      check_pod_count(std::ssize(pods) + role.copies * role.pods);
-      for (int64_t copy = 0; copy < role.copies; ++copy, ++job) {
-        for (int64_t pod = 0; pod < role.pods; ++pod) pods.push_back(made_pod(object, role, copy, job, pod));
+  ControlledPods pods{made_pods(object, roles)};
+  if (reading.running != nullptr) pods = running_pods(object, std::move(pods.present), reading);
+  for (std::vector<Doc>* some : {&pods.present, &pods.absent}) {
+    for (Doc& pod : *some) {
+      const auto role = std::ranges::find(roles, role_of_pod(pod), &RoleTemplate::role);
+      if (role != roles.end()) {
+        inherit_annotations(pod, (*role->pod_template)["metadata"]["annotations"]);
+        inherit_annotations(pod, role->annotations);
       }
+      inherit_annotations(pod, object["metadata"]["annotations"]);
+      pod.find("metadata")->set("namespace", space_for(object, reading));
     }
-  }
-  for (Doc& pod : pods) {
-    const auto role = std::ranges::find(roles, role_of_pod(pod), &RoleTemplate::role);
-    if (role != roles.end()) {
-      inherit_annotations(pod, (*role->pod_template)["metadata"]["annotations"]);
-      inherit_annotations(pod, role->annotations);
-    }
-    inherit_annotations(pod, object["metadata"]["annotations"]);
-    pod.find("metadata")->set("namespace", space_for(object, reading));
   }
   return pods;
+}
+
+std::string seat_of_pod(const Doc& pod) {
+  const Doc& metadata = pod["metadata"];
+  const std::string rank =
+      metadata[metadata["labels"].has(kNodeRankKey) ? "labels" : "annotations"][kNodeRankKey].text();
+  return rank.empty() ? host_of(pod) : "rank " + rank;
+}
+
+int64_t stated_gang_size(const std::vector<Doc>& pods) {
+  int64_t size = 0;
+  for (const Doc& pod : pods)
+    size = std::max(size, parse_int(pod["metadata"]["annotations"][kGangSizeAnnotation].text()).value_or(0));
+  return size;
 }
 
 std::string role_of_pod(const Doc& pod) {
@@ -191,11 +234,10 @@ void sort_by_rank(std::vector<Doc>& pods, RankOrder order) {
     Doc* pod;
   };
   std::vector<Ranked> ranked;
-  for (Doc& pod : pods) {
-    const std::string host = pod["spec"]["hostname"].text();
-    ranked.push_back({order == RankOrder::kIndex ? rank_key(pod) : std::vector<int64_t>(),
-                      host.empty() ? pod["metadata"]["name"].text() : host, &pod});
-  }
+  ranked.reserve(pods.size());
+  for (Doc& pod : pods)
+    ranked.push_back(
+        {order == RankOrder::kIndex ? rank_key(pod) : std::vector<int64_t>(), host_of(pod), &pod});
   std::stable_sort(ranked.begin(), ranked.end(), [&](const Ranked& a, const Ranked& b) {
     if (a.key != b.key) return a.key < b.key;
     return order == RankOrder::kString ? a.host < b.host : natural_less(a.host, b.host);

@@ -40,10 +40,19 @@ const Strings& controller_kinds();
 
 /// They point into `object`.
 std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading);
+struct ControlledPods {
+  std::vector<Doc> present;
+  /// For an audit, those that it would make and that do not run.
+  std::vector<Doc> absent;
+};
 /// The pods that it would make, named as their hosts are; or for an audit, those that it did make. They have
 /// its annotations too, where they lack their own.
-std::vector<Doc> pods_of_controller(Doc object, const Reading& reading);
+ControlledPods pods_of_controller(Doc object, const Reading& reading);
 
+/// What a pod and its replacement have in common: the node rank that they state, or else their host name.
+std::string seat_of_pod(const Doc& pod);
+/// The largest gang size that the pods state, or 0.
+int64_t stated_gang_size(const std::vector<Doc>& pods);
 /// The role of a Pod object, as role_templates names it; "pod" if no controller gave it one.
 std::string role_of_pod(const Doc& pod);
 /// Sorts Pod objects as their launcher ranks them.

@@ -34,8 +34,19 @@ class ForeignReader {
 
   void read_kai() {
     for (const auto& [annotation, required] : {std::pair(kKaiRequired, true), {kKaiPreferred, false}}) {
-      if (const std::string key = gang_.annotation(0, annotation); !key.empty()) add({}, key, required);
+      const auto key_of = [&, name = annotation](size_t pod) { return gang_.annotation(pod, name); };
+      bool alike = true;
+      for (size_t pod = 1; pod < gang_.pods.size(); ++pod) alike &= key_of(pod) == key_of(0);
+      if (alike) {
+        if (!key_of(0).empty()) add({}, key_of(0), required);
+        continue;
+      }
+      // What only some pod templates ask holds for their own pods.
+      const auto role_of = [&](size_t pod) { return workload_.pods[pod].role + replica_of(pod); };
+      for (const GroupId group : annotated(required ? "subgroup" : "preferred-subgroup", annotation, role_of))
+        add(group, key_of(workload_.pods_of(group)[0]), required);
     }
+    for (const auto& [name, pods] : pod_sets()) add_segments(name, pods);
   }
 
   void read_kueue() {
@@ -47,10 +58,7 @@ class ForeignReader {
       for (const GroupId group : annotated(required ? "podset" : "preferred-podset", annotation, pod_set_of))
         add(group, gang_.annotation(workload_.pods_of(group)[0], annotation), required);
     }
-    std::map<std::string, std::vector<size_t>> pod_sets;
-    for (size_t pod = 0; pod < gang_.pods.size(); ++pod)
-      pod_sets[workload_.pods[pod].role + replica_of(pod)].push_back(pod);
-    for (const auto& [name, pods] : pod_sets) {
+    for (const auto& [name, pods] : pod_sets()) {
       for (const Doc& layer : slice_layers(pods[0])) add_slices(name, pods, layer);
     }
   }
@@ -81,6 +89,41 @@ class ForeignReader {
     return index.empty() ? "" : "-" + index;
   }
 
+  /// The pods of each template, in the order of their ranks.
+  std::map<std::string, std::vector<size_t>> pod_sets() const {
+    std::map<std::string, std::vector<size_t>> sets;
+    for (size_t pod = 0; pod < gang_.pods.size(); ++pod)
+      sets[workload_.pods[pod].role + replica_of(pod)].push_back(pod);
+    return sets;
+  }
+
+  /// Cuts `pods` into groups of `size` neighbours.
+  std::vector<GroupId> runs_of(const std::string& kind, const std::vector<size_t>& pods, int64_t size) {
+    if (!gang_.knows_ranks(reading_)) return {};
+    return gang_.group_by(kind, [&](size_t pod) {
+      const auto found = std::ranges::lower_bound(pods, pod);
+      return found == pods.end() || *found != pod ? "" : std::to_string((found - pods.begin()) / size);
+    });
+  }
+
+  void add_segments(const std::string& pod_set, const std::vector<size_t>& pods) {
+    const std::string required = gang_.annotation(pods[0], kKaiSegmentRequired);
+    const std::string preferred = gang_.annotation(pods[0], kKaiSegmentPreferred);
+    if (required.empty() && preferred.empty()) return;
+    if (!replica_of(pods[0]).empty()) {
+      const std::string warning = "KAI's segments of a LeaderWorkerSet are not read";
+      if (!contains(workload_.warnings, warning)) workload_.warnings.push_back(warning);
+      return;
+    }
+    const int64_t size = parse_int(gang_.annotation(pods[0], kKaiSegmentSize)).value_or(0);
+    if (size < 1)
+      throw InvalidInput(fmt::format("the segments of {} need a count in {}", pod_set, kKaiSegmentSize));
+    for (const GroupId group : runs_of(fmt::format("{}-segment", pod_set), pods, size)) {
+      if (!required.empty()) add(group, required, true);
+      if (!preferred.empty()) add(group, preferred, false);
+    }
+  }
+
   std::vector<GroupId> annotated(const std::string& kind, const char* annotation,
                                  const std::function<std::string(size_t)>& name_of) {
     return gang_.group_by(
@@ -103,11 +146,7 @@ class ForeignReader {
     const int64_t size =
         stated.empty() ? std::ranges::count(pods, job_of(pods[0]), job_of) : parse_int(stated).value_or(0);
     if (size < 1) throw InvalidInput(fmt::format("the slice size '{}' of {} is no count", stated, pod_set));
-    const auto slice_of = [&](size_t pod) {
-      const auto found = std::ranges::lower_bound(pods, pod);
-      return found == pods.end() || *found != pod ? "" : std::to_string((found - pods.begin()) / size);
-    };
-    for (const GroupId group : gang_.group_by(fmt::format("{}-slice-of-{}", pod_set, size), slice_of))
+    for (const GroupId group : runs_of(fmt::format("{}-slice-of-{}", pod_set, size), pods, size))
       add(group, layer["topology"].text(), true);
   }
 

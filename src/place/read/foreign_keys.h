@@ -6,6 +6,9 @@ namespace muster::placement {
 
 inline constexpr const char* kKaiRequired = "kai.scheduler/topology-required-placement";
 inline constexpr const char* kKaiPreferred = "kai.scheduler/topology-preferred-placement";
+inline constexpr const char* kKaiSegmentSize = "kai.scheduler/segment-size";
+inline constexpr const char* kKaiSegmentRequired = "kai.scheduler/segment-topology-required-placement";
+inline constexpr const char* kKaiSegmentPreferred = "kai.scheduler/segment-topology-preferred-placement";
 
 inline constexpr const char* kKueueRequired = "kueue.x-k8s.io/podset-required-topology";
 inline constexpr const char* kKueuePreferred = "kueue.x-k8s.io/podset-preferred-topology";

@@ -39,9 +39,7 @@ std::string space_for(const Doc& object, const Reading& reading) {
 std::vector<const Doc*> live_pods(const Reading& reading, const std::string& space) {
   std::vector<const Doc*> pods;
   for (const Doc& pod : *reading.running) {
-    if (pod["kind"].text() == "Pod" && space_for(pod, reading) == space && !has_ended(pod) &&
-        pod["metadata"]["deletionTimestamp"].is_null())
-      pods.push_back(&pod);
+    if (pod["kind"].text() == "Pod" && space_for(pod, reading) == space && is_live(pod)) pods.push_back(&pod);
   }
   return pods;
 }

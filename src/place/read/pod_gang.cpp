@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "doc/fields.h"
 #include "doc/write.h"
@@ -141,15 +142,16 @@ void add_own_constraints(PodGang& gang, const Reading& reading) {
   Workload& workload = gang.workload;
   const Pack whole{gang_setting(gang, reading, kRequiredAnnotation),
                    gang_setting(gang, reading, kPreferredAnnotation)};
-  const auto packs = read_pack_groups(gang_setting(gang, reading, kPackGroupsAnnotation));
-  if (std::ranges::any_of(packs,
-                          [](const auto& pack) { return !controller_group_labels().contains(pack.first); }))
-    build_layout(gang, reading);
+  auto packs = read_pack_groups(gang_setting(gang, reading, kPackGroupsAnnotation));
+  const auto goes_by_rank = [](const auto& pack) { return !controller_group_labels().contains(pack.first); };
+  if (std::ranges::any_of(packs, goes_by_rank) && !gang.knows_ranks(reading))
+    std::erase_if(packs, goes_by_rank);
+  if (std::ranges::any_of(packs, goes_by_rank)) build_layout(gang, reading);
   workload.rank_remaining_pods();
 
   std::string topology = gang_setting(gang, reading, kTopologyAnnotation);
-  if (topology.empty() && whole.required.empty() && whole.preferred.empty() && packs.empty()) return;
   if (topology.empty()) topology = reading.fallback_topology;
+  if (topology.empty() && whole.required.empty() && whole.preferred.empty() && packs.empty()) return;
   if (topology.empty())
     throw InvalidInput(fmt::format("the pods name domains, but no topology in {}", kTopologyAnnotation));
   workload.topology = find_topology(reading.topologies, topology);
@@ -164,7 +166,32 @@ void add_own_constraints(PodGang& gang, const Reading& reading) {
   }
 }
 
+/// Adds those of `absent` whose place no pod has taken, and returns their seats.
+std::set<std::string> fill_empty_seats(std::vector<Doc>& pods, std::vector<Doc> absent) {
+  std::set<std::string> filled;
+  if (absent.empty()) return filled;
+  std::set<std::string> taken;
+  for (const Doc& pod : pods) taken.insert(seat_of_pod(pod));
+  for (Doc& pod : absent) {
+    const std::string seat = seat_of_pod(pod);
+    if (!taken.contains(seat) && filled.insert(seat).second) pods.push_back(std::move(pod));
+  }
+  return filled;
+}
+
 }  // namespace
+
+bool PodGang::knows_ranks(const Reading& reading) {
+  const int64_t size = stated_gang_size(pods);
+  if (std::ssize(pods) >= size) return true;
+  const std::string lack = fmt::format("only {} of {} are known", pods.size(), count_of(size, "pod"));
+  const auto waits = [](const WorkloadPod& pod) { return pod.node.empty(); };
+  if (reading.running == nullptr && std::ranges::any_of(workload.pods, waits))
+    throw InvalidInput(lack + ", and groups of ranks need them all");
+  const std::string warning = lack + ", so groups of ranks are not judged";
+  if (!contains(workload.warnings, warning)) workload.warnings.push_back(warning);
+  return false;
+}
 
 std::vector<GroupId> PodGang::group_by(const std::string& kind,
                                        const std::function<std::string(size_t pod)>& name_of) {
@@ -185,17 +212,24 @@ std::vector<GroupId> PodGang::group_by(const std::string& kind,
 }
 
 Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading& reading,
-                   const std::vector<Doc>& companions) {
+                   const std::vector<Doc>& companions, std::vector<Doc> absent) {
   check_pod_count(std::ssize(pods));
   PodGang gang{std::move(pods), {.kind = kGangKind, .space = reading.space, .name = name}};
   if (gang.pods.empty()) return std::move(gang.workload);
   gang.workload.space = space_for(gang.pods[0], reading);
   gang.workload.priority_class = gang.pods[0]["spec"]["priorityClassName"].text();
   const std::string order = gang_setting(gang, reading, kRankOrderAnnotation);
+  const std::set<std::string> empty_seats = fill_empty_seats(gang.pods, std::move(absent));
   sort_by_rank(gang.pods, order.empty() ? RankOrder::kIndex : from_doc<RankOrder>(order));
   describe_pods(gang, reading);
   add_own_constraints(gang, reading);
   add_foreign_constraints(gang, reading, companions);
+  if (!empty_seats.empty()) {
+    std::vector<bool> gone(gang.pods.size());
+    for (size_t pod = 0; pod < gone.size(); ++pod)
+      gone[pod] = empty_seats.contains(seat_of_pod(gang.pods[pod]));
+    gang.workload.remove_pods(gone);
+  }
   constrain_by_affinity(gang.workload);
   return std::move(gang.workload);
 }

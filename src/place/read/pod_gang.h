@@ -18,6 +18,9 @@ struct PodGang {
   /// Returns the groups.
   std::vector<GroupId> group_by(const std::string& kind,
                                 const std::function<std::string(size_t pod)>& name_of);
+  /// False, with a warning, if pods are missing whose places are not known, and so neither are the others'.
+  /// Throws InvalidInput instead if pods are to be placed by their ranks.
+  bool knows_ranks(const Reading& reading);
   std::string annotation(size_t pod, std::string_view key) const {
     return pods[pod]["metadata"]["annotations"][key].text();
   }

@@ -15,10 +15,15 @@ namespace {
 
 Workload read_bare_pods(const std::vector<Doc>& objects, const Reading& reading) {
   std::vector<Doc> pods;
+  std::vector<Doc> ended;
   std::set<std::string> gangs;
   std::set<std::string> names;
   for (const Doc& object : objects) {
-    if (object["kind"].text() != "Pod" || has_ended(object)) continue;
+    if (object["kind"].text() != "Pod") continue;
+    if (has_ended(object)) {
+      ended.push_back(object);
+      continue;
+    }
     const std::string name = object["metadata"]["name"].text();
     if (name.empty() || !names.insert(name).second)
       throw fault_at(reading, object, "each pod needs a name of its own");
@@ -34,8 +39,11 @@ Workload read_bare_pods(const std::vector<Doc>& objects, const Reading& reading)
         *std::ranges::find(pods, name_of_pod(*running), name_of_pod) = *running;
     }
   }
+  std::erase_if(
+      ended, [&](const Doc& pod) { return !gangs.contains(pod["metadata"]["labels"][kGangLabel].text()); });
+  if (const int64_t size = stated_gang_size(pods); size > 0 && std::ssize(pods) >= size) ended.clear();
   return read_pods(gangs.empty() || gangs.begin()->empty() ? "gang" : *gangs.begin(), std::move(pods),
-                   reading, objects);
+                   reading, objects, std::move(ended));
 }
 
 /// One that has not opted in gets no constraints, but should not break up large domains either.
@@ -45,8 +53,9 @@ void lend_levels(Workload& workload, const Reading& reading) {
 }
 
 Workload read_controller(const Doc& object, const std::vector<Doc>& objects, const Reading& reading) {
+  auto [present, absent] = pods_of_controller(object, reading);
   Workload workload =
-      read_pods(object["metadata"]["name"].text(), pods_of_controller(object, reading), reading, objects);
+      read_pods(object["metadata"]["name"].text(), std::move(present), reading, objects, std::move(absent));
   workload.kind = object["kind"].text();
   workload.space = space_for(object, reading);
   return workload;

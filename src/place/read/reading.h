@@ -48,9 +48,10 @@ const Doc* workload_object(const std::vector<Doc>& objects, const std::string& s
 Workload read_workload(const std::vector<Doc>& objects, const Reading& reading);
 
 /// Pods as one gang, constrained by their annotations. One that has spec.nodeName runs there. `companions`
-/// may hold native PodGroups.
+/// may hold native PodGroups. `absent` are members that neither run nor wait: unless a pod has taken its
+/// place, each keeps its ranks, so that the others keep theirs.
 Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading& reading,
-                   const std::vector<Doc>& companions = {});
+                   const std::vector<Doc>& companions = {}, std::vector<Doc> absent = {});
 
 /// `count` pods that each take a node, as a Slurm job's tasks do. `gpus` may be 0.
 Workload whole_nodes(int64_t count, int64_t gpus, const Reading& reading);

@@ -83,6 +83,33 @@ TEST_F(GateLabTest, AnOperatorThatDiesMidReleaseLeavesNoHalfGang) {
   RecordProperty("killedMidRelease", cut_short ? "yes" : "no");
 }
 
+TEST_F(GateLabTest, AGangOfWhichThePolicyRefusesOnePodIsWithdrawn) {
+  const std::string policy = R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: frozen}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods]}]}
+  validations: [{expression: "object.metadata.name != 'frozen-1'", message: it is frozen}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: frozen}
+spec: {policyName: frozen, validationActions: [Deny]}
+)";
+  apply(policy);
+  create(GangOfPods{.name = "frozen", .size = 3, .scheduler = "nobody"});
+  ASSERT_TRUE(eventually([&] {
+    return contains(run({"kubectl", "label", "--dry-run=server", "pod", "frozen-1", "a=b"}).errors,
+                    "it is frozen");
+  }));
+  start_operator();
+  EXPECT_THAT(await_event("frozen", "CouldNotRelease"),
+              AllOf(HasSubstr("frozen-1 could not be released"), HasSubstr("it is frozen")));
+  EXPECT_TRUE(eventually([&] { return whereabouts("frozen").empty(); }));
+  kubectl({"delete", "-f", "-"}, policy);
+}
+
 TEST_F(GateLabTest, AGangThatCannotAllBindIsWithdrawn) {
   start_operator({"--gang-bind-timeout", "5s"});
   GangOfPods gang{.name = "stuck", .size = 3, .port = 29501};

@@ -40,6 +40,7 @@ timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
 {{- /* They tell a gang's size. */ -}}
 {{- define "muster.launcherRules" -}}
 - {apiGroups: [kubeflow.org], resources: [pytorchjobs, mpijobs], verbs: [get]}
+- {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
 - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
 - {apiGroups: [grove.io], resources: [podcliques, podcliquescalinggroups, podcliquesets], verbs: [get]}
 {{- end -}}
