@@ -10,7 +10,6 @@
 #include "cli/cluster_flags.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
-#include "cluster/topology/slurm_readers.h"
 #include "doc/parse.h"
 #include "gate/live_cluster.h"
 #include "handoff/convictions.h"
@@ -18,7 +17,7 @@
 #include "journal/state_folder.h"
 #include "kube/object.h"
 #include "place/gate_contract.h"
-#include "slurm/nodes.h"
+#include "slurm/topologies.h"
 
 namespace muster {
 namespace {
@@ -54,41 +53,48 @@ Cluster slurm_partition(std::string partition, const Cluster& described, Strings
   if (!contains(table.partitions(), partition))
     throw InvalidInput(fmt::format("--partition: Slurm has none named '{}'; {}", partition,
                                    suggest(partition, table.partitions())));
+  const slurm::Topologies topologies(client);
   std::vector<Node> nodes;
   for (const auto& [name, info] : table.nodes) {
     if (!contains(info.partitions, partition)) continue;
-    nodes.push_back(described.find(name) != nullptr ? *described.find(name) : slurm::to_node(name, info));
-    if (!nodes.back().gpus && info.gpus > 0) nodes.back().gpus = info.gpus;
+    Node& node =
+        nodes.emplace_back(described.find(name) != nullptr ? *described.find(name) : Node{.name = name});
+    if (node.not_ready.empty()) node.not_ready = info.obstacle();
+    if (node.not_ready.empty()) node.not_ready = topologies.obstacle(partition, name);
     // A node that is powered down is started for the job.
     if (info.state != "idle" && info.state != "idle~") busy.push_back(name);
   }
   for (const slurm::Reservation& reservation : slurm::list_reservations(client)) {
     if (reservation.active) busy.insert(busy.end(), reservation.nodes.begin(), reservation.nodes.end());
   }
-  Cluster cluster(std::move(nodes));
-  if (described.nodes().empty()) topology::apply_slurm_topology(client.topology(), cluster);
-  return cluster;
+  return slurm::complete_nodes(Cluster(std::move(nodes)), table, topologies);
 }
 
 /// By node, as the latest stored runs leave them.
 std::map<std::string, Conviction> standing_convictions(Strings& warnings) {
   constexpr ptrdiff_t kLatestRuns = 20;
   std::map<std::string, Conviction> standing;
-  try {
+  const auto attempt = [&](const auto& reading) {
+    try {
+      reading();
+    } catch (const std::runtime_error& error) {
+      warnings.push_back(fmt::format("not all stored runs were read for convicted nodes: {}", error.what()));
+    }
+  };
+  const auto weigh = [&](const Run& run) {
+    const Verdict verdict = judge_run(run);
+    std::erase_if(standing, [&](const auto& entry) {
+      return acquitted(run, verdict, entry.first, entry.second.category, entry.second.finding.reason);
+    });
+    for (const Conviction& conviction : convictions(run, verdict))
+      standing[conviction.finding.name] = conviction;
+  };
+  attempt([&] {
     const StateFolder state = StateFolder::from_environment();
     const Strings ids = state.run_ids();
-    for (auto id = ids.end() - std::min(kLatestRuns, std::ssize(ids)); id != ids.end(); ++id) {
-      const Run run = load_run(state.folder_of(*id));
-      const Verdict verdict = judge_run(run);
-      std::erase_if(standing, [&](const auto& entry) {
-        return acquitted(run, verdict, entry.first, entry.second.category, entry.second.finding.reason);
-      });
-      for (const Conviction& conviction : convictions(run, verdict))
-        standing[conviction.finding.name] = conviction;
-    }
-  } catch (const InvalidInput& error) {
-    warnings.push_back(fmt::format("not all stored runs were read for convicted nodes: {}", error.what()));
-  }
+    for (auto id = ids.end() - std::min(kLatestRuns, std::ssize(ids)); id != ids.end(); ++id)
+      attempt([&] { weigh(load_run(state.folder_of(*id))); });
+  });
   return standing;
 }
 
@@ -206,8 +212,6 @@ placement::Workload PlaceInputs::workload() {
     reading.running = &running();
   }
   if (arguments_.has("file")) return placement::read_workload(objects_, reading);
-  if (!reading.fallback_topology.empty())
-    reading.annotations[placement::kTopologyAnnotation] = reading.fallback_topology;
   return placement::whole_nodes(place_count(arguments_, "--nodes", 1),
                                 place_count(arguments_, "--gpus-per-node", 0), reading);
 }

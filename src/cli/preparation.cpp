@@ -56,6 +56,34 @@ void drop_presumption(Cluster& cluster) {
   }
 }
 
+/// The backend has marked the other nodes as not ready. They are no part of this run, tested or untested.
+void target_idle_nodes(Certification& certification, const Cluster& cluster, Strings& warnings) {
+  const std::vector<const Node*> targeted = select_nodes(cluster, certification.target);
+  if (targeted.empty()) throw CouldNotTest(explain_empty_target(cluster, certification.target));
+  Strings idle;
+  for (const Node* node : targeted) {
+    if (node->not_ready.empty()) idle.push_back(node->name);
+  }
+  if (idle.empty())
+    throw CouldNotTest("no node is idle; " + targeted[0]->name + ", for one: " + targeted[0]->not_ready);
+  certification.target.node_names = std::move(idle);
+  ExpectedInventory& expected = certification.expected;
+  if (expected.nodes.empty() && !expected.node_count) return;
+  expected = {.gpu_product = expected.gpu_product};
+  warnings.emplace_back("--when-idle does not check expectedInventory's nodes and nodeCount");
+}
+
+/// Filling the uplinks is otherwise left to the user only because it slows other people's jobs.
+void saturate_uplinks_by_default(Certification& certification) {
+  for (CategoryRequest& request : certification.categories) {
+    Options options = effective_options(certification, request);
+    if (!options.contains("saturateUplinks") &&
+        options["testScale"].value.text() == name_of(Scale::kDiagnose) &&
+        options["maxConcurrent"].value.integer() == 0)
+      request.options["saturateUplinks"] = {.value = true, .origin = "a job that holds the whole cluster"};
+  }
+}
+
 /// A run that needs only some nodes must not queue for all.
 void let_scheduler_pick(Certification& certification, Backend& backend, const Cluster& cluster) {
   if (!certification.any_nodes) return;
@@ -189,7 +217,11 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   const std::optional<fabric::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
   if (nvlink) nvlink->prepare(run.cluster);
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
+  if (config.slurm.when_idle) target_idle_nodes(certification, run.cluster, run.header.warnings);
   const std::vector<WorkflowSpec> checks = resolve_checks(certification, catalog, run.cluster);
+  if (config.slurm.when_idle && !checks.empty())
+    throw InvalidInput("--when-idle does not go with " + checks[0].category +
+                       ", whose own jobs wait in the queue");
   prepared.backend = prepare_checks(
       std::move(prepared.backend), config,
       contact == Contact::kOpenBackend && !arguments.has("--survey") ? checks : std::vector<WorkflowSpec>(),
@@ -198,6 +230,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
     catch_interrupts();
     let_scheduler_pick(certification, backend, run.cluster);
     open_backend(certification, backend, run.cluster);
+    if (backend.holds_whole_cluster()) saturate_uplinks_by_default(certification);
     run.header.queued = backend.queueing();
     if (run.header.queued) run.header.started += run.header.queued->time;
   } else if (!stand_ins && backend.surveys_nodes() && uses_gpus(certification, catalog)) {

@@ -41,6 +41,9 @@ std::vector<Parameter> slurm_parameters() {
       {.names = "--queue-timeout",
        .value_name = "TIME",
        .help = "Give up after so long in the queue (default never)"},
+      {.names = "--when-idle",
+       .takes = kSwitch,
+       .help = "Test only the nodes that are idle now, and give way to any job that waits for them"},
       {.names = "--slurm-timeout",
        .value_name = "TIME",
        .help = "How long slurmctld may be away (default 60s)"},
@@ -74,9 +77,9 @@ void read_slurm_flags(const Arguments& arguments, BackendConfig& config) {
   if (config.name != "slurm") return;
   SlurmSettings& settings = config.slurm;
   Environment env = own_environment();
-  settings.own_job = std::ranges::any_of(
-      Strings{"--partition", "--account", "--reservation", "--qos", "--time-limit", "--salloc-args"},
-      [&](const std::string& flag) { return arguments.has(flag); });
+  settings.own_job = std::ranges::any_of(Strings{"--partition", "--account", "--reservation", "--qos",
+                                                 "--time-limit", "--salloc-args", "--when-idle"},
+                                         [&](const std::string& flag) { return arguments.has(flag); });
   // salloc's own defaults, of which these two decide what there is to test.
   settings.partition = arguments.value("--partition", env["SALLOC_PARTITION"]);
   settings.reservation = arguments.value("--reservation", env["SALLOC_RESERVATION"]);
@@ -84,6 +87,9 @@ void read_slurm_flags(const Arguments& arguments, BackendConfig& config) {
   settings.qos = arguments.value("--qos");
   settings.time_limit = duration_flag(arguments, "--time-limit");
   settings.queue_timeout = duration_flag(arguments, "--queue-timeout");
+  settings.when_idle = arguments.has("--when-idle");
+  if (settings.when_idle && settings.queue_timeout)
+    throw InvalidInput("--queue-timeout has no effect with --when-idle, which never waits in the queue");
   settings.patience = duration_flag(arguments, "--slurm-timeout").value_or(settings.patience);
   settings.salloc_args = shell_split(arguments.value("--salloc-args"));
   settings.srun_args = shell_split(arguments.value("--srun-args"));

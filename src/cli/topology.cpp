@@ -12,14 +12,14 @@
 #include "cli/topology_sync.h"
 #include "cluster/topology/json.h"
 #include "cluster/topology/label_writer.h"
-#include "cluster/topology/slurm_readers.h"
+#include "cluster/topology/slurm_writer.h"
 #include "cluster/topology/sources.h"
 #include "doc/fields.h"
 #include "doc/write.h"
 #include "kube/client.h"
 #include "report/topology_text.h"
+#include "slurm/topologies.h"
 #include "sync/feed.h"
-#include "sync/slurm_file.h"
 
 namespace muster {
 namespace {
@@ -27,9 +27,13 @@ namespace {
 topology::Source read_backend(const Arguments& arguments) {
   if (arguments.value("--backend") == "slurm") {
     const slurm::Client client;
-    Cluster cluster = topology::cluster_of(sync::nodes_of_slurm(client));
-    topology::apply_slurm_topology(client.topology(), cluster);
-    return {"Slurm", {.cluster = std::move(cluster)}};
+    const slurm::NodeTable table = slurm::list_nodes(client);
+    Strings names;
+    names.reserve(table.nodes.size());
+    for (const auto& [name, node] : table.nodes) names.push_back(name);
+    return {
+        "Slurm",
+        {.cluster = slurm::complete_nodes(topology::cluster_of(names), table, slurm::Topologies(client))}};
   }
   const kube::Client client(kube::load_config(chosen_cluster(arguments)));
   return {"Kubernetes", topology::read_source(to_json(Doc::array(client.list(kube::kNodes))), "Kubernetes")};

@@ -100,6 +100,8 @@ class Backend {
   virtual void open(const Strings& /*nodes*/, Cluster& /*cluster*/) {}
   /// How long `open` waited for a scheduler, if it had to.
   virtual std::optional<Queueing> queueing() const { return {}; }
+  /// After `open`: whether it is known that nobody else's job can be using the cluster's network.
+  virtual bool holds_whole_cluster() const { return false; }
   /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
   virtual bool watch_nodes() { return false; }
 

@@ -97,7 +97,7 @@ std::string Allocation::release() {
   try {
     // salloc's own release is not retried, and says nothing if it fails.
     if (granted_) salloc_->wait(std::chrono::seconds(15));
-    const auto job = parse_job(client_.insist(job_query(id_)));
+    const auto job = parse_job(client_.insist(job_query(id_)), id_);
     if (job && job->alive()) client_.insist({"scancel", id_});
   } catch (const CouldNotTest& error) {
     if (!job_is_unknown(error.what()))

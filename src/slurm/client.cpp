@@ -37,6 +37,7 @@ std::string Client::repeat(const Strings& words, bool interruptible) const {
 }
 
 std::map<std::string, std::string> Client::config() const {
+  if (config_) return *config_;
   const std::string text = run({"scontrol", "show", "config"});
   std::map<std::string, std::string> values;
   for (const std::string_view line : split(text, '\n')) {
@@ -45,12 +46,14 @@ std::map<std::string, std::string> Client::config() const {
     const std::string_view value = trim(line.substr(equals + 1));
     values.emplace(trim(line.substr(0, equals)), value == "(null)" ? "" : value);
   }
-  return values;
+  return config_.emplace(std::move(values));
 }
 
-std::string Client::topology() const {
+std::string Client::topology(const std::string& name) const {
+  Strings words = {"scontrol", "show", "topology"};
+  if (!name.empty()) words.push_back(name);
   try {
-    std::string text = run({"scontrol", "show", "topology"});
+    std::string text = run(words);
     return contains(text, "SwitchName=") || contains(text, "BlockName=") ? text : "";
   } catch (const CouldNotTest& error) {
     // Without a topology plugin, some releases call the question an error.

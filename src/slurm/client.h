@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,11 +28,11 @@ class Client {
   /// The same, for cleaning up: an interrupt does not cut it short.
   std::string insist(const Strings& words) const;
 
-  /// `scontrol show config`, by key.
+  /// `scontrol show config`, by key. It is asked once.
   std::map<std::string, std::string> config() const;
 
-  /// `scontrol show topology`; empty if Slurm knows none.
-  std::string topology() const;
+  /// `scontrol show topology`, of the default one or the one of that name; empty if Slurm knows none.
+  std::string topology(const std::string& name = "") const;
   /// What `srun --mpi` takes here, such as none, pmi2 and pmix.
   Strings mpi_plugins() const;
 
@@ -43,6 +44,7 @@ class Client {
 
   Duration patience_;
   Notify notify_;
+  mutable std::optional<std::map<std::string, std::string>> config_;
 };
 
 /// A Slurm command, without the variables through which a surrounding job or step would change its meaning.

@@ -15,6 +15,8 @@ struct JobInfo {
   /// Those that it holds.
   Strings nodes;
   int64_t cpus = 0;
+  /// Slurm has chosen it for preemption. During a GraceTime it still runs, but its steps have been signalled.
+  bool preempted = false;
   /// Why it waits, or why it ended. Empty if Slurm gives no reason.
   std::string reason;
 
@@ -34,7 +36,20 @@ std::optional<JobInfo> find_job(const Client& client, const std::string& id);
 
 /// The two halves of find_job, for callers that cannot block.
 Strings job_query(const std::string& id);
-std::optional<JobInfo> parse_job(std::string_view output);
+std::optional<JobInfo> parse_job(std::string_view output, const std::string& id);
 bool job_is_unknown(std::string_view errors);
+
+/// What a job holds, in the terms in which others ask for it.
+struct Holding {
+  Strings nodes;
+  /// Every partition that has one of the nodes.
+  Strings partitions;
+  std::string reservation;
+};
+
+/// Lists the jobs that wait.
+Strings queue_query();
+/// From that list, the id of a job that lacks nothing but nodes, and could use some of `held`; or empty.
+std::string rival_in(std::string_view output, const Holding& held);
 
 }  // namespace muster::slurm

@@ -40,13 +40,32 @@ TEST(SlurmOutput, StatesThatWaitingCannotMendAreObstacles) {
 }
 
 TEST(SlurmOutput, AJobsReasonKeepsItsCommas) {
-  const JobInfo waiting = parse_job("7|PENDING||8|ReqNodeNotAvail, UnavailableNodes:n[1,3]\n").value();
+  const JobInfo waiting =
+      parse_job("7|PENDING||8|N/A|ReqNodeNotAvail, UnavailableNodes:n[1,3]\n", "7").value();
   EXPECT_EQ(waiting.reason, "ReqNodeNotAvail, UnavailableNodes:n[1,3]");
   EXPECT_FALSE(waiting.hopeless());
-  EXPECT_TRUE(parse_job("7|PENDING||8|PartitionNodeLimit").value().hopeless());
-  EXPECT_THAT(parse_job("7|RUNNING|n[1,3]|8|None\n").value().nodes, ElementsAre("n1", "n3"));
-  EXPECT_FALSE(parse_job("7|COMPLETING|n1|8|None\n").value().alive());
-  EXPECT_EQ(parse_job(""), std::nullopt);
+  EXPECT_FALSE(waiting.preempted);
+  EXPECT_TRUE(parse_job("7|PENDING||8|N/A|PartitionNodeLimit", "7").value().hopeless());
+  EXPECT_TRUE(parse_job("7|RUNNING|n1|8|2026-01-02T03:04:05|None", "7").value().preempted);
+  EXPECT_FALSE(parse_job("7|COMPLETING|n1|8|N/A|None\n", "7").value().alive());
+  EXPECT_EQ(parse_job("", "7"), std::nullopt);
+}
+
+TEST(SlurmOutput, AJobIsToldFromTheOtherElementsOfItsArray) {
+  const std::string array = "8|COMPLETED|n2|8|N/A|None\n7|RUNNING|n[1,3]|8|N/A|None\n";
+  EXPECT_THAT(parse_job(array, "7").value().nodes, ElementsAre("n1", "n3"));
+}
+
+TEST(SlurmOutput, ARivalLacksOnlyNodesAndCouldUseOurs) {
+  const Holding held{.nodes = {"n1", "n2"}, .partitions = {"gpu"}};
+  for (const char* rival : {"9|cpu,gpu|(null)|1|||Resources", "9|gpu|(null)|1|n2||Priority",
+                            "9|gpu|(null)|2|n5||Resources", "9|gpu|(null)|1||n1|Resources"})
+    EXPECT_EQ(rival_in(rival, held), "9") << rival;
+  for (const char* other :
+       {"9|cpu|(null)|1|||Resources", "9|gpu|(null)|1|||Dependency", "9|gpu|(null)|1|||BeginTime",
+        "9|gpu|burn-in|1|||Resources", "9|gpu|(null)|1|n5||Resources", "9|gpu|(null)|1||n[1-4]|Resources",
+        "squeue: error: Socket timed out"})
+    EXPECT_EQ(rival_in(other, held), "") << other;
 }
 
 TEST(SlurmOutput, MpiPluginsAreReadFromEitherLayout) {

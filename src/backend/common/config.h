@@ -28,6 +28,8 @@ struct SlurmSettings {
   bool pyxis = false;
   /// Allocate anew, even from inside a job.
   bool own_job = false;
+  /// Take only idle nodes, and give them up to any job that waits for them.
+  bool when_idle = false;
 
   static void fields(auto& self, auto&& field) {
     field("partition", self.partition);
@@ -44,6 +46,7 @@ struct SlurmSettings {
     field("containerMounts", self.container_mounts);
     field("pyxis", self.pyxis);
     field("ownJob", self.own_job);
+    field("whenIdle", self.when_idle);
   }
 };
 

@@ -20,6 +20,7 @@ class ForwardingBackend : public Backend {
   Strings pick(const Strings& nodes, size_t count) override { return inner_->pick(nodes, count); }
   void open(const Strings& nodes, Cluster& cluster) override { inner_->open(nodes, cluster); }
   std::optional<Queueing> queueing() const override { return inner_->queueing(); }
+  bool holds_whole_cluster() const override { return inner_->holds_whole_cluster(); }
   bool watch_nodes() override { return inner_->watch_nodes(); }
   Strings doubts_about(const Command& command) const override { return inner_->doubts_about(command); }
   std::vector<Invocation> describe(const Launch& launch) const override { return inner_->describe(launch); }

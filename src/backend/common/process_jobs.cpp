@@ -9,6 +9,10 @@
 
 namespace muster {
 
+ExitStatus status_from_shell(int status) {
+  return status > 128 && status < 128 + 32 ? ExitStatus{.signal = status - 128} : ExitStatus{.code = status};
+}
+
 class ProcessJobs::Member {
  public:
   Member(const MemberSpec& spec, Gang& gang, size_t index)
@@ -87,7 +91,7 @@ class ProcessJobs::Member {
       return;
     }
     unconfirmed_ = guarded_ && current_time() >= kill_at_;
-    if (guarded_ && status.code > 128 && status.code < 128 + 32) status = {.signal = status.code - 128};
+    if (guarded_ && status.signal == 0) status = status_from_shell(status.code);
     gang_.exited(index_, status);
   }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "slurm/jobs.h"
 
 namespace muster {
@@ -16,10 +15,8 @@ bool is_bad_news(const Event& event) {
 
 /// Nothing if the job runs, or slurmctld is away and so cannot have ended it.
 std::optional<Halt> halt_for(const std::string& id, std::string_view answer) {
-  std::optional<slurm::JobInfo> job;
-  for (const std::string_view line : split(answer, '\n')) {
-    if (line.starts_with(id + "|")) job = slurm::parse_job(line);
-  }
+  const std::optional<slurm::JobInfo> job = slurm::parse_job(answer, id);
+  if (job && job->preempted) return Halt{Reason::kInterrupted, fmt::format("Slurm preempted job {}", id)};
   if (job ? job->running() || job->state == "RESIZING" : !slurm::job_is_unknown(answer)) return {};
   if (job && (job->state == "TIMEOUT" || job->reason == "TimeLimit"))
     return Halt{Reason::kDeadlineExceeded, fmt::format("Slurm job {} reached its time limit", id)};
@@ -31,43 +28,30 @@ std::optional<Halt> halt_for(const std::string& id, std::string_view answer) {
 }  // namespace
 
 void JobWatch::watch(Poller& poller) {
-  if (asked_about_.empty()) return;
-  poller.wake_by(answer_pipe_ ? give_up_ : Time());
-  poller.on_readable(answer_pipe_.get(), [this] {
-    if (!read_some(answer_pipe_.get(), answer_)) answer_pipe_.close();
-  });
+  if (inquiry_) {
+    inquiry_->watch(poller);
+  } else if (!asked_about_.empty()) {
+    poller.wake_by(Time());
+  }
 }
 
 void JobWatch::screen(std::vector<Event>& events) {
   std::vector<Event> passed;
   for (Event& event : events) (is_bad_news(event) ? waiting_ : passed).push_back(std::move(event));
   events = std::move(passed);
-  if (!asked_about_.empty() && (!answer_pipe_ || current_time() >= give_up_)) settle(events);
+  if (!asked_about_.empty() && (!inquiry_ || inquiry_->done())) settle(events);
   if (asked_about_.empty() && !waiting_.empty()) ask();
 }
 
 void JobWatch::ask() {
-  constexpr Duration kLongestAnswer = std::chrono::seconds(15);
   asked_about_ = std::exchange(waiting_, {});
-  answer_.clear();
-  if (ended_) return;
-  give_up_ = current_time() + kLongestAnswer;
-  try {
-    auto [ours, theirs] = make_pipe();
-    ProcessSpec squeue = slurm::command(slurm::job_query(job_));
-    squeue.output = squeue.errors = theirs.get();
-    query_.emplace(squeue);
-    answer_pipe_ = std::move(ours);
-    set_nonblocking(answer_pipe_.get());
-  } catch (const CouldNotTest& error) {
-    answer_ = error.what();
-  }
+  if (!ended_) inquiry_.emplace(slurm::job_query(job_));
 }
 
 void JobWatch::settle(std::vector<Event>& events) {
-  answer_pipe_.close();
-  query_.reset();
-  if (auto halt = halt_for(job_, answer_)) {
+  const std::string answer = inquiry_ ? inquiry_->answer() : "";
+  inquiry_.reset();
+  if (auto halt = halt_for(job_, answer)) {
     ended_ = true;
     events.emplace_back(RunHalted{std::move(*halt)});
   }

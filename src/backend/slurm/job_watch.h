@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/poller.h"
 #include "engine/backend.h"
+#include "slurm/inquiry.h"
 
 namespace muster {
 
@@ -29,10 +29,7 @@ class JobWatch {
   /// Only a question asked after the news came can clear it.
   std::vector<Event> asked_about_;
   std::vector<Event> waiting_;
-  std::optional<Process> query_;
-  Fd answer_pipe_;
-  std::string answer_;
-  Time give_up_;
+  std::optional<slurm::Inquiry> inquiry_;
   bool ended_ = false;
 };
 

@@ -22,18 +22,16 @@ slurm::JobInfo running_job(const slurm::Client& client, const std::string& id) {
                   job ? "is " + job->state : "Slurm does not know"));
 }
 
-/// What the user's inventory says of a node stands; Slurm adds the rest.
-void complete(Node& node, Node from_slurm) {
-  node.labels.merge(from_slurm.labels);
-  if (!node.gpus) node.gpus = from_slurm.gpus;
-  node.gpus_fitted = std::max(node.gpus_fitted, from_slurm.gpus_fitted);
-  node.gpu_labels_unknown = from_slurm.gpu_labels_unknown && node.gpu_model.empty();
+/// In a reservation, sinfo has other words for it. A node that is powered down, or planned for a job, is not
+/// to be had at once.
+bool is_idle(const slurm::NodeInfo& node) {
+  return contains({"idle", "reserved", "maint", "drained"}, node.state);
 }
 
 }  // namespace
 
 SlurmScope::SlurmScope(const slurm::Client& client, const BackendConfig& config)
-    : client_(client), config_(config), table_(slurm::list_nodes(client)) {
+    : client_(client), config_(config), table_(slurm::list_nodes(client)), topologies_(client) {
   const SlurmSettings& settings = config.slurm;
   if (!settings.partition.empty() && !contains(table_.partitions(), settings.partition)) {
     throw InvalidInput(fmt::format("Slurm has no partition '{}'; {}", settings.partition,
@@ -91,23 +89,16 @@ Cluster SlurmScope::described_nodes() const {
   // Cables reach hosts that run no jobs, so they only say where Slurm's nodes hang.
   if (!given || given->basis == Basis::kCables)
     sources.push_back({"sinfo", {.cluster = topology::cluster_of(unlisted_nodes())}});
-  if (!given || given->basis == Basis::kNodeList) {
-    if (const std::string text = client_.topology(); !text.empty())
-      sources.push_back({"scontrol show topology", topology::read_source(text, "scontrol show topology")});
-  }
   if (given) sources.push_back({config_.inventory_source, std::move(*given)});
   return topology::merge(std::move(sources)).cluster;
 }
 
 Cluster SlurmScope::cluster() const {
-  Cluster cluster = described_nodes();
+  Cluster cluster = slurm::complete_nodes(described_nodes(), table_, topologies_);
   for (const Node& listed : cluster.nodes()) {
     Node& node = *cluster.find(listed.name);
-    if (const auto known = table_.nodes.find(node.name); known != table_.nodes.end()) {
-      complete(node, slurm::to_node(node.name, known->second));
-    } else if (config_.inventory_source == "--hosts") {
+    if (config_.inventory_source == "--hosts" && !table_.nodes.contains(node.name))
       throw InvalidInput(fmt::format("--hosts: Slurm has no node '{}'", node.name));
-    }
     if (node.not_ready.empty()) node.not_ready = obstacle(node.name);
   }
   return cluster;
@@ -125,6 +116,8 @@ std::string SlurmScope::obstacle(const std::string& node) const {
   if (!settings.partition.empty() && !contains(info.partitions, settings.partition))
     return "it is not in the partition " + settings.partition;
   if (reserved_.contains(node) && !inside) return "it is reserved; give --reservation " + reserved_.at(node);
+  if (std::string cause = topologies_.obstacle(partition_of({node}), node); !cause.empty()) return cause;
+  if (settings.when_idle && !is_idle(info)) return "it is not idle, but " + info.state;
   if (may_borrow(node)) return "";
   if (info.drained_by_muster() && info.responds()) return info.obstacle() + "; --drain tests it again";
   return info.obstacle();
@@ -138,7 +131,8 @@ bool SlurmScope::may_borrow(const std::string& node) const {
 
 std::string SlurmScope::partition_of(const Strings& nodes) const {
   if (!config_.slurm.partition.empty()) return config_.slurm.partition;
-  Strings fitting = table_.partitions();
+  Strings fitting = nodes.empty() ? table_.partitions() : table_.nodes.at(nodes[0]).partitions;
+  std::ranges::sort(fitting);
   for (const std::string& node : nodes) {
     std::erase_if(fitting,
                   [&](const std::string& one) { return !contains(table_.nodes.at(node).partitions, one); });

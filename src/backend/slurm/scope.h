@@ -6,7 +6,7 @@
 
 #include "backend/common/config.h"
 #include "slurm/jobs.h"
-#include "slurm/nodes.h"
+#include "slurm/topologies.h"
 
 namespace muster {
 
@@ -17,6 +17,7 @@ class SlurmScope {
   SlurmScope(const slurm::Client& client, const BackendConfig& config);
 
   const slurm::NodeTable& table() const { return table_; }
+  const slurm::Topologies& topologies() const { return topologies_; }
   /// The job that muster runs in, unless it is to have one of its own.
   const std::optional<slurm::JobInfo>& job() const { return job_; }
 
@@ -38,6 +39,7 @@ class SlurmScope {
   const slurm::Client& client_;
   const BackendConfig& config_;
   slurm::NodeTable table_;
+  slurm::Topologies topologies_;
   std::optional<slurm::JobInfo> job_;
   /// The nodes of the job or the reservation, sorted.
   std::optional<Strings> fenced_;

@@ -1,6 +1,7 @@
 #include "backend/slurm/slurm_backend.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,6 +10,7 @@
 #include "backend/common/inventory_watch.h"
 #include "backend/slurm/agents_step.h"
 #include "backend/slurm/job_watch.h"
+#include "backend/slurm/queue_watch.h"
 #include "backend/slurm/step_jobs.h"
 #include "backend/slurm/step_specs.h"
 #include "backend/slurm/tenure.h"
@@ -40,6 +42,7 @@ class SlurmBackend final : public AgentBackend {
   }
   bool surveys_nodes() const override { return true; }
   std::optional<Queueing> queueing() const override { return tenure_ ? tenure_->queueing() : std::nullopt; }
+  bool holds_whole_cluster() const override { return tenure_ && tenure_->holds_whole_cluster(); }
   bool watch_nodes() override { return inventory_watch_.begin(); }
 
   Cluster inventory() override {
@@ -79,6 +82,7 @@ class SlurmBackend final : public AgentBackend {
     });
     if (wanted.empty()) return;
     job_watch_.emplace(tenure_->job().id);
+    if (config_.slurm.when_idle) queue_watch_.emplace(tenure_->holding());
     const auto turn = [&](Time until) { wait_while_opening(until, cluster); };
     agents_.start(tenure_->job().id, wanted, turn);
     turn(Time());
@@ -93,6 +97,9 @@ class SlurmBackend final : public AgentBackend {
       doubts.push_back(fmt::format("job {} is not exclusive, so another job can make its nodes look slow",
                                    tenure_->job().id));
     }
+    if (config_.slurm.when_idle && geteuid() != 0 && contains(client_.config()["PrivateData"], "jobs"))
+      doubts.emplace_back(
+          "PrivateData hides other users' jobs, so muster gives way to them only as a Slurm operator");
     return doubts;
   }
 
@@ -121,6 +128,7 @@ class SlurmBackend final : public AgentBackend {
     session().watch(poller);
     steps_.watch(poller);
     if (job_watch_) job_watch_->watch(poller);
+    if (queue_watch_) queue_watch_->watch(poller);
     poller.wait();
     std::vector<Event> events;
     inventory_watch_.collect(events);
@@ -128,12 +136,14 @@ class SlurmBackend final : public AgentBackend {
     session().collect(events);
     steps_.collect(events);
     if (job_watch_) job_watch_->screen(events);
+    if (queue_watch_) queue_watch_->collect(events);
     return events;
   }
 
   Strings close() override {
     if (!tenure_) return {};
     job_watch_.reset();
+    queue_watch_.reset();
     Strings doubtful_steps = steps_.close();
     const Strings silent = agents_.dismiss([&](Time until) { wait(until); });
     if (std::string step = agents_.close(); !step.empty()) doubtful_steps.push_back(std::move(step));
@@ -193,6 +203,7 @@ class SlurmBackend final : public AgentBackend {
   std::optional<Tenure> tenure_;
   /// Set once the agents are started.
   std::optional<JobWatch> job_watch_;
+  std::optional<QueueWatch> queue_watch_;
   AgentsStep agents_{client_, config_, session()};
   StepJobs steps_;
 };

@@ -2,16 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "backend/common/process_jobs.h"
 #include "base/error.h"
 
 namespace muster {
-namespace {
-
-ExitStatus from_shell(int status) {
-  return status > 128 && status < 128 + 32 ? ExitStatus{.signal = status - 128} : ExitStatus{.code = status};
-}
-
-}  // namespace
 
 void StepJobs::start(const std::string& job, slurm::StepSpec spec, bool stand_alone) {
   Strings members = stand_alone ? spec.tasks : Strings(spec.tasks.size());
@@ -47,7 +41,7 @@ void StepJobs::collect(std::vector<Event>& events) {
       for (const slurm::TaskReport& report : running.step->take_reports()) {
         const auto first = running.first_tasks.find(report.node);
         if (report.status && first != running.first_tasks.end() && first->second + report.index < srun)
-          gang.exited(first->second + report.index, from_shell(*report.status));
+          gang.exited(first->second + report.index, status_from_shell(*report.status));
       }
       if (running.step->status()) finish(running);
     }

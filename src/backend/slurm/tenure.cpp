@@ -77,7 +77,13 @@ Strings Tenure::salloc_flags(const Strings& nodes, std::optional<size_t> count) 
       others.push_back(name);
     }
   }
-  add(count ? "--exclude" : "--nodelist", compress_hostlist(count ? others : nodes));
+  // Slurm refuses a job that spans more blocks than its size needs, unless it is cut into segments, and
+  // those do not go with a node list. 23.11 has blocks, but no segments.
+  const bool segments = !count && scope_.topologies().has_blocks(partition) &&
+                        !client_.config()["SLURM_VERSION"].starts_with("23.");
+  const bool by_exclusion = count || segments;
+  add(by_exclusion ? "--exclude" : "--nodelist", compress_hostlist(by_exclusion ? others : nodes));
+  if (segments) add("--segment", "1");
   // An exclusive job gets every GPU, but sites refuse one that asks for none.
   if (gpus > 0) add("--gres", fmt::format("gpu:{}", gpus));
   add("--account", settings_.account);
@@ -122,6 +128,10 @@ void Tenure::note_reason(const slurm::JobInfo& job) {
   if (job.hopeless())
     throw CouldNotTest(
         fmt::format("Slurm would never start job {} as it is asked for: {}", job.id, job.reason));
+  // Until the scheduler has looked at the job, as at a site that defers this, it has not been made to wait.
+  if (settings_.when_idle && job.pending() && !job.reason.empty() && job.reason != "SchedDefer")
+    throw CouldNotTest(
+        fmt::format("the idle nodes are not to be had at once: {}; the job is withdrawn", job.reason));
   const std::string reason = job.state == "CONFIGURING" ? "nodes are booting" : job.reason;
   if (reason.empty() || (queueing_ && queueing_->reason == reason)) return;
   queueing_ = {.reason = reason};
@@ -141,6 +151,25 @@ bool Tenure::shares_nodes() const {
       cpus += known->second.cpus;
   }
   return !allocation_ && job_.cpus < cpus;
+}
+
+bool Tenure::holds_whole_cluster() const {
+  return !shares_nodes() && std::ranges::all_of(scope_.table().nodes, [&](const auto& entry) {
+    const auto& [name, node] = entry;
+    // A node that is on its way out of service still runs its jobs.
+    const bool empty =
+        !node.obstacle().empty() && !node.state.starts_with("draining") && !node.state.starts_with("failing");
+    return empty || std::ranges::binary_search(job_.nodes, name);
+  });
+}
+
+slurm::Holding Tenure::holding() const {
+  std::set<std::string> partitions;
+  for (const auto& [name, node] : scope_.table().nodes) {
+    if (std::ranges::binary_search(job_.nodes, name))
+      partitions.insert(node.partitions.begin(), node.partitions.end());
+  }
+  return {job_.nodes, {partitions.begin(), partitions.end()}, settings_.reservation};
 }
 
 Strings Tenure::end() {

@@ -25,6 +25,9 @@ class Tenure {
   const std::optional<Queueing>& queueing() const { return queueing_; }
   /// Other jobs may be running on its nodes.
   bool shares_nodes() const;
+  /// No other job can be running anywhere in the cluster.
+  bool holds_whole_cluster() const;
+  slurm::Holding holding() const;
 
   /// Gives up a job of its own, and describes what Slurm did not confirm.
   Strings end();

@@ -98,9 +98,11 @@ TEST_F(PlaceCommand, AvoidsANodeThatAStoredRunConvictedUntilItPasses) {
         .status;
   };
   ASSERT_EQ(certify_with("c2"), 1);
+  // An earlier run that cannot be read hides nothing.
+  folder.write("state/runs/20000101-000000/journal.db", "damaged");
   const Ended ended = place({example("train.yaml"), "-o", "nodelist"});
   EXPECT_EQ(ended.output, "b[1-4]\n");
-  EXPECT_THAT(ended.errors, HasSubstr("avoiding c2"));
+  EXPECT_THAT(ended.errors, AllOf(HasSubstr("avoiding c2"), HasSubstr("not all stored runs")));
   EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist", "--ignore-convictions"}).output, "c[1-4]\n");
   ASSERT_EQ(certify_with("none"), 0);
   EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist"}).output, "c[1-4]\n");

@@ -19,6 +19,11 @@ TEST_F(InSlurmLab, PlaceGivesSbatchIdleNodesUnderOneLeaf) {
   }));
 
   EXPECT_EQ(place("3").output, "n[1-3]\n");
+  // A plain list of hosts does not replace Slurm's topology.
+  const Ended listed = muster({"place", "--backend", "slurm", "--inventory", "-", "--nodes", "3", "--require",
+                               "leaf", "-o", "nodelist"},
+                              "n[1-12]\n");
+  EXPECT_EQ(listed.output, "n[1-3]\n") << listed.errors;
   const Ended refused = place("5");
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(

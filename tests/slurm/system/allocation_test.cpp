@@ -159,6 +159,76 @@ TEST_F(Allocations, AJobThatSlurmTakesAwayBlamesNoNode) {
   EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("Slurm took job"));
 }
 
+TEST_F(Allocations, ThePreemptionOfAJobThatStillRunsBlamesNoNode) {
+  // What Slurm does at the start of a GraceTime, in a lab that preempts nothing.
+  shadow("squeue", R"([[ -e $MUSTER_TEST/preempted ]] || exec /usr/bin/squeue "$@"
+/usr/bin/squeue "$@" | sed 's,|N/A|,|2026-01-02T03:04:05|,')");
+  start_hanging("n2");
+  folder.write("preempted", "");
+  ctl({"scancel", "--signal=TERM", our_job()});
+  const Ended ended = finish();
+  EXPECT_EQ(ended.status, 3) << ended.output << ended.errors;
+  EXPECT_THAT(ended.named("findings"), IsEmpty());
+  EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("Slurm preempted job"));
+}
+
+// The lab's Slurm has neither blocks nor topology.yaml, so scripts answer as 25.05 does.
+TEST_F(Allocations, BlocksAreAskedForInSegmentsAndATreeBesideThemIsKept) {
+  shadow("scontrol", R"(case "$*" in
+"show topoconf") printf -- '- %s\n' '{topology: racks, cluster_default: true, flat: false, tree: {}}' \
+  '{topology: fabric, cluster_default: false, block: {}, flat: false}' ;;
+"show topology" | "show topology racks") printf 'BlockName=%s BlockIndex=0 Nodes=%s BlockSize=2\n' r1 'n[1-2]' r2 'n[5-6]' ;;
+"show topology fabric") exec /usr/bin/scontrol show topology ;;
+*) exec /usr/bin/scontrol "$@" ;;
+esac)");
+  shadow("salloc", R"(echo "$*" >"$MUSTER_TEST/salloc"
+for word; do shift; [[ $word == --segment=* ]] || set -- "$@" "$word"; done
+exec /usr/bin/salloc "$@")");
+  const Ended ended = certify(small("n[2-3,5]"));
+  EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 2) << ended.output << ended.errors;
+  EXPECT_THAT(ended.named("untested"), ElementsAre("n3 NotReady"));
+  EXPECT_THAT(ended.output, HasSubstr("it is in no Slurm block"));
+  EXPECT_THAT(
+      read_file(folder.path("salloc")),
+      AllOf(HasSubstr("--nodes=2 --exclude=n[1,3-4,6-12] --segment=1"), Not(HasSubstr("--nodelist"))));
+  EXPECT_THAT(muster({"topology", "show", "--backend", "slurm"}).output,
+              AllOf(HasSubstr("leaf2"), HasSubstr("r2")));
+}
+
+TEST_F(Allocations, WhenIdleTakesTheIdleNodesEvenFromInsideAJob) {
+  const std::string other = occupy("n[4-12]");
+  const Ended none = certify(small("n[4-5]", {"--when-idle"}));
+  EXPECT_EQ(none.status, 3);
+  EXPECT_THAT(none.errors, HasSubstr("no node is idle"));
+  // As scrontab's job does, it has one core of a node.
+  run_behind({"salloc", "--quiet", "--nodelist=n3"});
+  const Ended ended = certify(small("", {"--when-idle"}));
+  EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
+  EXPECT_EQ(ended.json()["nodes"]["targeted"].integer(), 2);
+  EXPECT_THAT(ended.named("untested"), IsEmpty());
+  ctl({"scancel", other});
+}
+
+TEST_F(Allocations, WhenIdleNeverWaitsInTheQueue) {
+  // Another job takes the node after muster has seen it idle.
+  shadow("salloc", R"(/usr/bin/salloc --quiet --no-shell --job-name=first --nodelist=n1
+exec /usr/bin/salloc "$@")");
+  const Ended ended = certify(small("n[1-2]", {"--when-idle"}));
+  EXPECT_EQ(ended.status, 3);
+  EXPECT_THAT(ended.errors, HasSubstr("not to be had at once"));
+  ctl({"scancel", "--name=first"});
+}
+
+TEST_F(Allocations, WhenIdleGivesWayToAJobThatWaitsForItsNodes) {
+  start_hanging("n[1-2]", {"--when-idle"});
+  const std::string other = occupy("n2");
+  const Ended ended = finish();
+  EXPECT_EQ(ended.status, 3) << ended.output << ended.errors;
+  EXPECT_THAT(ended.named("findings"), IsEmpty());
+  EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("gave way to job " + other));
+  ctl({"scancel", other});
+}
+
 TEST_F(Allocations, ANodeThatDiesInTheRunIsNamedAndTheJobIsGivenUp) {
   start_hanging("n[1-3]");
   slurm({"stop", "n2"});

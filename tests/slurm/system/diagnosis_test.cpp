@@ -33,6 +33,20 @@ TEST_F(OverRealLinks, AWeakUplinkIsToldFromItsHostsAndDrainsNone) {
   EXPECT_EQ(ctl({"sinfo", "--noheader", "--list-reasons"}), "");
 }
 
+TEST_F(OverRealLinks, AJobThatHoldsTheWholeClusterFillsTheUplinksUnlessToldNotTo) {
+  const auto fills = [&](Strings flags) {
+    flags.insert(flags.begin(), {"render", "--survey", "--backend", "slurm", "--category",
+                                 "communication/cpu-all-reduce", "--test-scale", "diagnose", "-o", "json"});
+    const Ended ended = muster(flags);
+    EXPECT_EQ(ended.status, 0) << ended.errors;
+    return contains(ended.output, "\"saturateUplinks\": true");
+  };
+  ctl({"scontrol", "update", "NodeName=n[5-12]", "State=DRAIN", "Reason=fan"});
+  EXPECT_TRUE(fills({}));
+  EXPECT_FALSE(fills({"--set", "saturateUplinks=false"}));
+  EXPECT_FALSE(fills({"--hosts", "n[1-3]"}));
+}
+
 TEST_F(OverRealLinks, ABlackHoledHostIsNamedAndAnOrdinaryUserCannotDrainIt) {
   slurm({"loss", "n3", "100"});
   const Ended ended = diagnose({"--hosts", "n[1-4]", "--drain"});
