@@ -26,6 +26,13 @@ struct Launch {
   /// An earlier process may have started this attempt. If it did, all its output and its end are wanted
   /// again.
   bool reattach = false;
+  /// An earlier process did, and reported its JobCreated.
+  bool created = false;
+};
+
+/// From a backend that reattaches: the job exists where it outlasts this process.
+struct JobCreated {
+  std::string job;
 };
 
 /// The next piece of a job's output.
@@ -66,7 +73,7 @@ struct RunHalted {
   Halt halt;
 };
 
-using Event = std::variant<JobOutput, JobBlocked, JobEnded, NodeLost, NodeObserved, RunHalted>;
+using Event = std::variant<JobOutput, JobBlocked, JobEnded, NodeLost, NodeObserved, RunHalted, JobCreated>;
 
 /// A process that a launch starts, for previews.
 struct Invocation {

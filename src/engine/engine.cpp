@@ -118,8 +118,19 @@ Time Engine::next_alarm() const {
   return alarm;
 }
 
+void Engine::handle(JobCreated& event, Time /*now*/) {
+  const auto running = running_.find(event.job);
+  if (running != running_.end() && !std::exchange(job_at(running->second.index()).flight->created, true))
+    actions_.changes.jobs.insert(running->second.index());
+}
+
 void Engine::handle(JobOutput& event, Time now) {
-  if (const auto job = running_.find(event.job); job != running_.end()) job->second.feed(event.text, now);
+  const auto running = running_.find(event.job);
+  if (running == running_.end()) return;
+  running->second.feed(event.text, now);
+  if (running->second.has_checkpoint() &&
+      !std::exchange(job_at(running->second.index()).flight->checkpointed, true))
+    actions_.changes.jobs.insert(running->second.index());
 }
 
 void Engine::handle(JobBlocked& event, Time now) {
@@ -276,8 +287,8 @@ void Engine::launch(Job& job, bool reattach) {
   auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
   if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
   if (!reattach) ++job.attempts;
-  actions_.launches.push_back(
-      {job.name, job.round, job.trial.nodes, command, run_.header.id, &cohort, job.attempts, reattach});
+  actions_.launches.push_back({job.name, job.round, job.trial.nodes, command, run_.header.id, &cohort,
+                               job.attempts, reattach, job.flight->created});
 }
 
 void Engine::launch_pending(Time now) {

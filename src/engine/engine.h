@@ -53,6 +53,7 @@ class Engine {
  private:
   void reopen();
   void reattach(Time now);
+  void handle(JobCreated& event, Time now);
   void handle(JobOutput& event, Time now);
   void handle(JobBlocked& event, Time now);
   void handle(JobEnded& event, Time now);

@@ -26,6 +26,7 @@ RunningJob::RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<Out
 void RunningJob::resume(const Flight& flight) {
   first_launched_ = flight.started;
   restarts_ = unseen_attempts_ = flight.restarts;
+  unseen_checkpoint_ = flight.checkpointed;
 }
 
 void RunningJob::block(std::string cause, Time now) {
@@ -107,15 +108,17 @@ bool RunningJob::begin_stop(Stop stop, Time now) {
   return true;
 }
 
+bool RunningJob::has_checkpoint() const {
+  return cohort_->options["enableCheckpoint"].boolean() &&
+         (restarts_ > 0 || unseen_checkpoint_ || reader_->progress().last_checkpoint_step > 0);
+}
+
 bool RunningJob::restart(const JobEnd& end, Time now) {
-  const Doc& options = cohort_->options;
   const bool broke_down =
       stop_ ? stop_->reason == Reason::kWorkloadStalled && !unstoppable(now) : !end.status.ok();
   if (end.counters && std::ranges::any_of(*end.counters, proves_fault)) return false;
-  if (!broke_down || end.kind != JobEnd::Kind::kExited || !options["enableCheckpoint"].boolean())
-    return false;
-  const bool has_checkpoint = restarts_ > 0 || reader_->progress().last_checkpoint_step > 0;
-  if (restarts_ >= options["maxRestarts"].integer() || !has_checkpoint) return false;
+  if (!broke_down || end.kind != JobEnd::Kind::kExited) return false;
+  if (restarts_ >= cohort_->options["maxRestarts"].integer() || !has_checkpoint()) return false;
   ++restarts_;
   if (std::exchange(heard_of_, false) && !blocked_by_.empty()) started_ += now - blocked_since_;
   blocked_by_.clear();

@@ -38,6 +38,8 @@ class RunningJob {
   bool begin_stop(Stop stop, Time now);
   bool unstoppable(Time now) const { return stop_ && now >= stop_time_ + kStopPatience; }
 
+  /// Whether it may go on from a checkpoint, and has one.
+  bool has_checkpoint() const;
   /// Whether the job, which has ended, goes on from a checkpoint. If so the caller launches it again.
   bool restart(const JobEnd& end, Time now);
   /// Judges the workload; thresholds are still to be applied.
@@ -60,6 +62,7 @@ class RunningJob {
   int restarts_ = 0;
   /// Those whose output another process read.
   int unseen_attempts_ = 0;
+  bool unseen_checkpoint_ = false;
   std::string blocked_by_;
   Time blocked_since_;
   bool heard_of_ = false;

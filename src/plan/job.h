@@ -100,12 +100,18 @@ struct Flight {
   std::optional<Stop> stop;
   /// Why the scheduler holds it back; empty if it does not.
   std::string blocked;
+  /// This attempt has been seen in the cluster, so if it is not there any more it must not be made again.
+  bool created = false;
+  /// This attempt has logged a checkpoint, which its log may not last to show.
+  bool checkpointed = false;
 
   static void fields(auto& self, auto&& field) {
     field("startedMs", self.started);
     field("restarts", self.restarts);
     field("stop", self.stop);
     field("blocked", self.blocked);
+    field("created", self.created);
+    field("checkpointed", self.checkpointed);
   }
 };
 

@@ -67,6 +67,15 @@ TEST(Reattaching, PicksALaunchedJobUpUnderItsOwnAttemptAndLaunchesTheRest) {
   EXPECT_EQ(result.job(0)["attempts"].integer(), 1);
 }
 
+TEST(Reattaching, TellsTheBackendWhetherTheJobWasEverCreated) {
+  Engine first(abandoned("", 1min), Time(), Engine::Resumption::kReattach);
+  const Launch launch = first.step(Time(), {}).launches.at(0);
+  EXPECT_FALSE(launch.created);
+  EXPECT_FALSE(first.step(Time(), {JobCreated{launch.job}}).changes.empty());
+  Engine second(first.run(), Time(), Engine::Resumption::kReattach);
+  EXPECT_TRUE(second.step(Time(), {}).launches.at(0).created);
+}
+
 TEST(Reattaching, KeepsTheReasonForWhichAJobWasBeingStopped) {
   ScriptedBackend backend(measuring(900));
   backend.outlives = true;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "engine/engine.h"
 #include "engine/harness.h"
 
 namespace muster::test {
@@ -214,6 +215,20 @@ TEST(Training, ARestartThatWasNeverRecordedIsMadeOnResuming) {
   const Result resumed = carry_out(journal.stored, [](const Launch&) { return stepping(6, 10); });
   EXPECT_EQ(resumed.outcome(), "passed");
   EXPECT_EQ(resumed.job(0)["training"]["loggedSteps"].integer(), 5);
+}
+
+TEST(Training, AStalledJobWhoseLogWentWithItsPodsStillGoesOnFromItsCheckpoint) {
+  Engine first(
+      plan(training("checkpoint: {maxRestarts: 1}, stallMultiplier: 3, startupStallTimeoutSeconds: 60"),
+           kEight),
+      Time());
+  const std::string job = first.step(Time(), {}).launches.at(0).job;
+  EXPECT_FALSE(
+      first.step(Time(10s), {JobOutput{job, "begin\nstep 1 took 10\nsaving 1\nsaved 1\n"}}).changes.empty());
+  ASSERT_THAT(first.step(Time(5min), {}).stops, ElementsAre(job));
+  Engine second(first.run(), Time(5min), Engine::Resumption::kReattach);
+  second.step(Time(5min), {});
+  EXPECT_EQ(second.step(Time(5min), {JobEnded{job}}).launches.at(0).attempt, 2);
 }
 
 // NVCRE #177 and PR #63: a finished run's goodput moved between reads, and its last steps were lost.
