@@ -25,9 +25,7 @@ bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason re
   return reason != Reason::kValidationFailed || has_threshold;
 }
 
-}  // namespace
-
-std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
+std::vector<Conviction> most_confident(const Run& run, const Verdict& verdict, bool by_category) {
   std::vector<Conviction> all;
   for (size_t i = 0; i < run.workflows.size() && !run.header.simulated; ++i) {
     for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
@@ -35,12 +33,23 @@ std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
     }
   }
   std::ranges::stable_sort(all, std::greater(), [](const Conviction& one) { return one.finding.confidence; });
-  std::set<std::string> seen;
+  std::set<std::pair<std::string, std::string>> seen;
   std::vector<Conviction> first;
   for (Conviction& conviction : all) {
-    if (seen.insert(conviction.finding.name).second) first.push_back(std::move(conviction));
+    if (seen.emplace(conviction.finding.name, by_category ? conviction.category : "").second)
+      first.push_back(std::move(conviction));
   }
   return first;
+}
+
+}  // namespace
+
+std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
+  return most_confident(run, verdict, false);
+}
+
+std::vector<Conviction> convictions_by_category(const Run& run, const Verdict& verdict) {
+  return most_confident(run, verdict, true);
 }
 
 bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, std::string_view category,

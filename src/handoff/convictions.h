@@ -13,7 +13,7 @@ namespace muster {
 
 /// A node that the evidence singles out.
 struct Conviction {
-  /// Its most confident one. `finding.name` is the node.
+  /// The most confident of those that it stands for. `finding.name` is the node.
   Finding finding;
   std::string category;
 };
@@ -22,6 +22,8 @@ struct Conviction {
 /// that cannot be told from others, switches and their links, nodes that are merely absent, and all that is
 /// simulated.
 std::vector<Conviction> convictions(const Run& run, const Verdict& verdict);
+/// The same, with one for each category that a node failed: passing one of them does not clear the others.
+std::vector<Conviction> convictions_by_category(const Run& run, const Verdict& verdict);
 
 /// Whether `node` passed a whole run that would have shown again what it was convicted of. A run that neither
 /// compares speeds nor has a threshold does not clear a slow node.

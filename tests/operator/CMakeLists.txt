@@ -1,2 +1,2 @@
-muster_test(operator USES muster::operator)
+muster_test(operator USES muster::operator muster::handoff)
 add_subdirectory(lab)

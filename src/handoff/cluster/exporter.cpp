@@ -31,7 +31,7 @@ size_t workflow_of(const Conviction& conviction, const Run& run, const Verdict& 
 Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certification) {
   Holds charges;
   const kube::Key key = kube::key_of(certification);
-  for (const Conviction& conviction : convictions(run, verdict)) {
+  for (const Conviction& conviction : convictions_by_category(run, verdict)) {
     const Finding& finding = conviction.finding;
     // Whoever made the node look unhealthy is dealing with it already.
     const bool is_news = finding.reason != Reason::kNodeUnhealthy;
@@ -116,7 +116,7 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
   for (const Hold& charge : charges) {
     if (is_held(holds, charge.node, charge.category)) {
       listed[charge.listings[0].config_map].push_back(charge);
-    } else {
+    } else if (!contains(withheld, charge.node)) {
       withheld.push_back(charge.node);
     }
   }
