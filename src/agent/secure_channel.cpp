@@ -77,7 +77,7 @@ SecureChannel::SecureChannel(Role role, std::string secret, Fd input, Fd output)
   if (role == Role::kAgent) SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
   (role == Role::kAgent ? SSL_set_connect_state : SSL_set_accept_state)(ssl);
   set_nonblocking(input_.get());
-  set_nonblocking(output_.get());
+  set_nonblocking(output_fd());
   decrypt();
   flush();
 }
@@ -87,7 +87,7 @@ SecureChannel::~SecureChannel() = default;
 void SecureChannel::watch(Poller& poller) {
   if (!fault_.empty()) return;
   poller.on_readable(input_.get(), [this] { read_wire(); });
-  if (!unsent_wire_.empty()) poller.on_writable(output_.get(), [this] { flush(); });
+  if (!unsent_wire_.empty()) poller.on_writable(output_fd(), [this] { flush(); });
 }
 
 void SecureChannel::send(const Message& message) {
@@ -138,7 +138,7 @@ void SecureChannel::flush() {
   for (int got = 0; (got = BIO_read(SSL_get_wbio(ssl), chunk.data(), chunk.size())) > 0;)
     unsent_wire_.append(chunk.data(), got);
   // A reader that has gone shows on the input too, after whatever it still had to say.
-  if (!write_some(output_.get(), unsent_wire_)) unsent_wire_.clear();
+  if (!write_some(output_fd(), unsent_wire_)) unsent_wire_.clear();
 }
 
 void SecureChannel::fail(std::string cause) {

@@ -19,7 +19,7 @@ class SecureChannel {
  public:
   enum class Role { kCoordinator, kAgent };
 
-  /// `input` and `output` may be two descriptors of one socket. Throws CouldNotTest.
+  /// With no `output`, it writes to `input`, which is then a socket. Throws CouldNotTest.
   SecureChannel(Role role, std::string secret, Fd input, Fd output);
   ~SecureChannel();
   SecureChannel(const SecureChannel&) = delete;
@@ -38,6 +38,7 @@ class SecureChannel {
 
  private:
   struct Tls;
+  int output_fd() const { return (output_ ? output_ : input_).get(); }
   void read_wire();
   void decrypt();
   void flush();

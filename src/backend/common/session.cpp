@@ -1,6 +1,5 @@
 #include "backend/common/session.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "base/tcp.h"
@@ -15,8 +14,7 @@ std::string Session::listen(const std::string& host, int port) {
 void Session::attach(Fd socket) {
   // Anyone can connect to a listener, so those that have not yet proven the secret are bounded.
   if (strangers_.size() >= agents_.size() + 64) strangers_.pop_front();
-  Fd output(fcntl(socket.get(), F_DUPFD_CLOEXEC, 3));
-  strangers_.emplace_back(SecureChannel::Role::kCoordinator, secret_, std::move(socket), std::move(output));
+  strangers_.emplace_back(SecureChannel::Role::kCoordinator, secret_, std::move(socket), Fd());
 }
 
 bool Session::is_ready(const std::string& node) const {
