@@ -63,7 +63,7 @@ class DoctorPods final : public Backend {
     kube::at(owner, {"metadata"}).erase("name");
     kube::at(owner, {"metadata", "generateName"}) = "muster-doctor-";
     owner_ = client_.create(kube::kConfigMaps, owner);
-    inner_ = pods::make_kubernetes_backend(client_, runs::survey_site(client_, owner_, settings_), nodes_,
+    inner_ = pods::make_kubernetes_backend(client_, runs::survey_site(client_, owner_, settings_), nodes_, {},
                                            interventions_, {});
   }
 

@@ -1,6 +1,13 @@
 // What pods' statuses and logs are taken to mean.
 
+#include <sys/socket.h>
+
+#include <filesystem>
+
+#include "backend/common/session.h"
 #include "backend/kubernetes/log_reader.h"
+#include "backend/kubernetes/rights.h"
+#include "kube/object.h"
 #include "operator/planned.h"
 
 namespace muster::test {
@@ -58,6 +65,36 @@ TEST(PodStates, ASidecarsEndIsNotTheWorkloads) {
                         "{name: node, state: {running: {}}}]")
                 .stage,
             Stage::kRunning);
+}
+
+TEST(NodeStates, AKubeletThatRestartsHasAMinuteAndOneThatIsSilentHasNone) {
+  const auto fault_after = [](const char* status, int seconds) {
+    constexpr const char* kSince = "2026-01-01T00:00:00Z";
+    const Doc node = yaml(fmt::format(
+        "status: {{conditions: [{{type: Ready, status: '{}', lastTransitionTime: '{}', reason: why}}]}}",
+        status, kSince));
+    return pods::fault_of_node(node, kube::parse_time(kSince).value() + std::chrono::seconds(seconds));
+  };
+  EXPECT_EQ(fault_after("False", 59), "");
+  EXPECT_EQ(fault_after("False", 60), "the node is NotReady: why");
+  EXPECT_EQ(fault_after("Unknown", 0), "the node is NotReady: why");
+  EXPECT_EQ(fault_after("True", 600), "");
+}
+
+TEST(Privileges, TheFlagIsNotAdvisedWhereALabelOverridesIt) {
+  EXPECT_THAT(pods::way_to_privileges({.space = "team"}), HasSubstr("--allow-privileged team"));
+  EXPECT_THAT(pods::way_to_privileges({.space = "team", .baseline = true}),
+              testing::AllOf(HasSubstr("enforce=baseline"), Not(HasSubstr("--allow-privileged"))));
+}
+
+TEST(Agents, TakeOneDescriptorEach) {
+  const auto open_files = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  Session session(std::chrono::seconds(1));
+  const auto before = open_files();
+  session.attach(Fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)));
+  EXPECT_EQ(open_files(), before + 1);
 }
 
 // NVCRE PR #31: nodes that were not on UTC gave no rows. #418: rows must count once, and all of them.

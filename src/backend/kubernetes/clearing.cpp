@@ -19,7 +19,7 @@ Strings clear_away(const kube::Client& client, const Site& site, const kube::Inf
     left.push_back(node.empty() ? "(unbound)" : node);
     any_undeleted = any_undeleted || !kube::is_deleting(pod);
     const std::optional<Doc> object = nodes.find({"", node});
-    if (object && !fault_of_node(*object).empty()) stranded.push_back(kube::key_of(pod));
+    if (object && !fault_of_node(*object, current_time()).empty()) stranded.push_back(kube::key_of(pod));
   });
   if (any_undeleted) client.remove_all(kube::kPods, site.selection());
   for (const kube::Key& pod : stranded) client.remove(kube::kPods, pod, {.grace_seconds = 0});

@@ -18,11 +18,12 @@ namespace {
 
 class KubernetesBackend final : public DescribingBackend {
  public:
-  KubernetesBackend(const kube::Client& client, Site site, kube::Informer& nodes,
+  KubernetesBackend(const kube::Client& client, Site site, kube::Informer& nodes, const Strings& own_nodes,
                     Interventions& interventions, std::stop_token stop)
       : DescribingBackend(site),
         client_(client.until(stop)),
         nodes_(nodes),
+        own_nodes_(own_nodes.begin(), own_nodes.end()),
         interventions_(interventions),
         stop_(std::move(stop)),
         venue_(client_, std::move(site), nodes) {}
@@ -32,7 +33,7 @@ class KubernetesBackend final : public DescribingBackend {
   }
 
   bool watch_nodes() override {
-    for (const kube::Key& node : nodes_.keys()) unobserved_.insert(node.name);
+    unobserved_ = own_nodes_;
     return observing_ = true;
   }
 
@@ -69,7 +70,7 @@ class KubernetesBackend final : public DescribingBackend {
       poller.wait();
       // Each step is a write to the journal, so a large round's news is let gather.
       const bool large = jobs_.size() > 64 || largest_ > 64;
-      if (stop_.stop_requested() || (large && !kube::pause_for(std::chrono::milliseconds(200), stop_)))
+      if (stop_.stop_requested() || (large && !kube::pause_for(std::chrono::seconds(1), stop_)))
         throw Abandoned();
       advance(events);
       observe_nodes(events);
@@ -171,6 +172,7 @@ class KubernetesBackend final : public DescribingBackend {
     if (!observing_) return;
     unobserved_.merge(venue_.watch.take_changed_nodes());
     for (const std::string& node : std::exchange(unobserved_, {})) {
+      if (!own_nodes_.contains(node)) continue;
       if (std::optional<Doc> object = nodes_.find({"", node}))
         events.emplace_back(NodeObserved{node, std::move(*object)});
     }
@@ -199,6 +201,7 @@ class KubernetesBackend final : public DescribingBackend {
 
   kube::Client client_;
   kube::Informer& nodes_;
+  std::set<std::string> own_nodes_;
   Interventions& interventions_;
   std::stop_token stop_;
   Venue venue_;
@@ -241,8 +244,14 @@ Interventions::Wishes Interventions::take() {
 }
 
 std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
-                                                 Interventions& interventions, std::stop_token stop) {
-  return std::make_unique<KubernetesBackend>(client, std::move(site), nodes, interventions, std::move(stop));
+                                                 const Strings& own_nodes, Interventions& interventions,
+                                                 std::stop_token stop) {
+  return std::make_unique<KubernetesBackend>(client, std::move(site), nodes, own_nodes, interventions,
+                                             std::move(stop));
+}
+
+bool has_compute_domains(const kube::Client& client) {
+  return client.discover(kComputeDomains.api_version, kComputeDomains.name).has_value();
 }
 
 }  // namespace muster::pods

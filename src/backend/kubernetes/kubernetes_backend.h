@@ -37,9 +37,13 @@ std::unique_ptr<Backend> make_preview_backend(Site site, std::function<Cluster()
 
 /// Runs jobs in pods. It refers to `nodes` and `interventions`, and its `wait` and `close` throw Abandoned
 /// once `stop` is requested. A job's objects stay until the call after its JobEnded, by when its result is
-/// journalled. Throws CouldNotTest.
+/// journalled. It observes only `own_nodes`. Throws CouldNotTest.
 std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
-                                                 Interventions& interventions, std::stop_token stop);
+                                                 const Strings& own_nodes, Interventions& interventions,
+                                                 std::stop_token stop);
+
+/// Whether the cluster has NVIDIA's DRA driver. Throws ApiError.
+bool has_compute_domains(const kube::Client& client);
 
 /// Reads Node objects into the cluster model. `for_each` hands each of them to its argument.
 Cluster read_cluster(const std::function<void(const std::function<void(const Doc&)>&)>& for_each);

@@ -100,7 +100,8 @@ void PodBuilder::add_users_parts(const Doc& parts) {
 void PodBuilder::stage_probe(bool await_peers) {
   if (site_.probe_image.empty()) {
     throw CouldNotTest(
-        "only exec workloads can run, since the operator has no image with muster-probe: install it with the "
+        "only exec and single-node torch workloads can run, since the operator has no image with "
+        "muster-probe: install it with the "
         "chart, or give it --probe-image");
   }
   const Doc amounts = Doc::object({{"cpu", "10m"}, {"memory", "32Mi"}});
@@ -242,7 +243,7 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   } else {
     at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", kPinGate}}));
   }
-  if (!site_.privileged) refuse_privileges(pod, site_.space);
+  if (!site_.privileged) refuse_privileges(pod, site_);
   return std::move(blueprint_);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "agent/secure_channel.h"
 #include "doc/fields.h"
@@ -44,6 +45,13 @@ JobEnd end_in(const std::string& note, const Strings& nodes) {
   }
 }
 
+std::function<Blueprint()> drawing_of(Venue& venue, Launch launch) {
+  launch.cohort = &venue.keep(*launch.cohort);
+  return [&site = venue.site, launch = std::move(launch)] {
+    return workload_blueprint(site, launch, make_secret());
+  };
+}
+
 }  // namespace
 
 PodJob::PodJob(Venue& venue, const Launch& launch)
@@ -51,11 +59,14 @@ PodJob::PodJob(Venue& venue, const Launch& launch)
       job_(launch.job),
       launch_kind_(launch.command->launch),
       need_(need_of(launch.cohort->workload)),
-      pods_(std::make_unique<PodSet>(
-          venue, venue.site.name_for(launch.job, launch.attempt), launch.nodes,
-          [&site = venue.site, launch] { return workload_blueprint(site, launch, make_secret()); })),
+      pods_(std::make_unique<PodSet>(venue, venue.site.name_for(launch.job, launch.attempt), launch.nodes,
+                                     drawing_of(venue, launch))),
       gang_(launch.job, launch.nodes),
-      blockage_(launch.job) {}
+      blockage_(launch.job),
+      reattached_(launch.reattach),
+      created_(launch.created) {
+  if (created_) venue.watch.expect(pods_->name());
+}
 
 void PodJob::stop() {
   stopped_ = true;
@@ -72,6 +83,7 @@ void PodJob::cancel(const std::string& cause) {
 void PodJob::advance(std::vector<Event>& events) {
   if (phase_ == Phase::kEnded) return;
   pods_->advance();
+  if (pods_->exists() && !std::exchange(created_, true)) events.emplace_back(JobCreated{job_});
   if (phase_ == Phase::kRunning) follow_members();
   read_logs(events);
   for (size_t index = 0; index < gang_.nodes().size(); ++index) {
@@ -111,7 +123,9 @@ void PodJob::follow_members() {
     const PodState* pod = pods_->pod(index);
     if (pod != nullptr && pod->started && !pod->gone && is_heard(index)) open_log(index, need_);
     if (standing.stage == Stage::kExited) gang_.exited(index, {standing.exit_code});
-    if (standing.stage == Stage::kBroken) gang_.not_launched(index, standing.message);
+    // The process that began to stop it deleted its pods, which says nothing about its launch.
+    if (standing.stage == Stage::kBroken && !(stopped_ && reattached_))
+      gang_.not_launched(index, standing.message);
     if (standing.stage == Stage::kLost) gang_.lost(index, standing.message);
     blockage_.add(count > 1 ? gang_.nodes()[index] : "", standing);
   }
@@ -145,7 +159,10 @@ bool PodJob::is_heard(size_t index) const {
 
 void PodJob::open_log(size_t index, PodLog::Need need) {
   if (logs_.contains(index)) return;
-  venue_.logs.begin(logs_[index] = std::make_shared<PodLog>(pods_->name(), pods_->pod(index)->name, need));
+  const PodState& pod = *pods_->pod(index);
+  logs_[index] = std::make_shared<PodLog>(pods_->name(), pod.name, need);
+  // A log that is complete needs one request, at the job's end.
+  if (!pod.finished || need == PodLog::Need::kLive) venue_.logs.begin(logs_[index]);
 }
 
 void PodJob::read_logs(std::vector<Event>& events) {

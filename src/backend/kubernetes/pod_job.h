@@ -41,6 +41,9 @@ class PodJob {
   std::unique_ptr<PodSet> pods_;
   Gang gang_;
   Blockage blockage_;
+  bool reattached_;
+  /// The engine has been told that its batch Job exists.
+  bool created_;
   std::map<size_t, std::shared_ptr<PodLog>> logs_;
   /// Why a log that the verdict needs was not read to its end.
   std::string unread_;

@@ -38,13 +38,14 @@ void PodSet::advance() {
   rise_ = rising_->state();
   if (aim_ != Aim::kRun) return tear_down();
   created_ = created_ || (rise_.pending == 0 && rise_.refusal.empty());
-  if (!created_ || !seen_.end.empty()) return;
+  if (!created_ || seen_.deleted || !seen_.end.empty()) return;
   pin();
   if (leftovers_->tells_peers && !peers_told_) tell_peers();
 }
 
 void PodSet::create() {
   aim_ = Aim::kRun;
+  if (seen_.deleted) return;
   venue_.errands.run(rising_, [&venue = venue_, draw = std::move(draw_), leftovers = leftovers_,
                                existed = seen_.exists](const kube::Client& client) {
     Blueprint blueprint = draw();

@@ -18,7 +18,11 @@ struct Venue {
         logs(client, site.space, wakeups),
         errands(client, wakeups) {}
 
+  /// A copy for errands, which may outlast the engine and its cohorts. For the run's own thread.
+  const Cohort& keep(const Cohort& cohort) { return cohorts.try_emplace(&cohort, cohort).first->second; }
+
   Site site;
+  std::map<const Cohort*, Cohort> cohorts;
   Wakeups wakeups;
   PodWatch watch;
   LogReader logs;
@@ -44,6 +48,8 @@ class PodSet {
   Standing standing(size_t index) const;
   /// Null until it has been seen.
   const PodState* pod(size_t index) const;
+  /// The server has its Job.
+  bool exists() const { return seen_.exists; }
   /// What `halt` noted, in whichever process.
   const std::string& noted_end() const { return seen_.end; }
 

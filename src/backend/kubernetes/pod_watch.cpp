@@ -30,12 +30,20 @@ void trim_warning(Doc& event, const std::string& prefix) {
   event = std::move(kept);
 }
 
+bool is_unready(const Doc& ready) { return !ready.is_null() && ready["status"].text() != "True"; }
+
+std::string fault_in(const Doc& ready, Time now) {
+  // A kubelet that restarts says False while its pods run on. Unknown has had the control plane's own grace.
+  constexpr Duration kGrace = std::chrono::minutes(1);
+  const Time since = kube::parse_time(ready["lastTransitionTime"].text()).value_or(Time());
+  if (!is_unready(ready) || (ready["status"].text() == "False" && now < since + kGrace)) return "";
+  return "the node is NotReady: " + ready[ready.has("message") ? "message" : "reason"].text();
+}
+
 }  // namespace
 
-std::string fault_of_node(const Doc& node) {
-  const Doc& ready = kube::find_condition(node, "Ready");
-  if (ready.is_null() || ready["status"].text() == "True") return "";
-  return "the node is NotReady: " + ready[ready.has("message") ? "message" : "reason"].text();
+std::string fault_of_node(const Doc& node, Time now) {
+  return fault_in(kube::find_condition(node, "Ready"), now);
 }
 
 PodWatch::PodWatch(const kube::Client& client, const Site& site, kube::Informer& nodes, Wakeups& wakeups)
@@ -136,14 +144,14 @@ void PodWatch::see_warning(const Doc& event) {
 
 void PodWatch::see_node(const Doc& node, bool gone) {
   const std::string name = kube::key_of(node).name;
-  // A cloud removes the nodes that it takes back, and their pods with them, which is no fault of theirs.
-  std::string fault = gone ? "" : fault_of_node(node);
+  const Doc& ready = kube::find_condition(node, "Ready");
   const std::scoped_lock lock(mutex_);
   changed_nodes_.insert(name);
-  if (fault.empty()) {
-    node_faults_.erase(name);
+  // A cloud removes the nodes that it takes back, and their pods with them, which is no fault of theirs.
+  if (gone || !is_unready(ready)) {
+    unready_.erase(name);
   } else {
-    node_faults_[name] = std::move(fault);
+    unready_[name] = ready;
   }
 }
 
@@ -167,12 +175,18 @@ void PodWatch::forget(const std::string& job) {
   sightings_.erase(job);
 }
 
+void PodWatch::expect(const std::string& job) {
+  const std::scoped_lock lock(mutex_);
+  JobSighting& seen = sightings_[job];
+  seen.deleted = seen.deleted || !seen.exists;
+}
+
 std::string PodWatch::failure() const { return pods_.failure(); }
 
 std::string PodWatch::node_fault(const std::string& node) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = node_faults_.find(node);
-  return found == node_faults_.end() ? "" : found->second;
+  const auto found = unready_.find(node);
+  return found == unready_.end() ? "" : fault_in(found->second, current_time());
 }
 
 std::set<std::string> PodWatch::take_changed_nodes() {

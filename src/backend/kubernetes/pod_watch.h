@@ -42,10 +42,12 @@ class PodWatch {
   /// Those that exist, or have pods.
   Strings jobs() const;
   void forget(const std::string& job);
+  /// For a Job that an earlier process saw: if it is not there, it has been deleted.
+  void expect(const std::string& job);
   /// Why what it knows may be stale; empty while all is well.
   std::string failure() const;
 
-  /// Why the node is not ready; empty if it is.
+  /// As `fault_of_node` says now.
   std::string node_fault(const std::string& node) const;
   /// The nodes whose objects have changed since the last call.
   std::set<std::string> take_changed_nodes();
@@ -60,7 +62,8 @@ class PodWatch {
   Wakeups& wakeups_;
   mutable std::mutex mutex_;
   std::map<std::string, JobSighting> sightings_;
-  std::map<std::string, std::string> node_faults_;
+  /// The Ready conditions that are not true.
+  std::map<std::string, Doc> unready_;
   std::set<std::string> changed_nodes_;
 
   kube::Informer& nodes_;
@@ -70,7 +73,7 @@ class PodWatch {
   kube::Informer warnings_;
 };
 
-/// Why a Node is not ready; empty if it is.
-std::string fault_of_node(const Doc& node);
+/// Why a Node is down; empty if it is ready, or if its kubelet has said otherwise for less than a minute.
+std::string fault_of_node(const Doc& node, Time now);
 
 }  // namespace muster::pods

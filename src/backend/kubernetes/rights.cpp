@@ -51,7 +51,8 @@ void check_container(const Doc& container, Strings& causes) {
 
 }  // namespace
 
-void refuse_privileges(const Doc& pod, const std::string& space) {
+void refuse_privileges(const Doc& pod, const Site& site) {
+  const std::string& space = site.space;
   Strings causes;
   for (const Doc& volume : pod["spec"]["volumes"].items()) check_volume(volume, causes);
   for (const char* list : {"initContainers", "containers"}) {
@@ -65,10 +66,20 @@ void refuse_privileges(const Doc& pod, const std::string& space) {
       causes.push_back(fmt::format("the network {} is not one of this namespace", network));
   }
   if (causes.empty()) return;
-  throw Forbidden(fmt::format(
-      "{}. That needs a privileged namespace: an admin can start the operator with --allow-privileged {}, or "
+  throw Forbidden(fmt::format("{}. {}", join(causes, "; "), way_to_privileges(site)));
+}
+
+std::string way_to_privileges(const Site& site) {
+  if (site.restricted || site.baseline) {
+    return fmt::format(
+        "That needs a privileged namespace, and {} is labelled pod-security.kubernetes.io/enforce={}: an "
+        "admin can change that to privileged",
+        site.space, site.restricted ? "restricted" : "baseline");
+  }
+  return fmt::format(
+      "That needs a privileged namespace: an admin can start the operator with --allow-privileged {}, or "
       "label the namespace pod-security.kubernetes.io/enforce=privileged",
-      join(causes, "; "), space));
+      site.space);
 }
 
 }  // namespace muster::pods

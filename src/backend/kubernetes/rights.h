@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "backend/kubernetes/site.h"
 #include "base/error.h"
 #include "doc/doc.h"
 
@@ -14,6 +15,9 @@ struct Forbidden : CouldNotTest {
 
 /// Throws Forbidden, naming each cause, if a pod template would reach its node, another namespace or the API
 /// server. It is checked as it is about to be created, so nothing that a tenant can write gets round it.
-void refuse_privileges(const Doc& pod, const std::string& space);
+void refuse_privileges(const Doc& pod, const Site& site);
+
+/// A sentence on what an admin would have to do to make the site privileged.
+std::string way_to_privileges(const Site& site);
 
 }  // namespace muster::pods

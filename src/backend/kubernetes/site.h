@@ -24,12 +24,14 @@ struct Site {
   /// What its pods tolerate, such as the taints that its target selects.
   std::vector<Taint> taints;
 
-  /// Has muster-probe in its PATH. Without one, only `exec` workloads can run.
+  /// Has muster-probe in its PATH. Without one, only `exec` and single-node `torch` can run.
   std::string probe_image;
   /// The admin allows privileged pods in this namespace.
   bool privileged = false;
   /// The namespace enforces the restricted Pod Security Standard.
   bool restricted = false;
+  /// It enforces the baseline one.
+  bool baseline = false;
   /// The cluster has NVIDIA's DRA driver.
   bool compute_domains = true;
   /// The address of this machine at which pods reach it.
