@@ -1,6 +1,9 @@
 #include "api/certification.h"
 
+#include <fmt/core.h>
+
 #include "api/common_schemas.h"
+#include "api/schedule.h"
 #include "base/hostlist.h"
 #include "doc/fields.h"
 #include "doc/merge.h"
@@ -54,6 +57,8 @@ const Schema& certification_schema() {
         {"deadline", Schema::duration(), "The most time that the whole run may take"},
         {"maxNodes", Schema::integer(1), "The most nodes that the run may occupy"},
         {"expectedInventory", expected_inventory_schema(), "The nodes that must be there"},
+        {"schedule", Schema::string([](const Doc& doc) { const Schedule checked(doc.text()); }),
+         "A cron expression in UTC. At each time, the operator tests the targeted nodes that are idle"},
     };
     for (const Schema::Field& option : options_schema().record_fields) spec.push_back(option);
     return manifest_schema(Schema::record(std::move(spec)));
@@ -69,6 +74,9 @@ Certification read_certification(const Doc& manifest, std::string_view source) {
                               .deadline = from_doc<std::optional<Duration>>(spec["deadline"]),
                               .max_nodes = from_doc<std::optional<int>>(spec["maxNodes"]),
                               .expected = from_doc<ExpectedInventory>(spec["expectedInventory"])};
+  if (!spec["schedule"].is_null())
+    certification.warnings.push_back(
+        fmt::format("{}: {}", place(source, spec["schedule"].line()), kScheduleIgnored));
   for (const Doc& category : spec["categories"].items()) {
     certification.categories.push_back(
         {.category = category["domain"].text() + "/" + category["variant"].text(),

@@ -10,11 +10,11 @@
 #include "cli/execution.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "crd/runs.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
 #include "operator/object_journal.h"
 #include "operator/settings.h"
-#include "operator/status.h"
 
 namespace muster {
 namespace {
@@ -26,7 +26,7 @@ class RemoteRun {
       : client_(client), resource_(std::move(resource)), reader_(pods::site_of(resource_)) {}
 
   std::string title() const { return resource_["kind"].text() + " " + kube::key_of(resource_).text(); }
-  bool has_ended() const { return runs::has_ended(resource_); }
+  bool has_ended() const { return crd::has_ended(resource_); }
   bool is_noticed() const {
     return resource_.has("status") || kube::has_finalizer(resource_, runs::kFinalizer);
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "api/schedule.h"
+#include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
@@ -12,8 +14,8 @@
 #include "cli/output.h"
 #include "cluster/inventory.h"
 #include "crd/definition.h"
+#include "crd/runs.h"
 #include "kube/object.h"
-#include "operator/status.h"
 #include "operator/submission.h"
 #include "plan/option_checks.h"
 
@@ -24,7 +26,7 @@ kube::Client connect_to_cluster(const Arguments& arguments) {
   return kube::Client(kube::load_config(chosen_cluster(arguments)));
 }
 
-/// The latest if `name` is empty. KIND/NAME tells namesakes apart.
+/// The latest if `name` is empty. KIND/NAME tells namesakes apart. A schedule stands for its last run.
 Doc find_run_resource(const kube::Client& client, std::string name) {
   const size_t slash = name.find('/');
   const std::string wanted_kind = slash == std::string::npos ? "" : to_lower(name.substr(0, slash));
@@ -38,6 +40,7 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
       if (!wanted_kind.empty() && !wanted_kind.starts_with(to_lower(kind))) continue;
       try {
         client.for_each(crd::kind_of(kind, group), selection, [&](Doc resource) {
+          if (name.empty() && crd::is_scheduled(resource)) return;
           if (age(resource) > age(latest)) latest = std::move(resource);
         });
       } catch (const kube::ApiError& error) {
@@ -45,6 +48,13 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
         if (!error.not_found() && error.status != 403) throw;
       }
     }
+  }
+  if (crd::is_scheduled(latest)) {
+    const std::string last = latest["status"]["schedule"]["lastRun"].text();
+    if (last.empty())
+      throw CouldNotTest(
+          fmt::format("the Certification {} has a schedule, and has started no run yet", name));
+    return client.get(pods::kind_of(latest), {selection.space, last});
   }
   if (!latest.is_null()) return latest;
   throw InvalidInput(fmt::format("the namespace {} has no Certification or WorkloadRun{} that you may read",
@@ -87,7 +97,7 @@ Doc submit(const kube::Client& client, const Certification& certification, Doc r
     throw;
   }
   Doc existing = client.get(kind, key);
-  if (!runs::has_ended(existing) && !kube::is_deleting(existing) && existing["spec"] == resource["spec"])
+  if (!crd::has_ended(existing) && !kube::is_deleting(existing) && existing["spec"] == resource["spec"])
     return existing;
   throw InvalidInput(
       fmt::format("the {0} {1} exists already. Give another --name, or delete it; `muster report --backend "
@@ -158,9 +168,17 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) 
   if (arguments.has("--namespace") || !resource["metadata"].has("namespace"))
     kube::at(resource, {"metadata", "namespace"}) = client.config().space;
   if (!arguments.has("--quiet")) {
-    for (const std::string& warning : certification.warnings) print_notice("warning: ", warning);
+    for (const std::string& warning : certification.warnings) {
+      if (!warning.ends_with(kScheduleIgnored)) print_notice("warning: ", warning);
+    }
   }
-  return follow_run(client, submit(client, certification, std::move(resource)), timeout, arguments);
+  const Doc stored = submit(client, certification, std::move(resource));
+  if (!crd::is_scheduled(stored)) return follow_run(client, stored, timeout, arguments);
+  print_notice(
+      "", fmt::format("the Certification {} is scheduled, and has tested nothing yet. Its next time is {}",
+                      kube::key_of(stored).text(),
+                      format_time(Schedule(stored["spec"]["schedule"].text()).next_after(current_time()))));
+  return kExitPassed;
 }
 
 int report_from_kubernetes(const Arguments& arguments, const std::string& name) {

@@ -10,7 +10,7 @@ OperatorPart runs_part() {
   std::vector<Parameter> parameters = {
       {.names = "--probe-image",
        .value_name = "IMAGE",
-       .help = "Has muster-probe in its PATH. Without one, only exec workloads run"},
+       .help = "Has muster-probe in its PATH. Without one, only exec and single-node torch run"},
       {.names = "--allow-privileged",
        .takes = Parameter::Takes::kManyValues,
        .value_name = "NAMESPACE",
@@ -22,6 +22,9 @@ OperatorPart runs_part() {
        .value_name = "TIME",
        .help = "Silence after which an agent counts as lost. Default: 30s"},
       {.names = "--max-runs", .value_name = "N", .help = "Further runs wait. Default: 32"},
+      {.names = "--handoff-timeout",
+       .value_name = "TIME",
+       .help = "How long a hand-off that fails may delay a verdict. Default: 2m"},
       catalog_parameter(),
       registry_parameter(),
   };
@@ -31,14 +34,16 @@ OperatorPart runs_part() {
     if (most_runs < 1)
       throw InvalidInput("--max-runs: expected a number from 1 up, found '" + arguments.value("--max-runs") +
                          "'");
-    runs::RunSettings settings{.catalog = load_catalog(arguments),
-                               .mirror = Mirror(arguments.value("--registry")),
-                               .probe_image = arguments.value("--probe-image"),
-                               .privileged_spaces = arguments.all("--allow-privileged"),
-                               .agent_host = arguments.value("--agent-address"),
-                               .agent_timeout = parse_duration(arguments.value("--agent-timeout", "30s")),
-                               .most_runs = static_cast<size_t>(most_runs),
-                               .hand_off = handoff::Exporter(manager, handoff_settings(arguments))};
+    runs::RunSettings settings{
+        .catalog = load_catalog(arguments),
+        .mirror = Mirror(arguments.value("--registry")),
+        .probe_image = arguments.value("--probe-image"),
+        .privileged_spaces = arguments.all("--allow-privileged"),
+        .agent_host = arguments.value("--agent-address"),
+        .agent_timeout = parse_duration(arguments.value("--agent-timeout", "30s")),
+        .most_runs = static_cast<size_t>(most_runs),
+        .hand_off = handoff::Exporter(manager, handoff_settings(arguments)),
+        .hand_off_patience = parse_duration(arguments.value("--handoff-timeout", "2m"))};
     if (settings.agent_timeout < std::chrono::seconds(1))
       throw InvalidInput("--agent-timeout: must be at least 1s");
     runs::add_controllers(manager, std::move(settings));

@@ -38,12 +38,13 @@ StatusFields joined(StatusFields first, StatusFields second) {
 
 /// What all four kinds have, and `own`.
 StatusFields progress_fields(StatusFields own) {
-  return joined(std::move(own),
-                {{"phase", Schema::string(), "Pending, Running, Blocked, Passed, Failed or CouldNotTest"},
-                 {"result", Schema::string(), "passed, failed or could-not-test, once it has ended"},
-                 {"summary", Schema::string(), "How it is going, or its verdict, in one sentence"},
-                 {"startTime", Schema::string()},
-                 {"completionTime", Schema::string()}});
+  return joined(
+      std::move(own),
+      {{"phase", Schema::string(), "Scheduled, Pending, Running, Blocked, Passed, Failed or CouldNotTest"},
+       {"result", Schema::string(), "passed, failed or could-not-test, once it has ended"},
+       {"summary", Schema::string(), "How it is going, or its verdict, in one sentence"},
+       {"startTime", Schema::string()},
+       {"completionTime", Schema::string()}});
 }
 
 /// What a whole run and one of its categories have, and `own`.
@@ -93,14 +94,20 @@ Definition certification() {
                       {"succeededNodesRef", object_reference()},
                       {"failedNodesRef", object_reference()},
                       measurements_field()});
+  std::vector<Column> columns = verdict_columns({});
+  columns.insert(columns.end(), {{"Next", ".status.schedule.nextTime", "string", true},
+                                 {"Last", ".status.schedule.lastResult", "string", true}});
   return {.kind = "Certification",
           .plural = "certifications",
           .description = "Runs categories of tests on some nodes, and says which part is at fault.",
           .short_names = {"mcert"},
           .spec = certification_schema().find("spec")->schema,
           .status = verdict_fields(
-              {{"categoryStatuses", Schema::list(category)}, {"nextSteps", Schema::list(Schema::string())}}),
-          .columns = verdict_columns({})};
+              {{"categoryStatuses", Schema::list(category)},
+               {"nextSteps", Schema::list(Schema::string())},
+               {"schedule", record_of(Schema::string(), {"lastTime", "nextTime", "lastRun", "lastResult"}),
+                "Of one that has a schedule"}}),
+          .columns = std::move(columns)};
 }
 
 Definition workload_run() {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -41,6 +42,14 @@ std::string from_base64(std::string_view text) {
   }
   bytes.resize(bytes.size() - padding);
   return bytes;
+}
+
+std::string authenticate(std::string_view key, std::string_view bytes) {
+  std::string code(32, '\0');
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), as_unsigned(bytes), bytes.size(),
+           writable(code), nullptr) == nullptr)
+    throw std::runtime_error("OpenSSL cannot compute an HMAC");
+  return to_base64(code);
 }
 
 std::string gzip(std::string_view bytes) {

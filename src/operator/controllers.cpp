@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
-#include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/clearing.h"
 #include "crd/definition.h"
+#include "crd/runs.h"
 #include "operator/publisher.h"
 #include "operator/runner.h"
+#include "operator/schedules.h"
 
 namespace muster::runs {
 namespace {
@@ -22,7 +23,7 @@ RunId id_of(const Doc& resource) { return {kube::key_of(resource).space, kube::u
 
 /// Of a Workflow or Job only its deletion matters, so its progress wakes nobody.
 void trim_record(Doc& record) {
-  const bool ended = has_ended(record);
+  const bool ended = crd::has_ended(record);
   record.erase("spec");
   record.set("status", Doc::object({{"ended", ended}}));
 }
@@ -68,12 +69,12 @@ class RunControllers {
     const Doc resource = sources_[source].informer->find(key).value_or(Doc());
     const bool wanted = !resource.is_null() && !kube::is_deleting(resource);
     if (tend_runners(source, key, wanted ? resource : Doc()) || resource.is_null()) return std::nullopt;
+    if (crd::is_scheduled(resource)) return std::nullopt;
 
-    if (!wanted || has_ended(resource)) {
+    if (!wanted || crd::has_ended(resource)) {
       if (!kube::has_finalizer(resource, kFinalizer)) return std::nullopt;
       pods::Site site = pods::site_of(resource);
-      site.compute_domains =
-          client.discover(pods::kComputeDomains.api_version, pods::kComputeDomains.name).has_value();
+      site.compute_domains = pods::has_compute_domains(client);
       if (!pods::clear_away(client, site, nodes_).empty())
         return wanted ? 20 * kLookAgainSoon : kLookAgainSoon;
       // A run that has ended can then be deleted without an operator.
@@ -83,7 +84,8 @@ class RunControllers {
     if (!kube::has_finalizer(resource, kFinalizer)) {
       // The change brings it here again.
       client.modify(kind, key, [](Doc& current) {
-        if (!has_ended(current) && !kube::is_deleting(current) && !kube::has_finalizer(current, kFinalizer))
+        if (!crd::has_ended(current) && !kube::is_deleting(current) &&
+            !kube::has_finalizer(current, kFinalizer))
           kube::at(current, {"metadata", "finalizers"}).push(kFinalizer);
       });
       return std::nullopt;
@@ -174,6 +176,7 @@ class RunControllers {
 }  // namespace
 
 void add_controllers(kube::Manager& manager, RunSettings settings) {
+  add_schedules(manager, settings.catalog);
   manager.keep<RunControllers>(manager, std::move(settings));
 }
 

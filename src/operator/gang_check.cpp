@@ -25,10 +25,7 @@ void store_evidence(const kube::Client& client, const pods::Site& site, const st
 
 void allow_checks(const pods::Site& site) {
   if (site.privileged) return;
-  throw pods::Forbidden(
-      fmt::format("a gang check runs pods in a namespace of its own, and {} is not among the operator's "
-                  "--allow-privileged",
-                  site.space));
+  throw pods::Forbidden("a gang check runs pods in a namespace of its own. " + pods::way_to_privileges(site));
 }
 
 conformance::CheckRunner gang_checker(const kube::Client& client, const pods::Site& site) {

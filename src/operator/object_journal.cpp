@@ -26,6 +26,13 @@ kube::Key segment_key(const pods::Site& site, int number) {
   return {site.space, site.name_for(fmt::format("journal-{}", number))};
 }
 
+std::string seal_key(const std::string& key) { return key + ".seal"; }
+
+std::string seal_for(const std::string& secret, const pods::Site& site, const JournalEnd& end,
+                     const std::string& key, const std::string& encoded) {
+  return kube::authenticate(secret, fmt::format("{}\n{}\n{}\n{}", site.id, end.seal, key, encoded));
+}
+
 template <class Record>
 void add_line(std::string& lines, const char* type, const Record& record, Doc line = Doc::object()) {
   line.add("type", type);
@@ -73,10 +80,15 @@ void JournalReader::take_segment(const Doc& segment, Changes& changes) {
       throw InvalidInput(fmt::format("it has the key '{}'", key));
     if (parse_int(numbers[0]) > end_.entries + 1)
       throw InvalidInput(fmt::format("the entry before {} is missing", key));
+    const std::string encoded = segment["binaryData"][key].text();
+    const std::string seal = segment["data"][seal_key(key)].text();
+    if (!secret_.empty() && seal != seal_for(secret_, site_, end_, key, encoded))
+      throw InvalidInput(fmt::format("its entry {} does not bear this operator's seal", key));
+    end_.seal = seal;
     end_.entries = static_cast<int>(*parse_int(numbers[0]));
     last_key_ = key;
     if (parse_int(numbers[1]) == 1) parts_.clear();
-    parts_ += kube::from_base64(segment["binaryData"][key].text());
+    parts_ += kube::from_base64(encoded);
     if (numbers[1] == numbers[2]) take_entry(kube::gunzip(std::exchange(parts_, {})), changes);
   }
 }
@@ -113,12 +125,17 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
       changes.status = true;
     }
   }
+  if (!run_ || run_->workflows.empty()) throw InvalidInput("it has no workflow");
   if (!nodes.empty()) run_->cluster = Cluster(std::move(nodes));
 }
 
-ObjectJournal::ObjectJournal(const kube::Client& client, pods::Site site, JournalEnd end,
+ObjectJournal::ObjectJournal(const kube::Client& client, pods::Site site, std::string secret, JournalEnd end,
                              std::stop_token stop)
-    : client_(client.until(stop)), site_(std::move(site)), end_(std::move(end)), stop_(std::move(stop)) {}
+    : client_(client.until(stop)),
+      site_(std::move(site)),
+      secret_(std::move(secret)),
+      end_(std::move(end)),
+      stop_(std::move(stop)) {}
 
 void ObjectJournal::begin(const Run& run) {
   std::string lines;
@@ -148,9 +165,10 @@ void ObjectJournal::append(const std::string& lines) {
     const std::string key = fmt::format("{:08}.{:04}.{:04}", end_.entries, part + 1, parts);
     const std::string encoded =
         kube::to_base64(std::string_view(bytes).substr(part * kLargestPart, kLargestPart));
+    const std::string seal = seal_for(secret_, site_, end_, key, encoded);
     for (Time since = current_time();;) {
       try {
-        store(key, encoded);
+        store(key, encoded, seal);
         break;
       } catch (const kube::ApiError& error) {
         if (error.transient()) since = current_time();
@@ -162,7 +180,7 @@ void ObjectJournal::append(const std::string& lines) {
   }
 }
 
-void ObjectJournal::store(const std::string& key, const std::string& encoded) {
+void ObjectJournal::store(const std::string& key, const std::string& encoded, const std::string& seal) {
   size_t size = 0;
   for (const auto& [name, value] : end_.stored["binaryData"].members())
     size += name.size() + value.text().size();
@@ -170,6 +188,7 @@ void ObjectJournal::store(const std::string& key, const std::string& encoded) {
   const kube::Key place = segment_key(site_, end_.segment + (fresh ? 1 : 0));
   Doc change = fresh ? site_.new_object(kube::kConfigMaps, place.name) : Doc();
   kube::at(change, {"binaryData", key}) = encoded;
+  kube::at(change, {"data", seal_key(key)}) = seal;
   Doc stored;
   try {
     if (fresh) {
@@ -190,6 +209,7 @@ void ObjectJournal::store(const std::string& key, const std::string& encoded) {
     }
   }
   end_.stored = std::move(stored);
+  end_.seal = seal;
   if (fresh) ++end_.segment;
 }
 

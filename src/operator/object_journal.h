@@ -10,6 +10,10 @@
 // A run's journal in the ConfigMaps PREFIX-journal-1, -2 and so on, which its resource owns. Each step of the
 // engine adds one entry: gzipped lines of JSON, under the keys ENTRY.PART.PARTS. An entry that lacks a part
 // was cut short by a crash, and does not count. So no object grows with the cluster, and a step is one write.
+//
+// The namespace's users may be able to write ConfigMaps, and the operator acts on a journal with its own
+// rights. So each part has a seal, in `data` under KEY.seal: an HMAC of the run's uid, the seal before, the
+// key and the bytes.
 
 namespace muster::runs {
 
@@ -19,15 +23,19 @@ struct JournalEnd {
   /// The last ConfigMap: its number, and itself as it was read. 0 and null if there is none.
   int segment = 0;
   Doc stored;
+  /// Of the last part.
+  std::string seal;
 };
 
 /// Follows a journal, also while it is being written.
 class JournalReader {
  public:
-  explicit JournalReader(pods::Site site) : site_(std::move(site)) {}
+  /// With no `secret` it checks no seal, which will do only for showing the run.
+  explicit JournalReader(pods::Site site, std::string secret = "")
+      : site_(std::move(site)), secret_(std::move(secret)) {}
 
   /// Takes in what has been added, and says what that changed. Throws ApiError, or InvalidInput if the
-  /// journal is damaged or of a newer format.
+  /// journal is damaged, forged or of a newer format.
   Changes read(const kube::Client& client);
 
   /// Unset until the run has been planned.
@@ -39,6 +47,7 @@ class JournalReader {
   void take_entry(std::string_view lines, Changes& changes);
 
   pods::Site site_;
+  std::string secret_;
   std::optional<Run> run_;
   JournalEnd end_;
   /// The last key that was taken, and the parts so far of its entry.
@@ -50,7 +59,8 @@ class JournalReader {
 class ObjectJournal final : public Journal {
  public:
   /// Its writes throw pods::Abandoned once `stop` is requested, or if another process has written meanwhile.
-  ObjectJournal(const kube::Client& client, pods::Site site, JournalEnd end, std::stop_token stop);
+  ObjectJournal(const kube::Client& client, pods::Site site, std::string secret, JournalEnd end,
+                std::stop_token stop);
 
   /// Stores a run that has not started. Throws CouldNotTest.
   void begin(const Run& run);
@@ -60,10 +70,11 @@ class ObjectJournal final : public Journal {
 
  private:
   void append(const std::string& lines);
-  void store(const std::string& key, const std::string& encoded);
+  void store(const std::string& key, const std::string& encoded, const std::string& seal);
 
   kube::Client client_;
   pods::Site site_;
+  std::string secret_;
   JournalEnd end_;
   std::stop_token stop_;
 };

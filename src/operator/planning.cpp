@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "api/workload_run.h"
-#include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
 #include "crd/definition.h"
@@ -71,6 +70,21 @@ Doc as_manifest(const Doc& object) {
                                     {"spec", object["spec"]}}));
 }
 
+void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
+  for (Cohort& cohort : workflow.cohorts) {
+    cohort.workload.image = mirror.rewrite(cohort.workload.image);
+    if (cohort.workload.launch == LaunchKind::kCheck) {
+      allow_checks(site);
+      continue;
+    }
+    pods::check_cohort(site, cohort);
+    for (std::string& doubt : pods::doubts_about_cohort(site, cohort))
+      workflow.before_launch.warnings.push_back(std::move(doubt));
+  }
+}
+
+}  // namespace
+
 Certification read_resource(const kube::Client& client, const Doc& resource) {
   const Doc manifest = as_manifest(resource);
   const std::string source = resource["kind"].text();
@@ -88,9 +102,8 @@ Certification read_resource(const kube::Client& client, const Doc& resource) {
   return certification;
 }
 
-/// Node Feature Discovery puts a hundred labels on a node, which would be most of a large run's memory. They
-/// are kept only if the spec may name one.
 Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
+  // Node Feature Discovery puts a hundred labels on a node, which would be most of a large run's memory.
   constexpr std::string_view kFeatures = "feature.node.kubernetes.io/";
   const bool wants_features = contains(to_json(resource["spec"]), kFeatures);
   return pods::read_cluster([&](const auto& visit) {
@@ -105,21 +118,6 @@ Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
   });
 }
 
-void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
-  for (Cohort& cohort : workflow.cohorts) {
-    cohort.workload.image = mirror.rewrite(cohort.workload.image);
-    if (cohort.workload.launch == LaunchKind::kCheck) {
-      allow_checks(site);
-      continue;
-    }
-    pods::check_cohort(site, cohort);
-    for (std::string& doubt : pods::doubts_about_cohort(site, cohort))
-      workflow.before_launch.warnings.push_back(std::move(doubt));
-  }
-}
-
-}  // namespace
-
 pods::Site survey_site(const kube::Client& client, const Doc& resource, const RunSettings& settings) {
   pods::Site site = pods::site_of(resource);
   const Doc space = find_if_allowed(client, kube::kNamespaces, site.space).value_or(Doc());
@@ -127,10 +125,10 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
   site.privileged = standard == "privileged" || contains(settings.privileged_spaces, site.space) ||
                     contains(settings.privileged_spaces, "*");
   site.restricted = standard == "restricted";
+  site.baseline = standard == "baseline";
   // The server would refuse what these allow beyond that.
-  if (site.restricted || standard == "baseline") site.privileged = false;
-  site.compute_domains =
-      client.discover(pods::kComputeDomains.api_version, pods::kComputeDomains.name).has_value();
+  if (site.restricted || site.baseline) site.privileged = false;
+  site.compute_domains = pods::has_compute_domains(client);
   // Or no Certification could ever clear a node that another one convicted.
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {handoff::kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})

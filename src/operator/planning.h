@@ -1,10 +1,17 @@
 #pragma once
 
+#include "api/certification.h"
 #include "backend/kubernetes/site.h"
 #include "kube/informer.h"
 #include "operator/settings.h"
 
 namespace muster::runs {
+
+/// What a Certification or WorkloadRun asks for. Throws InvalidInput or ApiError.
+Certification read_resource(const kube::Client& client, const Doc& resource);
+
+/// All the nodes, with Node Feature Discovery's labels only if the resource's spec may name one.
+Cluster cluster_for(const Doc& resource, const kube::Informer& nodes);
 
 /// The site of a Certification or WorkloadRun, with what the admin and the cluster allow there. Throws
 /// ApiError.

@@ -24,7 +24,7 @@ void write_status(const kube::Client& client, const Doc& object, const Status& s
       },
       "status");
   const std::string phase = stored ? (*stored)["status"]["phase"].text() : earlier;
-  const bool good = phase == "Running" || phase == "Passed" || phase == "Pending";
+  const bool good = phase == "Running" || phase == "Passed" || phase == "Pending" || phase == "Scheduled";
   if (phase == earlier || (good && object["kind"].text() == "Job")) return;
   kube::record_event(client, *stored, good ? kube::Severity::kNormal : kube::Severity::kWarning, phase,
                      status.fields["summary"].text());
@@ -52,7 +52,8 @@ void Publisher::update(const Run& run, const Changes& changes, Time now) {
   }
   stale_workflows_.insert(changes.concluded_workflows.begin(), changes.concluded_workflows.end());
   if (!first && (stale_workflows_.empty() || now < next_summary_)) return;
-  next_summary_ = now + std::chrono::seconds(1);
+  // A large run lasts long, and its counts change at every step.
+  next_summary_ = now + std::chrono::seconds(run.cluster.nodes().size() > 512 ? 5 : 1);
   for (const size_t index : std::exchange(stale_workflows_, {})) show_workflow(run, index, false);
   want({.object = site_.owner, .status = run_status(site_, run, *verdict_, nullptr)});
 }

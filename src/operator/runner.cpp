@@ -6,14 +6,17 @@
 #include "backend/common/counting.h"
 #include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/rights.h"
+#include "crd/runs.h"
 #include "engine/driver.h"
 #include "kube/backoff.h"
 #include "kube/events.h"
 #include "kube/log.h"
 #include "operator/gang_check.h"
+#include "operator/journal_key.h"
 #include "operator/object_journal.h"
 #include "operator/planning.h"
 #include "operator/publisher.h"
+#include "operator/status_parts.h"
 
 namespace muster::runs {
 namespace {
@@ -62,16 +65,18 @@ void Runner::carry_out(const std::stop_token& stop) {
   const kube::Client client = client_.until(stop);
   // The copy that set this off may be older than the status that another Runner wrote.
   const Doc resource = client.find(pods::kind_of(identity_), kube::key_of(identity_)).value_or(Doc());
-  if (kube::uid_of(resource) != kube::uid_of(identity_) || has_ended(resource) || kube::is_deleting(resource))
+  if (kube::uid_of(resource) != kube::uid_of(identity_) || crd::has_ended(resource) ||
+      kube::is_deleting(resource))
     return;
   const pods::Site site = survey_site(client, resource, settings_);
-  JournalReader reader(site);
+  const std::string secret = journal_key(client);
+  JournalReader reader(site, secret);
   try {
     reader.read(client);
   } catch (const InvalidInput& error) {
     throw CouldNotTest(error.what());
   }
-  ObjectJournal journal(client, site, reader.end(), stop);
+  ObjectJournal journal(client, site, secret, reader.end(), stop);
   const bool is_new = !reader.run();
   // Planning afresh would run everything a second time.
   if (is_new && resource["status"].has("startTime")) throw CouldNotTest("its journal has been deleted");
@@ -82,7 +87,8 @@ void Runner::carry_out(const std::stop_token& stop) {
 
   std::unique_ptr<Backend> backend;
   try {
-    backend = with_counters(pods::make_kubernetes_backend(client, site, nodes_, interventions_, stop));
+    backend = with_counters(
+        pods::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop));
     backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
   } catch (const CouldNotTest& error) {
     throw std::runtime_error(error.what());
@@ -102,16 +108,8 @@ void Runner::conclude(const kube::Client& client, const pods::Site& site, const 
   publisher.finish(run, report.verdict, stop);
   Status status = run_status(site, run, report.verdict, &report);
   // A WorkloadRun's creator decides what fails, and must not be able to take nodes out of service.
-  if (settings_.hand_off && identity_["kind"].text() == "Certification") {
-    Doc certification = client.get(pods::kind_of(identity_), kube::key_of(identity_));
-    status.write_into(certification, current_time());
-    try {
-      settings_.hand_off(run, report.verdict, certification);
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("cannot hand the result off: {}", error.what()));
-    }
-    status.fields = certification["status"];
-  }
+  if (settings_.hand_off && identity_["kind"].text() == "Certification")
+    status.fields = hand_off(client, run, report.verdict, status, stop);
   const auto& findings = status.fields["findings"].items();
   for (size_t i = 0; i < std::min(findings.size(), kMostEvents) && findings[i]["convicted"].boolean(); ++i) {
     const Doc& finding = findings[i];
@@ -121,6 +119,33 @@ void Runner::conclude(const kube::Client& client, const pods::Site& site, const 
   }
   write_status(client, identity_, status);
   kube::log_info(fmt::format("{}: {}", title_of(identity_), status.fields["summary"].text()));
+}
+
+Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& verdict, const Status& status,
+                     const std::stop_token& stop) const {
+  const Time limit = current_time() + settings_.hand_off_patience;
+  for (kube::Backoff backoff(std::chrono::seconds(1), std::chrono::seconds(15));;) {
+    // It throws while the server is away, and the next Runner then has all its patience again.
+    Doc certification = client.get(pods::kind_of(identity_), kube::key_of(identity_));
+    status.write_into(certification, current_time());
+    try {
+      settings_.hand_off(run, verdict, certification);
+      return certification["status"];
+    } catch (const std::runtime_error& error) {
+      if (stop.stop_requested()) throw pods::Abandoned();
+      const std::string trouble =
+          bounded(fmt::format("the result was not handed off in full: {}", error.what()));
+      const bool last = current_time() >= limit;
+      kube::log_warning(fmt::format("{}: {}", title_of(identity_), trouble));
+      kube::record_event(client, identity_, kube::Severity::kWarning, last ? "HandOffFailed" : "Retrying",
+                         trouble);
+      if (last) {
+        kube::at(certification, {"status", "warnings"}).push(trouble);
+        return certification["status"];
+      }
+    }
+    if (!kube::pause_for(backoff.next(), stop)) throw pods::Abandoned();
+  }
 }
 
 void Runner::report_failure(const std::exception& error, const std::stop_token& stop) const {

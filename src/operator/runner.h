@@ -9,6 +9,7 @@
 namespace muster::runs {
 
 class Publisher;
+struct Status;
 
 /// Carries one Certification or WorkloadRun from wherever its journal stands to its last status, on a thread
 /// of its own. If it is stopped or fails, the run is left as it is, and another Runner can take it up.
@@ -27,6 +28,9 @@ class Runner {
   void carry_out(const std::stop_token& stop);
   void conclude(const kube::Client& client, const pods::Site& site, const Run& run, Publisher& publisher,
                 const std::stop_token& stop) const;
+  /// The status with what the hand-off adds to it, or else with a warning.
+  Doc hand_off(const kube::Client& client, const Run& run, const Verdict& verdict, const Status& status,
+               const std::stop_token& stop) const;
   void report_failure(const std::exception& error, const std::stop_token& stop) const;
 
   kube::Client client_;

@@ -34,6 +34,8 @@ struct RunSettings {
   size_t most_runs = 32;
   /// May be empty.
   HandOff hand_off;
+  /// How long it is tried before the verdict is given without it.
+  Duration hand_off_patience = std::chrono::minutes(2);
 };
 
 }  // namespace muster::runs

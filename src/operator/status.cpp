@@ -99,10 +99,6 @@ void Status::write_into(Doc& object, Time now) const {
   for (const kube::Condition& condition : conditions) kube::set_condition(object, condition, now);
 }
 
-bool has_ended(const Doc& resource) {
-  return kube::is_true(resource, "Succeeded") || kube::is_true(resource, "Failed");
-}
-
 Status waiting_status(const std::string& reason, const std::string& message) {
   Status status;
   set_progress(status, {}, reason, message);

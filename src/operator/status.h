@@ -20,9 +20,6 @@ struct Status {
   void write_into(Doc& object, Time now) const;
 };
 
-/// Whether a resource's status is its last.
-bool has_ended(const Doc& resource);
-
 /// Of a run that is not under way, and may yet be.
 Status waiting_status(const std::string& reason, const std::string& message);
 /// Of a run that will never begin. It could not test.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "crd/definition.h"
+#include "crd/runs.h"
 #include "kube/backoff.h"
 #include "kube/object.h"
 #include "setup/definitions.h"
@@ -142,7 +143,7 @@ Installation survey(const kube::Client& client, const std::string& space) {
     }
   }
   for_each_run(client, found, {"Certification", "WorkloadRun"}, [&](const kube::Kind& kind, const Doc& run) {
-    if (!kube::is_true(run, "Succeeded") && !kube::is_true(run, "Failed"))
+    if (!crd::has_ended(run) && !crd::is_scheduled(run))
       found.active_runs.push_back(kind.name + " " + kube::key_of(run).text());
   });
   return found;

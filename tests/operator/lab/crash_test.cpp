@@ -141,12 +141,29 @@ TEST_F(Crashes, AtAnyMomentStartNoJobTwice) {
   }
 }
 
+TEST_F(Crashes, DoNotBringBackAJobThatWasDeletedMeanwhile) {
+  install_crds();
+  start_operator();
+  const StartLog log;
+  create_workload("once", "n1", 1, log.framework("once", "sleep 9999 & wait"));
+  ASSERT_TRUE(in_time([&] { return !log.starts("once").empty(); }));
+  ASSERT_TRUE(
+      in_time([&] { return journal_of("WorkloadRun", "once")->workflows[0].jobs.at(0).flight->created; }));
+  kill_operator();
+  kubectl({"delete", "jobs.batch", "--all", "--cascade=foreground"});
+  start_operator();
+  const Doc status = await_end("once");
+  EXPECT_EQ(status["holds"].text(), "Failed CouldNotTest");
+  EXPECT_THAT(status["summary"].text(), HasSubstr("its Job was deleted"));
+  EXPECT_THAT(log.starts("once"), testing::SizeIs(1));
+}
+
 TEST_F(Crashes, InTheMiddleOfALargeEntryLeaveTheJournalAsItWas) {
   install_crds();
   create("Certification", "large", "categories: [{domain: a, variant: b}]");
   const pods::Site site = pods::site_of(client().get(crd::kind_of("Certification"), {space, "large"}));
   muster::Run state{.cluster = Cluster({{.name = "n1"}}), .workflows = {{.spec = {.cohorts = {{}}}}}};
-  runs::ObjectJournal first(client(), site, {}, {});
+  runs::ObjectJournal first(client(), site, "key", {}, {});
   first.begin(state);
   std::string noise;
   while (noise.size() < 2'400'000) noise += fmt::format("{:016x}", random.next());
@@ -157,17 +174,17 @@ TEST_F(Crashes, InTheMiddleOfALargeEntryLeaveTheJournalAsItWas) {
   const std::vector<Doc> segments = client().list(kube::kConfigMaps, site.selection());
   ASSERT_GT(segments.size(), 2U);
   client().remove(kube::kConfigMaps, kube::key_of(segments.back()));
-  runs::JournalReader reader(site);
+  runs::JournalReader reader(site, "key");
   reader.read(client());
   EXPECT_THAT(reader.run()->workflows[0].jobs, IsEmpty());
   state.status.warnings = {"after the crash"};
-  runs::ObjectJournal second(client(), site, reader.end(), {});
+  runs::ObjectJournal second(client(), site, "key", reader.end(), {});
   second.record(state, {.status = true});
-  EXPECT_TRUE(runs::JournalReader(site).read(client()).status);
+  EXPECT_TRUE(runs::JournalReader(site, "key").read(client()).status);
 
   // A second writer from the same place is fenced off.
   state.status.warnings = {"too late"};
-  runs::ObjectJournal late(client(), site, reader.end(), {});
+  runs::ObjectJournal late(client(), site, "key", reader.end(), {});
   EXPECT_THROW(late.record(state, {.status = true}), pods::Abandoned);
   EXPECT_THAT(journal_of("Certification", "large")->status.warnings, ElementsAre("after the crash"));
 }

@@ -12,6 +12,10 @@ spec:
         apiVersions: ["*"]
         resources: [certifications, workloadruns]
         operations: [CREATE]
+  matchConditions:
+    # The operator creates only a schedule's checks, whose spec was admitted with the schedule and cannot change.
+    - name: not-the-operator
+      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "muster.name" . }}'
   variables:
     - name: settings
       expression: >-
@@ -20,6 +24,7 @@ spec:
       expression: >-
         variables.settings.exists(s, has(s.volumes) || has(s.initContainers) || has(s.overrides) || has(s.imagePullSecrets) ||
         has(s.resourceClaims) || has(s.networkAttachments) || (has(s.config) && has(s.config.configMapRef)) ||
+        (has(s.gangScheduler) && has(s.gangScheduler.queueLabelKey)) ||
         (has(s.env) && s.env.exists(e, has(e.valueFrom))))
   validations:
     - expression: >-
@@ -27,7 +32,7 @@ spec:
       reason: Forbidden
       message: >-
         only whoever may create pods in this namespace may use volumes, initContainers, overrides, imagePullSecrets,
-        resourceClaims, networkAttachments, configMapRef or valueFrom
+        resourceClaims, networkAttachments, configMapRef, queueLabelKey or valueFrom
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

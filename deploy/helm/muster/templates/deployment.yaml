@@ -61,8 +61,6 @@ spec:
             {{- end }}
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-            # Each thread would otherwise keep a heap of its own.
-            - {name: MALLOC_ARENA_MAX, value: "2"}
           ports:
             - {name: metrics, containerPort: {{ .Values.metrics.port }}}
           startupProbe:

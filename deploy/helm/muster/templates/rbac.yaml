@@ -20,6 +20,9 @@
   resources: [certifications, workloadruns]
   verbs: [get, list, watch, update, patch]
 - apiGroups: {{ include "muster.groups" . }}
+  resources: [certifications]
+  verbs: [create, delete]
+- apiGroups: {{ include "muster.groups" . }}
   resources: [workflows, jobs]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 - apiGroups: {{ include "muster.groups" . }}
@@ -57,14 +60,18 @@
   verbs: [create]
 {{- end -}}
 
-{{- /* In the operator's own namespace: its lease, and the ledger of convictions. */ -}}
+{{- /* In the operator's own namespace: its lease, the ledger of convictions, and the key that seals journals. */ -}}
 {{- define "muster.ownRules" -}}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, create, update]
 - apiGroups: [""]
-  resources: [configmaps]
+  resources: [configmaps, secrets]
   verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [muster-journal-key]
+  verbs: [get]
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [muster-convictions]

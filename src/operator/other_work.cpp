@@ -1,0 +1,45 @@
+#include "operator/other_work.h"
+
+#include "backend/kubernetes/site.h"
+#include "kube/object.h"
+
+namespace muster::runs {
+namespace {
+
+bool asks_for_gpus(const Doc& spec) {
+  // Which devices a claim brings is not in the pod.
+  if (!spec["resourceClaims"].items().empty()) return true;
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Doc& container : spec[list].items()) {
+      // A device's request always has a limit beside it.
+      for (const auto& [name, amount] : container["resources"]["limits"].members()) {
+        if ((name.starts_with(kGpuResource) || name.starts_with("nvidia.com/mig-")) && amount.text() != "0")
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Occupant read_occupant(const Doc& pod) {
+  const Doc& spec = pod["spec"];
+  const Doc& labels = pod["metadata"]["labels"];
+  const std::string owner = kube::controller_of(pod)["kind"].text();
+  Occupant occupant{.node = spec["nodeName"].text(),
+                    .run = labels[pods::kRunLabel].text(),
+                    .wants_gpus = asks_for_gpus(spec),
+                    .system = owner == "DaemonSet" || owner == "Node" ||
+                              kube::key_of(pod).space == "kube-system" ||
+                              spec["priorityClassName"].text().starts_with("system-") ||
+                              labels["app.kubernetes.io/name"].text() == "muster"};
+  if (!occupant.node.empty()) return occupant;
+  occupant.node = pod["status"]["nominatedNodeName"].text();
+  const Doc& scheduled = kube::find_condition(pod, "PodScheduled");
+  if (scheduled["reason"].text() == "Unschedulable")
+    occupant.unschedulable_since = kube::parse_time(scheduled["lastTransitionTime"].text());
+  return occupant;
+}
+
+}  // namespace muster::runs
