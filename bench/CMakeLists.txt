@@ -1,3 +1,5 @@
+include_directories(.)
+
 # Each folder is one benchmark.
 file(GLOB benchmarks CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(benchmark IN LISTS benchmarks)

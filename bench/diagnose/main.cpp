@@ -8,6 +8,7 @@
 #include <map>
 
 #include "baselines.h"
+#include "figure.h"
 
 namespace muster::bench {
 namespace {
@@ -76,12 +77,26 @@ bool accuracy(const Plan& plan) {
       fmt::print("{:10.1f}%{:7.3f}{:6.1f}", 100 * exact / trials, wrong / trials, rounds / trials);
     fmt::print("\n");
   }
-  const auto meets = [&](const char* suite, double least_exact, double most_rounds) {
-    const Score& own = scores[suite][0];
-    return own.exact >= least_exact * own.trials && own.rounds <= most_rounds * own.trials &&
-           own.wrong <= 0.01 * own.trials;
-  };
-  return meets("all common", 0.98, 5) && meets("all hard", 0.95, 7) && meets("all flaky", 0.9, 12);
+  bool holds = true;
+  for (const auto& [suite, least_exact, most_rounds] :
+       {std::tuple("common", 98, 5), {"hard", 95, 7}, {"flaky", 90, 12}}) {
+    const std::array<Score, 3>& all = scores[fmt::format("all {}", suite)];
+    if (all[0].trials == 0) continue;
+    const auto row = [&](const std::string& what, double Score::*total, double scale, const char* relation,
+                         double target) {
+      const auto mean = [&](size_t method) {
+        return scale * (all.at(method).*total) / all.at(method).trials;
+      };
+      holds = figure(what, mean(0), relation, target,
+                     fmt::format("two passes: {:.3g}; bisection: {:.3g}", mean(1), mean(2))) &&
+              holds;
+    };
+    row(fmt::format("simulated diagnoses of {} faults, % exact", suite), &Score::exact, 100,
+        ">=", least_exact);
+    row("  their rounds", &Score::rounds, 1, "<=", most_rounds);
+    row("  sound parts accused in each", &Score::wrong, 1, "<=", 0.01);
+  }
+  return holds;
 }
 
 bool calibration(const Plan& plan) {
@@ -111,11 +126,13 @@ bool calibration(const Plan& plan) {
   for (size_t i = 1; i < bins.size(); ++i)
     print(fmt::format("{} to {}", kBounds.at(i - 1), kBounds.at(i)), bins.at(i));
   print("final findings", reported);
-  return reported.faulty >= 0.99 * reported.parts;
+  return figure("simulated findings that are true, %", 100 * reported.faulty / reported.parts, ">=", 99,
+                fmt::format("as stated: {:.4g}", 100 * reported.stated / reported.parts));
 }
 
 bool speed(const Plan& plan) {
-  bool holds = true;
+  // The slowest round and the peak memory, by the number of nodes.
+  std::map<int64_t, std::pair<double, int64_t>> worst;
   fmt::print(
       "Simulated. Weighing and planning the slowest round, and the whole process's peak memory so far.\n");
   fmt::print("{:14}{:>7}{:>8}{:>7}{:>9}{:>6}\n", "scenario", "nodes", "rounds", "exact", "seconds", "MB");
@@ -127,9 +144,15 @@ bool speed(const Plan& plan) {
     getrusage(RUSAGE_SELF, &usage);
     fmt::print("{:14}{:7}{:8}{:>7}{:9.3f}{:6}\n", scenario.name, setting.nodes(), answer.rounds,
                answer.accused == setting.planted ? "yes" : "no", seconds, usage.ru_maxrss / 1024);
-    holds = holds && seconds < 1 && usage.ru_maxrss / 1024 < 500;
+    auto& [slowest, megabytes] = worst[setting.nodes()];
+    slowest = std::max(slowest, seconds);
+    megabytes = usage.ru_maxrss / 1024;
   });
-  return holds;
+  const auto& [nodes, largest] = *worst.rbegin();
+  const bool quick =
+      figure(fmt::format("planning a round of {} nodes, s", nodes), largest.first, "<", 1,
+             fmt::format("{} nodes: {:.2f}", worst.begin()->first, worst.begin()->second.first));
+  return figure("  its memory, MB", static_cast<double>(largest.second), "<", 500) && quick;
 }
 
 int run(const Strings& words) {

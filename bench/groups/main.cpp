@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "doc/write.h"
+#include "figure.h"
 #include "groups/group_map.h"
 #include "groups/layout.h"
 
@@ -54,15 +55,16 @@ double time_map(const char* title, const char* layout, int ranks) {
 int main() {
   using muster::time_map;
   fmt::print("{:<32} {:>8} {:>10} {:>10} {:>8}\n", "layout", "ranks", "making ms", "reading ms", "kB");
-  double slowest = 0;
+  std::vector<double> slowest;
   for (const int ranks : {8192, 131'072}) {
-    slowest = std::max(
+    slowest.push_back(std::max(
         {time_map("Megatron, eight kinds", "{framework: megatron, tp: 8, cp: 2, pp: 16, ep: 32}", ranks),
          time_map("DeepSpeed, with listed groups", "{framework: deepspeed, tp: 2, pp: 16, ep: 8}", ranks),
          time_map("CEL for each rank, two kinds",
-                  "kinds: [{name: ep, expression: rank / 32}, {name: edp, expression: rank % 32}]", ranks)});
+                  "kinds: [{name: ep, expression: rank / 32}, {name: edp, expression: rank % 32}]", ranks)}));
   }
-  if (slowest < 200) return 0;
-  fmt::print(stderr, "missed the target\n");
-  return 1;
+  return muster::bench::figure("the map of 131,072 ranks, slowest layout, ms", slowest[1], "<", 200,
+                               fmt::format("8,192 ranks: {:.1f}", slowest[0]))
+             ? 0
+             : 1;
 }

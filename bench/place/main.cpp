@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "cluster/labels.h"
 #include "doc/parse.h"
+#include "figure.h"
 #include "place/placement.h"
 #include "place/read/reading.h"
 
@@ -154,14 +155,21 @@ int run_bench() {
   Placement placed;
   double milliseconds = time_of([&] { placed = first_fit(cases[0].workload, site); });
   print_row("baseline: first fit, audited as the next row", milliseconds, cases[0].workload, placed, site);
-  bool missed = false;
+  const std::string baseline = fmt::format("first fit: {:.1f}", milliseconds);
+  double slowest = 0;
+  bool right = true;
   for (const Case& one : cases) {
     milliseconds = time_of([&] { placed = place_gang(one.workload, site); });
     print_row(one.name, milliseconds, one.workload, placed, site);
-    missed |= milliseconds >= kTargetMilliseconds || placed.refusal.empty() != one.fits;
+    slowest = std::max(slowest, milliseconds);
+    right = right && placed.refusal.empty() == one.fits;
   }
-  if (missed) fmt::print("MISSED: too slow, or the wrong outcome\n");
-  return missed ? 1 : 0;
+  if (!right) fmt::print(stderr, "an outcome is wrong\n");
+  return bench::figure("placing 1,024 pods on 16,384 nodes, slowest case, ms", slowest, "<",
+                       kTargetMilliseconds, baseline) &&
+                 right
+             ? 0
+             : 1;
 }
 
 }  // namespace

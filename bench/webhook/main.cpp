@@ -13,6 +13,7 @@
 #include "crd/definition.h"
 #include "doc/parse.h"
 #include "doc/write.h"
+#include "figure.h"
 #include "groups/group_map.h"
 #include "kube/bytes.h"
 #include "kube/object.h"
@@ -103,7 +104,7 @@ bool measure_webhook(const kube::Client& cluster, const std::string& server, con
       {.server = server,
        .authority =
            kube::from_base64(configuration["webhooks"].items().at(0)["clientConfig"]["caBundle"].text())});
-  bool met = true;
+  std::vector<double> tails;
   fmt::print("{:<44} {:>9} {:>7}\n", "admission review over TLS", "median ms", "p99 ms");
   for (const auto& [operation, callers] : {std::pair("UPDATE", 1), {"CREATE", 1}, {"CREATE", 4}}) {
     Doc review = yaml(
@@ -121,9 +122,10 @@ bool measure_webhook(const kube::Client& cluster, const std::string& server, con
         "{:<44} {:>9.2f} {:>7.2f}\n",
         injects ? "injected, " + count_of(callers, "caller") : "baseline: the same pod, passed through",
         median, p99);
-    met = met && p99 < 10;
+    tails.push_back(p99);
   }
-  return met;
+  return bench::figure("the webhook's p99, ms", std::ranges::max(tails), "<", 10,
+                       fmt::format("passed through: {:.2f}", tails[0]));
 }
 
 bool measure_map(const kube::Client& cluster, const Doc& job) {
@@ -168,11 +170,12 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
   copy.add("data", file["data"]);
   const auto start = Clock::now();
   cluster.create(kube::kConfigMaps, copy);
+  const double one_write = seconds_since(start);
   fmt::print("\n{:<44} {:>9}\n{:<44} {:>9.2f}\n{:<44} {:>9.2f}\n{:<44} {:>9.2f}\n",
              "1,000 pods, after the last has its address", "seconds", "baseline: one write of the same file",
-             seconds_since(start), "file and GroupMap published", published, "kubelets told, pod by pod",
-             told);
-  return published < 5;
+             one_write, "file and GroupMap published", published, "kubelets told, pod by pod", told);
+  return bench::figure("a map of 1,000 pods after the last, s", published, "<", 5,
+                       fmt::format("one write: {:.2f}", one_write));
 }
 
 bool measure(const std::string& port) {

@@ -130,8 +130,7 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   if (arguments.has("--launcher")) config.launcher = command_words(arguments.value("--launcher"));
   if (arguments.has("--ssh")) config.ssh = command_words(arguments.value("--ssh"));
   if (arguments.has("--probe-dir")) config.probe_dir = probe_folder(arguments.value("--probe-dir"));
-  if (arguments.has("--agent-timeout"))
-    config.agent_timeout = parse_duration(arguments.value("--agent-timeout"));
+  config.agent_timeout = duration_flag(arguments, "--agent-timeout").value_or(config.agent_timeout);
   if (config.agent_timeout < std::chrono::seconds(1))
     throw InvalidInput("--agent-timeout: must be at least 1s");
   // A launcher is promised one call for each group, so its user has to ask for the two more.

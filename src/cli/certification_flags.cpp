@@ -88,10 +88,7 @@ void add_burn_in(Certification& certification, const Catalog& catalog, bool repl
 
 void apply_limits(const Arguments& arguments, Certification& certification) {
   const Schema& spec = certification_schema().find("spec")->schema;
-  if (arguments.has("--deadline")) {
-    validate(arguments.value("--deadline"), spec.find("deadline")->schema, "--deadline");
-    certification.deadline = parse_duration(arguments.value("--deadline"));
-  }
+  if (const auto deadline = duration_flag(arguments, "--deadline")) certification.deadline = deadline;
   if (arguments.has("--max-nodes")) {
     const auto count = parse_int(arguments.value("--max-nodes"));
     validate(count ? Doc(*count) : Doc(arguments.value("--max-nodes")), spec.find("maxNodes")->schema,

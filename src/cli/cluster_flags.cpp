@@ -1,7 +1,5 @@
 #include "cli/cluster_flags.h"
 
-#include "doc/schema.h"
-
 namespace muster {
 
 std::vector<Parameter> cluster_flags() {
@@ -15,13 +13,6 @@ std::vector<Parameter> cluster_flags() {
 
 kube::ConfigChoice chosen_cluster(const Arguments& arguments) {
   return {arguments.value("--kubeconfig"), arguments.value("--context"), arguments.value("--namespace")};
-}
-
-std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag) {
-  if (!arguments.has(flag)) return std::nullopt;
-  const std::string text = arguments.value(flag);
-  validate(text, Schema::duration(), flag);
-  return parse_duration(text);
 }
 
 }  // namespace muster

@@ -10,7 +10,4 @@ namespace muster {
 std::vector<Parameter> cluster_flags();
 kube::ConfigChoice chosen_cluster(const Arguments& arguments);
 
-/// A flag's duration, which must be longer than zero. Throws InvalidInput naming the flag.
-std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag);
-
 }  // namespace muster

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/version.h"
+#include "doc/schema.h"
 
 namespace muster {
 namespace {
@@ -68,6 +69,13 @@ Arguments collect(const CLI::App& app, const Subcommand& subcommand) {
 std::string described(const Parameter& parameter) {
   return parameter.choices.empty() ? parameter.help
                                    : fmt::format("{}: {}", parameter.help, join(parameter.choices, ", "));
+}
+
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag) {
+  if (!arguments.has(flag)) return std::nullopt;
+  const std::string text = arguments.value(flag);
+  validate(text, Schema::duration(), flag);
+  return parse_duration(text);
 }
 
 Strings Arguments::names() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace muster {
 
@@ -43,6 +44,9 @@ class Arguments {
  private:
   std::map<std::string, Strings> values_;
 };
+
+/// A flag's duration, which must be longer than zero. Throws InvalidInput naming the flag.
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag);
 
 struct Subcommand {
   std::string name;

@@ -69,7 +69,7 @@ std::string checkup_as_text(Outcome outcome, const doctor::Examination& examinat
 }
 
 int run_doctor(const Arguments& arguments) {
-  const Duration patience = parse_duration(arguments.value("--node-timeout", "5m"));
+  const Duration patience = duration_flag(arguments, "--node-timeout").value_or(std::chrono::minutes(5));
   BackendConfig config = read_backend_config(arguments);
   config.counters = false;
   if (!arguments.has("--nodes")) config.local_nodes = 1;

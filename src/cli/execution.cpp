@@ -116,7 +116,7 @@ int resume(const Arguments& arguments) {
   if (run.header.backend == "kubernetes")
     throw InvalidInput(
         fmt::format("run {} is a copy of one on Kubernetes, which cannot go on here", run.header.id));
-  if (arguments.has("--deadline")) run.header.deadline = parse_duration(arguments.value("--deadline"));
+  if (const auto deadline = duration_flag(arguments, "--deadline")) run.header.deadline = deadline;
   const auto config = from_doc<BackendConfig>(run.header.backend_config);
   std::vector<WorkflowSpec> unfinished;
   for (const Workflow& workflow : run.workflows) {

@@ -54,7 +54,7 @@ Observing observed_hosts(const Arguments& arguments) {
   require_flag_with(arguments, "--observe", {"--ssh", "--read-with"});
   require_flag_with(arguments, "--observe-dir", {"--max-age"});
   Observing observing{.hosts = listed_hosts(arguments, "--observe"),
-                      .interval = parse_duration(arguments.value("--interval", "15s"))};
+                      .interval = duration_flag(arguments, "--interval").value_or(std::chrono::seconds(15))};
   if (observing.interval < std::chrono::milliseconds(100))
     throw InvalidInput("--interval must be at least 100ms");
   if (arguments.has("--observe-dir")) {

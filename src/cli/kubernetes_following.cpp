@@ -72,12 +72,7 @@ void keep_copy(Run run) {
   try {
     const StateFolder state = StateFolder::from_environment();
     run.header.id = state.add_run(current_time());
-    Changes all{.status = true};
-    for (size_t w = 0; w < run.workflows.size(); ++w) {
-      for (size_t j = 0; j < run.workflows[w].jobs.size(); ++j) all.jobs.insert({w, j});
-      if (run.workflows[w].conclusion) all.concluded_workflows.insert(w);
-    }
-    SqliteJournal::create(state.folder_of(run.header.id), run).record(run, all);
+    SqliteJournal::create(state.folder_of(run.header.id), run);
   } catch (const std::runtime_error& error) {
     print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));
   }

@@ -148,8 +148,7 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) 
       throw InvalidInput(
           fmt::format("{} is not for a run on Kubernetes, whose nodes and images the operator finds", flag));
   }
-  const std::optional<Duration> timeout =
-      arguments.has("--timeout") ? std::optional(parse_duration(arguments.value("--timeout"))) : std::nullopt;
+  const std::optional<Duration> timeout = duration_flag(arguments, "--timeout");
   if (arguments.has("--resume")) {
     const kube::Client client = connect_to_cluster(arguments);
     return follow_run(client, find_run_resource(client, arguments.value("--resume")), timeout, arguments);

@@ -40,10 +40,10 @@ OperatorPart runs_part() {
         .probe_image = arguments.value("--probe-image"),
         .privileged_spaces = arguments.all("--allow-privileged"),
         .agent_host = arguments.value("--agent-address"),
-        .agent_timeout = parse_duration(arguments.value("--agent-timeout", "30s")),
+        .agent_timeout = duration_flag(arguments, "--agent-timeout").value_or(std::chrono::seconds(30)),
         .most_runs = static_cast<size_t>(most_runs),
         .hand_off = handoff::Exporter(manager, handoff_settings(arguments)),
-        .hand_off_patience = parse_duration(arguments.value("--handoff-timeout", "2m"))};
+        .hand_off_patience = duration_flag(arguments, "--handoff-timeout").value_or(std::chrono::minutes(2))};
     if (settings.agent_timeout < std::chrono::seconds(1))
       throw InvalidInput("--agent-timeout: must be at least 1s");
     runs::add_controllers(manager, std::move(settings));

@@ -48,19 +48,6 @@ void visit_stored_runs(size_t count, const std::function<void(const history::Rec
   }
 }
 
-void keep_copy_of(const Run& run) {
-  try {
-    const StateFolder state = StateFolder::from_environment();
-    const std::optional<std::string> id = state.add_copy(run.header.started, run.header.id);
-    if (!id) return;
-    Run copy = run;
-    copy.header.id = *id;
-    SqliteJournal::create(state.folder_of(*id), copy);
-  } catch (const std::runtime_error& error) {
-    print_notice("warning: the run is not kept for `muster history`: ", error.what());
-  }
-}
-
 Parameter tolerance_parameter() {
   return {.names = "--tolerance",
           .value_name = "SHARE",

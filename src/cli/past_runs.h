@@ -14,8 +14,6 @@ namespace muster {
 Run load_stored_run(const std::string& wanted);
 /// The latest `count` stored runs, oldest first. One that cannot be read is passed over with a warning.
 void visit_stored_runs(size_t count, const std::function<void(const history::Record&)>& visit);
-/// Adds a run that has ended elsewhere to the history, once. If it cannot, it warns.
-void keep_copy_of(const Run& run);
 
 Parameter tolerance_parameter();
 /// As a share. Throws InvalidInput.

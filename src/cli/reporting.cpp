@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output.h"
-#include "cli/past_runs.h"
 #include "doc/write.h"
 #include "journal/state_folder.h"
 #include "report/forms.h"
@@ -52,7 +51,6 @@ int print_report(const Run& run, const std::string& folder, bool in_progress, co
   std::signal(SIGPIPE, SIG_IGN);
   const std::string copies = arguments.value("--copy-logs");
   if (arguments.has("--copy-logs")) copy_logs(folder, copies);
-  if (folder.empty() && !in_progress) keep_copy_of(run);
   const Report report = make_report(run, in_progress, [&](const Job& job) -> std::string {
     const std::filesystem::path path =
         run.header.simulated || folder.empty() ? "" : log_path(folder, job.name);

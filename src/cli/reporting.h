@@ -8,8 +8,7 @@ namespace muster {
 /// -o, with every form of a run's report.
 Parameter report_form_parameter();
 
-/// Prints the report of the run in `folder` in the form asked for, and returns the exit status. A run that
-/// has no folder, and has ended, is also kept for the history.
+/// Prints the report of the run in `folder` in the form asked for, and returns the exit status.
 int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments);
 /// For a run that could not begin: a program that reads the result gets one, and not that of an earlier run.
 void print_obstacle(const std::string& cause, const Arguments& arguments);

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shell_words.h"
-#include "cli/cluster_flags.h"
 #include "handoff/convictions.h"
 
 namespace muster {

@@ -19,4 +19,12 @@ void merge_into(Doc& target, const Doc& patch) {
   }
 }
 
+Doc only(const Doc& object, std::initializer_list<const char*> keys) {
+  Doc kept = Doc::object();
+  for (const char* key : keys) {
+    if (object.has(key)) kept.add(key, object[key]);
+  }
+  return kept;
+}
+
 }  // namespace muster

@@ -3,19 +3,12 @@
 #include <set>
 
 #include "crd/definition.h"
+#include "doc/merge.h"
 #include "gate/live_cluster.h"
 #include "place/gate_contract.h"
 
 namespace muster::gate {
 namespace {
-
-Doc only(const Doc& object, std::initializer_list<const char*> members) {
-  Doc kept = Doc::object();
-  for (const char* member : members) {
-    if (object.has(member)) kept.add(member, object[member]);
-  }
-  return kept;
-}
 
 void trim_member(Doc& pod) {
   const Doc scheduled = kube::find_condition(pod, "PodScheduled");

@@ -12,6 +12,8 @@ namespace muster {
 
 /// A label KIND after this prefix names the pod's group of that kind.
 inline constexpr std::string_view kGroupLabelPrefix = "group.muster.dev/";
+/// How many ranks a pod holds, where its GPUs do not say.
+inline constexpr const char* kRanksPerPodAnnotation = "muster.dev/ranks-per-pod";
 
 /// Empty if the member's pod lacks the label, which is not the same as an empty value.
 std::optional<std::string> label_of(const GangMember& member, const std::string& key);

@@ -10,7 +10,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/random.h"
 
 namespace muster {
 namespace {
@@ -41,15 +40,6 @@ void StateFolder::check_writable() const {
   if (error)
     throw CouldNotTest(
         fmt::format("cannot write to the state folder {}: {}; set MUSTER_STATE_DIR", path_, error.message()));
-}
-
-std::optional<std::string> StateFolder::add_copy(Time started, const std::string& own_id) const {
-  check_writable();
-  // Its own id came from elsewhere, and so is no part of a path.
-  std::string id = fmt::format("{}-k{:06x}", stamp_of(started), stable_hash(own_id) & 0xFFFFFF);
-  if (mkdir(folder_of(id).c_str(), 0700) != 0 && errno != EEXIST)
-    throw_system_error("cannot make " + folder_of(id));
-  return access(journal_path(folder_of(id)).c_str(), F_OK) == 0 ? std::nullopt : std::optional(id);
 }
 
 std::string StateFolder::add_run(Time started) const {

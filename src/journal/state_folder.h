@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "base/text.h"
@@ -22,8 +21,6 @@ class StateFolder {
   void check_writable() const;
   /// Makes a new run's folder, private to the user, and returns its id. Throws CouldNotTest.
   std::string add_run(Time started) const;
-  /// The same for a run that took place elsewhere. Nothing if it is here already.
-  std::optional<std::string> add_copy(Time started, const std::string& own_id) const;
   std::string folder_of(const std::string& id) const { return path_ + "/runs/" + id; }
 
   /// Oldest first.

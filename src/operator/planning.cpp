@@ -11,9 +11,9 @@
 #include "api/workload_run.h"
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
+#include "cluster/labels.h"
 #include "crd/definition.h"
 #include "doc/write.h"
-#include "handoff/cluster/settings.h"
 #include "kube/object.h"
 #include "measure/log_profile.h"
 #include "operator/gang_check.h"
@@ -131,7 +131,7 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
   site.compute_domains = pods::has_compute_domains(client);
   // Or no Certification could ever clear a node that another one convicted.
   if (resource["kind"].text() == "Certification") {
-    for (const char* key : {handoff::kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
+    for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
       site.taints.push_back({key, "", "NoSchedule"});
   }
   site.probe_image = settings.probe_image;

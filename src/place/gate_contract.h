@@ -34,8 +34,6 @@ inline constexpr const char* kRequiredAnnotation = "muster.dev/pack-required";
 inline constexpr const char* kPreferredAnnotation = "muster.dev/pack-preferred";
 /// For kinds of the group tree: "tp=host, ep=clique, pp=block:preferred".
 inline constexpr const char* kPackGroupsAnnotation = "muster.dev/pack-groups";
-/// By default a pod holds as many ranks as its --nproc-per-node says, or else one for each of its GPUs.
-inline constexpr const char* kRanksPerPodAnnotation = "muster.dev/ranks-per-pod";
 /// index (the default), natural or string.
 inline constexpr const char* kRankOrderAnnotation = "muster.dev/rank-order";
 

@@ -9,8 +9,6 @@
 
 namespace muster::placement {
 
-inline constexpr const char* kConvictedLabel = "muster.dev/convicted";
-
 /// What one node has left.
 struct Vacancy {
   Amounts allocatable;

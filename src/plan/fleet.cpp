@@ -88,15 +88,18 @@ Fleet select_fleet(const Certification& certification, const Cluster& cluster) {
   for (const Node* node : nodes) {
     const std::string* fabric = node->label(kFabricHealthLabel);
     if (fabric != nullptr && *fabric == "degraded") {
+      const std::string* gpus = node->label(kDegradedGpusLabel);
+      std::string device = gpus != nullptr ? *gpus : "";
+      std::ranges::replace(device, '.', ',');
       const std::string message =
-          fmt::format("its label {} says that its NVLink is degraded; `muster fabric gpus {}` names the GPU",
+          fmt::format("its label {} says that its NVLink is degraded; see `muster fabric gpus {}`",
                       kFabricHealthLabel, node->name);
       // A run that takes any nodes says nothing of those that it passes over.
       if (certification.any_nodes) {
         untested.push_back({node->name, Reason::kNotReady, message});
       } else {
         fleet.excluded.findings.push_back(
-            {.name = node->name, .reason = Reason::kDeviceFault, .message = message});
+            {.name = node->name, .reason = Reason::kDeviceFault, .device = device, .message = message});
       }
     } else if (!node->not_ready.empty()) {
       untested.push_back({node->name, Reason::kNotReady, node->not_ready});

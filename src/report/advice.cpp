@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/hostlist.h"
+#include "plan/preflight/checks.h"
 
 namespace muster {
 namespace {
@@ -122,6 +123,8 @@ Strings advise(const Report& report) {
       (advice == kAdviceOnGroup ? suspected[report.run.workflows[i].spec.category] : convicted[advice])
           .push_back(finding.name);
     }
+    // A preflight is not run again by itself, but with its job.
+    if (is_preflight(report.run.workflows[i].spec)) continue;
     for (const Untested& node : conclusion.untested)
       untested[advice_on_untested(node.reason)].push_back(node.name);
   }

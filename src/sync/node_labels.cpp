@@ -7,6 +7,7 @@
 #include <future>
 
 #include "cluster/label_generations.h"
+#include "cluster/labels.h"
 #include "cluster/topology/cliques.h"
 #include "cluster/topology/label_writer.h"
 #include "kube/informer.h"
@@ -105,7 +106,7 @@ std::map<std::string, Doc> wanted_labels(const topology::Graph& graph) {
     Doc& labels = wanted[node.name] = Doc::object();
     if (degraded.contains(node.name)) {
       labels.set(kFabricHealthLabel, degraded[node.name].empty() ? Doc() : Doc("degraded"));
-      labels.set(topology::kDegradedGpusLabel, gpus_label(degraded[node.name]));
+      labels.set(kDegradedGpusLabel, gpus_label(degraded[node.name]));
     }
     if (degraded.contains(node.name) && !unread.contains(node.name)) {
       labels.set(kCliqueLabel, {});

@@ -48,10 +48,13 @@ class Manual : public MusterTest, public testing::WithParamInterface<std::string
         users: [{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: "false"}}}]})");
     for (const auto& entry : fs::directory_iterator(source_path("tests/manual/files")))
       fs::copy(entry.path(), folder.path());
+    muster(
+        {"preflight", "--backend", "sim", "--framework", "megatron", "--write-map", folder.path("map.json")});
+    fs::remove_all(folder.path("state"));
     // The runs that the examples of history refer to.
     for (const char* id : {"20261201-080000", "20261225-040312"}) {
-      const Ended ended =
-          certify({"--backend", "sim", "--inventory", source_path("examples/sim-hgx.yaml"), "-q"});
+      const Ended ended = certify({"--backend", "sim", "--inventory", source_path("examples/sim-hgx.yaml"),
+                                   "--test-scale", "intra-node", "-q"});
       fs::rename(folder.path("state/runs/" + ended.json()["run"]["id"].text()),
                  folder.path("state/runs/") + id);
     }

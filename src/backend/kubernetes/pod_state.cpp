@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/kubernetes/blueprint.h"
+#include "doc/merge.h"
 #include "kube/object.h"
 
 namespace muster::pods {
@@ -84,14 +85,6 @@ Standing standing_of_pod(const Doc& pod) {
   const auto& gates = pod["spec"]["schedulingGates"].items();
   return {Stage::kStarting, gates.empty() ? "no scheduler has placed its pod"
                                           : "its pod waits behind the gate " + gates[0]["name"].text()};
-}
-
-Doc only(const Doc& record, const Strings& keys) {
-  Doc kept = Doc::object();
-  for (const std::string& key : keys) {
-    if (record.has(key)) kept.add(key, record[key]);
-  }
-  return kept;
 }
 
 }  // namespace

@@ -10,9 +10,6 @@
 
 namespace muster::topology {
 
-/// Stands beside kFabricHealthLabel, and names the degraded GPUs, as in gpu1.gpu3.
-inline constexpr const char* kDegradedGpusLabel = "muster.dev/fabric-gpus";
-
 /// "<cluster UUID>.<clique>". Empty for a GPU outside any multi-node domain (no UUID, or one of zeros) and
 /// for one in no partition (clique 0).
 std::string clique_name(std::string_view cluster_uuid, int64_t clique_id);

@@ -55,7 +55,7 @@ void FabricEvidence::prepare(Cluster& cluster) const {
     node->clique = host.clique;
     // Labels may be out of date.
     node->labels.erase(kFabricHealthLabel);
-    node->labels.erase(topology::kDegradedGpusLabel);
+    node->labels.erase(kDegradedGpusLabel);
     node->labels.erase(kCliqueLabel);
     if (!host.clique.empty()) node->labels[kCliqueLabel] = host.clique;
   }

@@ -1,5 +1,6 @@
 #include "handoff/cluster/marks.h"
 
+#include "cluster/labels.h"
 #include "handoff/cluster/settings.h"
 #include "kube/object.h"
 

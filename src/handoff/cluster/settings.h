@@ -4,9 +4,6 @@
 
 namespace muster::handoff {
 
-/// The key of the label and of the NoSchedule taint on a convicted node. Its value is the reason.
-inline constexpr const char* kConvictedKey = "muster.dev/convicted";
-
 struct Settings {
   /// The most nodes that may be held at once, as a share of the cluster.
   double percent = 10;

@@ -8,6 +8,7 @@
 #include "doc/fields.h"
 #include "doc/write.h"
 #include "groups/membership.h"
+#include "groups/pod_groups.h"
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 #include "place/read/manifest_parts.h"

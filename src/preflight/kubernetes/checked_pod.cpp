@@ -2,22 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "doc/merge.h"
 #include "kube/object.h"
 
 namespace muster::delivery {
 namespace {
 
-Doc only_fields(const Doc& object, std::initializer_list<const char*> keys) {
-  Doc kept = Doc::object();
-  for (const char* key : keys) {
-    if (object.has(key)) kept.add(key, object[key]);
-  }
-  return kept;
-}
-
 /// The check's variables are the main container's over again, apart from its settings.
 Doc trimmed_init_container(const Doc& container) {
-  Doc kept = only_fields(container, {"name", "image"});
+  Doc kept = only(container, {"name", "image"});
   for (const Doc& variable : container["env"].items()) {
     if (variable["name"].text().starts_with("MUSTER_PREFLIGHT_")) kube::at(kept, {"env"}).push(variable);
   }
@@ -39,20 +32,18 @@ const Doc& item_named(const Doc& list, std::string_view name) {
 }
 
 void trim_pod(Doc& pod) {
-  Doc spec =
-      only_fields(pod["spec"], {"nodeName", "hostname", "subdomain", "restartPolicy", "resourceClaims"});
+  Doc spec = only(pod["spec"], {"nodeName", "hostname", "subdomain", "restartPolicy", "resourceClaims"});
   Doc containers;
   for (const Doc& container : pod["spec"]["containers"].items())
-    containers.push(
-        only_fields(container, {"name", "image", "command", "args", "env", "envFrom", "resources"}));
+    containers.push(only(container, {"name", "image", "command", "args", "env", "envFrom", "resources"}));
   spec.add("containers", std::move(containers));
-  Doc status = only_fields(pod["status"], {"phase", "podIP", "startTime"});
+  Doc status = only(pod["status"], {"phase", "podIP", "startTime"});
   Doc added;
   Doc states;
   for (const char* name : {kInstallContainer, kCheckContainer}) {
     added.push(trimmed_init_container(item_named(pod["spec"]["initContainers"], name)));
-    states.push(only_fields(item_named(pod["status"]["initContainerStatuses"], name),
-                            {"name", "state", "lastState"}));
+    states.push(
+        only(item_named(pod["status"]["initContainerStatuses"], name), {"name", "state", "lastState"}));
   }
   spec.add("initContainers", std::move(added));
   status.add("initContainerStatuses", std::move(states));

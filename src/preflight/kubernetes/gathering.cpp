@@ -10,6 +10,7 @@
 #include "cluster/kubernetes_nodes.h"
 #include "cluster/labels.h"
 #include "groups/layout.h"
+#include "groups/pod_groups.h"
 #include "groups/rendezvous.h"
 #include "kube/object.h"
 #include "kube/request.h"
@@ -56,17 +57,17 @@ Node node_named(const std::string& name, const Surroundings& world) {
 /// 0 for a pod that has no GPUs and says nothing.
 int ranks_of_pod(const Seat& seat, const Node& node, const Surroundings& world) {
   const Doc& pod = *seat.pod;
-  if (const Doc* stated = pod["metadata"]["annotations"].find(kRanksAnnotation)) {
+  if (const Doc* stated = pod["metadata"]["annotations"].find(kRanksPerPodAnnotation)) {
     if (const std::optional<int> ranks = small_count(stated->text()); ranks > 0) return *ranks;
     throw InvalidInput(
-        fmt::format("{}: '{}' is no number above 0", kRanksAnnotation, printable(stated->text())));
+        fmt::format("{}: '{}' is no number above 0", kRanksPerPodAnnotation, printable(stated->text())));
   }
   if (seat.membership.processes) return *seat.membership.processes;
   const MainContainer main = main_container(pod, world.gpus, world.lookup);
   if (main.all_gpus && node.gpus) return *node.gpus;
   if (main.all_gpus || (main.gpus == 0 && !main.unread_claim.empty()))
     throw CouldNotTest(fmt::format("how many GPUs {} claims is unknown; state its ranks in {}",
-                                   kube::key_of(pod).name, kRanksAnnotation));
+                                   kube::key_of(pod).name, kRanksPerPodAnnotation));
   return main.gpus;
 }
 

@@ -10,9 +10,6 @@
 
 namespace muster::delivery {
 
-/// How many ranks a pod holds, where that is neither its torchrun's --nproc-per-node nor its GPUs.
-inline constexpr const char* kRanksAnnotation = "muster.dev/ranks-per-pod";
-
 /// The pods of one attempt end their checks within this of each other. One that ended earlier gave up.
 constexpr Duration kCheckStragglers = std::chrono::seconds(15);
 

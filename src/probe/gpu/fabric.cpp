@@ -13,7 +13,8 @@ namespace {
 
 constexpr unsigned kMostNvlinks = 18;
 constexpr std::string_view kFabricColumns =
-    "index, uuid, fabric.state, fabric.status, fabric.clusterUuid, fabric.cliqueId, fabric.health.summary, "
+    "index, uuid, name, fabric.state, fabric.status, "
+    "fabric.clusterUuid, fabric.cliqueId, fabric.health.summary, "
     "fabric.health.bandwidth, fabric.health.route_recovery_in_progress, fabric.health.route_unhealthy, "
     "fabric.health.access_timeout_recovery, fabric.health.incorrect_configuration";
 
@@ -92,11 +93,15 @@ int print_fabric() {
       nvml::Result result = api.by_index(index, &gpu);
       if (result == nvml::kSuccess) result = api.uuid(gpu, uuid.data(), nvml::kTextSize);
       if (result == nvml::kGpuIsLost) {
-        table += fmt::format("{}, [GPU is lost], {}\n", index, fabric_cells({}));
+        table += fmt::format("{}, [GPU is lost], N/A, {}\n", index, fabric_cells({}));
         continue;
       }
       api.check(result);
-      table += fmt::format("{}, {}, {}\n", index, uuid.data(), fabric_cells(fabric_of(api, gpu)));
+      // The model says whether the GPU ought to be in a domain.
+      std::array<char, nvml::kTextSize> name{};
+      const bool named = api.name(gpu, name.data(), nvml::kTextSize) == nvml::kSuccess;
+      table += fmt::format("{}, {}, {}, {}\n", index, uuid.data(), named ? name.data() : "N/A",
+                           fabric_cells(fabric_of(api, gpu)));
       links += fmt::format("GPU {}: (UUID: {})\n{}", index, uuid.data(), link_lines(api, gpu));
     }
     print_line(std::string(trim(table + links)));
