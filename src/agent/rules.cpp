@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "probe/tests.h"
+#include "base/probe_tests.h"
 
 namespace muster {
 

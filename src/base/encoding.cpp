@@ -48,6 +48,13 @@ void append_utf8(std::string& text, char32_t code_point) {
   for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code_point >> (6 * i)) & 0x3F));
 }
 
+void shorten(std::string& text, size_t limit) {
+  if (text.size() <= limit) return;
+  while (limit > 0 && (text[limit] & 0xC0) == 0x80) --limit;
+  text.resize(limit);
+  text += "...";
+}
+
 std::string normalize_text(std::string bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     bytes = from_utf16(bytes, bytes[0] == '\xFE');

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 
@@ -149,6 +150,14 @@ std::string compress_hostlist(Strings names) {
     parts.push_back(at - start == 1 ? names[start] : fmt::format("{}[{}]", prefix, join(ranges, ",")));
   }
   return join(parts, ",");
+}
+
+std::string brief_hostlist(const Strings& nodes) {
+  constexpr size_t kLongest = 200;
+  std::string list = compress_hostlist(nodes);
+  return list.size() <= kLongest ? list
+                                 : fmt::format("{}... ({} in all)", list.substr(0, list.rfind(',', kLongest)),
+                                               count_of(std::set(nodes.begin(), nodes.end()).size(), "node"));
 }
 
 }  // namespace muster

@@ -15,5 +15,7 @@ Strings expand_hostlist(std::string_view list);
 
 /// The reverse, in natural order, folding each name's last number: "n[01-04,07]".
 std::string compress_hostlist(Strings names);
+/// The same, cut short if it is too long for a sentence.
+std::string brief_hostlist(const Strings& nodes);
 
 }  // namespace muster

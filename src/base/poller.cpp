@@ -40,12 +40,15 @@ void Poller::wait() {
     eventfd_t count = 0;
     eventfd_read(wake_fd, &count);
   });
-  const Time now = current_time();
-  const Duration patience = std::clamp(until_, now, now + std::chrono::minutes(1)) - now;
-  if (poll(watched_.data(), watched_.size(), static_cast<int>(patience.count())) <= 0) return;
+  if (poll(watched_.data(), watched_.size(), milliseconds_until(until_)) <= 0) return;
   for (size_t i = 0; i < watched_.size(); ++i) {
     if (watched_[i].revents != 0) handlers_[i]();
   }
+}
+
+int milliseconds_until(Time limit) {
+  const Time now = current_time();
+  return static_cast<int>((std::clamp(limit, now, now + std::chrono::minutes(1)) - now).count());
 }
 
 void catch_interrupts() {

@@ -35,4 +35,7 @@ void catch_interrupts();
 /// The first signal that was caught, or 0.
 int interrupt_signal();
 
+/// As poll takes them, and at most a minute.
+int milliseconds_until(Time limit);
+
 }  // namespace muster

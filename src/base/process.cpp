@@ -15,6 +15,7 @@
 
 #include "base/error.h"
 #include "base/keeper.h"
+#include "base/poller.h"
 
 namespace muster {
 namespace {
@@ -50,10 +51,6 @@ int reap_keeper(pid_t keeper) {
   while (waitpid(keeper, &status, 0) < 0 && errno == EINTR) {
   }
   return status;
-}
-
-int milliseconds_until(Time limit) {
-  return static_cast<int>(std::clamp<int64_t>((limit - current_time()).count(), 0, 60'000));
 }
 
 }  // namespace

@@ -14,7 +14,6 @@
 #include "groups/crossings.h"
 #include "groups/group_map.h"
 #include "preflight/settings.h"
-#include "report/advice.h"
 #include "report/text_page.h"
 
 namespace muster {

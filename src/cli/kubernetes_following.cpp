@@ -71,7 +71,12 @@ class RemoteRun {
 void keep_copy(Run run) {
   try {
     const StateFolder state = StateFolder::from_environment();
-    run.header.id = state.add_run(current_time());
+    // Whoever follows it again must not make one conviction look like two.
+    for (const std::string& id : state.runs_started_at(run.header.started)) {
+      const RunHeader stored = load_run(state.folder_of(id)).header;
+      if (stored.started == run.header.started && stored.name == run.header.name) return;
+    }
+    run.header.id = state.add_run(run.header.started);
     SqliteJournal::create(state.folder_of(run.header.id), run);
   } catch (const std::runtime_error& error) {
     print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));

@@ -103,7 +103,7 @@ void PastRuns::narrow(Certification& certification) const {
 
 void PastRuns::inform(Run& run) const {
   if (failed_) {
-    history::keep_baselines(*failed_, run);
+    history::complete_retest(*failed_, run);
     // That run has already said which of its options have no effect.
     const std::string inherited = fmt::format("run {}: ", failed_->header.id);
     std::erase_if(run.header.warnings,

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hostlist.h"
 #include "cli/output.h"
-#include "report/advice.h"
 
 namespace muster {
 

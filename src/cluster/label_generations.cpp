@@ -29,10 +29,4 @@ const Strings& domain_labels() {
   return labels;
 }
 
-const Strings& sub_domain_labels() {
-  static const Strings labels = {"accelerator.topograph.run/sub-domain",
-                                 "xclr.topology.nvidia.com/sub-domain"};
-  return labels;
-}
-
 }  // namespace muster

@@ -18,7 +18,5 @@ inline constexpr const char* kTierLabelPrefix = "fabric.topograph.run/tier-";
 const std::vector<Strings>& switch_label_generations();
 /// Labels that name a node's NVLink domain, the most exact first: nvidia.com/gpu.clique.
 const Strings& domain_labels();
-/// Labels that name a part of such a domain, such as one rack of several.
-const Strings& sub_domain_labels();
 
 }  // namespace muster

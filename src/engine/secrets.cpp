@@ -36,6 +36,12 @@ bool names_secret(std::string_view variable) {
   });
 }
 
+std::string without_credential(std::string value) {
+  const std::string_view credential = credential_in(value);
+  if (!credential.empty()) value.replace(credential.data() - value.data(), credential.size(), kHidden);
+  return value;
+}
+
 Concealer::Concealer(const Run& run) {
   for (const auto& [name, value] : own_environment()) learn(name, value);
   for (const Workflow& workflow : run.workflows) {

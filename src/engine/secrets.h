@@ -14,6 +14,9 @@ inline constexpr std::string_view kHidden = "[hidden]";
 /// Whether a variable of that name holds a secret, as HF_TOKEN and PGPASSWORD do.
 bool names_secret(std::string_view variable);
 
+/// With the password of an address hidden, however short.
+std::string without_credential(std::string value);
+
 /// Takes secrets out of text: the values of such variables, and passwords in the addresses of any.
 class Concealer {
  public:

@@ -24,6 +24,17 @@ int64_t pods_at_once(const Doc& job_spec) {
                              std::clamp<int64_t>(parallelism, 0, placement::kMostPods));
 }
 
+bool is_independent(const Doc& pod) {
+  return pod["metadata"]["annotations"][kIndependentAnnotation].text() == "true" ||
+         rendezvous_of_pod(pod).node_count() == 1;
+}
+
+/// A pod, or a template, that says for itself who goes with it.
+bool forms_own_gang(const Doc& pod) {
+  return pod["metadata"]["labels"].has(placement::kGangLabel) ||
+         pod["metadata"]["annotations"].has(placement::kGangSizeAnnotation) || is_independent(pod);
+}
+
 /// All the replicated jobs whose pods come to the gate. A launcher's gang is only one of them.
 Membership job_set_gang(const Doc& pod, const ObjectLookup& lookup) {
   const Doc& labels = pod["metadata"]["labels"];
@@ -43,8 +54,7 @@ Membership job_set_gang(const Doc& pod, const ObjectLookup& lookup) {
     const Doc& member = template_of(role);
     const int64_t pods = std::clamp<int64_t>(role["replicas"].integer(1), 0, placement::kMostPods) *
                          pods_at_once(role["template"]["spec"]);
-    const bool comes =
-        pods > 0 && (all_come || opts_in(member)) && !member["metadata"]["labels"].has(placement::kGangLabel);
+    const bool comes = pods > 0 && (all_come || opts_in(member)) && !forms_own_gang(member);
     const bool follows =
         (in_order && !held.empty()) || std::ranges::any_of(role["dependsOn"].items(), [&](const Doc& other) {
           return contains(held, other["name"].text());
@@ -85,11 +95,9 @@ Membership owners_gang(const Doc& pod, Membership alone, bool sized, const Objec
 }
 
 Membership gang_to_join(const Doc& pod, bool sized, const ObjectLookup& lookup) {
-  if (pod["metadata"]["labels"].has(kJobSetLabel)) return job_set_gang(pod, lookup);
+  if (pod["metadata"]["labels"].has(kJobSetLabel) && !forms_own_gang(pod)) return job_set_gang(pod, lookup);
   Membership member = membership_of(pod, lookup);
-  const bool independent = pod["metadata"]["annotations"][kIndependentAnnotation].text() == "true" ||
-                           rendezvous_of_pod(pod).node_count() == 1;
-  if (!member.alone() || (independent && !sized)) return member;
+  if (!member.alone() || (is_independent(pod) && !sized)) return member;
   return owners_gang(pod, std::move(member), sized, lookup);
 }
 

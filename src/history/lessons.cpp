@@ -18,11 +18,12 @@ std::vector<Baseline::Reference> references_for(const Record& earlier, Trait wan
     wanted.nodes = trait.nodes;
     wanted.metric = trait.metric;
     if (trait != wanted) continue;
-    std::vector<double> values;
+    std::map<std::string, std::vector<double>> by_device;
     for (const auto& [part, value] : parts) {
-      if (passed.contains(part.node)) values.push_back(value);
+      if (passed.contains(part.node)) by_device[part.device].push_back(value);
     }
-    if (!values.empty()) references.push_back({trait.metric, trait.nodes, median_of(std::move(values))});
+    for (const auto& [device, values] : by_device)
+      references.push_back({trait.metric, device, trait.nodes, median_of(values)});
   }
   return references;
 }

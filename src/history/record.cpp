@@ -6,6 +6,11 @@
 namespace muster::history {
 namespace {
 
+std::string category_of(const Run& run, const WorkflowSpec& workflow) {
+  return workflow.category == kWorkloadRunCategory ? workflow.category + " " + run.header.name
+                                                   : workflow.category;
+}
+
 void add_figures(const Run& run, const Workflow& workflow, Record& record) {
   for (const Job& job : workflow.jobs) {
     if (!job.result || !job.result->workload_succeeded || !job.trial.test.empty()) continue;
@@ -29,12 +34,13 @@ void add_figures(const Run& run, const Workflow& workflow, Record& record) {
 }  // namespace
 
 Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohort) {
-  const bool own_workload = workflow.category == kWorkloadRunCategory;
   return {.simulated = run.header.simulated,
-          .category = own_workload ? workflow.category + " " + run.header.name : workflow.category,
+          .category = category_of(run, workflow),
           .gpu_model = cohort.gpu_model,
           .gpus_per_node = cohort.gpus_per_node,
-          .max_bytes = cohort.options["maxBytes"].text(),
+          .traffic = join({cohort.options["maxBytes"].text(), cohort.options["collective"].text(),
+                           cohort.options["bytes"].text()},
+                          " "),
           .nvlink = cohort.options["enableMNNVL"].boolean()};
 }
 
@@ -43,7 +49,7 @@ Record record_of(const Run& run) {
   Record record{.header = run.header, .standing = verdict.standing};
   record.header.backend_config = {};
   for (size_t i = 0; i < run.workflows.size(); ++i) {
-    const std::string& category = run.workflows[i].spec.category;
+    const std::string category = category_of(run, run.workflows[i].spec);
     const auto& [standing, conclusion] = verdict.workflows[i];
     std::map<std::string, Outcome>& outcomes = record.outcomes[category];
     for (const std::string& node : standing.passed) outcomes.try_emplace(node, Outcome::kPassed);

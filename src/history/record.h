@@ -16,7 +16,8 @@ struct Trait {
   std::string category;
   std::string gpu_model;
   int gpus_per_node = 0;
-  std::string max_bytes;
+  /// The largest message; for a preflight, the collective and its size.
+  std::string traffic;
   bool nvlink = false;
   /// In the group.
   size_t nodes = 1;

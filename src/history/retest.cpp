@@ -10,6 +10,7 @@
 #include "base/hostlist.h"
 #include "history/record.h"
 #include "plan/baseline.h"
+#include "plan/preflight/checks.h"
 
 namespace muster::history {
 namespace {
@@ -38,12 +39,13 @@ NodeSet nodes_in_doubt(const Run& run, const Workflow& workflow, const WorkflowV
 }
 
 /// Sound nodes must outnumber the others, or a threshold on the median would compare faults with faults.
-void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& in_doubt, NodeSet& chosen) {
+void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& in_doubt, ptrdiff_t ungrouped,
+                 NodeSet& chosen) {
   const auto doubted = [&](const std::string& node) { return in_doubt.contains(node); };
   // Where groups are whole racks or all there is, fewer nodes would be another test.
   const bool whole = spec.scale != Scale::kIntraNode && spec.scale != Scale::kDiagnose;
   std::vector<Strings> sound;
-  ptrdiff_t wanted = 0;
+  ptrdiff_t wanted = ungrouped;
   for (const Domain& domain : cohort.domains) {
     if (!whole) {
       for (const std::string& node : domain.nodes) {
@@ -55,7 +57,8 @@ void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& 
     const auto size = std::min<ptrdiff_t>(cohort.nodes_per_job.value_or(INT32_MAX), std::ssize(domain.nodes));
     for (auto first = domain.nodes.begin(); first < domain.nodes.end();) {
       const auto last = first + std::min(size, domain.nodes.end() - first);
-      if (std::any_of(first, last, doubted)) {
+      // There is no telling which group a node that was in none will join.
+      if (ungrouped > 0 || std::any_of(first, last, doubted)) {
         chosen.insert(first, last);
         ++wanted;
       } else {
@@ -68,6 +71,22 @@ void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& 
   const ptrdiff_t least = spec.scale == Scale::kDiagnose ? 8 : 2;
   sound.resize(std::min(std::ssize(sound), std::max(least, 2 * wanted)));
   for (const Strings& group : sound) chosen.insert(group.begin(), group.end());
+}
+
+/// Refuses where the journal does not hold what the nodes were held to.
+void require_standard(const Run& earlier, const WorkflowSpec& spec, bool all_categories,
+                      const Certification& certification) {
+  const std::string lead = "--only-failed: run " + earlier.header.id;
+  if (is_preflight(spec)) throw InvalidInput(lead + " was a preflight; run that again, or name another run");
+  if (all_categories && spec.cohorts.empty())
+    throw InvalidInput(lead + " tested no node, and so kept no options; give its file or flags again");
+  const auto unexpected = [](const Finding& finding) {
+    return finding.reason == Reason::kWrongGpuModel || finding.reason == Reason::kNodeMissing;
+  };
+  if (certification.manifest.is_null() && std::ranges::any_of(spec.before_launch.findings, unexpected))
+    throw InvalidInput(lead + " missed its expectedInventory; give its file again");
+  if (std::ranges::count(spec.before_launch.findings, "cluster", &Finding::kind) > 0)
+    throw InvalidInput(lead + " had too few nodes, which only a whole run can check");
 }
 
 void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certification& certification,
@@ -87,7 +106,56 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
     if (own != given.end()) {
       for (const auto& [metric, expression] : own->second.value.members()) value.set(metric, expression);
     }
+    // One that stood for all categories may be on a metric that this one does not measure.
+    if (name == "thresholds") {
+      const Doc all = std::exchange(value, Doc::object());
+      for (const auto& [metric, expression] : all.members()) {
+        if (spec.cohorts[0].thresholds.contains(metric) ||
+            (own != given.end() && own->second.value.has(metric) && !setting.value.has(metric)))
+          value.add(metric, expression);
+      }
+    }
     request.options[name] = {std::move(value), origin};
+  }
+}
+
+void keep_baselines(const Run& earlier, Run& run) {
+  std::map<Trait, Baseline> baselines;
+  for (const Workflow& workflow : earlier.workflows) {
+    for (const Cohort& cohort : workflow.spec.cohorts) {
+      if (Baseline baseline = baseline_of(cohort); !baseline.references.empty())
+        baselines[trait_of(earlier, workflow.spec, cohort)] = std::move(baseline);
+    }
+  }
+  for (Workflow& workflow : run.workflows) {
+    for (Cohort& cohort : workflow.spec.cohorts) {
+      const auto known = baselines.find(trait_of(run, workflow.spec, cohort));
+      if (known != baselines.end() && workflow.spec.scale != Scale::kDiagnose)
+        set_baseline(cohort, known->second);
+    }
+  }
+}
+
+/// Or a node that no longer matches the target would drop out, and its company pass for it.
+void name_the_absent(const Run& earlier, Run& run) {
+  const Verdict verdict = judge_run(earlier);
+  for (Workflow& workflow : run.workflows) {
+    Conclusion& known = workflow.spec.before_launch;
+    const Strings grouped = nodes_of(workflow.spec);
+    NodeSet present(grouped.begin(), grouped.end());
+    for (const Finding& finding : known.findings) present.insert(finding.name);
+    for (const Untested& untested : known.untested) present.insert(untested.name);
+    for (size_t i = 0; i < earlier.workflows.size(); ++i) {
+      if (earlier.workflows[i].spec.category != workflow.spec.category) continue;
+      const Standing& standing = verdict.workflows[i].standing;
+      for (const Strings* nodes : {&standing.failed, &standing.untested}) {
+        for (const std::string& node : *nodes) {
+          if (present.insert(node).second)
+            known.untested.push_back(
+                {node, Reason::kNotInInventory, "it did not pass before, and no longer matches the target"});
+        }
+      }
+    }
   }
 }
 
@@ -110,13 +178,17 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
       offered.erase(same);
     }
     if (verdict.workflows[i].standing.outcome == Outcome::kPassed) continue;
+    require_standard(earlier, spec, all_categories, certification);
     if (!request) {
       unmatched.push_back(spec.category);
       continue;
     }
     const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
     chosen.insert(in_doubt.begin(), in_doubt.end());
-    for (const Cohort& cohort : spec.cohorts) add_company(spec, cohort, in_doubt, chosen);
+    NodeSet ungrouped = in_doubt;
+    for (const std::string& node : nodes_of(spec)) ungrouped.erase(node);
+    for (const Cohort& cohort : spec.cohorts)
+      add_company(spec, cohort, in_doubt, std::ssize(ungrouped), chosen);
     inherit_options(earlier, spec, certification, *request);
     certification.categories.push_back(std::move(*request));
   }
@@ -140,21 +212,9 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
   expected.node_count.reset();
 }
 
-void keep_baselines(const Run& earlier, Run& run) {
-  std::map<Trait, Baseline> baselines;
-  for (const Workflow& workflow : earlier.workflows) {
-    for (const Cohort& cohort : workflow.spec.cohorts) {
-      if (Baseline baseline = baseline_of(cohort); !baseline.references.empty())
-        baselines[trait_of(earlier, workflow.spec, cohort)] = std::move(baseline);
-    }
-  }
-  for (Workflow& workflow : run.workflows) {
-    for (Cohort& cohort : workflow.spec.cohorts) {
-      const auto known = baselines.find(trait_of(run, workflow.spec, cohort));
-      if (known != baselines.end() && workflow.spec.scale != Scale::kDiagnose)
-        set_baseline(cohort, known->second);
-    }
-  }
+void complete_retest(const Run& earlier, Run& run) {
+  keep_baselines(earlier, run);
+  name_the_absent(earlier, run);
 }
 
 }  // namespace muster::history

@@ -11,7 +11,8 @@ namespace muster::history {
 /// Throws InvalidInput.
 void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification);
 
-/// The part of that standard which a Certification does not hold: the baselines of `earlier`.
-void keep_baselines(const Run& earlier, Run& run);
+/// Once that is planned as `run`: it gets the baselines of `earlier`, and names each node that has dropped
+/// out.
+void complete_retest(const Run& earlier, Run& run);
 
 }  // namespace muster::history

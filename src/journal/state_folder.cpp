@@ -62,6 +62,12 @@ Strings StateFolder::run_ids() const {
   return ids;
 }
 
+Strings StateFolder::runs_started_at(Time started) const {
+  Strings ids = run_ids();
+  std::erase_if(ids, [stamp = stamp_of(started)](const std::string& id) { return !id.starts_with(stamp); });
+  return ids;
+}
+
 std::string StateFolder::find_run(const std::string& wanted) const {
   Strings ids = run_ids();
   if (ids.empty()) throw InvalidInput(fmt::format("there is no run in {}", path_));

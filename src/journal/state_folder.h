@@ -25,6 +25,8 @@ class StateFolder {
 
   /// Oldest first.
   Strings run_ids() const;
+  /// Those that were added with a time in the same second.
+  Strings runs_started_at(Time started) const;
   /// The id that `wanted` is or starts; the latest if it is empty. Throws InvalidInput.
   std::string find_run(const std::string& wanted) const;
 

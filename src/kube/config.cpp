@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "doc/parse.h"
 #include "kube/bytes.h"
@@ -18,11 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kAccountFolder = "/var/run/secrets/kubernetes.io/serviceaccount";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 /// A cluster, user or context of a kubeconfig.
 struct Entry {

@@ -38,15 +38,6 @@ Controller& Controller::watch(Informer& informer,
   return *this;
 }
 
-Controller& Controller::watch_owned(Informer& informer, const Kind& owner) {
-  return watch(informer, [owner](const Doc& object) -> std::vector<Key> {
-    const Doc& reference = controller_of(object);
-    if (reference["kind"].text() != owner.name || reference["apiVersion"].text() != owner.api_version)
-      return {};
-    return {{owner.namespaced ? key_of(object).space : "", reference["name"].text()}};
-  });
-}
-
 void Controller::run(const std::stop_token& stop) {
   std::vector<std::jthread> others;
   for (int i = 1; i < workers_; ++i) others.emplace_back([&] { work(stop); });

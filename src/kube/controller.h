@@ -23,8 +23,6 @@ class Controller {
   Controller& watch(Informer& informer);
   /// Reconciles the keys that `keys_of` gives for a changed object, as it was and as it is.
   Controller& watch(Informer& informer, std::function<std::vector<Key>(const Doc& object)> keys_of);
-  /// Reconciles a changed object's controller, if that is an `owner`.
-  Controller& watch_owned(Informer& informer, const Kind& owner);
   /// From any thread.
   void enqueue(const Key& key, Duration delay = {}) { queue_.add(key, delay); }
 

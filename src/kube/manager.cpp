@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/host.h"
 #include "base/poller.h"
 #include "base/version.h"
 #include "kube/http_server.h"
@@ -38,9 +39,7 @@ std::vector<Gauge> process_gauges() {
 /// A container that restarts in its pod is the same contender, and so need not wait for its own lease.
 std::string contender_name() {
   if (const char* pod = std::getenv("POD_NAME")) return pod;
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}_{}_{}", host.data(), getpid(), current_time().time_since_epoch().count());
+  return fmt::format("{}_{}_{}", host_name(), getpid(), current_time().time_since_epoch().count());
 }
 
 }  // namespace

@@ -1,22 +1,37 @@
 #include "markup/markdown.h"
 
 namespace muster::markup {
+namespace {
 
-std::string literal(std::string_view text) {
-  constexpr std::string_view kMarks = "\\`*_[]<>|&#~$";
+/// Longer than any run of backticks in `text`.
+std::string fence_for(std::string_view text, std::string fence) {
+  while (contains(text, fence)) fence += '`';
+  return fence;
+}
+
+std::string literal_word(std::string_view word) {
+  // No backslash keeps a forge from making a link or a mention of these.
+  const bool live = contains(word, "://") || contains(word, "www.") || contains(word, "@");
+  const std::string_view marks = live ? "|" : "\\`*_[]<>|&#~$";
   std::string escaped;
-  Strings words;
-  for (const std::string_view word : split_words(text)) words.emplace_back(word);
-  for (const char c : printable(join(words, " "))) {
-    if (kMarks.find(c) != std::string_view::npos) escaped += '\\';
+  for (const char c : printable(word)) {
+    if (marks.find(c) != std::string_view::npos) escaped += '\\';
     escaped += c;
   }
-  return escaped;
+  const std::string fence = fence_for(word, "`");
+  return live ? fence + " " + escaped + " " + fence : escaped;
+}
+
+}  // namespace
+
+std::string literal(std::string_view text) {
+  Strings words;
+  for (const std::string_view word : split_words(text)) words.push_back(literal_word(word));
+  return join(words, " ");
 }
 
 std::string fenced(std::string_view text) {
-  std::string fence = "```";
-  while (contains(text, fence)) fence += '`';
+  const std::string fence = fence_for(text, "```");
   std::string block = fence + "\n";
   for (const std::string_view line : split(trim(text), '\n')) block += printable(line) + "\n";
   return block + fence + "\n";

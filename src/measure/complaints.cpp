@@ -4,16 +4,9 @@
 
 #include <algorithm>
 
+#include "base/encoding.h"
+
 namespace muster {
-namespace {
-
-void shorten(std::string& text, size_t limit) {
-  if (text.size() <= limit) return;
-  while (limit > 0 && (text[limit] & 0xC0) == 0x80) --limit;
-  text = text.substr(0, limit) + "...";
-}
-
-}  // namespace
 
 void Complaints::add(Weight weight, Complaint complaint, std::string_view kind) {
   unsigned& count = counts_.at(static_cast<size_t>(weight));

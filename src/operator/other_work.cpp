@@ -2,13 +2,12 @@
 
 #include "backend/kubernetes/site.h"
 #include "kube/object.h"
+#include "place/gate_contract.h"
 
 namespace muster::runs {
 namespace {
 
 bool asks_for_gpus(const Doc& spec) {
-  // Which devices a claim brings is not in the pod.
-  if (!spec["resourceClaims"].items().empty()) return true;
   for (const char* list : {"initContainers", "containers"}) {
     for (const Doc& container : spec[list].items()) {
       // A device's request always has a limit beside it.
@@ -34,11 +33,18 @@ Occupant read_occupant(const Doc& pod) {
                               kube::key_of(pod).space == "kube-system" ||
                               spec["priorityClassName"].text().starts_with("system-") ||
                               labels["app.kubernetes.io/name"].text() == "muster"};
+  // Which devices a claim brings is not in the pod. The system's are such as the IMEX daemons of a check
+  // itself.
+  if (!occupant.system && !spec["resourceClaims"].items().empty()) occupant.wants_gpus = true;
   if (!occupant.node.empty()) return occupant;
   occupant.node = pod["status"]["nominatedNodeName"].text();
   const Doc& scheduled = kube::find_condition(pod, "PodScheduled");
   if (scheduled["reason"].text() == "Unschedulable")
     occupant.unschedulable_since = kube::parse_time(scheduled["lastTransitionTime"].text());
+  for (const Doc& gate : spec["schedulingGates"].items()) {
+    if (gate["name"].text() == placement::kPlacementGate)
+      occupant.unschedulable_since = kube::parse_time(pod["metadata"]["creationTimestamp"].text());
+  }
   return occupant;
 }
 

@@ -17,7 +17,7 @@ struct Occupant {
   bool wants_gpus = false;
   /// It is a DaemonSet's, the control plane's or the operator's.
   bool system = false;
-  /// Set while no node can take it.
+  /// Set while no node can take it, or it waits at muster's gang gate.
   std::optional<Time> unschedulable_since;
 
   /// Whether its node is too busy for a check, which may measure CPUs and their network.

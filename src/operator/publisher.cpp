@@ -5,11 +5,11 @@
 #include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/errands.h"
 #include "backend/kubernetes/kubernetes_backend.h"
+#include "base/hostlist.h"
 #include "crd/definition.h"
 #include "kube/events.h"
 #include "kube/log.h"
 #include "operator/settings.h"
-#include "report/advice.h"
 
 namespace muster::runs {
 

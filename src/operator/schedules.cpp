@@ -11,6 +11,7 @@
 #include "crd/definition.h"
 #include "crd/runs.h"
 #include "doc/fields.h"
+#include "handoff/cluster/ledger.h"
 #include "kube/events.h"
 #include "operator/occupancy.h"
 #include "operator/planning.h"
@@ -202,13 +203,22 @@ class Schedules {
                        fmt::format("{}: {}", kube::key_of(check).name, why));
   }
 
+  /// Deleting it would release nodes that have not passed since.
+  bool holds_nodes(const Doc& check) const {
+    return std::ranges::any_of(
+        handoff::read_ledger(client_, client_.config().space), [&](const handoff::Hold& hold) {
+          return !hold.released &&
+                 std::ranges::count(hold.listings, kube::uid_of(check), &handoff::Listing::uid) > 0;
+        });
+  }
+
   void remove_old(const std::vector<Doc>& checks) const {
-    // A failed one's lists are what holds its nodes, so passes on other nodes do not push it out.
     int failed_to_keep = 10;
     int others_to_keep = 3;
     for (const Doc& check : std::views::reverse(checks)) {
       if (is_under_way(check) || kube::is_deleting(check)) continue;
-      if (--(check["status"]["phase"].text() == "Failed" ? failed_to_keep : others_to_keep) < 0)
+      const bool failed = check["status"]["phase"].text() == "Failed";
+      if (--(failed ? failed_to_keep : others_to_keep) < 0 && !(failed && holds_nodes(check)))
         client_.remove(pods::kind_of(check), kube::key_of(check), {.uid = kube::uid_of(check)});
     }
   }

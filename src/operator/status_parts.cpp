@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/advice.h"
+#include "base/encoding.h"
+#include "base/hostlist.h"
 
 namespace muster::runs {
 namespace {
@@ -30,11 +31,8 @@ Doc untested_by_reason(std::span<const WorkflowVerdict> verdicts) {
 
 std::string bounded(std::string text) {
   constexpr size_t kLongest = 1000;
-  if (text.size() <= kLongest) return text;
-  size_t end = kLongest;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  text.resize(end);
-  return text + "...";
+  shorten(text, kLongest);
+  return text;
 }
 
 Doc bounded_list(const Strings& texts) {

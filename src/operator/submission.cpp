@@ -64,6 +64,11 @@ Doc resource_for(const Certification& certification) {
   }
   if (!certification.target.node_names.empty())
     kube::at(spec, {"target", "nodeNames"}) = to_doc(certification.target.node_names);
+  if (Doc* expected = spec.find("expectedInventory")) {
+    // A retest expects fewer nodes than its file.
+    if (expected->has("nodes")) expected->set("nodes", to_doc(certification.expected.nodes));
+    if (!certification.expected.node_count) expected->erase("nodeCount");
+  }
   if (certification.deadline) spec.set("deadline", format_duration(*certification.deadline));
   const Schema& schema = (is_workload ? workload_run_schema() : certification_schema()).find("spec")->schema;
   validate(spec, schema, "the resource", "spec");

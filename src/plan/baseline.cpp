@@ -13,14 +13,15 @@ bool Baseline::covers(const std::string& metric) const {
   return std::ranges::find(references, metric, &Reference::metric) != references.end();
 }
 
-const Baseline::Reference* Baseline::find(const std::string& metric, size_t nodes) const {
+const Baseline::Reference* Baseline::find(const std::string& metric, const std::string& device,
+                                          size_t nodes) const {
   const auto distance = [&](const Reference& one) {
     return std::max(one.nodes, nodes) - std::min(one.nodes, nodes);
   };
   const Reference* nearest = nullptr;
   for (const Reference& one : references) {
     // A large group's bus bandwidth hardly moves with a few nodes more or less.
-    if (one.metric == metric && distance(one) <= nodes / 8 &&
+    if (one.metric == metric && one.device == device && distance(one) <= nodes / 8 &&
         (nearest == nullptr || distance(one) < distance(*nearest)))
       nearest = &one;
   }

@@ -38,7 +38,7 @@ void could_not_test(JobResult& result, Reason reason, std::string message) {
 void hold_to_baseline(const Baseline& baseline, const Trial& trial, JobResult& result) {
   const std::vector<Figure>& figures = result.observation.figures;
   for (const Baseline::Reference& reference : baseline.references) {
-    if (baseline.find(reference.metric, trial.nodes.size()) == &reference &&
+    if (baseline.find(reference.metric, reference.device, trial.nodes.size()) == &reference &&
         std::ranges::find(figures, reference.metric, &Figure::metric) == figures.end()) {
       could_not_test(result, Reason::kMeasurementMissing,
                      fmt::format("{} has a baseline, but the output does not give it", reference.metric));
@@ -50,7 +50,8 @@ void hold_to_baseline(const Baseline& baseline, const Trial& trial, JobResult& r
       return one.figure.metric == figure.metric && one.figure.value == figure.value;
     };
     if (!baseline.covers(figure.metric) || std::ranges::any_of(earlier, same)) continue;
-    const Baseline::Reference* reference = baseline.find(figure.metric, trial.nodes.size());
+    const Baseline::Reference* reference =
+        baseline.find(figure.metric, figure.site.device, trial.nodes.size());
     if (reference == nullptr) {
       could_not_test(result, Reason::kMeasurementMissing,
                      fmt::format("the baseline, run {}, has no {} from a group of {}", baseline.run,

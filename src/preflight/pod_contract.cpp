@@ -1,18 +1,12 @@
 #include "preflight/pod_contract.h"
 
+#include "base/encoding.h"
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "doc/write.h"
 
 namespace muster {
 namespace {
-
-void shorten(std::string& text, size_t limit) {
-  if (text.size() <= limit) return;
-  while (limit > 0 && (static_cast<unsigned char>(text[limit]) & 0xc0) == 0x80) --limit;
-  text.resize(limit);
-  text += "...";
-}
 
 /// Drops the later half of a long list, or else its last item. False if it may lose no more.
 template <class Item>

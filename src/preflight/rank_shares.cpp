@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "groups/crossings.h"
@@ -52,9 +53,11 @@ SeatedMap seat_in_blocks(Roster roster, const JobLayout& layout, const Arrivals&
   for (GangMember& member : roster.members) {
     const auto [count, allocated] = gpu_share_of(member.name, arrivals);
     if (!count) unknown.push_back(member.name);
-    if (count && *count < most && !allocated) fewer.push_back(member.name);
-    // One that shows no GPU beside others that do is tested as they are, and so is named.
-    member.ranks.resize(count > 0 ? *count : std::max(most, 1));
+    // Shares are powers of two. One that shows none, or seven beside eight, is tested as the others are, and
+    // so is named.
+    const bool is_share = count > 0 && (allocated || std::has_single_bit(static_cast<unsigned>(*count)));
+    if (is_share && *count < most && !allocated) fewer.push_back(member.name);
+    member.ranks.resize(is_share ? *count : std::max(most, 1));
     std::iota(member.ranks.begin(), member.ranks.end(), next);
     next += static_cast<int>(member.ranks.size());
   }

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hostlist.h"
+#include "base/statistics.h"
 #include "preflight/result.h"
-#include "report/advice.h"
 #include "report/text_page.h"
 
 namespace muster {
@@ -56,7 +57,7 @@ Strings row_of_kind(const std::vector<const CheckResult*>& checks) {
   const char* unit = first.test == "gemm" ? "TFLOP/s" : "GB/s";
   row.push_back(figures.size() == 1 ? fmt::format("{} {}", format_figure(figures[0]), unit)
                                     : fmt::format("worst {}, median {} {}", format_figure(figures[0]),
-                                                  format_figure(figures[figures.size() / 2]), unit));
+                                                  format_figure(median_of(figures)), unit));
   return row;
 }
 

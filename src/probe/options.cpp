@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "probe/place.h"
 
 namespace muster::probe {

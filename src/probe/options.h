@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/enum_names.h"
+#include "base/probe_tests.h"
 #include "base/units.h"
 #include "probe/split.h"
-#include "probe/tests.h"
 
 namespace muster::probe {
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/host.h"
 
 namespace muster::probe {
 namespace {
@@ -55,22 +56,12 @@ Drills read_drills(const Place& place) {
 
 }  // namespace
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 Strings comma_list(std::string_view text) {
   Strings items;
   for (const std::string_view item : split(text, ',')) {
     if (!trim(item).empty()) items.emplace_back(trim(item));
   }
   return items;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
 }
 
 Place find_place() {

@@ -7,11 +7,8 @@
 
 namespace muster::probe {
 
-/// Empty if it is not set.
-std::string variable(const char* name);
 /// Without empty items or spaces around them.
 Strings comma_list(std::string_view text);
-std::string host_name();
 
 /// Faults planted on this node by MUSTER_PROBE_DRILL.
 struct Drills {

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/poller.h"
 #include "probe/message.h"
 
 namespace muster::probe {
@@ -46,10 +47,6 @@ Fd open_socket(const addrinfo& address) {
   set_option(made, SOL_SOCKET, SO_REUSEADDR, 1);
   if (address.ai_family == AF_INET6) set_option(made, IPPROTO_IPV6, IPV6_V6ONLY, 1);
   return made;
-}
-
-int milliseconds_until(Time deadline) {
-  return static_cast<int>(std::clamp<int64_t>((deadline - current_time()).count(), 0, 60'000));
 }
 
 std::vector<Fd> listen_on(const char* host, const Endpoint& endpoint) {

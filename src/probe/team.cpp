@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/host.h"
 #include "base/random.h"
 #include "base/version.h"
 

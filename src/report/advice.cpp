@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "base/hostlist.h"
 #include "plan/preflight/checks.h"
@@ -102,14 +101,6 @@ std::string_view advice_on_finding(const Finding& finding) {
 
 std::string advice_on(const Finding& finding, const Strings& names, const std::string& category) {
   return fmt::format(fmt::runtime(advice_on_finding(finding)), brief_hostlist(names), category);
-}
-
-std::string brief_hostlist(const Strings& nodes) {
-  constexpr size_t kLongest = 200;
-  std::string list = compress_hostlist(nodes);
-  return list.size() <= kLongest ? list
-                                 : fmt::format("{}... ({} in all)", list.substr(0, list.rfind(',', kLongest)),
-                                               count_of(std::set(nodes.begin(), nodes.end()).size(), "node"));
 }
 
 Strings advise(const Report& report) {

@@ -10,7 +10,4 @@ Strings advise(const Report& report);
 /// What to do about `names`, which all have such a finding.
 std::string advice_on(const Finding& finding, const Strings& names, const std::string& category);
 
-/// A host list short enough for a sentence.
-std::string brief_hostlist(const Strings& nodes);
-
 }  // namespace muster

@@ -6,10 +6,11 @@
 #include <map>
 #include <set>
 
+#include "base/encoding.h"
+#include "base/hostlist.h"
 #include "doc/write.h"
 #include "engine/secrets.h"
 #include "measure/metrics.h"
-#include "report/advice.h"
 
 namespace muster {
 namespace {
@@ -125,9 +126,9 @@ std::vector<Strings> cohort_settings(const Run& run, const Cohort& cohort) {
   const Concealer concealer(run);
   std::vector<Strings> rows;
   const auto add = [&](const std::string& name, const std::string& given) {
-    const std::string value = concealer.conceal(given);
-    if (!value.empty())
-      rows.push_back({name, value.size() > kLongest ? value.substr(0, kLongest) + "..." : value});
+    std::string value = concealer.conceal(without_credential(given));
+    shorten(value, kLongest);
+    if (!value.empty()) rows.push_back({name, std::move(value)});
   };
   if (cohort.gpus_per_node > 0) add("GPUs", fmt::format("{} x {}", cohort.gpus_per_node, cohort.gpu_model));
   add("platform", cohort.platform);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/hostlist.h"
 #include "base/statistics.h"
 #include "doc/fields.h"
 #include "measure/metrics.h"
-#include "report/advice.h"
 #include "report/text_page.h"
 
 namespace muster::history {
@@ -104,7 +104,7 @@ void show_part(TextPage& page, const Doc& runs) {
 Doc node_figures(const Record& record, const std::string& category, const std::string& node) {
   Doc figures = Doc::array();
   for (const auto& [trait, parts] : record.figures) {
-    if (split(trait.category, ' ')[0] != category) continue;
+    if (trait.category != category) continue;
     const std::pair<const Part, double>* worst = nullptr;
     std::vector<double> fleet;
     for (const auto& part : parts) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/advice.h"
+#include "base/hostlist.h"
 #include "report/entries.h"
 #include "report/forms.h"
 

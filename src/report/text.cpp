@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/hostlist.h"
 #include "measure/metrics.h"
-#include "report/advice.h"
 #include "report/entries.h"
 #include "report/text_page.h"
 

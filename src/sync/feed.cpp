@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hostlist.h"
 #include "base/poller.h"
 #include "cluster/topology/cliques.h"
 #include "cluster/topology/sources.h"
@@ -34,7 +35,7 @@ topology::Graph graph_of_fabric(const fabric::Snapshot& snapshot) {
   for (const topology::Gpu& gpu : gpus) check_node_name(gpu.node);
   topology::Graph graph = topology::graph_of_gpus(std::move(gpus));
   if (!unread.empty())
-    graph.warnings.push_back("the partition controller has not read " + topology::brief_hostlist(unread));
+    graph.warnings.push_back("the partition controller has not read " + brief_hostlist(unread));
   return graph;
 }
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <future>
 
+#include "base/hostlist.h"
 #include "cluster/label_generations.h"
 #include "cluster/labels.h"
 #include "cluster/topology/cliques.h"
@@ -64,7 +65,7 @@ class LabelFollower final : public Scheduler {
       patches.push_back(Doc::object({{"metadata", Doc::object({{"labels", labels}})}}));
     }
     send(changed, patches);
-    if (!changed.empty()) update.change = "labelled " + topology::brief_hostlist(changed);
+    if (!changed.empty()) update.change = "labelled " + brief_hostlist(changed);
     return update;
   }
 

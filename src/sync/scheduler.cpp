@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "cluster/topology/checks.h"
 #include "cluster/topology/name_index.h"
 
@@ -15,8 +16,7 @@ topology::Graph graph_for(Sources sources, const Strings& nodes, const std::stri
           sources, [](const topology::Source& one) { return one.graph.basis == topology::Basis::kChoice; }))
     sources = {{"--hosts", topology::merge(std::move(sources))}};
   if (nodes_in(sources, nodes).empty())
-    throw CouldNotTest("the sources tell of none of the nodes of " + owner + ": " +
-                       topology::brief_hostlist(nodes));
+    throw CouldNotTest("the sources tell of none of the nodes of " + owner + ": " + brief_hostlist(nodes));
   sources.push_back({owner, {.basis = topology::Basis::kScheduler, .cluster = topology::cluster_of(nodes)}});
   topology::Graph graph = topology::merge(std::move(sources));
   const topology::Review review = topology::review(graph);

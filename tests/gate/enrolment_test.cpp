@@ -79,6 +79,15 @@ TEST(Enrolment, GatesTheRolesOfAJobSetAsOneGang) {
             gang_of(driver));
 }
 
+TEST(Enrolment, LeavesARoleThatStatesItsSizeOrIsIndependentOutOfItsJobSetsGang) {
+  const std::string whole = gang_of(enrolled(pod_of_job_set("driver"), job_set()));
+  const std::string worker =
+      pod_of_job_set("worker") +
+      ", ownerReferences: [{apiVersion: batch/v1, kind: Job, name: w, uid: a, controller: true}]";
+  EXPECT_NE(gang_of(enrolled(worker + ", annotations: {muster.dev/gang-size: '3'}", job_set())), whole);
+  EXPECT_EQ(size_of(enrolled(worker + ", annotations: {muster.dev/independent: 'true'}", job_set())), "1");
+}
+
 TEST(Enrolment, RefusesAJobSetThatHoldsPodsBackUntilOthersRun) {
   const auto refusal = [](const std::string& set, const std::string& more = "") {
     return test::refusal([&] { enrolled(pod_of_job_set("driver") + more, set); });

@@ -145,6 +145,39 @@ TEST_F(History, OnlyFailedHoldsTheRepairedToTheSameStandard) {
   EXPECT_THAT(simulate("", {"--only-failed"}).errors, HasSubstr("nothing to test again"));
 }
 
+TEST_F(History, OnlyFailedGivesANodeThatWasInNoGroupItsCompany) {
+  ASSERT_THAT(simulate("faults: [{kind: missing-gpu, node: node-011}]", {}).named("findings"),
+              ElementsAre("node-011 GpuMissing"));
+  const Doc again = simulate("", {"--only-failed"}).json();
+  EXPECT_EQ(again["workflows"].items().at(0)["jobs"].items().at(0)["nodes"].items().size(), 32);
+}
+
+TEST_F(History, OnlyFailedMissesNoNodeAndNoPartOfTheStandard) {
+  const auto manifest = [&](const std::string& more) {
+    return folder.write(
+        "cert.yaml",
+        fmt::format(R"({{kind: Certification, spec: {{{}, thresholds: {{gemmTFLOPs: 'value > 1'}},
+        categories: [{{domain: compute, variant: gemm}}, {{domain: memory, variant: bandwidth}}]}}}})",
+                    more));
+  };
+  ASSERT_EQ(simulate(kSlowFleet, {manifest("expectedInventory: {gpuProduct: h200}")}).status, 1);
+  EXPECT_THAT(simulate("", {"--only-failed"}).errors, HasSubstr("give its file"));
+  // Only memory/bandwidth fails, which the threshold is not about.
+  const std::string failed =
+      id_of(simulate("faults: [{kind: slow-gpu, node: node-011}]", {manifest("target: {}")}));
+  const Ended elsewhere = simulate("", {manifest("target: {matchExpressions: [{key: kubernetes.io/hostname, "
+                                                 "operator: NotIn, values: [node-011]}]}"),
+                                        "--only-failed"});
+  EXPECT_THAT(elsewhere.named("untested"), ElementsAre("node-011 NotInInventory"));
+  EXPECT_EQ(simulate("", {"--only-failed", failed}).status, 0);
+}
+
+TEST_F(History, ABaselineHoldsEachGpuToItsCounterparts) {
+  const std::string far = "faults: [{kind: slow-gpu, node: 'node-[001-032]', device: 7, factor: 0.85}]";
+  const Strings gemm = {"--category", "compute/gemm"};
+  EXPECT_EQ(simulate(far, with(gemm, {"--baseline", id_of(simulate(far, gemm))})).status, 0);
+}
+
 TEST_F(History, OnlyFailedKeepsTheBaseline) {
   const std::string good = id_of(simulate("", kAloneAllReduce));
   ASSERT_EQ(simulate(kSlowGpu, with(kAloneAllReduce, {"--baseline", good})).status, 1);

@@ -139,7 +139,6 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
   kubectl({"taint", "node", "n2", "example.com/other=kept:PreferNoSchedule"});
   const Doc first = finish_run("first", {slow("n2"), slow("n3", 0.99), slow("n4", 0.9)});
   EXPECT_TRUE(eventually([&] { return marked() == "n2:Slow:Slow n3:Slow:Slow"; })) << marked();
-  EXPECT_FALSE(exporter->report_fault("n6", "preflight/all-reduce", Reason::kWrongData, "wrong sums"));
 
   const ConnectorDouble connector(socket, "new");
   EXPECT_TRUE(eventually([&] { return contains(operator_log(), "crossNodeServiceAccounts"); }));
@@ -164,17 +163,12 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
               HasSubstr("example.com/other"));
 
   client().remove(kind, {space, "first"});
-  EXPECT_TRUE(exporter->report_fault("n6", "preflight/all-reduce", Reason::kWrongData, "wrong sums"));
-  ASSERT_TRUE(eventually([&] { return connector.events().size() == 4; }));
   EXPECT_EQ(marked(), "n3:Slow:Slow");
   EXPECT_EQ(muster({"convictions", "--release", "n[3,5]"}).status, 2);
   EXPECT_EQ(muster({"convictions", "--release", "n3"}).status, 0);
-  EXPECT_TRUE(eventually([&] {
-    exporter->report_healthy("n6", "preflight/all-reduce");
-    return holds() == 0;
-  }));
+  EXPECT_TRUE(eventually([&] { return holds() == 0; }));
   EXPECT_EQ(marked(), "");
-  EXPECT_EQ(connector.events().size(), 6);
+  EXPECT_EQ(connector.events().size(), 4);
 }
 
 TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAnotherClearsIt) {

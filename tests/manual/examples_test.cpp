@@ -89,10 +89,12 @@ TEST_P(Manual, ItsCommandsAreAccepted) {
     }
   }
   for (const std::string& block : blocks_in(GetParam(), "yaml")) {
-    if (contains(block, "kind: Certification") || contains(block, "kind: WorkloadRun"))
+    if (contains(block, "kind: Certification") || contains(block, "kind: WorkloadRun")) {
       EXPECT_EQ(muster({"render", "-"}, block).status, 0) << block;
-    if (contains(block, "kind: SimulatedCluster"))
+    }
+    if (contains(block, "kind: SimulatedCluster")) {
       EXPECT_EQ(muster({"diagnose", "--backend", "sim", "--inventory", "-"}, block).status, 1) << block;
+    }
   }
   const std::string text = read_file(source_path(GetParam()));
   for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {

@@ -84,7 +84,11 @@ TEST(OtherWork, OccupiesGpusByAskingForThemAndCpusUnlessItIsTheSystems) {
   EXPECT_EQ(occupied("spec: {containers: [{resources: {limits: {nvidia.com/gpu: '1'}}}]}"), "gpu cpu");
   EXPECT_EQ(occupied("spec: {initContainers: [{resources: {limits: {nvidia.com/mig-1g.10gb: '1'}}}]}"),
             "gpu cpu");
-  EXPECT_EQ(occupied("{metadata: {namespace: kube-system}, spec: {resourceClaims: [{name: c}]}}"), "gpu cpu");
+  EXPECT_EQ(occupied("{metadata: {namespace: kube-system}, spec: {resourceClaims: [{name: c}]}}"), "");
+  EXPECT_EQ(occupied("spec: {resourceClaims: [{name: c}]}"), "gpu cpu");
+  EXPECT_TRUE(runs::read_occupant(yaml("{metadata: {creationTimestamp: '2026-03-01T08:00:00Z'}, spec: "
+                                       "{schedulingGates: [{name: muster.dev/placement}]}}"))
+                  .unschedulable_since);
   EXPECT_EQ(occupied("metadata: {namespace: kube-system}"), "");
   EXPECT_EQ(occupied("metadata: {ownerReferences: [{kind: DaemonSet, controller: true}]}"), "");
   EXPECT_EQ(runs::read_occupant(yaml("status: {nominatedNodeName: n1}")).node, "n1");

@@ -121,6 +121,8 @@ TEST(SlurmSteps, ALayoutIsRefusedOnlyIfEveryNodesRanksAreCertain) {
   const auto seat = [&] { meeting.seat(arrivals); };
   EXPECT_THAT(refusal(seat), HasSubstr("12, is not divisible"));
   arrivals.gpus = {{"localhost", 8}, {"b", 7}, {"c", 8}};
+  EXPECT_EQ(ranks_by_node(meeting, arrivals), "localhost:0-7 b:8-15 c:16-23");
+  arrivals.gpus["b"] = 4;
   EXPECT_THAT(seat, testing::ThrowsMessage<MembersMissing>(HasSubstr("b: it shows fewer GPUs")));
   arrivals.gpus.clear();
   arrivals.not_ready["localhost"] = "no probe";

@@ -41,7 +41,7 @@ TEST_F(HostileRun, MarkdownShowsMarkupAsItIs) {
   EXPECT_THAT(
       report("markdown"),
       HasSubstr(
-          R"(| name | =1+1 \<img src=x onerror=alert(1)\>\</pre\>\]\]\>\&amp; \| \[a\](http://b) "q", |)"));
+          R"(| name | =1+1 \<img src=x onerror=alert(1)\>\</pre\>\]\]\>\&amp; \| ` [a](http://b) ` "q", |)"));
 }
 
 using Forms = MusterTest;

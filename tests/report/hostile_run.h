@@ -22,12 +22,13 @@ printf %.7s "$HF_TOKEN"; sleep 0.3; echo "${HF_TOKEN#???????} $SITE_PROXY"; exit
       return Doc::object({{"name", name}, {"value", value}});
     };
     const Doc exec = Doc::object({{"command", Doc::array({"sh", "-c", script})}});
-    const Doc spec = Doc::object({{"image", "none"},
-                                  {"numNodes", 1},
-                                  {"orchestration", Doc::object({{"testScale", "intra-node"}})},
-                                  {"framework", Doc::object({{"exec", exec}})},
-                                  {"env", Doc::array({variable("TEXT", kMarkup), variable("HF_TOKEN", kToken),
-                                                      variable("DB_PASSWORD", "pw1")})}});
+    const Doc spec = Doc::object(
+        {{"image", "none"},
+         {"numNodes", 1},
+         {"orchestration", Doc::object({{"testScale", "intra-node"}})},
+         {"framework", Doc::object({{"exec", exec}})},
+         {"env", Doc::array({variable("TEXT", kMarkup), variable("HF_TOKEN", kToken),
+                             variable("DB_PASSWORD", "pw1"), variable("DB", "pg://me:pw1@db")})}});
     const std::string manifest = to_json(Doc::object({{"kind", "WorkloadRun"}, {"spec", spec}}));
     const Ended ended = muster({"run", "-", "--nodes", "3", "--name", kMarkup, "-q", "-o", "json"}, manifest);
     ASSERT_THAT(ended.named("findings"), ElementsAre("node2 WorkloadFailed")) << ended.errors;

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/hostlist.h"
 #include "cluster/topology/cabling.h"
 #include "cluster/topology/cliques.h"
 

@@ -27,11 +27,4 @@ Cluster cluster_of(Strings names) {
   return Cluster(std::move(nodes));
 }
 
-std::string brief_hostlist(Strings names) {
-  constexpr size_t kLongest = 200;
-  const size_t count = names.size();
-  const std::string list = compress_hostlist(std::move(names));
-  return list.size() <= kLongest ? list : fmt::format("{}... ({} in all)", list.substr(0, kLongest), count);
-}
-
 }  // namespace muster::topology

@@ -156,7 +156,4 @@ struct Graph {
 /// A cluster of nodes that have nothing but these names, which may repeat.
 Cluster cluster_of(Strings names);
 
-/// A host list, cut short if it is too long for a message.
-std::string brief_hostlist(Strings names);
-
 }  // namespace muster::topology

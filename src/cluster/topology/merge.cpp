@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/hostlist.h"
 #include "cluster/topology/cliques.h"
 #include "cluster/topology/fold.h"
 #include "cluster/topology/name_index.h"

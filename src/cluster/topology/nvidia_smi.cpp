@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "base/random.h"
 #include "cluster/labels.h"
 #include "cluster/topology/cliques.h"

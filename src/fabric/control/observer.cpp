@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/host.h"
 #include "base/process.h"
 
 namespace muster::fabric {
@@ -17,10 +18,7 @@ namespace {
 constexpr size_t kReadersAtOnce = 32;
 constexpr auto kEndings = std::to_array<std::string_view>({"", ".txt", ".xml", ".csv", ".log", ".out"});
 
-bool is_this_host(const std::string& host) {
-  std::array<char, 256> name{};
-  return host == "localhost" || (gethostname(name.data(), name.size() - 1) == 0 && host == name.data());
-}
+bool is_this_host(const std::string& host) { return host == "localhost" || host == host_name(); }
 
 }  // namespace
 

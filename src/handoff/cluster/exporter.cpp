@@ -82,10 +82,7 @@ Holds known_holds(const kube::Informer& ledger) {
 }
 
 Exporter::Exporter(kube::Manager& manager, Settings settings)
-    : manager_(manager),
-      settings_(std::move(settings)),
-      nodes_(manager.nodes()),
-      ledger_(ledger_informer(manager)) {}
+    : manager_(manager), settings_(std::move(settings)), nodes_(manager.nodes()) {}
 
 Holds Exporter::enter(const Holds& charges, const std::function<bool(const Hold&)>& acquits) const {
   Holds stored;
@@ -139,23 +136,6 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
            "convicted but not handed off, since at most {} ({}% of the cluster) may be held at once: {}",
            count_of(share_of(nodes_.size(), settings_.percent), "node"), settings_.percent,
            compress_hostlist(withheld).substr(0, 2000)));
-}
-
-bool Exporter::report_fault(const std::string& node, const std::string& check, Reason reason,
-                            const std::string& message) const {
-  if (settings_.connector.address.empty()) return true;
-  const Hold charge{.node = node,
-                    .category = check,
-                    .reason = reason,
-                    .message = message.substr(0, kLongestCharge),
-                    .since = current_time(),
-                    .marks = false};
-  return is_held(enter({charge}, [](const Hold&) { return false; }), node, check);
-}
-
-void Exporter::report_healthy(const std::string& node, const std::string& check) const {
-  if (is_held(known_holds(ledger_), node, check))
-    enter({}, [&](const Hold& hold) { return hold.node == node && hold.category == check; });
 }
 
 }  // namespace muster::handoff

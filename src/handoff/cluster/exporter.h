@@ -20,13 +20,6 @@ class Exporter {
   /// `status.categoryStatuses` and a warning if the cap held any back.
   void operator()(const Run& run, const Verdict& verdict, Doc& certification) const;
 
-  /// For a check outside any Certification, such as "preflight/collectives", whose evidence singles `node`
-  /// out. It leads to a HealthEvent alone, and to nothing if those are off. False if the cap held it back.
-  bool report_fault(const std::string& node, const std::string& check, Reason reason,
-                    const std::string& message) const;
-  /// Withdraws that. It costs no request for a node that is not held.
-  void report_healthy(const std::string& node, const std::string& check) const;
-
  private:
   /// Releases the holds that `acquits`, then admits `charges` in order. Gives the ledger as stored.
   Holds enter(const Holds& charges, const std::function<bool(const Hold&)>& acquits) const;
@@ -35,7 +28,6 @@ class Exporter {
   kube::Manager& manager_;
   Settings settings_;
   kube::Informer& nodes_;
-  kube::Informer& ledger_;
 };
 
 /// The manager's copy of the ledger.

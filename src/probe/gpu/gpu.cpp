@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/host.h"
 #include "probe/drills.h"
 #include "probe/gpu/gpu_device.h"
 #include "probe/gpu/inventory.h"

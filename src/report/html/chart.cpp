@@ -4,8 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/hostlist.h"
 #include "base/statistics.h"
-#include "report/advice.h"
 #include "report/html/parts.h"
 
 namespace muster::html {
