@@ -158,6 +158,18 @@ void add_backend_doubts(const Backend& backend, WorkflowSpec& workflow) {
   }
 }
 
+/// Outside Kubernetes each travels in a variable, which Linux holds to 128 KiB with its name.
+void check_config_sizes(const WorkflowSpec& workflow) {
+  constexpr size_t kLargest = size_t{127} << 10;
+  for (const Cohort& cohort : workflow.cohorts) {
+    for (const auto& [name, content] : cohort.workload.config) {
+      if (content.size() > kLargest)
+        throw InvalidInput("the config file '" + name +
+                           "' is larger than 127 KiB; put it in a hostPath volume");
+    }
+  }
+}
+
 void take_images_from(const Mirror& mirror, WorkflowSpec& workflow) {
   for (Cohort& cohort : workflow.cohorts) {
     cohort.workload.image = mirror.rewrite(cohort.workload.image);
@@ -238,6 +250,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
         "a run first reads each node's GPUs, which can change the groups; --survey does so now");
   }
   for (WorkflowSpec& workflow : resolve_workflows(certification, catalog, run.cluster, containers)) {
+    if (!is_on_kubernetes(arguments)) check_config_sizes(workflow);
     take_images_from(mirror, workflow);
     if (nvlink) nvlink->explain(workflow);
     add_backend_doubts(*prepared.backend, workflow);

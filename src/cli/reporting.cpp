@@ -30,7 +30,7 @@ void copy_logs(const std::string& folder, const std::string& target) {
   namespace fs = std::filesystem;
   std::error_code error;
   if (folder.empty() || !fs::exists(logs_folder(folder), error))
-    throw InvalidInput("--copy-logs: muster keeps no logs of simulated runs, nor of those on Kubernetes");
+    return print_notice("warning: ", "--copy-logs: muster has no logs of this run");
   fs::create_directories(target, error);
   if (!error)
     fs::copy(logs_folder(folder), target, fs::copy_options::overwrite_existing | fs::copy_options::recursive,

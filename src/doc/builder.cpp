@@ -18,6 +18,10 @@ void DocBuilder::open(Doc container, int line) {
 Doc DocBuilder::close() {
   Doc doc = std::move(open_.back().doc);
   open_.pop_back();
+  // Keys that come sorted, as Kubernetes' labels do, cannot repeat.
+  if (std::ranges::adjacent_find(doc.members(), std::greater_equal(), &Doc::Member::key) ==
+      doc.members().end())
+    return doc;
   std::vector<std::pair<std::string_view, int>> keys;
   keys.reserve(doc.members().size());
   for (const auto& [name, member] : doc.members()) keys.emplace_back(name, member.line());

@@ -62,7 +62,12 @@ class JsonWriter {
 
   void write_string(std::string_view text) {
     out_ += '"';
-    while (!text.empty()) {
+    const auto is_plain = [](unsigned char c) { return c >= 0x20 && c < 0x7F && c != '"' && c != '\\'; };
+    while (true) {
+      const size_t plain = std::ranges::find_if_not(text, is_plain) - text.begin();
+      out_ += text.substr(0, plain);
+      text.remove_prefix(plain);
+      if (text.empty()) break;
       const size_t length = utf8_length(text);
       const auto first = static_cast<unsigned char>(text[0]);
       if (length == 0) {

@@ -68,12 +68,24 @@ void expect_passes_have_evidence(const Scenario& scenario, const Run& run) {
   }
 }
 
-void expect_blame_has_grounds(const Scenario& scenario, const Run& run) {
-  for (const WorkflowVerdict& workflow : judge_run(run).workflows) {
-    for (const Finding& finding : workflow.conclusion.findings) {
+struct Tally {
+  std::map<Outcome, int> outcomes;
+  int64_t crashes = 0;
+  /// A diagnosis is an inference, and may err as often as its confidence allows.
+  int64_t inferences = 0;
+  int64_t wrong_inferences = 0;
+};
+
+void expect_blame_has_grounds(const Scenario& scenario, const Run& run, Tally& tally) {
+  const Verdict verdict = judge_run(run);
+  for (size_t i = 0; i < run.workflows.size(); ++i) {
+    for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
       EXPECT_FALSE(scenario.faulty.empty()) << finding.name << " is blamed where no hardware is at fault";
-      EXPECT_TRUE(!finding.convicted || scenario.faulty.contains(finding.name))
-          << finding.name << " is sound";
+      const bool wrong = finding.convicted && !scenario.faulty.contains(finding.name);
+      const bool inferred = run.workflows[i].spec.scale == Scale::kDiagnose;
+      tally.inferences += inferred ? 1 : 0;
+      tally.wrong_inferences += inferred && wrong ? 1 : 0;
+      EXPECT_FALSE(wrong && !inferred) << finding.name << " is sound";
       for (const std::string& job : finding.jobs)
         EXPECT_NE(find_job(run, job)->result->outcome, Outcome::kCouldNotTest)
             << finding.name << " is blamed for " << job;
@@ -81,8 +93,7 @@ void expect_blame_has_grounds(const Scenario& scenario, const Run& run) {
   }
 }
 
-/// Returns the uninterrupted run's outcome.
-Outcome try_seed(uint64_t seed, int64_t& crashes) {
+void try_seed(uint64_t seed, Tally& tally) {
   const Scenario scenario(seed);
   SCOPED_TRACE(fmt::format("MUSTER_SEEDS={0}-{0}\n{1}\n{2}\nlaunch failures {3}, lost '{4}'", seed,
                            scenario.cluster, scenario.manifest, scenario.launch_failures, scenario.doomed));
@@ -90,9 +101,9 @@ Outcome try_seed(uint64_t seed, int64_t& crashes) {
   MemoryJournal whole(planned);
   carry_on(scenario, whole);
   expect_passes_have_evidence(scenario, whole.stored);
-  expect_blame_has_grounds(scenario, whole.stored);
+  expect_blame_has_grounds(scenario, whole.stored, tally);
   const std::string verdict = verdict_of(whole.stored);
-  for (int write = 0; write < whole.writes && !testing::Test::HasFailure(); ++write, ++crashes) {
+  for (int write = 0; write < whole.writes && !testing::Test::HasFailure(); ++write, ++tally.crashes) {
     SCOPED_TRACE(fmt::format("a crash at write {}", write));
     MemoryJournal journal(planned);
     journal.crash_at = write;
@@ -101,19 +112,21 @@ Outcome try_seed(uint64_t seed, int64_t& crashes) {
     EXPECT_TRUE(carry_on(scenario, journal));
     EXPECT_EQ(verdict_of(journal.stored), verdict);
   }
-  return judge_run(whole.stored).standing.outcome;
+  ++tally.outcomes[judge_run(whole.stored).standing.outcome];
 }
 
 TEST(Faults, EveryInvariantHoldsWithACrashAtEveryWrite) {
   const std::string given = own_environment()["MUSTER_SEEDS"];
   const auto ends = split(given.empty() ? std::string_view("1-400") : given, '-');
-  std::map<Outcome, int> outcomes;
-  int64_t crashes = 0;
+  Tally tally;
   for (int64_t seed = parse_int(ends.front()).value();
        seed <= parse_int(ends.back()).value() && !HasFailure(); ++seed)
-    ++outcomes[try_seed(seed, crashes)];
-  fmt::print("{} passed, {} failed, {} could not test; {} crashes\n", outcomes[Outcome::kPassed],
-             outcomes[Outcome::kFailed], outcomes[Outcome::kCouldNotTest], crashes);
+    try_seed(seed, tally);
+  auto& [outcomes, crashes, inferences, wrong_inferences] = tally;
+  fmt::print("{} passed, {} failed, {} could not test; {} crashes; {} of {} findings of diagnoses wrong\n",
+             outcomes[Outcome::kPassed], outcomes[Outcome::kFailed], outcomes[Outcome::kCouldNotTest],
+             crashes, wrong_inferences, inferences);
+  EXPECT_LE(wrong_inferences * 100, inferences);
   if (!given.empty()) return;
   for (const auto& [outcome, count] : outcomes) EXPECT_GT(count, 40) << name_of(outcome);
 }

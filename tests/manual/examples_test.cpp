@@ -52,12 +52,15 @@ class Manual : public MusterTest, public testing::WithParamInterface<std::string
         {"preflight", "--backend", "sim", "--framework", "megatron", "--write-map", folder.path("map.json")});
     fs::remove_all(folder.path("state"));
     // The runs that the examples of history refer to.
-    for (const char* id : {"20261201-080000", "20261225-040312"}) {
-      const Ended ended = certify({"--backend", "sim", "--inventory", source_path("examples/sim-hgx.yaml"),
-                                   "--test-scale", "intra-node", "-q"});
-      fs::rename(folder.path("state/runs/" + ended.json()["run"]["id"].text()),
-                 folder.path("state/runs/") + id);
+    Strings ids(2);
+    for (std::string& id : ids) {
+      id = certify({"--backend", "sim", "--inventory", source_path("examples/sim-hgx.yaml"), "--test-scale",
+                    "intra-node", "-q"})
+               .json()["run"]["id"]
+               .text();
     }
+    fs::rename(folder.path("state/runs/" + ids[0]), folder.path("state/runs/20261201-080000"));
+    fs::rename(folder.path("state/runs/" + ids[1]), folder.path("state/runs/20261225-040312"));
   }
 
   /// The status of the last muster in it.

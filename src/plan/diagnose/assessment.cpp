@@ -35,7 +35,7 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
 void find_what_shows(Assessment& state) {
   const Likelihood& likelihood = state.posterior.likelihood;
   const auto accounts_for = [&](const Case& one, const Exposure& exposure) {
-    return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure, state.samples) &&
+    return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure) &&
            likelihood.of(exposure.sample)[one.best->effect] > 1.5;
   };
   const auto is_excuse = [](const Case& one) {
@@ -173,7 +173,7 @@ bool Assessment::has_passed(int node) const {
 double Assessment::doubt_about(const Case& one) const {
   double doubt = one.weight;
   for (const Exposure& exposure : one.part().exposures) {
-    if (one.best->reaches(exposure, samples)) doubt = std::max(doubt, doubts[exposure.sample]);
+    if (one.best->reaches(exposure)) doubt = std::max(doubt, doubts[exposure.sample]);
   }
   return doubt;
 }

@@ -18,7 +18,6 @@ double normalise(std::vector<double>& weights) {
 
 Blame::Blame(std::span<Suspect> suspects, std::span<const Sample> samples, const Likelihood& likelihood)
     : suspects_(suspects),
-      samples_(samples),
       likelihood_(likelihood),
       chosen_(suspects.size(), kSound),
       remembered_(suspects.size()),
@@ -52,7 +51,7 @@ void Blame::set(int suspect, int hypothesis) {
   const int before = std::exchange(chosen_[suspect], hypothesis);
   const Hypothesis* fault = &suspects_[suspect].hypotheses[std::max(before, hypothesis)];
   for (const Exposure& exposure : suspects_[suspect].part.exposures) {
-    if (!fault->reaches(exposure, samples_)) continue;
+    if (!fault->reaches(exposure)) continue;
     std::vector<const Hypothesis*>& faults = faults_[exposure.sample];
     if (hypothesis == kSound) {
       std::erase(faults, fault);
@@ -100,7 +99,7 @@ Blame::Odds& Blame::odds_of(int suspect) {
     double logarithm = 0;
     double product = hypotheses[h].prior;
     for (const Exposure& exposure : part.exposures) {
-      if (!hypotheses[h].reaches(exposure, samples_)) continue;
+      if (!hypotheses[h].reaches(exposure)) continue;
       product *= likelihood_with(exposure.sample, &hypotheses[h]) / current_[exposure.sample];
       if (!in_range && (product > 1e100 || product < 1e-100))
         logarithm += std::log(std::exchange(product, 1));

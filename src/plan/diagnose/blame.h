@@ -46,7 +46,6 @@ class Blame {
   void pay(int suspect, Odds& odds);
 
   std::span<Suspect> suspects_;
-  std::span<const Sample> samples_;
   const Likelihood& likelihood_;
   std::vector<int> chosen_;
   /// A part meets the same few circumstances over and over.

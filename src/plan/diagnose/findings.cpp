@@ -91,7 +91,7 @@ class FindingWriter {
     size_t runs = 0;
     size_t failed = 0;
     for (const Exposure& exposure : case_.part().exposures) {
-      if (!best.reaches(exposure, state_.samples)) continue;
+      if (!best.reaches(exposure)) continue;
       ++runs;
       failed += state_.sound(exposure.sample) ? 0 : 1;
     }

@@ -10,14 +10,14 @@ using Scopes = std::vector<std::pair<Paths, double>>;
 
 /// The paths that a fault may be confined to, with the share of each. Those that no run has told apart yet
 /// are one.
-Scopes scopes_of(const Part& part, std::span<const Sample> samples) {
+Scopes scopes_of(const Part& part) {
   Scopes all = {{kEveryPath, 1}};
   if (part.kind == PartKind::kNode)
     all = {{kEveryPath, 0.45}, {kThroughNics, 0.4}, {only(Path::kNvlink), 0.15}};
   if (part.kind == PartKind::kSetup && part.index == 0)
     all = {{kEveryPath, 0.4}, {kThroughNics, 0.3}, {only(Path::kNvlink), 0.15}, {only(Path::kMixed), 0.15}};
   Paths seen = 0;
-  for (const Exposure& exposure : part.exposures) seen |= only(samples[exposure.sample].shape.path);
+  for (const Exposure& exposure : part.exposures) seen |= exposure.path;
   Scopes merged;
   for (const auto& scope : all) {
     const auto same = std::ranges::find_if(
@@ -58,7 +58,7 @@ double best_odds(const Hypothesis& hypothesis, const Part& part, std::span<const
   int rivals = 1;
   int contradictions = 0;
   for (const Exposure& exposure : part.exposures) {
-    if (!hypothesis.reaches(exposure, samples)) continue;
+    if (!hypothesis.reaches(exposure)) continue;
     double ratio = likelihood.of(exposure.sample)[hypothesis.effect];
     const std::vector<Effect>& shown = likelihood.effects_shown(exposure.sample);
     if (!shown.empty() && shown.back() >= hypothesis.effect) ratio = std::max(ratio, 1.0);
@@ -73,11 +73,10 @@ double best_odds(const Hypothesis& hypothesis, const Part& part, std::span<const
 
 /// The stresses from which a fault may show: the least of all, and those of anomalous runs. Each comes with
 /// the next lower one that the part has met.
-std::map<int, int> thresholds_of(const Part& part, Paths paths, std::span<const Sample> samples,
-                                 const Likelihood& likelihood) {
+std::map<int, int> thresholds_of(const Part& part, Paths paths, const Likelihood& likelihood) {
   std::map<int, bool> met;
-  for (const auto& [sample, stress] : part.exposures) {
-    if ((only(samples[sample].shape.path) & paths) != 0) met[stress] |= likelihood.anomalous(sample);
+  for (const auto& [sample, stress, path] : part.exposures) {
+    if ((path & paths) != 0) met[stress] |= likelihood.anomalous(sample);
   }
   std::map<int, int> thresholds;
   int lower = 0;
@@ -112,12 +111,12 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
     return {};
   std::vector<Hypothesis> hypotheses;
   std::vector<double> bounds;
-  for (const auto& [paths, scope_share] : scopes_of(part, samples)) {
-    for (const auto& [stress, borne] : thresholds_of(part, paths, samples, likelihood)) {
+  for (const auto& [paths, scope_share] : scopes_of(part)) {
+    for (const auto& [stress, borne] : thresholds_of(part, paths, likelihood)) {
       Hypothesis one{.paths = paths, .stress = stress, .borne = borne};
       std::vector<Effect> shown;
       for (const Exposure& exposure : part.exposures) {
-        if (!one.reaches(exposure, samples)) continue;
+        if (!one.reaches(exposure)) continue;
         for (const Effect effect : likelihood.effects_shown(exposure.sample)) {
           const auto at = std::ranges::lower_bound(shown, effect);
           if (at == shown.end() || *at != effect) shown.insert(at, effect);

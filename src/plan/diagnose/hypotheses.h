@@ -36,8 +36,8 @@ struct Hypothesis {
   double prior = 0;
   double probability = 0;
 
-  bool reaches(const Exposure& exposure, std::span<const Sample> samples) const {
-    return exposure.stress >= stress && (only(samples[exposure.sample].shape.path) & paths) != 0;
+  bool reaches(const Exposure& exposure) const {
+    return exposure.stress >= stress && (exposure.path & paths) != 0;
   }
 };
 

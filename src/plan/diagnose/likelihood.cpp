@@ -12,6 +12,9 @@ constexpr double kGreatestLoss = 6;
 /// Wrong data with no faulty part behind it is all but unheard of.
 constexpr double kWrongDataHiccups = 1e-6;
 
+/// Two deviations together. std::hypot takes several times as long, over ranges that never occur here.
+double combined(double a, double b) { return std::sqrt(a * a + b * b); }
+
 }  // namespace
 
 Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
@@ -73,8 +76,8 @@ Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, double s
   for (Effect effect = 1; slows(effect); ++effect) {
     // A fault's loss varies somewhat from run to run, and at times a good deal from shape to shape.
     const double loss = losses_[effect];
-    const double narrow = std::hypot(spread, 0.008 + (loss < 1.5 ? 0.04 : 0.08) * loss);
-    const double wide = std::hypot(spread, 0.22 * loss);
+    const double narrow = combined(spread, 0.008 + (loss < 1.5 ? 0.04 : 0.08) * loss);
+    const double wide = combined(spread, 0.22 * loss);
     double density =
         0.9 * bell(seen - loss, narrow) + 0.1 * bell(seen - loss, wide) + (seen > loss ? hiccup : 0);
     // However small a loss is, it counts if it misses the user's threshold.

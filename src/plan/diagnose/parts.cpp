@@ -28,7 +28,8 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
     const Sample& sample = samples[i];
     const auto expose = [&](size_t part, int stress) {
       std::vector<Exposure>& exposures = parts[part].exposures;
-      if (exposures.empty() || exposures.back().sample != i) exposures.push_back({i, stress});
+      if (exposures.empty() || exposures.back().sample != i)
+        exposures.push_back({i, stress, only(sample.shape.path)});
     };
     for (const int node : sample.named.empty() ? sample.nodes : sample.named) expose(node, sample.size());
     for (int tiers = 0; tiers <= sample.shape.tiers; ++tiers) expose(setups + tiers, sample.size());
@@ -103,7 +104,9 @@ std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& 
   std::vector<Part> pairs;
   for (const auto& [a, b] : found) {
     Part& pair = pairs.emplace_back(Part{PartKind::kPair, a, b, weight});
-    shared_runs(a, b, [&](int sample) { pair.exposures.push_back({sample, 1}); });
+    shared_runs(a, b, [&](int sample) {
+      pair.exposures.push_back({sample, 1, only(samples[sample].shape.path)});
+    });
   }
   return pairs;
 }

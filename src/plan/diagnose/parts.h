@@ -25,6 +25,8 @@ struct Exposure {
   int sample = 0;
   /// What some faults need enough of to show: the group's size, or for an uplink the flows through it.
   int stress = 0;
+  /// The sample's, kept here since the innermost loops would otherwise miss the cache for it.
+  Paths path = 0;
 };
 
 struct Part {

@@ -71,7 +71,7 @@ class Inference {
       if (suspect.part.kind != PartKind::kSetup || suspect.probability < 1e-6) continue;
       const Hypothesis& best = *std::ranges::max_element(suspect.hypotheses, {}, &Hypothesis::probability);
       const auto first = std::ranges::find_if(suspect.part.exposures, [&](const Exposure& exposure) {
-        return likelihood.anomalous(exposure.sample) && best.reaches(exposure, samples_);
+        return likelihood.anomalous(exposure.sample) && best.reaches(exposure);
       });
       if (first != suspect.part.exposures.end()) by_run[first->sample].push_back(&suspect);
     }
@@ -94,8 +94,7 @@ class Inference {
       for (const Exposure& exposure : suspect.part.exposures) {
         double slowed = 0;
         for (const Hypothesis& one : suspect.hypotheses)
-          slowed +=
-              one.family.ending == Ending::kRan && one.reaches(exposure, samples_) ? one.probability : 0;
+          slowed += one.family.ending == Ending::kRan && one.reaches(exposure) ? one.probability : 0;
         if (slowed > 0.98) by_design_.insert(samples_[exposure.sample].shape);
       }
     }

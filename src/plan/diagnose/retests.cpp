@@ -15,8 +15,7 @@ Path path_to_retest(const Case& one, const Assessment& state) {
   for (const Exposure& exposure : one.part().exposures) {
     const Sample& sample = state.samples[exposure.sample];
     const bool preferred = one.shown.empty() || std::ranges::binary_search(one.shown, exposure.sample);
-    if (preferred && state.posterior.likelihood.anomalous(exposure.sample) &&
-        one.best->reaches(exposure, state.samples))
+    if (preferred && state.posterior.likelihood.anomalous(exposure.sample) && one.best->reaches(exposure))
       path = std::min(sample.shape.path, Path::kNetwork);
   }
   return path;

@@ -139,7 +139,7 @@ class Page {
       card.add("p", fmt::format("And {}.", count_of(finding.jobs.size() - kMostJobs, "more job")))
           .set("class", "faint");
     if (!jobs.empty() && jobs[0]->result && !jobs[0]->result->log_tail.empty())
-      card.add("pre", trim(jobs[0]->result->log_tail));
+      card.add("pre", jobs[0]->result->log_tail);
     const Element next = card.add("p");
     next.add("b", "Next: ");
     next.write(advice_on(finding, group.names, workflow.spec.category));
