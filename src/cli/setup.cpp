@@ -121,6 +121,7 @@ int setup_uninstall(const Arguments& arguments) {
     release.name = one.release;
     release.cluster.space = one.space;
     setup::uninstall_chart(release);
+    setup::await_removal(client, one, release.timeout);
   }
   for (const std::string& name : purge ? found.definitions : Strings())
     client.remove(kube::kDefinitions, {"", name});

@@ -1,6 +1,7 @@
 #include "history/trends.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/statistics.h"
@@ -36,9 +37,8 @@ void add_slowdowns(std::vector<Change> changes, double tolerance, std::vector<Sl
     found.push_back({middle.slowdown.trait, {}, median_of(before), median_of(now), middle.slowdown.loss});
   }
   const double shared = fleet ? middle.slowdown.loss : 0;
-  for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-    if (stands_out(*change, 1 - (1 - change->slowdown.loss) / (1 - shared)))
-      found.push_back(change->slowdown);
+  for (const Change& change : std::views::reverse(changes)) {
+    if (stands_out(change, 1 - (1 - change.slowdown.loss) / (1 - shared))) found.push_back(change.slowdown);
   }
 }
 

@@ -77,7 +77,8 @@ void install_chart(const Release& release, const Strings& values) {
 }
 
 void uninstall_chart(const Release& release) {
-  run_helm<CouldNotTest>(release, {"uninstall", release.name, "--wait", "--cascade=foreground"}, {});
+  // Helm 4's --wait at times gives up at once on an object that is still terminating.
+  run_helm<CouldNotTest>(release, {"uninstall", release.name, "--cascade=foreground"}, {});
 }
 
 }  // namespace muster::setup

@@ -26,6 +26,7 @@ struct Release {
 void install_chart(const Release& release, const Strings& values);
 /// What that would install, without asking a cluster.
 std::string render_chart(const Release& release, const Strings& values);
+/// It does not wait for the objects to go.
 void uninstall_chart(const Release& release);
 
 }  // namespace muster::setup

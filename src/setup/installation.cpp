@@ -170,4 +170,16 @@ void delete_runs(const kube::Client& client, const Installation& installation, D
   }
 }
 
+void await_removal(const kube::Client& client, const Operator& removed, Duration patience) {
+  const Time give_up = current_time() + patience;
+  const std::string labels =
+      fmt::format("{},app.kubernetes.io/instance={}", kOperatorLabels, removed.release);
+  while (!client.list(kube::kDeployments, {removed.space, labels}).empty()) {
+    if (current_time() > give_up)
+      throw CouldNotTest(fmt::format("the operator in {} has not stopped within {}", removed.space,
+                                     format_duration(patience)));
+    kube::pause_for(std::chrono::milliseconds(200), {});
+  }
+}
+
 }  // namespace muster::setup

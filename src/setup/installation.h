@@ -63,4 +63,7 @@ Installation survey(const kube::Client& client, const std::string& space);
 /// CouldNotTest after `patience`; otherwise it takes muster's finalizers off.
 void delete_runs(const kube::Client& client, const Installation& installation, Duration patience);
 
+/// Until it and its pods are gone. Throws CouldNotTest after `patience`.
+void await_removal(const kube::Client& client, const Operator& removed, Duration patience);
+
 }  // namespace muster::setup

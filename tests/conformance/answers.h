@@ -59,24 +59,13 @@ inline std::string volcano_says(const std::string& message, const std::string& p
   return "phase: " + phase + "\n" + condition_says("Unschedulable", "True", "NotEnoughResources", message);
 }
 
-inline const std::vector<SchedulerAnswer>& scheduler_answers() {
+inline constexpr const char* kLastYear = "2024-03-01T10:00:00Z";
+
+inline std::vector<SchedulerAnswer> kai_answers() {
   const std::string errors = "PodSchedulingErrors";
   const std::string kai_gang =
       "Resources were found for {m} pods while {n} are required for gang scheduling.";
-  const std::string unready =
-      " tasks in gang unschedulable: pod group is not ready, {n} Pending, {n} minAvailable; Pending: ";
-  const std::string flavors = "couldn't assign flavors to pod set main: ";
-  const std::string topology = flavors + R"(topology \"racks\" allows to fit only {m} out of {n} pod(s))";
-  const std::string full = "0/6 nodes are available: 6 Insufficient cpu. ";
-  const std::string rejected = " gets rejected due to Pod p is unschedulable even after PostFilter";
-  const std::string last_year = "2024-03-01T10:00:00Z";
-  const auto pod_says = [](const std::string& message) {
-    return condition_says("PodScheduled", "False", "Unschedulable", message);
-  };
-  const auto kueue_says = [](const std::string& reason, const std::string& message) {
-    return condition_says("QuotaReserved", "False", reason, message);
-  };
-  static const std::vector<SchedulerAnswer> all = {
+  return {
       {"kai", "kai", kai_says(errors, kai_gang)},
       {"kai-subgroups", "kai",
        kai_says(errors,
@@ -96,13 +85,29 @@ inline const std::vector<SchedulerAnswer>& scheduler_answers() {
        kai_says("NonPreemptibleOverQuota", "Non-preemptible workload is over quota."), "quota's refusal"},
       {"kai-no-queue", "kai", kai_says("QueueDoesNotExist", "Queue 'default-queue' does not exist"),
        "queue is missing"},
-      {"kai-stale", "kai", kai_says(errors, kai_gang, "True", last_year), "stale"},
+      {"kai-stale", "kai", kai_says(errors, kai_gang, "True", kLastYear), "stale"},
       {"kai-withdrawn", "kai", kai_says(errors, kai_gang, "False"), "said nothing"},
       // What KAI says when it has made a group for each pod.
       {"kai-single-pod", "kai",
        kai_says(errors, "Resources were not found for pod {group}-0 due to: no nodes with enough resources"),
        "as a whole"},
+  };
+}
 
+inline std::vector<SchedulerAnswer> other_answers() {
+  const std::string unready =
+      " tasks in gang unschedulable: pod group is not ready, {n} Pending, {n} minAvailable; Pending: ";
+  const std::string flavors = "couldn't assign flavors to pod set main: ";
+  const std::string topology = flavors + R"(topology \"racks\" allows to fit only {m} out of {n} pod(s))";
+  const std::string full = "0/6 nodes are available: 6 Insufficient cpu. ";
+  const std::string rejected = " gets rejected due to Pod p is unschedulable even after PostFilter";
+  const auto pod_says = [](const std::string& message) {
+    return condition_says("PodScheduled", "False", "Unschedulable", message);
+  };
+  const auto kueue_says = [](const std::string& reason, const std::string& message) {
+    return condition_says("QuotaReserved", "False", reason, message);
+  };
+  return {
       {"volcano", "volcano", volcano_says("1/{n}" + unready + "1 Unschedulable, {m} Schedulable")},
       {"volcano-full-nodes", "volcano",
        volcano_says("{m}/{n}" + unready +
@@ -151,8 +156,16 @@ inline const std::vector<SchedulerAnswer>& scheduler_answers() {
       {"native-error", "native",
        condition_says("PodGroupScheduled", "False", "SchedulerError", "profile not found"), "SchedulerError"},
       {"native-stale", "native",
-       condition_says("PodGroupScheduled", "False", "Unschedulable", "no room", last_year), "stale"},
+       condition_says("PodGroupScheduled", "False", "Unschedulable", "no room", kLastYear), "stale"},
   };
+}
+
+inline const std::vector<SchedulerAnswer>& scheduler_answers() {
+  static const std::vector<SchedulerAnswer> all = [] {
+    std::vector<SchedulerAnswer> answers = kai_answers();
+    for (SchedulerAnswer& answer : other_answers()) answers.push_back(std::move(answer));
+    return answers;
+  }();
   return all;
 }
 

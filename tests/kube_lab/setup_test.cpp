@@ -175,9 +175,11 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_TRUE(eventually([&] {
     return client().list(kube::kPods, {space}).empty() && client().list(kube::kPods, {tenant}).empty();
   }));
-  EXPECT_EQ(kubectl({"get", "clusterroles,clusterrolebindings,validatingadmissionpolicies", "-l",
-                     "app.kubernetes.io/name=muster", "-o", "name"}),
-            "");
+  EXPECT_TRUE(eventually([&] {
+    return kubectl({"get", "clusterroles,clusterrolebindings,validatingadmissionpolicies", "-l",
+                    "app.kubernetes.io/name=muster", "-o", "name"})
+        .empty();
+  }));
 
   // NVCRE's own definition is not replaced.
   Doc foreign = crd::manifests(crd::kNvcreGroup).back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <tuple>
 
 #include "base/hostlist.h"
@@ -75,7 +76,7 @@ class Plot {
 
   void band(const Curve& lowest, const Curve& highest) const {
     std::string points = points_of(lowest);
-    for (auto point = highest.rbegin(); point != highest.rend(); ++point) points += points_of({*point});
+    for (const auto& point : std::views::reverse(highest)) points += points_of({point});
     svg_.add("polygon").set("class", "band").set("points", points);
   }
 
