@@ -18,7 +18,9 @@ metrics: [gemmTFLOPs]
 accepts: [gemmFloorTFLOPS]
 options:
   thresholds: {gemmTFLOPs: "value >= 0.8 * median"}
-variables: {test: gemm}
+  numIterations: 960
+# An H100 reaches its power limit only after some 300 products, and its speed then swings for as many.
+command: [gemm, --device, gpu, --gpus, "${gpusPerNode}", -w, "${numIterations / 3}", -n, "${numIterations}"]
 ---
 kind: Category
 name: compute/cutlass-gemm

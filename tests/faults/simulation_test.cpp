@@ -117,7 +117,8 @@ void try_seed(uint64_t seed, Tally& tally) {
 
 TEST(Faults, EveryInvariantHoldsWithACrashAtEveryWrite) {
   const std::string given = own_environment()["MUSTER_SEEDS"];
-  const auto ends = split(given.empty() ? std::string_view("1-400") : given, '-');
+  const std::string range = given.empty() ? fmt::format("1-{}", SEED_COUNT) : given;
+  const auto ends = split(range, '-');
   Tally tally;
   for (int64_t seed = parse_int(ends.front()).value();
        seed <= parse_int(ends.back()).value() && !HasFailure(); ++seed)
@@ -128,7 +129,7 @@ TEST(Faults, EveryInvariantHoldsWithACrashAtEveryWrite) {
              crashes, wrong_inferences, inferences);
   EXPECT_LE(wrong_inferences * 100, inferences);
   if (!given.empty()) return;
-  for (const auto& [outcome, count] : outcomes) EXPECT_GT(count, 40) << name_of(outcome);
+  for (const auto& [outcome, count] : outcomes) EXPECT_GT(count, SEED_COUNT / 10) << name_of(outcome);
 }
 
 }  // namespace
