@@ -1,0 +1,22 @@
+// What sinfo and squeue print is read, or is a reason why nothing could be tested.
+
+#include "base/error.h"
+#include "fuzz.h"
+#include "slurm/jobs.h"
+#include "slurm/nodes.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace muster;
+  const std::string_view text = fuzz::as_text(data, size);
+  try {
+    if (text.starts_with('7')) {
+      slurm::parse_job(text, "7");
+    } else {
+      for (const auto& [name, info] : slurm::parse_nodes(text).nodes)
+        fuzz::require(slurm::to_node(name, info).name == name, "a node keeps its name");
+    }
+  } catch (const CouldNotTest&) {
+    return 0;
+  }
+  return 0;
+}
