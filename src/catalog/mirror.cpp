@@ -46,4 +46,12 @@ std::string Mirror::rewrite(std::string_view image) const {
   return fmt::format("{}{}{}", prefix_, official ? "library/" : "", image);
 }
 
+void Mirror::rewrite_images(Workload& workload) const {
+  workload.image = rewrite(workload.image);
+  Doc::Array containers = workload.pod["initContainers"].items();
+  if (containers.empty()) return;
+  for (Doc& container : containers) container.set("image", rewrite(container["image"].text()));
+  workload.pod.set("initContainers", Doc::array(std::move(containers)));
+}
+
 }  // namespace muster

@@ -143,7 +143,7 @@ std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
   if (config.counters) {
     BackendConfig plain = config;
     plain.counters = false;
-    return with_counters(make_backend(plain));
+    return with_counters(make_backend(plain), Counted::kEveryJob);
   }
   if (config.name == "local") return make_local_backend(config);
   if (config.name == "ssh") return make_ssh_backend(config);

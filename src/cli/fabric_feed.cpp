@@ -10,8 +10,6 @@
 namespace muster {
 namespace {
 
-constexpr const char* kFabricKey = "fabric";
-
 /// Made-up figures must not stand on a dashboard beside real GPUs.
 std::vector<fabric::HostVerdict> verdicts_to_report(const Run& run, const fabric::Snapshot& snapshot) {
   std::vector<fabric::HostVerdict> verdicts = fabric::verdicts_of(run);

@@ -21,6 +21,11 @@ void note_image(ImageUsers& users, const std::string& image, const std::string& 
   if (!image.empty() && !contains(users[image], category)) users[image].push_back(category);
 }
 
+void note_init_containers(ImageUsers& users, const Doc& pod, const std::string& category) {
+  for (const Doc& container : pod["initContainers"].items())
+    note_image(users, container["image"].text(), category);
+}
+
 Certification wanted_categories(const Arguments& arguments, const Catalog& catalog) {
   if (arguments.has("file")) return read_request(arguments, catalog, "");
   Certification everything;
@@ -39,6 +44,7 @@ ImageUsers images_on_any_nodes(const Certification& certification, const Catalog
                                         ? Strings{chosen->second.value.text()}
                                         : images_of(catalog, definition, request.overrides))
       note_image(users, image, request.category);
+    note_init_containers(users, definition["pod"], request.category);
   }
   return users;
 }
@@ -48,7 +54,10 @@ ImageUsers images_on(const std::string& inventory, const Certification& certific
   const Cluster cluster = read_inventory(read_text_file(inventory), input_name(inventory));
   ImageUsers users;
   for (const WorkflowSpec& workflow : resolve_workflows(certification, catalog, cluster, true)) {
-    for (const Cohort& cohort : workflow.cohorts) note_image(users, cohort.workload.image, workflow.category);
+    for (const Cohort& cohort : workflow.cohorts) {
+      note_image(users, cohort.workload.image, workflow.category);
+      note_init_containers(users, cohort.workload.pod, workflow.category);
+    }
   }
   return users;
 }

@@ -93,12 +93,17 @@ PastRuns::PastRuns(const Arguments& arguments)
     throw InvalidInput(fmt::format("--only-failed: run {} was on --backend {}; give its flags again",
                                    failed_->header.id, failed_->header.backend));
   }
+  if (failed_->header.backend_config.has(kFabricKey) && !arguments.has("--fabric")) {
+    throw InvalidInput(fmt::format("--only-failed: run {} asked a partition controller; give --fabric again",
+                                   failed_->header.id));
+  }
 }
 
 void PastRuns::narrow(Certification& certification) const {
-  if (failed_)
-    history::narrow_to_failed(*failed_, !arguments_.has("file") && !arguments_.has("--category"),
-                              certification);
+  if (!failed_) return;
+  history::narrow_to_failed(*failed_, !arguments_.has("file") && !arguments_.has("--category"),
+                            certification);
+  if (is_on_kubernetes(arguments_)) history::expect_unproven_nodes(*failed_, certification);
 }
 
 void PastRuns::inform(Run& run) const {

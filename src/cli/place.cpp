@@ -11,6 +11,7 @@
 #include "cli/subcommands.h"
 #include "doc/fields.h"
 #include "doc/yaml_writer.h"
+#include "groups/rank_order.h"
 #include "place/emit/emit.h"
 #include "place/emit/pod_gangs.h"
 #include "place/placement_doc.h"
@@ -181,13 +182,13 @@ std::vector<Parameter> place_parameters() {
       {"--pods", kManyValues, "FILE", "What runs on them, as `kubectl get pods -A -o json` prints it",
        cluster},
       {"--exclude", kManyValues, "HOSTLIST", "Nodes to leave out", cluster},
-      {"--ignore-convictions", kNothing, "", "Use nodes that stored runs have convicted", cluster},
+      {"--ignore-convictions", kNothing, "", "Use nodes that earlier runs have convicted", cluster},
       {"--require", kOneValue, "DOMAIN", "The whole gang must lie within one", packing},
       {"--prefer", kOneValue, "DOMAIN", "It does if it can", packing},
       {"--pack", kManyValues, "KIND=DOMAIN[:preferred]",
        "The same for each group of a kind, such as ep=clique", packing},
       {"--rank-order", kOneValue, "ORDER", "How the launcher ranks pods. Default: index", packing,
-       all_names<placement::RankOrder>()},
+       all_names<RankOrder>()},
       {"--audit", kNothing, "", "Judge where the workload's pods really run", other},
       {"--emit", kOneValue, "SCHEDULER", "Print the constraints as that scheduler takes them", other,
        all_names<placement::Scheduler>()},

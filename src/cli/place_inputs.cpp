@@ -8,13 +8,12 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "cli/cluster_flags.h"
+#include "cli/convicted_nodes.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
 #include "doc/parse.h"
 #include "gate/live_cluster.h"
-#include "handoff/convictions.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
+#include "groups/rank_order.h"
 #include "kube/object.h"
 #include "place/gate_contract.h"
 #include "slurm/topologies.h"
@@ -39,7 +38,7 @@ Labels annotations_of_flags(const Arguments& arguments) {
   for (const auto& [flag, key] : {std::pair("--require", placement::kRequiredAnnotation),
                                   {"--prefer", placement::kPreferredAnnotation},
                                   {"--pack", placement::kPackGroupsAnnotation},
-                                  {"--rank-order", placement::kRankOrderAnnotation}}) {
+                                  {"--rank-order", kRankOrderAnnotation}}) {
     if (arguments.has(flag)) annotations[key] = join(arguments.all(flag), ",");
   }
   return annotations;
@@ -68,34 +67,6 @@ Cluster slurm_partition(std::string partition, const Cluster& described, Strings
     if (reservation.active) busy.insert(busy.end(), reservation.nodes.begin(), reservation.nodes.end());
   }
   return slurm::complete_nodes(Cluster(std::move(nodes)), table, topologies);
-}
-
-/// By node, as the latest stored runs leave them.
-std::map<std::string, Conviction> standing_convictions(Strings& warnings) {
-  constexpr ptrdiff_t kLatestRuns = 20;
-  std::map<std::string, Conviction> standing;
-  const auto attempt = [&](const auto& reading) {
-    try {
-      reading();
-    } catch (const std::runtime_error& error) {
-      warnings.push_back(fmt::format("not all stored runs were read for convicted nodes: {}", error.what()));
-    }
-  };
-  const auto weigh = [&](const Run& run) {
-    const Verdict verdict = judge_run(run);
-    std::erase_if(standing, [&](const auto& entry) {
-      return acquitted(run, verdict, entry.first, entry.second.category, entry.second.finding.reason);
-    });
-    for (const Conviction& conviction : convictions(run, verdict))
-      standing[conviction.finding.name] = conviction;
-  };
-  attempt([&] {
-    const StateFolder state = StateFolder::from_environment();
-    const Strings ids = state.run_ids();
-    for (auto id = ids.end() - std::min(kLatestRuns, std::ssize(ids)); id != ids.end(); ++id)
-      attempt([&] { weigh(load_run(state.folder_of(*id))); });
-  });
-  return standing;
 }
 
 }  // namespace
@@ -217,14 +188,16 @@ placement::Workload PlaceInputs::workload() {
 }
 
 void PlaceInputs::avoid_convicted(placement::Site& site) {
+  std::set<std::string> convicted = convicted_in_stored_runs(warnings);
+  if (is_live()) convicted.merge(held_by_operators(client(), warnings));
   Strings avoided;
-  for (const auto& [node, conviction] : standing_convictions(warnings)) {
+  for (const std::string& node : convicted) {
     if (site.index_of(node) < 0) continue;
-    site.avoid(node, "convicted by muster");
+    site.avoid(node, placement::kConvictedWords);
     avoided.push_back(node);
   }
   if (!avoided.empty())
-    warnings.push_back(fmt::format("avoiding {}, convicted in stored runs (--ignore-convictions)",
+    warnings.push_back(fmt::format("avoiding {}, convicted in earlier runs (--ignore-convictions)",
                                    compress_hostlist(avoided)));
 }
 

@@ -56,13 +56,22 @@ void drop_presumption(Cluster& cluster) {
   }
 }
 
-/// The backend has marked the other nodes as not ready. They are no part of this run, tested or untested.
-void target_idle_nodes(Certification& certification, const Cluster& cluster, Strings& warnings) {
+std::set<std::string> ready_nodes(const Cluster& cluster) {
+  std::set<std::string> ready;
+  for (const Node& node : cluster.nodes()) {
+    if (node.not_ready.empty()) ready.insert(node.name);
+  }
+  return ready;
+}
+
+/// The other nodes are no part of this run, tested or untested.
+void target_idle_nodes(const std::set<std::string>& all_idle, Certification& certification,
+                       const Cluster& cluster, Strings& warnings) {
   const std::vector<const Node*> targeted = select_nodes(cluster, certification.target);
   if (targeted.empty()) throw CouldNotTest(explain_empty_target(cluster, certification.target));
   Strings idle;
   for (const Node* node : targeted) {
-    if (node->not_ready.empty()) idle.push_back(node->name);
+    if (all_idle.contains(node->name)) idle.push_back(node->name);
   }
   if (idle.empty())
     throw CouldNotTest("no node is idle; " + targeted[0]->name + ", for one: " + targeted[0]->not_ready);
@@ -172,7 +181,7 @@ void check_config_sizes(const WorkflowSpec& workflow) {
 
 void take_images_from(const Mirror& mirror, WorkflowSpec& workflow) {
   for (Cohort& cohort : workflow.cohorts) {
-    cohort.workload.image = mirror.rewrite(cohort.workload.image);
+    mirror.rewrite_images(cohort.workload);
     if (cohort.options.has("image")) cohort.options.set("image", cohort.workload.image);
   }
 }
@@ -226,10 +235,13 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
     run.header.warnings.emplace_back(
         "these nodes are made up to match the target; give --inventory to see the plan for real ones");
   }
+  // The backend has marked the busy nodes as not ready, and the fabric is about to mark the degraded ones.
+  const std::set<std::string> idle =
+      config.slurm.when_idle ? ready_nodes(run.cluster) : std::set<std::string>();
   const std::optional<fabric::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
   if (nvlink) nvlink->prepare(run.cluster);
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
-  if (config.slurm.when_idle) target_idle_nodes(certification, run.cluster, run.header.warnings);
+  if (config.slurm.when_idle) target_idle_nodes(idle, certification, run.cluster, run.header.warnings);
   const std::vector<WorkflowSpec> checks = resolve_checks(certification, catalog, run.cluster);
   if (config.slurm.when_idle && !checks.empty())
     throw InvalidInput("--when-idle does not go with " + checks[0].category +

@@ -67,6 +67,11 @@ void count_gpus(Node& node) {
 
 }  // namespace
 
+bool is_marked_convicted(const Node& node) {
+  return node.labels.contains(kConvictedKey) ||
+         std::ranges::count(node.taints, kConvictedKey, &Taint::key) > 0;
+}
+
 void interpret_labels(Node& node) {
   node.labels.try_emplace(kHostnameLabel, node.name);
   if (const std::string* product = node.label(kGpuProductLabel)) node.gpu_model = *product;

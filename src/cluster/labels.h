@@ -13,6 +13,7 @@ inline constexpr const char* kFabricHealthLabel = "muster.dev/fabric";
 inline constexpr const char* kDegradedGpusLabel = "muster.dev/fabric-gpus";
 /// The key of the label and of the NoSchedule taint on a convicted node. Its value is the reason.
 inline constexpr const char* kConvictedKey = "muster.dev/convicted";
+bool is_marked_convicted(const Node& node);
 
 /// Fills in the GPU model and count, the clique and the switches from the node's labels and resources,
 /// and gives it the hostname label if it has none.

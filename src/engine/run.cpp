@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/workload_run.h"
+
 namespace muster {
 
 Strings nodes_of(const Run& run) {
@@ -12,6 +14,11 @@ Strings nodes_of(const Run& run) {
   std::ranges::sort(nodes, natural_less);
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   return nodes;
+}
+
+std::string category_of(const Run& run, const WorkflowSpec& workflow) {
+  return workflow.category == kWorkloadRunCategory ? workflow.category + " " + run.header.name
+                                                   : workflow.category;
 }
 
 std::vector<bool> shared_losses(const Run& run) {

@@ -54,6 +54,9 @@ struct RunHeader {
   }
 };
 
+/// In a header's `backend_config`: the partition controller that the run asks, if any.
+inline constexpr const char* kFabricKey = "fabric";
+
 /// Why a run stopped before its end. It can be resumed.
 struct Halt {
   Reason reason = Reason::kInterrupted;
@@ -121,6 +124,9 @@ struct JobIndex {
 
 /// The nodes that any workflow tests, in natural order.
 Strings nodes_of(const Run& run);
+
+/// The workflow's category, and for a WorkloadRun its name too, since no two are the same test.
+std::string category_of(const Run& run, const WorkflowSpec& workflow);
 
 /// For each of the run's losses, whether it was one of many at once.
 std::vector<bool> shared_losses(const Run& run);

@@ -1,1 +1,1 @@
-muster_library(gate USES muster::place muster::crd)
+muster_library(gate USES muster::place muster::crd PRIVATE muster::cluster_handoff)

@@ -7,14 +7,13 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "gate/gang.h"
+#include "groups/launcher_keys.h"
 #include "groups/rendezvous.h"
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 
 namespace muster::gate {
 namespace {
-
-constexpr const char* kJobSetLabel = "jobset.sigs.k8s.io/jobset-name";
 
 bool opts_in(const Doc& pod) { return pod["metadata"]["labels"][placement::kOptInLabel].text() == "enabled"; }
 
@@ -106,13 +105,12 @@ Membership gang_to_join(const Doc& pod, bool sized, const ObjectLookup& lookup) 
 void refuse_exclusive_topology(const Doc& pod) {
   const Doc& annotations = pod["metadata"]["annotations"];
   // With the node selector strategy, JobSet holds no pod back.
-  if (!annotations.has(placement::kExclusiveAnnotation) ||
-      annotations.has("alpha.jobset.sigs.k8s.io/node-selector"))
+  if (!annotations.has(kExclusiveAnnotation) || annotations.has("alpha.jobset.sigs.k8s.io/node-selector"))
     return;
   throw InvalidInput(
       fmt::format("with {}, JobSet creates a Job's other pods only once the first has a node, so the gang "
                   "would wait for ever; use {}: job=DOMAIN instead",
-                  placement::kExclusiveAnnotation, placement::kPackGroupsAnnotation));
+                  kExclusiveAnnotation, placement::kPackGroupsAnnotation));
 }
 
 void enrol(Doc& pod, const std::string& unique, const ObjectLookup& lookup) {
@@ -136,6 +134,7 @@ void enrol(Doc& pod, const std::string& unique, const ObjectLookup& lookup) {
     const std::string name = member.name.substr(0, member.name.find_last_not_of('-') + 1);
     kube::at(pod, {"metadata", "labels"})
         .set(placement::kGangLabel, fmt::format("{}-{:06x}", kube::dns_label(name, 56), hash));
+    kube::at(pod, {"metadata", "annotations"}).set(kEnrolledAnnotation, "true");
     if (!sized)
       kube::at(pod, {"metadata", "annotations"})
           .set(placement::kGangSizeAnnotation, std::to_string(member.size));

@@ -2,9 +2,12 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "crd/definition.h"
 #include "doc/merge.h"
 #include "gate/live_cluster.h"
+#include "handoff/cluster/exporter.h"
+#include "kube/log.h"
 #include "place/gate_contract.h"
 
 namespace muster::gate {
@@ -41,6 +44,16 @@ void avoid_nodes_without_hostname(const std::vector<Doc>& nodes, placement::Site
   }
 }
 
+/// By default a conviction leaves no mark on the Node.
+void avoid_held_nodes(const kube::Informer& ledger, placement::Site& site) {
+  try {
+    for (const std::string& node : handoff::held_nodes(handoff::known_holds(ledger)))
+      site.avoid(node, placement::kConvictedWords);
+  } catch (const InvalidInput& error) {
+    kube::log_warning(error.what());
+  }
+}
+
 }  // namespace
 
 Views::Views(kube::Manager& manager)
@@ -48,12 +61,13 @@ Views::Views(kube::Manager& manager)
       members_(manager.informer(kube::kPods, {.labels = placement::kGangLabel}, trim_member)),
       occupants_(manager.informer(kube::kPods, {.fields = kOccupantFields}, trim_occupant)),
       nodes_(manager.nodes()),
-      topologies_(manager.informer(crd::kind_of("ClusterTopology"))) {}
+      topologies_(manager.informer(crd::kind_of("ClusterTopology"))),
+      ledger_(handoff::ledger_informer(manager)) {}
 
 void Views::subscribe(const std::function<void()>& member_changed,
                       const std::function<void()>& room_changed) {
   members_.subscribe([member_changed](const Doc&, const Doc&) { member_changed(); });
-  for (kube::Informer* informer : {&occupants_, &nodes_, &topologies_})
+  for (kube::Informer* informer : {&occupants_, &nodes_, &topologies_, &ledger_})
     informer->subscribe([room_changed](const Doc&, const Doc&) { room_changed(); });
 }
 
@@ -81,6 +95,7 @@ placement::Site Views::site(const std::vector<Gang>& gangs) const {
   nodes_.for_each([&](const Doc& node) { nodes.push_back(node); });
   placement::Site site(cluster_of(nodes));
   avoid_nodes_without_hostname(nodes, site);
+  avoid_held_nodes(ledger_, site);
   // The two informers of pods may disagree for a moment, so a pod counts once if either has it on a node.
   std::set<std::string> counted;
   for (const Gang& gang : gangs) {

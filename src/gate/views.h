@@ -31,6 +31,7 @@ class Views {
   kube::Informer& occupants_;
   kube::Informer& nodes_;
   kube::Informer& topologies_;
+  kube::Informer& ledger_;
 };
 
 }  // namespace muster::gate

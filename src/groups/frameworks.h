@@ -55,6 +55,4 @@ void add_vllm_kinds(const Doc& spec, const Roster& roster, GroupTree& tree);
 void add_deepspeed_kinds(const Doc& spec, const Roster& roster, GroupTree& tree);
 void add_grove_kinds(const Doc& spec, const Roster& roster, GroupTree& tree);
 
-inline constexpr const char* kGroveCliqueLabel = "grove.io/podclique";
-
 }  // namespace muster

@@ -112,14 +112,4 @@ std::vector<int> group_of_rank(const GroupKind& kind, int world_size) {
   return holder;
 }
 
-std::vector<int> parents_of_groups(const GroupTree& tree, const GroupKind& kind) {
-  std::vector<int> parents(kind.groups.size(), -1);
-  const GroupKind* parent = tree.find(kind.parent);
-  if (!parent) return parents;
-  const std::vector<int> holder = group_of_rank(*parent, tree.world_size);
-  for (size_t index = 0; index < parents.size(); ++index)
-    parents[index] = holder[kind.groups[index].ranks.front()];
-  return parents;
-}
-
 }  // namespace muster

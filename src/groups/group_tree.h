@@ -100,8 +100,6 @@ void check_tree(const GroupTree& tree);
 
 /// For each rank, the index of its group in `kind`, or -1.
 std::vector<int> group_of_rank(const GroupKind& kind, int world_size);
-/// For each group of `kind`, the index of the parent kind's group that holds it, or -1 if none does.
-std::vector<int> parents_of_groups(const GroupTree& tree, const GroupKind& kind);
 
 /// "0-7,16,24-30:2", where :2 is a step. The order is kept.
 std::string format_ranks(const Ranks& ranks);

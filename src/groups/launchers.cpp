@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "groups/launcher_keys.h"
 #include "groups/layout.h"
 
 namespace muster {
@@ -96,7 +97,7 @@ Gang batch_job_gang(const LaunchedPod& pod) {
   Membership gang = pod.gang("Job", pod.controller["name"].text(), {});
   gang.id += "/" + pod.controller["uid"].text();
   gang.selector = "job-name=" + gang.name;
-  gang.index = pod.number("batch.kubernetes.io/job-completion-index");
+  gang.index = pod.number(kCompletionIndexKey);
   gang.source = "the Job's completion indices";
   if (!gang.index && !pod.rendezvous.nodes) return std::nullopt;
 
@@ -106,24 +107,21 @@ Gang batch_job_gang(const LaunchedPod& pod) {
   // Pods that take turns cannot be talking to each other.
   if (at_once < in_all) return std::nullopt;
   set_size(gang, in_all, "its Job");
-  if (pod.mark("jobset.sigs.k8s.io/jobset-name")) widen_to_job_set(pod, job, gang);
+  if (pod.mark(kJobSetLabel)) widen_to_job_set(pod, job, gang);
   return gang;
 }
 
-constexpr const char* kKubeflowJob = "training.kubeflow.org/job-name";
-constexpr const char* kKubeflowIndex = "training.kubeflow.org/replica-index";
-
 Gang pytorch_job_gang(const LaunchedPod& pod) {
   if (pod.controller["kind"].text() != "PyTorchJob") return std::nullopt;
-  Membership gang = pod.gang("PyTorchJob", pod.controller["name"].text(), {kKubeflowJob});
+  Membership gang = pod.gang("PyTorchJob", pod.controller["name"].text(), {kKubeflowJobLabel});
   gang.id += "/" + pod.controller["uid"].text();
   gang.source = "the PyTorchJob's replica indices, the master first";
   const Doc job = pod.read_controller("pytorchjobs");
   const Doc& roles = job["spec"]["pytorchReplicaSpecs"];
   const int64_t masters = replicas_of(roles["Master"]);
   set_size(gang, masters + replicas_of(roles["Worker"]), "its PyTorchJob");
-  gang.index = pod.number(kKubeflowIndex);
-  if (gang.index && to_lower(pod.mark("training.kubeflow.org/replica-type").value_or("")) == "worker")
+  gang.index = pod.number(kReplicaIndexLabel);
+  if (gang.index && to_lower(pod.mark(kReplicaTypeLabel).value_or("")) == "worker")
     *gang.index += static_cast<int>(masters);
   if (masters == 0 && !pod.rendezvous.node_rank)
     gang.order_unknown = "a PyTorchJob without a master gives its workers no ranks";
@@ -133,15 +131,15 @@ Gang pytorch_job_gang(const LaunchedPod& pod) {
 /// With runLauncherAsWorker the launcher has index 0, and the workers' labels already start at 1.
 Gang mpi_job_gang(const LaunchedPod& pod) {
   if (pod.mark("training.kubeflow.org/operator-name") != "mpi-operator") return std::nullopt;
-  Membership gang = pod.gang("MPIJob", pod.mark(kKubeflowJob).value_or(""), {kKubeflowJob});
+  Membership gang = pod.gang("MPIJob", pod.mark(kKubeflowJobLabel).value_or(""), {kKubeflowJobLabel});
   gang.source = "the MPIJob's replica indices, which order its host file";
   const Doc job = pod.lookup({"kubeflow.org/v2beta1", "mpijobs", gang.name});
   const Doc& spec = job["spec"];
   const bool launcher_works = spec["runLauncherAsWorker"].boolean();
-  const bool is_launcher = pod.mark("training.kubeflow.org/job-role") == "launcher";
+  const bool is_launcher = pod.mark(kKubeflowRoleLabel) == "launcher";
   if (is_launcher && !launcher_works) return Membership();
   set_size(gang, replicas_of(spec["mpiReplicaSpecs"]["Worker"]) + (launcher_works ? 1 : 0), "its MPIJob");
-  gang.index = is_launcher ? 0 : pod.number(kKubeflowIndex);
+  gang.index = is_launcher ? 0 : pod.number(kReplicaIndexLabel);
   if (spec["slotsPerWorker"].integer() > 0) gang.processes = small_count(spec["slotsPerWorker"].text());
   if (launcher_works && spec["launcherCreationPolicy"].text() == "WaitForWorkersReady")
     gang.obstacle = "the launcher holds ranks, and is created only once the workers are ready";
@@ -173,21 +171,19 @@ Gang leader_worker_gang(const LaunchedPod& pod) {
 /// nothing to do with each other.
 Gang grove_gang(const LaunchedPod& pod) {
   constexpr const char* kVersion = "grove.io/v1alpha1";
-  const std::string group_label = "grove.io/podcliquescalinggroup";
-  const std::optional<std::string> clique = pod.mark("grove.io/podclique");
+  const std::optional<std::string> clique = pod.mark(kGroveCliqueLabel);
   if (!clique) return std::nullopt;
-  const std::optional<std::string> group = pod.mark(group_label);
+  const std::optional<std::string> group = pod.mark(kGroveGroupLabel);
   const auto replicas = [&](const std::string& name) {
     const Doc object = pod.lookup({kVersion, "podcliques", name});
     return object.is_null() ? -1 : replicas_of(object["spec"]);
   };
   if (!group && !pod.rendezvous.nodes && !declares_layout(pod.pod)) return Membership();
 
-  Membership gang =
-      group ? pod.gang("Grove", *group + "-" + pod.mark(group_label + "-replica-index").value_or("0"),
-                       {group_label, group_label + "-replica-index"})
-            : pod.gang("Grove", *clique, {"grove.io/podclique"});
-  gang.index = pod.number("grove.io/podclique-pod-index");
+  Membership gang = group ? pod.gang("Grove", *group + "-" + pod.mark(kGroveGroupReplicaLabel).value_or("0"),
+                                     {kGroveGroupLabel, kGroveGroupReplicaLabel})
+                          : pod.gang("Grove", *clique, {kGroveCliqueLabel});
+  gang.index = pod.number(kGrovePodIndexLabel);
   gang.source = "Grove's pod indices, clique by clique";
   int64_t size = group ? 0 : replicas(*clique);
   const Doc scaling = group ? pod.lookup({kVersion, "podcliquescalinggroups", *group}) : Doc();
@@ -207,7 +203,9 @@ Gang grove_gang(const LaunchedPod& pod) {
 }
 
 Gang plain_gang(const LaunchedPod& pod) {
-  if (!pod.pod["metadata"]["labels"].has(kPlainGangLabel)) return std::nullopt;
+  const Doc& metadata = pod.pod["metadata"];
+  if (!metadata["labels"].has(kPlainGangLabel) || metadata["annotations"].has(kEnrolledAnnotation))
+    return std::nullopt;
   Membership gang = pod.gang("Gang", pod.mark(kPlainGangLabel).value_or(""), {kPlainGangLabel});
   gang.index = pod.number(kNodeRankKey);
   gang.source = fmt::format("the pods' {}", kNodeRankKey);

@@ -25,6 +25,9 @@ using ObjectLookup = std::function<Doc(const ObjectAddress& address)>;
 inline constexpr const char* kPlainGangLabel = "muster.dev/gang";
 inline constexpr const char* kPlainGangSize = "muster.dev/gang-size";
 inline constexpr const char* kNodeRankKey = "muster.dev/node-rank";
+/// On a pod whose gang the gate's webhook named. Such pods are placed together, which makes no world of
+/// ranks.
+inline constexpr const char* kEnrolledAnnotation = "muster.dev/gang-enrolled";
 /// "true" for pods that never talk to each other, such as the trials of a sweep.
 inline constexpr const char* kIndependentAnnotation = "muster.dev/independent";
 

@@ -7,6 +7,7 @@
 
 #include "cel/program.h"
 #include "groups/frameworks.h"
+#include "groups/launcher_keys.h"
 
 namespace muster {
 namespace {
@@ -99,8 +100,8 @@ ExpressionGroups group_by_expression(const Roster& roster, const std::string& ex
 /// itself.
 void add_grove_kinds(const Doc& /*spec*/, const Roster& roster, GroupTree& tree) {
   const auto replica_of = [](const GangMember& member) {
-    std::optional<std::string> name = label_of(member, "grove.io/podcliquescalinggroup");
-    if (name) *name += "-" + label_of(member, "grove.io/podcliquescalinggroup-replica-index").value_or("0");
+    std::optional<std::string> name = label_of(member, kGroveGroupLabel);
+    if (name) *name += "-" + label_of(member, kGroveGroupReplicaLabel).value_or("0");
     return name;
   };
   const auto cliques = [&](bool scaled) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "groups/command_words.h"
 #include "groups/frameworks.h"
+#include "groups/launcher_keys.h"
 #include "groups/layout.h"
 #include "groups/pod_groups.h"
 

@@ -6,50 +6,80 @@
 #include <set>
 
 #include "base/error.h"
+#include "plan/baseline.h"
 
 namespace muster {
 namespace {
+
+/// Stands for the category in what a partition controller said, which no workload would show again.
+constexpr const char* kFabricCategory = "fabric/health";
 
 bool singles_out_a_node(const Finding& finding, const Cluster& cluster) {
   return finding.convicted && !finding.indistinguishable && finding.reason != Reason::kNodeMissing &&
          contains({"node", "gpu", "nic", "nvlink"}, finding.kind) && cluster.find(finding.name) != nullptr;
 }
 
-bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason reason) {
-  const bool has_threshold = std::ranges::any_of(workflow.cohorts, [&](const Cohort& cohort) {
-    return !cohort.thresholds.empty() && std::ranges::any_of(cohort.domains, [&](const Domain& domain) {
-      return contains(domain.nodes, node);
-    });
-  });
-  if (reason == Reason::kSlow) return workflow.scale == Scale::kDiagnose;
-  return reason != Reason::kValidationFailed || has_threshold;
+size_t size_of(const Cohort& cohort) {
+  size_t nodes = 0;
+  for (const Domain& domain : cohort.domains) nodes += domain.nodes.size();
+  return nodes;
 }
 
-std::vector<Conviction> most_confident(const Run& run, const Verdict& verdict, bool by_category) {
+bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain, Reason reason) {
+  const bool lacks_company =
+      domain.nodes.size() == 1 && workflow.scale != Scale::kIntraNode && cohort.nodes_per_job != 1;
+  switch (reason) {
+    case Reason::kSlow:
+      // Of two nodes, neither can be told to be the slow one.
+      return workflow.scale == Scale::kDiagnose && size_of(cohort) > 2;
+    case Reason::kValidationFailed:
+      return !lacks_company && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty());
+    case Reason::kWrongGpuModel:
+      return size_of(cohort) > 1 &&
+             size_of(cohort) == size_of(*std::ranges::max_element(workflow.cohorts, {}, size_of));
+    case Reason::kDeviceFault:
+    case Reason::kGpuMissing:
+    case Reason::kNodeUnhealthy:
+    case Reason::kAgentLost:
+      return true;
+    default:
+      return !lacks_company;
+  }
+}
+
+bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason reason) {
+  for (const Cohort& cohort : workflow.cohorts) {
+    for (const Domain& domain : cohort.domains) {
+      if (contains(domain.nodes, node)) return would_show(workflow, cohort, domain, reason);
+    }
+  }
+  return false;
+}
+
+bool is_the_fabrics(const Finding& finding, const Run& run) {
+  return run.header.backend_config.has(kFabricKey) && finding.reason == Reason::kDeviceFault &&
+         finding.jobs.empty();
+}
+
+}  // namespace
+
+std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
   std::vector<Conviction> all;
   for (size_t i = 0; i < run.workflows.size() && !run.header.simulated; ++i) {
     for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
-      if (singles_out_a_node(finding, run.cluster)) all.push_back({finding, run.workflows[i].spec.category});
+      if (!singles_out_a_node(finding, run.cluster)) continue;
+      all.push_back({finding, is_the_fabrics(finding, run) ? kFabricCategory
+                                                           : category_of(run, run.workflows[i].spec)});
     }
   }
   std::ranges::stable_sort(all, std::greater(), [](const Conviction& one) { return one.finding.confidence; });
   std::set<std::pair<std::string, std::string>> seen;
   std::vector<Conviction> first;
   for (Conviction& conviction : all) {
-    if (seen.emplace(conviction.finding.name, by_category ? conviction.category : "").second)
+    if (seen.emplace(conviction.finding.name, conviction.category).second)
       first.push_back(std::move(conviction));
   }
   return first;
-}
-
-}  // namespace
-
-std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
-  return most_confident(run, verdict, false);
-}
-
-std::vector<Conviction> convictions_by_category(const Run& run, const Verdict& verdict) {
-  return most_confident(run, verdict, true);
 }
 
 bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, std::string_view category,
@@ -58,11 +88,12 @@ bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, 
     return std::ranges::binary_search(standing.passed, node, natural_less);
   };
   if (run.header.simulated || run.status.halt || !run.status.ended || !passed(verdict.standing)) return false;
+  if (category == kFabricCategory) return run.header.backend_config.has(kFabricKey);
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     const WorkflowSpec& workflow = run.workflows[i].spec;
-    if (workflow.category == category && passed(verdict.workflows[i].standing) &&
-        would_show(workflow, node, reason))
-      return true;
+    // A stored charge may lack its WorkloadRun's name.
+    const bool same_test = category == category_of(run, workflow) || category == workflow.category;
+    if (same_test && passed(verdict.workflows[i].standing) && would_show(workflow, node, reason)) return true;
   }
   return false;
 }

@@ -18,15 +18,13 @@ struct Conviction {
   std::string category;
 };
 
-/// One for each node, the most confident first. Left out are members of a group that failed together, parts
-/// that cannot be told from others, switches and their links, nodes that are merely absent, and all that is
-/// simulated.
+/// One for each category that a node failed, since passing one does not clear the others; the most confident
+/// first. Left out are members of a group that failed together, parts that cannot be told from others,
+/// switches and their links, nodes that are merely absent, and all that is simulated.
 std::vector<Conviction> convictions(const Run& run, const Verdict& verdict);
-/// The same, with one for each category that a node failed: passing one of them does not clear the others.
-std::vector<Conviction> convictions_by_category(const Run& run, const Verdict& verdict);
 
 /// Whether `node` passed a whole run that would have shown again what it was convicted of. A run that neither
-/// compares speeds nor has a threshold does not clear a slow node.
+/// compares speeds nor has a threshold does not clear a slow node, nor does one in which it was left alone.
 bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, std::string_view category,
                Reason reason);
 

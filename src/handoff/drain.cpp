@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "handoff/convictions.h"
@@ -9,43 +12,84 @@
 namespace muster {
 namespace {
 
+struct Charge {
+  std::string category;
+  Reason reason = Reason::kWorkloadFailed;
+
+  bool operator==(const Charge&) const = default;
+};
+using Charges = std::vector<Charge>;
+
 /// Slurm's reason is the only record of a drain, so that any machine and any operator can undo it:
-/// "muster: communication/gpu-all-reduce: Slow (run 20260102-030405)".
-std::string drain_reason(const Conviction& conviction, const Run& run) {
-  return fmt::format("{}{}: {} (run {})", slurm::kDrainMark, conviction.category,
-                     name_of(conviction.finding.reason), run.header.id);
+/// "muster: communication/gpu-all-reduce: Slow, compute/gemm: WrongData (run 20260102-030405)".
+std::string drain_reason(const Charges& charges, const Run& run) {
+  Strings parts;
+  for (const Charge& charge : charges)
+    parts.push_back(fmt::format("{}: {}", charge.category, name_of(charge.reason)));
+  return fmt::format("{}{} (run {})", slurm::kDrainMark, join(parts, ", "), run.header.id);
 }
 
-bool clears(const Run& run, const Verdict& verdict, const std::string& node, std::string_view reason) {
-  const auto words = split_words(reason);
-  // A reason that someone has added to is theirs.
-  if (words.size() != 5 || !words[1].ends_with(':') || !words[4].ends_with(')')) return false;
-  const auto charge = enum_from<Reason>(words[2]);
-  return charge && acquitted(run, verdict, node, words[1].substr(0, words[1].size() - 1), *charge);
+/// None for a reason that someone has added to, which is theirs.
+Charges charges_in(std::string_view reason) {
+  const size_t end = reason.rfind(" (run ");
+  if (end == std::string_view::npos || end < slurm::kDrainMark.size() || !reason.ends_with(')') ||
+      split_words(reason.substr(end)).size() != 2)
+    return {};
+  Charges charges;
+  for (const std::string_view part : split(reason.substr(0, end).substr(slurm::kDrainMark.size()), ',')) {
+    const size_t colon = part.rfind(':');
+    const auto charge =
+        colon == std::string_view::npos ? std::nullopt : enum_from<Reason>(trim(part.substr(colon + 1)));
+    if (!charge) return {};
+    charges.push_back({std::string(trim(part.substr(0, colon))), *charge});
+  }
+  return charges;
+}
+
+/// Those of the `standing` charges that the run does not clear, and then the `fresh` ones.
+Charges carry_over(Charges standing, const Charges& fresh, const Run& run, const Verdict& verdict,
+                   const std::string& node) {
+  std::erase_if(standing, [&](const Charge& charge) {
+    return acquitted(run, verdict, node, charge.category, charge.reason);
+  });
+  for (const Charge& charge : fresh) {
+    if (std::ranges::count(standing, charge) == 0) standing.push_back(charge);
+  }
+  return standing;
 }
 
 }  // namespace
 
 DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeTable& table, double percent) {
   if (run.status.halt) return {.warnings = {"the run was cut short, so no node is drained or resumed"}};
+  Strings convicted;
+  std::map<std::string, Charges> fresh;
+  for (const Conviction& conviction : convictions(run, verdict)) {
+    Charges& charges = fresh[conviction.finding.name];
+    if (charges.empty()) convicted.push_back(conviction.finding.name);
+    charges.push_back({conviction.category, conviction.finding.reason});
+  }
   DrainPlan plan;
   size_t drained = 0;
   for (const auto& [name, node] : table.nodes) {
     if (!node.drained_by_muster()) continue;
-    if (clears(run, verdict, name, node.reason)) {
+    const Charges before = charges_in(node.reason);
+    const Charges after = before.empty() ? before : carry_over(before, fresh[name], run, verdict, name);
+    if (after.empty() && !before.empty()) {
       plan.actions.push_back({name, "resumed", node.reason});
       continue;
     }
     ++drained;
-    if (contains(verdict.standing.passed, name)) {
+    if (after != before) {
+      plan.actions.push_back({name, "drained", drain_reason(after, run)});
+    } else if (contains(verdict.standing.passed, name)) {
       plan.warnings.push_back(fmt::format(
           "{} stays drained: this run does not repeat the test that it failed ({})", name, node.reason));
     }
   }
   const size_t limit = share_of(table.nodes.size(), percent);
   Strings spared;
-  for (const Conviction& conviction : convictions(run, verdict)) {
-    const std::string& name = conviction.finding.name;
+  for (const std::string& name : convicted) {
     const auto node = table.nodes.find(name);
     if (node == table.nodes.end()) {
       plan.warnings.push_back(fmt::format("{} is not drained: Slurm has no such node", name));
@@ -55,7 +99,7 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
       plan.warnings.push_back(fmt::format("{} is left as it is: {}", name, node->second.obstacle()));
     } else if (drained < limit) {
       ++drained;
-      plan.actions.push_back({name, "drained", drain_reason(conviction, run)});
+      plan.actions.push_back({name, "drained", drain_reason(fresh[name], run)});
     } else {
       spared.push_back(name);
     }

@@ -1,15 +1,9 @@
 #include "history/record.h"
 
-#include "api/workload_run.h"
 #include "measure/metrics.h"
 
 namespace muster::history {
 namespace {
-
-std::string category_of(const Run& run, const WorkflowSpec& workflow) {
-  return workflow.category == kWorkloadRunCategory ? workflow.category + " " + run.header.name
-                                                   : workflow.category;
-}
 
 void add_figures(const Run& run, const Workflow& workflow, Record& record) {
   for (const Job& job : workflow.jobs) {

@@ -217,4 +217,15 @@ void complete_retest(const Run& earlier, Run& run) {
   name_the_absent(earlier, run);
 }
 
+void expect_unproven_nodes(const Run& earlier, Certification& certification) {
+  const Standing standing = judge_run(earlier).standing;
+  NodeSet expected(certification.expected.nodes.begin(), certification.expected.nodes.end());
+  for (const std::string& node : certification.target.node_names) {
+    if (std::ranges::binary_search(standing.failed, node, natural_less) ||
+        std::ranges::binary_search(standing.untested, node, natural_less))
+      expected.insert(node);
+  }
+  certification.expected.nodes.assign(expected.begin(), expected.end());
+}
+
 }  // namespace muster::history

@@ -14,5 +14,7 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
 /// Once that is planned as `run`: it gets the baselines of `earlier`, and names each node that has dropped
 /// out.
 void complete_retest(const Run& earlier, Run& run);
+/// In its place, where another program plans the run: a node that drops out then fails as missing.
+void expect_unproven_nodes(const Run& earlier, Certification& certification);
 
 }  // namespace muster::history

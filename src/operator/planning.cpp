@@ -72,7 +72,7 @@ Doc as_manifest(const Doc& object) {
 
 void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
   for (Cohort& cohort : workflow.cohorts) {
-    cohort.workload.image = mirror.rewrite(cohort.workload.image);
+    mirror.rewrite_images(cohort.workload);
     if (cohort.workload.launch == LaunchKind::kCheck) {
       allow_checks(site);
       continue;

@@ -88,7 +88,8 @@ void Runner::carry_out(const std::stop_token& stop) {
   std::unique_ptr<Backend> backend;
   try {
     backend = with_counters(
-        pods::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop));
+        pods::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop),
+        Counted::kProbeJobs);
     backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
   } catch (const CouldNotTest& error) {
     throw std::runtime_error(error.what());

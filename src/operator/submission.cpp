@@ -64,11 +64,12 @@ Doc resource_for(const Certification& certification) {
   }
   if (!certification.target.node_names.empty())
     kube::at(spec, {"target", "nodeNames"}) = to_doc(certification.target.node_names);
-  if (Doc* expected = spec.find("expectedInventory")) {
-    // A retest expects fewer nodes than its file.
-    if (expected->has("nodes")) expected->set("nodes", to_doc(certification.expected.nodes));
-    if (!certification.expected.node_count) expected->erase("nodeCount");
-  }
+  // A retest expects other nodes than its file.
+  if (spec["expectedInventory"].has("nodes") || (!is_workload && !certification.expected.nodes.empty()))
+    kube::at(spec, {"expectedInventory", "nodes"}) = to_doc(certification.expected.nodes);
+  if (Doc* expected = spec.find("expectedInventory");
+      expected != nullptr && !certification.expected.node_count)
+    expected->erase("nodeCount");
   if (certification.deadline) spec.set("deadline", format_duration(*certification.deadline));
   const Schema& schema = (is_workload ? workload_run_schema() : certification_schema()).find("spec")->schema;
   validate(spec, schema, "the resource", "spec");

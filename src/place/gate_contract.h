@@ -1,5 +1,7 @@
 #pragma once
 
+#include "groups/membership.h"
+
 // What users and other programs may rely on when they use the operator's gang gate.
 //
 // A gang is the pods of one namespace that share a value of kGangLabel. Each is created with the scheduling
@@ -21,9 +23,9 @@ namespace muster::placement {
 
 inline constexpr const char* kPlacementGate = "muster.dev/placement";
 /// Its value is a DNS label.
-inline constexpr const char* kGangLabel = "muster.dev/gang";
+inline constexpr const char* kGangLabel = kPlainGangLabel;
 /// How many pods must exist before any is released.
-inline constexpr const char* kGangSizeAnnotation = "muster.dev/gang-size";
+inline constexpr const char* kGangSizeAnnotation = kPlainGangSize;
 
 /// With the value "enabled", the webhook adds the gate, and the gang and size of the pod's launcher.
 inline constexpr const char* kOptInLabel = "muster.dev/placement";
@@ -34,8 +36,6 @@ inline constexpr const char* kRequiredAnnotation = "muster.dev/pack-required";
 inline constexpr const char* kPreferredAnnotation = "muster.dev/pack-preferred";
 /// For kinds of the group tree: "tp=host, ep=clique, pp=block:preferred".
 inline constexpr const char* kPackGroupsAnnotation = "muster.dev/pack-groups";
-/// index (the default), natural or string.
-inline constexpr const char* kRankOrderAnnotation = "muster.dev/rank-order";
 
 inline constexpr const char* kGangKind = "Gang";
 inline constexpr const char* kRefusedCondition = "Refused";

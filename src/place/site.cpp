@@ -14,8 +14,7 @@ namespace {
 std::string why_unusable(const Node& node) {
   if (!node.not_ready.empty()) return "not ready";
   // Even for a pod that tolerates every taint.
-  if (node.labels.contains(kConvictedKey) || std::ranges::count(node.taints, kConvictedKey, &Taint::key) > 0)
-    return "convicted by muster";
+  if (is_marked_convicted(node)) return kConvictedWords;
   if (const std::string* fabric = node.label(kFabricHealthLabel); fabric != nullptr && *fabric == "degraded")
     return "on a degraded fabric";
   return node.cordoned ? "cordoned" : "";

@@ -9,6 +9,8 @@
 
 namespace muster::placement {
 
+inline constexpr const char* kConvictedWords = "convicted by muster";
+
 /// What one node has left.
 struct Vacancy {
   Amounts allocatable;

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "api/workload_run.h"
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "cluster/labels.h"
@@ -63,6 +64,13 @@ void check_expected(const ExpectedInventory& expected, const Cluster& cluster,
   }
 }
 
+/// Only a Certification is there to test a convicted node again.
+bool shuns_convicted_nodes(const Certification& certification) {
+  return std::ranges::count(certification.categories, kWorkloadRunCategory, &CategoryRequest::category) > 0 &&
+         std::ranges::count(certification.target.taint_selectors, kConvictedKey, &Taint::key) == 0 &&
+         !certification.target.node_selector.contains(kConvictedKey);
+}
+
 /// Keeps `count` nodes of the commonest GPU model, which can run as one job.
 void keep_any(std::vector<const Node*>& nodes, size_t count) {
   std::map<std::string, std::vector<const Node*>> by_model;
@@ -105,6 +113,8 @@ Fleet select_fleet(const Certification& certification, const Cluster& cluster) {
       untested.push_back({node->name, Reason::kNotReady, node->not_ready});
     } else if (node->cordoned && !targets_cordoned_nodes(certification.target)) {
       untested.push_back({node->name, Reason::kCordoned, "it is cordoned"});
+    } else if (is_marked_convicted(*node) && shuns_convicted_nodes(certification)) {
+      untested.push_back({node->name, Reason::kNotReady, fmt::format("it is marked {}", kConvictedKey)});
     } else if (certification.max_nodes && std::ssize(fleet.ready) == *certification.max_nodes) {
       untested.push_back(
           {node->name, Reason::kNodeCap,

@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "measure/metrics.h"
+#include "measure/single_rank.h"
 #include "plan/fleet_hints.h"
 #include "plan/peers.h"
 
@@ -62,6 +63,7 @@ void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
   if (cohort.workload.output == OutputFormat::kNcclTests && seen.data_check == DataCheck::kUnchecked) {
     hints.add("the benchmark did not check its data", nodes);
   }
+  if (ran_as_single_rank(seen)) hints.add(kSingleRankWords, nodes);
   if (seen.hosts > 0 && seen.hosts < std::ssize(nodes)) {
     hints.add(fmt::format("the output lists ranks on only {} of a group's {} nodes; check the launcher",
                           seen.hosts, nodes.size()),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "measure/single_rank.h"
 #include "plan/counters.h"
 
 namespace muster {
@@ -123,19 +124,15 @@ class WorkloadJudge {
   }
 
   bool missing_output() {
-    const auto missing = [&](const char* message) {
+    const auto missing = [&](const std::string& message) {
       return settle(Outcome::kCouldNotTest, Reason::kMeasurementMissing, message);
     };
     if (!seen_.complete) {
       return missing(seen_.figures.empty() ? "the workload exited with status 0 but printed no result"
                                            : "the workload exited with status 0 but its output is cut off");
     }
-    const bool alone = seen_.ranks == 1 && trial_.nodes.size() > 1 &&
-                       std::ranges::any_of(seen_.figures, [](const Figure& figure) {
-                         return figure.metric == "busBandwidthGBps" && figure.value == 0;
-                       });
-    return alone &&
-           missing("the benchmark ran as a single rank, so nothing crossed a link; is it built with MPI?");
+    return trial_.nodes.size() > 1 && ran_as_single_rank(seen_) &&
+           missing(std::string(kSingleRankWords) + "; is it built with MPI?");
   }
 
   const Complaint* first_of(FailureClass failure_class) const {

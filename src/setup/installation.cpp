@@ -64,6 +64,25 @@ void note_release(const kube::Client& client, const Operator& one, Installation&
                                        latest["version"].text(), one.space, latest["status"].text()));
 }
 
+void note_policy(const kube::Client& client, const Operator& one, Installation& found) {
+  const kube::Kind policies{"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy",
+                            "validatingadmissionpolicies", false};
+  try {
+    if (!client
+             .list(policies,
+                   {.labels = "app.kubernetes.io/name=muster,app.kubernetes.io/instance=" + one.release})
+             .empty())
+      return;
+  } catch (const kube::ApiError& error) {
+    if (error.status == 403) return;
+    if (!error.not_found()) throw;
+  }
+  found.warnings.push_back(
+      fmt::format("the operator in {} has no admission policy (it needs Kubernetes 1.30), so a run can mount "
+                  "its namespace's Secrets; let only those create runs who may create pods",
+                  one.space));
+}
+
 void for_each_run(const kube::Client& client, const Installation& installation, const Strings& kinds,
                   const std::function<void(const kube::Kind&, const Doc&)>& visit) {
   for (const char* group : {crd::kGroup, crd::kNvcreGroup}) {
@@ -137,6 +156,7 @@ Installation survey(const kube::Client& client, const std::string& space) {
         found.problems.push_back(fmt::format("the pod {} {}", kube::key_of(pod).text(), trouble));
     }
     note_release(client, one, found);
+    note_policy(client, one, found);
     if (found.operators.size() > 1 && one.watched_space.empty()) {
       found.problems.push_back(
           fmt::format("the operator in {} acts everywhere, and is not the only one", one.space));

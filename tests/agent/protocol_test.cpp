@@ -49,6 +49,18 @@ TEST(Protocol, DamagedMessagesAreReadOrRefused) {
   EXPECT_GT(refused, 500);
 }
 
+TEST(Protocol, TheLargestMessageIsReadAndALargerOneRefusedByItsLength) {
+  const auto of_size = [](size_t size) {
+    return encode({MessageType::kRelay, {std::string(size - 5, 'x')}});
+  };
+  const std::string largest = of_size(kMaxMessageBytes);
+  std::string_view rest = largest;
+  EXPECT_EQ(take_message(rest).value_or(Message()).text(0).size(), (32 << 20) - 5);
+  const std::string length = of_size(kMaxMessageBytes + 1).substr(0, 4);
+  rest = length;
+  EXPECT_THROW(take_message(rest), CouldNotTest);
+}
+
 TEST(AgentRules, OnlyTheProbesTestsAndHarmlessVariables) {
   EXPECT_EQ(agent_objection({{"all-reduce"}, {{"NCCL_IB_HCA", "mlx5"}, {"NCCL_TOPO_FILE", "/opt/topo.xml"}}}),
             "");

@@ -145,6 +145,18 @@ TEST(Verdict, ThresholdsCanCompareAGroupWithItsPeersOfTheSameModel) {
               Contains(HasSubstr("h2: busBandwidthGBps was 400.0, 17% slower than its peers' 480.0")));
 }
 
+TEST(Verdict, ASingleRankShowsNothingOfAnyLink) {
+  const Script alone = [](const Launch& /*launch*/) {
+    return Behaviour{nccl_banner() + "#  Rank  0 Group  0 Pid 7 on n1 device  0 [0x18] NVIDIA H100\n" +
+                     "1048576 262144 float sum -1 3.5 299.59 0.00 0 3.5 299.59 0.00 0\n" + nccl_footer()};
+  };
+  const Result apart = certify(all_reduce("testScale: intra-node"), "n[1-2] gpus=1", alone);
+  EXPECT_EQ(apart.outcome(), "passed");
+  EXPECT_THAT(apart.warnings(), Contains(HasSubstr("n[1-2]: the benchmark ran as a single rank")));
+  const Result together = certify(all_reduce("testScale: full-scale"), "n[1-2] gpus=1", alone);
+  EXPECT_THAT(together.untested(), ElementsAre("n[1-2] MeasurementMissing"));
+}
+
 TEST(Verdict, ASlowGpuIsNamed) {
   const Result result =
       certify("{categories: [{domain: compute, variant: gemm}]}", "n[1-2] gpus=2", [](const Launch& launch) {

@@ -32,6 +32,17 @@ TEST(WorkloadRun, UnpinnedRunsOneJobOfExactlyItsSize) {
               ElementsAre("n[1-8] TooFewNodes"));
 }
 
+TEST(WorkloadRun, KeepsOffAConvictedNodeThatACertificationTests) {
+  const std::string nodes = R"({kind: List, items: [
+      {kind: Node, metadata: {name: n1, labels: {nvidia.com/gpu.count: '8', muster.dev/convicted: Slow}}},
+      {kind: Node, metadata: {name: n2, labels: {nvidia.com/gpu.count: '8'}}}]})";
+  EXPECT_THAT(certify(exec_on(1, "orchestration: {placement: Unpinned}"), nodes).groups, ElementsAre("n2"));
+  EXPECT_THAT(certify(exec_on(1), nodes).untested(), ElementsAre("n1 NotReady"));
+  EXPECT_THAT(certify(exec_on(1, "target: {nodeSelector: {muster.dev/convicted: Slow}}"), nodes).groups,
+              ElementsAre("n1"));
+  EXPECT_THAT(certify(all_reduce("testScale: intra-node"), nodes).groups, ElementsAre("n1", "n2"));
+}
+
 TEST(WorkloadRun, TheUsersWordsAndVariablesArriveUnchanged) {
   const Result result = certify(
       workload("numNodes: 8, env: [{name: NCCL_MNNVL_ENABLE, value: '0'}, {name: V, value: '$${a}'}], "

@@ -63,6 +63,17 @@ TEST(Enrolment, GatesThePodsOfAPlainJobTogether) {
               testing::HasSubstr("take turns"));
 }
 
+// Or preflight, whose webhook saw each pod alone, would have each wait for the others.
+TEST(Enrolment, MakesNoWorldOfRanksOfPodsThatOnlyGoTogether) {
+  const auto no_objects = [](const ObjectAddress&) { return Doc(); };
+  EXPECT_TRUE(
+      membership_of(enrolled(owned_pod("batch/v1, kind: Job"), "{parallelism: 3}"), no_objects).alone());
+  const Doc named = enrolled(
+      "labels: {muster.dev/placement: enabled, muster.dev/gang: a}, "
+      "annotations: {muster.dev/gang-size: '3'}");
+  EXPECT_EQ(membership_of(named, no_objects).size, 3);
+}
+
 TEST(Enrolment, GatesPodsThatStateTheirNumberByTheirController) {
   const std::string pod = owned_pod("apps/v1, kind: ReplicaSet", "muster.dev/gang-size: '2'");
   EXPECT_EQ(gang_of(enrolled("name: a, " + pod)), gang_of(enrolled("name: b, " + pod)));

@@ -99,7 +99,8 @@ TEST(Grove, TestsEachScalingGroupReplicaAndEachCliqueThatStandsAlone) {
   const GroupTree tree = build_tree(layout_of_pod(roster.members[0].pod), roster);
   EXPECT_EQ(listed(tree, "scaling-group"), "0-3 4-7");
   EXPECT_EQ(tree.find("clique")->name_of_group(0), "clique/a-0-prefill");
-  EXPECT_EQ(parents_of_groups(tree, *tree.find("role")), (std::vector{0, 0, 1, 1}));
+  EXPECT_EQ(tree.find("role")->parent, "scaling-group");
+  EXPECT_EQ(listed(tree, "role"), "0-1 2-3 4-5 6-7");
   EXPECT_EQ(tested(tree), "scaling-group:all-reduce clique:all-reduce");
 }
 

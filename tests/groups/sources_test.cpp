@@ -23,7 +23,7 @@ kinds:
   EXPECT_EQ(shard.name_of_group(2), "shard/last");
   EXPECT_EQ(shard.traffic_of(0), (Traffic{Pattern::kAllGather, 64 << 20}));
   EXPECT_EQ(shard.traffic_of(2), (Traffic{Pattern::kAllGather, 64 << 20, "value > 40"}));
-  EXPECT_EQ(parents_of_groups(tree, shard), (std::vector{0, 0, 1}));
+  EXPECT_EQ(shard.parent, "stage");
 }
 
 TEST(Layouts, GroupByCelOverARankAndItsPod) {

@@ -61,6 +61,7 @@ class HandingOff : public KubeLabTest {
           .push_back(node);
     }
     ended.cluster = Cluster(nodes);
+    ended.workflows[0].spec.cohorts.emplace_back().domains.push_back({.nodes = standing.passed});
     // As after a crash, it is handed off twice.
     for (int i = 0; i < 2; ++i)
       (*exporter)(ended, {standing, {{standing, {.findings = findings}}}}, certification);
@@ -169,6 +170,25 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
   EXPECT_TRUE(eventually([&] { return holds() == 0; }));
   EXPECT_EQ(marked(), "");
   EXPECT_EQ(connector.events().size(), 4);
+}
+
+TEST_F(HandingOff, ARetestFailsANodeThatNoLongerMatchesTheTarget) {
+  install_chart();
+  kubectl({"label", "node", "n2", "n3", "example.com/pool=" + space, "--overwrite"});
+  const std::string file = folder.write(
+      "cert.yaml",
+      "{kind: Certification, spec: {target: {nodeSelector: {example.com/pool: " + space +
+          "}}, testScale: intra-node, maxBytes: 64K, categories: [{domain: communication, variant: "
+          "cpu-all-reduce}]}}");
+  const auto certify = [&](const std::string& name, Strings more) {
+    more.insert(more.begin(), {"certify", file, "--backend", "kubernetes", "--name", name, "-o", "json"});
+    return muster(more);
+  };
+  EXPECT_THAT(certify("first", {"--env", "MUSTER_PROBE_DRILL=crash:n2"}).named("findings"),
+              ElementsAre(testing::StartsWith("n2 ")));
+  kubectl({"label", "node", "n2", "example.com/pool-"});
+  EXPECT_THAT(certify("again", {"--only-failed"}).named("findings"), ElementsAre("n2 NodeMissing"));
+  kubectl({"label", "node", "n3", "example.com/pool-"});
 }
 
 TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAnotherClearsIt) {

@@ -148,9 +148,11 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_TRUE(eventually([&] { return submit(secret).status == 0; })) << submit(secret).errors;
   kubectl({"create", "--dry-run=server", "-f", source_path("examples/acceptance-h100.yaml")});
 
+  EXPECT_THAT(muster({"setup", "status"}).output, testing::Not(HasSubstr("admission policy")));
   const Ended upgraded = muster({"setup", "install", "--set", "handoff.taint=true", "--set", "replicas=1",
-                                 "--set", "crds.install=false"});
+                                 "--set", "crds.install=false", "--set", "rbac.admissionPolicy=false"});
   ASSERT_EQ(upgraded.status, 0) << upgraded.output << upgraded.errors;
+  EXPECT_THAT(upgraded.output + upgraded.errors, HasSubstr("has no admission policy"));
   EXPECT_TRUE(operator_may("patch", "nodes", tenant));
   EXPECT_TRUE(operator_may("list", "certifications.nvcre.nvidia.com", tenant));
 

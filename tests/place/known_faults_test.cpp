@@ -132,6 +132,9 @@ TEST(KnownFaults, TheOrderOfRanksIsAnExplicitInput) {
   EXPECT_THAT(neighbours("natural"), ElementsAre("node7 n1", "node8 n2", "node66 n3", "node70 n4"));
   EXPECT_THAT(neighbours("string"), ElementsAre("node66 n1", "node7 n2", "node70 n3", "node8 n4"));
   EXPECT_EQ(neighbours("index"), neighbours("natural"));
+  // Preflight reads the same annotation.
+  EXPECT_EQ(neighbours("hostname"), neighbours("string"));
+  EXPECT_EQ(neighbours("unknown"), neighbours("index"));
 }
 
 // kubernetes/kubernetes #140308

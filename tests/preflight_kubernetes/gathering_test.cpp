@@ -55,6 +55,7 @@ TEST_F(Gathering, TheOwnerMayStateTheRuleThatOrdersTheNodes) {
     return map.refused.empty() ? map.roster.order_unknown + map.roster.members.at(2).name : map.refused;
   };
   EXPECT_EQ(second_of("hostname"), "train-10");
+  EXPECT_EQ(second_of("string"), "train-10");
   EXPECT_EQ(second_of("natural"), "train-2");
   EXPECT_EQ(second_of("index"), "train-2");
   EXPECT_THAT(second_of("indx"), HasSubstr("did you mean 'index'"));

@@ -96,6 +96,16 @@ TEST_F(Drains, OnlyATestThatCouldFailAgainResumesANode) {
   EXPECT_THAT(plan("{kind: slow-gpu, node: node-001}"), ElementsAre("node-002 resumed"));
 }
 
+TEST_F(Drains, ANodeStaysDrainedUntilItIsClearedOfEveryCharge) {
+  drained["node-003"] = ours("WrongData", "workload/run train");
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), ElementsAre("node-003 drained"));
+  EXPECT_EQ(last_reason,
+            "muster: workload/run train: WrongData, communication/nccl-all-reduce: Slow (run 7)");
+  drained["node-003"] = last_reason;
+  EXPECT_THAT(plan(""), ElementsAre("node-003 drained"));
+  EXPECT_EQ(last_reason, ours("WrongData", "workload/run train"));
+}
+
 TEST(Shares, AreRoundedDownToAtLeastOneNode) {
   EXPECT_EQ(share_of(8, parse_percent("10%", "--limit")), 1);
   EXPECT_EQ(share_of(1999, parse_percent("0.5", "--limit")), 9);

@@ -16,11 +16,12 @@ constexpr Duration kFresh = std::chrono::seconds(2);
 
 class CountingBackend final : public ForwardingBackend {
  public:
-  using ForwardingBackend::ForwardingBackend;
+  CountingBackend(std::unique_ptr<Backend> inner, Counted counted)
+      : ForwardingBackend(std::move(inner)), counted_(counted) {}
 
   void start(const Launch& launch) override {
-    // Where workloads run in containers, only the probe's have agents beside them.
-    if (runs_containers() && launch.command->launch != LaunchKind::kProbe) return inner_->start(launch);
+    if (counted_ == Counted::kProbeJobs && launch.command->launch != LaunchKind::kProbe)
+      return inner_->start(launch);
     if (std::ranges::all_of(launch.nodes,
                             [&](const std::string& node) { return now() < fresh_until_[node]; }))
       return run(launch);
@@ -100,6 +101,7 @@ class CountingBackend final : public ForwardingBackend {
         JobEnded{reading.launch.job, reading.end.value_or(JobEnd{.kind = JobEnd::Kind::kNotLaunched})});
   }
 
+  Counted counted_;
   std::shared_ptr<const Command> counters_ =
       std::make_shared<Command>(Command{.launch = LaunchKind::kProbe, .words = {"counters"}});
   std::map<std::string, Launch> running_;
@@ -110,8 +112,8 @@ class CountingBackend final : public ForwardingBackend {
 
 }  // namespace
 
-std::unique_ptr<Backend> with_counters(std::unique_ptr<Backend> backend) {
-  return std::make_unique<CountingBackend>(std::move(backend));
+std::unique_ptr<Backend> with_counters(std::unique_ptr<Backend> backend, Counted counted) {
+  return std::make_unique<CountingBackend>(std::move(backend), counted);
 }
 
 }  // namespace muster

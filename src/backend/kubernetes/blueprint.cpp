@@ -7,6 +7,7 @@
 #include "backend/common/bare_command.h"
 #include "backend/kubernetes/pod_builder.h"
 #include "base/error.h"
+#include "groups/launcher_keys.h"
 #include "kube/object.h"
 
 namespace muster::pods {
@@ -58,7 +59,7 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   if (group.contains("PET_MASTER_PORT")) group["PET_MASTER_PORT"] = "29500";
   if (count > 1) group.erase("PET_MASTER_ADDR");
   env.merge(group);
-  const std::string rank = annotation_field(kIndexAnnotation);
+  const std::string rank = annotation_field(kCompletionIndexKey);
   pod.set_variable_from("MUSTER_NODE_RANK", rank);
   if (env.contains("PET_NNODES") && !env.contains("PET_NODE_RANK"))
     pod.set_variable_from("PET_NODE_RANK", rank);

@@ -16,8 +16,6 @@ inline constexpr const char* kPinGate = "muster.dev/pin";
 /// On a pod, once all have addresses: all of them for the first pod, and the first one's for the others.
 inline constexpr const char* kPeersAnnotation = "muster.dev/peers";
 inline constexpr const char* kFirstPeerAnnotation = "muster.dev/first-peer";
-inline constexpr const char* kIndexAnnotation = "batch.kubernetes.io/job-completion-index";
-inline constexpr const char* kJobNameLabel = "batch.kubernetes.io/job-name";
 inline constexpr const char* kNetworksAnnotation = "k8s.v1.cni.cncf.io/networks";
 
 inline const kube::Kind kComputeDomains{"resource.nvidia.com/v1beta1", "ComputeDomain", "computedomains"};

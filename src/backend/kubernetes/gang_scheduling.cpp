@@ -2,6 +2,7 @@
 
 #include "kube/object.h"
 #include "place/gate_contract.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::pods {
 
@@ -23,7 +24,7 @@ void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
   };
 
   if (scheduler == "kueue") {
-    at(blueprint.job, {"metadata", "labels", "kueue.x-k8s.io/queue-name"}) = given("queue", "default");
+    at(blueprint.job, {"metadata", "labels", placement::kKueueQueueLabel}) = given("queue", "default");
     at(blueprint.job, {"spec", "suspend"}) = true;
     return;
   }
@@ -36,19 +37,19 @@ void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
   }
   at(pod(), {"spec", "schedulerName"}) = scheduler;
   if (contains(scheduler, "volcano")) {
-    add_group("scheduling.volcano.sh/v1beta1").set("queue", given("queue", "default"));
-    at(pod(), {"metadata", "annotations", "scheduling.k8s.io/group-name"}) = name;
+    add_group(placement::kVolcanoGroupVersion).set("queue", given("queue", "default"));
+    at(pod(), {"metadata", "annotations", placement::kVolcanoGroupAnnotation}) = name;
   } else if (contains(scheduler, "coscheduling") || scheduler == "scheduler-plugins-scheduler") {
-    add_group("scheduling.x-k8s.io/v1alpha1");
-    at(pod(), {"metadata", "labels", "scheduling.x-k8s.io/pod-group"}) = name;
+    add_group(placement::kCoschedulingGroupVersion);
+    at(pod(), {"metadata", "labels", placement::kCoschedulingGroupLabel}) = name;
   } else {
     const std::string queue = given("queue", "default-queue");
-    const std::string key = given("queueLabelKey", "kai.scheduler/queue");
+    const std::string key = given("queueLabelKey", placement::kKaiQueueLabel);
     at(blueprint.job, {"metadata", "labels", key}) = queue;
     at(pod(), {"metadata", "labels", key}) = queue;
     if (!contains(scheduler, "kai")) return;
-    add_group("scheduling.run.ai/v2alpha2").set("queue", queue);
-    at(pod(), {"metadata", "annotations", "pod-group-name"}) = name;
+    add_group(placement::kKaiGroupVersion).set("queue", queue);
+    at(pod(), {"metadata", "annotations", placement::kKaiGroupAnnotation}) = name;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "groups/launcher_keys.h"
 #include "kube/object.h"
 
 namespace muster::pods {

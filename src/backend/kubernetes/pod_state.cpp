@@ -6,6 +6,7 @@
 
 #include "backend/kubernetes/blueprint.h"
 #include "doc/merge.h"
+#include "groups/launcher_keys.h"
 #include "kube/object.h"
 
 namespace muster::pods {
@@ -99,7 +100,7 @@ PodState read_pod(const Doc& pod) {
     if (init["state"].has("running")) initialising = init["name"].text();
   }
   return {.name = pod["metadata"]["name"].text(),
-          .index = static_cast<size_t>(parse_int(annotations[kIndexAnnotation].text()).value_or(0)),
+          .index = static_cast<size_t>(parse_int(annotations[kCompletionIndexKey].text()).value_or(0)),
           .node = pod["spec"]["nodeName"].text(),
           .address = pod["status"]["podIP"].text(),
           .standing = standing_of_pod(pod),
@@ -113,7 +114,8 @@ PodState read_pod(const Doc& pod) {
 void trim_pod(Doc& pod) {
   Doc metadata = only(pod["metadata"], {"name", "namespace", "uid", "resourceVersion", "deletionTimestamp"});
   metadata.add("labels", only(pod["metadata"]["labels"], {kJobNameLabel}));
-  metadata.add("annotations", only(pod["metadata"]["annotations"], {kIndexAnnotation, kFirstPeerAnnotation}));
+  metadata.add("annotations",
+               only(pod["metadata"]["annotations"], {kCompletionIndexKey, kFirstPeerAnnotation}));
   Doc status = only(pod["status"], {"phase", "reason", "message", "podIP"});
   for (const Doc& condition : pod["status"]["conditions"].items()) {
     if (contains(Strings{"PodScheduled", "DisruptionTarget"}, condition["type"].text()))

@@ -4,6 +4,7 @@
 
 #include "backend/kubernetes/blueprint.h"
 #include "base/hostlist.h"
+#include "groups/launcher_keys.h"
 #include "kube/object.h"
 
 namespace muster::pods {

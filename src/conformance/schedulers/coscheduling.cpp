@@ -2,13 +2,14 @@
 
 #include "conformance/schedulers/scheduler.h"
 #include "kube/object.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
 
 std::vector<Doc> coscheduling_objects(const Gang& gang) {
   Doc pod = member_template(gang);
-  kube::at(pod, {"metadata", "labels", "scheduling.x-k8s.io/pod-group"}) = gang.name;
+  kube::at(pod, {"metadata", "labels", placement::kCoschedulingGroupLabel}) = gang.name;
   // The usual wait of a minute would outlast the window, and hide what happens at its end. With minResources
   // a sum would decide, and no member would be tried.
   return group_and_members(gang, Doc::object({{"minMember", gang.size}, {"scheduleTimeoutSeconds", 10}}),
@@ -47,7 +48,7 @@ Scheduler coscheduling() {
   return {.name = "coscheduling",
           .usual_name = "scheduler-plugins-scheduler",
           .group_kind = "PodGroup",
-          .group_versions = {"scheduling.x-k8s.io/v1alpha1"},
+          .group_versions = {placement::kCoschedulingGroupVersion},
           .refusal_flickers = true,
           .objects = coscheduling_objects,
           .read = read_coscheduling};

@@ -2,6 +2,7 @@
 
 #include "conformance/schedulers/scheduler.h"
 #include "kube/object.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
@@ -21,12 +22,12 @@ std::vector<Doc> kai_objects(const Gang& gang) {
   }
   Doc pod = member_template(gang);
   // Only a pod with this annotation and no owner is left in its group. Any other gets a group to itself.
-  kube::at(pod, {"metadata", "annotations", "pod-group-name"}) = gang.name;
-  kube::at(pod, {"metadata", "labels", gang.queue_label.empty() ? "kai.scheduler/queue" : gang.queue_label}) =
-      gang.queue;
+  kube::at(pod, {"metadata", "annotations", placement::kKaiGroupAnnotation}) = gang.name;
+  kube::at(pod, {"metadata", "labels",
+                 gang.queue_label.empty() ? placement::kKaiQueueLabel : gang.queue_label}) = gang.queue;
   std::vector<Doc> objects = group_and_members(gang, std::move(spec), pod);
   for (size_t i = 1; gang.subgroups && i < objects.size(); ++i)
-    kube::at(objects[i], {"metadata", "labels", "kai.scheduler/subgroup-name"}) = i == 1 ? kLeader : kWorkers;
+    kube::at(objects[i], {"metadata", "labels", placement::kKaiSubgroupLabel}) = i == 1 ? kLeader : kWorkers;
   return objects;
 }
 
@@ -95,7 +96,7 @@ Scheduler kai() {
           .usual_name = "kai-scheduler",
           .usual_queue = "default-queue",
           .group_kind = "PodGroup",
-          .group_versions = {"scheduling.run.ai/v2alpha2"},
+          .group_versions = {placement::kKaiGroupVersion},
           .objects = kai_objects,
           .read = read_kai,
           .caveat = kai_caveat};

@@ -2,6 +2,7 @@
 
 #include "conformance/schedulers/scheduler.h"
 #include "kube/object.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
@@ -11,7 +12,7 @@ std::vector<Doc> kueue_objects(const Gang& gang) {
   Doc queue = kube::new_object({gang.group_version, "LocalQueue"}, {gang.space, gang.name});
   queue.add("spec", Doc::object({{"clusterQueue", gang.queue}}));
   Doc job = kube::new_object(kube::kBatchJobs, {gang.space, gang.name});
-  kube::at(job, {"metadata", "labels", "kueue.x-k8s.io/queue-name"}) = gang.name;
+  kube::at(job, {"metadata", "labels", placement::kKueueQueueLabel}) = gang.name;
   job.add("spec", Doc::object({{"suspend", true},
                                {"parallelism", gang.size},
                                {"completions", gang.size},

@@ -4,6 +4,7 @@
 
 #include "conformance/schedulers/scheduler.h"
 #include "kube/object.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 std::vector<Doc> volcano_objects(const Gang& gang) {
   Doc pod = member_template(gang);
   // Without it, Volcano makes a group with a minMember of 1.
-  kube::at(pod, {"metadata", "annotations", "scheduling.k8s.io/group-name"}) = gang.name;
+  kube::at(pod, {"metadata", "annotations", placement::kVolcanoGroupAnnotation}) = gang.name;
   // With minResources it would turn the gang away at the queue, and never try the nodes.
   return group_and_members(
       gang,
@@ -73,7 +74,7 @@ Scheduler volcano() {
           .usual_name = "volcano",
           .usual_queue = "default",
           .group_kind = "PodGroup",
-          .group_versions = {"scheduling.volcano.sh/v1beta1"},
+          .group_versions = {placement::kVolcanoGroupVersion},
           .objects = volcano_objects,
           .read = read_volcano};
 }

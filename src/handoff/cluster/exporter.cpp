@@ -31,7 +31,7 @@ size_t workflow_of(const Conviction& conviction, const Run& run, const Verdict& 
 Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certification) {
   Holds charges;
   const kube::Key key = kube::key_of(certification);
-  for (const Conviction& conviction : convictions_by_category(run, verdict)) {
+  for (const Conviction& conviction : convictions(run, verdict)) {
     const Finding& finding = conviction.finding;
     // Whoever made the node look unhealthy is dealing with it already.
     const bool is_news = finding.reason != Reason::kNodeUnhealthy;

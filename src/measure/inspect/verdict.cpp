@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "measure/metrics.h"
+#include "measure/single_rank.h"
 
 namespace muster {
 namespace {
@@ -84,8 +85,7 @@ void add_warnings(Inspection& inspection) {
   if (unreadable > 0) inspection.warnings.push_back("left out " + count_of(unreadable, "broken row"));
   if (!inspection.runs.empty() && seen.complete && seen.data_check == DataCheck::kUnchecked)
     inspection.warnings.emplace_back("the data was not checked; run nccl-tests with -c 1");
-  if (seen.ranks == 1 && !seen.sweep.size_bytes.empty() && seen.figures[0].value == 0)
-    inspection.warnings.emplace_back("the benchmark ran as a single rank, so nothing crossed a link");
+  if (ran_as_single_rank(seen)) inspection.warnings.emplace_back(kSingleRankWords);
   if (seen.hosts > 1 && contains(seen.transports, "Socket"))
     inspection.warnings.emplace_back(
         "NCCL used TCP sockets; on nodes with RDMA adapters that is a configuration fault");

@@ -4,6 +4,7 @@
 
 #include "doc/fields.h"
 #include "place/emit/nest.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::placement {
 namespace {
@@ -55,10 +56,10 @@ class GangEmitter {
       Doc subgroups = Doc::array();
       for (const Nest& child : gang.children) add_kai_subgroups(child, "", subgroups);
       if (!gang.children.empty()) spec.add("subGroups", std::move(subgroups));
-      add_object("scheduling.run.ai/v2alpha2", "PodGroup", gang, std::move(spec));
+      add_object(kKaiGroupVersion, "PodGroup", gang, std::move(spec));
       for (const int pod : gang.pods) {
-        emission_.members[pod].annotations["pod-group-name"] = gang.name;
-        if (!queue_.empty()) emission_.members[pod].labels["kai.scheduler/queue"] = queue_;
+        emission_.members[pod].annotations[kKaiGroupAnnotation] = gang.name;
+        if (!queue_.empty()) emission_.members[pod].labels[kKaiQueueLabel] = queue_;
       }
     }
     return std::move(emission_);
@@ -79,9 +80,8 @@ class GangEmitter {
                                                             {"labelSelector", selector}})));
       }
       if (!gang.children.empty()) spec.add("subGroupPolicy", std::move(policies));
-      add_object("scheduling.volcano.sh/v1beta1", "PodGroup", gang, std::move(spec));
-      for (const int pod : gang.pods)
-        emission_.members[pod].annotations["scheduling.k8s.io/group-name"] = gang.name;
+      add_object(kVolcanoGroupVersion, "PodGroup", gang, std::move(spec));
+      for (const int pod : gang.pods) emission_.members[pod].annotations[kVolcanoGroupAnnotation] = gang.name;
     }
     return std::move(emission_);
   }
@@ -133,8 +133,7 @@ class GangEmitter {
     if (!parent.empty()) entry.add("parent", parent);
     if (nest.children.empty()) {
       entry.add("minMember", nest.pods.size());
-      for (const int pod : nest.pods)
-        emission_.members[pod].labels["kai.scheduler/subgroup-name"] = nest.name;
+      for (const int pod : nest.pods) emission_.members[pod].labels[kKaiSubgroupLabel] = nest.name;
     }
     subgroups.push(with_kai_levels(nest, std::move(entry)));
     for (const Nest& child : nest.children) add_kai_subgroups(child, nest.name, subgroups);

@@ -6,9 +6,10 @@
 #include "doc/fields.h"
 #include "doc/merge.h"
 #include "doc/write.h"
+#include "groups/launcher_keys.h"
 #include "place/emit/nest.h"
 #include "place/read/controllers.h"
-#include "place/read/foreign_keys.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::placement {
 namespace {
@@ -58,7 +59,7 @@ class KueueEmitter {
       emission.members[pod].annotations = pod_set_of(pod).annotations;
     if (!queue.empty())
       merge_into(*manifest_.find("metadata"),
-                 Doc::object({{"labels", Doc::object({{"kueue.x-k8s.io/queue-name", queue}})}}));
+                 Doc::object({{"labels", Doc::object({{kKueueQueueLabel, queue}})}}));
     if (!workload_.topology.name.empty())
       emission.objects.push_back(topology_object(workload_.topology, "kueue.x-k8s.io/v1beta2"));
     emission.objects.push_back(std::move(manifest_));
@@ -68,7 +69,7 @@ class KueueEmitter {
  private:
   std::string unit_of(int pod) const {
     const Labels& labels = workload_.pods[pod].labels;
-    for (const char* key : {kLwsGroupLabel, "grove.io/podcliqueset-replica-index"}) {
+    for (const char* key : {kLwsGroupLabel, kGroveSetReplicaLabel}) {
       if (labels.contains(key)) return labels.at(key);
     }
     return "";

@@ -4,6 +4,7 @@
 
 #include "doc/fields.h"
 #include "groups/frameworks.h"
+#include "groups/launcher_keys.h"
 #include "place/read/clique_set_template.h"
 #include "place/read/manifest_parts.h"
 
@@ -115,14 +116,14 @@ class SetReader {
     check_pod_count(++cliques_made_);
     auto labels = from_doc<Labels>((*clique.written)["labels"]);
     labels["app.kubernetes.io/part-of"] = workload_.name;
-    labels["grove.io/podcliqueset-replica-index"] = std::to_string(instance.set_replica);
+    labels[kGroveSetReplicaLabel] = std::to_string(instance.set_replica);
     labels[kGroveCliqueLabel] = clique_name(instance);
     if (clique.group >= 0) {
-      labels["grove.io/podcliquescalinggroup"] = set_name(instance) + "-" + read_.groups[clique.group].name;
-      labels["grove.io/podcliquescalinggroup-replica-index"] = std::to_string(instance.group_replica);
+      labels[kGroveGroupLabel] = set_name(instance) + "-" + read_.groups[clique.group].name;
+      labels[kGroveGroupReplicaLabel] = std::to_string(instance.group_replica);
     }
     for (int64_t pod = 0; pod < clique.replicas; ++pod) {
-      labels["grove.io/podclique-pod-index"] = std::to_string(pod);
+      labels[kGrovePodIndexLabel] = std::to_string(pod);
       add_pod(instance, {.name = fmt::format("{}-{}", clique_name(instance), pod),
                          .labels = labels,
                          .scale_step = step > 0 || pod < clique.min_available ? step : ++scale_steps_});

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "groups/launcher_keys.h"
 #include "groups/membership.h"
 #include "place/gate_contract.h"
 #include "place/read/manifest_parts.h"
@@ -67,9 +68,9 @@ std::vector<RoleTemplate> kubeflow_roles(Doc& spec, const char* key, const Readi
 }
 
 const char* owner_label_of(const std::string& kind) {
-  if (kind == "JobSet") return "jobset.sigs.k8s.io/jobset-name";
+  if (kind == "JobSet") return kJobSetLabel;
   if (kind == "LeaderWorkerSet") return "leaderworkerset.sigs.k8s.io/name";
-  return kind == "Job" ? kJobNameLabel : "training.kubeflow.org/job-name";
+  return kind == "Job" ? kJobNameLabel : kKubeflowJobLabel;
 }
 
 /// `job` counts the copies of all roles so far.
@@ -160,9 +161,9 @@ std::vector<int64_t> rank_key(const Doc& pod) {
   const Doc& metadata = pod["metadata"];
   const std::string role = role_of_pod(pod);
   std::vector<int64_t> key;
-  for (const char* label : {kNodeRankKey, "grove.io/podcliqueset-replica-index", kLwsGroupLabel,
-                            kJobSetIndexLabel, kReplicaTypeLabel, kReplicaIndexLabel, kLwsWorkerLabel,
-                            kCompletionIndexKey, "apps.kubernetes.io/pod-index"}) {
+  for (const char* label :
+       {kNodeRankKey, kGroveSetReplicaLabel, kLwsGroupLabel, kJobSetIndexLabel, kReplicaTypeLabel,
+        kReplicaIndexLabel, kLwsWorkerLabel, kCompletionIndexKey, "apps.kubernetes.io/pod-index"}) {
     const Doc& value = metadata[metadata["labels"].has(label) ? "labels" : "annotations"][label];
     const bool leads = role == "master" || role == "launcher";
     key.push_back(label == kReplicaTypeLabel ? int64_t{leads ? 0 : 1} : parse_int(value.text()).value_or(0));
@@ -220,7 +221,7 @@ int64_t stated_gang_size(const std::vector<Doc>& pods) {
 
 std::string role_of_pod(const Doc& pod) {
   const Doc& labels = pod["metadata"]["labels"];
-  for (const char* key : {kJobSetRoleLabel, kReplicaTypeLabel, "training.kubeflow.org/job-role"}) {
+  for (const char* key : {kJobSetRoleLabel, kReplicaTypeLabel, kKubeflowRoleLabel}) {
     if (labels.has(key)) return to_lower(labels[key].text());
   }
   if (!labels.has(kLwsWorkerLabel)) return "pod";
@@ -236,11 +237,10 @@ void sort_by_rank(std::vector<Doc>& pods, RankOrder order) {
   std::vector<Ranked> ranked;
   ranked.reserve(pods.size());
   for (Doc& pod : pods)
-    ranked.push_back(
-        {order == RankOrder::kIndex ? rank_key(pod) : std::vector<int64_t>(), host_of(pod), &pod});
+    ranked.push_back({goes_by_name(order) ? std::vector<int64_t>() : rank_key(pod), ranked_name(pod), &pod});
   std::stable_sort(ranked.begin(), ranked.end(), [&](const Ranked& a, const Ranked& b) {
     if (a.key != b.key) return a.key < b.key;
-    return order == RankOrder::kString ? a.host < b.host : natural_less(a.host, b.host);
+    return ranks_before(order, a.host, b.host);
   });
   std::vector<Doc> sorted;
   sorted.reserve(pods.size());

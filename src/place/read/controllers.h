@@ -3,21 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "groups/rank_order.h"
 #include "place/read/reading.h"
 
 // The pods that Kubernetes' batch controllers make.
 
 namespace muster::placement {
-
-inline constexpr const char* kJobNameLabel = "batch.kubernetes.io/job-name";
-inline constexpr const char* kCompletionIndexKey = "batch.kubernetes.io/job-completion-index";
-inline constexpr const char* kJobSetRoleLabel = "jobset.sigs.k8s.io/replicatedjob-name";
-inline constexpr const char* kJobSetIndexLabel = "jobset.sigs.k8s.io/job-global-index";
-inline constexpr const char* kExclusiveAnnotation = "alpha.jobset.sigs.k8s.io/exclusive-topology";
-inline constexpr const char* kReplicaTypeLabel = "training.kubeflow.org/replica-type";
-inline constexpr const char* kReplicaIndexLabel = "training.kubeflow.org/replica-index";
-inline constexpr const char* kLwsGroupLabel = "leaderworkerset.sigs.k8s.io/group-index";
-inline constexpr const char* kLwsWorkerLabel = "leaderworkerset.sigs.k8s.io/worker-index";
 
 /// One pod template of a manifest.
 struct RoleTemplate {

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "doc/parse.h"
+#include "groups/launcher_keys.h"
 #include "place/read/controllers.h"
-#include "place/read/foreign_keys.h"
 #include "place/read/manifest_parts.h"
 #include "place/read/pod_gang.h"
+#include "place/scheduler_keys.h"
 
 namespace muster::placement {
 namespace {

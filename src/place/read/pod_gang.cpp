@@ -7,8 +7,10 @@
 
 #include "doc/fields.h"
 #include "doc/write.h"
+#include "groups/launcher_keys.h"
 #include "groups/membership.h"
 #include "groups/pod_groups.h"
+#include "groups/rank_order.h"
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 #include "place/read/manifest_parts.h"

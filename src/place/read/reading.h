@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,13 +13,6 @@ namespace muster::placement {
 
 /// The most pods that a workload may have.
 constexpr int64_t kMostPods = 1 << 17;
-
-/// How the launcher ranks the pods: by their controller's indices; by their names, node7 before node66; or by
-/// their names as strings, as torchrun's c10d rendezvous does.
-enum class RankOrder { kIndex, kNatural, kString };
-constexpr auto names_of(RankOrder /*unused*/) {
-  return std::to_array<std::string_view>({"index", "natural", "string"});
-}
 
 /// What a manifest is read with.
 struct Reading {

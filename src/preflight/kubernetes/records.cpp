@@ -6,6 +6,7 @@
 #include <set>
 
 #include "crd/definition.h"
+#include "groups/rank_order.h"
 #include "kube/events.h"
 #include "kube/object.h"
 #include "preflight/kubernetes/map_objects.h"

@@ -6,7 +6,9 @@
 #include <map>
 
 #include "base/error.h"
+#include "doc/fields.h"
 #include "doc/schema.h"
+#include "groups/rank_order.h"
 #include "kube/object.h"
 #include "preflight/kubernetes/checked_pod.h"
 
@@ -96,19 +98,16 @@ void order_by_node_rank(Seating& seating) {
 void order_seats(Seating& seating) {
   const Doc& rule = (*seating.seats[0].pod)["metadata"]["annotations"][kRankOrderAnnotation];
   if (rule.is_null()) return order_by_node_rank(seating);
-  const std::string order = rule.text();
-  validate(order, Schema::one_of({"index", "hostname", "natural", "unknown"}), kRankOrderAnnotation);
-  seating.source = fmt::format("{}: {}", kRankOrderAnnotation, order);
-  // The dot that follows it in the full name sorts after a hyphen.
-  const auto host_name = [](const Seat& seat) {
-    const Doc& spec = (*seat.pod)["spec"];
-    return (spec.has("hostname") ? spec["hostname"].text() : pod_name(seat)) +
-           (spec.has("subdomain") ? "." : "");
-  };
-  if (order == "hostname") std::ranges::sort(seating.seats, {}, host_name);
-  if (order == "natural") std::ranges::sort(seating.seats, natural_less, host_name);
-  if (order == "unknown") seating.order_unknown = fmt::format("{} says so", kRankOrderAnnotation);
-  if (order == "index" && !seating.seats[0].membership.index)
+  validate(rule.text(), Schema::one_of(all_names<RankOrder>()), kRankOrderAnnotation);
+  const auto order = from_doc<RankOrder>(rule);
+  seating.source = fmt::format("{}: {}", kRankOrderAnnotation, rule.text());
+  if (goes_by_name(order)) {
+    std::ranges::sort(seating.seats, [&](const Seat& a, const Seat& b) {
+      return ranks_before(order, ranked_name(*a.pod), ranked_name(*b.pod));
+    });
+  }
+  if (order == RankOrder::kUnknown) seating.order_unknown = fmt::format("{} says so", kRankOrderAnnotation);
+  if (order == RankOrder::kIndex && !seating.seats[0].membership.index)
     throw InvalidInput(fmt::format("{} is index, but the pods bear no indices", kRankOrderAnnotation));
 }
 

@@ -7,10 +7,6 @@
 
 namespace muster::delivery {
 
-/// index, hostname, natural or unknown: the order of the node ranks, for an owner who knows better than the
-/// pods' command lines show.
-inline constexpr const char* kRankOrderAnnotation = "muster.dev/rank-order";
-
 struct Seat {
   const Doc* pod;
   Membership membership;

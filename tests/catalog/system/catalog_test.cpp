@@ -205,6 +205,21 @@ TEST_F(CatalogCommand, ACategoryIsExplained) {
   EXPECT_THAT(muster({"catalog", "diagnostics/hosts"}).errors, HasSubstr("did you mean 'diagnostics/host'"));
 }
 
+TEST_F(CatalogCommand, TheImagesOfInitContainersAreListedAndMirrored) {
+  const std::string run =
+      dir_.write("run.yaml",
+                 "{kind: WorkloadRun, spec: {image: main, numNodes: 1, framework: {exec: {command: [a]}}, "
+                 "initContainers: [{name: fetch, image: 'quay.example/tools/fetch:1'}]}}");
+  const std::string nodes = dir_.write("nodes", "a gpus=8\n");
+  const std::string both = "m.example/x/library/main\nm.example/x/tools/fetch:1\n";
+  EXPECT_EQ(muster({"images", run, "--registry", "m.example/x"}).output, both);
+  EXPECT_EQ(muster({"images", run, "--registry", "m.example/x", "--inventory", nodes}).output, both);
+  EXPECT_THAT(muster({"render", run, "--backend", "kubernetes", "--inventory", nodes, "--registry",
+                      "m.example/x", "-o", "json"})
+                  .output,
+              HasSubstr("m.example/x/tools/fetch:1"));
+}
+
 TEST_F(CatalogCommand, AMirrorHoldsWhatImagesListsAndRenderUses) {
   const std::string cert = dir_.write(
       "cert.yaml",

@@ -31,6 +31,9 @@ TEST_F(CertifiedFabric, ADegradedGpuFailsItsNodeByNameAndSparesItsPeers) {
   const std::string metrics = scrape();
   EXPECT_THAT(metrics, HasSubstr(R"(muster_host_verdict{host="n1",result="passed"} 1)"));
   EXPECT_THAT(metrics, HasSubstr(R"(muster_host_verdict{host="n2",result="failed"} 1)"));
+  const Ended retest = muster({"certify", "--only-failed", "--backend", "command", "--launcher", "true"});
+  EXPECT_EQ(retest.status, 2);
+  EXPECT_THAT(retest.errors, HasSubstr("give --fabric again"));
   // Both runs spanned cliques.
   EXPECT_THAT(metrics, testing::Not(testing::ContainsRegex("_bytes_total[^\n]*} [1-9]")));
   EXPECT_THAT(certify_hosts("n2").named("findings"), ElementsAre("n2 gpu3 DeviceFault"));

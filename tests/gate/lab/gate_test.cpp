@@ -1,6 +1,7 @@
 #include <set>
 
 #include "gate_lab.h"
+#include "handoff/cluster/ledger.h"
 
 namespace muster::test {
 namespace {
@@ -48,6 +49,29 @@ TEST_F(GateLabTest, TwoGangsWithRoomForOneTakeTurns) {
   delete_pods("first");
   EXPECT_FALSE(kube::is_true(await_reason("second", "Bound"), "Refused"));
   EXPECT_TRUE(eventually([&] { return !client().find(gangs, {space, "first"}); }));
+}
+
+TEST_F(GateLabTest, ANodeInTheLedgerIsAvoidedThoughItBearsNoMark) {
+  // Marking is switched off, so only its listing keeps a hold in the ledger.
+  Doc source = kube::new_object(crd::kind_of("Certification", crd::kNvcreGroup), {space, "source"});
+  kube::at(source, {"spec", "categories"}).push(Doc::object({{"domain", "compute"}, {"variant", "gemm"}}));
+  source = client().create(crd::kind_of("Certification", crd::kNvcreGroup), source);
+  handoff::change_ledger(client(), space, [&](handoff::Holds& holds) {
+    holds.push_back(
+        {.node = "n1",
+         .category = "compute/gemm",
+         .listings = {{space, "list", source["apiVersion"].text(), "source", kube::uid_of(source)}}});
+  });
+  start_operator();
+  create(GangOfPods{.name = "all", .size = 6, .port = 29500});
+  EXPECT_EQ(await_reason("all", "DoesNotFit")["status"]["fit"], Doc(5));
+  EXPECT_THAT(await_event("all", "DoesNotFit"), HasSubstr("convicted by muster"));
+  const Ended placed = muster({"place", "--nodes", "6"});
+  EXPECT_EQ(placed.status, 1);
+  EXPECT_THAT(placed.errors, HasSubstr("avoiding n1"));
+
+  EXPECT_EQ(muster({"convictions", "--release", "n1"}).status, 0);
+  await_reason("all", "Bound");
 }
 
 TEST_F(GateLabTest, AnOperatorThatDiesMidReleaseLeavesNoHalfGang) {

@@ -1,3 +1,5 @@
+#include "operator/schedules.h"
+
 #include <fmt/core.h>
 
 #include "base/files.h"
@@ -114,6 +116,42 @@ TEST_F(Scheduled, ChecksTakeIdleNodesAndGiveWay) {
   for (const char* borrowed :
        {"gangScheduler: {schedulerName: any, queueLabelKey: app}", "imagePullSecrets: [{name: pull}]"})
     EXPECT_THAT(submit(borrowed).errors, HasSubstr("only whoever may create pods"));
+}
+
+TEST_F(Scheduled, PausingHaltsTheCheckAndOldChecksAreRemoved) {
+  install_chart();
+  create("Certification", "paused", spec_of("n2, n3", kEndlessCheck));
+  expect_to_give_way(
+      "paused",
+      [&] {
+        kubectl({"annotate", "certification.muster.dev/paused", "muster.dev/stop=for now"});
+      },
+      "its schedule was paused");
+  const Doc parent = client().get(kind, {space, "paused"});
+  const auto checks = [&] {
+    Strings names;
+    for (const Doc& check : client().list(kind, {space, runs::kScheduleLabel}))
+      names.push_back(kube::key_of(check).name);
+    return names;
+  };
+  const std::string halted = checks().at(0);
+
+  // Four earlier ones, which end at once for their category, and blame no node.
+  Strings earlier;
+  for (int days = 4; days > 0; --days) {
+    Doc check = runs::scheduled_check(parent, current_time() - days * 24h, {"n2"});
+    kube::at(check, {"spec", "categories"}) =
+        Doc::array({Doc::object({{"domain", "absent"}, {"variant", "absent"}})});
+    earlier.push_back(kube::key_of(client().create(kind, check)).name);
+  }
+  for (size_t i = 2; i < earlier.size(); ++i) await_end(earlier[i], "Certification");
+  EXPECT_TRUE(in_time([&] {
+    EXPECT_EQ(fire("paused"), halted);
+    return checks().size() <= 3;
+  }));
+  Strings kept(earlier.begin() + 2, earlier.end());
+  kept.push_back(halted);
+  EXPECT_EQ(checks(), kept);
 }
 
 }  // namespace

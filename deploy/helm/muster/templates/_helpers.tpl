@@ -75,3 +75,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name
 subjects:
   - {kind: ServiceAccount, name: {{ include "muster.name" .root }}, namespace: {{ quote .root.Release.Namespace }}}
 {{- end -}}
+
+{{- define "muster.hasPolicy" -}}
+{{- if and .Values.rbac.admissionPolicy (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") }}true{{ end }}
+{{- end }}

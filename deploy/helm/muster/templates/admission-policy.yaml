@@ -1,4 +1,4 @@
-{{- if and .Values.rbac.admissionPolicy (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") }}
+{{- if include "muster.hasPolicy" . }}
 # The operator creates a run's pods with its own rights. This keeps it from lending them.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
