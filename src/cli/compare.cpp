@@ -22,6 +22,11 @@ int compare_runs(const Arguments& arguments) {
     throw InvalidInput(fmt::format("run {} was simulated, and cannot be compared with a real one",
                                    (before.header.simulated ? before : after).header.id));
   }
+  if (reached_real_nodes(before.header) != reached_real_nodes(after.header)) {
+    throw InvalidInput(
+        fmt::format("in run {} this machine played the nodes, so it cannot be compared with one on them",
+                    (reached_real_nodes(before.header) ? after : before).header.id));
+  }
   const history::Comparison comparison = history::compare(before, after, tolerance);
   const Doc json = history::comparison_as_json(before, after, comparison);
   print_result(wants_json(arguments) ? to_pretty_json(json)

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
-#include "base/error.h"
 #include "handoff/cluster/ledger.h"
 #include "handoff/convictions.h"
 #include "journal/sqlite_journal.h"
@@ -12,21 +12,26 @@
 #include "setup/installation.h"
 
 namespace muster {
+namespace {
 
-std::set<std::string> convicted_in_stored_runs(Strings& warnings) {
+void read_or_warn(const char* sources, Strings& warnings, const std::function<void()>& reading) {
+  try {
+    reading();
+  } catch (const std::runtime_error& error) {
+    warnings.push_back(fmt::format("not all {} were read for convicted nodes: {}", sources, error.what()));
+  }
+}
+
+}  // namespace
+
+std::set<std::string> convicted_in_stored_runs(size_t cluster_size, Strings& warnings) {
   constexpr ptrdiff_t kLatestRuns = 20;
   std::vector<Conviction> standing;
-  const auto attempt = [&](const auto& reading) {
-    try {
-      reading();
-    } catch (const std::runtime_error& error) {
-      warnings.push_back(fmt::format("not all stored runs were read for convicted nodes: {}", error.what()));
-    }
-  };
+  const auto attempt = [&](const auto& reading) { read_or_warn("stored runs", warnings, reading); };
   const auto weigh = [&](const Run& run) {
     const Verdict verdict = judge_run(run);
     std::erase_if(standing, [&](const Conviction& one) {
-      return acquitted(run, verdict, one.finding.name, one.category, one.finding.reason);
+      return acquitted(run, verdict, one.finding.name, one.category, one.finding.reason, cluster_size);
     });
     std::ranges::move(convictions(run, verdict), std::back_inserter(standing));
   };
@@ -42,18 +47,17 @@ std::set<std::string> convicted_in_stored_runs(Strings& warnings) {
 }
 
 std::set<std::string> held_by_operators(const kube::Client& client, Strings& warnings) {
-  std::set<std::string> nodes;
-  try {
-    // One that runs outside the cluster keeps its ledger in its context's namespace.
-    std::set<std::string> spaces = {client.config().space};
+  const auto attempt = [&](const auto& reading) {
+    read_or_warn("the operator's ledgers", warnings, reading);
+  };
+  // One that runs outside the cluster keeps its ledger in its context's namespace.
+  std::set<std::string> spaces = {client.config().space};
+  attempt([&] {
     for (const setup::Operator& one : setup::find_operators(client, "")) spaces.insert(one.space);
-    for (const std::string& space : spaces)
-      nodes.merge(handoff::held_nodes(handoff::read_ledger(client, space)));
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  } catch (const InvalidInput& error) {
-    warnings.push_back(fmt::format("the operator's convicted nodes were not read: {}", error.what()));
-  }
+  });
+  std::set<std::string> nodes;
+  for (const std::string& space : spaces)
+    attempt([&] { nodes.merge(handoff::held_nodes(handoff::read_ledger(client, space))); });
   return nodes;
 }
 

@@ -10,8 +10,8 @@
 namespace muster {
 
 /// As the latest runs of the state folder leave them.
-std::set<std::string> convicted_in_stored_runs(Strings& warnings);
-/// In the ledgers of the cluster's operators, as far as the user may read those.
+std::set<std::string> convicted_in_stored_runs(size_t cluster_size, Strings& warnings);
+/// In the ledgers of the cluster's operators.
 std::set<std::string> held_by_operators(const kube::Client& client, Strings& warnings);
 
 }  // namespace muster

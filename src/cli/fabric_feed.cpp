@@ -13,7 +13,7 @@ namespace {
 /// Made-up figures must not stand on a dashboard beside real GPUs.
 std::vector<fabric::HostVerdict> verdicts_to_report(const Run& run, const fabric::Snapshot& snapshot) {
   std::vector<fabric::HostVerdict> verdicts = fabric::verdicts_of(run);
-  if (!run.header.simulated && run.header.backend != "local") return verdicts;
+  if (reached_real_nodes(run.header)) return verdicts;
   std::set<std::string> modelled;
   for (const fabric::Domain& domain : snapshot.domains) {
     if (domain.is_observed()) continue;

@@ -188,7 +188,7 @@ placement::Workload PlaceInputs::workload() {
 }
 
 void PlaceInputs::avoid_convicted(placement::Site& site) {
-  std::set<std::string> convicted = convicted_in_stored_runs(warnings);
+  std::set<std::string> convicted = convicted_in_stored_runs(site.nodes().size(), warnings);
   if (is_live()) convicted.merge(held_by_operators(client(), warnings));
   Strings avoided;
   for (const std::string& node : convicted) {

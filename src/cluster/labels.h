@@ -9,7 +9,9 @@ namespace muster {
 
 /// `muster topology sync` sets it to "degraded" while a GPU of the node has a problem with NVLink.
 inline constexpr const char* kFabricHealthLabel = "muster.dev/fabric";
-/// Stands beside that one, and names the degraded GPUs, as in gpu1.gpu3.
+/// Its value within a run whose partition controller has seen all the node's links.
+inline constexpr const char* kFabricChecked = "checked";
+/// Stands beside "degraded", and names the degraded GPUs, as in gpu1.gpu3.
 inline constexpr const char* kDegradedGpusLabel = "muster.dev/fabric-gpus";
 /// The key of the label and of the NoSchedule taint on a convicted node. Its value is the reason.
 inline constexpr const char* kConvictedKey = "muster.dev/convicted";

@@ -16,9 +16,14 @@ Strings nodes_of(const Run& run) {
   return nodes;
 }
 
+bool reached_real_nodes(const RunHeader& header) { return !header.simulated && header.backend != "local"; }
+
 std::string category_of(const Run& run, const WorkflowSpec& workflow) {
-  return workflow.category == kWorkloadRunCategory ? workflow.category + " " + run.header.name
-                                                   : workflow.category;
+  if (workflow.category != kWorkloadRunCategory) return workflow.category;
+  // Lists of categories have commas between them.
+  std::string name = run.header.name;
+  std::ranges::replace(name, ',', ';');
+  return workflow.category + " " + name;
 }
 
 std::vector<bool> shared_losses(const Run& run) {

@@ -125,6 +125,9 @@ struct JobIndex {
 /// The nodes that any workflow tests, in natural order.
 Strings nodes_of(const Run& run);
 
+/// False where the nodes were simulated, or played by this machine.
+bool reached_real_nodes(const RunHeader& header);
+
 /// The workflow's category, and for a WorkloadRun its name too, since no two are the same test.
 std::string category_of(const Run& run, const WorkflowSpec& workflow);
 

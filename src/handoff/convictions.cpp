@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "cluster/labels.h"
 #include "plan/baseline.h"
+#include "plan/thresholds.h"
 
 namespace muster {
 namespace {
@@ -25,35 +27,43 @@ size_t size_of(const Cohort& cohort) {
   return nodes;
 }
 
-bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain, Reason reason) {
-  const bool lacks_company =
-      domain.nodes.size() == 1 && workflow.scale != Scale::kIntraNode && cohort.nodes_per_job != 1;
+bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain, Reason reason,
+                size_t cluster_size) {
+  const bool has_company = domain.nodes.size() >= std::min<size_t>(2, cluster_size) ||
+                           workflow.scale == Scale::kIntraNode || cohort.nodes_per_job == 1;
+  // With fewer, the node is too much of its own reference.
+  const bool has_peers = size_of(cohort) >= std::min<size_t>(3, cluster_size);
   switch (reason) {
     case Reason::kSlow:
-      // Of two nodes, neither can be told to be the slow one.
-      return workflow.scale == Scale::kDiagnose && size_of(cohort) > 2;
+      return workflow.scale == Scale::kDiagnose && has_peers;
     case Reason::kValidationFailed:
-      return !lacks_company && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty());
+      return has_company && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty()) &&
+             (has_peers || !Thresholds(cohort).read_peers());
     case Reason::kWrongGpuModel:
-      return size_of(cohort) > 1 &&
-             size_of(cohort) == size_of(*std::ranges::max_element(workflow.cohorts, {}, size_of));
+      return workflow.expected_model && !cohort.gpu_model.empty();
     case Reason::kDeviceFault:
     case Reason::kGpuMissing:
     case Reason::kNodeUnhealthy:
     case Reason::kAgentLost:
       return true;
     default:
-      return !lacks_company;
+      return has_company;
   }
 }
 
-bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason reason) {
+bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason reason, size_t cluster_size) {
   for (const Cohort& cohort : workflow.cohorts) {
     for (const Domain& domain : cohort.domains) {
-      if (contains(domain.nodes, node)) return would_show(workflow, cohort, domain, reason);
+      if (contains(domain.nodes, node)) return would_show(workflow, cohort, domain, reason, cluster_size);
     }
   }
   return false;
+}
+
+bool fabric_vouched_for(const Run& run, const std::string& name) {
+  const Node* node = run.cluster.find(name);
+  const std::string* health = node != nullptr ? node->label(kFabricHealthLabel) : nullptr;
+  return run.header.backend_config.has(kFabricKey) && health != nullptr && *health == kFabricChecked;
 }
 
 bool is_the_fabrics(const Finding& finding, const Run& run) {
@@ -65,7 +75,7 @@ bool is_the_fabrics(const Finding& finding, const Run& run) {
 
 std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
   std::vector<Conviction> all;
-  for (size_t i = 0; i < run.workflows.size() && !run.header.simulated; ++i) {
+  for (size_t i = 0; i < run.workflows.size() && reached_real_nodes(run.header); ++i) {
     for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
       if (!singles_out_a_node(finding, run.cluster)) continue;
       all.push_back({finding, is_the_fabrics(finding, run) ? kFabricCategory
@@ -83,17 +93,20 @@ std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
 }
 
 bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, std::string_view category,
-               Reason reason) {
+               Reason reason, size_t cluster_size) {
   const auto passed = [&](const Standing& standing) {
     return std::ranges::binary_search(standing.passed, node, natural_less);
   };
-  if (run.header.simulated || run.status.halt || !run.status.ended || !passed(verdict.standing)) return false;
-  if (category == kFabricCategory) return run.header.backend_config.has(kFabricKey);
+  if (!reached_real_nodes(run.header) || run.status.halt || !run.status.ended || !passed(verdict.standing))
+    return false;
+  if (category == kFabricCategory) return fabric_vouched_for(run, node);
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     const WorkflowSpec& workflow = run.workflows[i].spec;
     // A stored charge may lack its WorkloadRun's name.
     const bool same_test = category == category_of(run, workflow) || category == workflow.category;
-    if (same_test && passed(verdict.workflows[i].standing) && would_show(workflow, node, reason)) return true;
+    if (same_test && passed(verdict.workflows[i].standing) &&
+        would_show(workflow, node, reason, cluster_size))
+      return true;
   }
   return false;
 }

@@ -46,12 +46,7 @@ Charges charges_in(std::string_view reason) {
   return charges;
 }
 
-/// Those of the `standing` charges that the run does not clear, and then the `fresh` ones.
-Charges carry_over(Charges standing, const Charges& fresh, const Run& run, const Verdict& verdict,
-                   const std::string& node) {
-  std::erase_if(standing, [&](const Charge& charge) {
-    return acquitted(run, verdict, node, charge.category, charge.reason);
-  });
+Charges with_charges(Charges standing, const Charges& fresh) {
   for (const Charge& charge : fresh) {
     if (std::ranges::count(standing, charge) == 0) standing.push_back(charge);
   }
@@ -74,7 +69,10 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
   for (const auto& [name, node] : table.nodes) {
     if (!node.drained_by_muster()) continue;
     const Charges before = charges_in(node.reason);
-    const Charges after = before.empty() ? before : carry_over(before, fresh[name], run, verdict, name);
+    Charges after = before.empty() ? before : with_charges(before, fresh[name]);
+    std::erase_if(after, [&, &name = name](const Charge& charge) {
+      return acquitted(run, verdict, name, charge.category, charge.reason, table.nodes.size());
+    });
     if (after.empty() && !before.empty()) {
       plan.actions.push_back({name, "resumed", node.reason});
       continue;
@@ -84,7 +82,7 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
       plan.actions.push_back({name, "drained", drain_reason(after, run)});
     } else if (contains(verdict.standing.passed, name)) {
       plan.warnings.push_back(fmt::format(
-          "{} stays drained: this run does not repeat the test that it failed ({})", name, node.reason));
+          "{} stays drained: this run could not have shown its fault again ({})", name, node.reason));
     }
   }
   const size_t limit = share_of(table.nodes.size(), percent);

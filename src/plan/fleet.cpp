@@ -68,6 +68,8 @@ void check_expected(const ExpectedInventory& expected, const Cluster& cluster,
 bool shuns_convicted_nodes(const Certification& certification) {
   return std::ranges::count(certification.categories, kWorkloadRunCategory, &CategoryRequest::category) > 0 &&
          std::ranges::count(certification.target.taint_selectors, kConvictedKey, &Taint::key) == 0 &&
+         std::ranges::count(certification.target.match_expressions, kConvictedKey, &LabelExpression::key) ==
+             0 &&
          !certification.target.node_selector.contains(kConvictedKey);
 }
 

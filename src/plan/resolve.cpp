@@ -84,6 +84,8 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
     }
     if (!cohort.domains.empty()) workflow.cohorts.push_back(std::move(cohort));
   }
+  if (const std::string& model = inputs.certification.expected.gpu_product; !model.empty())
+    workflow.expected_model = model;
   if (!workflow.cohorts.empty()) options = workflow.cohorts[0].options;
   workflow.repeat_count = static_cast<int>(options["repeatCount"].integer(1));
   workflow.max_concurrent = static_cast<int>(options["maxConcurrent"].integer());

@@ -125,6 +125,8 @@ struct WorkflowSpec {
   std::optional<Duration> duration;
   /// CEL over `node`; true means unhealthy.
   std::string node_health;
+  /// The expected inventory's GPU model, if it has one.
+  std::optional<std::string> expected_model;
   std::vector<Cohort> cohorts;
   /// The targeted nodes that are in no cohort, and what else was known before anything started.
   Conclusion before_launch;
@@ -138,6 +140,7 @@ struct WorkflowSpec {
     field("maxConcurrent", self.max_concurrent);
     field("durationMs", self.duration);
     field("nodeHealth", self.node_health);
+    field("expectedModel", self.expected_model);
     field("cohorts", self.cohorts);
     field("beforeLaunch", self.before_launch);
   }

@@ -38,8 +38,9 @@ TEST(WorkloadRun, KeepsOffAConvictedNodeThatACertificationTests) {
       {kind: Node, metadata: {name: n2, labels: {nvidia.com/gpu.count: '8'}}}]})";
   EXPECT_THAT(certify(exec_on(1, "orchestration: {placement: Unpinned}"), nodes).groups, ElementsAre("n2"));
   EXPECT_THAT(certify(exec_on(1), nodes).untested(), ElementsAre("n1 NotReady"));
-  EXPECT_THAT(certify(exec_on(1, "target: {nodeSelector: {muster.dev/convicted: Slow}}"), nodes).groups,
-              ElementsAre("n1"));
+  for (const std::string selector : {"nodeSelector: {muster.dev/convicted: Slow}",
+                                     "matchExpressions: [{key: muster.dev/convicted, operator: Exists}]"})
+    EXPECT_THAT(certify(exec_on(1, "target: {" + selector + "}"), nodes).groups, ElementsAre("n1"));
   EXPECT_THAT(certify(all_reduce("testScale: intra-node"), nodes).groups, ElementsAre("n1", "n2"));
 }
 

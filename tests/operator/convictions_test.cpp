@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "cluster/labels.h"
 #include "plan/baseline.h"
 
 namespace muster {
@@ -20,9 +21,10 @@ muster::Run run_on(const Strings& nodes, Scale scale = Scale::kFullScale,
   return run;
 }
 
-bool clears_n1(const muster::Run& run, Reason reason, const std::string& category = "a/b") {
+bool clears_n1(const muster::Run& run, Reason reason, const std::string& category = "a/b",
+               size_t cluster_size = 16) {
   const Standing standing{.outcome = Outcome::kPassed, .passed = nodes_of(run)};
-  return acquitted(run, {standing, {{.standing = standing}}}, "n1", category, reason);
+  return acquitted(run, {standing, {{.standing = standing}}}, "n1", category, reason, cluster_size);
 }
 
 std::string category_charged(const muster::Run& run, const Finding& finding) {
@@ -44,12 +46,42 @@ TEST(Convictions, ANodeThatWasLeftAloneIsClearedOnlyOfItsOwnDevices) {
   EXPECT_FALSE(clears_n1(run_on({"n1"}, Scale::kDiagnose), Reason::kSlow));
   EXPECT_FALSE(clears_n1(run_on({"n1", "n2"}, Scale::kDiagnose), Reason::kSlow));
   EXPECT_TRUE(clears_n1(run_on({"n1", "n2", "n3"}, Scale::kDiagnose), Reason::kSlow));
-  for (const Reason reason : {Reason::kWrongData, Reason::kJobTimedOut, Reason::kWrongGpuModel}) {
+  for (const Reason reason : {Reason::kWrongData, Reason::kJobTimedOut}) {
     EXPECT_FALSE(clears_n1(run_on({"n1"}), reason));
     EXPECT_TRUE(clears_n1(run_on({"n1", "n2"}), reason));
   }
   EXPECT_TRUE(clears_n1(run_on({"n1"}, Scale::kIntraNode), Reason::kWrongData));
   EXPECT_TRUE(clears_n1(run_on({"n1"}), Reason::kGpuMissing));
+}
+
+TEST(Convictions, ALocalRunClearsNoNode) {
+  muster::Run run = run_on({"n1", "n2"});
+  run.header.backend = "local";
+  EXPECT_FALSE(clears_n1(run, Reason::kWrongData));
+}
+
+TEST(Convictions, ATinyClusterNeedsNoMoreNodesThanItHas) {
+  EXPECT_TRUE(clears_n1(run_on({"n1", "n2"}, Scale::kDiagnose), Reason::kSlow, "a/b", 2));
+  EXPECT_TRUE(clears_n1(run_on({"n1"}), Reason::kWrongData, "a/b", 1));
+}
+
+TEST(Convictions, ANodeIsNotClearedByItsOwnMedian) {
+  const auto clears = [](const Strings& nodes, const std::string& threshold) {
+    muster::Run run = run_on(nodes, Scale::kIntraNode);
+    run.workflows[0].spec.cohorts[0].thresholds["gemmTFLOPs"] = threshold;
+    return clears_n1(run, Reason::kValidationFailed);
+  };
+  EXPECT_FALSE(clears({"n1"}, "value > 0.9 * median"));
+  EXPECT_TRUE(clears({"n1", "n2", "n3"}, "value > 0.9 * median"));
+  EXPECT_TRUE(clears({"n1"}, "value > 600"));
+}
+
+TEST(Convictions, AWrongModelIsClearedOnlyByARunThatExpectsOne) {
+  muster::Run run = run_on({"n1"});
+  run.workflows[0].spec.cohorts[0].gpu_model = "H100";
+  EXPECT_FALSE(clears_n1(run, Reason::kWrongGpuModel));
+  run.workflows[0].spec.expected_model = "h100";
+  EXPECT_TRUE(clears_n1(run, Reason::kWrongGpuModel));
 }
 
 TEST(Convictions, ABaselineClearsAsAThresholdDoes) {
@@ -64,14 +96,17 @@ TEST(Convictions, WhatTheFabricSaidStandsUntilItIsAskedAgain) {
   asking.header.backend_config.set(kFabricKey, Doc::object());
   const std::string category = category_charged(asking, {.name = "n1", .reason = Reason::kDeviceFault});
   EXPECT_FALSE(clears_n1(run_on({"n1", "n2"}), Reason::kDeviceFault, category));
+  EXPECT_FALSE(clears_n1(asking, Reason::kDeviceFault, category)) << "the controller does not know the node";
+  asking.cluster.find("n1")->labels[kFabricHealthLabel] = kFabricChecked;
   EXPECT_TRUE(clears_n1(asking, Reason::kDeviceFault, category));
   EXPECT_EQ(category_charged(asking, {.name = "n1", .reason = Reason::kDeviceFault, .jobs = {"j"}}), "a/b");
 }
 
 TEST(Convictions, OnlyTheSameWorkloadRunClearsANode) {
   muster::Run run = run_on({"n1", "n2"}, Scale::kFullScale, "workload/run");
-  run.header.name = "train";
+  run.header.name = "train,2";
   const std::string category = category_charged(run, {.name = "n1"});
+  EXPECT_EQ(category, "workload/run train;2");
   EXPECT_TRUE(clears_n1(run, Reason::kWorkloadFailed, category));
   run.header.name = "hello";
   EXPECT_FALSE(clears_n1(run, Reason::kWorkloadFailed, category));

@@ -20,6 +20,10 @@ std::string obstacle_of(const Host& host) {
   return unassigned && !host.alone ? "it has GPUs in no NVLink partition" : "";
 }
 
+bool lacks_links(const Host& host) {
+  return !host.alone && std::ranges::any_of(host.gpus, [](const Gpu& gpu) { return !gpu.links; });
+}
+
 std::vector<Finding> findings_of(const Host& host, const std::string& when) {
   std::vector<Finding> findings;
   for (const Gpu& gpu : host.gpus) {
@@ -55,6 +59,7 @@ void FabricEvidence::prepare(Cluster& cluster) const {
     node->clique = host.clique;
     // Labels may be out of date.
     node->labels.erase(kFabricHealthLabel);
+    if (!lacks_links(host)) node->labels[kFabricHealthLabel] = kFabricChecked;
     node->labels.erase(kDegradedGpusLabel);
     node->labels.erase(kCliqueLabel);
     if (!host.clique.empty()) node->labels[kCliqueLabel] = host.clique;
@@ -80,7 +85,7 @@ void FabricEvidence::explain(WorkflowSpec& workflow) const {
       unknown.push_back(node);
     } else if (!host->disagreement.empty()) {
       known.warnings.push_back(node + ": its GPUs are in different NVLink cliques: " + host->disagreement);
-    } else if (!host->alone && std::ranges::any_of(host->gpus, [](const Gpu& gpu) { return !gpu.links; })) {
+    } else if (lacks_links(*host)) {
       unlisted.push_back(node);
     }
   }

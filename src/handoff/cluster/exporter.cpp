@@ -105,7 +105,7 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
   // Hand-off may be repeated long after the run, whose pass says nothing of a later fault.
   const Holds holds = enter(charges, [&](const Hold& hold) {
     return hold.since <= run.status.ended.value_or(Time()) &&
-           acquitted(run, verdict, hold.node, hold.category, hold.reason);
+           acquitted(run, verdict, hold.node, hold.category, hold.reason, nodes_.size());
   });
 
   Strings withheld;
