@@ -101,14 +101,21 @@ PastRuns::PastRuns(const Arguments& arguments)
 
 void PastRuns::narrow(Certification& certification) const {
   if (!failed_) return;
+  std::vector<CategoryRequest> burn_ins;
+  std::ranges::copy_if(certification.categories, std::back_inserter(burn_ins),
+                       [](const CategoryRequest& request) { return request.origin == "--duration"; });
   history::narrow_to_failed(*failed_, !arguments_.has("file") && !arguments_.has("--category"),
                             certification);
+  for (const CategoryRequest& burn_in : burn_ins) {
+    if (std::ranges::count(certification.categories, burn_in.category, &CategoryRequest::category) == 0)
+      certification.categories.push_back(burn_in);
+  }
   if (is_on_kubernetes(arguments_)) history::expect_unproven_nodes(*failed_, certification);
 }
 
 void PastRuns::inform(Run& run) const {
   if (failed_) {
-    history::complete_retest(*failed_, run);
+    history::complete_retest(*failed_, baseline_.has_value(), run);
     // That run has already said which of its options have no effect.
     const std::string inherited = fmt::format("run {}: ", failed_->header.id);
     std::erase_if(run.header.warnings,

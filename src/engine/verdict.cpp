@@ -7,6 +7,7 @@
 #include "plan/fleet_hints.h"
 #include "plan/planner.h"
 #include "plan/preflight/checks.h"
+#include "plan/thresholds.h"
 
 namespace muster {
 namespace {
@@ -64,6 +65,23 @@ void weigh_losses(const Run& run, size_t index, const std::vector<bool>& shared,
   }
 }
 
+/// Thresholds that compare groups are applied only at a round's end, which a killed run may not have reached.
+void doubt_the_uncompared(const WorkflowSpec& workflow, Conclusion& conclusion) {
+  std::set<std::string> named;
+  for (const Finding& finding : conclusion.findings) named.insert(finding.name);
+  for (const Untested& untested : conclusion.untested) named.insert(untested.name);
+  for (const Cohort& cohort : workflow.cohorts) {
+    if (!Thresholds(cohort).read_peers()) continue;
+    for (const Domain& domain : cohort.domains) {
+      for (const std::string& node : domain.nodes) {
+        if (!named.contains(node))
+          conclusion.untested.push_back(
+              {node, Reason::kNotReached, "its figures have not been compared with its peers'"});
+      }
+    }
+  }
+}
+
 Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
   Conclusion conclusion = workflow.spec.before_launch;
   std::set<std::string> lost;
@@ -71,6 +89,7 @@ Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
   conclusion.add(workflow.conclusion
                      ? *workflow.conclusion
                      : make_planner(workflow.spec, run.cluster)->conclude({workflow.jobs, lost}));
+  if (!workflow.conclusion && !run.status.ended) doubt_the_uncompared(workflow.spec, conclusion);
   conclusion.add({.warnings = counter_warnings(workflow.jobs)});
   return conclusion;
 }

@@ -8,14 +8,13 @@
 #include "api/workload_run.h"
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "history/company.h"
 #include "history/record.h"
 #include "plan/baseline.h"
 #include "plan/preflight/checks.h"
 
 namespace muster::history {
 namespace {
-
-using NodeSet = std::set<std::string>;
 
 /// The nodes that did not pass, and those that test a failed switch, link or clique.
 NodeSet nodes_in_doubt(const Run& run, const Workflow& workflow, const WorkflowVerdict& verdict) {
@@ -36,41 +35,6 @@ NodeSet nodes_in_doubt(const Run& run, const Workflow& workflow, const WorkflowV
       nodes.insert(name);
   }
   return nodes;
-}
-
-/// Sound nodes must outnumber the others, or a threshold on the median would compare faults with faults.
-void add_company(const WorkflowSpec& spec, const Cohort& cohort, const NodeSet& in_doubt, ptrdiff_t ungrouped,
-                 NodeSet& chosen) {
-  const auto doubted = [&](const std::string& node) { return in_doubt.contains(node); };
-  // Where groups are whole racks or all there is, fewer nodes would be another test.
-  const bool whole = spec.scale != Scale::kIntraNode && spec.scale != Scale::kDiagnose;
-  std::vector<Strings> sound;
-  ptrdiff_t wanted = ungrouped;
-  for (const Domain& domain : cohort.domains) {
-    if (!whole) {
-      for (const std::string& node : domain.nodes) {
-        if (doubted(node)) ++wanted;
-        if (!doubted(node)) sound.push_back({node});
-      }
-      continue;
-    }
-    const auto size = std::min<ptrdiff_t>(cohort.nodes_per_job.value_or(INT32_MAX), std::ssize(domain.nodes));
-    for (auto first = domain.nodes.begin(); first < domain.nodes.end();) {
-      const auto last = first + std::min(size, domain.nodes.end() - first);
-      // There is no telling which group a node that was in none will join.
-      if (ungrouped > 0 || std::any_of(first, last, doubted)) {
-        chosen.insert(first, last);
-        ++wanted;
-      } else {
-        sound.emplace_back(first, last);
-      }
-      first = last;
-    }
-  }
-  if (wanted == 0) return;
-  const ptrdiff_t least = spec.scale == Scale::kDiagnose ? 8 : 2;
-  sound.resize(std::min(std::ssize(sound), std::max(least, 2 * wanted)));
-  for (const Strings& group : sound) chosen.insert(group.begin(), group.end());
 }
 
 /// Refuses where the journal does not hold what the nodes were held to.
@@ -119,7 +83,7 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
   }
 }
 
-void keep_baselines(const Run& earlier, Run& run) {
+void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
   std::map<Trait, Baseline> baselines;
   for (const Workflow& workflow : earlier.workflows) {
     for (const Cohort& cohort : workflow.spec.cohorts) {
@@ -129,9 +93,19 @@ void keep_baselines(const Run& earlier, Run& run) {
   }
   for (Workflow& workflow : run.workflows) {
     for (Cohort& cohort : workflow.spec.cohorts) {
-      const auto known = baselines.find(trait_of(run, workflow.spec, cohort));
-      if (known != baselines.end() && workflow.spec.scale != Scale::kDiagnose)
+      if (workflow.spec.scale == Scale::kDiagnose) continue;
+      const Trait trait = trait_of(run, workflow.spec, cohort);
+      const auto was_held = [&](const auto& entry) {
+        return entry.first.category == trait.category && entry.first.gpu_model == trait.gpu_model;
+      };
+      if (const auto known = baselines.find(trait); known != baselines.end()) {
         set_baseline(cohort, known->second);
+      } else if (!has_new_baseline && std::ranges::any_of(baselines, was_held)) {
+        throw InvalidInput(
+            fmt::format("--only-failed: the baseline of run {} has no figures for {} with these "
+                        "options; keep that run's, or give another --baseline",
+                        earlier.header.id, workflow.spec.category));
+      }
     }
   }
 }
@@ -185,10 +159,8 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
     }
     const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
     chosen.insert(in_doubt.begin(), in_doubt.end());
-    NodeSet ungrouped = in_doubt;
-    for (const std::string& node : nodes_of(spec)) ungrouped.erase(node);
-    for (const Cohort& cohort : spec.cohorts)
-      add_company(spec, cohort, in_doubt, std::ssize(ungrouped), chosen);
+    chosen.merge(
+        company_for(in_doubt, earlier.cluster, earlier.workflows[i], verdict.workflows[i].conclusion));
     inherit_options(earlier, spec, certification, *request);
     certification.categories.push_back(std::move(*request));
   }
@@ -212,8 +184,8 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
   expected.node_count.reset();
 }
 
-void complete_retest(const Run& earlier, Run& run) {
-  keep_baselines(earlier, run);
+void complete_retest(const Run& earlier, bool has_new_baseline, Run& run) {
+  keep_baselines(earlier, has_new_baseline, run);
   name_the_absent(earlier, run);
 }
 

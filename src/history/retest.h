@@ -12,8 +12,8 @@ namespace muster::history {
 void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification);
 
 /// Once that is planned as `run`: it gets the baselines of `earlier`, and names each node that has dropped
-/// out.
-void complete_retest(const Run& earlier, Run& run);
+/// out. Throws InvalidInput if one of those baselines no longer applies, and none is to take its place.
+void complete_retest(const Run& earlier, bool has_new_baseline, Run& run);
 /// In its place, where another program plans the run: a node that drops out then fails as missing.
 void expect_unproven_nodes(const Run& earlier, Certification& certification);
 

@@ -129,7 +129,8 @@ class Attribution {
               .name = node,
               .reason = result.reason,
               .confidence = 1.0 / static_cast<double>(suspects.size()),
-              .convicted = suspects.size() == 1,
+              // One that is left when the others have passed elsewhere may still have crossed a bad link.
+              .convicted = job.trial.nodes.size() == 1,
               .device = device,
               .message = result.message},
              suspects.size());

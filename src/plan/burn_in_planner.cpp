@@ -27,8 +27,9 @@ std::vector<Strings> survivors_of(const Job& job, const Evidence& evidence) {
     return evidence.lost_nodes.contains(node) ||
            std::ranges::find(culprits, node, &Culprit::node) != culprits.end();
   });
+  // A node by itself would pass with a broken network, so none goes on alone, and halving stops at pairs.
+  if (nodes.size() == 1 && job.trial.nodes.size() > 1) return {};
   if (job.passed() || !culprits.empty()) return {nodes};
-  // A node by itself would pass with a broken network, so halving stops at pairs.
   if (!job.failed() || nodes.size() < 4) return {};
   const auto middle = nodes.begin() + std::ssize(nodes) / 2;
   return {{nodes.begin(), middle}, {middle, nodes.end()}};

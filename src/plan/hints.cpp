@@ -57,6 +57,15 @@ void hint_at_outliers(const Job& job, const Cohort& cohort, const Peers& peers, 
   }
 }
 
+void hint_at_lack_of_peers(const Job& job, const Cohort& cohort, const Peers& peers, HintList& hints) {
+  for (const auto& [metric, expression] : cohort.thresholds) {
+    const Peers::Summary* summary = peers.find(job.trial, metric);
+    if (summary != nullptr && summary->alone && Threshold(expression).reads_peers())
+      hints.add(fmt::format("nothing else is comparable, so the median and best of {} are its own", metric),
+                job.trial.nodes);
+  }
+}
+
 void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
   const Observation& seen = job.result->observation;
   const Strings& nodes = job.trial.nodes;
@@ -100,6 +109,7 @@ Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {
     if (!job.passed()) continue;
     const Cohort& cohort = workflow.cohorts[job.trial.cohort];
     hint_at_outliers(job, cohort, peers, hints);
+    hint_at_lack_of_peers(job, cohort, peers, hints);
     hint_at_output(job, cohort, hints);
   }
   Strings lines = hints.lines();

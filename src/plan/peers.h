@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 
 #include "api/threshold.h"
 #include "plan/job.h"
@@ -12,12 +11,14 @@
 namespace muster {
 
 /// What comparable groups measured: those of one cohort and size, with NVLink set alike, whose workload
-/// succeeded.
+/// succeeded. A group that is the only one of its size also has those of nearly that size.
 class Peers {
  public:
   struct Summary {
     PeerFigures figures;
     size_t count = 0;
+    /// All the figures are of one group, or of one device.
+    bool alone = false;
   };
 
   explicit Peers(std::span<const Job> jobs);
@@ -25,7 +26,15 @@ class Peers {
   const Summary* find(const Trial& trial, const std::string& metric) const;
 
  private:
-  using Key = std::tuple<size_t, size_t, std::optional<bool>, std::string>;
+  struct Key {
+    size_t cohort = 0;
+    size_t nodes = 0;
+    std::optional<bool> mnnvl;
+    std::string metric;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  static bool nearly_alike(const Key& a, const Key& b);
   static Key key_of(const Trial& trial, const std::string& metric);
 
   std::map<Key, Summary> summaries_;

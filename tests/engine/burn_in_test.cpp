@@ -68,6 +68,15 @@ TEST(BurnIn, AGroupThatFailsWithNobodyToBlameIsHalvedDownToAPair) {
   EXPECT_EQ(result.report["nodes"]["passed"].integer(), 14);
 }
 
+TEST(BurnIn, ANodeThatLosesItsPartnerDoesNotPassAlone) {
+  const Result result =
+      certify(burn_in("duration: 1h, nodesPerJob: 2"), "n[1-4] gpus=1", [](const Launch& launch) {
+        return burning(launch, 400, [](const std::string& node) { return node == "n1" ? 300 : 700; });
+      });
+  EXPECT_THAT(result.findings(), ElementsAre("n1 gpu0 ValidationFailed"));
+  EXPECT_THAT(result.untested(), ElementsAre("n2 GroupFailed"));
+}
+
 TEST(BurnIn, ANodeWhoseGpuIsInUseIsNotTestedAndTheRestAre) {
   const Result result = certify(burn_in("duration: 20m"), "n[1-3] gpus=1", [](const Launch& launch) {
     if (!contains(launch.nodes, "n2")) return burning(launch, 400, [](auto&) { return 700; });

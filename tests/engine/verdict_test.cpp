@@ -145,6 +145,33 @@ TEST(Verdict, ThresholdsCanCompareAGroupWithItsPeersOfTheSameModel) {
               Contains(HasSubstr("h2: busBandwidthGBps was 400.0, 17% slower than its peers' 480.0")));
 }
 
+TEST(Verdict, AGroupThatIsTheOnlyOneOfItsSizeIsNotSilentlyItsOwnMedian) {
+  const auto with_last_rack = [](const std::string& nodes) {
+    return certify(all_reduce("testScale: intra-rack, thresholds: {busBandwidthGBps: value >= 0.9 * median}"),
+                   "a[1-8] gpus=8 clique=a\nb[1-8] gpus=8 clique=b\n" + nodes + " gpus=8 clique=c",
+                   measuring(400, {{"c1", {nccl_output(100)}}}));
+  };
+  EXPECT_EQ(with_last_rack("c[1-7]").findings().size(), 7);
+  EXPECT_THAT(with_last_rack("c[1-3]").warnings(), Contains(HasSubstr("c[1-3]: nothing else is comparable")));
+}
+
+TEST(Verdict, ANodeThatIsLeftOverIsSuspectedAndNotConvicted) {
+  const Result result = certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 300}"),
+                                "n[1-9] gpus=8", measuring(400, {{"n9", {nccl_output(100)}}}));
+  ASSERT_THAT(result.findings(), ElementsAre("n9 ValidationFailed"));
+  EXPECT_EQ(result.report["findings"].items()[0]["convicted"], Doc(false));
+}
+
+TEST(Verdict, AKilledRunPassesNoNodeThatWasYetToBeCompared) {
+  muster::Run run =
+      certify(all_reduce("testScale: intra-node, thresholds: {busBandwidthGBps: value >= 0.9 * median}"),
+              "n[1-4] gpus=8")
+          .run;
+  run.workflows[0].conclusion.reset();
+  run.status.ended.reset();
+  EXPECT_THAT(judge_run(run).standing.untested, ElementsAre("n1", "n2", "n3", "n4"));
+}
+
 TEST(Verdict, ASingleRankShowsNothingOfAnyLink) {
   const Script alone = [](const Launch& /*launch*/) {
     return Behaviour{nccl_banner() + "#  Rank  0 Group  0 Pid 7 on n1 device  0 [0x18] NVIDIA H100\n" +

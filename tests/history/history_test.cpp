@@ -183,6 +183,8 @@ TEST_F(History, OnlyFailedKeepsTheBaseline) {
   ASSERT_EQ(simulate(kSlowGpu, with(kAloneAllReduce, {"--baseline", good})).status, 1);
   EXPECT_THAT(simulate(kSlowGpu, {"--only-failed"}).named("findings"),
               ElementsAre("node-011 ValidationFailed"));
+  EXPECT_THAT(simulate(kSlowGpu, {"--only-failed", "--max-bytes", "8G"}).errors,
+              HasSubstr("give another --baseline"));
 }
 
 TEST_F(History, OnlyFailedCrossesAnUplinkThatFailed) {
@@ -191,6 +193,29 @@ TEST_F(History, OnlyFailedCrossesAnUplinkThatFailed) {
   const Ended again = simulate(lossy, {"--only-failed"});
   EXPECT_THAT(again.named("findings"), ElementsAre("leaf-02 Slow"));
   EXPECT_LT(again.json()["nodes"]["targeted"].integer(), 32);
+}
+
+TEST_F(History, OnlyFailedTakesThePathsOnWhichADiagnosisFoundAFault) {
+  for (const std::string cluster :
+       {"racks: 4, nodesPerRack: 18, gpuModel: NVIDIA-GB200, faults: [{kind: slow-nvlink, node: node-050, "
+        "factor: 0.4}]",
+        "racks: 8, nodesPerRack: 8, tiers: [{oversubscription: 1}, {children: 4, oversubscription: 2}], "
+        "faults: [{kind: lossy-uplink, switch: leaf-07, factor: 0.4}]",
+        "rackSizes: [16, 16, 16, 8], faults: [{kind: lossy-uplink, switch: leaf-04, factor: 0.4}]",
+        "racks: 8, nodesPerRack: 8, faults: [{kind: slow-nic, node: node-050, factor: 0.4}]",
+        "racks: 8, nodesPerRack: 8, faults: [{kind: crash, node: node-050, minGroupSize: 16}]"}) {
+    const std::string file = folder.write("cluster.yaml", "{kind: SimulatedCluster, " + cluster + "}");
+    const Strings diagnose = {"diagnose", "--backend", "sim", "--inventory", file, "-q", "-o", "json"};
+    const Strings found = muster(diagnose).named("findings");
+    EXPECT_EQ(found.size(), 1) << cluster;
+    EXPECT_EQ(muster(with(diagnose, {"--only-failed"})).named("findings"), found) << cluster;
+  }
+}
+
+TEST_F(History, OnlyFailedAddsTheBurnInThatIsAskedFor) {
+  ASSERT_EQ(simulate("faults: [{kind: crash, node: node-011}]", kAloneAllReduce).status, 1);
+  const Doc again = simulate("", {"--only-failed", "--duration", "20m"}).json();
+  EXPECT_EQ(again["workflows"].items().at(1)["category"].text(), "stress/burn-in");
 }
 
 TEST_F(History, PriorsSharpenASuspicionAndConvictNobodyByThemselves) {

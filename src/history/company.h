@@ -1,0 +1,17 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "engine/run.h"
+
+namespace muster::history {
+
+using NodeSet = std::set<std::string>;
+
+/// The nodes that a retest of those `in_doubt` needs beside them, to fill groups, to be compared with, and to
+/// take the paths on which `workflow` came to its `conclusion`.
+NodeSet company_for(const NodeSet& in_doubt, const Cluster& cluster, const Workflow& workflow,
+                    const Conclusion& conclusion);
+
+}  // namespace muster::history
