@@ -22,10 +22,10 @@ void JobLog::add_transport(std::string_view name) {
   if (transports_.size() < kMaxTransports && !contains(transports_, name)) transports_.emplace_back(name);
 }
 
-void JobLog::read_other(const Line& line) {
+bool JobLog::read_other(const Line& line) {
   const std::string_view text = trim(line.text);
   const CrashRule* rule = text.empty() ? nullptr : find_crash_rule(text);
-  if (rule == nullptr) return;
+  if (rule == nullptr) return false;
   const bool from_benchmark = contains(text, "Test NCCL failure") || contains(text, "Test CUDA failure") ||
                               contains(text, "Test HIP failure") || contains(text, "Test timeout (");
   benchmark_failed_ |= from_benchmark;
@@ -35,6 +35,7 @@ void JobLog::read_other(const Line& line) {
   // Work that is flushed from a broken queue follows the error that broke it.
   const Weight weight = contains(text, "IBV_WC_WR_FLUSH_ERR") ? Weight::kSymptom : rule->weight;
   complaints_.add(weight, std::move(complaint), weight == rule->weight ? rule->pattern : "flushed");
+  return weight <= Weight::kSetup && !contains(text, "NCCL WARN");
 }
 
 void JobLog::report(Observation& observation, bool launched) const {

@@ -11,7 +11,8 @@ class JobLog {
  public:
   /// True for NCCL's INFO and TRACE lines, which need not go to read_other.
   bool read_nccl_info(const Line& line);
-  void read_other(const Line& line);
+  /// True for a line that ends a job by itself, unlike a warning or a victim's complaint.
+  bool read_other(const Line& line);
   void add_transport(std::string_view name);
 
   Complaints& complaints() { return complaints_; }

@@ -30,6 +30,24 @@ TEST(Inspect, NcclRunsAreListedWithTheirRows) {
   EXPECT_EQ(run["rows"].items().at(1)["busBandwidthGBps"].number(), 60);
 }
 
+TEST(Inspect, ACrashAfterATestThatPassedStands) {
+  const std::string ecc = "[rank3]: RuntimeError: CUDA error: uncorrectable ECC error encountered\n";
+  const std::string no_slots = "There are not enough slots available in the system\n";
+  for (const std::string& test : {kCleanRun, kDcgmReport, kTrainingRun, kCleanRun + kTrainingRun}) {
+    ASSERT_EQ(outcome(test), "passed");
+    EXPECT_EQ(outcome(test + ecc), "failed gpu");
+    EXPECT_EQ(outcome(test + no_slots), "could-not-test launch");
+    EXPECT_EQ(outcome(no_slots + test), "passed");
+  }
+}
+
+TEST(Inspect, AnotherFrameworksRunThatFollowsIsJudgedToo) {
+  const std::string later =
+      "Training epoch 0, iteration 0/999 | lr: 1e-07 | global_step: 0 | reduced_train_loss: 11.03\n"
+      "Training epoch 0, iteration 1/999 | lr: 1e-07 | global_step: 1 | reduced_train_loss: 11.02\n";
+  EXPECT_THAT(inspect(kTrainingRun + later).reason, HasSubstr("cut off at step 1 of 999"));
+}
+
 TEST(Inspect, NcclJsonIsReadAndItsEnvironmentNeverShown) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {kNcclJson, "passed"},

@@ -76,9 +76,12 @@ class Inspector::Readers {
   void read(Line& line) {
     line.nccl_info = log_.read_nccl_info(line);
     const bool in_benchmark = benchmark_.read(line);
+    const size_t steps = training_.steps_read();
     training_.read(line);
-    if (in_benchmark || host_.read(line) || dcgm_.read(line) || kernel_.read(line) || smi_.read(line)) return;
-    log_.read_other(line);
+    const bool in_test = in_benchmark || host_.read(line) || dcgm_.read(line);
+    if ((in_test && !line.nccl_info) || training_.steps_read() > steps) ends_in_crash_ = false;
+    if (in_test || kernel_.read(line) || smi_.read(line)) return;
+    ends_in_crash_ |= log_.read_other(line);
   }
 
   void list(NcclRun&& run) {
@@ -133,6 +136,8 @@ class Inspector::Readers {
     if (Observation crash; !has_test) {
       log_.report(crash, false);
       add(LogFormat::kJob, {.started = !crash.complaints.empty() || !crash.transports.empty()});
+    } else if (ends_in_crash_ && inspection_.observation.complete) {
+      add(LogFormat::kJob, {.started = true});
     }
     add(LogFormat::kNvidiaSmi, smi_.conclude());
     Observation kernel = kernel_.conclude();
@@ -154,6 +159,8 @@ class Inspector::Readers {
   size_t listed_rows_ = 0;
   size_t listed_gpus_ = 0;
   bool unlisted_ = false;
+  /// After the last test's last line, so it is that of whatever the job went on to.
+  bool ends_in_crash_ = false;
 
   JobLog log_;
   /// Apart, so that an nvidia-smi which did not run takes nothing from a test that did.

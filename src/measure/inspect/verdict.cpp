@@ -108,8 +108,10 @@ struct LogJudge {
     const Observation& seen = inspection.observation;
     // A benchmark that stopped has measured nothing, and the first to complain is as often a victim as the
     // cause.
-    const bool benchmark_stopped = !seen.complete && inspection.formats[0] == LogFormat::kNcclTests;
-    const bool job_stopped = !seen.complete && (seen.training || inspection.formats[0] == LogFormat::kJob);
+    const bool job_stopped =
+        !seen.complete && (seen.training || std::ranges::count(inspection.formats, LogFormat::kJob) > 0);
+    const bool benchmark_stopped = !seen.complete && inspection.formats[0] == LogFormat::kNcclTests &&
+                                   !(job_stopped && std::ranges::all_of(inspection.runs, &NcclRun::complete));
     for (const Complaint& complaint : seen.complaints) {
       const bool explains = &complaint == seen.complaints.data() && (benchmark_stopped || job_stopped);
       if (!complaint.fatal && !explains) continue;

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace muster {
 namespace {
@@ -64,12 +65,30 @@ bool TrainingReader::read(const Line& line) {
     for (TrainingTracker& tracker : trackers_) tracker.pass(line);
     return false;
   }
+  const size_t matched = trackers_[0].matched_lines();
   for (TrainingTracker& tracker : trackers_) {
-    if (tracker.read(line)) exit_error_.clear();
+    if (!tracker.read(line)) continue;
+    exit_error_.clear();
+    trailing_steps_ = 0;
+    ++steps_read_;
   }
-  if (trackers_.size() > 1 && trackers_[best()].has_steps()) trackers_ = {trackers_[best()]};
+  if (trackers_[0].matched_lines() == matched) read_by_others(line);
+  if (trackers_.size() > 1 && trackers_[best()].has_steps()) {
+    std::swap(trackers_[best()], trackers_.back());
+    others_ = std::exchange(trackers_, {trackers_.back()});
+    others_.pop_back();
+  }
   if (!line.nccl_info) read_trouble(line);
   return false;
+}
+
+void TrainingReader::read_by_others(const Line& line) {
+  for (size_t i = 0; i < others_.size(); ++i) {
+    if (!others_[i].read(line) || !others_[i].has_steps()) continue;
+    trailing_steps_ = i == latest_other_ ? trailing_steps_ + 1 : 1;
+    latest_other_ = i;
+    ++steps_read_;
+  }
 }
 
 void TrainingReader::read_trouble(const Line& line) {
@@ -90,6 +109,11 @@ Observation TrainingReader::conclude() {
   Observation observation{.started = tracker.matched_lines() > 0, .complete = tracker.has_steps()};
   if (!observation.started) return observation;
   tracker.report(observation);
+  // Another framework's run has followed. One such step may be only the last one over again, in another form.
+  if (trailing_steps_ > 1 && observation.training->finished) {
+    observation = {.started = true, .complete = true};
+    others_[latest_other_].report(observation);
+  }
   observation.training->exit_error = exit_error_.substr(0, Complaints::kMaxMessageBytes);
   if (const auto step = tracker.bad_loss_step()) {
     bad_loss_ = {FailureClass::kWrongData, bad_loss_ ? bad_loss_->site : Site(),
