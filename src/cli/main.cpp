@@ -9,7 +9,7 @@ namespace {
 
 /// As kubectl's plugin, muster runs on the cluster unless it is told otherwise.
 void default_to_kubernetes(muster::Request& request) {
-  const muster::Strings commands = {"certify", "run", "diagnose", "report", "conformance"};
+  const muster::Strings commands = {"certify", "run", "diagnose", "report", "conformance", "doctor"};
   if (muster::contains(commands, request.subcommand->name) && !request.arguments.has("--backend") &&
       !request.arguments.has("--resume"))
     request.arguments.set("--backend", {"kubernetes"});

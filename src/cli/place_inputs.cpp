@@ -106,6 +106,9 @@ const Cluster& PlaceInputs::cluster() {
     return cluster_.emplace(gate::cluster_of(client().list(kube::kNodes)));
   topology::Graph graph = topology::merge(read_source_files(arguments_.all("--inventory")));
   warnings.insert(warnings.end(), graph.warnings.begin(), graph.warnings.end());
+  for (const topology::Gpu& gpu : graph.gpus) {
+    if (!gpu.problem.empty()) degraded_.insert(gpu.node);
+  }
   if (is_on_slurm())
     return cluster_.emplace(slurm_partition(arguments_.value("--partition"), graph.cluster, busy_));
   if (graph.cluster.nodes().empty())
@@ -169,13 +172,17 @@ placement::Workload PlaceInputs::workload() {
       .fallback_topology = arguments_.value("--topology-name"),
       .annotations = annotations_of_flags(arguments_),
       .space = client_ ? client_->config().space : arguments_.value("--namespace", "default")};
-  const bool packs = arguments_.has("--require") || arguments_.has("--prefer") || arguments_.has("--pack");
+  Strings asked;
+  for (const char* flag : {"--require", "--prefer", "--pack"})
+    std::ranges::copy(arguments_.all(flag), std::back_inserter(asked));
+  const bool packs = !asked.empty();
   if (JobLayout layout = chosen_layout(arguments_); !layout.spec.is_null()) {
     if (!arguments_.has("--pack"))
       throw InvalidInput("say which of the job's groups to pack, as in --pack ep=clique");
     reading.layout = std::move(layout);
   }
-  if (packs && reading.topologies.empty()) reading.topologies = {placement::evident_topology(cluster())};
+  if (packs && reading.topologies.empty())
+    reading.topologies = {placement::evident_topology(cluster(), join(asked, " "))};
   if (packs && reading.fallback_topology.empty() && reading.topologies.size() == 1)
     reading.fallback_topology = reading.topologies[0].name;
   if (arguments_.has("--audit")) {
@@ -213,9 +220,13 @@ placement::Site PlaceInputs::site() {
         site.occupy(pod, node);
     }
   }
-  for (const std::string& list : arguments_.all("--exclude")) {
-    for (const std::string& node : expand_hostlist(list)) site.avoid(node, "excluded");
+  Strings unknown;
+  for (const std::string& node : expand_hostlist(join(arguments_.all("--exclude"), ","))) {
+    site.avoid(node, "excluded");
+    if (site.index_of(node) < 0) unknown.push_back(node);
   }
+  if (!unknown.empty()) warnings.push_back("--exclude: there is no " + compress_hostlist(unknown));
+  for (const std::string& node : degraded_) site.avoid(node, placement::kDegradedWords);
   for (const std::string& node : busy_) site.avoid(node, "not idle");
   if (!arguments_.has("--ignore-convictions")) avoid_convicted(site);
   return site;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "cli/command_line.h"
@@ -45,6 +46,8 @@ class PlaceInputs {
   std::optional<Cluster> cluster_;
   /// On Slurm, the nodes that are not idle.
   Strings busy_;
+  /// Those in which the inventory shows a GPU with an NVLink problem.
+  std::set<std::string> degraded_;
   std::optional<std::vector<Doc>> running_;
 };
 

@@ -96,10 +96,14 @@ int check_topology(const Arguments& arguments) {
   return exit_status_of(outcome);
 }
 
-void print_labels(const Cluster& cluster, bool as_json) {
+void print_labels(const topology::Graph& graph, bool as_json) {
+  const std::map<std::string, Doc> wanted = topology::wanted_labels(graph);
   Doc items = Doc::array();
-  for (const Node& node : cluster.nodes()) {
-    const Labels labels = topology::topology_labels(node);
+  for (const Node& node : graph.cluster.nodes()) {
+    Labels labels;
+    for (const auto& [key, value] : wanted.at(node.name).members()) {
+      if (!value.is_null()) labels[key] = value.text();
+    }
     if (labels.empty()) continue;
     const Doc metadata = Doc::object({{"name", node.name}, {"labels", to_doc(labels)}});
     items.push(Doc::object({{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", metadata}}));
@@ -107,7 +111,7 @@ void print_labels(const Cluster& cluster, bool as_json) {
   if (items.items().empty())
     throw InvalidInput("no node has a clique or a switch, so there are no labels to write");
   if (as_json) return print_json(Doc::object({{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}}));
-  print_result(topology::label_commands(cluster));
+  print_result(topology::label_commands(graph));
 }
 
 int write_topology(const Arguments& arguments) {
@@ -120,7 +124,7 @@ int write_topology(const Arguments& arguments) {
   const topology::Graph graph = chosen_graph(arguments);
   print_review(topology::review(graph));
   if (!form) {
-    print_labels(graph.cluster, wants_json(arguments));
+    print_labels(graph, wants_json(arguments));
     return kExitPassed;
   }
   style.form = *form;

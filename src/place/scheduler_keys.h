@@ -17,6 +17,7 @@ inline constexpr const char* kKaiSegmentPreferred = "kai.scheduler/segment-topol
 inline constexpr const char* kKueueQueueLabel = "kueue.x-k8s.io/queue-name";
 inline constexpr const char* kKueueRequired = "kueue.x-k8s.io/podset-required-topology";
 inline constexpr const char* kKueuePreferred = "kueue.x-k8s.io/podset-preferred-topology";
+inline constexpr const char* kKueueUnconstrained = "kueue.x-k8s.io/podset-unconstrained-topology";
 inline constexpr const char* kKueueGroup = "kueue.x-k8s.io/podset-group-name";
 inline constexpr const char* kKueueSliceRequired = "kueue.x-k8s.io/podset-slice-required-topology";
 inline constexpr const char* kKueueSliceSize = "kueue.x-k8s.io/podset-slice-size";

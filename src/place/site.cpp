@@ -16,7 +16,7 @@ std::string why_unusable(const Node& node) {
   // Even for a pod that tolerates every taint.
   if (is_marked_convicted(node)) return kConvictedWords;
   if (const std::string* fabric = node.label(kFabricHealthLabel); fabric != nullptr && *fabric == "degraded")
-    return "on a degraded fabric";
+    return kDegradedWords;
   return node.cordoned ? "cordoned" : "";
 }
 

@@ -10,6 +10,7 @@
 namespace muster::placement {
 
 inline constexpr const char* kConvictedWords = "convicted by muster";
+inline constexpr const char* kDegradedWords = "on a degraded fabric";
 
 /// What one node has left.
 struct Vacancy {

@@ -53,12 +53,12 @@ void check_levels(const Doc& spec) {
   }
 }
 
-/// Whether no clique spans two of the switches at `tier`.
+/// Whether no clique spans two of the switches at `tier`, or has only some of its nodes under one.
 bool cliques_lie_within(const Cluster& cluster, size_t tier) {
   std::map<std::string_view, std::string_view> switch_of;
   return std::ranges::all_of(cluster.nodes(), [&](const Node& node) {
-    return node.clique.empty() || tier >= node.switches.size() ||
-           switch_of.try_emplace(node.clique, node.switches[tier]).first->second == node.switches[tier];
+    const std::string_view own = tier < node.switches.size() ? std::string_view(node.switches[tier]) : "";
+    return node.clique.empty() || switch_of.try_emplace(node.clique, own).first->second == own;
   });
 }
 
@@ -142,7 +142,7 @@ const Topology& find_topology(const std::vector<Topology>& topologies, std::stri
                                  names.empty() ? ", nor any other" : "; " + suggest(name, names)));
 }
 
-Topology evident_topology(const Cluster& cluster) {
+Topology evident_topology(const Cluster& cluster, std::string_view asked) {
   size_t tiers = 0;
   bool clique_due = false;
   for (const Node& node : cluster.nodes()) {
@@ -160,6 +160,12 @@ Topology evident_topology(const Cluster& cluster) {
                                fmt::format("{}{}", kTierKeyPrefix, tier)});
   }
   if (clique_due) topology.levels.push_back({"clique", kCliqueLabel});
+  // A switch below the cliques may serve two of them, which would cut its domain in two.
+  const auto clique = std::ranges::find(topology.levels, "clique", &Level::domain);
+  const auto is_asked = [&](const Level& level) { return contains(asked, level.domain); };
+  if (clique != topology.levels.end() && !is_asked(*clique) &&
+      std::any_of(clique, topology.levels.end(), is_asked))
+    topology.levels.erase(clique);
   topology.levels.push_back({"host", kHostnameLabel});
   return topology;
 }

@@ -43,8 +43,8 @@ Topology read_topology(const Doc& object, std::string_view source);
 const Topology& find_topology(const std::vector<Topology>& topologies, std::string_view name);
 
 /// What the cluster itself shows, named "default": the tiers of switches (core, spine, leaf), clique and
-/// host.
-Topology evident_topology(const Cluster& cluster);
+/// host. `asked` is any text that holds the domains that constraints name.
+Topology evident_topology(const Cluster& cluster, std::string_view asked = {});
 
 /// The node's value of a level's key. Null if it has none. The clique and the switches also come from sources
 /// without labels, and the clique of a node outside any NVLink domain is none.

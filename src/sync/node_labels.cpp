@@ -7,9 +7,7 @@
 #include <future>
 
 #include "base/hostlist.h"
-#include "cluster/label_generations.h"
 #include "cluster/labels.h"
-#include "cluster/topology/cliques.h"
 #include "cluster/topology/label_writer.h"
 #include "kube/informer.h"
 
@@ -22,14 +20,6 @@ void keep_only_labels(Doc& node) {
     if (node["metadata"].has(key)) metadata.add(key, node["metadata"][key]);
   }
   node = Doc::object({{"metadata", metadata}});
-}
-
-/// As many as a label's value holds.
-Doc gpus_label(const Strings& gpus) {
-  constexpr size_t kLongestValue = 63;
-  std::string value = join(gpus, ".");
-  if (value.size() > kLongestValue) value.resize(std::min(value.rfind('.', kLongestValue), kLongestValue));
-  return value.empty() ? Doc() : Doc(value);
 }
 
 class LabelFollower final : public Scheduler {
@@ -55,7 +45,7 @@ class LabelFollower final : public Scheduler {
 
     Strings changed;
     std::vector<Doc> patches;
-    for (const auto& [node, labels] : wanted_labels(graph)) {
+    for (const auto& [node, labels] : topology::wanted_labels(graph)) {
       const Doc object = nodes_.find({.name = node}).value_or(Doc());
       const Doc& present = object["metadata"]["labels"];
       if (std::ranges::all_of(labels.members(),
@@ -94,31 +84,6 @@ class LabelFollower final : public Scheduler {
 };
 
 }  // namespace
-
-std::map<std::string, Doc> wanted_labels(const topology::Graph& graph) {
-  const std::set<std::string> unread = topology::unread_nodes(graph);
-  std::map<std::string, Strings> degraded;
-  for (const topology::Gpu& gpu : graph.gpus) {
-    if (gpu.fabric != "unknown") degraded.try_emplace(gpu.node);
-    if (!gpu.problem.empty()) degraded[gpu.node].push_back(gpu.device);
-  }
-  std::map<std::string, Doc> wanted;
-  for (const Node& node : graph.cluster.nodes()) {
-    Doc& labels = wanted[node.name] = Doc::object();
-    if (degraded.contains(node.name)) {
-      labels.set(kFabricHealthLabel, degraded[node.name].empty() ? Doc() : Doc("degraded"));
-      labels.set(kDegradedGpusLabel, gpus_label(degraded[node.name]));
-    }
-    if (degraded.contains(node.name) && !unread.contains(node.name)) {
-      labels.set(kCliqueLabel, {});
-      labels.set(kDomainLabel, {});
-    }
-    for (size_t tier = node.switches.size(); tier > 0 && tier < topology::kMaxTiers; ++tier)
-      labels.set(kTierLabelPrefix + std::to_string(tier), {});
-    for (const auto& [key, value] : topology::topology_labels(node)) labels.set(key, value);
-  }
-  return wanted;
-}
 
 std::unique_ptr<Scheduler> follow_in_node_labels(const kube::Client& client) {
   return std::make_unique<LabelFollower>(client);

@@ -132,11 +132,23 @@ TEST(Labels, AreWrittenAsKubernetesTakesThem) {
             (Labels{{"accelerator.topograph.run/domain", domain_uuid + ".1"},
                     {"fabric.topograph.run/tier-0", "a"},
                     {"nvidia.com/gpu.clique", domain_uuid + ".1"}}));
-  EXPECT_THAT(label_commands(cluster),
+  EXPECT_THAT(label_commands({.cluster = cluster}),
               testing::ContainsRegex(
                   "node n3 accelerator.topograph.run/domain=rack1 fabric.topograph.run/tier-0=x[0-9a-f]+\n"));
   EXPECT_EQ(label_value(std::string(63, 'a')), std::string(63, 'a'));
   EXPECT_THAT(label_value(std::string(64, 'a')), testing::MatchesRegex("x[0-9a-f]{1,16}"));
+}
+
+TEST(Labels, TakeOffACliqueThatANodeHasLeftAndMarkADegradedOne) {
+  const std::string commands =
+      label_commands(graph_of_gpus({{.node = "n1", .device = "gpu0", .fabric = "healthy"},
+                                    {.node = "n2",
+                                     .device = "gpu1",
+                                     .clique = "a.1",
+                                     .fabric = "degraded",
+                                     .problem = "a link is down"}}));
+  EXPECT_THAT(commands, testing::ContainsRegex("node n1 [^\n]* nvidia.com/gpu.clique-\n"));
+  EXPECT_THAT(commands, testing::ContainsRegex("node n2 [^\n]* muster.dev/fabric=degraded"));
 }
 
 TEST(Merge, CablesAndGpusOverruleWhatWasDeclaredInAnyOrderAndSaySo) {

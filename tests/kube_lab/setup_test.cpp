@@ -93,6 +93,7 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   const Ended absent = run({"kubectl", "muster", "setup", "status", "-n", space});
   EXPECT_EQ(absent.status, 1) << absent.errors;
   EXPECT_THAT(absent.output, HasSubstr("no operator is installed"));
+  EXPECT_NE(run({"kubectl", "muster", "doctor", "-n", space}).status, 0) << "it has checked this machine";
   const Ended no_image = muster({"setup", "install", "-n", space});
   EXPECT_EQ(no_image.status, 2);
   EXPECT_THAT(no_image.errors, HasSubstr("set image"));

@@ -1,8 +1,10 @@
+#include "cluster/labels.h"
+
 #include <gmock/gmock.h>
 
+#include "cluster/topology/label_writer.h"
 #include "doc/write.h"
 #include "sync/feed.h"
-#include "sync/node_labels.h"
 
 namespace muster::sync {
 namespace {
@@ -29,7 +31,7 @@ TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
                   {.uuid = "00000000-0000-0000-0000-000000000000",
                    .gpus = {{.host = "zero", .clique = 1, .health = Health::kHealthy}}}},
       .lone_hosts = {{"never-read", "no route"}, {"plain", ""}}};
-  const std::map<std::string, Doc> wanted = wanted_labels(graph_of_fabric(snapshot));
+  const std::map<std::string, Doc> wanted = topology::wanted_labels(graph_of_fabric(snapshot));
 
   Doc in_clique = Doc::object(
       {{"nvidia.com/gpu.clique", uuid + ".7"}, {"accelerator.topograph.run/domain", uuid + ".7"}});

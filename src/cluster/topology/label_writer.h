@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "cluster/cluster.h"
+#include "cluster/topology/graph.h"
+#include "doc/doc.h"
 
 namespace muster::topology {
 
@@ -14,7 +16,12 @@ std::string label_value(std::string_view text);
 /// what a GPU could report, never to a block's name.
 Labels topology_labels(const Node& node);
 
-/// One `kubectl label` command for each set of nodes that get the same labels.
-std::string label_commands(const Cluster& cluster);
+/// By node, the labels to set, and with a null value those to remove. A label is removed only if the graph
+/// knows better: a source of switches leaves cliques alone, and so does a host that could not be read.
+std::map<std::string, Doc> wanted_labels(const Graph& graph);
+
+/// One `kubectl label` command for each set of nodes that get the same labels. Tiers are only set, since
+/// removing all the higher ones would be most of each line.
+std::string label_commands(const Graph& graph);
 
 }  // namespace muster::topology

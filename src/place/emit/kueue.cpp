@@ -164,6 +164,12 @@ class KueueEmitter {
     // a group of pod templates it works the offset out itself.
     if (pod_set.first_index > 0 && !pod_set.annotations.contains(kKueueGroup))
       pod_set.annotations[kKueueIndexOffset] = std::to_string(pod_set.first_index);
+    // Kueue refuses a template with two of these.
+    if (Doc* own = pod_set.metadata->find("annotations");
+        own != nullptr &&
+        (pod_set.annotations.contains(kKueueRequired) || pod_set.annotations.contains(kKueuePreferred))) {
+      for (const char* key : {kKueueRequired, kKueuePreferred, kKueueUnconstrained}) own->erase(key);
+    }
     merge_into(*pod_set.metadata, Doc::object({{"annotations", to_doc(pod_set.annotations)}}));
   }
 

@@ -131,6 +131,12 @@ std::vector<Doc> made_pods(const Doc& object, const std::vector<RoleTemplate>& r
       for (int64_t pod = 0; pod < role.pods; ++pod) pods.push_back(made_pod(object, role, copy, job, pod));
     }
   }
+  for (Doc& pod : pods) {
+    const std::string node = pod["spec"]["nodeName"].text();
+    if (node.empty()) continue;
+    pod.find("spec")->erase("nodeName");
+    pod.find("spec")->set(kPinnedNodeKey, node);
+  }
   return pods;
 }
 

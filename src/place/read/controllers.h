@@ -10,6 +10,10 @@
 
 namespace muster::placement {
 
+/// In the spec of a pod that is yet to be made: its template's nodeName, which would say that it runs
+/// already.
+inline constexpr const char* kPinnedNodeKey = "pinnedNodeName";
+
 /// One pod template of a manifest.
 struct RoleTemplate {
   std::string role;

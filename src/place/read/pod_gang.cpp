@@ -41,11 +41,12 @@ void describe_pods(PodGang& gang, const Reading& reading) {
     // Only what bears on placement, so that like pods share their needs.
     Doc spec = pod["spec"];
     for (const char* key : {"nodeName", "hostname", "subdomain", "schedulingGates"}) spec.erase(key);
+    if (spec.has(kPinnedNodeKey)) spec.set("nodeName", spec[kPinnedNodeKey].text());
     try {
       PodNeeds needs = read_pod_needs(spec);
-      const std::string likeness =
-          to_json(Doc::array({to_doc(needs.requests), spec["nodeSelector"], spec["affinity"],
-                              spec["tolerations"], to_doc(needs.unweighed), role_of_pod(pod)}));
+      const std::string likeness = to_json(
+          Doc::array({to_doc(needs.requests), spec["nodeName"], spec["nodeSelector"], spec["affinity"],
+                      spec["tolerations"], to_doc(needs.unweighed), role_of_pod(pod)}));
       const auto [entry, is_new] = known_needs.try_emplace(likeness, workload.needs.size());
       if (is_new) workload.needs.push_back(std::move(needs));
       workload.pods.push_back({.name = name,

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
+#include "doc/parse.h"
+#include "doc/write.h"
 #include "support/muster.h"
 #include "support/nccl_output.h"
 
@@ -106,6 +108,45 @@ TEST_F(PlaceCommand, AvoidsANodeThatAStoredRunConvictedUntilItPasses) {
   EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist", "--ignore-convictions"}).output, "c[1-4]\n");
   ASSERT_EQ(certify_with("none"), 0);
   EXPECT_EQ(place({example("train.yaml"), "-o", "nodelist"}).output, "c[1-4]\n");
+}
+
+TEST_F(PlaceCommand, KeepsADomainWholeWhereCliquesAndLeavesCross) {
+  const auto nodes_in = [&](const std::string& domain, const std::string& inventory) {
+    return muster({"place", "--nodes", "4", "--require", domain, "--inventory", "-", "-o", "nodelist"},
+                  inventory)
+        .output;
+  };
+  EXPECT_EQ(nodes_in("clique", "a[1-3] leaf=l1 clique=a\na4 clique=a\nb[1-2] leaf=l1 clique=b"), "a[1-4]\n");
+  EXPECT_EQ(nodes_in("leaf", "a[1-2] leaf=l1 clique=a\na[3-4] leaf=l2 clique=a\nb[1-2] leaf=l2 clique=b"),
+            "a[3-4],b[1-2]\n");
+}
+
+TEST_F(PlaceCommand, AvoidsWhatTheInventoryShowsDegradedAndWarnsOfUnknownExclusions) {
+  const std::string nodes = folder.write("nodes", "n[1-2] gpus=1\n");
+  Doc graph = muster({"topology", "show", "--inventory", nodes, "-o", "json"}).json();
+  graph.set("gpus",
+            parse_yaml("[{node: n1, device: gpu0, fabric: degraded, problem: a link is down}]", "gpus")[0]);
+  const Ended ended = muster(
+      {"place", "--nodes", "1", "--inventory", "-", "--exclude", "n02", "-o", "nodelist"}, to_json(graph));
+  EXPECT_EQ(ended.output, "n2\n");
+  EXPECT_THAT(ended.errors, HasSubstr("--exclude: there is no n02"));
+}
+
+TEST_F(PlaceCommand, ATemplatesNodeNameIsAConstraintAndKueueGetsOneLevel) {
+  const auto job = [](int pods, const std::string& metadata, const std::string& spec) {
+    return fmt::format(
+        "{{apiVersion: batch/v1, kind: Job, metadata: {{name: j}}, spec: {{parallelism: {}, template: "
+        "{{metadata: {{{}}}, spec: {{containers: [{{resources: {{limits: {{nvidia.com/gpu: 4}}}}}}], "
+        "{}}}}}}}}}",
+        pods, metadata, spec);
+  };
+  EXPECT_EQ(place({"-", "-o", "nodelist"}, job(1, "", "nodeName: b2")).output, "b2\n");
+  EXPECT_EQ(place({"-"}, job(2, "", "nodeName: b2")).status, 1);
+  const Ended emitted =
+      place({"-", "--require", "spine", "--emit", "kueue"},
+            job(2, "annotations: {kueue.x-k8s.io/podset-preferred-topology: nvidia.com/gpu.clique}", ""));
+  EXPECT_THAT(emitted.output, AllOf(HasSubstr("podset-required-topology"),
+                                    testing::Not(HasSubstr("podset-preferred-topology"))));
 }
 
 TEST_F(PlaceCommand, AuditsWherePodsRun) {
