@@ -18,12 +18,13 @@ namespace {
 
 constexpr const char* kPastGroup = "Earlier runs";
 
-std::set<std::string> recently_convicted(bool simulated) {
+std::set<std::string> recently_convicted(const RunHeader& like) {
   constexpr size_t kMostRuns = 200;
   const Time since = current_time() - std::chrono::days(30);
   std::set<std::string> names;
   visit_stored_runs(kMostRuns, [&](const history::Record& record) {
-    if (record.header.started >= since && record.header.simulated == simulated)
+    if (record.header.started >= since && record.header.simulated == like.simulated &&
+        reached_real_nodes(record.header) == reached_real_nodes(like))
       names.merge(history::convicted_in(record));
   });
   return names;
@@ -107,8 +108,12 @@ void PastRuns::narrow(Certification& certification) const {
   history::narrow_to_failed(*failed_, !arguments_.has("file") && !arguments_.has("--category"),
                             certification);
   for (const CategoryRequest& burn_in : burn_ins) {
-    if (std::ranges::count(certification.categories, burn_in.category, &CategoryRequest::category) == 0)
-      certification.categories.push_back(burn_in);
+    if (std::ranges::count(certification.categories, burn_in.category, &CategoryRequest::category) > 0)
+      continue;
+    certification.categories.push_back(burn_in);
+    certification.warnings.push_back(
+        fmt::format("--only-failed: {} takes no threshold or other option from run {}", burn_in.category,
+                    failed_->header.id));
   }
   if (is_on_kubernetes(arguments_)) history::expect_unproven_nodes(*failed_, certification);
 }
@@ -128,7 +133,7 @@ void PastRuns::inform(Run& run) const {
     run.header.warnings.emplace_back("--priors has no effect: nothing is diagnosed");
     return;
   }
-  history::apply_priors(recently_convicted(run.header.simulated), run);
+  history::apply_priors(recently_convicted(run.header), run);
 }
 
 }  // namespace muster

@@ -259,13 +259,24 @@ void Engine::advance() {
   }
 }
 
-/// Thresholds that compare groups can be applied only now that the round's figures are all in.
+/// Thresholds that compare groups can be applied only now that the round's figures are all in. A group that
+/// had no peer in its own round is judged once it has.
 void Engine::close_round() {
   if (std::ranges::none_of(thresholds_, &Thresholds::read_peers)) return;
   std::vector<Job>& jobs = workflow().jobs;
   const Peers peers(jobs);
-  for (size_t j = jobs.size(); j-- > 0 && jobs[j].round >= std::min(first_open_round_, jobs.back().round);) {
-    if (!jobs[j].result) continue;
+  size_t open = jobs.size();
+  while (open > 0 && jobs[open - 1].round >= std::min(first_open_round_, jobs.back().round)) --open;
+  const Peers earlier(std::span<const Job>(jobs).first(open));
+  const auto has_gained_peers = [&](const Job& job) {
+    return job.passed() && job.result->workload_succeeded &&
+           std::ranges::any_of(job.result->observation.figures, [&](const Figure& figure) {
+             return earlier.find(job.trial, figure.metric)->alone &&
+                    !peers.find(job.trial, figure.metric)->alone;
+           });
+  };
+  for (size_t j = 0; j < jobs.size(); ++j) {
+    if (!jobs[j].result || (j < open && !has_gained_peers(jobs[j]))) continue;
     const std::string before = jobs[j].result->message;
     thresholds_[jobs[j].trial.cohort].apply(jobs[j].trial, *jobs[j].result, &peers);
     if (jobs[j].result->message != before) actions_.changes.jobs.insert({current_, j});

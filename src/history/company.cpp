@@ -1,7 +1,6 @@
 #include "history/company.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace muster::history {
 namespace {
@@ -27,7 +26,8 @@ void add_sound_groups(const WorkflowSpec& spec, const Cohort& cohort, const Node
       const auto last = first + std::min(size, domain.nodes.end() - first);
       // There is no telling which group a node that was in none will join.
       if (ungrouped > 0 || std::any_of(first, last, doubted)) {
-        chosen.insert(first, last);
+        // A short last group borrowed from the one before it.
+        chosen.insert(last - first < size ? first - size : first, last);
         ++wanted;
       } else {
         sound.emplace_back(first, last);
@@ -41,93 +41,27 @@ void add_sound_groups(const WorkflowSpec& spec, const Cohort& cohort, const Node
   for (const Strings& group : sound) chosen.insert(group.begin(), group.end());
 }
 
-/// Where a node is, such as its leaf, and what that is part of. Empty if it is in none.
-struct Place {
-  std::string name;
-  std::string parent;
-};
-
-/// All the nodes of each place that has one in doubt, and of twice as many other places, the nearest first:
-/// it takes three to tell which of them is the odd one.
-void add_places(const std::vector<const Node*>& nodes, const NodeSet& in_doubt,
-                const std::function<Place(const Node&)>& place_of, NodeSet& chosen) {
-  NodeSet places;
-  NodeSet parents;
-  for (const Node* node : nodes) {
-    const Place place = place_of(*node);
-    if (place.name.empty() || !in_doubt.contains(node->name)) continue;
-    places.insert(place.name);
-    parents.insert(place.parent);
-  }
-  if (places.empty()) return;
-  const size_t wanted = 3 * places.size();
-  for (const bool near : {true, false}) {
-    for (const Node* node : nodes) {
-      const Place place = place_of(*node);
-      if (!place.name.empty() && places.size() < wanted && parents.contains(place.parent) == near)
-        places.insert(place.name);
-    }
-  }
-  for (const Node* node : nodes) {
-    if (places.contains(place_of(*node).name)) chosen.insert(node->name);
-  }
-}
-
-/// A fault may show only within a clique, across a switch's uplink, or in a large group.
-void add_paths(const Cluster& cluster, const Workflow& workflow, const Conclusion& conclusion,
-               const Cohort& cohort, const NodeSet& in_doubt, NodeSet& chosen) {
-  std::vector<const Node*> nodes;
-  for (const Domain& domain : cohort.domains) {
-    for (const std::string& name : domain.nodes) nodes.push_back(cluster.find(name));
-  }
-  NodeSet named;
-  for (const Finding& finding : conclusion.findings) named.insert(finding.name);
-  size_t tiers = 1;
-  for (const Node* node : nodes) {
-    for (size_t tier = tiers; tier < node->switches.size(); ++tier) {
-      if (named.contains(node->switches[tier])) tiers = tier + 1;
-    }
-  }
-  add_places(
-      nodes, in_doubt, [](const Node& node) { return Place{node.clique}; }, chosen);
-  for (size_t tier = 0; tier < tiers; ++tier) {
-    const auto place_of = [tier](const Node& node) {
-      const auto above = [&](size_t level) {
-        return level < node.switches.size() ? node.switches[level] : "";
-      };
-      return Place{above(tier), above(tier + 1)};
-    };
-    add_places(nodes, in_doubt, place_of, chosen);
-  }
-
-  size_t largest = 0;
-  for (const Finding& finding : conclusion.findings) {
-    size_t smallest = SIZE_MAX;
-    for (const Job& job : workflow.jobs) {
-      if (contains(finding.jobs, job.name)) smallest = std::min(smallest, job.trial.nodes.size());
-    }
-    if (smallest != SIZE_MAX) largest = std::max(largest, smallest);
-  }
-  // Such a group, and two like it.
-  size_t present =
-      std::ranges::count_if(nodes, [&](const Node* node) { return chosen.contains(node->name); });
-  for (const Node* node : nodes) {
-    if (present > 0 && present < 3 * largest && chosen.insert(node->name).second) ++present;
-  }
+/// Otherwise it may take a clique, an uplink, a partner or a large group to show, and like ones to compare
+/// with.
+bool shows_alone(const Finding& finding, const Workflow& workflow) {
+  return std::ranges::any_of(workflow.jobs, [&](const Job& job) {
+    return job.trial.nodes.size() == 1 && contains(finding.jobs, job.name);
+  });
 }
 
 }  // namespace
 
-NodeSet company_for(const NodeSet& in_doubt, const Cluster& cluster, const Workflow& workflow,
-                    const Conclusion& conclusion) {
+NodeSet company_for(const NodeSet& in_doubt, const Workflow& workflow, const WorkflowVerdict& verdict) {
+  const Strings all = nodes_of(workflow.spec);
+  const auto alone = [&](const Finding& finding) { return shows_alone(finding, workflow); };
+  if (workflow.spec.scale == Scale::kDiagnose &&
+      !(verdict.standing.untested.empty() && std::ranges::all_of(verdict.conclusion.findings, alone)))
+    return {all.begin(), all.end()};
   NodeSet ungrouped = in_doubt;
-  for (const std::string& node : nodes_of(workflow.spec)) ungrouped.erase(node);
+  for (const std::string& node : all) ungrouped.erase(node);
   NodeSet chosen;
-  for (const Cohort& cohort : workflow.spec.cohorts) {
+  for (const Cohort& cohort : workflow.spec.cohorts)
     add_sound_groups(workflow.spec, cohort, in_doubt, std::ssize(ungrouped), chosen);
-    if (workflow.spec.scale == Scale::kDiagnose)
-      add_paths(cluster, workflow, conclusion, cohort, in_doubt, chosen);
-  }
   return chosen;
 }
 

@@ -3,15 +3,14 @@
 #include <set>
 #include <string>
 
-#include "engine/run.h"
+#include "engine/verdict.h"
 
 namespace muster::history {
 
 using NodeSet = std::set<std::string>;
 
 /// The nodes that a retest of those `in_doubt` needs beside them, to fill groups, to be compared with, and to
-/// take the paths on which `workflow` came to its `conclusion`.
-NodeSet company_for(const NodeSet& in_doubt, const Cluster& cluster, const Workflow& workflow,
-                    const Conclusion& conclusion);
+/// take the paths on which `workflow` came to its `verdict`.
+NodeSet company_for(const NodeSet& in_doubt, const Workflow& workflow, const WorkflowVerdict& verdict);
 
 }  // namespace muster::history

@@ -29,6 +29,7 @@ void add_figures(const Run& run, const Workflow& workflow, Record& record) {
 
 Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohort) {
   return {.simulated = run.header.simulated,
+          .real_nodes = reached_real_nodes(run.header),
           .category = category_of(run, workflow),
           .gpu_model = cohort.gpu_model,
           .gpus_per_node = cohort.gpus_per_node,

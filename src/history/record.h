@@ -12,6 +12,7 @@ namespace muster::history {
 /// All that must be the same for two figures to be compared.
 struct Trait {
   bool simulated = false;
+  bool real_nodes = false;
   /// For a WorkloadRun, with its name.
   std::string category;
   std::string gpu_model;

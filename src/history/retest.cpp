@@ -59,7 +59,9 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
   const std::string origin = "run " + earlier.header.id;
   const Options given = effective_options(certification, request);
   for (const auto& [name, setting] : read_options(spec.cohorts[0].options, origin)) {
-    // What differs between cohorts came from the catalog, which will give it again.
+    // The catalog gives its own again, and they may be other ones for a node that was in no cohort.
+    if (spec.given_options && !contains(*spec.given_options, name)) continue;
+    // What differs between cohorts came from there too.
     const auto agrees = [&, &name = name, &setting = setting](const Cohort& cohort) {
       return cohort.options[name] == setting.value;
     };
@@ -159,8 +161,7 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
     }
     const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
     chosen.insert(in_doubt.begin(), in_doubt.end());
-    chosen.merge(
-        company_for(in_doubt, earlier.cluster, earlier.workflows[i], verdict.workflows[i].conclusion));
+    chosen.merge(company_for(in_doubt, earlier.workflows[i], verdict.workflows[i]));
     inherit_options(earlier, spec, certification, *request);
     certification.categories.push_back(std::move(*request));
   }

@@ -160,9 +160,26 @@ class Attribution {
     }
   }
 
+  bool has_lost_all_partners(const std::string& node) const {
+    const auto is_gone = [&](const std::string& other) {
+      return other == node || evidence_.lost_nodes.contains(other);
+    };
+    for (const Cohort& cohort : workflow_.cohorts) {
+      for (const Domain& domain : cohort.domains) {
+        if (domain.nodes.size() > 1 && std::ranges::all_of(domain.nodes, is_gone) &&
+            contains(domain.nodes, node))
+          return workflow_.scale != Scale::kIntraNode;
+      }
+    }
+    return false;
+  }
+
   Untested why_untested(const std::string& node, const Job* setback) const {
     if (evidence_.lost_nodes.contains(node))
       return {.reason = Reason::kAgentLost, .message = "its agent was lost"};
+    if (setback == nullptr && !evidence_.lost_nodes.empty() && has_lost_all_partners(node))
+      return {.reason = Reason::kTooFewNodes,
+              .message = "the nodes that it could share a group with were lost"};
     if (setback == nullptr)
       return {.reason = Reason::kNotReached, .message = "the run ended before its jobs did"};
     if (const auto excuse = excused_.find(setback); excuse != excused_.end()) return excuse->second;

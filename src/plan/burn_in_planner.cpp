@@ -45,7 +45,8 @@ std::vector<Trial> BurnInPlanner::first_groups(const Evidence& evidence) const {
     for (const Domain& domain : workflow_.cohorts[index].domains) {
       Strings nodes = domain.nodes;
       std::erase_if(nodes, [&](const std::string& node) { return evidence.lost_nodes.contains(node); });
-      const auto size = static_cast<ptrdiff_t>(group_size(workflow_, workflow_.cohorts[index], nodes.size()));
+      const auto size =
+          static_cast<ptrdiff_t>(group_size_among(workflow_, workflow_.cohorts[index], domain, nodes.size()));
       for (auto first = nodes.begin(); size > 0 && first != nodes.end();) {
         const auto last = nodes.end() - first < 2 * size ? nodes.end() : first + size;
         trials.push_back({.nodes = {first, last}, .cohort = index, .domain = domain.name, .iteration = 0});

@@ -84,6 +84,8 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
     }
     if (!cohort.domains.empty()) workflow.cohorts.push_back(std::move(cohort));
   }
+  Strings& given = workflow.given_options.emplace();
+  for (const auto& [name, setting] : inputs.options) given.push_back(name);
   if (const std::string& model = inputs.certification.expected.gpu_product; !model.empty())
     workflow.expected_model = model;
   if (!workflow.cohorts.empty()) options = workflow.cohorts[0].options;

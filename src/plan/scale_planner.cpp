@@ -13,6 +13,12 @@ size_t group_size(const WorkflowSpec& workflow, const Cohort& cohort, size_t ava
   return cohort.size_rule.largest_up_to(std::min(wanted, available));
 }
 
+size_t group_size_among(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain,
+                        size_t left) {
+  const size_t size = group_size(workflow, cohort, left);
+  return size == 1 && group_size(workflow, cohort, domain.nodes.size()) > 1 ? 0 : size;
+}
+
 std::vector<Trial> ScalePlanner::next_round(const Evidence& evidence) const {
   const int iteration = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration;
   std::vector<Trial> trials = remaining_trials(evidence, iteration);
@@ -35,7 +41,8 @@ std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int 
       for (const std::string& node : domain.nodes) {
         if (!evidence.lost_nodes.contains(node)) (passed.contains(node) ? done : waiting).push_back(node);
       }
-      const auto size = static_cast<ptrdiff_t>(group_size(workflow_, cohort, waiting.size() + done.size()));
+      const auto size =
+          static_cast<ptrdiff_t>(group_size_among(workflow_, cohort, domain, waiting.size() + done.size()));
       if (size == 0 || waiting.empty()) continue;
       if (const ptrdiff_t lacking = size - std::ssize(waiting); lacking > 0) {
         // Borrow the nearest nodes that passed: one that failed would drag the others down with it.

@@ -21,5 +21,9 @@ class ScalePlanner final : public Planner {
 
 /// The size of a domain's groups, given how many of its nodes can run. 0 if the workload needs more.
 size_t group_size(const WorkflowSpec& workflow, const Cohort& cohort, size_t available);
+/// Once only `left` of the domain's nodes remain. One whose partners are lost gets 0, since it would pass
+/// with a broken network.
+size_t group_size_among(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain,
+                        size_t left);
 
 }  // namespace muster

@@ -127,6 +127,8 @@ struct WorkflowSpec {
   std::string node_health;
   /// The expected inventory's GPU model, if it has one.
   std::optional<std::string> expected_model;
+  /// The names of those of the cohorts' options that the user set.
+  std::optional<Strings> given_options;
   std::vector<Cohort> cohorts;
   /// The targeted nodes that are in no cohort, and what else was known before anything started.
   Conclusion before_launch;
@@ -141,6 +143,7 @@ struct WorkflowSpec {
     field("durationMs", self.duration);
     field("nodeHealth", self.node_health);
     field("expectedModel", self.expected_model);
+    field("givenOptions", self.given_options);
     field("cohorts", self.cohorts);
     field("beforeLaunch", self.before_launch);
   }

@@ -155,6 +155,24 @@ TEST(Verdict, AGroupThatIsTheOnlyOneOfItsSizeIsNotSilentlyItsOwnMedian) {
   EXPECT_THAT(with_last_rack("c[1-3]").warnings(), Contains(HasSubstr("c[1-3]: nothing else is comparable")));
 }
 
+TEST(Verdict, AGroupIsJudgedOnceALaterRoundGivesItAPeer) {
+  const Result result =
+      certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 0.9 * best}"),
+              "n[1-7] gpus=8", measuring(400, {{"n1", {nccl_output(200)}}}));
+  EXPECT_THAT(result.findings(),
+              ElementsAre("n1 ValidationFailed", "n2 ValidationFailed", "n3 ValidationFailed"));
+}
+
+TEST(Verdict, ANodeWhosePartnerIsLostDoesNotPassAlone) {
+  const Result result = certify(
+      "{categories: [{domain: communication, variant: nccl-all-reduce, options: {testScale: intra-node}}, "
+      "{domain: communication, variant: nccl-all-gather}]}",
+      "n[1-2] gpus=8",
+      measuring(400, {{"n2", {.takes = {}, .other_events = {{1s, NodeLost{"n2", "gone"}}}}}}));
+  EXPECT_THAT(result.groups, ElementsAre("n1", "n2"));
+  EXPECT_THAT(result.untested(), Contains("n1 TooFewNodes"));
+}
+
 TEST(Verdict, ANodeThatIsLeftOverIsSuspectedAndNotConvicted) {
   const Result result = certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 300}"),
                                 "n[1-9] gpus=8", measuring(400, {{"n9", {nccl_output(100)}}}));

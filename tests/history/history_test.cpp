@@ -192,7 +192,10 @@ TEST_F(History, OnlyFailedCrossesAnUplinkThatFailed) {
   ASSERT_THAT(simulate(lossy, {}, "diagnose").named("findings"), ElementsAre("leaf-02 Slow"));
   const Ended again = simulate(lossy, {"--only-failed"});
   EXPECT_THAT(again.named("findings"), ElementsAre("leaf-02 Slow"));
-  EXPECT_LT(again.json()["nodes"]["targeted"].integer(), 32);
+  ASSERT_EQ(simulate("faults: [{kind: crash, node: node-011}]", {}, "diagnose").status, 1);
+  const Ended few = simulate("faults: [{kind: crash, node: node-011}]", {"--only-failed"});
+  EXPECT_THAT(few.named("findings"), ElementsAre("node-011 WorkloadFailed"));
+  EXPECT_EQ(few.json()["nodes"]["targeted"].integer(), 9);
 }
 
 TEST_F(History, OnlyFailedTakesThePathsOnWhichADiagnosisFoundAFault) {
@@ -202,14 +205,41 @@ TEST_F(History, OnlyFailedTakesThePathsOnWhichADiagnosisFoundAFault) {
         "racks: 8, nodesPerRack: 8, tiers: [{oversubscription: 1}, {children: 4, oversubscription: 2}], "
         "faults: [{kind: lossy-uplink, switch: leaf-07, factor: 0.4}]",
         "rackSizes: [16, 16, 16, 8], faults: [{kind: lossy-uplink, switch: leaf-04, factor: 0.4}]",
+        "racks: 12, nodesPerRack: 4, faults: [{kind: bad-pair, node: 'node-013,node-046', factor: 0.85}]",
         "racks: 8, nodesPerRack: 8, faults: [{kind: slow-nic, node: node-050, factor: 0.4}]",
         "racks: 8, nodesPerRack: 8, faults: [{kind: crash, node: node-050, minGroupSize: 16}]"}) {
     const std::string file = folder.write("cluster.yaml", "{kind: SimulatedCluster, " + cluster + "}");
     const Strings diagnose = {"diagnose", "--backend", "sim", "--inventory", file, "-q", "-o", "json"};
     const Strings found = muster(diagnose).named("findings");
-    EXPECT_EQ(found.size(), 1) << cluster;
+    EXPECT_FALSE(found.empty()) << cluster;
     EXPECT_EQ(muster(with(diagnose, {"--only-failed"})).named("findings"), found) << cluster;
   }
+}
+
+TEST_F(History, OnlyFailedGivesALeftoverGroupItsPartnersAgain) {
+  const std::string pair = "faults: [{kind: bad-pair, node: 'node-030,node-031'}]";
+  const Strings fives = {"--nodes-per-job", "5", "--threshold", "busBandwidthGBps=value >= 300"};
+  ASSERT_EQ(simulate(pair, fives).status, 1);
+  EXPECT_EQ(simulate(pair, {"--only-failed"}).status, 1);
+}
+
+TEST_F(History, OnlyFailedLeavesDefaultsToTheCatalog) {
+  const auto with_gpus = [&](int gpus, const Strings& flags) {
+    const std::string nodes = fmt::format(
+        "h[1-4] gpus=8 model=NVIDIA-H100-80GB-HBM3\ng[1-4] gpus={} model=NVIDIA-GB200 clique=r1\n", gpus);
+    return muster(with({"certify", "--backend", "sim", "--inventory", "-"}, flags), nodes).status;
+  };
+  ASSERT_EQ(with_gpus(3, {"--threshold", "busBandwidthGBps=value >= 350"}), 1);
+  EXPECT_EQ(with_gpus(4, {"--only-failed"}), 0);
+}
+
+TEST_F(History, ALocalRunIsNoBaselineForRealNodes) {
+  const Strings alone = {"--hosts", "n1", "--category", "communication/cpu-all-reduce", "--max-bytes", "1K"};
+  const std::string local = id_of(certify(alone));
+  const std::string launcher = folder.script("launcher", "exec \"$@\"");
+  const Ended real =
+      certify(with(alone, {"--backend", "command", "--launcher", launcher, "--baseline", local}));
+  EXPECT_THAT(real.errors, HasSubstr("has no figure to hold this one to"));
 }
 
 TEST_F(History, OnlyFailedAddsTheBurnInThatIsAskedFor) {
