@@ -52,7 +52,12 @@ Run diagnose(const Setting& setting) {
 Answer answer_of(const Run& run) {
   Answer answer{.rounds = run.workflows[0].jobs.back().round};
   const Verdict verdict = judge_run(run);
-  for (const Finding& finding : verdict.workflows[0].conclusion.findings) answer.accused.insert(finding.name);
+  const Conclusion& conclusion = verdict.workflows[0].conclusion;
+  for (const Finding& finding : conclusion.findings) answer.accused.insert(finding.name);
+  // A node where nothing launches is named without blame, but naming a sound one is still a miss.
+  for (const Untested& untested : conclusion.untested) {
+    if (untested.reason == Reason::kLaunchFailed) answer.accused.insert(untested.name);
+  }
   if (verdict.standing.outcome == Outcome::kCouldNotTest) answer.accused = {""};
   return answer;
 }
