@@ -11,6 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     if (text.starts_with('7')) {
       slurm::parse_job(text, "7");
+    } else if (text.starts_with('9')) {
+      slurm::rival_in(text, {.nodes = {"n1"}, .partitions = {"gpu"}});
     } else {
       for (const auto& [name, info] : slurm::parse_nodes(text).nodes)
         fuzz::require(slurm::to_node(name, info).name == name, "a node keeps its name");

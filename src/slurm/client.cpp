@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "base/poller.h"
 
 namespace muster::slurm {
@@ -67,6 +68,14 @@ Strings Client::mpi_plugins() const {
   // Older releases list them as messages on standard error.
   const ProcessResult result = run_process(command({"srun", "--mpi=list"}), std::chrono::seconds(60));
   return parse_mpi_plugins(result.output + result.errors);
+}
+
+Strings printed_hosts(std::string_view list) {
+  try {
+    return expand_hostlist(list);
+  } catch (const InvalidInput& error) {
+    throw CouldNotTest(fmt::format("Slurm printed what muster cannot read: {}", error.what()));
+  }
 }
 
 Strings parse_mpi_plugins(std::string_view list) {

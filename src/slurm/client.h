@@ -53,6 +53,9 @@ ProcessSpec command(Strings words);
 /// A second, or until an interrupt.
 void pause_before_retry();
 
+/// A host list that Slurm printed. One that cannot be read is not the user's doing, so it throws
+/// CouldNotTest.
+Strings printed_hosts(std::string_view list);
 Strings parse_mpi_plugins(std::string_view list);
 /// Whether a command's error output says that it got no answer from slurmctld.
 bool controller_is_away(std::string_view errors);

@@ -12,7 +12,7 @@ namespace muster::slurm {
 namespace {
 
 Strings nodes_in_field(std::string_view field) {
-  return field.empty() || field == "n/a" || field == "(null)" ? Strings() : expand_hostlist(field);
+  return field.empty() || field == "n/a" || field == "(null)" ? Strings() : printed_hosts(field);
 }
 
 /// Any other reason, such as a dependency or a limit, would hold the job back on an empty cluster too.

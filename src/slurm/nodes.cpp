@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/hostlist.h"
 #include "base/poller.h"
 
 namespace muster::slurm {
@@ -100,7 +99,7 @@ std::vector<Reservation> list_reservations(const Client& client) {
     const std::string_view value = word.substr(word.find('=') + 1);
     if (word.starts_with("ReservationName=")) all.push_back({.name = std::string(value)});
     if (all.empty() || value == "(null)" || value.empty()) continue;
-    if (word.starts_with("Nodes=")) all.back().nodes = expand_hostlist(value);
+    if (word.starts_with("Nodes=")) all.back().nodes = printed_hosts(value);
     if (word == "State=ACTIVE") all.back().active = true;
   }
   return all;

@@ -7,7 +7,6 @@
 #include <cerrno>
 
 #include "base/error.h"
-#include "base/hostlist.h"
 
 namespace muster::slurm {
 namespace {
@@ -160,7 +159,7 @@ std::map<std::string, std::string> failed_launches_in(std::string_view errors) {
     } else if (line.starts_with(kError) && contains(line, ": task") && contains(line, ": Exited with")) {
       // "srun: error: n[3-4]: tasks 2-3: Exited with exit code 1", as after a container that would not start
       line.remove_prefix(kError.size());
-      for (std::string& node : expand_hostlist(line.substr(0, line.find(": task"))))
+      for (std::string& node : printed_hosts(line.substr(0, line.find(": task"))))
         exited.emplace(std::move(node), complaint_in(errors));
     }
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/hostlist.h"
 #include "cluster/topology/slurm_readers.h"
 #include "doc/parse.h"
 
@@ -54,7 +53,7 @@ void Topologies::add(const std::string& name, const std::string& text) {
   std::set<std::string>& nodes = in_blocks_[name];
   for (const std::string_view line : split(text, '\n')) {
     if (!line.starts_with("BlockName=")) continue;
-    for (std::string& node : expand_hostlist(value_in(line, "Nodes="))) nodes.insert(std::move(node));
+    for (std::string& node : printed_hosts(value_in(line, "Nodes="))) nodes.insert(std::move(node));
   }
   const auto is_new = [&](const char* kind) { return contains(text, kind) && !contains(text_, kind); };
   if (is_new("SwitchName=") || is_new("BlockName=")) text_ += text + "\n";

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/hostlist.h"
 #include "base/replace_file.h"
 #include "cluster/topology/cliques.h"
 #include "cluster/topology/sources.h"
@@ -143,7 +142,7 @@ class SlurmFollower final : public Scheduler {
 }  // namespace
 
 Strings nodes_of_slurm(const slurm::Client& client) {
-  return expand_hostlist(client.run({"sinfo", "--all", "--noheader", "--Node", "--format=%N"}));
+  return slurm::printed_hosts(client.run({"sinfo", "--all", "--noheader", "--Node", "--format=%N"}));
 }
 
 std::unique_ptr<Scheduler> follow_in_slurm(SlurmSettings settings) {

@@ -56,6 +56,11 @@ TEST(SlurmOutput, AJobIsToldFromTheOtherElementsOfItsArray) {
   EXPECT_THAT(parse_job(array, "7").value().nodes, ElementsAre("n1", "n3"));
 }
 
+TEST(SlurmOutput, AHostListThatCannotBeReadIsNotTheUsersMistake) {
+  EXPECT_THROW(parse_job("7|RUNNING|n[1|8|N/A|None", "7"), CouldNotTest);
+  EXPECT_THROW(rival_in("9|gpu|(null)|1|n[2-1]||Resources", {.partitions = {"gpu"}}), CouldNotTest);
+}
+
 TEST(SlurmOutput, ARivalLacksOnlyNodesAndCouldUseOurs) {
   const Holding held{.nodes = {"n1", "n2"}, .partitions = {"gpu"}};
   for (const char* rival : {"9|cpu,gpu|(null)|1|||Resources", "9|gpu|(null)|1|n2||Priority",

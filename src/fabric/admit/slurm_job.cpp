@@ -60,13 +60,13 @@ bool RefusedJob::await_requeue() {
 }
 
 std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
-  const Strings own = noted_exclusions().value_or(expand_hostlist(field("%x")));
+  const Strings own = noted_exclusions().value_or(slurm::printed_hosts(field("%x")));
   const Strings all = partition_nodes({});
   Strings allowed = all;
   std::erase_if(allowed, [&](const std::string& node) { return contains(own, node); });
   const CliqueMap usable = restrict_to(map, allowed);
 
-  const Strings required = expand_hostlist(field("%n"));
+  const Strings required = slurm::printed_hosts(field("%n"));
   const Demand demand{static_cast<int>(parse_int(split(field("%D"), '-')[0]).value_or(std::ssize(refused))),
                       gpus_in_request(long_field("tres-per-job"))};
   Admission admission = admit_demand(usable, demand);
@@ -111,7 +111,7 @@ std::optional<Strings> RefusedJob::noted_exclusions() const {
   if (mark == std::string::npos || !comment.ends_with(']')) return std::nullopt;
   const size_t start = mark + kOwnMark.size();
   const std::string list = comment.substr(start, comment.size() - start - 1);
-  return list == "-" ? Strings() : expand_hostlist(list);
+  return list == "-" ? Strings() : slurm::printed_hosts(list);
 }
 
 Strings RefusedJob::partition_nodes(const Strings& filter) const {
