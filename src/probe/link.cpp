@@ -39,11 +39,12 @@ void Link::send(int node, Kind kind, std::string_view payload) {
       pack(FrameHeader{static_cast<uint32_t>(node), static_cast<uint32_t>(payload.size() + 1)});
   frame += static_cast<char>(kind);
   frame += payload;
-  // Last words must not wait for ever behind a message that is stuck.
+  // Last words must not wait for ever behind a message that is stuck. The wait is on the system's clock,
+  // since ThreadSanitizer does not see a lock taken by the steady one.
   std::unique_lock lock(sending_, std::defer_lock);
   if (kind == Kind::kData) {
     lock.lock();
-  } else if (!lock.try_lock_for(std::chrono::seconds(1))) {
+  } else if (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::seconds(1))) {
     return;
   }
   write_all(found->second.socket.get(), frame);

@@ -70,6 +70,8 @@ struct MusterGlooGroup {
   std::shared_ptr<SparseContext> context;
   std::vector<char> address;
   std::vector<float> scratch;
+  /// Takes what arrives for a buffer that is still being sent.
+  std::vector<float> landing;
 
   int ahead(int steps) const {
     return ((context->rank + steps) % context->size + context->size) % context->size;
@@ -84,24 +86,27 @@ struct MusterGlooGroup {
   }
 
   /// Sends to the rank `steps` ahead, and receives from the one as far behind.
-  void shift(float* send, float* receive, size_t count, int steps) const {
+  void shift(float* send, float* receive, size_t count, int steps) {
     constexpr uint64_t kSlot = uint64_t{0x7F} << 56;
     const size_t bytes = count * sizeof(float);
     if (ahead(steps) == context->rank) {
       std::memmove(receive, send, bytes);
       return;
     }
+    const bool in_place = send == receive && count > 0;
+    if (in_place) landing.resize(std::max(landing.size(), count));
     const auto outgoing = context->createUnboundBuffer(send, bytes);
-    const auto incoming = context->createUnboundBuffer(receive, bytes);
+    const auto incoming = context->createUnboundBuffer(in_place ? landing.data() : receive, bytes);
     // In this order, or "ready to receive" would queue behind the data, and the two ways take turns.
     incoming->recv(ahead(-steps), kSlot);
     outgoing->send(ahead(steps), kSlot);
     incoming->waitRecv();
     outgoing->waitSend();
+    if (in_place) std::memcpy(receive, landing.data(), bytes);
   }
 
   /// Gloo's own sends before it receives, which leaves a pair of nodes well below a slow link's rate.
-  void all_gather(float* send, float* receive, size_t count) const {
+  void all_gather(float* send, float* receive, size_t count) {
     if (send != receive + ahead(0) * count) shift(send, receive + ahead(0) * count, count, 0);
     for (int step = 1; step < context->size; ++step) {
       shift(receive + ahead(1 - step) * count, receive + ahead(-step) * count, count, 1);
@@ -109,7 +114,7 @@ struct MusterGlooGroup {
   }
 
   /// Each rank has one partner at a time, so no link is asked for more than it carries.
-  void alltoall(float* send, float* receive, size_t count) const {
+  void alltoall(float* send, float* receive, size_t count) {
     for (int steps = 0; steps < context->size; ++steps) {
       shift(send + ahead(steps) * count, receive + ahead(-steps) * count, count, steps);
     }
