@@ -49,6 +49,20 @@ TEST(Blueprint, TorchrunIsToldItsRankAndItsFirstPod) {
   EXPECT_THAT(to_json(made.variable("PET_MASTER_ADDR")), HasSubstr("muster.dev/first-peer"));
 }
 
+// Straight after the container that waits, a kubelet now and then leaves PET_MASTER_ADDR empty.
+TEST(Blueprint, AContainerStandsBetweenTheWaitAndAWorkloadThatReadsItsFirstPodFromAVariable) {
+  const auto init_containers = [](const char* framework) {
+    const Created made(fmt::format("image: x, numNodes: 2, framework: {{{}}}", framework), gpu_nodes(2));
+    Strings names;
+    for (const Doc& container : made.pod["spec"]["initContainers"].items())
+      names.push_back(container["name"].text());
+    return join(names, " ");
+  };
+  EXPECT_EQ(init_containers("torch: {script: x}"), "muster-stage muster-settle");
+  EXPECT_EQ(init_containers("exec: {command: [x]}"), "muster-stage muster-settle");
+  EXPECT_EQ(init_containers("mpi: {binary: x}"), "muster-stage");
+}
+
 TEST(Blueprint, WithoutAProbeImageOnlyExecRuns) {
   pods::Site site = team_site();
   site.probe_image.clear();

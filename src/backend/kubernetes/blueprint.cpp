@@ -63,8 +63,8 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   pod.set_variable_from("MUSTER_NODE_RANK", rank);
   if (env.contains("PET_NNODES") && !env.contains("PET_NODE_RANK"))
     pod.set_variable_from("PET_NODE_RANK", rank);
-  if (tells_peers && !mpi && !env.contains("PET_MASTER_ADDR"))
-    pod.set_variable_from("PET_MASTER_ADDR", annotation_field(kFirstPeerAnnotation));
+  const bool names_first_peer = tells_peers && !mpi && !env.contains("PET_MASTER_ADDR");
+  if (names_first_peer) pod.set_variable_from("PET_MASTER_ADDR", annotation_field(kFirstPeerAnnotation));
   const bool checkpoints = cohort.options["enableCheckpoint"].boolean();
   if (checkpoints) env.emplace("MUSTER_CHECKPOINT_DIR", "/checkpoints");
   for (const auto& [name, value] : env) pod.set_variable(name, value);
@@ -73,6 +73,7 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   pod.mount_config(command.config);
   if (checkpoints) pod.mount_checkpoints(env["MUSTER_CHECKPOINT_DIR"]);
   if (tells_peers || contains(command.words, staged_probe())) pod.stage_probe(tells_peers);
+  if (names_first_peer) pod.let_peers_reach_variables();
   if (mpi) pod.mount_secret(secret);
   return std::move(pod).finish(count == 1 ? launch.nodes[0] : "");
 }

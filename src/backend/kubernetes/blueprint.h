@@ -11,6 +11,7 @@ namespace muster::pods {
 
 inline constexpr const char* kWorkloadContainer = "node";
 inline constexpr const char* kStageContainer = "muster-stage";
+inline constexpr const char* kSettleContainer = "muster-settle";
 /// A Job has one template, so each of its pods waits behind this gate until it is given its own node.
 inline constexpr const char* kPinGate = "muster.dev/pin";
 /// On a pod, once all have addresses: all of them for the first pod, and the first one's for the others.

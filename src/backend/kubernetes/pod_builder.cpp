@@ -97,6 +97,18 @@ void PodBuilder::add_users_parts(const Doc& parts) {
   }
 }
 
+Doc PodBuilder::probe_container(const std::string& name, Strings arguments) const {
+  const Doc amounts = Doc::object({{"cpu", "10m"}, {"memory", "32Mi"}});
+  const Doc limits = Doc::object({{"cpu", "1"}, {"memory", "256Mi"}});
+  arguments.insert(arguments.begin(), "muster-probe");
+  return Doc::object({{"name", name},
+                      {"image", site_.probe_image},
+                      {"command", to_doc(arguments)},
+                      {"resources", Doc::object({{"requests", amounts}, {"limits", limits}})},
+                      {"securityContext", security_context()},
+                      {"terminationMessagePolicy", "FallbackToLogsOnError"}});
+}
+
 void PodBuilder::stage_probe(bool await_peers) {
   if (site_.probe_image.empty()) {
     throw CouldNotTest(
@@ -104,15 +116,8 @@ void PodBuilder::stage_probe(bool await_peers) {
         "muster-probe: install it with the "
         "chart, or give it --probe-image");
   }
-  const Doc amounts = Doc::object({{"cpu", "10m"}, {"memory", "32Mi"}});
-  const Doc limits = Doc::object({{"cpu", "1"}, {"memory", "256Mi"}});
-  Doc stage = Doc::object({{"name", kStageContainer},
-                           {"image", site_.probe_image},
-                           {"command", Doc::array({"muster-probe", "stage", kPodProbeFolder})},
-                           {"resources", Doc::object({{"requests", amounts}, {"limits", limits}})},
-                           {"securityContext", security_context()},
-                           {"terminationMessagePolicy", "FallbackToLogsOnError"},
-                           {"volumeMounts", Doc::array({volume_mount("muster-probe", kPodProbeFolder)})}});
+  Doc stage = probe_container(kStageContainer, {"stage", kPodProbeFolder});
+  at(stage, {"volumeMounts"}).push(volume_mount("muster-probe", kPodProbeFolder));
   mount("muster-probe", kPodProbeFolder, Doc::object({{"emptyDir", Doc::object()}}));
   if (await_peers) {
     const Doc item =
@@ -124,6 +129,12 @@ void PodBuilder::stage_probe(bool await_peers) {
     blueprint_.tells_peers = true;
   }
   at(pod_, {"initContainers"}).push(std::move(stage));
+}
+
+void PodBuilder::let_peers_reach_variables() {
+  // A kubelet may start the container that follows the wait from a copy of the pod that is older than the
+  // annotations, and so with empty variables. It takes a fresh copy for the one after that.
+  at(pod_, {"initContainers"}).push(probe_container(kSettleContainer, {"--version"}));
 }
 
 void PodBuilder::mount_secret(const std::string& secret) {

@@ -22,6 +22,8 @@ class PodBuilder {
 
   /// Copies the probe in. With `await_peers` the workload starts only once every pod has an address.
   void stage_probe(bool await_peers);
+  /// After `stage_probe(true)`, for a workload that reads the addresses from variables and not from the file.
+  void let_peers_reach_variables();
   void mount_secret(const std::string& secret);
   void mount_config(const std::map<std::string, std::string>& files);
   void mount_checkpoints(const std::string& path);
@@ -36,6 +38,7 @@ class PodBuilder {
   void add_tolerations();
   void add_claim(Doc claim);
   Doc security_context() const;
+  Doc probe_container(const std::string& name, Strings arguments) const;
 
   const Site& site_;
   const Cohort& cohort_;
