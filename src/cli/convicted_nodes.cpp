@@ -31,7 +31,7 @@ std::set<std::string> convicted_in_stored_runs(size_t cluster_size, Strings& war
   const auto weigh = [&](const Run& run) {
     const Verdict verdict = judge_run(run);
     std::erase_if(standing, [&](const Conviction& one) {
-      return acquitted(run, verdict, one.finding.name, one.category, one.finding.reason, cluster_size);
+      return acquitted(run, verdict, one.finding.name, one.charge(), cluster_size);
     });
     std::ranges::move(convictions(run, verdict), std::back_inserter(standing));
   };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/error.h"
@@ -27,13 +28,21 @@ size_t size_of(const Cohort& cohort) {
   return nodes;
 }
 
-bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain, Reason reason,
-                size_t cluster_size) {
-  const bool has_company = domain.nodes.size() >= std::min<size_t>(2, cluster_size) ||
-                           workflow.scale == Scale::kIntraNode || cohort.nodes_per_job == 1;
+/// Whether the fault may lie on a node's way to the others.
+bool may_need_company(Reason reason) {
+  using enum Reason;
+  constexpr std::array kOwnFaults = {kWrongGpuModel, kDeviceFault, kGpuMissing, kNodeUnhealthy, kAgentLost};
+  return std::ranges::count(kOwnFaults, reason) == 0;
+}
+
+bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain,
+                const Charge& charge, size_t cluster_size) {
+  const bool singly = workflow.scale == Scale::kIntraNode || cohort.nodes_per_job == 1;
+  const bool has_company =
+      singly ? !charge.across_nodes : domain.nodes.size() >= std::min<size_t>(2, cluster_size);
   // With fewer, the node is too much of its own reference.
   const bool has_peers = size_of(cohort) >= std::min<size_t>(3, cluster_size);
-  switch (reason) {
+  switch (charge.reason) {
     case Reason::kSlow:
       return workflow.scale == Scale::kDiagnose && has_peers;
     case Reason::kValidationFailed:
@@ -41,20 +50,16 @@ bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain
              (has_peers || !Thresholds(cohort).read_peers());
     case Reason::kWrongGpuModel:
       return workflow.expected_model && !cohort.gpu_model.empty();
-    case Reason::kDeviceFault:
-    case Reason::kGpuMissing:
-    case Reason::kNodeUnhealthy:
-    case Reason::kAgentLost:
-      return true;
     default:
-      return has_company;
+      return has_company || !may_need_company(charge.reason);
   }
 }
 
-bool would_show(const WorkflowSpec& workflow, const std::string& node, Reason reason, size_t cluster_size) {
+bool would_show(const WorkflowSpec& workflow, const std::string& node, const Charge& charge,
+                size_t cluster_size) {
   for (const Cohort& cohort : workflow.cohorts) {
     for (const Domain& domain : cohort.domains) {
-      if (contains(domain.nodes, node)) return would_show(workflow, cohort, domain, reason, cluster_size);
+      if (contains(domain.nodes, node)) return would_show(workflow, cohort, domain, charge, cluster_size);
     }
   }
   return false;
@@ -71,15 +76,27 @@ bool is_the_fabrics(const Finding& finding, const Run& run) {
          finding.jobs.empty();
 }
 
+/// A slow node is cleared only by a diagnosis, which crosses its links anyway.
+bool showed_only_across_nodes(const Finding& finding, const std::set<std::string_view>& single_node_jobs) {
+  return may_need_company(finding.reason) && finding.reason != Reason::kSlow && !finding.jobs.empty() &&
+         std::ranges::none_of(finding.jobs,
+                              [&](const std::string& job) { return single_node_jobs.contains(job); });
+}
+
 }  // namespace
 
 std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
   std::vector<Conviction> all;
   for (size_t i = 0; i < run.workflows.size() && reached_real_nodes(run.header); ++i) {
+    std::set<std::string_view> single_node_jobs;
+    for (const Job& job : run.workflows[i].jobs) {
+      if (job.trial.nodes.size() == 1) single_node_jobs.insert(job.name);
+    }
     for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
       if (!singles_out_a_node(finding, run.cluster)) continue;
-      all.push_back({finding, is_the_fabrics(finding, run) ? kFabricCategory
-                                                           : category_of(run, run.workflows[i].spec)});
+      all.push_back({finding,
+                     is_the_fabrics(finding, run) ? kFabricCategory : category_of(run, run.workflows[i].spec),
+                     showed_only_across_nodes(finding, single_node_jobs)});
     }
   }
   std::ranges::stable_sort(all, std::greater(), [](const Conviction& one) { return one.finding.confidence; });
@@ -92,20 +109,21 @@ std::vector<Conviction> convictions(const Run& run, const Verdict& verdict) {
   return first;
 }
 
-bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, std::string_view category,
-               Reason reason, size_t cluster_size) {
+bool acquitted(const Run& run, const Verdict& verdict, const std::string& node, const Charge& charge,
+               size_t cluster_size) {
   const auto passed = [&](const Standing& standing) {
     return std::ranges::binary_search(standing.passed, node, natural_less);
   };
   if (!reached_real_nodes(run.header) || run.status.halt || !run.status.ended || !passed(verdict.standing))
     return false;
-  if (category == kFabricCategory) return fabric_vouched_for(run, node);
+  if (charge.category == kFabricCategory) return fabric_vouched_for(run, node);
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     const WorkflowSpec& workflow = run.workflows[i].spec;
     // A stored charge may lack its WorkloadRun's name.
-    const bool same_test = category == category_of(run, workflow) || category == workflow.category;
+    const bool same_test =
+        charge.category == category_of(run, workflow) || charge.category == workflow.category;
     if (same_test && passed(verdict.workflows[i].standing) &&
-        would_show(workflow, node, reason, cluster_size))
+        would_show(workflow, node, charge, cluster_size))
       return true;
   }
   return false;

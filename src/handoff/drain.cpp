@@ -12,20 +12,17 @@
 namespace muster {
 namespace {
 
-struct Charge {
-  std::string category;
-  Reason reason = Reason::kWorkloadFailed;
-
-  bool operator==(const Charge&) const = default;
-};
 using Charges = std::vector<Charge>;
+
+constexpr std::string_view kAcrossNodes = " across nodes";
 
 /// Slurm's reason is the only record of a drain, so that any machine and any operator can undo it:
 /// "muster: communication/gpu-all-reduce: Slow, compute/gemm: WrongData (run 20260102-030405)".
 std::string drain_reason(const Charges& charges, const Run& run) {
   Strings parts;
   for (const Charge& charge : charges)
-    parts.push_back(fmt::format("{}: {}", charge.category, name_of(charge.reason)));
+    parts.push_back(fmt::format("{}: {}{}", charge.category, name_of(charge.reason),
+                                charge.across_nodes ? kAcrossNodes : ""));
   return fmt::format("{}{} (run {})", slurm::kDrainMark, join(parts, ", "), run.header.id);
 }
 
@@ -38,10 +35,13 @@ Charges charges_in(std::string_view reason) {
   Charges charges;
   for (const std::string_view part : split(reason.substr(0, end).substr(slurm::kDrainMark.size()), ',')) {
     const size_t colon = part.rfind(':');
-    const auto charge =
-        colon == std::string_view::npos ? std::nullopt : enum_from<Reason>(trim(part.substr(colon + 1)));
+    if (colon == std::string_view::npos) return {};
+    std::string_view words = part.substr(colon + 1);
+    const bool across_nodes = words.ends_with(kAcrossNodes);
+    if (across_nodes) words.remove_suffix(kAcrossNodes.size());
+    const auto charge = enum_from<Reason>(trim(words));
     if (!charge) return {};
-    charges.push_back({std::string(trim(part.substr(0, colon))), *charge});
+    charges.push_back({std::string(trim(part.substr(0, colon))), *charge, across_nodes});
   }
   return charges;
 }
@@ -62,7 +62,7 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
   for (const Conviction& conviction : convictions(run, verdict)) {
     Charges& charges = fresh[conviction.finding.name];
     if (charges.empty()) convicted.push_back(conviction.finding.name);
-    charges.push_back({conviction.category, conviction.finding.reason});
+    charges.push_back(conviction.charge());
   }
   DrainPlan plan;
   size_t drained = 0;
@@ -71,7 +71,7 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
     const Charges before = charges_in(node.reason);
     Charges after = before.empty() ? before : with_charges(before, fresh[name]);
     std::erase_if(after, [&, &name = name](const Charge& charge) {
-      return acquitted(run, verdict, name, charge.category, charge.reason, table.nodes.size());
+      return acquitted(run, verdict, name, charge, table.nodes.size());
     });
     if (after.empty() && !before.empty()) {
       plan.actions.push_back({name, "resumed", node.reason});

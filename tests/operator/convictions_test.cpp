@@ -24,7 +24,7 @@ muster::Run run_on(const Strings& nodes, Scale scale = Scale::kFullScale,
 bool clears_n1(const muster::Run& run, Reason reason, const std::string& category = "a/b",
                size_t cluster_size = 16) {
   const Standing standing{.outcome = Outcome::kPassed, .passed = nodes_of(run)};
-  return acquitted(run, {standing, {{.standing = standing}}}, "n1", category, reason, cluster_size);
+  return acquitted(run, {standing, {{.standing = standing}}}, "n1", {category, reason}, cluster_size);
 }
 
 std::string category_charged(const muster::Run& run, const Finding& finding) {

@@ -59,6 +59,21 @@ TEST_F(Drains, OnlyNodesThatAreSingledOutAreDrained) {
               IsEmpty());
 }
 
+TEST_F(Drains, AFaultThatShowedOnlyAcrossNodesIsNotClearedWithinOne) {
+  const std::string within = "testScale: intra-node";
+  ASSERT_THAT(plan("{kind: dead-nic, node: node-003}"), ElementsAre("node-003 drained"));
+  EXPECT_EQ(last_reason, ours("WorkloadFailed across nodes"));
+  drained["node-003"] = last_reason;
+  EXPECT_THAT(plan("{kind: dead-nic, node: node-003}", 100, within), IsEmpty());
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("node-003 stays drained")));
+  EXPECT_THAT(plan("", 100, "nodesPerJob: 2"), ElementsAre("node-003 resumed"));
+
+  drained.clear();
+  ASSERT_THAT(plan("{kind: crash, node: node-003}", 100, within), ElementsAre("node-003 drained"));
+  drained["node-003"] = last_reason;
+  EXPECT_THAT(plan("", 100, within), ElementsAre("node-003 resumed"));
+}
+
 TEST_F(Drains, ASimulatedOrUnfinishedRunChangesNothing) {
   drained["node-009"] = ours("Slow");
   simulated = true;

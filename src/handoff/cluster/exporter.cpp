@@ -39,6 +39,7 @@ Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certificatio
         {.node = finding.name,
          .category = conviction.category,
          .reason = finding.reason,
+         .across_nodes = conviction.across_nodes,
          .device = finding.device,
          .message = finding.message.substr(0, kLongestCharge),
          .since = current_time(),
@@ -105,7 +106,7 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
   // Hand-off may be repeated long after the run, whose pass says nothing of a later fault.
   const Holds holds = enter(charges, [&](const Hold& hold) {
     return hold.since <= run.status.ended.value_or(Time()) &&
-           acquitted(run, verdict, hold.node, hold.category, hold.reason, nodes_.size());
+           acquitted(run, verdict, hold.node, {hold.category, hold.reason, hold.across_nodes}, nodes_.size());
   });
 
   Strings withheld;

@@ -60,6 +60,7 @@ bool admit(Holds& holds, const Hold& charge, size_t most_nodes) {
     if (hold.released || hold.node != charge.node) continue;
     node_is_held = true;
     if (!hold.same_charge(charge)) continue;
+    hold.across_nodes = hold.across_nodes || charge.across_nodes;
     for (const Listing& listing : charge.listings) {
       if (std::ranges::count(hold.listings, listing) == 0) hold.listings.push_back(listing);
     }

@@ -37,6 +37,8 @@ struct Hold {
   std::string node;
   std::string category;
   Reason reason = Reason::kWorkloadFailed;
+  /// As Charge has it.
+  bool across_nodes = false;
   std::string device;
   std::string message;
   Time since;
@@ -61,6 +63,7 @@ struct Hold {
     field("node", self.node);
     field("category", self.category);
     field("reason", self.reason);
+    field("acrossNodes", self.across_nodes);
     field("device", self.device);
     field("message", self.message);
     field("sinceMs", self.since);
