@@ -90,7 +90,7 @@ std::string tally_of(const Workflow& workflow) {
 
 std::string threshold_standing(const MetricSummary& summary) {
   if (summary.threshold.empty()) return "no threshold";
-  if (summary.missed == 0) return "meets " + summary.threshold;
+  if (summary.missed == 0) return (summary.unsettled ? "not settled: " : "meets ") + summary.threshold;
   return fmt::format("{} of {} MISS {}", summary.missed, summary.figures, summary.threshold);
 }
 

@@ -9,6 +9,7 @@
 #include "base/statistics.h"
 #include "measure/metrics.h"
 #include "plan/baseline.h"
+#include "plan/thresholds.h"
 #include "report/advice.h"
 
 namespace muster {
@@ -100,6 +101,7 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
     if (metric != nullptr && !metric->higher_is_better) std::ranges::reverse(values);
     std::vector<double> figures(values.size());
     std::ranges::transform(values, figures.begin(), &std::pair<double, const Job*>::first);
+    const Cohort& cohort = workflow.spec.cohorts[key.first];
     summaries.push_back({.cohort = key.first,
                          .metric = key.second,
                          .worst = values.front().first,
@@ -108,7 +110,8 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
                          .worst_job = values.front().second,
                          .figures = values.size(),
                          .missed = missed[key],
-                         .threshold = demands_on(workflow.spec.cohorts[key.first], key.second)});
+                         .threshold = demands_on(cohort, key.second),
+                         .unsettled = !workflow.conclusion && Thresholds(cohort).read_peers()});
   }
   return summaries;
 }

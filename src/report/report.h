@@ -21,6 +21,8 @@ struct MetricSummary {
   size_t figures = 0;
   size_t missed = 0;
   std::string threshold;
+  /// A threshold reads peers, and the workflow has not ended, so figures may yet miss it.
+  bool unsettled = false;
 };
 
 /// A run and what it comes to: all that each form of the report shows. It refers to the run.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/harness.h"
+#include "report/text.h"
 
 namespace muster::test {
 namespace {
@@ -185,9 +186,14 @@ TEST(Verdict, AKilledRunPassesNoNodeThatWasYetToBeCompared) {
       certify(all_reduce("testScale: intra-node, thresholds: {busBandwidthGBps: value >= 0.9 * median}"),
               "n[1-4] gpus=8")
           .run;
+  const auto text = [&] {
+    return report_as_text(make_report(run, false, [](const Job&) { return ""; }), false);
+  };
+  EXPECT_THAT(text(), HasSubstr("meets value >= 0.9 * median"));
   run.workflows[0].conclusion.reset();
   run.status.ended.reset();
   EXPECT_THAT(judge_run(run).standing.untested, ElementsAre("n1", "n2", "n3", "n4"));
+  EXPECT_THAT(text(), HasSubstr("not settled: value >= 0.9 * median"));
 }
 
 TEST(Verdict, ASingleRankShowsNothingOfAnyLink) {
