@@ -60,7 +60,8 @@ bool RefusedJob::await_requeue() {
 }
 
 std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
-  const Strings own = noted_exclusions().value_or(slurm::printed_hosts(field("%x")));
+  const std::optional<Strings> noted = noted_exclusions();
+  const Strings own = noted ? *noted : slurm::printed_hosts(field("%x"));
   const Strings all = partition_nodes({});
   Strings allowed = all;
   std::erase_if(allowed, [&](const std::string& node) { return contains(own, node); });
