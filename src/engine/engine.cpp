@@ -83,7 +83,10 @@ void Engine::reopen() {
     std::vector<Job>& jobs = run_.workflows[w].jobs;
     for (size_t j = 0; j < jobs.size(); ++j) {
       jobs[j].flight.reset();
-      const bool in_open_round = !run_.workflows[w].conclusion && jobs[j].round == jobs.back().round;
+      const bool planned_last = is_preflight(run_.workflows[w].spec)
+                                    ? jobs[j].trial.iteration == jobs.back().trial.iteration
+                                    : jobs[j].round == jobs.back().round;
+      const bool in_open_round = !run_.workflows[w].conclusion && planned_last;
       if (!in_open_round || !jobs[j].result || !cut_short(*jobs[j].result)) continue;
       jobs[j].result.reset();
       actions_.changes.jobs.insert({w, j});
@@ -113,7 +116,7 @@ void Engine::halt(Halt halt) {
 }
 
 Time Engine::next_alarm() const {
-  Time alarm = run_.status.halt ? Time::max() : deadline_;
+  Time alarm = run_.status.halt ? Time::max() : std::min(deadline_, next_straggler_);
   for (const auto& [name, job] : running_) alarm = std::min(alarm, job.alarm());
   return alarm;
 }
@@ -157,7 +160,22 @@ void Engine::handle(JobEnded& event, Time now) {
   job.result = running->second.finish(job.trial, event.end, now);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
   if (planner_->times_out_by_peers()) pace_.note(job);
+  if (job.result->workload_succeeded) longest_ = std::max(longest_, job.result->ended - job.result->started);
   running_.erase(running);
+  if (!run_.status.halt && planner_->calls_off_followers(job)) call_off_followers(job);
+}
+
+void Engine::call_off_followers(const Job& ended) {
+  const auto is_its = [&](const std::string& node) { return contains(ended.trial.nodes, node); };
+  std::erase_if(pending_, [&](size_t index) {
+    Job& job = workflow().jobs[index];
+    if (std::ranges::none_of(job.trial.nodes, is_its)) return false;
+    job.result = JobResult{.message = fmt::format("it was called off, since {} did not pass", ended.name),
+                           .started = ended.result->ended,
+                           .ended = ended.result->ended};
+    actions_.changes.jobs.insert({current_, index});
+    return true;
+  });
 }
 
 void Engine::handle(NodeLost& event, Time now) {
@@ -224,6 +242,7 @@ void Engine::enter_workflow() {
   health_.set_expression(spec.node_health);
   commands_.clear();
   pace_ = {};
+  longest_ = {};
   thresholds_.clear();
   readers_.clear();
   for (const Cohort& cohort : spec.cohorts) {
@@ -303,16 +322,25 @@ void Engine::launch(Job& job, bool reattach) {
 }
 
 void Engine::launch_pending(Time now) {
-  // Where several rounds were planned at once, a job waits only for the earlier jobs on its own nodes.
+  // Where several rounds were planned at once, each node takes its jobs in order, so that like groups run
+  // side by side and meet like traffic. A job that waits for a straggler gives up its turn on its other
+  // nodes.
   const bool overlapping = first_open_round_ < round_ && !pending_.empty();
   std::unordered_set<std::string_view> taken;
+  std::unordered_set<std::string_view> straggling;
   const auto take_nodes = [&](const Job& job) {
+    const Strings& nodes = job.trial.nodes;
+    if (std::ranges::any_of(nodes, [&](const std::string& node) { return straggling.contains(node); }))
+      return false;
     const size_t before = taken.size();
-    taken.insert(job.trial.nodes.begin(), job.trial.nodes.end());
-    return taken.size() - before == job.trial.nodes.size();
+    taken.insert(nodes.begin(), nodes.end());
+    return taken.size() - before == nodes.size();
   };
   if (overlapping) {
-    for (const auto& [name, running] : running_) take_nodes(job_at(running.index()));
+    for (const auto& [name, running] : running_) {
+      const Strings& nodes = job_at(running.index()).trial.nodes;
+      (now >= running.straggles_from(longest_) ? straggling : taken).insert(nodes.begin(), nodes.end());
+    }
   }
   for (auto next = pending_.begin();
        next != pending_.end() &&
@@ -329,6 +357,12 @@ void Engine::launch_pending(Time now) {
     track(index, now);
     launch(job);
     if (std::optional<Stop> stop = health_.check(job.trial.nodes)) stop_job(job.name, std::move(*stop), now);
+  }
+  next_straggler_ = Time::max();
+  if (!overlapping) return;
+  for (const auto& [name, running] : running_) {
+    if (const Time from = running.straggles_from(longest_); from > now)
+      next_straggler_ = std::min(next_straggler_, from);
   }
 }
 

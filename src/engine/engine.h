@@ -60,6 +60,7 @@ class Engine {
   void handle(NodeLost& event, Time now);
   void handle(NodeObserved& event, Time now);
   void handle(RunHalted& event, Time now);
+  void call_off_followers(const Job& ended);
   void check_clocks(Time now);
   void stop_job(const std::string& name, Stop stop, Time now);
 
@@ -89,6 +90,9 @@ class Engine {
   std::vector<ReaderFactory> readers_;
   std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands_;
   Pace pace_;
+  /// Of the workflow's jobs that worked.
+  Duration longest_{};
+  Time next_straggler_ = Time::max();
   std::deque<size_t> pending_;
   std::map<std::string, RunningJob> running_;
   bool health_changed_ = false;

@@ -66,6 +66,11 @@ Time RunningJob::alarm() const {
   return std::min(started_ + std::min(time_allowed_, by_peers_), stall_time());
 }
 
+Time RunningJob::straggles_from(Duration usual) const {
+  if (!blocked_by_.empty()) return Time::min();
+  return usual > Duration::zero() ? started_ + 2 * usual : Time::max();
+}
+
 Time RunningJob::stall_time() const {
   const Doc& options = cohort_->options;
   if (!options.has("stallMultiplier")) return Time::max();

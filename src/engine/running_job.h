@@ -32,6 +32,9 @@ class RunningJob {
 
   /// When `overdue` or `unstoppable` next needs asking.
   Time alarm() const;
+  /// From when it is not worth waiting for: while it is blocked, or past twice the `usual` time, if that is
+  /// known.
+  Time straggles_from(Duration usual) const;
   /// Why the job must be stopped, if a clock has run out.
   std::optional<Stop> overdue(Time now) const;
   /// False if it was already stopping, in which case the first reason stands.

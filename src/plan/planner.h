@@ -29,12 +29,15 @@ class Planner {
 
   /// The next round, whose groups share no node and hold no lost one. Empty when the workflow is done.
   /// Every job in `evidence` has a result. A preflight gives several rounds in a row, and each group starts
-  /// as soon as its own nodes are free.
+  /// when its own nodes come to it.
   virtual std::vector<Trial> next_round(const Evidence& evidence) const = 0;
 
   /// Names each node of the workflow's cohorts that has not passed. It is also asked about a run that was
   /// cut short, whose last jobs have no result. Lost nodes are left as untested: see losses.h.
   virtual Conclusion conclude(const Evidence& evidence) const = 0;
+
+  /// Whether the way that `job` ended makes it pointless to start those that still wait for its nodes.
+  virtual bool calls_off_followers(const Job& /*job*/) const { return false; }
 
   /// Whether a round in which every job passes fixes the next one, so that a preview can show them all.
   virtual bool foreseeable() const { return true; }

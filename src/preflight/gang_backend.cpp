@@ -42,21 +42,19 @@ GangBackend::GangBackend(const Meeting& meeting)
     own_agent_.emplace(meeting.self, CarrierSpec{{probe_beside_program(), "agent", "--node", meeting.self}},
                        session());
   } catch (const CouldNotTest& error) {
-    own_fault_ = error.what();
+    faults_[meeting.self] = error.what();
   }
 }
 
-Strings GangBackend::await_arrivals(Time until) {
-  for (const Event& event : turn(until)) {
-    const auto* lost = std::get_if<NodeLost>(&event);
-    if (lost != nullptr && lost->node == meeting_.self) own_fault_ = lost->message;
-    if (lost != nullptr && lost->node != meeting_.self) session().forget(lost->node);
-  }
-  Strings missing;
-  for (const std::string& name : everyone_) {
-    if (!session().is_ready(name) && (name != meeting_.self || own_fault_.empty())) missing.push_back(name);
-  }
-  return missing;
+bool GangBackend::is_missing(const std::string& name) const {
+  return !session().is_ready(name) && !faults_.contains(name);
+}
+
+Strings GangBackend::missing() const {
+  Strings names;
+  std::ranges::copy_if(everyone_, std::back_inserter(names),
+                       [&](const std::string& name) { return is_missing(name); });
+  return names;
 }
 
 std::map<std::string, Doc> GangBackend::greetings() {
@@ -70,19 +68,18 @@ std::map<std::string, Doc> GangBackend::greetings() {
 
 Cluster GangBackend::inventory() {
   const std::string late =
-      fmt::format("it did not arrive within {}",
-                  format_duration(std::chrono::round<std::chrono::seconds>(current_time() - opened_)));
+      "it did not arrive within " +
+      format_duration(std::chrono::round<std::chrono::seconds>(waited_.value_or(current_time() - opened_)));
   std::vector<Node> nodes;
   for (const std::string& name : meeting_.testers) {
     nodes.push_back({.name = name});
-    if (!session().is_ready(name))
-      nodes.back().not_ready = name == meeting_.self && !own_fault_.empty() ? own_fault_ : late;
+    if (!session().is_ready(name)) nodes.back().not_ready = is_missing(name) ? late : faults_.at(name);
   }
   return Cluster(std::move(nodes));
 }
 
 void GangBackend::open(const Strings& nodes, Cluster& cluster) {
-  working_.insert(nodes.begin(), nodes.end());
+  working_ = {nodes.begin(), nodes.end()};
   survey(nodes, cluster);
   std::erase_if(working_, [&](const std::string& node) { return !cluster.find(node)->not_ready.empty(); });
 }
@@ -105,6 +102,15 @@ std::vector<Event> GangBackend::turn(Time until) {
   poller.wait();
   std::vector<Event> events;
   session().collect(events);
+  for (const Event& event : events) {
+    const auto* lost = std::get_if<NodeLost>(&event);
+    if (lost == nullptr) continue;
+    if (waited_ || lost->node == meeting_.self) {
+      faults_[lost->node] = lost->message;
+    } else {
+      session().forget(lost->node);
+    }
+  }
   return events;
 }
 

@@ -23,8 +23,10 @@ class GangBackend final : public AgentBackend {
   /// Listens. Throws CouldNotTest.
   explicit GangBackend(const Meeting& meeting);
 
-  /// Waits a little, and returns those that have not arrived. One that leaves again may come back.
-  Strings await_arrivals(Time until);
+  /// Those that have not arrived. One that leaves again may come back, until `stop_waiting`.
+  Strings missing() const;
+  bool is_missing(const std::string& name) const;
+  void stop_waiting() { waited_ = current_time() - opened_; }
   /// By name, of those that have arrived.
   std::map<std::string, Doc> greetings();
   /// Hands `parting` to one process, and waits until it has left.
@@ -51,8 +53,10 @@ class GangBackend final : public AgentBackend {
   Meeting meeting_;
   Strings everyone_;
   Time opened_ = current_time();
+  std::optional<Duration> waited_;
   std::optional<Carrier> own_agent_;
-  std::string own_fault_;
+  /// By name, why an agent has gone for good.
+  std::map<std::string, std::string> faults_;
   std::set<std::string> working_;
 };
 

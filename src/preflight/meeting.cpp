@@ -3,42 +3,17 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "agent/agent.h"
 #include "base/tcp.h"
-#include "base/version.h"
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "doc/write.h"
-#include "engine/driver.h"
-#include "groups/crossings.h"
-#include "preflight/gang_backend.h"
-#include "preflight/workflow.h"
+#include "preflight/gang_check.h"
 
 namespace muster {
 namespace {
-
-/// A gang's check is never resumed, and its pods have nowhere to keep one.
-class NoJournal final : public Journal {
- public:
-  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
-};
-
-/// Adds what the map knows of the nodes to what the survey found, and returns the real node of each name.
-std::map<std::string, std::string> place_members(const SeatedMap& seated, Cluster& cluster) {
-  std::map<std::string, std::string> hosts;
-  for (size_t i = 0; i < seated.names.size(); ++i) {
-    const GangMember& member = seated.map.roster.members[i];
-    Node* node = cluster.find(seated.names[i]);
-    if (node == nullptr) continue;
-    if (node->clique.empty()) node->clique = member.clique;
-    node->switches = member.switches;
-    node->labels[kHostnameLabel] = hosts[node->name] = member.node.empty() ? member.name : member.node;
-    if (!node->not_ready.empty() && member.name != hosts[node->name])
-      node->not_ready = fmt::format("pod {}: {}", member.name, node->not_ready);
-  }
-  return hosts;
-}
 
 class Attendee {
  public:
@@ -79,68 +54,29 @@ class Attendee {
   }
 
   void lead() {
-    constexpr Duration kLookAgain = std::chrono::milliseconds(500);
+    // Peers that start together get this long, which spares the others a second survey.
+    constexpr Duration kTogether = std::chrono::milliseconds(500);
     GangBackend backend(meeting_);
-    Time next_look = current_time() + kLookAgain;
-    Time next_word = current_time() + std::chrono::seconds(5);
-    for (Strings missing;
-         !(missing = backend.await_arrivals(next_look)).empty() && current_time() < deadline_;) {
-      if (current_time() < next_look && interrupt_signal() == 0) continue;
-      if (!goes_on()) return;
-      next_look = current_time() + kLookAgain;
-      if (current_time() < next_word) continue;
-      attendance_.say("waiting for " + brief_list(missing));
-      next_word += std::chrono::seconds(30);
-    }
-    Arrivals arrivals{backend.greetings()};
+    Lobby lobby(backend, {deadline_, settings_.budget, [&] { return goes_on(); }, attendance_.say});
+    GangCheck check(meeting_, settings_, backend, attendance_.say);
+    lobby.await(current_time() + kTogether);
+    if (lobby.is_open() && meeting_.seats_early) check.begin_early(lobby);
+    lobby.await();
+    if (lobby.gang_has_changed()) return;
+    const std::map<std::string, Doc> greetings = backend.greetings();
     PreflightResult result;
     try {
-      result = stamped(check(backend, arrivals));
+      result = stamped(check.finish(lobby.spent()));
     } catch (const std::exception& error) {
       result = stamped(result_of(error, settings_));
     }
     // Slurm may end a step's other tasks as soon as one has failed, so the one that prints goes first.
-    const auto printer = std::ranges::find_if(arrivals.greetings, [&](const auto& entry) {
+    const auto printer = std::ranges::find_if(greetings, [&](const auto& entry) {
       return entry.first != meeting_.self && entry.second["prints"].boolean();
     });
-    publish(result, printer == arrivals.greetings.end());
-    if (printer != arrivals.greetings.end()) backend.let_go(printer->first, to_json(to_doc(result)));
+    publish(result, printer == greetings.end());
+    if (printer != greetings.end()) backend.let_go(printer->first, to_json(to_doc(result)));
     backend.let_all_go(fmt::format(R"({{"summary":{}}})", write_summary(result.summary)));
-  }
-
-  PreflightResult check(GangBackend& backend, Arrivals& arrivals) const {
-    Run run{.header = {.id = kPreflightCategory,
-                       .muster_version = std::string(version()),
-                       .deadline = settings_.budget},
-            .cluster = backend.inventory()};
-    Strings ready = meeting_.testers;
-    std::erase_if(ready, [&](const std::string& name) { return !run.cluster.find(name)->not_ready.empty(); });
-    backend.open(ready, run.cluster);
-    bool any_gpu = false;
-    for (const Node& node : run.cluster.nodes()) {
-      any_gpu = any_gpu || node.gpus > 0;
-      if (!node.not_ready.empty()) arrivals.not_ready[node.name] = node.not_ready;
-      // Where GPUs are asked for, finding none says nothing of how many the job has.
-      if (node.gpus > 0 || (node.gpus && settings_.device != Device::kGpu))
-        arrivals.gpus[node.name] = *node.gpus;
-    }
-    const SeatedMap seated = meeting_.seat(arrivals);
-    const auto hosts = place_members(seated, run.cluster);
-    run.header.warnings = seated.warnings;
-
-    const bool falls_back = settings_.device == Device::kAny && !any_gpu;
-    if (falls_back)
-      run.header.warnings.emplace_back(
-          "no node has an NVIDIA driver with a GPU, so the CPU probe is used: it tests the hosts' network, "
-          "and no GPU");
-    Cohort base = probe_on(falls_back || settings_.device == Device::kCpu ? Device::kCpu : Device::kGpu);
-    if (own_environment()["NCCL_MNNVL_ENABLE"] == "0") base.options.set("enableMNNVL", false);
-    run.workflows.push_back({plan_preflight(seated.map, seated.names, run.cluster, base, settings_)});
-    attendance_.say(
-        fmt::format("checking {} of {}", count_of(seated.map.tree.world_size, "rank"), meeting_.gang));
-    run.header.started = current_time();
-    NoJournal journal;
-    return result_of(drive(std::move(run), backend, journal, [](auto&&...) {}), settings_, hosts);
   }
 
   void follow() {

@@ -10,7 +10,7 @@
 
 namespace muster {
 
-/// What the leader knows once its peers have arrived, or their time is up.
+/// What the leader knows of the peers that have arrived.
 struct Arrivals {
   /// By name, what each process that arrived said about itself.
   std::map<std::string, Doc> greetings;
@@ -49,11 +49,13 @@ struct Meeting {
   std::string attempt;
   /// Called on the leader only. Throws InvalidInput or CouldNotTest.
   std::function<SeatedMap(const Arrivals&)> seat;
+  /// Whether `seat` places the members that are here rightly while others are missing.
+  bool seats_early = true;
 };
 
 /// What a process does for its part in a gang's check.
 struct Attendance {
-  /// Asked again and again until the check begins; a new identity starts the meeting afresh. It may block,
+  /// Asked again and again while peers are awaited; a new identity starts the meeting afresh. It may block,
   /// and throws InvalidInput or CouldNotTest.
   std::function<const Meeting&()> meeting;
   /// Called once, before any peer that depends on this one is let go. `whole` is true for one process of the

@@ -147,7 +147,8 @@ Meeting meeting_of_step(Environment env, const JobLayout& layout, const Prefligh
                                {"switches", to_doc(switches_above(env["SLURM_TOPOLOGY_ADDR"],
                                                                   env["SLURM_TOPOLOGY_ADDR_PATTERN"]))}}),
       .gang = "job " + env["SLURM_JOB_ID"],
-      .attempt = step};
+      .attempt = step,
+      .seats_early = shape.one_task_each()};
   for (size_t i = 0; i < shape.hosts.size(); ++i) {
     for (int local = 1; local < shape.tasks[i]; ++local)
       meeting.listeners.push_back(name_of_task(shape.hosts[i], local));

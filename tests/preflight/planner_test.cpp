@@ -9,12 +9,12 @@ using testing::Contains;
 using testing::HasSubstr;
 using namespace std::chrono_literals;
 
-const std::string kSixteen = "racks: 4, nodesPerRack: 4";
-const std::string kThreeWay = "framework: megatron, tp: 8, pp: 4";
 const std::string kWithinRacks = "kinds: [{name: dp, expression: rank / 32}]";
+const std::string kFourWay = "framework: megatron, tp: 8, pp: 2, ep: 4";
 
-std::string with_fault(const std::string& cluster, const std::string& fault) {
-  return cluster + ", faults: [{" + fault + "}]";
+std::string oversubscribed(int seed) {
+  return "racks: 4, nodesPerRack: 6, noise: 0.03, hiccups: 0.02, tiers: [{oversubscription: 4}], seed: " +
+         std::to_string(seed);
 }
 
 TEST(Preflight, TheRoundsOfAHealthyGangDoNotGrowWithIt) {
@@ -41,20 +41,6 @@ TEST(Preflight, NodesComeFirstAndThenEachGroupWithItsOwnTraffic) {
                             "etp/0, tp/0 all-reduce node-001", "dp/0-7 all-reduce node-[001-004]",
                             "pp/0-7 sendrecv node-[001,005]", "ep/0-7 alltoall node-[001-002]",
                             "edp/0-7 all-reduce node-[001,003]"));
-}
-
-TEST(Preflight, AGroupWaitsOnlyForItsOwnMembers) {
-  const SimulatedCheck check(with_fault(kSixteen, "kind: slow-nic, node: node-001, factor: 0.002"),
-                             kThreeWay);
-  const auto first_run = [&](const std::string& nodes) {
-    return *std::ranges::find_if(check.jobs(),
-                                 [&](const Job& job) { return compress_hostlist(job.trial.nodes) == nodes; });
-  };
-  const Job held_up = first_run("node-[001-004]");
-  const Job elsewhere = first_run("node-[009,013]");
-  EXPECT_GT(elsewhere.round, held_up.round);
-  EXPECT_LT(elsewhere.result->ended, held_up.result->ended);
-  EXPECT_GE(first_run("node-[001,005]").result->started, held_up.result->ended);
 }
 
 TEST(Preflight, NamesTheNodeAndItsGroups) {
@@ -106,12 +92,25 @@ TEST(Preflight, APathThatNoGroupCrossesCannotFailTheJob) {
 }
 
 TEST(Preflight, NoiseHiccupsAndOversubscriptionStopNoJob) {
-  for (int seed = 1; seed <= 4; ++seed) {
-    const std::string cluster =
-        "racks: 4, nodesPerRack: 6, noise: 0.03, hiccups: 0.02, tiers: [{oversubscription: 4}], seed: " +
-        std::to_string(seed);
-    const SimulatedCheck check(cluster, "framework: megatron, tp: 8, pp: 2, ep: 4");
+  for (int seed = 1; seed <= 20; ++seed) {
+    const SimulatedCheck check(oversubscribed(seed), kFourWay);
     EXPECT_EQ(check.verdict(), "passed") << seed << "\n" << check.text();
+  }
+}
+
+TEST(Preflight, OnAnOversubscribedNetworkNoSoundUplinkIsNamedBesideTheFault) {
+  const std::map<std::string, std::string> culprits = {
+      {"kind: lossy-uplink, switch: leaf-02, factor: 0.1", "leaf-02"},
+      {"kind: weak-uplink, switch: leaf-02, factor: 0.2", "leaf-02"},
+      {"kind: dead-nic, node: node-002", "node-002"},
+      {"kind: wrong-data, node: node-002", "node-002"}};
+  for (int seed = 1; seed <= 6; ++seed) {
+    for (const auto& [fault, culprit] : culprits) {
+      const SimulatedCheck check(with_fault(oversubscribed(seed), fault), kFourWay);
+      EXPECT_EQ(check.summary().result, Outcome::kFailed);
+      for (const Finding& finding : check.summary().findings)
+        EXPECT_TRUE(finding.name == culprit || finding.kind == "group") << seed << "\n" << check.text();
+    }
   }
 }
 
@@ -147,7 +146,9 @@ TEST(Preflight, WhatBlamesNoHardwareLetsTheJobStartUnlessItIsToBlock) {
 TEST(Preflight, ABusyGpuIsTriedAFewTimesAndNeverBlamed) {
   const SimulatedCheck check(with_fault(kSixteen, "kind: busy-gpu, node: node-003"), kThreeWay);
   EXPECT_EQ(std::ranges::count_if(check.jobs(),
-                                  [](const Job& job) { return contains(job.trial.nodes, "node-003"); }),
+                                  [](const Job& job) {
+                                    return job.trial.domain.empty() && contains(job.trial.nodes, "node-003");
+                                  }),
             3);
   EXPECT_THAT(check.summary().message, testing::StartsWith("node-003: "));
   EXPECT_THAT(check.summary().findings, testing::IsEmpty());
@@ -169,18 +170,6 @@ TEST(Preflight, WithoutTheOrderABadNodeIsStillFoundAndABadPathIsOnlyAWarning) {
                              kThreeWay, {}, "c10d");
   EXPECT_EQ(check.verdict(), "passed") << check.text();
   EXPECT_THAT(check.summary().warnings, Contains(HasSubstr("the job may not join these two")));
-}
-
-TEST(Preflight, OtherNodesGroupsDoNotWaitForTheRetestOfACheckThatHung) {
-  const SimulatedCheck check(with_fault(kSixteen, "kind: hang, node: node-001"), kThreeWay);
-  EXPECT_EQ(check.verdict(), "node-001 JobTimedOut") << check.text();
-  const auto retest =
-      std::ranges::find(check.jobs(), "retest", [](const Job& job) { return job.trial.purpose; });
-  const auto group =
-      std::ranges::find(check.jobs(), "dp/16-23", [](const Job& job) { return job.trial.domain; });
-  ASSERT_TRUE(retest != check.jobs().end() && group != check.jobs().end());
-  EXPECT_EQ(retest->trial.nodes, Strings{"node-001"});
-  EXPECT_LT(group->result->ended, retest->result->ended);
 }
 
 TEST(Preflight, NcclThatHangsWithinEveryNodeBlamesNone) {

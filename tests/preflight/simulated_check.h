@@ -10,6 +10,13 @@
 
 namespace muster::test {
 
+inline const std::string kSixteen = "racks: 4, nodesPerRack: 4";
+inline const std::string kThreeWay = "framework: megatron, tp: 8, pp: 4";
+
+inline std::string with_fault(const std::string& cluster, const std::string& fault) {
+  return cluster + ", faults: [{" + fault + "}]";
+}
+
 /// The preflight of a job that fills a simulated cluster.
 struct SimulatedCheck {
   /// `cluster` holds the members of a SimulatedCluster, and `layout` those of a layout.

@@ -70,9 +70,11 @@ void AgentBackend::survey(const Strings& nodes, Cluster& cluster) {
       if (current_time() >= limit) session_.lose(node, "listing its GPUs hung; its driver may be stuck");
     }
     for (const Event& event : wait_while_opening(limit, cluster)) {
-      if (const auto* output = std::get_if<JobOutput>(&event)) outputs[output->job] += output->text;
+      // An earlier job that was given up may still be heard from.
+      const auto* piece = std::get_if<JobOutput>(&event);
+      if (piece != nullptr && outputs.contains(piece->job)) outputs[piece->job] += piece->text;
       const auto* ended = std::get_if<JobEnded>(&event);
-      if (ended == nullptr) continue;
+      if (ended == nullptr || !outputs.contains(ended->job)) continue;
       Node& node = *cluster.find(ended->job);
       const std::string output = std::move(outputs.extract(node.name).mapped());
       if (node.not_ready.empty() && !apply_survey(output, node)) {

@@ -20,6 +20,7 @@ class AgentBackend : public Backend {
       : session_(agent_timeout, std::move(secret)) {}
 
   Session& session() { return session_; }
+  const Session& session() const { return session_; }
   /// Set for workloads unless they set them themselves.
   virtual Environment default_variables() const = 0;
 

@@ -1,6 +1,7 @@
 #include "plan/diagnose/samples.h"
 
 #include <cmath>
+#include <map>
 
 #include "measure/metrics.h"
 
@@ -22,24 +23,35 @@ int rounded_size(int size) {
   return static_cast<int>(std::exp2(std::round(std::log2(size) * kStepsPerDoubling) / kStepsPerDoubling));
 }
 
+/// Once its crossings hold all that went through them.
+void note_loads(Sample& sample, const Layout& layout) {
+  const auto weight = [](const Load& load) {
+    return std::pair(load.flows / std::max(1.0, static_cast<double>(load.fitted)), load.flows);
+  };
+  for (const Crossing& crossing : sample.crossings) {
+    const Switch& over = layout.switches[crossing.over];
+    const Load load{crossing.flows, over.fitted};
+    Load& heaviest = sample.shape.loads.at(std::min<size_t>(over.tier, sample.shape.loads.size() - 1));
+    if (crossing.flows > over.quiet_flows() && weight(load) > weight(heaviest)) heaviest = load;
+  }
+}
+
 /// Replaces each crossing's own flows by those of the whole round.
 void add_up_flows(std::span<Sample> round, const Layout& layout) {
   std::vector<int> flows(layout.switches.size());
   for (const Sample& sample : round) {
     for (const Crossing& crossing : sample.crossings) flows[crossing.over] += crossing.flows;
   }
-  const auto weight = [](const Load& load) {
-    return std::pair(load.flows / std::max(1.0, static_cast<double>(load.fitted)), load.flows);
-  };
   for (Sample& sample : round) {
-    for (Crossing& crossing : sample.crossings) {
-      crossing.flows = flows[crossing.over];
-      const Switch& over = layout.switches[crossing.over];
-      const Load load{crossing.flows, over.fitted};
-      Load& heaviest = sample.shape.loads.at(std::min<size_t>(over.tier, sample.shape.loads.size() - 1));
-      if (crossing.flows > over.quiet_flows() && weight(load) > weight(heaviest)) heaviest = load;
-    }
+    for (Crossing& crossing : sample.crossings) crossing.flows = flows[crossing.over];
+    note_loads(sample, layout);
   }
+}
+
+/// From its start until its end, and never empty.
+std::pair<Time, Time> span_of(const Sample& sample) {
+  const JobResult& result = *sample.job->result;
+  return {result.started, std::max(result.ended, result.started + Duration(1))};
 }
 
 }  // namespace
@@ -54,7 +66,7 @@ bool is_evidence(const Job& job) {
   if (!job.result || !job.trial.test.empty() || convicts_by_itself(job)) return false;
   const Reason reason = job.result->reason;
   return reason != Reason::kInterrupted && reason != Reason::kDeadlineExceeded &&
-         reason != Reason::kAgentLost;
+         reason != Reason::kAgentLost && reason != Reason::kNotReached;
 }
 
 Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
@@ -93,6 +105,33 @@ void relate_samples(std::span<Sample> samples, const Layout& layout) {
     for (; last != samples.end() && last->job->round == first->job->round; ++last) last->round = round;
     add_up_flows({first, last}, layout);
     first = last;
+  }
+}
+
+void relate_overlapping_samples(std::span<Sample> samples, const Layout& layout) {
+  // For each switch, its flows from each moment on.
+  std::vector<std::map<Time, int>> flows(layout.switches.size());
+  int round = 0;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (i > 0 && samples[i].job->round != samples[i - 1].job->round) ++round;
+    samples[i].round = round;
+    const auto [start, end] = span_of(samples[i]);
+    for (const Crossing& crossing : samples[i].crossings) {
+      flows[crossing.over][start] += crossing.flows;
+      flows[crossing.over][end] -= crossing.flows;
+    }
+  }
+  for (auto& changes : flows) {
+    int sum = 0;
+    for (auto& [moment, change] : changes) change = sum += change;
+  }
+  for (Sample& sample : samples) {
+    const auto [start, end] = span_of(sample);
+    for (Crossing& crossing : sample.crossings) {
+      for (auto moment = flows[crossing.over].find(start); moment->first < end; ++moment)
+        crossing.flows = std::max(crossing.flows, moment->second);
+    }
+    note_loads(sample, layout);
   }
 }
 

@@ -86,6 +86,9 @@ bool is_evidence(const Job& job);
 Sample read_sample(const Job& job, const Layout& layout, Carriage carriage);
 /// Once all samples are read: numbers their rounds, and adds up what each round sent through each uplink.
 void relate_samples(std::span<Sample> samples, const Layout& layout);
+/// The same where rounds do not wait for each other: a crossing gets the most that went through at one time
+/// while its job ran.
+void relate_overlapping_samples(std::span<Sample> samples, const Layout& layout);
 
 /// The jobs of one cohort that say something about the parts that they ran through.
 std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const Layout& layout,

@@ -44,6 +44,11 @@ const Check* Agenda::check_of(size_t cohort, const Strings& nodes) const {
   return found == places_.end() ? nullptr : &checks[found->second];
 }
 
+bool Agenda::is_node_check(const Trial& trial) const {
+  const Check* check = check_of(trial);
+  return check != nullptr && check->role == CheckRole::kNode;
+}
+
 void Agenda::add(Check check) {
   Strings sorted = check.nodes;
   std::ranges::sort(sorted);

@@ -20,6 +20,7 @@ struct Agenda {
   /// Null if the run is of no check, as one that only locates a fault.
   const Check* check_of(size_t cohort, const Strings& nodes) const;
   const Check* check_of(const Trial& trial) const { return check_of(trial.cohort, trial.nodes); }
+  bool is_node_check(const Trial& trial) const;
 
   const WorkflowSpec& workflow;
   const Cluster& cluster;

@@ -26,6 +26,16 @@ std::string trouble_of(const Progress& one) {
                      one.mildest->describe());
 }
 
+/// Only a node's own check tells its GPUs apart. Returns whether `one` did.
+bool name_slow_gpus(const Progress& one, Finding& finding) {
+  if (one.check->role != CheckRole::kNode || one.mildest->slow_parts.empty() ||
+      !std::ranges::all_of(one.readings, &Reading::bad))
+    return false;
+  finding.kind = "gpu";
+  finding.device = join(one.mildest->slow_parts, ",");
+  return true;
+}
+
 class ConclusionWriter {
  public:
   explicit ConclusionWriter(const Review& review) : review_(review) {}
@@ -53,6 +63,7 @@ class ConclusionWriter {
       if (one.state != Stage::kSpoilt || one.mildest == nullptr) continue;
       if (!contains(one.check->nodes, finding.name) && !contains(finding.jobs, one.mildest->job->name))
         continue;
+      if (name_slow_gpus(one, finding)) finding.message += "; " + trouble_of(one);
       groups.insert(groups.end(), one.groups_at_fault.begin(), one.groups_at_fault.end());
       if (!contains(finding.jobs, one.mildest->job->name)) finding.jobs.push_back(one.mildest->job->name);
     }
@@ -71,10 +82,7 @@ class ConclusionWriter {
                     .convicted = alone,
                     .message = trouble_of(one)};
     if (example.slow()) finding.slowdown = std::round((1 - std::exp(-*example.loss)) * 1e3) / 1e3;
-    if (one.check->role == CheckRole::kNode && !example.slow_parts.empty()) {
-      finding.kind = "gpu";
-      finding.device = join(example.slow_parts, ",");
-    }
+    name_slow_gpus(one, finding);
     const auto [place, is_new] = named_.try_emplace(finding.name, conclusion_.findings.size());
     if (is_new) conclusion_.findings.push_back(std::move(finding));
     for (const Reading* reading : one.readings)
@@ -119,10 +127,10 @@ class ConclusionWriter {
       default:
         break;
     }
-    if (!one.readings.empty())
-      return leave_untested(one, one.readings.back()->job->result->reason, one.readings.back()->describe());
     const bool lacks_member = std::ranges::any_of(
         one.check->nodes, [&](const std::string& node) { return review_.out.contains(node); });
+    if (!one.readings.empty() && (!lacks_member || one.check->nodes.size() == 1))
+      return leave_untested(one, one.readings.back()->job->result->reason, one.readings.back()->describe());
     leave_untested(one, Reason::kNotReached,
                    lacks_member ? "its groups hold a node that could not be tested"
                                 : "the check ended before its groups had run");

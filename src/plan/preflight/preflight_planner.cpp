@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "plan/preflight/head_start.h"
 #include "plan/preflight/review.h"
 
 namespace muster {
@@ -58,8 +59,8 @@ class Batch {
 /// fail nothing by themselves.
 class Locator {
  public:
-  Locator(const Review& review, Batch& batch)
-      : review_(review), layout_(review.agenda.layout), batch_(batch) {
+  Locator(const Review& review, Batch& batch, const std::set<std::string>& unproven)
+      : review_(review), layout_(review.agenda.layout), batch_(batch), unproven_(unproven) {
     for (const diagnosis::Case& one : review.diagnosis.cases) {
       if (one.part().kind == diagnosis::PartKind::kNode)
         odds_[layout_.names[one.part().index]] = one.probability();
@@ -116,7 +117,9 @@ class Locator {
     return !review_.has_alibi(node, check.nodes) ||
            review_.progress_of(check).mildest->job->result->reason == Reason::kWrongData;
   }
-  bool is_sound(const std::string& node) { return !review_.out.contains(node) && !suspects_.contains(node); }
+  bool is_sound(const std::string& node) {
+    return !review_.out.contains(node) && !unproven_.contains(node) && !suspects_.contains(node);
+  }
 
   /// With the nearest sound node on the same path; with one that it has not met yet, if there is any.
   bool pair_up(const std::string& node, bool nvlink, const char* purpose) {
@@ -142,6 +145,7 @@ class Locator {
   const Review& review_;
   const diagnosis::Layout& layout_;
   Batch& batch_;
+  const std::set<std::string>& unproven_;
   std::unordered_map<std::string, double> odds_;
   std::set<Strings> paired_;
   /// With whether the trouble is on NVLink.
@@ -150,23 +154,15 @@ class Locator {
 
 bool is_due(const Progress& one) { return one.state == Step::kWanted || one.state == Step::kSuspect; }
 
-/// A check that hung may well hang again, so the groups of the other nodes do not wait for its retest.
-void add_node_checks(const Review& review, Batch& batch) {
+/// Returns the nodes whose own check is still open.
+std::set<std::string> add_node_checks(const Review& review, Batch& batch) {
   std::set<std::string> unproven;
-  bool hung = false;
   for (const Progress& one : review.progress) {
     if (one.check->role != CheckRole::kNode || !is_due(one)) continue;
     batch.add(one);
     unproven.insert(one.check->nodes[0]);
-    hung = hung || (one.mildest != nullptr && one.mildest->job->result->reason == Reason::kJobTimedOut);
   }
-  if (!hung) return;
-  const auto is_unproven = [&](const std::string& node) { return unproven.contains(node); };
-  for (const Progress& one : review.progress) {
-    if (one.state == Step::kWanted && one.readings.empty() &&
-        std::ranges::none_of(one.check->nodes, is_unproven))
-      batch.add(one);
-  }
+  return unproven;
 }
 
 class PreflightPlanner final : public Planner {
@@ -174,18 +170,23 @@ class PreflightPlanner final : public Planner {
   PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : agenda_(workflow, cluster) {}
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
-    constexpr int kMostBatches = 9;
-    constexpr int kBatchesForCrossings = 4;
+    constexpr int kBatchesForCrossings = 3;
+    const bool is_early = is_head_start(agenda_.workflow);
+    const int most_batches = is_early ? 1 : 9;
     const int number = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration + 1;
-    if (number > kMostBatches) return {};
+    if (number > most_batches) return {};
     const Review review(agenda_, evidence, Review::Occasion::kPlanning);
     Batch batch(review, number);
-    add_node_checks(review, batch);
-    if (!batch.empty()) return batch.take();
+    const std::set<std::string> unproven = add_node_checks(review, batch);
+    const auto is_unproven = [&](const std::string& node) { return unproven.contains(node); };
 
-    Locator locator(review, batch);
+    Locator locator(review, batch, unproven);
     for (const Progress& one : review.progress) {
-      if (one.check->role == CheckRole::kControl && !one.readings.empty()) continue;
+      if (one.check->role == CheckRole::kNode || (is_early && one.check->role != CheckRole::kGroup)) continue;
+      // A node's own check may yet explain what went wrong in its groups.
+      if (!one.readings.empty() &&
+          (one.check->role == CheckRole::kControl || std::ranges::any_of(one.check->nodes, is_unproven)))
+        continue;
       const bool needs_locating = one.troubled() && one.state != Step::kSpoilt && one.check->nodes.size() > 1;
       // Where nothing works, more runs would only keep the job waiting.
       if (needs_locating && (one.state != Step::kUnclear || !review.cleared.empty()))
@@ -202,6 +203,15 @@ class PreflightPlanner final : public Planner {
       if (was_empty && is_due(one) && one.check->role != CheckRole::kControl) batch.add(one);
     }
     return batch.take();
+  }
+
+  /// A check that crashed may have had a hiccup, and its groups cost little to try. Behind one that hung they
+  /// would keep their other nodes waiting.
+  bool calls_off_followers(const Job& job) const override {
+    const Reason reason = job.result->reason;
+    return (reason == Reason::kJobTimedOut || reason == Reason::kAgentLost ||
+            diagnosis::convicts_by_itself(job)) &&
+           agenda_.is_node_check(job.trial);
   }
 
   Conclusion conclude(const Evidence& evidence) const override {

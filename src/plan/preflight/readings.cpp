@@ -13,11 +13,6 @@ namespace {
 using diagnosis::Sample;
 using diagnosis::Shape;
 
-bool is_node_check(const Agenda& agenda, const Job& job) {
-  const Check* check = agenda.check_of(job.trial);
-  return check != nullptr && check->role == CheckRole::kNode;
-}
-
 /// Within one host, a CPU's figure is only that of copying memory beside whatever else runs there.
 bool speed_counts(const Agenda& agenda, const Job& job) {
   return job.result->workload_succeeded && (agenda.settings.on_gpus || job.trial.nodes.size() > 1);
@@ -116,7 +111,7 @@ std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) 
   std::vector<Sample> samples;
   for (const Job& job : evidence.jobs) {
     if (!diagnosis::is_evidence(job) || job.result->outcome == Outcome::kCouldNotTest ||
-        is_node_check(agenda, job))
+        agenda.is_node_check(job.trial))
       continue;
     const bool all_to_all =
         agenda.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
@@ -125,7 +120,7 @@ std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) 
     sample.shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
     if (!speed_counts(agenda, job)) sample.figure.reset();
   }
-  relate_samples(samples, agenda.layout);
+  relate_overlapping_samples(samples, agenda.layout);
   return samples;
 }
 

@@ -3,12 +3,27 @@
 #include <cmath>
 
 #include "plan/diagnose/findings.h"
+#include "plan/preflight/shadows.h"
 
 namespace muster::preflight {
 namespace {
 
 using State = Progress::State;
 using Grade = Reading::Grade;
+
+/// How many times slower than its peers an oversubscribed uplink may make a sound group.
+constexpr double kDesignLoss = 2.5;
+
+/// An uplink that is somewhat slow, and only when several groups share it, may have been built that way.
+bool may_be_design(const Finding& finding, const diagnosis::Assessment& state) {
+  if (finding.kind != "uplink" || finding.reason != Reason::kSlow || finding.slowdown >= 1 - 1 / kDesignLoss)
+    return false;
+  const int uplink = std::ranges::find(state.layout.switches, finding.name, &diagnosis::Switch::name)->uplink;
+  return std::ranges::any_of(state.cases, [&](const diagnosis::Case& one) {
+    return one.part().kind == diagnosis::PartKind::kUplink && one.part().index == uplink &&
+           one.best->borne > 0;
+  });
+}
 
 bool needs_no_repeat(const Job& job) {
   return job.result->reason == Reason::kWrongData || diagnosis::convicts_by_itself(job);
@@ -107,8 +122,7 @@ size_t Review::runs_needed(const Reading& example) const {
 }
 
 void Review::settle(Progress& one) const {
-  // Where a slow group cannot be put down to a part, an oversubscribed uplink may be all that is wrong.
-  const double design_loss = std::log(2.5);
+  const double design_loss = std::log(kDesignLoss);
   const Strings& nodes = one.check->nodes;
   size_t bad_runs = 0;
   bool was_good = false;
@@ -170,8 +184,12 @@ bool Review::is_borne_out(const Finding& finding) const {
 void Review::blame_parts() {
   std::set<std::string> convicted;
   std::set<std::string> explained_jobs;
-  for (Finding& finding : diagnosis::list_findings(diagnosis, agenda.workflow)) {
-    if (!is_borne_out(finding)) continue;
+  std::vector<Finding> named = diagnosis::list_findings(diagnosis, agenda.workflow);
+  std::erase_if(named, [&](const Finding& finding) {
+    return !is_borne_out(finding) || may_be_design(finding, diagnosis);
+  });
+  replace_shadows(named, diagnosis, readings);
+  for (Finding& finding : named) {
     if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
     finding.reproduce.reset();

@@ -15,7 +15,8 @@ class MappedPods : public Pods {
 
   Pod& start_uid(const std::string& uid) { return start_pod({{kPodUid, uid}}); }
 
-  /// Pod i has the i-th of `uids`, runs on node ni, and holds `ranks` ranks. All form one group.
+  /// Pod i has the i-th of `uids`, runs on node ni, and holds `ranks` ranks. All form one group, unless
+  /// `groups` is set.
   void publish(const Strings& uids, int ranks = 1, const std::string& absent = "") {
     Strings members;
     for (int i = 0; i < std::ssize(uids); ++i) {
@@ -24,9 +25,16 @@ class MappedPods : public Pods {
           uids[i], i * ranks, (i + 1) * ranks - 1, uids[i] == absent ? "it has started" : ""));
     }
     mount("map.json", fmt::format("{{version: 1, gang: team/job, attempt: {}, members: [{}], kinds: [{{name: "
-                                  "dp, groups: [0-{}]}}]}}",
-                                  join(uids, "-"), join(members, ", "), uids.size() * ranks - 1));
+                                  "dp, groups: [{}]}}]}}",
+                                  join(uids, "-"), join(members, ", "),
+                                  groups.empty() ? fmt::format("0-{}", uids.size() * ranks - 1) : groups));
   }
+
+  static bool says(const Pod& pod, const std::string& words) {
+    return eventually([&] { return contains(pod.log(), words); });
+  }
+
+  std::string groups;
 };
 
 TEST_F(MappedPods, TheProgramNeedsNoLibraryAndRunsFromItsOwnCopy) {
@@ -56,12 +64,67 @@ TEST_F(MappedPods, AllGetOneVerdictThatNamesTheSlowNodeAndNotRankZeros) {
   }
 }
 
+TEST_F(MappedPods, AGroupRunsWhileAnotherGroupsMemberIsStillAwaited) {
+  use_gpu_doubles();
+  groups = "0-3, 4-7, 8-11";
+  publish({"a", "b", "c", "d", "e", "f"}, 2);
+  std::vector<Pod*> pods;
+  for (const char* uid : {"a", "b", "c", "e", "f"}) pods.push_back(&start_uid(uid));
+  // Five nodes' own checks, and the first and the last group.
+  ASSERT_TRUE(says(*pods[0], "waiting for n3; 7 tests run so far")) << pods[0]->log();
+  pods.push_back(&start_uid("d"));
+  for (Pod* pod : pods) {
+    EXPECT_EQ(pod->summary().message, "6 nodes and 3 groups passed") << pod->log();
+    // Nothing ran twice.
+    EXPECT_EQ(pod->summary().rounds, 2);
+  }
+}
+
+TEST_F(MappedPods, ALatePeerHearsOfAFaultThatWasMetBeforeItCame) {
+  use_gpu_doubles("slow-rail:1:n0");
+  groups = "0-3, 4-7";
+  publish({"a", "b", "c", "d"}, 2);
+  std::vector<Pod*> pods;
+  for (const char* uid : {"a", "b", "c"}) pods.push_back(&start_uid(uid));
+  ASSERT_TRUE(says(*pods[0], "waiting for n3; 4 tests run so far")) << pods[0]->log();
+  pods.push_back(&start_uid("d"));
+  for (Pod* pod : pods) {
+    EXPECT_EQ(pod->status(), 1) << pod->log();
+    EXPECT_EQ(pod->summary().message, "n0 is at fault, in dp/0");
+  }
+}
+
+TEST_F(MappedPods, APeerThatLeavesDuringTheWaitMayComeBack) {
+  publish({"a", "b", "c"});
+  Pod& leader = start_uid("a");
+  Pod& restarted = start_uid("b");
+  ASSERT_TRUE(says(leader, "waiting for n2; 2 tests run so far")) << leader.log();
+  restarted.process->stop();
+  restarted.status();
+  for (Pod* pod : {&leader, &start_uid("b"), &start_uid("c")})
+    EXPECT_EQ(pod->summary().message, "3 nodes and 1 group passed") << pod->log();
+}
+
+TEST_F(MappedPods, TheWaitCostsNoBudgetAndChecksThatAllHangBlameNobody) {
+  env["MUSTER_PROBE_DRILL"] = "hang";
+  env[kBudget] = "3s";
+  publish({"a", "b"});
+  Pod& leader = start_uid("a");
+  ASSERT_TRUE(says(leader, "waiting for n1; 1 test run so far")) << leader.log();
+  for (Pod* pod : {&leader, &start_uid("b")}) {
+    EXPECT_EQ(pod->status(), 0) << pod->log();
+    EXPECT_EQ(pod->summary().result, Outcome::kCouldNotTest);
+    EXPECT_THAT(pod->summary().untested,
+                testing::Each(testing::Field(&Untested::reason, testing::Ne(Reason::kNotReady))));
+  }
+}
+
 // NVSentinel 1210: a replaced pod's line stayed in the list of peers.
 TEST_F(MappedPods, AReplacedPodIsMetUnderTheFreshMap) {
   publish({"a", "old"});
   Pod& first = start_uid("a");
   Pod& replacement = start_uid("new");
-  await("muster-probe agent");
+  ASSERT_TRUE(says(first, "waiting for n1; 1 test run so far")) << first.log();
   publish({"a", "new"});
   for (Pod* pod : {&first, &replacement}) {
     EXPECT_EQ(pod->summary().result, Outcome::kPassed) << pod->log();
