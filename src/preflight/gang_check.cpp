@@ -79,6 +79,7 @@ void GangCheck::begin_early(Lobby& lobby) {
     // What the missing peers bring may mend it. If not, `finish` meets it again.
     return;
   }
+  if (!run.cluster.find(meeting_.self)->not_ready.empty()) return;
   WorkflowSpec& workflow = run.workflows[0].spec;
   workflow = head_start_of(std::move(workflow));
   head_start_ = std::move(carry_out(std::move(run), lobby).workflows[0]);

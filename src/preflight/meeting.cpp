@@ -60,6 +60,8 @@ class Attendee {
     Lobby lobby(backend, {deadline_, settings_.budget, [&] { return goes_on(); }, attendance_.say});
     GangCheck check(meeting_, settings_, backend, attendance_.say);
     lobby.await(current_time() + kTogether);
+    // The leader's own survey says whether the gang has GPUs.
+    while (lobby.is_open() && backend.is_missing(meeting_.self)) lobby.await(current_time() + kTogether);
     if (lobby.is_open() && meeting_.seats_early) check.begin_early(lobby);
     lobby.await();
     if (lobby.gang_has_changed()) return;

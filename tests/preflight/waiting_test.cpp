@@ -88,6 +88,7 @@ TEST(PreflightWaiting, AnUplinksLoadIsWhatRanAtTheSameTimeWhateverTheRounds) {
   const preflight::Agenda agenda(check.run.workflows[0].spec, check.run.cluster);
   const auto flows = [&](const std::vector<std::tuple<int, int, int>>& rounds_and_times) {
     std::vector<Job> jobs;
+    jobs.reserve(rounds_and_times.size());
     for (const auto& [round, start, end] : rounds_and_times) {
       jobs.push_back({.round = round,
                       .trial = {.nodes = {"node-001", "node-005"}},
@@ -108,7 +109,7 @@ TEST(PreflightWaiting, AnUplinksLoadIsWhatRanAtTheSameTimeWhateverTheRounds) {
 TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
   const SimulatedCheck early(kSixteen, kThreeWay);
   const auto counted = [&](const std::string& layout, const PreflightSettings& settings = {},
-                           std::vector<Job> jobs = {}) {
+                           const std::vector<Job>& jobs = {}) {
     const SimulatedCheck last(kSixteen, layout, settings);
     const WorkflowSpec& workflow = last.run.workflows[0].spec;
     std::map<std::string, int> kinds;
