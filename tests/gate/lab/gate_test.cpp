@@ -46,6 +46,8 @@ TEST_F(GateLabTest, TwoGangsWithRoomForOneTakeTurns) {
   await_object(kube::kPods, {space, "first-4"}, [](const Doc& pod) { return pod["spec"].has("nodeName"); });
   EXPECT_THAT(whereabouts("second"), Each("gated"));
 
+  // A gang whose pods go before the operator has seen them bound is withdrawn, and kept for a while.
+  await_reason("first", "Bound");
   delete_pods("first");
   EXPECT_FALSE(kube::is_true(await_reason("second", "Bound"), "Refused"));
   EXPECT_TRUE(eventually([&] { return !client().find(gangs, {space, "first"}); }));
