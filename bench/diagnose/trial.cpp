@@ -7,18 +7,13 @@
 #include "api/manifest.h"
 #include "backend/sim/sim_backend.h"
 #include "engine/driver.h"
+#include "engine/no_journal.h"
 #include "engine/verdict.h"
 #include "plan/diagnose/assessment.h"
 #include "plan/resolve.h"
 
 namespace muster::bench {
 namespace {
-
-class NoJournal final : public Journal {
- public:
-  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
-};
 
 /// The evidence as it was at the end of each round.
 std::vector<Evidence> after_each_round(const Workflow& workflow) {

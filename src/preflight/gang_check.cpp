@@ -4,19 +4,13 @@
 
 #include "base/version.h"
 #include "engine/driver.h"
+#include "engine/no_journal.h"
 #include "plan/preflight/checks.h"
 #include "plan/preflight/head_start.h"
 #include "preflight/workflow.h"
 
 namespace muster {
 namespace {
-
-/// A gang's check is never resumed, and its pods have nowhere to keep one.
-class NoJournal final : public Journal {
- public:
-  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
-};
 
 /// Adds what the map knows of the nodes to what the survey found, and returns the real node of each name.
 std::map<std::string, std::string> place_members(const SeatedMap& seated, Cluster& cluster) {
@@ -34,6 +28,7 @@ std::map<std::string, std::string> place_members(const SeatedMap& seated, Cluste
   return hosts;
 }
 
+/// A gang's pods have nowhere to keep a journal.
 Run carry_out(Run run, Backend& backend) {
   NoJournal journal;
   return drive(std::move(run), backend, journal, [](auto&&...) {});

@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "cluster/inventory.h"
 #include "doc/fields.h"
+#include "engine/no_journal.h"
 #include "plan/option_checks.h"
 #include "plan/resolve.h"
 #include "report/json.h"
@@ -13,14 +14,6 @@
 #include "support/refusal.h"
 
 namespace muster::test {
-namespace {
-
-class NoJournal final : public Journal {
-  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
-};
-
-}  // namespace
 
 Script measuring(double bus_bandwidth, std::map<std::string, Behaviour> others) {
   return [bus_bandwidth, others = std::move(others)](const Launch& launch) {

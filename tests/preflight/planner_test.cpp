@@ -150,6 +150,11 @@ TEST(Preflight, ABusyGpuIsTriedAFewTimesAndNeverBlamed) {
                                     return job.trial.domain.empty() && contains(job.trial.nodes, "node-003");
                                   }),
             3);
+  std::set<std::string> groups_tried;
+  for (const Job& job : check.jobs()) {
+    if (job.trial.domain.empty() || !contains(job.trial.nodes, "node-003")) continue;
+    EXPECT_TRUE(groups_tried.insert(job.trial.domain).second) << job.trial.domain << " was tried twice";
+  }
   EXPECT_THAT(check.summary().message, testing::StartsWith("node-003: "));
   EXPECT_THAT(check.summary().findings, testing::IsEmpty());
 }

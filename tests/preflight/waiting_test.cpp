@@ -7,16 +7,21 @@
 namespace muster::test {
 namespace {
 
-const JobResult& first_run(const SimulatedCheck& check, const std::string& nodes) {
+const Job& first_job(const SimulatedCheck& check, const std::string& nodes) {
   const auto found = std::ranges::find(check.jobs(), nodes,
                                        [](const Job& job) { return compress_hostlist(job.trial.nodes); });
-  return check.jobs().at(found - check.jobs().begin()).result.value();
+  return check.jobs().at(found - check.jobs().begin());
+}
+
+const JobResult& first_run(const SimulatedCheck& check, const std::string& nodes) {
+  return first_job(check, nodes).result.value();
 }
 
 TEST(PreflightWaiting, AGroupWaitsForNoGroupOnOtherNodes) {
   const SimulatedCheck check(with_fault(kSixteen, "kind: slow-nic, node: node-001, factor: 0.002"),
                              kThreeWay);
   const JobResult& held_up = first_run(check, "node-[001-004]");
+  EXPECT_GT(first_job(check, "node-[009,013]").round, first_job(check, "node-[001-004]").round);
   EXPECT_LT(first_run(check, "node-[009,013]").ended, held_up.ended);
   EXPECT_GE(first_run(check, "node-[001,005]").started, held_up.ended);
 }
@@ -31,6 +36,18 @@ TEST(PreflightWaiting, AGroupWaitsForNoOtherNodesCheck) {
     EXPECT_TRUE(first_run(check, group).workload_succeeded) << group;
     EXPECT_LT(first_run(check, group).ended, hung_until) << group;
   }
+}
+
+TEST(PreflightWaiting, OtherNodesGroupsDoNotWaitForTheRetestOfACheckThatHung) {
+  const SimulatedCheck check(with_fault(kSixteen, "kind: hang, node: node-001"), kThreeWay);
+  EXPECT_EQ(check.verdict(), "node-001 JobTimedOut") << check.text();
+  const auto retest =
+      std::ranges::find(check.jobs(), "retest", [](const Job& job) { return job.trial.purpose; });
+  const auto group =
+      std::ranges::find(check.jobs(), "dp/16-23", [](const Job& job) { return job.trial.domain; });
+  ASSERT_TRUE(retest != check.jobs().end() && group != check.jobs().end());
+  EXPECT_EQ(retest->trial.nodes, Strings{"node-001"});
+  EXPECT_LT(group->result->ended, retest->result->ended);
 }
 
 TEST(PreflightWaiting, ANodeRunsItsOwnCheckFirstAndThenOneThingAtATime) {

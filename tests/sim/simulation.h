@@ -6,15 +6,10 @@
 #include "api/manifest.h"
 #include "backend/sim/sim_backend.h"
 #include "engine/driver.h"
+#include "engine/no_journal.h"
 #include "plan/resolve.h"
 
 namespace muster::test {
-
-class NoJournal final : public Journal {
- public:
-  void record(const Run& /*run*/, const Changes& /*changes*/) override {}
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
-};
 
 /// Runs one category on the simulator. `options` are the members of a YAML map.
 inline Run simulate_inventory(const std::string& inventory, const std::string& category,

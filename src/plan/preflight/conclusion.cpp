@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "base/hostlist.h"
 #include "plan/hints.h"
 #include "plan/preflight/review.h"
@@ -77,11 +75,11 @@ class ConclusionWriter {
     const bool alone = one.check->nodes.size() == 1;
     Finding finding{.kind = alone ? "node" : "group",
                     .name = alone ? one.check->nodes[0] : one.groups_at_fault[0],
-                    .reason = example.slow() ? Reason::kSlow : example.job->result->reason,
+                    .reason = example.reason(),
                     .confidence = review_.agenda.settings.confidence,
                     .convicted = alone,
                     .message = trouble_of(one)};
-    if (example.slow()) finding.slowdown = std::round((1 - std::exp(-*example.loss)) * 1e3) / 1e3;
+    finding.slowdown = example.slowdown();
     name_slow_gpus(one, finding);
     const auto [place, is_new] = named_.try_emplace(finding.name, conclusion_.findings.size());
     if (is_new) conclusion_.findings.push_back(std::move(finding));

@@ -98,6 +98,11 @@ void read_figures(Reading& reading, double margin) {
 
 }  // namespace
 
+std::optional<double> Reading::slowdown() const {
+  if (!slow()) return std::nullopt;
+  return std::round((1 - std::exp(-*loss)) * 1e3) / 1e3;
+}
+
 std::string Reading::describe() const {
   if (!slow()) return job->result->message;
   const std::vector<Figure>& figures = job->result->observation.figures;

@@ -28,6 +28,9 @@ struct Reading {
 
   bool bad() const { return grade == Grade::kBad; }
   bool slow() const { return bad() && job->passed(); }
+  /// As a finding gives them.
+  Reason reason() const { return slow() ? Reason::kSlow : job->result->reason; }
+  std::optional<double> slowdown() const;
   /// "62% slower than its peers: 0.9 GB/s against 2.4", or the job's own message.
   std::string describe() const;
 };

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 namespace muster::preflight {
@@ -53,8 +52,8 @@ Finding blame(const Records::value_type& cause, double confidence) {
   Finding finding{.kind = "uplink", .name = cause.first, .confidence = confidence};
   for (const auto& [job, reading] : cause.second.bad) finding.jobs.push_back(job);
   const Reading& example = *cause.second.bad.begin()->second;
-  finding.reason = example.slow() ? Reason::kSlow : example.job->result->reason;
-  if (example.slow()) finding.slowdown = std::round((1 - std::exp(-*example.loss)) * 1e3) / 1e3;
+  finding.reason = example.reason();
+  finding.slowdown = example.slowdown();
   finding.message = fmt::format("in all {} across it, such as: {}", count_of(finding.jobs.size(), "run"),
                                 example.describe());
   return finding;

@@ -105,7 +105,7 @@ TEST_F(MappedPods, APeerThatLeavesDuringTheWaitMayComeBack) {
     EXPECT_EQ(pod->summary().message, "3 nodes and 1 group passed") << pod->log();
 }
 
-TEST_F(MappedPods, TheWaitCostsNoBudgetAndChecksThatAllHangBlameNobody) {
+TEST_F(MappedPods, ChecksThatAllHangBlameNobodyThoughSomeBeganEarly) {
   env["MUSTER_PROBE_DRILL"] = "hang";
   env[kBudget] = "3s";
   publish({"a", "b"});
