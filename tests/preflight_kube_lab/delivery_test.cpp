@@ -75,7 +75,11 @@ TEST_F(DeliveryInLab, OneWriterMapsAGangWhateverSchedulersAddAndWhoeverTheWebhoo
   for (const Doc& early : pods("batch.kubernetes.io/job-completion-index!=10"))
     client().patch(kube::kPods, kube::key_of(early),
                    from_yaml("metadata: {labels: null, ownerReferences: null, finalizers: null}"));
-  ASSERT_TRUE(eventually([&] { return pods(delivery::kMapLabel).size() == 11; }));
+  ASSERT_TRUE(eventually([&] { return pods(delivery::kMapLabel).size() == 11; }))
+      << run({"kubectl", "get", "pods",
+              "--output=custom-columns=NAME:.metadata.name,LABELS:.metadata.labels,ANNOTATIONS:.metadata."
+              "annotations"})
+             .output;
 
   const std::vector<Doc> marked = pods(delivery::kMapLabel);
   const kube::Key file{
