@@ -90,8 +90,7 @@ void play(int count, const std::string& address, const kube::TlsIdentity& identi
     ++served;
     return kube::HttpResponse{.body = log_with_times(), .headers = {{"Connection", "close"}}};
   };
-  const kube::HttpServer server(
-      address + ":0", serve_log, [&] { return identity; }, 128);
+  const kube::HttpServer server(address + ":0", serve_log, [&] { return identity; }, {.threads = 128});
   const kube::Client client = kube::Client(kube::load_config()).with_patience(std::chrono::minutes(2));
   std::vector<std::jthread> threads;
   threads.reserve(kThreads);

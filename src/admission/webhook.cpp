@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <thread>
 
 #include "admission/certificate_keeper.h"
 #include "kube/backoff.h"
@@ -15,8 +16,11 @@ constexpr kube::MetricName kReviews{"muster_admission_reviews_total",
                                     "Pods that the webhook was asked about"};
 constexpr kube::MetricName kReviewTime{"muster_admission_review_seconds",
                                        "How long the webhook took to answer"};
-/// An API server opens a connection for each pod that it admits at once.
-constexpr size_t kConnections = 64;
+/// An API server opens a connection for each pod that it admits at once, and keeps up to 25 idle for 90 s. It
+/// never sends a review twice, so one that meets a closing connection lets its pod in unchanged.
+constexpr kube::HttpConnections kConnections{.threads = 256, .idle_limit = std::chrono::minutes(2)};
+/// For the Service to stop sending reviews to a replica that is ending.
+constexpr Duration kDrainTime = std::chrono::seconds(5);
 
 kube::HttpResponse respond(const std::map<std::string, Mutation>& mutations, kube::Metrics& metrics,
                            const kube::HttpRequest& request) {
@@ -65,13 +69,17 @@ void serve_webhook(kube::Manager& manager, const WebhookSettings& settings,
       manager.keep<CertificateKeeper>(manager.client().with_patience(std::chrono::seconds(2)), settings.name);
   // Before the replica is ready, so that the Service sends no pod to one that the API server distrusts.
   const std::string first_failure = try_refresh(keeper, "");
-  const auto& server = manager.keep<kube::HttpServer>(
+  auto& server = manager.keep<kube::HttpServer>(
       settings.listen,
       [&metrics = manager.metrics(), mutations = std::move(mutations)](const kube::HttpRequest& request) {
         return respond(mutations, metrics, request);
       },
       [&keeper] { return keeper.identity(); }, kConnections);
   kube::log_info(fmt::format("serving the webhook on port {}", server.port()));
+  manager.before_stopping([&server] {
+    server.drain();
+    std::this_thread::sleep_for(kDrainTime);
+  });
   manager.on_every_replica([&keeper, first_failure](const std::stop_token& stop) {
     for (std::string failure = first_failure;
          kube::pause_for(std::chrono::seconds(failure.empty() ? 10 : 1), stop);)

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
+
+#include "kube/tls_acceptor.h"
 
 namespace muster::kube {
 
@@ -23,10 +26,13 @@ struct HttpResponse {
   std::map<std::string, std::string> headers;
 };
 
-/// A certificate, with its chain, and its key, as PEM.
-struct TlsIdentity {
-  std::string certificate;
-  std::string key;
+struct HttpConnections {
+  /// Each open connection holds one.
+  size_t threads = 8;
+  /// How long an idle connection stays open. Closing it loses a request that is just being sent, so for
+  /// callers that do not send it again this must be longer than their own limit. Without TLS it delays the
+  /// server's end.
+  std::chrono::seconds idle_limit{1};
 };
 
 /// Serves HTTP/1.1 on threads of its own for as long as it lives.
@@ -34,16 +40,17 @@ class HttpServer {
  public:
   /// Runs on several threads at once. What it throws is answered with status 500.
   using Handler = std::function<HttpResponse(const HttpRequest& request)>;
-  /// Asked at each handshake, so that a certificate can be renewed. If it throws, that handshake fails.
-  using Certificates = std::function<TlsIdentity()>;
+  using Certificates = TlsAcceptor::Certificates;
 
   /// `address` is HOST:PORT, or :PORT for every interface; port 0 takes a free one. It speaks TLS if there
-  /// are `certificates`. Each open connection holds one of the `threads`. Throws InvalidInput or
-  /// CouldNotTest.
-  HttpServer(const std::string& address, Handler handler, Certificates certificates = {}, size_t threads = 8);
+  /// are `certificates`. Throws InvalidInput or CouldNotTest.
+  HttpServer(const std::string& address, Handler handler, Certificates certificates = {},
+             HttpConnections connections = {});
   ~HttpServer();
 
   int port() const;
+  /// From now on each answer tells its caller to leave the connection.
+  void drain();
 
  private:
   struct State;

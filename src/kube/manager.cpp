@@ -163,6 +163,9 @@ void Manager::run() {
         log_warning(fmt::format("cannot watch {}: {}", name, failure));
     }
   }
+  for (const auto& step : last_steps_) {
+    if (!stop_.stop_requested()) step();
+  }
   stop_.request_stop();
   work.join();
   if (failure_) std::rethrow_exception(failure_);

@@ -50,6 +50,8 @@ class Manager {
   void while_leading(Task task) { leader_tasks_.push_back(std::move(task)); }
   /// The same on every replica, as a webhook needs.
   void on_every_replica(Task task) { replica_tasks_.push_back(std::move(task)); }
+  /// Runs `step` when an interrupt has arrived, while everything still works.
+  void before_stopping(std::function<void()> step) { last_steps_.push_back(std::move(step)); }
 
   /// Makes a T that lives until every controller, task and informer has stopped. Informers can still be
   /// unsubscribed from in its destructor.
@@ -80,6 +82,7 @@ class Manager {
   std::list<Controller> controllers_;
   std::vector<Task> leader_tasks_;
   std::vector<Task> replica_tasks_;
+  std::vector<std::function<void()>> last_steps_;
   std::vector<std::shared_ptr<void>> kept_;
   std::atomic<bool> leading_ = false;
   std::mutex failure_mutex_;

@@ -116,5 +116,32 @@ TEST_F(DeliveryInLab, OneWriterMapsAGangWhateverSchedulersAddAndWhoeverTheWebhoo
   EXPECT_EQ(client().list(group_maps, {space}).size(), 1);
 }
 
+TEST_F(DeliveryInLab, TheWebhookKeepsAnIdleConnectionLongerThanTheApiServerDoes) {
+  start_webhook({"--preflight-image", kMissingImage});
+  const Doc webhook = client().get(admission::kWebhookConfigurations, {"", space})["webhooks"].items().at(0);
+  EXPECT_THAT(run({"curl", "--silent", "--insecure", "--include", "--data", "{}",
+                   webhook["clientConfig"]["url"].text()})
+                  .output,
+              HasSubstr("Keep-Alive: timeout=120,"));
+}
+
+TEST_F(DeliveryInLab, NoPodIsMissedWhileTheOperatorIsReplaced) {
+  install_chart({"preflight.enabled=true"});
+  const std::string tenant = make_namespace();
+  kubectl({"label", "namespace", tenant, "muster.dev/preflight=enabled"});
+  await_webhook(tenant);
+  const auto operators = [&] {
+    return client().list(kube::kPods, {space, "app.kubernetes.io/component=operator"});
+  };
+  const kube::Key old = kube::key_of(operators().at(0));
+  kubectl({"rollout", "restart", "deployment"});
+  int missed = 0;
+  ASSERT_TRUE(eventually([&] {
+    for (int i = 0; i < 20; ++i) missed += delivery::has_check(dry_run(pod_template("true"), tenant)) ? 0 : 1;
+    return !client().find(kube::kPods, old);
+  }));
+  EXPECT_EQ(missed, 0);
+}
+
 }  // namespace
 }  // namespace muster::test
