@@ -22,7 +22,7 @@ struct SimulatedCheck {
   /// `cluster` holds the members of a SimulatedCluster, and `layout` those of a layout.
   SimulatedCheck(const std::string& cluster, const std::string& layout,
                  const PreflightSettings& settings = {}, const std::string& order_unknown = "") {
-    const auto backend = make_sim_backend("{kind: SimulatedCluster, " + cluster + "}", "cluster.yaml");
+    const auto backend = simulator(cluster);
     run = {.header = {.started = backend->now(), .deadline = settings.budget},
            .cluster = backend->inventory()};
     GroupMap map{.roster = {.order_unknown = order_unknown}};
@@ -32,9 +32,18 @@ struct SimulatedCheck {
     assign_ranks_in_blocks(map.roster, *run.cluster.nodes().back().gpus);
     map.tree = build_tree(read_layout("{" + layout + "}", "layout"), map.roster);
     run.workflows.push_back({plan_preflight(map, names, run.cluster, probe_on(Device::kGpu), settings)});
-    backend->open(names, run.cluster);
+    carry_out(*backend, settings);
+  }
+
+  static std::unique_ptr<Backend> simulator(const std::string& cluster) {
+    return make_sim_backend("{kind: SimulatedCluster, " + cluster + "}", "cluster.yaml");
+  }
+
+  /// Again, it resumes the run.
+  void carry_out(Backend& backend, const PreflightSettings& settings = {}) {
+    backend.open(nodes_of(run), run.cluster);
     NoJournal journal;
-    run = drive(std::move(run), *backend, journal, [](const Run&, const Changes&, Time) {});
+    run = drive(std::move(run), backend, journal, [](const Run&, const Changes&, Time) {});
     result = result_of(run, settings);
   }
 

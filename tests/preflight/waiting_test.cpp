@@ -123,6 +123,32 @@ TEST(PreflightWaiting, AnUplinksLoadIsWhatRanAtTheSameTimeWhateverTheRounds) {
   EXPECT_THAT(flows({{1, 0, 10}, {2, 0, 4}, {3, 5, 9}, {4, 10, 12}}), testing::ElementsAre(2, 2, 2, 1));
 }
 
+TEST(PreflightWaiting, ARunThatWasCutShortResumesInEveryRoundThatWasUnderWay) {
+  const std::string cluster = with_fault(kSixteen, "kind: slow-nic, node: node-001, factor: 0.002");
+  SimulatedCheck check(cluster, kThreeWay, {.budget = std::chrono::minutes(30)});
+  ASSERT_EQ(check.verdict(), "node-001 Slow");
+  const size_t planned = check.jobs().size();
+
+  // As an interrupt leaves it while the slow group holds up some nodes, and the others are rounds ahead.
+  const Time cut = first_run(check, "node-[009,013]").started + Duration(1);
+  Workflow& workflow = check.run.workflows[0];
+  workflow.conclusion.reset();
+  const int batch = first_job(check, "node-[009,013]").trial.iteration;
+  std::erase_if(workflow.jobs, [&](const Job& job) { return job.trial.iteration > batch; });
+  std::set<int> open_rounds;
+  for (Job& job : workflow.jobs) {
+    if (job.result->ended <= cut) continue;
+    open_rounds.insert(job.round);
+    job.result = JobResult{.reason = Reason::kInterrupted};
+  }
+  ASSERT_GT(open_rounds.size(), 1);
+
+  check.carry_out(*SimulatedCheck::simulator(cluster));
+  EXPECT_EQ(check.verdict(), "node-001 Slow");
+  EXPECT_EQ(check.jobs().size(), planned);
+  for (const Job& job : check.jobs()) EXPECT_NE(job.result->reason, Reason::kInterrupted) << job.name;
+}
+
 TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
   const SimulatedCheck early(kSixteen, kThreeWay);
   const auto counted = [&](const std::string& layout, const PreflightSettings& settings = {},

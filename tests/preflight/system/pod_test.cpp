@@ -94,6 +94,17 @@ TEST_F(MappedPods, ALatePeerHearsOfAFaultThatWasMetBeforeItCame) {
   }
 }
 
+TEST_F(MappedPods, WaitingForAPeerCostsNoBudget) {
+  use_gpu_doubles();
+  env[kBudget] = "20s";
+  publish({"a", "b"});
+  Pod& leader = start_uid("a");
+  ASSERT_TRUE(says(leader, "waiting for n1")) << leader.log();
+  std::this_thread::sleep_for(20s);
+  for (Pod* pod : {&leader, &start_uid("b")})
+    EXPECT_EQ(pod->summary().result, Outcome::kPassed) << pod->log();
+}
+
 TEST_F(MappedPods, APeerThatLeavesDuringTheWaitMayComeBack) {
   publish({"a", "b", "c"});
   Pod& leader = start_uid("a");
