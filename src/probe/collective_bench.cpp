@@ -27,22 +27,36 @@ CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collecti
   device.wait();
 }
 
-void CollectiveBench::load(const Shape& shape, Word* input, uint64_t seed) {
-  device_.fill(input, shape.send_words, shape.input(seed));
-  if (rank_.node().place.drills.corrupt && rank_.local() == 0) flip_bit(device_, input);
+std::vector<CollectiveBench::Slot> CollectiveBench::slots_for(const Shape& shape, bool in_place) {
+  const uint64_t count =
+      std::min<uint64_t>(rank_.node().options.iterations, this->shape(max_bytes_).bytes() / shape.bytes());
+  std::vector<Slot> slots;
+  for (uint64_t i = 0; i < count; ++i) {
+    Word* const start = receive_ + i * shape.bytes() / sizeof(Word);
+    slots.push_back({.input = in_place ? start + shape.send_offset : send_ + i * shape.send_words,
+                     .output = in_place ? start + shape.receive_offset : start,
+                     .seed = rank_.next_seed()});
+  }
+  return slots;
 }
 
-uint64_t CollectiveBench::verify(const Shape& shape, const Word* output, uint64_t seed) {
-  for (size_t block = 0; block < shape.output_blocks(); ++block) {
-    device_.check(output + block * shape.count, shape.count, shape.output(seed, block));
+void CollectiveBench::load(const Shape& shape, std::span<const Slot> slots) {
+  for (const Slot& slot : slots) device_.fill(slot.input, shape.send_words, shape.input(slot.seed));
+  if (rank_.node().place.drills.corrupt && rank_.local() == 0) flip_bit(device_, slots[0].input);
+}
+
+uint64_t CollectiveBench::verify(const Shape& shape, std::span<const Slot> slots) {
+  for (const Slot& slot : slots) {
+    for (size_t block = 0; block < shape.output_blocks(); ++block)
+      device_.check(slot.output + block * shape.count, shape.count, shape.output(slot.seed, block));
   }
   const uint64_t wrong = device_.take_wrong();
   if (wrong > 0) {
-    rank_.node().report(
-        Failure(Cause::kWrong,
-                fmt::format("rank {} received {} of {} at {} bytes", rank_.index(),
-                            count_of(wrong, "wrong value"), shape.receive_words, shape.bytes()),
-                label_));
+    rank_.node().report(Failure(
+        Cause::kWrong,
+        fmt::format("rank {} received {} of {} at {} bytes", rank_.index(), count_of(wrong, "wrong value"),
+                    shape.receive_words * slots.size(), shape.bytes()),
+        label_));
   }
   return wrong;
 }
@@ -58,26 +72,27 @@ void CollectiveBench::warm_up(const Shape& shape) {
 Measurement CollectiveBench::measure(const Shape& shape, bool in_place) {
   if (shape.count == 0) return {};
   const Node& node = rank_.node();
-  Word* const input = in_place ? receive_ + shape.send_offset : send_;
-  Word* const output = in_place ? receive_ + shape.receive_offset : receive_;
-  const auto run = [&] { communicator_->run(collective_, input, output, shape.count); };
+  const std::vector<Slot> slots = slots_for(shape, in_place);
+  const auto run = [&](const Slot& slot) {
+    communicator_->run(collective_, slot.input, slot.output, shape.count);
+  };
 
-  // New data each time, so that nothing that is left in a buffer or on the way can pass for the result.
-  const uint64_t seed = rank_.next_seed();
-  if (!in_place) load(shape, input, seed);
+  if (!in_place) load(shape, slots);
   communicator_->barrier();
   const double seconds = time_work(device_, node.place.drills, [&] {
-    for (int i = 0; i < node.options.iterations; ++i) run();
+    for (int i = 0; i < node.options.iterations; ++i) run(slots[i % slots.size()]);
   });
   Measurement result{.seconds = seconds / node.options.iterations};
 
-  if (in_place && !defined_in_place(collective_)) return result;
-  if (in_place) {
+  if (!in_place) {
+    result.wrong = verify(shape, slots);
+  } else if (defined_in_place(collective_)) {
     // The timed runs have each consumed the result of the one before.
-    load(shape, input, seed);
-    run();
+    const auto first = std::span(slots).first(1);
+    load(shape, first);
+    run(first[0]);
+    result.wrong = verify(shape, first);
   }
-  result.wrong = verify(shape, output, seed);
   return result;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "probe/device.h"
 #include "probe/team.h"
@@ -38,8 +40,19 @@ class CollectiveBench {
   void close();
 
  private:
-  void load(const Shape& shape, Word* input, uint64_t seed);
-  uint64_t verify(const Shape& shape, const Word* output, uint64_t seed);
+  /// Where one operation reads and writes.
+  struct Slot {
+    Word* input;
+    Word* output;
+    /// New each time, so that nothing that is left in a buffer or on the way can pass for the result.
+    uint64_t seed;
+  };
+
+  /// Timed operations move through the buffers, as nccl-tests' do, so that a small size is not timed in
+  /// cache.
+  std::vector<Slot> slots_for(const Shape& shape, bool in_place);
+  void load(const Shape& shape, std::span<const Slot> slots);
+  uint64_t verify(const Shape& shape, std::span<const Slot> slots);
 
   Rank& rank_;
   Device& device_;
