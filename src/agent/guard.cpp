@@ -47,7 +47,7 @@ int run_guard() {
     process.stop();
     // Leaving only once the processes are gone is what confirms their end to muster.
     const ExitStatus status = process.wait(std::chrono::hours(1)).value_or(ExitStatus{.code = 1});
-    return status.signal != 0 ? 128 + status.signal : status.code;
+    return status.for_shell();
   } catch (const CouldNotTest& error) {
     write_all(STDOUT_FILENO, fmt::format("{}\n", error.what()));
     return 127;

@@ -61,11 +61,6 @@ struct ShellLine {
   bool lifeline = false;
 };
 
-std::string shell_address(const std::string& host) {
-  return contains(host, ":") ? fmt::format("[{}]:{}", host, kShellPort)
-                             : fmt::format("{}:{}", host, kShellPort);
-}
-
 void answer(ShellLine& line, const Message& message) {
   if (message.type == MessageType::kHello) {
     line.lifeline = true;
@@ -76,7 +71,7 @@ void answer(ShellLine& line, const Message& message) {
 }
 
 int serve_mpi(bool ipv6) {
-  const Fd listener = listen_tcp(shell_address(ipv6 ? "::" : "0.0.0.0"));
+  const Fd listener = listen_tcp(host_and_port(ipv6 ? "::" : "0.0.0.0", kShellPort));
   catch_interrupts();
   std::list<ShellLine> lines;
   while (interrupt_signal() == 0) {
@@ -108,7 +103,7 @@ Fd reach_pod(const std::string& host) {
   Time limit = current_time() + std::chrono::minutes(1);
   while (true) {
     try {
-      return connect_tcp(shell_address(host));
+      return connect_tcp(host_and_port(host, kShellPort));
     } catch (const CouldNotTest& error) {
       if (contains(error.what(), "refused")) limit = current_time() + std::chrono::minutes(1);
       if (current_time() >= limit) throw;
@@ -146,7 +141,7 @@ int lead_mpi(const Strings& hosts, const std::string& slots, Strings words) {
     if (interrupt_signal() != 0) mpirun.stop();
   }
   const ExitStatus status = *mpirun.wait();
-  return status.signal != 0 ? 128 + status.signal : status.code;
+  return status.for_shell();
 }
 
 }  // namespace
@@ -185,13 +180,14 @@ int run_mpi(const Strings& arguments) {
 int run_rsh(const Strings& arguments) {
   return reporting_errors("rsh", [&] {
     if (arguments.size() < 2) throw InvalidInput("usage: rsh HOST WORD...");
-    ShellLine line(SecureChannel::Role::kAgent, connect_tcp(shell_address(arguments[0])));
+    ShellLine line(SecureChannel::Role::kAgent, connect_tcp(host_and_port(arguments[0], kShellPort)));
     line.channel.send({MessageType::kStart, {join({arguments.begin() + 1, arguments.end()}, " ")}});
     while (true) {
       for (const Message& message : line.await(arguments[0])) {
         if (message.type == MessageType::kOutput) write_all(STDOUT_FILENO, message.text(1));
         if (message.type == MessageType::kEnded)
-          return static_cast<int>(message.number(2) != 0 ? 128 + message.number(2) : message.number(1));
+          return ExitStatus{static_cast<int>(message.number(1)), static_cast<int>(message.number(2))}
+              .for_shell();
       }
     }
   });

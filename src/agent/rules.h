@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -15,5 +16,8 @@ bool agent_passes_on(std::string_view name, std::string_view value);
 
 /// Why an agent will not run `request`; empty if it will.
 std::string agent_objection(const ProgramRequest& request);
+
+/// How long an agent may stay silent unless the user says otherwise.
+inline constexpr std::chrono::seconds kAgentTimeout{30};
 
 }  // namespace muster

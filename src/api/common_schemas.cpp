@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "api/threshold.h"
 #include "base/error.h"
+#include "base/shell_words.h"
+#include "cel/threshold.h"
 #include "measure/metrics.h"
 
 namespace muster {
@@ -23,9 +24,7 @@ void check_expression_values(const Doc& expression) {
 
 void check_variable_name(const Doc& doc) {
   const std::string name = doc.text();
-  const auto allowed = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
-      !std::ranges::all_of(name, allowed)) {
+  if (!is_shell_name(name)) {
     throw InvalidInput(fmt::format("'{}' is not a variable's name: use letters, digits and _", name));
   }
 }

@@ -12,16 +12,6 @@ namespace {
 
 std::string manifest_name(const Doc& manifest) { return manifest["metadata"]["name"].text(); }
 
-/// `kubectl get` wraps what it prints in a List.
-std::vector<Doc> unwrap_lists(std::vector<Doc> documents) {
-  std::vector<Doc> manifests;
-  for (Doc& document : documents) {
-    for (const Doc& item : document["items"].items()) manifests.push_back(item);
-    if (!document.has("items")) manifests.push_back(std::move(document));
-  }
-  return manifests;
-}
-
 const Doc& choose_manifest(const std::vector<const Doc*>& runnable, std::string_view source,
                            const std::string& name) {
   if (runnable.size() == 1) return *runnable[0];
@@ -59,14 +49,14 @@ void add_log_profiles(const std::vector<Doc>& manifests, std::string_view source
 
 std::vector<Doc> read_log_profiles(std::string_view text, std::string_view source) {
   std::vector<Doc> profiles;
-  add_log_profiles(unwrap_lists(parse_documents(text, source)), source, profiles);
+  add_log_profiles(objects_in(parse_documents(text, source)), source, profiles);
   if (profiles.empty()) throw InvalidInput(fmt::format("{} holds no LogProfile", source));
   return profiles;
 }
 
 Certification read_manifest(std::string_view text, std::string_view source, const std::string& name,
                             std::vector<Doc> log_profiles) {
-  const std::vector<Doc> manifests = unwrap_lists(parse_documents(text, source));
+  const std::vector<Doc> manifests = objects_in(parse_documents(text, source));
   std::vector<Doc> siblings = log_profiles;
   siblings.insert(siblings.end(), manifests.begin(), manifests.end());
   add_log_profiles(manifests, source, log_profiles);

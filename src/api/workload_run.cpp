@@ -9,6 +9,7 @@
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "measure/log_profile.h"
+#include "measure/metrics.h"
 
 namespace muster {
 namespace {
@@ -33,7 +34,7 @@ class WorkloadRunReader {
     // What the user wrote wins over the platform's settings, and the user's overrides over both.
     Doc own = Doc::object({{"env", env_as_templates(spec_["env"], source_, run_.warnings_without_containers)},
                            {"options", settings_}});
-    if (spec_.has("image")) own.set("image", spec_["image"]);
+    if (!spec_["image"].is_null()) own.set("image", spec_["image"]);
     Doc overrides = Doc::array({Doc::object({{"name", "spec"}, {"set", std::move(own)}})});
     const Doc translated = translate_overrides(spec_, source_, run_.warnings);
     for (const Doc& override : translated.items()) overrides.push(override);
@@ -55,8 +56,8 @@ class WorkloadRunReader {
     for (const char* name : {"repeatCount", "maxConcurrent", "timeoutPerJob"}) {
       if (auto option = run_.options.extract(name)) settings_.set(name, std::move(option.mapped().value));
     }
-    if (spec_.has("checkpoint")) settings_.set("enableCheckpoint", true);
-    if (spec_.has("initContainers"))
+    if (!spec_["checkpoint"].is_null()) settings_.set("enableCheckpoint", true);
+    if (!spec_["initContainers"].is_null())
       warn_without_containers(spec_["initContainers"],
                               "initContainers are not run: this backend runs no containers");
   }
@@ -67,7 +68,7 @@ class WorkloadRunReader {
     Doc words = framework["command"];
     if (kind == "mpi") {
       words.push(framework["binary"]);
-      settings_.set("mpirunPath", framework.has("mpirunPath") ? framework["mpirunPath"] : "mpirun");
+      settings_.set("mpirunPath", framework["mpirunPath"].is_null() ? "mpirun" : framework["mpirunPath"]);
       append_as_templates(framework["mpiArgs"], entry_.set("mpiArgs", Doc::array()));
       accepts_.emplace_back("mpirunPath");
     } else if (kind == "torch") {
@@ -101,12 +102,12 @@ class WorkloadRunReader {
 
   /// A threshold asks for its measurement even where the manifest does not.
   void read_measurements() {
-    const Strings bandwidth = {"busBandwidthGBps", "algBandwidthGBps"};
-    const Strings training = {"goodputRatio", "avgStepTimeSec", "avgTFLOPsPerGPU"};
+    const Strings bandwidth = {std::string(kBusBandwidth), std::string(kAlgBandwidth)};
+    const Strings training = {std::string(kGoodput), std::string(kStepTime), std::string(kTrainingFlops)};
     const auto wanted = [&](const char* block, const Strings& metrics) {
-      return spec_.has(block) || std::ranges::any_of(metrics, [&](const std::string& metric) {
-               return spec_["thresholds"].has(metric);
-             });
+      return !spec_[block].is_null() || std::ranges::any_of(metrics, [&](const std::string& metric) {
+        return !spec_["thresholds"][metric].is_null();
+      });
     };
     Strings metrics;
     if (wanted("bandwidthMeasurement", bandwidth)) {
@@ -114,7 +115,7 @@ class WorkloadRunReader {
       entry_.set("output", "nccl-tests");
       entry_.set("logProfile", profile_name(spec_["bandwidthMeasurement"]["logProfileRef"]));
     }
-    if (wanted("goodputMeasurement", training) || spec_.has("stallMultiplier") ||
+    if (wanted("goodputMeasurement", training) || !spec_["stallMultiplier"].is_null() ||
         spec_["checkpoint"]["maxRestarts"].integer() > 0) {
       const bool second = !metrics.empty();
       metrics.insert(metrics.end(), training.begin(), training.end());
@@ -171,8 +172,9 @@ class WorkloadRunReader {
       }
       const std::string host_path = (*volume)["hostPath"]["path"].text();
       if (!host_path.empty()) {
-        mounts.set(path, mount.has("subPath") ? fmt::format("{}/{}", host_path, mount["subPath"].text())
-                                              : host_path);
+        mounts.set(path, !mount["subPath"].is_null()
+                             ? fmt::format("{}/{}", host_path, mount["subPath"].text())
+                             : host_path);
       } else if (!volume->has("emptyDir")) {
         warn_without_containers(
             mount, fmt::format("the volume {} needs Kubernetes; here the workload sees the node's own {}",

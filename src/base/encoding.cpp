@@ -1,26 +1,12 @@
 #include "base/encoding.h"
 
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "base/text_decoder.h"
+
 namespace muster {
-namespace {
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> char32_t {
-    const auto high = static_cast<unsigned char>(bytes[at + (big_endian ? 0 : 1)]);
-    return (high << 8) | static_cast<unsigned char>(bytes[at + (big_endian ? 1 : 0)]);
-  };
-  std::string text;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code - 0xD800) << 10) + (unit(at) & 0x3FF);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-}  // namespace
 
 size_t utf8_length(std::string_view text) {
   if (text.empty()) return 0;
@@ -38,14 +24,14 @@ size_t utf8_length(std::string_view text) {
   return overlong || outside ? 0 : length;
 }
 
-void append_utf8(std::string& text, char32_t code_point) {
-  if (code_point < 0x80) {
-    text += static_cast<char>(code_point);
+void append_utf8(std::string& text, char32_t code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
     return;
   }
-  const int following = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80 >> following) | (code_point >> (6 * following)));
-  for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code_point >> (6 * i)) & 0x3F));
+  const int following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  text += static_cast<char>((0xFF80 >> following) | (code >> (6 * following)));
+  for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
 }
 
 void shorten(std::string& text, size_t limit) {
@@ -56,11 +42,10 @@ void shorten(std::string& text, size_t limit) {
 }
 
 std::string normalize_text(std::string bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = from_utf16(bytes, bytes[0] == '\xFE');
-  } else if (bytes.starts_with("\xEF\xBB\xBF")) {
-    bytes.erase(0, 3);
-  }
+  TextDecoder decoder;
+  // Plain UTF-8 comes back as it is, and need not be copied.
+  if (const std::string_view text = decoder.decode(bytes); text.data() != bytes.data())
+    bytes = std::string(text).append(decoder.finish());
   size_t kept = bytes.find('\r');
   if (kept == std::string::npos) return bytes;
   for (size_t at = kept; at < bytes.size(); ++at) {
@@ -69,6 +54,37 @@ std::string normalize_text(std::string bytes) {
   }
   bytes.resize(kept);
   return bytes;
+}
+
+char32_t code_point(std::string_view character) {
+  const auto first = static_cast<unsigned char>(character.front());
+  if (character.size() == 1) return first < 0x80 ? first : 0xfffd;
+  char32_t code = first & (0x7fU >> character.size());
+  for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
+  return code;
+}
+
+std::optional<size_t> find_invalid_utf8(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    const size_t length = utf8_length(text.substr(at));
+    if (length == 0) return at;
+    at += length;
+  }
+  return std::nullopt;
+}
+
+std::string escape_url(std::string_view text, std::string_view kept) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~' ||
+        kept.find(c) != std::string_view::npos) {
+      escaped += c;
+    } else {
+      escaped += fmt::format("%{:02X}", byte);
+    }
+  }
+  return escaped;
 }
 
 }  // namespace muster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -7,12 +8,19 @@ namespace muster {
 
 /// The length of the valid UTF-8 character that `text` starts with, or 0.
 size_t utf8_length(std::string_view text);
-void append_utf8(std::string& text, char32_t code_point);
+/// Where the first byte that is not UTF-8 lies.
+std::optional<size_t> find_invalid_utf8(std::string_view text);
+/// The number of one character; U+FFFD for a stray byte.
+char32_t code_point(std::string_view character);
+void append_utf8(std::string& text, char32_t code);
 /// Cuts it between characters, to at most `limit` bytes and "...".
 void shorten(std::string& text, size_t limit);
 
 /// A file's bytes as UTF-8 with plain line feeds: drops a byte order mark, converts UTF-16 (which
 /// PowerShell's `>` writes), and turns CRLF and CR into LF.
 std::string normalize_text(std::string bytes);
+
+/// Percent-encodes all but the unreserved characters of a URL, and those in `kept`.
+std::string escape_url(std::string_view text, std::string_view kept = {});
 
 }  // namespace muster

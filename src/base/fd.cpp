@@ -51,11 +51,18 @@ bool read_some(int fd, std::string& buffer) {
   return got > 0 || (got < 0 && should_retry());
 }
 
-bool write_some(int fd, std::string& pending) {
+bool write_some(int fd, std::string_view& pending) {
   if (pending.empty()) return true;
   const ssize_t sent = write_once(fd, pending);
-  if (sent > 0) pending.erase(0, sent);
+  if (sent > 0) pending.remove_prefix(sent);
   return sent >= 0 || should_retry();
+}
+
+bool write_some(int fd, std::string& pending) {
+  std::string_view rest = pending;
+  const bool reader_is_there = write_some(fd, rest);
+  pending.erase(0, pending.size() - rest.size());
+  return reader_is_there;
 }
 
 bool write_all(int fd, std::string_view bytes) {

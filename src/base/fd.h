@@ -37,6 +37,7 @@ void set_nonblocking(int fd);
 bool read_some(int fd, std::string& buffer);
 /// Writes what fits and takes it off `pending`. False if the reader is gone.
 bool write_some(int fd, std::string& pending);
+bool write_some(int fd, std::string_view& pending);
 /// Blocks until all is written. False, with errno set, on an error.
 bool write_all(int fd, std::string_view bytes);
 

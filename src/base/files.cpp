@@ -12,6 +12,7 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace muster {
 namespace {
@@ -56,6 +57,13 @@ std::string own_program_path() {
   const ssize_t length = readlink("/proc/self/exe", path.data(), path.size());
   if (length <= 0) throw_system_error("cannot find this program's own file");
   return {path.data(), static_cast<size_t>(length)};
+}
+
+std::string read_kernel_file(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  if (file) read_some(file.get(), text);
+  return std::string(trim(text));
 }
 
 }  // namespace muster

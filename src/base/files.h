@@ -20,6 +20,9 @@ std::string read_file(const std::string& path);
 /// A text file as UTF-8 with plain line feeds. Throws InvalidInput.
 std::string read_text_file(const std::string& path);
 
+/// A file under /proc or /sys, trimmed. Empty if it cannot be read.
+std::string read_kernel_file(const std::string& path);
+
 /// Replaces the file's content. Throws CouldNotTest.
 void write_file(const std::string& path, std::string_view content);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <string_view>
 
 namespace muster {
@@ -10,6 +11,10 @@ namespace muster {
 inline constexpr auto kProbeTests = std::to_array<std::string_view>(
     {"all-reduce", "all-gather", "reduce-scatter", "alltoall", "sendrecv", "rails", "burn-in", "gemm",
      "memory", "host-copy", "peer-copy", "counters", "survey", "fabric", "doctor"});
+
+/// What burn-in takes when it is not told.
+inline constexpr std::chrono::minutes kBurnInDuration{10};
+inline constexpr std::chrono::minutes kBurnInWindow{1};
 
 inline bool is_probe_test(std::string_view word) {
   return std::ranges::find(kProbeTests, word) != kProbeTests.end();

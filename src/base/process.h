@@ -24,7 +24,13 @@ struct ExitStatus {
   bool ok() const { return code == 0 && signal == 0; }
   /// "exited with status 2", "was killed by signal 9 (Killed)".
   std::string describe() const;
+  int for_shell() const { return signal != 0 ? 128 + signal : code; }
 };
+
+/// A shell gives a death by signal as 128 and the signal's number.
+inline ExitStatus status_from_shell(int status) {
+  return status > 128 && status < 128 + 32 ? ExitStatus{.signal = status - 128} : ExitStatus{.code = status};
+}
 
 struct ProcessSpec {
   /// No shell is involved. A first word without a slash is looked up in PATH.

@@ -56,4 +56,9 @@ Strings shell_split(std::string_view line) {
   return words;
 }
 
+bool is_shell_name(std::string_view name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
 }  // namespace muster

@@ -14,4 +14,7 @@ std::string shell_quote(const Strings& words);
 /// if a quote is left open.
 Strings shell_split(std::string_view line);
 
+/// Whether a shell takes it for the name of a variable.
+bool is_shell_name(std::string_view name);
+
 }  // namespace muster

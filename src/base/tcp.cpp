@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace muster {
 namespace {
@@ -24,7 +25,7 @@ template <class Attach>
 Fd open_socket(const std::string& address, std::string_view purpose, Attach attach) {
   const size_t colon = address.rfind(':');
   if (colon == std::string::npos) throw CouldNotTest(fmt::format("'{}' is not HOST:PORT", address));
-  const std::string host = address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon);
+  const std::string host = host_in(address);
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(host.c_str(), address.c_str() + colon + 1, &hints, &found); code != 0) {
@@ -65,6 +66,17 @@ Fd connect_tcp(const std::string& address, int patience) {
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     return connect(fd, place.ai_addr, place.ai_addrlen) == 0;
   });
+}
+
+std::string bracketed(const std::string& host) { return contains(host, ":") ? "[" + host + "]" : host; }
+
+std::string host_and_port(const std::string& host, int port) {
+  return fmt::format("{}:{}", bracketed(host), port);
+}
+
+std::string host_in(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  return address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon);
 }
 
 }  // namespace muster

@@ -9,6 +9,12 @@ namespace muster {
 // An address is HOST:PORT, with an IPv6 host in brackets. Sockets are closed on exec and do not delay small
 // writes.
 
+/// The host as an address has it.
+std::string bracketed(const std::string& host);
+std::string host_and_port(const std::string& host, int port);
+/// Without the port and the brackets.
+std::string host_in(const std::string& address);
+
 /// Port 0 takes a free one. The socket does not block. Throws CouldNotTest.
 Fd listen_tcp(const std::string& address);
 int local_port(int socket);

@@ -158,9 +158,7 @@ namespace {
 
 /// Controls, line separators, the marks that reverse text, and the two characters that XML forbids.
 bool is_deceptive(std::string_view character) {
-  char32_t code =
-      static_cast<unsigned char>(character[0]) & (character.size() == 1 ? 0x7F : 0x7F >> character.size());
-  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
+  const char32_t code = code_point(character);
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069) || code == 0xFFFE || code == 0xFFFF;
 }

@@ -102,4 +102,33 @@ std::string format_figure(double value) {
   return fmt::format("{:.{}f}", value, decimals);
 }
 
+std::optional<double> parse_quantity(std::string_view text) {
+  static constexpr std::array<std::pair<std::string_view, double>, 15> kQuantitySuffixes = {{{"Ki", 0x1p10},
+                                                                                             {"Mi", 0x1p20},
+                                                                                             {"Gi", 0x1p30},
+                                                                                             {"Ti", 0x1p40},
+                                                                                             {"Pi", 0x1p50},
+                                                                                             {"Ei", 0x1p60},
+                                                                                             {"n", 1e-9},
+                                                                                             {"u", 1e-6},
+                                                                                             {"m", 1e-3},
+                                                                                             {"k", 1e3},
+                                                                                             {"M", 1e6},
+                                                                                             {"G", 1e9},
+                                                                                             {"T", 1e12},
+                                                                                             {"P", 1e15},
+                                                                                             {"E", 1e18}}};
+  std::string_view digits = trim(text);
+  double scale = 1;
+  for (const auto& [suffix, factor] : kQuantitySuffixes) {
+    if (!digits.ends_with(suffix)) continue;
+    digits.remove_suffix(suffix.size());
+    scale = factor;
+    break;
+  }
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  const std::optional<double> number = parse_double(digits);
+  return number ? std::optional(*number * scale) : std::nullopt;
+}
+
 }  // namespace muster

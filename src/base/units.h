@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,9 @@ std::string format_time(Time time);
 uint64_t parse_bytes(std::string_view text);
 /// The shortest exact form that nccl-tests reads, whose largest unit is G.
 std::string format_bytes(uint64_t bytes);
+
+/// A Kubernetes quantity, such as 8, 500m or 16Gi.
+std::optional<double> parse_quantity(std::string_view text);
 
 /// A measured figure for people: four significant digits, and no exponent.
 std::string format_figure(double value);

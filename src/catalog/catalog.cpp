@@ -189,4 +189,8 @@ const std::string& Catalog::script(const std::string& name) const {
   return found->second;
 }
 
+bool accepts_option(const Doc& definition, std::string_view option) {
+  return definition["options"].has(option) || contains(from_doc<Strings>(definition["accepts"]), option);
+}
+
 }  // namespace muster

@@ -68,4 +68,7 @@ class Catalog {
   std::vector<FabricRule> fabric_rules_;
 };
 
+/// Whether a category acts on a workload option.
+bool accepts_option(const Doc& definition, std::string_view option);
+
 }  // namespace muster

@@ -7,10 +7,9 @@ namespace muster {
 namespace {
 
 Doc explain_options(const Doc& definition) {
-  const auto accepted = from_doc<Strings>(definition["accepts"]);
   Doc options = Doc::array();
   for (const Schema::Field& option : options_schema().record_fields) {
-    if (!definition["options"].has(option.name) && !contains(accepted, option.name)) continue;
+    if (!accepts_option(definition, option.name)) continue;
     options.push(Doc::object({{"name", option.name},
                               {"default", definition["options"][option.name]},
                               {"description", option.description}}));

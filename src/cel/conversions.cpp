@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/encoding.h"
 #include "cel/functions.h"
 #include "cel/lexer.h"
 #include "cel/print.h"

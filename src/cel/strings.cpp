@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "cel/functions.h"
 #include "cel/print.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,11 +21,7 @@ class Characters {
   std::string_view rest_;
 };
 
-/// The number of one of Characters.
-char32_t code_point(std::string_view character);
 size_t count_characters(std::string_view text);
-/// Where the first byte that is not UTF-8 lies.
-std::optional<size_t> find_invalid_utf8(std::string_view text);
 /// `text` with each run of bytes that are not UTF-8 replaced by U+FFFD.
 std::string repair_utf8(std::string_view text);
 

@@ -15,17 +15,10 @@
 namespace muster {
 namespace {
 
+constexpr int kMostDemanded = 10'000'000;
+
 fabric::CliqueMap cliques_in(const fabric::Snapshot& snapshot, const Arguments& arguments) {
   return fabric::map_cliques(fabric::hosts_of(snapshot), arguments.has("--healthy"));
-}
-
-int demanded_count(const Arguments& arguments, const std::string& flag, int otherwise) {
-  if (!arguments.has(flag)) return otherwise;
-  const int64_t count = parse_int(arguments.value(flag)).value_or(0);
-  if (count < 1 || count > 10'000'000)
-    throw InvalidInput(
-        fmt::format("{}: expected a number from 1 up, found '{}'", flag, arguments.value(flag)));
-  return static_cast<int>(count);
 }
 
 int print_admission(const fabric::Admission& admission, const Arguments& arguments) {
@@ -115,21 +108,19 @@ void check_admit_flags(const Arguments& arguments) {
                             arguments.has("--table")};
   if (std::count(modes.begin(), modes.end(), true) != 1)
     throw InvalidInput("give one of: --nodes LIST; --gpus N or --node-count N; --table FILE");
-  for (const auto& [flag, needed] :
-       {std::pair("--job", "--nodes"), {"--reroute", "--job"}, {"--watch", "--table"}}) {
-    if (arguments.has(flag) && !arguments.has(needed))
-      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
-  }
+  require_flag_with(arguments, "--nodes", {"--job"});
+  require_flag_with(arguments, "--job", {"--reroute"});
+  require_flag_with(arguments, "--table", {"--watch"});
   if (arguments.has("--table") && (!std::filesystem::path(arguments.value("--table")).has_filename() ||
                                    std::filesystem::is_directory(arguments.value("--table"))))
     throw InvalidInput("--table takes the name of a file");
-  demanded_count(arguments, "--job", 0);
+  count_flag(arguments, "--job");
 }
 
 int run_admit(const Arguments& arguments) {
   check_admit_flags(arguments);
-  const fabric::Demand demand{demanded_count(arguments, "--node-count", 1),
-                              demanded_count(arguments, "--gpus", 0)};
+  const fabric::Demand demand{count_flag(arguments, "--node-count", 1, kMostDemanded).value_or(1),
+                              count_flag(arguments, "--gpus", 1, kMostDemanded).value_or(0)};
   fabric::Client client(chosen_fabric(arguments, kServerFlags));
   if (arguments.has("--nodes")) return admit_allocation(client, arguments);
   if (!arguments.has("--table"))

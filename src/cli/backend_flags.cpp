@@ -8,6 +8,7 @@
 #include "backend/common/counting.h"
 #include "backend/hosts/local_backend.h"
 #include "backend/hosts/ssh_backend.h"
+#include "backend/sim/description.h"
 #include "backend/sim/sim_backend.h"
 #include "backend/slurm/slurm_backend.h"
 #include "base/error.h"
@@ -115,24 +116,19 @@ BackendConfig read_backend_config(const Arguments& arguments) {
     config.inventory_source = input_name(path);
     if (path != "-") config.inventory_path = std::filesystem::absolute(path);
     if (trim(config.inventory).empty()) throw InvalidInput(config.inventory_source + " lists no node");
-    if (config.name != "sim" && contains(config.inventory, "SimulatedCluster")) {
+    if (config.name != "sim" && sim::names_simulated_cluster(config.inventory)) {
       throw InvalidInput(config.inventory_source + " describes a simulated cluster: add --backend sim");
     }
   } else if (arguments.has("--hosts")) {
     config.inventory = arguments.value("--hosts");
     config.inventory_source = "--hosts";
   }
-  const int64_t nodes = parse_int(arguments.value("--nodes", "4")).value_or(0);
-  if (nodes < 1 || nodes > 256)
-    throw InvalidInput(
-        fmt::format("--nodes: expected a number from 1 to 256, found '{}'", arguments.value("--nodes")));
-  config.local_nodes = static_cast<int>(nodes);
+  config.local_nodes = count_flag(arguments, "--nodes", 1, 256).value_or(4);
   if (arguments.has("--launcher")) config.launcher = command_words(arguments.value("--launcher"));
   if (arguments.has("--ssh")) config.ssh = command_words(arguments.value("--ssh"));
   if (arguments.has("--probe-dir")) config.probe_dir = probe_folder(arguments.value("--probe-dir"));
-  config.agent_timeout = duration_flag(arguments, "--agent-timeout").value_or(config.agent_timeout);
-  if (config.agent_timeout < std::chrono::seconds(1))
-    throw InvalidInput("--agent-timeout: must be at least 1s");
+  config.agent_timeout =
+      duration_flag(arguments, "--agent-timeout", std::chrono::seconds(1)).value_or(config.agent_timeout);
   // A launcher is promised one call for each group, so its user has to ask for the two more.
   config.counters =
       arguments.value("--counters", contains({"local", "ssh", "slurm"}, config.name) ? "on" : "off") == "on";

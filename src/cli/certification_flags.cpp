@@ -42,13 +42,6 @@ Doc typed_value(const std::string& option, const std::string& text) {
   return text;
 }
 
-std::pair<std::string, std::string> split_assignment(const std::string& flag, const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0)
-    throw InvalidInput(fmt::format("{}: expected NAME=VALUE, found '{}'", flag, text));
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
 void apply_assignments(const Arguments& arguments, Certification& certification) {
   for (const std::string& text : arguments.all("--set")) {
     const auto [option, value] = split_assignment("--set", text);

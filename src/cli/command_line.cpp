@@ -71,11 +71,39 @@ std::string described(const Parameter& parameter) {
                                    : fmt::format("{}: {}", parameter.help, join(parameter.choices, ", "));
 }
 
-std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag) {
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag, Duration least) {
   if (!arguments.has(flag)) return std::nullopt;
   const std::string text = arguments.value(flag);
   validate(text, Schema::duration(), flag);
-  return parse_duration(text);
+  const Duration duration = parse_duration(text);
+  if (duration < least)
+    throw InvalidInput(fmt::format("{}: must be at least {}", flag, format_duration(least)));
+  return duration;
+}
+
+std::optional<int> count_flag(const Arguments& arguments, const std::string& flag, int least, int most) {
+  if (!arguments.has(flag)) return std::nullopt;
+  const std::optional<int64_t> count = parse_int(arguments.value(flag));
+  if (count && *count >= least && *count <= most) return static_cast<int>(*count);
+  const bool bounded = most < std::numeric_limits<int>::max() || count > most;
+  throw InvalidInput(fmt::format("{}: expected a whole number from {} {}, found '{}'", flag, least,
+                                 bounded ? fmt::format("to {}", most) : "up", arguments.value(flag)));
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& flag, std::string_view text,
+                                                     std::string_view form) {
+  const size_t equals = text.find('=');
+  const std::string_view name = trim(text.substr(0, equals));
+  if (equals == std::string_view::npos || name.empty())
+    throw InvalidInput(fmt::format("{}: expected {}, found '{}'", flag, form, text));
+  return {std::string(name), std::string(text.substr(equals + 1))};
+}
+
+void require_flag_with(const Arguments& arguments, const std::string& needed, const Strings& flags) {
+  for (const std::string& flag : flags) {
+    if (arguments.has(flag) && !arguments.has(needed))
+      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
+  }
 }
 
 Strings Arguments::names() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -45,8 +46,18 @@ class Arguments {
   std::map<std::string, Strings> values_;
 };
 
-/// A flag's duration, which must be longer than zero. Throws InvalidInput naming the flag.
-std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag);
+// Each throws InvalidInput naming the flag.
+
+/// It must be longer than zero, and at least `least`.
+std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag,
+                                      Duration least = {});
+std::optional<int> count_flag(const Arguments& arguments, const std::string& flag, int least = 1,
+                              int most = std::numeric_limits<int>::max());
+/// The two sides of NAME=VALUE, the name trimmed. `form` is what the error calls that.
+std::pair<std::string, std::string> split_assignment(const std::string& flag, std::string_view text,
+                                                     std::string_view form = "NAME=VALUE");
+/// Refuses any of `flags` that is given without `needed`.
+void require_flag_with(const Arguments& arguments, const std::string& needed, const Strings& flags);
 
 struct Subcommand {
   std::string name;

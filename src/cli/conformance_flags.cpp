@@ -55,24 +55,17 @@ Labels read_check_labels(const Arguments& arguments, const std::string& flag) {
   Labels labels;
   for (const std::string& value : arguments.all(flag)) {
     for (const std::string_view pair : split(value, ',')) {
-      const size_t equals = pair.find('=');
-      if (equals == 0 || equals == std::string_view::npos)
-        throw InvalidInput(fmt::format("{}: expected KEY=VALUE, found '{}'", flag, pair));
-      labels[std::string(trim(pair.substr(0, equals)))] = trim(pair.substr(equals + 1));
+      const auto [key, text] = split_assignment(flag, pair, "KEY=VALUE");
+      labels[key] = trim(text);
     }
   }
   return labels;
 }
 
 Duration read_check_time(const Arguments& arguments, const std::string& flag, Duration otherwise) {
-  try {
-    const Duration time = arguments.has(flag) ? parse_duration(arguments.value(flag)) : otherwise;
-    if (time <= Duration::zero() || time > std::chrono::hours(24))
-      throw InvalidInput("must be above 0, and at most 24h");
-    return time;
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", flag, error.what()));
-  }
+  const Duration time = duration_flag(arguments, flag).value_or(otherwise);
+  if (time > std::chrono::hours(24)) throw InvalidInput(flag + ": must be at most 24h");
+  return time;
 }
 
 }  // namespace
@@ -130,13 +123,9 @@ bool checks_slurm(const Arguments& arguments) {
 
 conformance::Pace read_check_pace(const Arguments& arguments) {
   const conformance::Pace usual;
-  const int64_t submissions =
-      arguments.has("--repeat") ? parse_int(arguments.value("--repeat")).value_or(0) : usual.submissions;
-  if (submissions < 1 || submissions > 1000)
-    throw InvalidInput(
-        fmt::format("--repeat: expected a number from 1 to 1000, found '{}'", arguments.value("--repeat")));
   return {read_check_time(arguments, "--timeout", usual.timeout),
-          read_check_time(arguments, "--window", usual.window), static_cast<int>(submissions)};
+          read_check_time(arguments, "--window", usual.window),
+          count_flag(arguments, "--repeat", 1, 1000).value_or(usual.submissions)};
 }
 
 conformance::KubernetesCheck read_kubernetes_check(const Arguments& arguments) {

@@ -1,15 +1,9 @@
 #include "cli/doctor_pods.h"
 
-#include <list>
-
-#include "agent/pod_verbs.h"
-#include "backend/kubernetes/kubernetes_backend.h"
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
-#include "kube/object.h"
-#include "operator/planning.h"
-#include "plan/resolve.h"
+#include "operator/doctor_pods.h"
 #include "setup/installation.h"
 
 namespace muster {
@@ -24,97 +18,6 @@ std::string find_probe_image(const kube::Client& client, const Arguments& argume
   }
   throw InvalidInput("no installed operator shows which image holds the probe: give --probe-image");
 }
-
-class DoctorPods final : public Backend {
- public:
-  explicit DoctorPods(const Arguments& arguments)
-      : client_(kube::load_config(chosen_cluster(arguments))),
-        nodes_(client_, kube::kNodes, {}, kube::trim_node),
-        image_(arguments.value("--image")),
-        settings_{.catalog = load_catalog(arguments), .probe_image = find_probe_image(client_, arguments)} {
-    if (arguments.has("--privileged")) settings_.privileged_spaces = {"*"};
-    nodes_.start();
-    nodes_.wait_until_synced(std::chrono::seconds(30));
-  }
-
-  ~DoctorPods() override {
-    inner_.reset();
-    try {
-      if (!owner_.is_null()) client_.remove(kube::kConfigMaps, kube::key_of(owner_));
-    } catch (const CouldNotTest& error) {
-      print_notice("warning: ", "the ConfigMap " + kube::key_of(owner_).text() + " is left: " + error.what());
-    }
-  }
-
-  Cluster inventory() override {
-    return pods::read_cluster([&](const auto& visit) { nodes_.for_each(visit); });
-  }
-
-  void open(const Strings& nodes, Cluster& cluster) override {
-    std::map<bool, Strings> by_gpus;
-    for (const std::string& node : nodes) by_gpus[cluster.find(node)->gpus > 0].push_back(node);
-    for (const auto& [has_gpus, names] : by_gpus) plan(names, has_gpus, cluster);
-    for (const std::string& node : nodes) {
-      if (!cohorts_.contains(node))
-        cluster.find(node)->not_ready = "a run would leave it out; muster render says why";
-    }
-    // It owns the pods, so deleting it clears them away even if this process is killed.
-    Doc owner = kube::new_object(kube::kConfigMaps, {client_.config().space, ""});
-    kube::at(owner, {"metadata"}).erase("name");
-    kube::at(owner, {"metadata", "generateName"}) = "muster-doctor-";
-    owner_ = client_.create(kube::kConfigMaps, owner);
-    inner_ = pods::make_kubernetes_backend(client_, runs::survey_site(client_, owner_, settings_), nodes_, {},
-                                           interventions_, {});
-  }
-
-  std::vector<Invocation> describe(const Launch& launch) const override {
-    return inner_->describe(in_own_pod(launch));
-  }
-  void start(const Launch& launch) override { inner_->start(in_own_pod(launch)); }
-  void stop(const std::string& job) override { inner_->stop(job); }
-  /// The operator's backend does not wake for an interrupt.
-  std::vector<Event> wait(Time until) override {
-    return inner_->wait(std::min(until, now() + std::chrono::seconds(1)));
-  }
-  Strings close() override { return inner_ ? inner_->close() : Strings(); }
-
- private:
-  /// A run's own planning decides which devices and networks the pods ask for.
-  void plan(const Strings& nodes, bool with_gpus, const Cluster& cluster) {
-    Certification certification = read_request(
-        {}, settings_.catalog, with_gpus ? "communication/gpu-all-reduce" : "communication/cpu-all-reduce");
-    certification.target.node_names = nodes;
-    WorkflowSpec& workflow =
-        workflows_.emplace_back(resolve_workflows(certification, settings_.catalog, cluster, true).at(0));
-    for (Cohort& cohort : workflow.cohorts) {
-      cohort.workload.launch = LaunchKind::kExec;
-      if (!image_.empty()) cohort.workload.image = image_;
-      if (cohort.workload.image.empty()) cohort.workload.image = settings_.probe_image;
-      for (const Domain& domain : cohort.domains) {
-        for (const std::string& node : domain.nodes) cohorts_[node] = &cohort;
-      }
-    }
-  }
-
-  Launch in_own_pod(Launch launch) const {
-    launch.cohort = cohorts_.at(launch.nodes.at(0));
-    Command command = make_command(launch.cohort->workload, {});
-    command.words = launch.command->words;
-    command.words.insert(command.words.begin(), std::string(kPodProbeFolder) + "/muster-probe");
-    launch.command = std::make_shared<Command>(std::move(command));
-    return launch;
-  }
-
-  kube::Client client_;
-  kube::Informer nodes_;
-  std::string image_;
-  runs::RunSettings settings_;
-  std::list<WorkflowSpec> workflows_;
-  std::map<std::string, const Cohort*> cohorts_;
-  Doc owner_;
-  pods::Interventions interventions_;
-  std::unique_ptr<Backend> inner_;
-};
 
 }  // namespace
 
@@ -134,7 +37,12 @@ std::vector<Parameter> doctor_pod_parameters() {
 }
 
 std::unique_ptr<Backend> make_doctor_pods(const Arguments& arguments) {
-  return std::make_unique<DoctorPods>(arguments);
+  kube::Client client(kube::load_config(chosen_cluster(arguments)));
+  runs::RunSettings settings{.catalog = load_catalog(arguments),
+                             .probe_image = find_probe_image(client, arguments)};
+  if (arguments.has("--privileged")) settings.privileged_spaces = {"*"};
+  return runs::make_doctor_pods(std::move(client), std::move(settings), arguments.value("--image"),
+                                [](const std::string& message) { print_notice("warning: ", message); });
 }
 
 }  // namespace muster

@@ -24,12 +24,8 @@ cel::Variables given_variables(const Arguments& arguments) {
   if (arguments.has("--node"))
     variables["node"] = cel::Value::from_doc(with_empty_fields(read_node_object(arguments.value("--node"))));
   for (const std::string& assignment : arguments.all("--var")) {
-    const size_t equals = assignment.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw InvalidInput(fmt::format("--var {}: expected NAME=JSON, such as value=912.5", assignment));
-    }
-    const std::string name = assignment.substr(0, equals);
-    const Doc value = parse_json(assignment.substr(equals + 1), "--var " + name);
+    const auto [name, json] = split_assignment("--var", assignment, "NAME=JSON, such as value=912.5");
+    const Doc value = parse_json(json, "--var " + name);
     if (!variables.emplace(name, cel::Value::from_doc(value)).second) {
       throw InvalidInput(fmt::format("the variable '{}' is given twice", name));
     }

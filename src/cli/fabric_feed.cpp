@@ -27,10 +27,8 @@ std::vector<fabric::HostVerdict> verdicts_to_report(const Run& run, const fabric
 }  // namespace
 
 std::optional<fabric::FabricEvidence> consult_fabric(const Arguments& arguments, RunHeader& header) {
-  for (const Parameter& flag : fabric_flags()) {
-    if (arguments.has(flag.names) && !arguments.has(kFabricFlags.address))
-      throw InvalidInput(flag.names + " needs --fabric");
-  }
+  for (const Parameter& flag : fabric_flags())
+    require_flag_with(arguments, kFabricFlags.address, {flag.names});
   if (!arguments.has(kFabricFlags.address)) return std::nullopt;
   const fabric::Endpoint endpoint = chosen_fabric(arguments);
   header.backend_config.set(kFabricKey, to_doc(endpoint));

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "doc/schema.h"
 
 namespace muster {
 
@@ -39,16 +40,15 @@ fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names
     return path.empty() ? path : std::filesystem::absolute(path).string();
   };
   const fabric::Endpoint usual;
-  fabric::Endpoint endpoint{.address = setting(names.address, "server", usual.address),
-                            .ca_file = file("tls-ca"),
-                            .certificate_file = file("tls-cert"),
-                            .key_file = file("tls-key"),
-                            .token_file = file("token-file"),
-                            .timeout = parse_duration(setting(std::string(names.prefix) + "timeout",
-                                                              "timeout", format_duration(usual.timeout)))};
-  if (endpoint.timeout.count() == 0)
-    throw InvalidInput(std::string(names.prefix) + "timeout must be longer than zero");
-  return endpoint;
+  const std::string timeout_flag = std::string(names.prefix) + "timeout";
+  const std::string timeout = setting(timeout_flag, "timeout", format_duration(usual.timeout));
+  validate(timeout, Schema::duration(), timeout_flag);
+  return {.address = setting(names.address, "server", usual.address),
+          .ca_file = file("tls-ca"),
+          .certificate_file = file("tls-cert"),
+          .key_file = file("tls-key"),
+          .token_file = file("token-file"),
+          .timeout = parse_duration(timeout)};
 }
 
 }  // namespace muster

@@ -16,13 +16,6 @@
 namespace muster {
 namespace {
 
-void require_flag_with(const Arguments& arguments, const std::string& needed, const Strings& flags) {
-  for (const std::string& flag : flags) {
-    if (arguments.has(flag) && !arguments.has(needed))
-      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
-  }
-}
-
 Strings listed_hosts(const Arguments& arguments, const std::string& flag) {
   if (!arguments.has(flag)) return {};
   Strings hosts = expand_hostlist(arguments.value(flag));
@@ -54,17 +47,17 @@ Observing observed_hosts(const Arguments& arguments) {
   require_flag_with(arguments, "--observe", {"--ssh", "--read-with"});
   require_flag_with(arguments, "--observe-dir", {"--max-age"});
   Observing observing{.hosts = listed_hosts(arguments, "--observe"),
-                      .interval = duration_flag(arguments, "--interval").value_or(std::chrono::seconds(15))};
-  if (observing.interval < std::chrono::milliseconds(100))
-    throw InvalidInput("--interval must be at least 100ms");
+                      .interval = duration_flag(arguments, "--interval", std::chrono::milliseconds(100))
+                                      .value_or(std::chrono::seconds(15))};
   if (arguments.has("--observe-dir")) {
     if (arguments.has("--ssh") || arguments.has("--read-with"))
       throw InvalidInput("with --observe-dir no command is run, so --ssh and --read-with have no use");
     const std::string folder = arguments.value("--observe-dir");
-    const std::string age = arguments.value("--max-age", "5m");
+    std::optional<Duration> age;
+    if (arguments.value("--max-age") != "off")
+      age = duration_flag(arguments, "--max-age").value_or(std::chrono::minutes(5));
     if (observing.hosts.empty()) observing.hosts = fabric::hosts_in_folder(folder);
-    observing.source =
-        fabric::folder_source(folder, age == "off" ? std::nullopt : std::optional(parse_duration(age)));
+    observing.source = fabric::folder_source(folder, age);
   } else {
     const Strings ssh = shell_split(arguments.value("--ssh", "ssh -o BatchMode=yes -o ConnectTimeout=10"));
     if (ssh.empty()) throw InvalidInput("--ssh is empty");

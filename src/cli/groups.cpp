@@ -19,15 +19,6 @@
 namespace muster {
 namespace {
 
-/// 0 if it is not given.
-int count_flag(const Arguments& arguments, const std::string& flag) {
-  try {
-    return arguments.has(flag) ? parse_count(arguments.value(flag), kMaxWorldSize) : 0;
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", flag, error.what()));
-  }
-}
-
 Roster roster_of_inventory(const Arguments& arguments, int& ranks_each) {
   const Cluster cluster = arguments.has("--inventory")
                               ? topology::merge(read_source_files(arguments.all("--inventory"))).cluster
@@ -45,8 +36,8 @@ Roster roster_of_inventory(const Arguments& arguments, int& ranks_each) {
 
 GroupMap map_of_flags(const Arguments& arguments) {
   const JobLayout layout = chosen_layout(arguments);
-  const int world_size = count_flag(arguments, "--world-size");
-  int ranks_each = count_flag(arguments, "--ranks-per-node");
+  const int world_size = count_flag(arguments, "--world-size", 1, kMaxWorldSize).value_or(0);
+  int ranks_each = count_flag(arguments, "--ranks-per-node", 1, kMaxWorldSize).value_or(0);
   GroupMap map;
   if (arguments.has("--inventory") || arguments.has("--node-list"))
     map.roster = roster_of_inventory(arguments, ranks_each);

@@ -12,10 +12,7 @@ namespace muster {
 namespace {
 
 int show_history(const Arguments& arguments) {
-  const int64_t count = parse_int(arguments.value("--last", "30")).value_or(0);
-  if (count < 1)
-    throw InvalidInput(
-        fmt::format("--last: expected a number from 1, found '{}'", arguments.value("--last")));
+  const int count = count_flag(arguments, "--last").value_or(30);
   const double tolerance = read_tolerance(arguments);
   const std::string name = arguments.value("node");
   history::Trends trends;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "api/threshold.h"
 #include "base/error.h"
+#include "cel/threshold.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "measure/inspect/inspection.h"

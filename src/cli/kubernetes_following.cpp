@@ -13,6 +13,7 @@
 #include "crd/runs.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
+#include "kube/object.h"
 #include "operator/object_journal.h"
 #include "operator/settings.h"
 
@@ -34,7 +35,7 @@ class RemoteRun {
 
   /// The resource comes first: if it has ended, its journal is whole.
   Changes look() {
-    const Doc now = client_.find(pods::kind_of(resource_), kube::key_of(resource_)).value_or(Doc());
+    const Doc now = client_.find(kube::kind_of(resource_), kube::key_of(resource_)).value_or(Doc());
     if (kube::uid_of(now) != kube::uid_of(resource_) || kube::is_deleting(now))
       throw CouldNotTest(fmt::format("the {} has been deleted", title()));
     Changes changes = reader_.read(client_);
@@ -45,7 +46,7 @@ class RemoteRun {
   void ask_to_halt() const {
     Doc patch;
     kube::at(patch, {"metadata", "annotations", runs::kStopAnnotation}) = "its user pressed Ctrl-C";
-    client_.patch(pods::kind_of(resource_), kube::key_of(resource_), patch);
+    client_.patch(kube::kind_of(resource_), kube::key_of(resource_), patch);
   }
 
   int print(const Arguments& arguments) {

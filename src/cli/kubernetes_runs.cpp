@@ -13,6 +13,7 @@
 #include "cli/kubernetes_following.h"
 #include "cli/output.h"
 #include "cluster/inventory.h"
+#include "cluster/kubernetes_nodes.h"
 #include "crd/definition.h"
 #include "crd/runs.h"
 #include "kube/object.h"
@@ -54,7 +55,7 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
     if (last.empty())
       throw CouldNotTest(
           fmt::format("the Certification {} has a schedule, and has started no run yet", name));
-    return client.get(pods::kind_of(latest), {selection.space, last});
+    return client.get(kube::kind_of(latest), {selection.space, last});
   }
   if (!latest.is_null()) return latest;
   throw InvalidInput(fmt::format("the namespace {} has no Certification or WorkloadRun{} that you may read",
@@ -72,7 +73,7 @@ kube::Kind served_kind(const kube::Client& client, const Doc& resource) {
 
 void submit_log_profiles(const kube::Client& client, const Certification& certification,
                          const kube::Kind& run_kind) {
-  const kube::Kind kind = crd::kind_of("LogProfile", split(run_kind.api_version, '/')[0]);
+  const kube::Kind kind = crd::kind_of("LogProfile", kube::api_group(run_kind.api_version));
   for (const Doc& given : certification.log_profiles) {
     Doc profile = kube::new_object(kind, kube::key_of(given));
     profile.set("spec", given["spec"]);
@@ -132,7 +133,7 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
                   .privileged = true};
   return pods::make_preview_backend(std::move(site), [arguments, config] {
     if (!config.inventory.empty()) return read_inventory(config.inventory, config.inventory_source);
-    return pods::read_cluster(
+    return read_cluster(
         [&](const auto& visit) { connect_to_cluster(arguments).for_each(kube::kNodes, {}, visit); });
   });
 }

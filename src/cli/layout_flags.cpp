@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -83,11 +84,8 @@ JobLayout chosen_layout(const Arguments& arguments) {
   }
   Doc kinds = layout.spec["kinds"];
   for (const std::string& text : arguments.all("--group")) {
-    const size_t equals = text.find('=');
-    if (equals == std::string::npos)
-      throw InvalidInput(fmt::format("--group: expected KIND=CEL, found '{}'", text));
-    kinds.push(
-        Doc::object({{"name", trim(text.substr(0, equals))}, {"expression", text.substr(equals + 1)}}));
+    const auto [name, expression] = split_assignment("--group", text, "KIND=CEL");
+    kinds.push(Doc::object({{"name", name}, {"expression", expression}}));
   }
   if (!kinds.is_null()) layout.spec.set("kinds", std::move(kinds));
   if (layout.spec == before) return layout;
@@ -101,7 +99,9 @@ Roster roster_of_nodes(Strings names, const Cluster& cluster, const Arguments& a
   std::ranges::stable_sort(names, {},
                            [&](const std::string& name) { return places.contains(name) ? places[name] : 0; });
   Roster roster{.source = listed.empty() ? "the nodes' natural order" : "the order of the list of nodes"};
+  std::set<std::string_view> seen;
   for (const std::string& name : names) {
+    if (!seen.insert(name).second) continue;
     const Node* node = cluster.find(name);
     if (node == nullptr) throw InvalidInput(fmt::format("the inventory has no node '{}'", printable(name)));
     roster.members.push_back(

@@ -28,9 +28,8 @@ kube::ManagerSettings manager_settings(const Arguments& arguments) {
   if (!arguments.has("--no-leader-election")) settings.lease = arguments.value("--lease", "muster-operator");
   if (settings.lease.empty() != arguments.has("--no-leader-election"))
     throw InvalidInput("--lease needs a name");
-  settings.lease_duration = duration_flag(arguments, "--lease-duration").value_or(settings.lease_duration);
-  if (settings.lease_duration < std::chrono::seconds(1))
-    throw InvalidInput("--lease-duration: must be at least 1s");
+  settings.lease_duration =
+      duration_flag(arguments, "--lease-duration", std::chrono::seconds(1)).value_or(settings.lease_duration);
   return settings;
 }
 

@@ -6,13 +6,8 @@ namespace muster {
 
 OperatorPart gate_part() {
   const auto add_to = [](kube::Manager& manager, const Arguments& arguments) {
-    Duration bind_timeout{};
-    try {
-      bind_timeout = parse_duration(arguments.value("--gang-bind-timeout", "2m"));
-      if (bind_timeout < std::chrono::seconds(1)) throw InvalidInput("must be at least 1s");
-    } catch (const InvalidInput& error) {
-      throw InvalidInput(std::string("--gang-bind-timeout: ") + error.what());
-    }
+    const Duration bind_timeout = duration_flag(arguments, "--gang-bind-timeout", std::chrono::seconds(1))
+                                      .value_or(std::chrono::minutes(2));
     gate::add_gang_gate(manager, bind_timeout);
   };
   return {{{.names = "--gang-bind-timeout",

@@ -27,8 +27,7 @@ void add_handoff(kube::Manager& manager, const Arguments& arguments) {
 handoff::Settings handoff_settings(const Arguments& arguments) {
   for (const std::string flag :
        {"--nvsentinel-token-file", "--nvsentinel-ca-file", "--nvsentinel-store-only"}) {
-    if (arguments.has(flag) && !arguments.has("--nvsentinel"))
-      throw InvalidInput(flag + " needs --nvsentinel");
+    require_flag_with(arguments, "--nvsentinel", {flag});
     for (const std::string& file : arguments.all(flag)) {
       if (flag.ends_with("-file")) read_file(file);
     }

@@ -30,22 +30,17 @@ OperatorPart runs_part() {
   };
   for (Parameter& parameter : parameters) parameter.group = "Runs";
   const auto add_to = [](kube::Manager& manager, const Arguments& arguments) {
-    const int64_t most_runs = parse_int(arguments.value("--max-runs", "32")).value_or(0);
-    if (most_runs < 1)
-      throw InvalidInput("--max-runs: expected a number from 1 up, found '" + arguments.value("--max-runs") +
-                         "'");
-    runs::RunSettings settings{
-        .catalog = load_catalog(arguments),
-        .mirror = Mirror(arguments.value("--registry")),
-        .probe_image = arguments.value("--probe-image"),
-        .privileged_spaces = arguments.all("--allow-privileged"),
-        .agent_host = arguments.value("--agent-address"),
-        .agent_timeout = duration_flag(arguments, "--agent-timeout").value_or(std::chrono::seconds(30)),
-        .most_runs = static_cast<size_t>(most_runs),
-        .hand_off = handoff::Exporter(manager, handoff_settings(arguments)),
-        .hand_off_patience = duration_flag(arguments, "--handoff-timeout").value_or(std::chrono::minutes(2))};
-    if (settings.agent_timeout < std::chrono::seconds(1))
-      throw InvalidInput("--agent-timeout: must be at least 1s");
+    runs::RunSettings settings{.catalog = load_catalog(arguments),
+                               .mirror = Mirror(arguments.value("--registry")),
+                               .probe_image = arguments.value("--probe-image"),
+                               .privileged_spaces = arguments.all("--allow-privileged"),
+                               .agent_host = arguments.value("--agent-address"),
+                               .hand_off = handoff::Exporter(manager, handoff_settings(arguments))};
+    settings.agent_timeout =
+        duration_flag(arguments, "--agent-timeout", std::chrono::seconds(1)).value_or(settings.agent_timeout);
+    settings.most_runs = count_flag(arguments, "--max-runs").value_or(settings.most_runs);
+    settings.hand_off_patience =
+        duration_flag(arguments, "--handoff-timeout").value_or(settings.hand_off_patience);
     runs::add_controllers(manager, std::move(settings));
   };
   return {std::move(parameters), add_to};

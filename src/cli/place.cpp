@@ -20,14 +20,9 @@ namespace muster {
 namespace {
 
 void check_place_flags(const Arguments& arguments) {
-  const auto needs = [&](const char* flag, const char* other) {
-    if (arguments.has(flag) && !arguments.has(other))
-      throw InvalidInput(fmt::format("{} goes with {}", flag, other));
-  };
-  needs("--queue", "--emit");
-  needs("--partition", "--backend");
-  needs("--lossy", "--emit");
-  needs("--gpus-per-node", "--nodes");
+  require_flag_with(arguments, "--emit", {"--queue", "--lossy"});
+  require_flag_with(arguments, "--backend", {"--partition"});
+  require_flag_with(arguments, "--nodes", {"--gpus-per-node"});
   for (const auto& [one, other] : {std::pair("--audit", "--emit"),
                                    {"--audit", "--nodes"},
                                    {"--emit", "--nodes"},

@@ -11,6 +11,7 @@
 #include "cli/convicted_nodes.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
+#include "cluster/kubernetes_nodes.h"
 #include "doc/parse.h"
 #include "gate/live_cluster.h"
 #include "groups/rank_order.h"
@@ -22,15 +23,7 @@ namespace muster {
 namespace {
 
 std::vector<Doc> objects_in_file(const std::string& path) {
-  return placement::objects_in(parse_documents(read_text_file(path), input_name(path)));
-}
-
-int64_t place_count(const Arguments& arguments, const std::string& flag, int64_t least) {
-  const int64_t count = parse_int(arguments.value(flag, "0")).value_or(-1);
-  if (count < least)
-    throw InvalidInput(fmt::format("{}: expected a whole number from {}, but found '{}'", flag, least,
-                                   arguments.value(flag)));
-  return count;
+  return objects_in(parse_documents(read_text_file(path), input_name(path)));
 }
 
 Labels annotations_of_flags(const Arguments& arguments) {
@@ -103,7 +96,8 @@ const kube::Client& PlaceInputs::client() {
 const Cluster& PlaceInputs::cluster() {
   if (cluster_) return *cluster_;
   if (is_live() && !arguments_.has("--inventory"))
-    return cluster_.emplace(gate::cluster_of(client().list(kube::kNodes)));
+    return cluster_.emplace(
+        read_cluster([&](const auto& visit) { client().for_each(kube::kNodes, {}, visit); }));
   topology::Graph graph = topology::merge(read_source_files(arguments_.all("--inventory")));
   warnings.insert(warnings.end(), graph.warnings.begin(), graph.warnings.end());
   for (const topology::Gpu& gpu : graph.gpus) {
@@ -154,7 +148,7 @@ const std::vector<Doc>& PlaceInputs::running() {
   }
   if (!is_live() || arguments_.has("--pods")) return *running_;
   if (!arguments_.has("--audit"))
-    return *running_ = client().list(kube::kPods, {.fields = gate::kOccupantFields});
+    return *running_ = client().list(kube::kPods, {.fields = kube::kOccupantFields});
   std::string space =
       objects_.empty() ? ""
                        : (manifest() != nullptr ? *manifest() : objects_[0])["metadata"]["namespace"].text();
@@ -190,8 +184,8 @@ placement::Workload PlaceInputs::workload() {
     reading.running = &running();
   }
   if (arguments_.has("file")) return placement::read_workload(objects_, reading);
-  return placement::whole_nodes(place_count(arguments_, "--nodes", 1),
-                                place_count(arguments_, "--gpus-per-node", 0), reading);
+  return placement::whole_nodes(count_flag(arguments_, "--nodes").value_or(1),
+                                count_flag(arguments_, "--gpus-per-node", 0).value_or(0), reading);
 }
 
 void PlaceInputs::avoid_convicted(placement::Site& site) {

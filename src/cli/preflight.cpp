@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "cli/kubernetes_runs.h"
 #include "cli/layout_flags.h"
 #include "cli/output.h"
 #include "cli/preparation.h"
@@ -147,6 +148,10 @@ void make_preflight(Run& run, const JobLayout& layout, const Arguments& argument
 PreflightResult check_on_backend(const Arguments& arguments, const PreflightSettings& settings) {
   if (!arguments.has("--backend") && own_environment().contains("SLURM_JOB_ID"))
     throw InvalidInput("inside a Slurm job, run it as a step: srun --ntasks-per-node 1 muster preflight ...");
+  if (is_on_kubernetes(arguments))
+    throw InvalidInput(
+        "on Kubernetes the operator's webhook adds the check to a job's pods: install the chart with "
+        "preflight.enabled=true");
   const JobLayout layout = chosen_layout(arguments);
   const StateFolder state = StateFolder::from_environment();
   auto [run, backend] =

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/error.h"
+#include "base/units.h"
+#include "cluster/labels.h"
 #include "doc/fields.h"
 #include "doc/parse.h"
 
@@ -20,10 +24,9 @@ Node named_node(std::string_view name, std::string_view source, int line) {
 
 /// Extended resources are whole numbers, but the API server writes 1000 as 1k.
 std::optional<int64_t> whole_quantity(const Doc& quantity) {
-  const std::string text = quantity.text();
-  if (!text.ends_with('k')) return parse_int(text);
-  const auto thousands = parse_int(text.substr(0, text.size() - 1));
-  return thousands && std::abs(*thousands) < 1'000'000 ? std::optional(*thousands * 1000) : std::nullopt;
+  const std::optional<double> count = parse_quantity(quantity.text());
+  if (!count || std::abs(*count) > 1e18 || *count != std::floor(*count)) return std::nullopt;
+  return static_cast<int64_t>(*count);
 }
 
 Node read_node_object(const Doc& object, std::string_view source) {
@@ -119,6 +122,18 @@ Doc to_node_object(const Node& node) {
       {"spec", Doc::object({{"unschedulable", node.cordoned}, {"taints", to_doc(node.taints)}})},
       {"status", Doc::object({{"allocatable", allocatable}, {"conditions", Doc::array({ready})}})},
   });
+}
+
+Node node_of_object(const Doc& object) {
+  Node node = read_node_object(object, "the cluster");
+  interpret_labels(node);
+  return node;
+}
+
+Cluster read_cluster(const std::function<void(const std::function<void(const Doc&)>&)>& for_each) {
+  std::vector<Node> nodes;
+  for_each([&](const Doc& object) { nodes.push_back(node_of_object(object)); });
+  return Cluster(std::move(nodes));
 }
 
 }  // namespace muster

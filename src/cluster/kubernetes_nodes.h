@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -20,5 +21,11 @@ std::vector<Node> read_kubectl_table(std::string_view text, std::string_view sou
 
 /// A node from any source as a Kubernetes Node object, for expressions over `node`.
 Doc to_node_object(const Node& node);
+
+// For the objects of a live cluster. These do interpret the labels.
+
+Node node_of_object(const Doc& object);
+/// Reads Node objects into the cluster model. `for_each` hands each of them to its argument.
+Cluster read_cluster(const std::function<void(const std::function<void(const Doc&)>&)>& for_each);
 
 }  // namespace muster

@@ -1,13 +1,15 @@
 #include "cluster/label_generations.h"
 
 #include "cluster/cluster.h"
+#include "cluster/topology/graph.h"
 
 namespace muster {
 
 const std::vector<Strings>& switch_label_generations() {
   static const std::vector<Strings> generations = [] {
     std::vector<Strings> all(1);
-    for (int tier = 0; tier < 16; ++tier) all[0].push_back(kTierLabelPrefix + std::to_string(tier));
+    for (int tier = 0; tier < topology::kMaxTiers; ++tier)
+      all[0].push_back(kTierLabelPrefix + std::to_string(tier));
     for (const std::string prefix : {"network.topology.nvidia.com/", "network.topology.kubernetes.io/"}) {
       all.push_back({prefix + "leaf", prefix + "spine", prefix + "core"});
       all.push_back({prefix + "block", prefix + "spine", prefix + "datacenter"});

@@ -72,6 +72,12 @@ bool is_marked_convicted(const Node& node) {
          std::ranges::count(node.taints, kConvictedKey, &Taint::key) > 0;
 }
 
+void set_clique(Node& node, const std::string& clique) {
+  node.clique = clique;
+  node.labels.erase(kCliqueLabel);
+  if (!clique.empty()) node.labels[kCliqueLabel] = clique;
+}
+
 void interpret_labels(Node& node) {
   node.labels.try_emplace(kHostnameLabel, node.name);
   if (const std::string* product = node.label(kGpuProductLabel)) node.gpu_model = *product;

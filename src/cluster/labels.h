@@ -9,6 +9,7 @@ namespace muster {
 
 /// `muster topology sync` sets it to "degraded" while a GPU of the node has a problem with NVLink.
 inline constexpr const char* kFabricHealthLabel = "muster.dev/fabric";
+inline constexpr const char* kFabricDegraded = "degraded";
 /// Its value within a run whose partition controller has seen all the node's links.
 inline constexpr const char* kFabricChecked = "checked";
 /// Stands beside "degraded", and names the degraded GPUs, as in gpu1.gpu3.
@@ -16,6 +17,9 @@ inline constexpr const char* kDegradedGpusLabel = "muster.dev/fabric-gpus";
 /// The key of the label and of the NoSchedule taint on a convicted node. Its value is the reason.
 inline constexpr const char* kConvictedKey = "muster.dev/convicted";
 bool is_marked_convicted(const Node& node);
+
+/// With its label. Empty takes the node out of any.
+void set_clique(Node& node, const std::string& clique);
 
 /// Fills in the GPU model and count, the clique and the switches from the node's labels and resources,
 /// and gives it the hostname label if it has none.

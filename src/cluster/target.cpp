@@ -14,14 +14,6 @@ bool is_unknown(const Node& node, const std::string& label) {
   return node.gpu_labels_unknown && label.starts_with("nvidia.com/gpu.") && !node.labels.contains(label);
 }
 
-bool holds(const LabelExpression& expression, const Node& node) {
-  if (is_unknown(node, expression.key)) return true;
-  const std::string* value = node.label(expression.key);
-  if (expression.op == "Exists") return value != nullptr;
-  if (expression.op == "DoesNotExist") return value == nullptr;
-  return (value != nullptr && contains(expression.values, *value)) == (expression.op == "In");
-}
-
 bool has_taint(const Node& node, const Taint& wanted) {
   const auto matches = [&](const Taint& taint) {
     return taint.key == wanted.key && (wanted.value.empty() || wanted.value == taint.value) &&
@@ -44,7 +36,9 @@ std::vector<const Node*> select_nodes(const Cluster& cluster, const Target& targ
     };
     if ((names.empty() || names.contains(node.name)) && std::ranges::all_of(target.node_selector, labelled) &&
         std::ranges::all_of(target.match_expressions,
-                            [&](const auto& expression) { return holds(expression, node); }) &&
+                            [&](const auto& expression) {
+                              return is_unknown(node, expression.key) || expression.holds(node.labels);
+                            }) &&
         std::ranges::all_of(target.taint_selectors,
                             [&](const Taint& taint) { return has_taint(node, taint); })) {
       selected.push_back(&node);
@@ -72,6 +66,16 @@ std::string explain_empty_target(const Cluster& cluster, const Target& target) {
     count("the taint " + taint.key, {.taint_selectors = {taint}});
   return fmt::format("the target matches none of {}: {}", count_of(cluster.nodes().size(), "node"),
                      join(parts, "; "));
+}
+
+bool LabelExpression::holds(const Labels& labels) const {
+  const auto found = labels.find(key);
+  const bool present = found != labels.end();
+  if (op == "In" || op == "NotIn") return (present && contains(values, found->second)) == (op == "In");
+  if (op == "Exists" || op == "DoesNotExist") return present == (op == "Exists");
+  const auto value = present ? parse_int(found->second) : std::nullopt;
+  const auto bound = values.size() == 1 ? parse_int(values[0]) : std::nullopt;
+  return value && bound && (op == "Gt" ? *value > *bound : *value < *bound);
 }
 
 }  // namespace muster

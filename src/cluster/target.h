@@ -9,9 +9,11 @@ namespace muster {
 
 struct LabelExpression {
   std::string key;
-  /// In, NotIn, Exists or DoesNotExist.
+  /// In, NotIn, Exists or DoesNotExist; for a pod also Gt or Lt.
   std::string op;
   Strings values;
+
+  bool holds(const Labels& labels) const;
 
   static void fields(auto& self, auto&& field) {
     field("key", self.key);

@@ -10,19 +10,6 @@
 namespace muster::conformance {
 namespace {
 
-Doc affinity_to(const Strings& nodes) {
-  Doc affinity;
-  Doc& terms = kube::at(
-      affinity, {"nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"});
-  // A field takes one value only, and the hostname label need not be a node's name.
-  for (const std::string& node : nodes) {
-    const Doc field =
-        Doc::object({{"key", "metadata.name"}, {"operator", "In"}, {"values", Doc::array({node})}});
-    terms.push(Doc::object({{"matchFields", Doc::array({field})}}));
-  }
-  return affinity;
-}
-
 /// Admission may have added conditions to each term, which only narrows it.
 bool is_kept_to(const Strings& nodes, const Doc& affinity) {
   const auto names_ours = [&](const Doc& field) {
@@ -68,7 +55,7 @@ Doc member_template(const Gang& gang) {
                                         {"seccompProfile", Doc::object({{"type", "RuntimeDefault"}})}})},
        {"containers", Doc::array({container})}});
   if (!gang.tolerations.items().empty()) spec.add("tolerations", gang.tolerations);
-  if (!gang.nodes.empty()) spec.add("affinity", affinity_to(gang.nodes));
+  if (!gang.nodes.empty()) spec.add("affinity", kube::affinity_to(gang.nodes));
   for (const std::string& secret : gang.pull_secrets)
     kube::at(spec, {"imagePullSecrets"}).push(Doc::object({{"name", secret}}));
   return Doc::object({{"metadata", Doc::object({{"labels", Doc::object({{kMemberLabel, gang.name}})}})},

@@ -56,7 +56,7 @@ class SlurmGangCheck {
       partition_ = scope.partition_of(nodes_);
       for (const auto& [name, node] : scope.table().nodes) {
         if (contains(nodes_, name)) {
-          idle += node.state.starts_with("idle") || node.state.starts_with("reserved") ? 1 : 0;
+          idle += node.unused() ? 1 : 0;
         } else if (contains(node.partitions, partition_)) {
           others_.push_back(name);
         }

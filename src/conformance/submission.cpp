@@ -46,7 +46,7 @@ void Submission::listen_to(kube::Informer& informer, bool of_pods) {
 }
 
 Doc Submission::create(const Doc& object) const {
-  const kube::Kind kind = kind_of(object);
+  const kube::Kind kind = kube::kind_of(object);
   const Time give_up = current_time() + std::chrono::seconds(30);
   while (true) {
     try {
@@ -120,7 +120,7 @@ void Submission::withdraw() {
   // The Job goes before its pods, or it would replace them; a PodGroup after, or they would be free to start.
   const auto remove = [&](bool jobs) {
     for (const Doc& object : objects_) {
-      const kube::Kind kind = kind_of(object);
+      const kube::Kind kind = kube::kind_of(object);
       if (kind.name != "Pod" && (kind.name == "Job") == jobs) client_.remove(kind, kube::key_of(object));
     }
   };
@@ -141,7 +141,7 @@ void Submission::record(Recorder& recorder) const {
   for (const Doc& object : objects_) manifests.push_back(to_yaml(object));
   recorder.attach({"Applied for " + gang_.name, "kubectl create -f -", join(manifests, "---\n")});
   if (const auto& kind = scheduler_.group) {
-    const std::string api_group = kind->api_version.substr(0, kind->api_version.find('/'));
+    const std::string api_group = kube::api_group(kind->api_version);
     recorder.attach({fmt::format("{} status of {}", kind->name, gang_.name),
                      fmt::format("kubectl get {}.{} -n {} -o yaml", kind->plural, api_group, gang_.space),
                      group_.is_null()             ? "there was no such object\n"

@@ -28,11 +28,11 @@ bool is_allowed(const kube::Client& client, const std::string& verb, const kube:
                 const kube::Key& key) {
   static const kube::Kind reviews{"authorization.k8s.io/v1", "SelfSubjectAccessReview",
                                   "selfsubjectaccessreviews", false};
-  const size_t slash = kind.api_version.find('/');
+
   Doc review = kube::new_object(reviews, {});
   kube::at(review, {"spec", "resourceAttributes"}) =
       Doc::object({{"verb", verb},
-                   {"group", slash == std::string::npos ? "" : kind.api_version.substr(0, slash)},
+                   {"group", kube::api_group(kind.api_version)},
                    {"resource", kind.plural},
                    {"namespace", key.space},
                    {"name", key.name}});
@@ -40,13 +40,8 @@ bool is_allowed(const kube::Client& client, const std::string& verb, const kube:
 }
 
 placement::Site read_site(const kube::Client& client, const std::string& own_space) {
-  std::vector<Node> nodes;
-  client.for_each(kube::kNodes, {}, [&](const Doc& object) {
-    nodes.push_back(std::move(read_kubernetes_nodes({object}, "the cluster").at(0)));
-  });
-  placement::Site site{Cluster(std::move(nodes))};
-  const std::string residents =
-      "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed,metadata.namespace!=";
+  placement::Site site(read_cluster([&](const auto& visit) { client.for_each(kube::kNodes, {}, visit); }));
+  const std::string residents = std::string(kube::kOccupantFields) + ",metadata.namespace!=";
   client.for_each(kube::kPods, {.fields = residents + own_space},
                   [&](const Doc& pod) { site.occupy(pod, pod["spec"]["nodeName"].text()); });
   return site;
@@ -120,7 +115,7 @@ void require_permissions(const kube::Client& client, const ServedScheduler& sche
   }
   if (scheduler.adapter->name == "kueue") need({"list"}, cluster_queues(gang.group_version), "");
   for (const Doc& object : scheduler.adapter->objects(gang)) {
-    const kube::Kind kind = kind_of(object);
+    const kube::Kind kind = kube::kind_of(object);
     need(kind.name == "Pod" ? Strings{"create"} : Strings{"create", "delete"}, kind, gang.space);
   }
   if (!missing.empty()) throw CouldNotTest("these permissions are missing: " + join(missing, "; "));
@@ -151,11 +146,6 @@ Vacancies find_vacancies(const kube::Client& client, const Target& target, const
   Strings causes;
   for (const auto& [obstacle, count] : obstacles) causes.push_back(count_of(count, "node") + " " + obstacle);
   throw CouldNotTest("no node is schedulable: " + join(causes, ", "));
-}
-
-kube::Kind kind_of(const Doc& object) {
-  const std::string name = object["kind"].text();
-  return {object["apiVersion"].text(), name, to_lower(name) + "s"};
 }
 
 }  // namespace muster::conformance

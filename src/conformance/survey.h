@@ -34,7 +34,4 @@ struct Vacancies {
 
 Vacancies find_vacancies(const kube::Client& client, const Target& target, const Gang& gang);
 
-/// For the kinds that adapters create.
-kube::Kind kind_of(const Doc& object);
-
 }  // namespace muster::conformance

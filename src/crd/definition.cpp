@@ -12,6 +12,8 @@
 namespace muster::crd {
 namespace {
 
+constexpr const char* kNameLabel = "app.kubernetes.io/name";
+
 Schema condition_schema() {
   return Schema::record({required_field("type", Schema::string()),
                          required_field("status", Schema::one_of({"True", "False", "Unknown"})),
@@ -67,7 +69,7 @@ Doc manifest_of(const Definition& definition, std::string_view group) {
   if (group == kGroup && !definition.short_names.empty())
     names.add("shortNames", to_doc(definition.short_names));
   Doc manifest = kube::new_object(kube::kDefinitions, {"", fmt::format("{}.{}", definition.plural, group)});
-  kube::at(manifest, {"metadata", "labels"}).set("app.kubernetes.io/name", "muster");
+  mark_as_ours(manifest);
   manifest.add("spec", Doc::object({{"group", group},
                                     {"scope", definition.namespaced ? "Namespaced" : "Cluster"},
                                     {"names", names},
@@ -90,5 +92,9 @@ std::vector<Doc> manifests(std::string_view group) {
   }
   return all;
 }
+
+void mark_as_ours(Doc& object) { kube::at(object, {"metadata", "labels"}).set(kNameLabel, "muster"); }
+
+bool is_ours(const Doc& object) { return object["metadata"]["labels"][kNameLabel].text() == "muster"; }
 
 }  // namespace muster::crd

@@ -50,4 +50,9 @@ kube::Kind kind_of(std::string_view kind, std::string_view group = kGroup);
 /// The CustomResourceDefinitions of the kinds that `group` has.
 std::vector<Doc> manifests(std::string_view group);
 
+// The label on the objects that muster makes for itself.
+inline constexpr const char* kOursSelector = "app.kubernetes.io/name=muster";
+void mark_as_ours(Doc& object);
+bool is_ours(const Doc& object);
+
 }  // namespace muster::crd

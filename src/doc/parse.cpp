@@ -28,4 +28,23 @@ std::string place(std::string_view source, int line) {
   return line > 0 ? fmt::format("{}:{}", source, line) : std::string(source);
 }
 
+std::vector<Doc> objects_in(std::vector<Doc> documents) {
+  std::vector<Doc> objects;
+  for (Doc& document : documents) {
+    const Doc& list = document.has("items") ? document["items"] : document;
+    if (&list == &document && !list.is_array()) {
+      objects.push_back(std::move(document));
+      continue;
+    }
+    // The API server's own lists, such as a PodList, do not repeat the kind.
+    const std::string kind = document["kind"].text();
+    for (const Doc& item : list.items()) {
+      Doc& object = objects.emplace_back(item);
+      if (object.is_object() && !object.has("kind") && kind.ends_with("List"))
+        object.set("kind", kind.substr(0, kind.size() - 4));
+    }
+  }
+  return objects;
+}
+
 }  // namespace muster

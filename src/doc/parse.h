@@ -23,4 +23,7 @@ std::vector<Doc> parse_documents(std::string_view text, std::string_view source)
 /// "source:line", or the source alone for line 0.
 std::string place(std::string_view source, int line);
 
+/// The objects in documents that each hold one, or a list of them as kubectl or the API server prints it.
+std::vector<Doc> objects_in(std::vector<Doc> documents);
+
 }  // namespace muster

@@ -31,11 +31,6 @@ Doc plain_scalar(const std::string& text) {
   return doc;
 }
 
-bool is_utf8(std::string_view text) {
-  while (const size_t length = utf8_length(text)) text.remove_prefix(length);
-  return text.empty();
-}
-
 struct Extent {
   size_t bytes = 64;
   size_t depth = 1;
@@ -130,7 +125,7 @@ class YamlEvents final : public YAML::EventHandler {
     }
     if (builder_.wants_key()) {
       // Two such keys could become the same key in JSON.
-      if (!is_utf8(doc.text())) builder_.fail(line, "a key is not UTF-8: save the file as UTF-8");
+      if (find_invalid_utf8(doc.text())) builder_.fail(line, "a key is not UTF-8: save the file as UTF-8");
       builder_.key(doc.text(), line);
     } else {
       builder_.value(std::move(doc), line);

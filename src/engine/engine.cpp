@@ -76,7 +76,7 @@ void Engine::reopen() {
 
   const auto cut_short = [&](const JobResult& result) {
     const auto still_lost = [&](const Culprit& culprit) { return lost_nodes_.contains(culprit.node); };
-    return result.reason == Reason::kInterrupted || result.reason == Reason::kDeadlineExceeded ||
+    return is_cut_short(result.reason) ||
            (result.reason == Reason::kAgentLost && std::ranges::none_of(result.culprits, still_lost));
   };
   for (size_t w = 0; w < run_.workflows.size(); ++w) {

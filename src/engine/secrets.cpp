@@ -46,7 +46,8 @@ Concealer::Concealer(const Run& run) {
   for (const auto& [name, value] : own_environment()) learn(name, value);
   for (const Workflow& workflow : run.workflows) {
     for (const Cohort& cohort : workflow.spec.cohorts) {
-      for (const auto& [name, value] : cohort.workload.env) learn(name, value);
+      const Command command = make_command(cohort.workload, {});
+      for (const auto& [name, value] : command.env) learn(name, value);
       for (const auto& [name, value] : cohort.options.members()) learn("", value.text());
     }
   }

@@ -12,6 +12,7 @@
 #include "place/gate_contract.h"
 #include "place/placement_doc.h"
 #include "place/read/controllers.h"
+#include "place/read/pod_identity.h"
 
 namespace muster::gate {
 namespace {

@@ -11,6 +11,7 @@
 #include "groups/rendezvous.h"
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
+#include "place/read/pod_identity.h"
 
 namespace muster::gate {
 namespace {
@@ -21,11 +22,6 @@ int64_t pods_at_once(const Doc& job_spec) {
   const int64_t parallelism = job_spec["parallelism"].integer(1);
   return std::clamp<int64_t>(job_spec["completions"].integer(parallelism), 0,
                              std::clamp<int64_t>(parallelism, 0, placement::kMostPods));
-}
-
-bool is_independent(const Doc& pod) {
-  return pod["metadata"]["annotations"][kIndependentAnnotation].text() == "true" ||
-         rendezvous_of_pod(pod).node_count() == 1;
 }
 
 /// A pod, or a template, that says for itself who goes with it.

@@ -32,8 +32,11 @@ std::vector<placement::Topology> list_topologies(const kube::Client& client, Str
 }
 
 Cluster cluster_of(const std::vector<Doc>& node_objects) {
-  std::vector<Node> nodes = read_kubernetes_nodes(node_objects, "the cluster");
-  for (Node& node : nodes) interpret_labels(node);
+  std::vector<Node> nodes;
+  for (const Doc& object : node_objects) {
+    Node& node = nodes.emplace_back(node_of_object(object));
+    if (!object["metadata"]["labels"].has(kHostnameLabel)) node.labels.erase(kHostnameLabel);
+  }
   return Cluster(std::move(nodes));
 }
 

@@ -6,7 +6,7 @@
 #include "crd/definition.h"
 #include "doc/merge.h"
 #include "gate/live_cluster.h"
-#include "handoff/cluster/exporter.h"
+#include "handoff/cluster/ledger.h"
 #include "kube/log.h"
 #include "place/gate_contract.h"
 
@@ -59,7 +59,7 @@ void avoid_held_nodes(const kube::Informer& ledger, placement::Site& site) {
 Views::Views(kube::Manager& manager)
     : client_(manager.client()),
       members_(manager.informer(kube::kPods, {.labels = placement::kGangLabel}, trim_member)),
-      occupants_(manager.informer(kube::kPods, {.fields = kOccupantFields}, trim_occupant)),
+      occupants_(manager.informer(kube::kPods, {.fields = kube::kOccupantFields}, trim_occupant)),
       nodes_(manager.nodes()),
       topologies_(manager.informer(crd::kind_of("ClusterTopology"))),
       ledger_(handoff::ledger_informer(manager)) {}

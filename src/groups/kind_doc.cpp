@@ -2,17 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "cel/program.h"
+#include "cel/threshold.h"
 #include "doc/fields.h"
 
 namespace muster {
 namespace {
 
-void check_group_threshold(const Doc& expression) {
-  const cel::Variables figures = {{"value", 1.0}, {"median", 1.0}, {"best", 1.0}};
-  if (!cel::Program::compile(expression.text(), {"value", "median", "best"}).evaluate(figures).as_bool())
-    throw InvalidInput("must give true or false, as 'value >= 40' does");
-}
+void check_group_threshold(const Doc& expression) { const Threshold checked(expression.text()); }
 
 std::vector<Schema::Field> traffic_fields() {
   return {{"collective", Schema::one_of(all_names<Pattern>())},

@@ -71,15 +71,15 @@ int64_t replicas_of(const Doc& role) {
 /// One replicated job, whose Jobs follow each other in rank.
 void widen_to_job_set(const LaunchedPod& pod, const Doc& job, Membership& gang) {
   const std::string prefix = "jobset.sigs.k8s.io/";
-  const std::string set = pod.mark(prefix + "jobset-name").value_or("");
-  const std::string role = pod.mark(prefix + "replicatedjob-name").value_or("");
+  const std::string set = pod.mark(kJobSetLabel).value_or("");
+  const std::string role = pod.mark(kJobSetRoleLabel).value_or("");
   const int64_t jobs = pod.number(prefix + "replicatedjob-replicas").value_or(1);
-  const int64_t job_index = pod.number(prefix + "job-index").value_or(0);
+  const int64_t job_index = pod.number(kJobSetJobIndexLabel).value_or(0);
   const bool trainer = role == "node" && pod.rendezvous.nodes.has_value();
   const bool world_per_job = jobs > 1 && pod.rendezvous.node_count() == gang.size;
   Membership wide = pod.gang(trainer ? "TrainJob" : "JobSet",
                              set + "-" + role + (world_per_job ? fmt::format("-{}", job_index) : ""),
-                             {prefix + "jobset-name", prefix + "replicatedjob-name"});
+                             {kJobSetLabel, kJobSetRoleLabel});
   if (const Doc owner = controller_reference(job); !owner.is_null()) wide.owner = owner;
   // A set "a-b" with a job "c" is not a set "a" with a job "b-c".
   wide.id += "/" + set;
@@ -148,18 +148,17 @@ Gang mpi_job_gang(const LaunchedPod& pod) {
 
 /// Its own webhook, which may run after ours, copies the ordinals into the labels.
 Gang leader_worker_gang(const LaunchedPod& pod) {
-  const std::string prefix = "leaderworkerset.sigs.k8s.io/";
-  const std::optional<std::string> set = pod.mark(prefix + "name");
+  const std::optional<std::string> set = pod.mark(kLwsNameLabel);
   if (!set) return std::nullopt;
   const auto or_ordinal = [&](const char* label) {
-    return pod.mark(prefix + label) ? pod.number(prefix + label) : pod.ordinal();
+    return pod.mark(label) ? pod.number(label) : pod.ordinal();
   };
-  Membership gang =
-      pod.gang("LeaderWorkerSet", fmt::format("{}-{}", *set, or_ordinal("group-index").value_or(0)),
-               {prefix + "name"});
-  gang.index = or_ordinal("worker-index");
+  Membership gang = pod.gang(
+      "LeaderWorkerSet", fmt::format("{}-{}", *set, or_ordinal(kLwsGroupLabel).value_or(0)), {kLwsNameLabel});
+  gang.index = or_ordinal(kLwsWorkerLabel);
   gang.source = "the LeaderWorkerSet's worker indices, the leader first";
-  set_size(gang, pod.number(prefix + "size").value_or(0), "its annotation " + prefix + "size");
+  set_size(gang, pod.number(kLwsSizeAnnotation).value_or(0),
+           std::string("its annotation ") + kLwsSizeAnnotation);
   if (gang.index == 0 && gang.size > 1 &&
       pod.lookup({"leaderworkerset.x-k8s.io/v1", "leaderworkersets", *set})["spec"]["startupPolicy"].text() ==
           "LeaderReady")
@@ -189,8 +188,7 @@ Gang grove_gang(const LaunchedPod& pod) {
   const Doc scaling = group ? pod.lookup({kVersion, "podcliquescalinggroups", *group}) : Doc();
   // Its cliques are made one after another, but the set's template has them all from the start.
   const Doc set =
-      group ? pod.lookup({kVersion, "podcliquesets", pod.mark("app.kubernetes.io/part-of").value_or("")})
-            : Doc();
+      group ? pod.lookup({kVersion, "podcliquesets", pod.mark(kGroveSetLabel).value_or("")}) : Doc();
   for (const Doc& role : scaling["spec"]["cliqueNames"].items()) {
     if (gang.name + "-" + role.text() == *clique && gang.index) *gang.index += static_cast<int>(size);
     for (const Doc& entry : set["spec"]["template"]["cliques"].items()) {

@@ -12,9 +12,9 @@ namespace {
 
 RankGrid megatron_grid(const std::string& order, std::map<std::string, int> sizes) {
   const Strings known = {"tp", "cp", "ep", "dp", "pp"};
-  const std::string lower = to_lower(order);
+
   RankGrid grid;
-  for (const std::string_view name : split(lower, '-')) {
+  for (const std::string_view name : split(order, '-')) {
     if (!contains(known, name))
       throw InvalidInput(fmt::format("the order '{}' has the unknown axis '{}'; {}", printable(order),
                                      printable(name), suggest(name, known)));
@@ -37,7 +37,7 @@ void add_megatron_kinds(const Doc& spec, const Roster& /*roster*/, GroupTree& tr
   const int pp = size_in(spec, "pp");
   const int ep = size_in(spec, "ep");
   const int etp = static_cast<int>(spec["etp"].integer(tp));
-  const std::string order = spec["order"].is_null() ? "tp-cp-ep-dp-pp" : spec["order"].text();
+  const std::string order = spec["order"].is_null() ? "tp-cp-ep-dp-pp" : to_lower(spec["order"].text());
   const int dp = divide_exactly("the world size", tree.world_size, {{"tp", tp}, {"cp", cp}, {"pp", pp}});
   const int edp = divide_exactly("the world size", tree.world_size, {{"etp", etp}, {"ep", ep}, {"pp", pp}});
   if (spec["dp"].integer(dp) != dp)

@@ -10,7 +10,7 @@ namespace {
 /// What the workload is told counts for more than the number that its pod bears.
 void take_node_rank(const Rendezvous& rendezvous, Membership& gang) {
   gang.node_rank = gang.index;
-  if (rendezvous.backend.value_or("static") != "static") {
+  if (!rendezvous.is_static()) {
     gang.order_unknown = fmt::format("torchrun's {} rendezvous gives out the ranks when the job starts",
                                      printable(*rendezvous.backend));
   } else if (rendezvous.node_count().value_or(gang.size) != gang.size) {
@@ -27,15 +27,21 @@ void take_node_rank(const Rendezvous& rendezvous, Membership& gang) {
   }
 }
 
+bool stands_alone(const Doc& pod, const Rendezvous& rendezvous) {
+  return rendezvous.node_count() == 1 ||
+         pod["metadata"]["annotations"][kIndependentAnnotation].text() == "true";
+}
+
 }  // namespace
+
+bool is_independent(const Doc& pod) { return stands_alone(pod, rendezvous_of_pod(pod)); }
 
 Membership membership_of(const Doc& pod, const ObjectLookup& lookup) {
   const Doc& metadata = pod["metadata"];
   const Rendezvous rendezvous = rendezvous_of_pod(pod);
-  const bool independent =
-      rendezvous.node_count() == 1 || metadata["annotations"][kIndependentAnnotation].text() == "true";
-  Membership membership =
-      independent ? Membership() : gang_by_launcher(pod, rendezvous, lookup).value_or(Membership());
+  Membership membership = stands_alone(pod, rendezvous)
+                              ? Membership()
+                              : gang_by_launcher(pod, rendezvous, lookup).value_or(Membership());
   if (membership.alone()) {
     membership.name = metadata[metadata["name"].text().empty() ? "generateName" : "name"].text();
   } else {

@@ -31,6 +31,12 @@ inline constexpr const char* kEnrolledAnnotation = "muster.dev/gang-enrolled";
 /// "true" for pods that never talk to each other, such as the trials of a sweep.
 inline constexpr const char* kIndependentAnnotation = "muster.dev/independent";
 
+/// enabled or disabled. Without it, a pod is checked if it has GPUs.
+inline constexpr const char* kPreflightAnnotation = "muster.dev/preflight";
+
+/// By its annotation, or because its workload is told of one node.
+bool is_independent(const Doc& pod);
+
 /// A pod's place among those that form one world of ranks, as its launcher sees it. By default it is alone.
 struct Membership {
   /// Job, JobSet, TrainJob, PyTorchJob, MPIJob, LeaderWorkerSet, Grove, Gang or Pod.

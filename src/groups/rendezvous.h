@@ -17,6 +17,8 @@ struct Rendezvous {
 
   /// A fixed number of nodes, if that is what `nodes` is.
   std::optional<int> node_count() const;
+  /// Otherwise the ranks are given out when the job starts.
+  bool is_static() const { return backend.value_or("static") == "static"; }
 };
 
 /// From the first container that says any of it. Flags come before variables, as in torchrun.

@@ -22,12 +22,6 @@ bool singles_out_a_node(const Finding& finding, const Cluster& cluster) {
          contains({"node", "gpu", "nic", "nvlink"}, finding.kind) && cluster.find(finding.name) != nullptr;
 }
 
-size_t size_of(const Cohort& cohort) {
-  size_t nodes = 0;
-  for (const Domain& domain : cohort.domains) nodes += domain.nodes.size();
-  return nodes;
-}
-
 /// Whether the fault may lie on a node's way to the others.
 bool may_need_company(Reason reason) {
   using enum Reason;
@@ -41,7 +35,7 @@ bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain
   const bool has_company =
       singly ? !charge.across_nodes : domain.nodes.size() >= std::min<size_t>(2, cluster_size);
   // With fewer, the node is too much of its own reference.
-  const bool has_peers = size_of(cohort) >= std::min<size_t>(3, cluster_size);
+  const bool has_peers = cohort.size() >= std::min<size_t>(3, cluster_size);
   switch (charge.reason) {
     case Reason::kSlow:
       return workflow.scale == Scale::kDiagnose && has_peers;

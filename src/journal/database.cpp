@@ -66,4 +66,10 @@ void Database::fail() const {
   throw CouldNotTest(fmt::format("the journal {}: {}", path_, sqlite3_errmsg(connection_.get())));
 }
 
+int64_t Database::number(const std::string& query) {
+  int64_t value = 0;
+  run(query, {}, [&](const Strings& row) { value = parse_int(row[0]).value_or(0); });
+  return value;
+}
+
 }  // namespace muster

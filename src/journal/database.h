@@ -25,6 +25,8 @@ class Database {
   /// Runs one statement, and hands each row's columns to `on_row` as text.
   void run(const std::string& sql, std::initializer_list<Value> values = {},
            const std::function<void(const Strings&)>& on_row = {});
+  /// The answer to a query for one number.
+  int64_t number(const std::string& query);
   /// Commits what `work` does, or rolls it back if it throws.
   void transact(const std::function<void()>& work);
 

@@ -44,9 +44,7 @@ Fd take_lock(const std::string& folder) {
 }
 
 void check_version(Database& database) {
-  int64_t version = 0;
-  database.run("PRAGMA user_version", {},
-               [&](const Strings& row) { version = parse_int(row[0]).value_or(0); });
+  const int64_t version = database.number("PRAGMA user_version");
   if (version == 0) throw InvalidInput("it is not one of muster's");
   if (version > kJournalVersion) {
     throw InvalidInput(fmt::format("it has format {}, and this muster reads up to {}; use a newer muster",

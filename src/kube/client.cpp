@@ -117,7 +117,7 @@ Doc Client::apply(const Kind& kind, const Doc& object, std::string_view part,
 
 Doc Client::patch(const Kind& kind, const Key& key, const Doc& patch, Patch type,
                   std::string_view part) const {
-  const char* flavour = type == Patch::kMerge ? "merge" : type == Patch::kJson ? "json" : "strategic-merge";
+  const char* flavour = type == Patch::kMerge ? "merge" : "strategic-merge";
   return call({.method = "PATCH",
                .path = object_path(kind, key, part),
                .body = to_json(patch),

@@ -18,8 +18,6 @@ class Transport;
 enum class Patch {
   /// RFC 7386. With metadata.resourceVersion in it, it conflicts if the object has changed.
   kMerge,
-  /// RFC 6902.
-  kJson,
   /// Only for built-in kinds.
   kStrategic,
 };

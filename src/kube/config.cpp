@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
+#include "base/tcp.h"
 #include "base/text.h"
 #include "doc/parse.h"
 #include "kube/bytes.h"
@@ -140,11 +141,10 @@ Config from_files(const Strings& files, const std::string& chosen_context) {
 Config from_pod(const std::string& host) {
   const std::string folder = kAccountFolder;
   const std::string port = variable("KUBERNETES_SERVICE_PORT");
-  return {.server = fmt::format("https://{}:{}", contains(host, ":") ? "[" + host + "]" : host,
-                                port.empty() ? "443" : port),
+  return {.server = fmt::format("https://{}:{}", bracketed(host), port.empty() ? "443" : port),
           .authority = read_file(folder + "/ca.crt"),
           .space = std::string(trim(read_file(folder + "/namespace"))),
-          .in_cluster = true,
+
           .token_file = folder + "/token"};
 }
 

@@ -26,7 +26,6 @@ struct Config {
   std::string proxy;
   /// The context's namespace or the pod's own, else "default".
   std::string space = "default";
-  bool in_cluster = false;
 
   Credentials credentials;
   /// Files that are read again as they rotate.

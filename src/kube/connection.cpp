@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "doc/parse.h"

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/tcp.h"
 #include "base/text.h"
 
 namespace muster::kube {
@@ -42,8 +43,7 @@ struct HttpServer::State {
     const int64_t wanted =
         colon == std::string::npos ? -1 : parse_int(address.substr(colon + 1)).value_or(-1);
     if (wanted < 0 || wanted > 65535) throw InvalidInput(fmt::format("'{}' is not HOST:PORT", address));
-    const std::string host =
-        address.starts_with('[') ? address.substr(1, colon - 2) : address.substr(0, colon);
+    const std::string host = host_in(address);
     for (const std::string& candidate : host.empty() ? Strings{"::", "0.0.0.0"} : Strings{host}) {
       port = wanted == 0 ? server->bind_to_any_port(candidate) : static_cast<int>(wanted);
       if (wanted == 0 ? port > 0 : server->bind_to_port(candidate, port)) return;

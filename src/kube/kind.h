@@ -19,7 +19,6 @@ inline const Kind kNamespaces{"v1", "Namespace", "namespaces", false};
 inline const Kind kNodes{"v1", "Node", "nodes", false};
 inline const Kind kPods{"v1", "Pod", "pods"};
 inline const Kind kSecrets{"v1", "Secret", "secrets"};
-inline const Kind kServices{"v1", "Service", "services"};
 inline const Kind kVolumeClaims{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
 inline const Kind kBatchJobs{"batch/v1", "Job", "jobs"};
 inline const Kind kDeployments{"apps/v1", "Deployment", "deployments"};
@@ -45,5 +44,16 @@ struct Selection {
   std::string labels;
   std::string fields;
 };
+
+/// A field selector for the pods that have not ended.
+inline constexpr const char* kUnfinishedFields = "status.phase!=Succeeded,status.phase!=Failed";
+/// The same for those that take up room.
+inline constexpr const char* kOccupantFields = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
+
+/// Empty for the core group.
+inline std::string api_group(const std::string& api_version) {
+  const size_t slash = api_version.find('/');
+  return slash == std::string::npos ? "" : api_version.substr(0, slash);
+}
 
 }  // namespace muster::kube

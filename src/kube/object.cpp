@@ -110,4 +110,22 @@ std::optional<Time> parse_time(std::string_view text) {
   return Time(Duration(std::llround(*seconds * 1e3)));
 }
 
+Kind kind_of(const Doc& object) {
+  const std::string kind = object["kind"].text();
+  return {object["apiVersion"].text(), kind, to_lower(kind) + "s"};
+}
+
+Doc affinity_to(const Strings& nodes) {
+  Doc affinity;
+  Doc& terms =
+      at(affinity, {"nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"});
+  // A field takes one value only, and the hostname label need not be a node's name.
+  for (const std::string& node : nodes) {
+    const Doc field =
+        Doc::object({{"key", "metadata.name"}, {"operator", "In"}, {"values", Doc::array({node})}});
+    terms.push(Doc::object({{"matchFields", Doc::array({field})}}));
+  }
+  return affinity;
+}
+
 }  // namespace muster::kube

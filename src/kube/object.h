@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "doc/doc.h"
 #include "kube/kind.h"
@@ -14,6 +15,8 @@ namespace muster::kube {
 
 /// An object with only its type and name.
 Doc new_object(const Kind& kind, const Key& key);
+/// For kinds whose plural only adds an s.
+Kind kind_of(const Doc& object);
 Key key_of(const Doc& object);
 std::string uid_of(const Doc& object);
 std::string version_of(const Doc& object);
@@ -28,6 +31,9 @@ Doc& at(Doc& object, std::initializer_list<std::string_view> path);
 void set_owner(Doc& child, const Doc& owner);
 /// The entry of ownerReferences that is its controller, or null.
 const Doc& controller_of(const Doc& object);
+
+/// A pod's affinity for those nodes. The scheduler looks a name up without going through all nodes.
+Doc affinity_to(const Strings& nodes);
 
 struct Condition {
   std::string type;

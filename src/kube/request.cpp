@@ -2,22 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
+#include "base/encoding.h"
 
 namespace muster::kube {
-
-std::string escape_url(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~') {
-      escaped += c;
-    } else {
-      escaped += fmt::format("%{:02X}", byte);
-    }
-  }
-  return escaped;
-}
 
 std::string path_of(const Kind& kind, const Key& key, std::string_view part) {
   const auto segment = [](const std::string& name) {

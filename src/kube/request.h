@@ -21,8 +21,6 @@ struct Request {
 
 /// The path of an object, of its subresource `part`, or with no name of its collection. Names are escaped.
 std::string path_of(const Kind& kind, const Key& key, std::string_view part = {});
-/// Percent-encodes all but letters, digits and -._~
-std::string escape_url(std::string_view text);
 
 /// The API server refused a call, or could not be reached.
 struct ApiError : CouldNotTest {

@@ -36,6 +36,7 @@ class ProfileLoader {
     const Doc& patterns = spec["patterns"];
     Strings alternatives;
     for (const auto& [name, pattern] : patterns.members()) {
+      if (pattern.is_null()) continue;
       load_pattern(*enum_from<LogEvent>(name), pattern);
       alternatives.push_back("(?:" + pattern["regex"].text() + ")");
     }
@@ -164,7 +165,7 @@ SharedLogProfile open_log_profile(const std::string& name_or_path) {
                                    suggest(name_or_path, built_in_log_profile_names())));
   }
   const std::string source = input_name(name_or_path);
-  std::vector<Doc> manifests = parse_documents(read_text_file(name_or_path), source);
+  std::vector<Doc> manifests = objects_in(parse_documents(read_text_file(name_or_path), source));
   std::erase_if(manifests, [](const Doc& manifest) { return manifest["kind"].text() != "LogProfile"; });
   if (manifests.size() != 1)
     throw InvalidInput(fmt::format("{}: expected one LogProfile, found {}", source, manifests.size()));

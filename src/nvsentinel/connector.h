@@ -23,7 +23,7 @@ struct Connector {
 };
 
 /// The values are NVSentinel's.
-enum class Advice { kNone = 0, kComponentReset = 2, kContactSupport = 5, kRestartMachine = 24 };
+enum class Advice { kNone = 0, kContactSupport = 5 };
 
 struct HealthEvent {
   std::string node;

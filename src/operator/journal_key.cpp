@@ -1,6 +1,7 @@
 #include "operator/journal_key.h"
 
 #include "agent/secure_channel.h"
+#include "crd/definition.h"
 #include "kube/object.h"
 
 namespace muster::runs {
@@ -11,7 +12,7 @@ std::string journal_key(const kube::Client& client) {
   std::optional<Doc> stored = client.find(kube::kSecrets, place);
   if (!stored) {
     Doc secret = kube::new_object(kube::kSecrets, place);
-    kube::at(secret, {"metadata", "labels"}).set("app.kubernetes.io/name", "muster");
+    crd::mark_as_ours(secret);
     secret.set("immutable", true);
     secret.set("stringData", Doc::object({{"key", make_secret()}}));
     client.create_if_absent(kube::kSecrets, secret);

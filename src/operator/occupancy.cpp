@@ -6,7 +6,7 @@
 namespace muster::runs {
 namespace {
 
-kube::Selection unfinished_pods() { return {.fields = "status.phase!=Succeeded,status.phase!=Failed"}; }
+kube::Selection unfinished_pods() { return {.fields = kube::kUnfinishedFields}; }
 
 void trim_to_occupant(Doc& pod) {
   Doc kept = kube::new_object(kube::kPods, kube::key_of(pod));

@@ -1,6 +1,7 @@
 #include "operator/other_work.h"
 
 #include "backend/kubernetes/site.h"
+#include "crd/definition.h"
 #include "kube/object.h"
 #include "place/gate_contract.h"
 
@@ -31,8 +32,7 @@ Occupant read_occupant(const Doc& pod) {
                     .wants_gpus = asks_for_gpus(spec),
                     .system = owner == "DaemonSet" || owner == "Node" ||
                               kube::key_of(pod).space == "kube-system" ||
-                              spec["priorityClassName"].text().starts_with("system-") ||
-                              labels["app.kubernetes.io/name"].text() == "muster"};
+                              spec["priorityClassName"].text().starts_with("system-") || crd::is_ours(pod)};
   // Which devices a claim brings is not in the pod. The system's are such as the IMEX daemons of a check
   // itself.
   if (!occupant.system && !spec["resourceClaims"].items().empty()) occupant.wants_gpus = true;

@@ -9,8 +9,10 @@
 #include <utility>
 
 #include "api/workload_run.h"
+#include "backend/kubernetes/cohort_checks.h"
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
+#include "cluster/kubernetes_nodes.h"
 #include "cluster/labels.h"
 #include "crd/definition.h"
 #include "doc/write.h"
@@ -90,7 +92,7 @@ Certification read_resource(const kube::Client& client, const Doc& resource) {
   const std::string source = resource["kind"].text();
   if (source == "Certification") return read_certification(manifest, source);
   const std::string version = resource["apiVersion"].text();
-  const kube::Kind kind = crd::kind_of("LogProfile", version.substr(0, version.find('/')));
+  const kube::Kind kind = crd::kind_of("LogProfile", kube::api_group(version));
   std::vector<Doc> profiles;
   for (const char* measurement : {"bandwidthMeasurement", "goodputMeasurement"}) {
     const std::string name = manifest["spec"][measurement]["logProfileRef"].text();
@@ -106,7 +108,7 @@ Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
   // Node Feature Discovery puts a hundred labels on a node, which would be most of a large run's memory.
   constexpr std::string_view kFeatures = "feature.node.kubernetes.io/";
   const bool wants_features = contains(to_json(resource["spec"]), kFeatures);
-  return pods::read_cluster([&](const auto& visit) {
+  return read_cluster([&](const auto& visit) {
     nodes.for_each([&](Doc node) {
       Doc kept = Doc::object();
       for (const auto& [key, value] : node["metadata"]["labels"].members()) {

@@ -9,6 +9,7 @@
 #include "crd/definition.h"
 #include "kube/events.h"
 #include "kube/log.h"
+#include "kube/object.h"
 #include "operator/settings.h"
 
 namespace muster::runs {
@@ -17,7 +18,7 @@ void write_status(const kube::Client& client, const Doc& object, const Status& s
   const std::string uid = kube::uid_of(object);
   std::string earlier;
   const std::optional<Doc> stored = client.modify(
-      pods::kind_of(object), kube::key_of(object),
+      kube::kind_of(object), kube::key_of(object),
       [&](Doc& current) {
         earlier = current["status"]["phase"].text();
         if (uid.empty() || kube::uid_of(current) == uid) status.write_into(current, current_time());
@@ -132,7 +133,7 @@ void Publisher::work(const std::stop_token& stop) {
 
 void Publisher::write(const kube::Client& client, Wanted wanted) {
   Doc& object = wanted.object;
-  const kube::Kind kind = pods::kind_of(object);
+  const kube::Kind kind = kube::kind_of(object);
   const kube::Key key = kube::key_of(object);
   const bool ended = wanted.status.fields.has("result");
   Doc& known = known_[{kind.name, key.name}];

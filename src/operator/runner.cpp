@@ -11,6 +11,7 @@
 #include "kube/backoff.h"
 #include "kube/events.h"
 #include "kube/log.h"
+#include "kube/object.h"
 #include "operator/gang_check.h"
 #include "operator/journal_key.h"
 #include "operator/object_journal.h"
@@ -64,7 +65,7 @@ Runner::Runner(kube::Client client, const Doc& resource, kube::Informer& nodes, 
 void Runner::carry_out(const std::stop_token& stop) {
   const kube::Client client = client_.until(stop);
   // The copy that set this off may be older than the status that another Runner wrote.
-  const Doc resource = client.find(pods::kind_of(identity_), kube::key_of(identity_)).value_or(Doc());
+  const Doc resource = client.find(kube::kind_of(identity_), kube::key_of(identity_)).value_or(Doc());
   if (kube::uid_of(resource) != kube::uid_of(identity_) || crd::has_ended(resource) ||
       kube::is_deleting(resource))
     return;
@@ -127,7 +128,7 @@ Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& 
   const Time limit = current_time() + settings_.hand_off_patience;
   for (kube::Backoff backoff(std::chrono::seconds(1), std::chrono::seconds(15));;) {
     // It throws while the server is away, and the next Runner then has all its patience again.
-    Doc certification = client.get(pods::kind_of(identity_), kube::key_of(identity_));
+    Doc certification = client.get(kube::kind_of(identity_), kube::key_of(identity_));
     status.write_into(certification, current_time());
     try {
       settings_.hand_off(run, verdict, certification);

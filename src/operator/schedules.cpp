@@ -13,6 +13,7 @@
 #include "doc/fields.h"
 #include "handoff/cluster/ledger.h"
 #include "kube/events.h"
+#include "kube/object.h"
 #include "operator/occupancy.h"
 #include "operator/planning.h"
 #include "operator/publisher.h"
@@ -139,7 +140,7 @@ class Schedules {
   /// The oldest first, as their names sort.
   std::vector<Doc> checks_of(const Doc& parent) const {
     std::vector<Doc> checks = client_.list(
-        pods::kind_of(parent),
+        kube::kind_of(parent),
         {kube::key_of(parent).space, fmt::format("{}={}", kScheduleLabel, kube::uid_of(parent))});
     std::erase_if(checks, [&](const Doc& check) {
       return kube::controller_of(check)["uid"].text() != kube::uid_of(parent);
@@ -182,7 +183,7 @@ class Schedules {
     try {
       const Strings nodes = idle_nodes(parent, request);
       if (nodes.empty()) return skip(kube::Severity::kNormal, "no targeted node is idle");
-      checks.push_back(client_.create(pods::kind_of(parent), scheduled_check(parent, due, nodes)));
+      checks.push_back(client_.create(kube::kind_of(parent), scheduled_check(parent, due, nodes)));
       kube::record_event(
           client_, parent, kube::Severity::kNormal, "Started",
           fmt::format("{} tests {}", kube::key_of(checks.back()).name, count_of(nodes.size(), "idle node")));
@@ -198,7 +199,7 @@ class Schedules {
     if (why.empty()) return;
     Doc patch;
     kube::at(patch, {"metadata", "annotations", kStopAnnotation}) = why;
-    client_.patch(pods::kind_of(check), kube::key_of(check), patch);
+    client_.patch(kube::kind_of(check), kube::key_of(check), patch);
     kube::record_event(client_, parent, kube::Severity::kNormal, "Halted",
                        fmt::format("{}: {}", kube::key_of(check).name, why));
   }
@@ -219,7 +220,7 @@ class Schedules {
       if (is_under_way(check) || kube::is_deleting(check)) continue;
       const bool failed = check["status"]["phase"].text() == "Failed";
       if (--(failed ? failed_to_keep : others_to_keep) < 0 && !(failed && holds_nodes(check)))
-        client_.remove(pods::kind_of(check), kube::key_of(check), {.uid = kube::uid_of(check)});
+        client_.remove(kube::kind_of(check), kube::key_of(check), {.uid = kube::uid_of(check)});
     }
   }
 
@@ -243,7 +244,7 @@ Doc scheduled_check(const Doc& parent, Time time, const Strings& nodes) {
   std::erase_if(stamp, [](unsigned char c) { return std::isdigit(c) == 0; });
   const kube::Key key = kube::key_of(parent);
   Doc check =
-      kube::new_object(pods::kind_of(parent), {key.space, kube::dns_label(key.name, 50) + "-" + stamp});
+      kube::new_object(kube::kind_of(parent), {key.space, kube::dns_label(key.name, 50) + "-" + stamp});
   kube::at(check, {"metadata", "labels", kScheduleLabel}) = kube::uid_of(parent);
   kube::set_owner(check, parent);
   Doc& spec = check.set("spec", parent["spec"]);

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "agent/rules.h"
 #include "catalog/catalog.h"
 #include "catalog/mirror.h"
 #include "engine/verdict.h"
@@ -29,7 +30,7 @@ struct RunSettings {
   Strings privileged_spaces;
   /// Where agents reach the operator. Empty for its first address that is not loopback.
   std::string agent_host;
-  Duration agent_timeout = std::chrono::seconds(30);
+  Duration agent_timeout = kAgentTimeout;
   /// Further runs wait.
   size_t most_runs = 32;
   /// May be empty.

@@ -78,7 +78,7 @@ std::string count_jobs(Status& status, std::span<const Workflow> workflows) {
   std::string blocked;
   int rounds = 0;
   for (const Workflow& workflow : workflows) {
-    if (!workflow.jobs.empty()) rounds += workflow.jobs.back().round - workflow.jobs.front().round + 1;
+    rounds += rounds_of(workflow.jobs);
     for (const Job& job : workflow.jobs) {
       ++counts["planned"];
       if (job.result) {

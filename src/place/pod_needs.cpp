@@ -6,23 +6,12 @@
 
 #include "base/error.h"
 #include "doc/fields.h"
+#include "doc/write.h"
 
 namespace muster::placement {
 namespace {
 
 constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
-
-bool expression_holds(const LabelExpression& expression, const Labels& labels) {
-  const auto found = labels.find(expression.key);
-  const bool present = found != labels.end();
-  const std::string_view op = expression.op;
-  if (op == "In" || op == "NotIn")
-    return (present && contains(expression.values, found->second)) == (op == "In");
-  if (op == "Exists" || op == "DoesNotExist") return present == (op == "Exists");
-  const auto value = present ? parse_int(found->second) : std::nullopt;
-  const auto bound = expression.values.size() == 1 ? parse_int(expression.values[0]) : std::nullopt;
-  return value && bound && (op == "Gt" ? *value > *bound : *value < *bound);
-}
 
 Selector read_selector(const Doc& labels, const Doc& expressions) {
   static const Strings operators = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
@@ -124,8 +113,7 @@ bool tolerates(const Toleration& toleration, const Taint& taint) {
 }  // namespace
 
 bool selects(const Selector& selector, const Labels& labels) {
-  return std::ranges::all_of(selector,
-                             [&](const auto& expression) { return expression_holds(expression, labels); });
+  return std::ranges::all_of(selector, [&](const auto& expression) { return expression.holds(labels); });
 }
 
 PodTerm PodTerm::of_pod(const std::string& space, const Labels& labels) const {
@@ -188,6 +176,10 @@ PodNeeds read_pod_needs(const Doc& spec) {
   for (const Doc& toleration : spec["tolerations"].items())
     needs.tolerations.push_back({from_doc<Taint>(toleration), toleration["operator"].text() == "Exists"});
   return needs;
+}
+
+std::string PodTerm::identity() const {
+  return to_json(Doc::array({key, to_doc(selector), to_doc(spaces), any_space}));
 }
 
 }  // namespace muster::placement

@@ -38,6 +38,8 @@ struct PodTerm {
   PodTerm of_pod(const std::string& space, const Labels& labels) const;
   /// For a term that of_pod gave.
   bool matches(const std::string& space, const Labels& labels) const;
+  /// Likewise: the same for terms that ask the same.
+  std::string identity() const;
 };
 
 struct Toleration {

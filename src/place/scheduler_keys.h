@@ -8,6 +8,7 @@ inline constexpr const char* kKaiGroupVersion = "scheduling.run.ai/v2alpha2";
 inline constexpr const char* kKaiGroupAnnotation = "pod-group-name";
 inline constexpr const char* kKaiSubgroupLabel = "kai.scheduler/subgroup-name";
 inline constexpr const char* kKaiQueueLabel = "kai.scheduler/queue";
+inline constexpr const char* kKaiUsualQueue = "default-queue";
 inline constexpr const char* kKaiRequired = "kai.scheduler/topology-required-placement";
 inline constexpr const char* kKaiPreferred = "kai.scheduler/topology-preferred-placement";
 inline constexpr const char* kKaiSegmentSize = "kai.scheduler/segment-size";
@@ -25,6 +26,7 @@ inline constexpr const char* kKueueSliceLayers = "kueue.x-k8s.io/podset-slice-re
 inline constexpr const char* kKueueIndexOffset = "kueue.x-k8s.io/pod-index-offset";
 
 inline constexpr const char* kVolcanoGroupVersion = "scheduling.volcano.sh/v1beta1";
+inline constexpr const char* kVolcanoUsualQueue = "default";
 inline constexpr const char* kVolcanoGroupAnnotation = "scheduling.k8s.io/group-name";
 
 inline constexpr const char* kCoschedulingGroupVersion = "scheduling.x-k8s.io/v1alpha1";

@@ -15,7 +15,8 @@ std::string why_unusable(const Node& node) {
   if (!node.not_ready.empty()) return "not ready";
   // Even for a pod that tolerates every taint.
   if (is_marked_convicted(node)) return kConvictedWords;
-  if (const std::string* fabric = node.label(kFabricHealthLabel); fabric != nullptr && *fabric == "degraded")
+  if (const std::string* fabric = node.label(kFabricHealthLabel);
+      fabric != nullptr && *fabric == kFabricDegraded)
     return kDegradedWords;
   return node.cordoned ? "cordoned" : "";
 }

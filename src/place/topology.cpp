@@ -31,7 +31,9 @@ void check_label_key(const Doc& value) {
     return !part.empty() && plain(part.front()) && plain(part.back()) && std::ranges::all_of(part, allowed);
   };
   const auto parts = split(key, '/');
-  if (parts.empty() || parts.size() > 2 || parts.back().size() > 63 || !std::ranges::all_of(parts, is_word))
+  const bool odd_prefix = parts.size() == 2 && (contains(parts[0], "_") || parts[0] != to_lower(parts[0]));
+  if (parts.empty() || parts.size() > 2 || odd_prefix || parts.back().size() > 63 ||
+      !std::ranges::all_of(parts, is_word))
     throw InvalidInput(fmt::format("'{}' is no label key, such as topology.kubernetes.io/zone", key));
 }
 

@@ -21,11 +21,6 @@ bool is_crash_or_hang(const Job& job) {
          reason == Reason::kWorkloadStalled;
 }
 
-std::string kind_of_device(std::string_view device) {
-  if (device.starts_with("gpu")) return "gpu";
-  return device.starts_with("mlx") || device.starts_with("rail") ? "nic" : "node";
-}
-
 /// A rail can be named even where its node cannot.
 std::string only_slow_device(const JobResult& result) {
   if (result.violations.empty()) return "";
@@ -202,6 +197,11 @@ class Attribution {
 
 Conclusion attribute(const WorkflowSpec& workflow, const Evidence& evidence, const AttributionRules& rules) {
   return Attribution(workflow, evidence, rules).conclude();
+}
+
+std::string kind_of_device(std::string_view device) {
+  if (device.starts_with("gpu")) return "gpu";
+  return device.starts_with("mlx") || device.starts_with("rail") ? "nic" : "node";
 }
 
 }  // namespace muster

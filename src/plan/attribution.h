@@ -19,4 +19,7 @@ struct AttributionRules {
 /// every node that is neither blamed nor proven.
 Conclusion attribute(const WorkflowSpec& workflow, const Evidence& evidence, const AttributionRules& rules);
 
+/// A finding's kind: gpu, nic, or node for anything else.
+std::string kind_of_device(std::string_view device);
+
 }  // namespace muster

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <tuple>
 
@@ -40,9 +39,9 @@ class GpuCounts {
   }
 
   int expected(const Node& node) const {
-    int count = std::max(commonest_, node.gpus_fitted.value_or(0));
-    // Seven of eight is a fault even if most nodes have it, or there is no other node to compare with.
-    if (!std::has_single_bit(static_cast<unsigned>(count))) count = std::max(count, most_);
+    const auto count =
+        static_cast<int>(full_gpu_count(std::max(commonest_, node.gpus_fitted.value_or(0)), most_));
+    // There may be no other node to compare with.
     return count > 2 && count + 1 == usual_for_model_ ? usual_for_model_ : count;
   }
 
@@ -70,9 +69,8 @@ std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes,
     const std::string& model = std::get<0>(build);
     const int usual = catalog.architecture(gpu_architecture(model)).gpus_per_node;
     const GpuCounts counts(alike, usual);
-    // Asking four-GPU servers for eight is a mistake in the request, not a fleet of broken nodes.
-    const bool too_much_asked =
-        gpus_per_node && counts.most() * 2 <= *gpus_per_node && (alike.size() > 1 || counts.most() == 0);
+    const bool too_much_asked = gpus_per_node && is_far_too_many(*gpus_per_node, counts.most()) &&
+                                (alike.size() > 1 || counts.most() == 0);
     for (const Node* node : alike) {
       const std::optional<int> working = counts.working(*node);
       const int expected = gpus_per_node.value_or(counts.expected(*node));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <optional>
 #include <vector>
 
@@ -22,5 +24,14 @@ struct AlikeNodes {
 std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes, Device device,
                                           std::optional<int> gpus_per_node, const Catalog& catalog,
                                           Conclusion& excluded);
+
+// `most` is the largest count of GPUs among like nodes.
+
+/// Seven of eight is a fault even if most nodes have it.
+constexpr int64_t full_gpu_count(int64_t usual, int64_t most) {
+  return std::has_single_bit(static_cast<uint64_t>(usual)) ? usual : std::max(usual, most);
+}
+/// Asking four-GPU servers for eight is a mistake in the request, not a fleet of broken nodes.
+constexpr bool is_far_too_many(int64_t asked, int64_t most) { return most * 2 <= asked; }
 
 }  // namespace muster

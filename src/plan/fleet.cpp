@@ -97,7 +97,7 @@ Fleet select_fleet(const Certification& certification, const Cluster& cluster) {
   }
   for (const Node* node : nodes) {
     const std::string* fabric = node->label(kFabricHealthLabel);
-    if (fabric != nullptr && *fabric == "degraded") {
+    if (fabric != nullptr && *fabric == kFabricDegraded) {
       const std::string* gpus = node->label(kDegradedGpusLabel);
       std::string device = gpus != nullptr ? *gpus : "";
       std::ranges::replace(device, '.', ',');

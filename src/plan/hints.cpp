@@ -48,7 +48,7 @@ void hint_at_outliers(const Job& job, const Cohort& cohort, const Peers& peers, 
     if (metric == nullptr || metric->name == kAlgBandwidth || summary == nullptr) continue;
     // Of two, the median is halfway to the slow one.
     const double usual = summary->count > 2 ? summary->figures.median : summary->figures.best;
-    const double share = metric->higher_is_better ? figure.value / usual : usual / figure.value;
+    const double share = speed_ratio(metric->name, figure.value, usual);
     if (!(share < least_share)) continue;
     const std::string* node = node_at(job.trial, figure.site);
     hints.add(fmt::format("{}, {:.0f}% slower than its peers' {}", describe_figure(figure), 100 * (1 - share),

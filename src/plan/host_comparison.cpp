@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <map>
 
 #include "base/hostlist.h"
+#include "plan/cohorts.h"
 
 namespace muster {
 namespace {
@@ -72,11 +72,8 @@ void check_gpu_counts(const Cohort& cohort, HostReports& reports, Conclusion& co
   if (counts.empty()) return;
   std::ranges::sort(counts);
   const int64_t median = counts[counts.size() / 2];
-  // Seven of eight is a fault even if most nodes have it.
-  const int64_t of_peers = std::has_single_bit(static_cast<uint64_t>(median)) ? median : counts.back();
-  const int64_t expected = std::max<int64_t>(cohort.gpus_per_node, of_peers);
-  // Expecting eight of four-GPU servers is a mistake in the request, not a fleet of broken nodes.
-  const bool too_much_asked = counts.size() > 1 && counts.back() * 2 <= expected;
+  const int64_t expected = std::max<int64_t>(cohort.gpus_per_node, full_gpu_count(median, counts.back()));
+  const bool too_much_asked = counts.size() > 1 && is_far_too_many(expected, counts.back());
   std::erase_if(reports, [&](const Job* job) {
     const int64_t count = gpus_shown(*job).value_or(expected);
     if (count >= expected) return false;

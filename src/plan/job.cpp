@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/topology/name_index.h"
+
 namespace muster {
 
 const std::string* node_at(const Trial& trial, const Site& site) {
@@ -9,10 +11,11 @@ const std::string* node_at(const Trial& trial, const Site& site) {
   // The name comes first, since a launcher may rank the hosts in an order of its own.
   if (const auto named = std::ranges::find(trial.nodes, site.host); named != trial.nodes.end())
     return &*named;
-  const auto short_name = [](std::string_view name) { return name.substr(0, name.find('.')); };
-  const auto same_host = [&](const std::string& node) { return short_name(node) == short_name(site.host); };
-  if (std::ranges::count_if(trial.nodes, same_host) == 1)
-    return &*std::ranges::find_if(trial.nodes, same_host);
+  if (!site.host.empty()) {
+    topology::NameIndex names;
+    for (const std::string& node : trial.nodes) names.add(node);
+    if (const std::string* name = names.resolve(site.host)) return &*std::ranges::find(trial.nodes, *name);
+  }
   const bool placed = site.node && *site.node >= 0 && *site.node < std::ssize(trial.nodes);
   return placed ? &trial.nodes[*site.node] : nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -201,5 +202,10 @@ struct Job {
 
 /// The node of `trial` that a job's output means by `site`. Null if the site is the whole group.
 const std::string* node_at(const Trial& trial, const Site& site);
+
+/// How many rounds the jobs of one workflow span.
+inline int rounds_of(std::span<const Job> jobs) {
+  return jobs.empty() ? 0 : jobs.back().round - jobs.front().round + 1;
+}
 
 }  // namespace muster

@@ -59,9 +59,8 @@ class WorkloadJudge {
   bool stopped() {
     if (!stop_) return false;
     blame(stop_->nodes, stop_->message);
-    const bool blameless = stop_->reason == Reason::kInterrupted ||
-                           stop_->reason == Reason::kDeadlineExceeded ||
-                           stop_->reason == Reason::kMisconfigured || stop_->reason == Reason::kBlocked;
+    const bool blameless = is_cut_short(stop_->reason) || stop_->reason == Reason::kMisconfigured ||
+                           stop_->reason == Reason::kBlocked;
     // A node that cannot start may leave the others waiting for it.
     if (stop_->reason == Reason::kJobTimedOut && named_obstacle(true)) return true;
     return settle(blameless ? Outcome::kCouldNotTest : Outcome::kFailed, stop_->reason, stop_->message);

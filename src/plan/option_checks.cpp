@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "api/threshold.h"
+#include "cel/threshold.h"
 #include "doc/fields.h"
 
 namespace muster {
@@ -90,12 +90,9 @@ Doc definition_of(const CategoryRequest& request, const Catalog& catalog) {
 Scale effective_scale(const Options& options, const Doc& definition) {
   const auto scales = from_doc<std::vector<Scale>>(definition["scales"]);
   const auto asked = options.find("testScale");
-  const Scale wanted = asked == options.end() ? scales[0] : from_doc<Scale>(asked->second.value);
+  const Doc& given = asked == options.end() ? definition["options"]["testScale"] : asked->second.value;
+  const Scale wanted = given.is_null() ? scales[0] : from_doc<Scale>(given);
   return std::ranges::find(scales, wanted) != scales.end() ? wanted : scales[0];
-}
-
-bool accepts_option(const Doc& definition, std::string_view option) {
-  return definition["options"].has(option) || contains(from_doc<Strings>(definition["accepts"]), option);
 }
 
 Strings check_options(const Certification& certification, const Catalog& catalog, bool containers) {

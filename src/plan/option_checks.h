@@ -11,9 +11,6 @@ Doc definition_of(const CategoryRequest& request, const Catalog& catalog);
 /// The scale that a category runs at: the one asked for if it can, otherwise its default.
 Scale effective_scale(const Options& options, const Doc& definition);
 
-/// Whether a category acts on a workload option.
-bool accepts_option(const Doc& definition, std::string_view option);
-
 /// Checks all that can be checked without the cluster. Throws InvalidInput for an unknown category, or a
 /// threshold that nothing would measure. Returns a warning for each option that will have no effect.
 Strings check_options(const Certification& certification, const Catalog& catalog, bool containers);

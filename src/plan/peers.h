@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "api/threshold.h"
+#include "cel/threshold.h"
 #include "plan/job.h"
 
 namespace muster {

@@ -64,4 +64,9 @@ constexpr auto names_of(Reason /*unused*/) {
   });
 }
 
+/// The run itself ended the job, which says nothing of its nodes.
+constexpr bool is_cut_short(Reason reason) {
+  return reason == Reason::kInterrupted || reason == Reason::kDeadlineExceeded;
+}
+
 }  // namespace muster

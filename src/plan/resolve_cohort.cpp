@@ -20,7 +20,9 @@ namespace {
 std::vector<Domain> cut_into_domains(const CategoryInputs& inputs, const AlikeNodes& alike,
                                      Conclusion& excluded) {
   const auto chosen = inputs.options.find("topologyKey");
-  const std::string key = chosen != inputs.options.end() ? chosen->second.value.text() : kCliqueLabel;
+  const Doc& given =
+      chosen != inputs.options.end() ? chosen->second.value : inputs.definition["options"]["topologyKey"];
+  const std::string key = given.is_null() ? kCliqueLabel : given.text();
   std::map<std::string, Strings, decltype(&natural_less)> racks(natural_less);
   for (const Node* node : alike.nodes) {
     const std::string* label = node->label(key);
@@ -182,6 +184,14 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
   for (std::string& name : apply_overrides(inputs.request.overrides, definition, context))
     cohort.overrides.push_back(std::move(name));
 
+  if (const Doc& own = inputs.definition["options"]["gpusPerNode"];
+      definition["options"]["gpusPerNode"] != own) {
+    excluded.warnings.emplace_back(
+        "an override's gpusPerNode has no effect, since overrides apply to nodes that are already sorted by "
+        "it");
+    Doc& options = *definition.find("options");
+    own.is_null() ? options.erase("gpusPerNode") : void(options.set("gpusPerNode", own));
+  }
   cohort.options = options_in_force(inputs, definition, cohort);
   if (cohort.gpus_per_node == 0 && definition["device"].text() == "gpu" &&
       definition["launch"].text() != "probe" && definition["output"].text() != "dcgm") {

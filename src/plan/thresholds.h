@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "api/threshold.h"
+#include "cel/threshold.h"
 #include "plan/baseline.h"
 #include "plan/job.h"
 #include "plan/peers.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -90,6 +91,12 @@ struct Cohort {
   ResourceRequests resources;
   PublishedFigures published;
 
+  size_t size() const {
+    size_t nodes = 0;
+    for (const Domain& domain : domains) nodes += domain.nodes.size();
+    return nodes;
+  }
+
   static void fields(auto& self, auto&& field) {
     field("gpuModel", self.gpu_model);
     field("architecture", self.architecture);
@@ -149,13 +156,18 @@ struct WorkflowSpec {
   }
 };
 
+inline Strings nodes_of(const Cohort& cohort) {
+  Strings nodes;
+  for (const Domain& domain : cohort.domains)
+    nodes.insert(nodes.end(), domain.nodes.begin(), domain.nodes.end());
+  return nodes;
+}
+
 /// The nodes of all its cohorts.
 inline Strings nodes_of(const WorkflowSpec& workflow) {
   Strings nodes;
-  for (const Cohort& cohort : workflow.cohorts) {
-    for (const Domain& domain : cohort.domains)
-      nodes.insert(nodes.end(), domain.nodes.begin(), domain.nodes.end());
-  }
+  for (const Cohort& cohort : workflow.cohorts)
+    std::ranges::move(nodes_of(cohort), std::back_inserter(nodes));
   return nodes;
 }
 

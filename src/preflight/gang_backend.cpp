@@ -6,15 +6,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "agent/rules.h"
 #include "base/files.h"
+#include "base/tcp.h"
 #include "doc/parse.h"
 
 namespace muster {
-namespace {
-
-std::string bracketed(const std::string& host) { return contains(host, ":") ? "[" + host + "]" : host; }
-
-}  // namespace
 
 std::string secret_of(const Meeting& meeting) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
@@ -23,18 +20,12 @@ std::string secret_of(const Meeting& meeting) {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-std::string host_and_port(const std::string& host, int port) {
-  return fmt::format("{}:{}", bracketed(host), port);
-}
-
 std::string probe_beside_program() {
   return std::filesystem::path(own_program_path()).replace_filename("muster-probe");
 }
 
 GangBackend::GangBackend(const Meeting& meeting)
-    : AgentBackend(std::chrono::seconds(30), secret_of(meeting)),
-      meeting_(meeting),
-      everyone_(meeting.testers) {
+    : AgentBackend(kAgentTimeout, secret_of(meeting)), meeting_(meeting), everyone_(meeting.testers) {
   everyone_.insert(everyone_.end(), meeting.listeners.begin(), meeting.listeners.end());
   for (const std::string& name : everyone_) session().expect(name);
   if (everyone_.size() > 1) session().listen(bracketed(meeting.listen_host), meeting.port);

@@ -11,8 +11,6 @@ namespace muster {
 
 /// The key of a meeting's channels.
 std::string secret_of(const Meeting& meeting);
-/// HOST:PORT, with an IPv6 host in brackets.
-std::string host_and_port(const std::string& host, int port);
 /// Where the probe should be: beside this program.
 std::string probe_beside_program();
 

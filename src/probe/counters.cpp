@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "base/fd.h"
+#include "base/files.h"
 #include "probe/place.h"
 #include "probe/records.h"
 
@@ -43,10 +44,7 @@ void add_infiniband_counters(const std::string& folder, Counters& counters) {
   for (const auto& adapter : fs::directory_iterator(folder, absent)) {
     for (const auto& port : fs::directory_iterator(adapter.path() / "ports", absent)) {
       for (const std::string_view name : kPortCounters) {
-        const Fd file(open((port.path() / name).c_str(), O_RDONLY | O_CLOEXEC));
-        std::string text;
-        if (file) read_some(file.get(), text);
-        const auto value = parse_int(trim(text));
+        const auto value = parse_int(read_kernel_file(port.path() / name));
         if (value) counters[{adapter.path().filename(), fs::path(name).filename()}] += *value;
       }
     }

@@ -50,8 +50,8 @@ struct Options {
   int gpus = 0;
   int ranks_per_node = 1;
   Split split;
-  Duration duration = std::chrono::minutes(10);
-  Duration window = std::chrono::minutes(1);
+  Duration duration = kBurnInDuration;
+  Duration window = kBurnInWindow;
   Duration timeout = std::chrono::minutes(5);
   Strings interfaces;
   std::string rendezvous;

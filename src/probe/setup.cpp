@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "base/fd.h"
+#include "base/files.h"
 #include "probe/failure.h"
 #include "probe/library.h"
 #include "probe/records.h"
@@ -18,14 +19,6 @@ namespace muster::probe {
 namespace {
 
 using Path = std::filesystem::path;
-
-/// Empty if it cannot be read.
-std::string small_file(const Path& path) {
-  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  if (file) read_some(file.get(), text);
-  return std::string(trim(text));
-}
 
 std::vector<Path> entries_in(const Path& folder) {
   std::vector<Path> entries;
@@ -46,7 +39,7 @@ void add_rdma_facts(const Path& root, SetupFacts& facts) {
   for (const Path& adapter : entries_in(root / "sys/class/infiniband")) {
     for (const Path& port : entries_in(adapter / "ports")) {
       // Such as "4: ACTIVE".
-      const std::string state = small_file(port / "state");
+      const std::string state = read_kernel_file(port / "state");
       facts[fmt::format("rdmaPort.{}:{}", adapter.filename().string(), port.filename().string())] =
           trim(state.substr(state.find(':') + 1));
     }
@@ -57,9 +50,10 @@ void add_rdma_facts(const Path& root, SetupFacts& facts) {
 void add_nvidia_facts(const Path& root, SetupFacts& facts) {
   facts["pciGpus"] =
       std::to_string(std::ranges::count_if(entries_in(root / "sys/bus/pci/devices"), [](const Path& device) {
-        return small_file(device / "vendor") == "0x10de" && small_file(device / "class").starts_with("0x03");
+        return read_kernel_file(device / "vendor") == "0x10de" &&
+               read_kernel_file(device / "class").starts_with("0x03");
       }));
-  const std::string module = small_file(root / "proc/driver/nvidia/version");
+  const std::string module = read_kernel_file(root / "proc/driver/nvidia/version");
   facts["kernelModule"] = module.empty()                           ? "none"
                           : contains(module, "Open Kernel Module") ? "open"
                                                                    : "proprietary";
@@ -70,7 +64,7 @@ void add_nvidia_facts(const Path& root, SetupFacts& facts) {
       is_loaded("nvidia_peermem") || is_loaded("nv_peer_mem") || is_loaded("efa_nv_peermem") ? "1" : "0";
   facts["imexChannels"] = count_openable(root / "dev/nvidia-caps-imex-channels", "channel", O_RDONLY);
   const bool daemon = std::ranges::any_of(entries_in(root / "proc"), [](const Path& process) {
-    return parse_int(process.filename().string()) && small_file(process / "comm") == "nvidia-imex";
+    return parse_int(process.filename().string()) && read_kernel_file(process / "comm") == "nvidia-imex";
   });
   facts["imexDaemon"] = daemon ? "1" : "0";
 }
@@ -78,10 +72,10 @@ void add_nvidia_facts(const Path& root, SetupFacts& facts) {
 /// With CAP_IPC_LOCK no limit applies.
 bool may_lock_any_memory(const Path& root) {
   constexpr uint64_t kIpcLock = uint64_t{1} << 14;
-  const std::string status = small_file(root / "proc/self/status");
+  const std::string status = read_kernel_file(root / "proc/self/status");
   const size_t at = status.find("CapEff:");
   // In a user namespace the capability is not the kernel's own, and does not count.
-  const std::string users = small_file(root / "proc/self/uid_map");
+  const std::string users = read_kernel_file(root / "proc/self/uid_map");
   return at != std::string::npos && (std::strtoull(status.c_str() + at + 7, nullptr, 16) & kIpcLock) != 0 &&
          (users.empty() || users.ends_with("4294967295"));
 }

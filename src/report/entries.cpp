@@ -81,8 +81,7 @@ std::string tally_of(const Workflow& workflow) {
   // A diagnosis judges parts and not jobs, so how many of those passed would mislead.
   const std::vector<Job>& jobs = workflow.jobs;
   const std::string tally = spec.scale == Scale::kDiagnose && !jobs.empty()
-                                ? count_of(jobs.size(), "job") + " in " +
-                                      count_of(jobs.back().round - jobs.front().round + 1, "round")
+                                ? count_of(jobs.size(), "job") + " in " + count_of(rounds_of(jobs), "round")
                                 : fmt::format("{} of {} passed", std::ranges::count_if(jobs, &Job::passed),
                                               count_of(jobs.size(), "job"));
   return fmt::format("{}{}, {}", name_of(spec.scale), asked, tally);
@@ -138,6 +137,13 @@ std::vector<Strings> cohort_settings(const Run& run, const Cohort& cohort) {
   const Command command = make_command(cohort.workload, {});
   for (const auto& [name, value] : command.env)
     add("$" + name, names_secret(name) ? std::string(kHidden) : value);
+  return rows;
+}
+
+std::vector<Strings> action_rows(const Run& run) {
+  std::vector<Strings> rows;
+  for (const NodeAction& action : run.status.actions.value_or(std::vector<NodeAction>()))
+    rows.push_back({action.node, action.action, (action.action == "resumed" ? "was " : "") + action.reason});
   return rows;
 }
 

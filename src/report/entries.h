@@ -38,4 +38,7 @@ std::vector<Strings> run_facts(const Report& report);
 /// The options and variables in force, likewise, and without secrets.
 std::vector<Strings> cohort_settings(const Run& run, const Cohort& cohort);
 
+/// What was done to nodes in Slurm, as rows of node, action and reason.
+std::vector<Strings> action_rows(const Run& run);
+
 }  // namespace muster

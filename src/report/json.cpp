@@ -80,7 +80,7 @@ Doc workflow_as_json(const Report& report, const Workflow& workflow, const Stand
   if (spec.requested_scale) doc.add("requestedScale", name_of(*spec.requested_scale));
   doc.add("nodes", counts_of(standing));
   doc.add("failedNodes", to_doc(standing.failed));
-  doc.add("rounds", workflow.jobs.empty() ? 0 : workflow.jobs.back().round - workflow.jobs.front().round + 1);
+  doc.add("rounds", rounds_of(workflow.jobs));
   Doc& metrics = doc.add("metrics", Doc::array());
   for (const MetricSummary& summary : summarise_metrics(workflow)) {
     Doc& entry = metrics.push(Doc::object({{"metric", summary.metric},

@@ -49,12 +49,14 @@ std::string report_as_markdown(const Report& report) {
                               verdict_word(standing.outcome), literal(tally_of(workflow)),
                               markdown_table(metric_table(workflow)));
   }
+  std::vector<Strings> actions = action_rows(report.run);
+  actions.insert(actions.begin(), {"Node", "Action", "Reason"});
   std::vector<Strings> facts = run_facts(report);
   facts.insert(facts.begin(), {"Fact", "Value"});
   return fmt::format("# {}: {}\n", verdict_title(report), literal(report.headline)) +
          table_section("Failed", std::move(failed)) + table_section("Not tested", std::move(untested)) +
-         list_section("Next", report.next_steps) + list_section("Warnings", report.warnings) + categories +
-         table_section("Run", std::move(facts));
+         table_section("Changed in Slurm", std::move(actions)) + list_section("Next", report.next_steps) +
+         list_section("Warnings", report.warnings) + categories + table_section("Run", std::move(facts));
 }
 
 }  // namespace muster

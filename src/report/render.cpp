@@ -16,8 +16,7 @@ namespace muster {
 namespace {
 
 Doc cohort_as_json(const Cohort& cohort) {
-  size_t nodes = 0;
-  for (const Domain& domain : cohort.domains) nodes += domain.nodes.size();
+  const size_t nodes = cohort.size();
   return Doc::object({{"gpuModel", cohort.gpu_model},
                       {"gpuArchitecture", cohort.architecture},
                       {"platform", cohort.platform},

@@ -73,12 +73,9 @@ void show_untested(TextPage& page, const Report& report, const Workflow& workflo
   note_omitted(page, groups.size());
 }
 
-void show_actions(TextPage& page, const std::vector<NodeAction>& actions) {
-  if (!actions.empty()) page.heading("Changed in Slurm");
-  std::vector<Strings> rows;
-  rows.reserve(actions.size());
-  for (const NodeAction& action : actions)
-    rows.push_back({action.node, action.action, (action.action == "resumed" ? "was " : "") + action.reason});
+void show_actions(TextPage& page, const Run& run) {
+  const std::vector<Strings> rows = action_rows(run);
+  if (!rows.empty()) page.heading("Changed in Slurm");
   page.table(2, rows);
 }
 
@@ -123,7 +120,7 @@ std::string report_as_text(const Report& report, bool colour) {
     page.heading("Not tested");
   for (size_t i = 0; i < verdicts.size(); ++i)
     show_untested(page, report, run.workflows[i], verdicts[i].conclusion);
-  if (run.status.actions) show_actions(page, *run.status.actions);
+  show_actions(page, run);
   if (!report.next_steps.empty()) page.heading("Next");
   for (const std::string& step : report.next_steps) page.line(2, "- " + step);
   if (!report.warnings.empty()) page.heading("Warnings");

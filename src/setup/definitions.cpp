@@ -15,15 +15,11 @@ std::vector<Doc> all_manifests(bool nvcre) {
   return all;
 }
 
-bool is_ours(const Doc& definition) {
-  return definition["metadata"]["labels"]["app.kubernetes.io/name"].text() == "muster";
-}
-
 void apply_definitions(const kube::Client& client, const std::vector<Doc>& manifests) {
   for (const Doc& manifest : manifests) {
     const kube::Key key = kube::key_of(manifest);
     const auto stored = client.find(kube::kDefinitions, key);
-    if (stored && !is_ours(*stored)) {
+    if (stored && !crd::is_ours(*stored)) {
       throw CouldNotTest(
           fmt::format("the definition {} is not muster's, and replacing it would cut down its objects: "
                       "uninstall NVCRE and its definitions first, or leave nvcre off",

@@ -9,9 +9,6 @@ namespace muster::setup {
 /// The CustomResourceDefinitions under muster.dev, and with `nvcre` those under nvcre.nvidia.com.
 std::vector<Doc> all_manifests(bool nvcre);
 
-/// Whether muster made a stored definition. NVCRE's own have the same names.
-bool is_ours(const Doc& definition);
-
 /// Applies them, and waits until they are served. If one is another's, it changes nothing and throws
 /// CouldNotTest.
 void apply_definitions(const kube::Client& client, const std::vector<Doc>& manifests);

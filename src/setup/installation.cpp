@@ -13,7 +13,7 @@
 namespace muster::setup {
 namespace {
 
-constexpr const char* kOperatorLabels = "app.kubernetes.io/name=muster,app.kubernetes.io/component=operator";
+const std::string kOperatorLabels = std::string(crd::kOursSelector) + ",app.kubernetes.io/component=operator";
 
 std::string flag_value(const Doc& container, const std::string& flag, std::string otherwise) {
   for (const Doc& word : container["args"].items()) {
@@ -30,7 +30,7 @@ void note_definitions(const kube::Client& client, Installation& found) {
   const auto schema_of = [](const Doc& definition) {
     return definition["spec"]["versions"].items().at(0)["schema"];
   };
-  client.for_each(kube::kDefinitions, {.labels = "app.kubernetes.io/name=muster"}, [&](const Doc& stored) {
+  client.for_each(kube::kDefinitions, {.labels = crd::kOursSelector}, [&](const Doc& stored) {
     found.definitions.push_back(kube::key_of(stored).name);
     schemas[found.definitions.back()] = schema_of(stored);
   });
@@ -70,7 +70,7 @@ void note_policy(const kube::Client& client, const Operator& one, Installation& 
   try {
     if (!client
              .list(policies,
-                   {.labels = "app.kubernetes.io/name=muster,app.kubernetes.io/instance=" + one.release})
+                   {.labels = std::string(crd::kOursSelector) + ",app.kubernetes.io/instance=" + one.release})
              .empty())
       return;
   } catch (const kube::ApiError& error) {

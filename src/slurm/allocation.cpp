@@ -40,8 +40,7 @@ Allocation::Allocation(const Client& client, const Strings& flags, Duration ling
     if (interrupt_signal() != 0) throw CouldNotTest("interrupted while asking Slurm for the nodes");
     if (!controller_is_away(heard_))
       throw CouldNotTest("Slurm refused the allocation: " + complaint_in(heard_));
-    if (current_time() >= give_up)
-      throw CouldNotTest("slurmctld does not answer: salloc: " + complaint_in(heard_));
+    if (current_time() >= give_up) throw ControllerAway("salloc: " + complaint_in(heard_));
     if (first)
       client.notify("slurmctld does not answer; trying for up to " + format_duration(client.patience()));
     pause_before_retry();

@@ -30,7 +30,7 @@ std::string Client::repeat(const Strings& words, bool interruptible) const {
     if (!away)
       throw CouldNotTest(fmt::format("{}: {}", words[0], said.empty() ? result.status.describe() : said));
     if (current_time() >= give_up || (interruptible && interrupt_signal() != 0))
-      throw CouldNotTest(fmt::format("slurmctld does not answer: {}: {}", words[0], said));
+      throw ControllerAway(fmt::format("{}: {}", words[0], said));
     if (first)
       notify(fmt::format("slurmctld does not answer; trying for up to {}", format_duration(patience_)));
     pause_before_retry();
@@ -56,9 +56,10 @@ std::string Client::topology(const std::string& name) const {
   try {
     std::string text = run(words);
     return contains(text, "SwitchName=") || contains(text, "BlockName=") ? text : "";
+  } catch (const ControllerAway&) {
+    throw;
   } catch (const CouldNotTest& error) {
     // Without a topology plugin, some releases call the question an error.
-    if (contains(error.what(), "slurmctld does not answer")) throw;
     notify(fmt::format("Going on without Slurm's topology: {}", error.what()));
     return "";
   }

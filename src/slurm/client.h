@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/process.h"
 
 namespace muster::slurm {
@@ -14,6 +15,13 @@ namespace muster::slurm {
 using Notify = std::function<void(const std::string& message)>;
 
 constexpr Duration kDefaultPatience = std::chrono::seconds(60);
+
+/// The patience with slurmctld has run out.
+class ControllerAway : public CouldNotTest {
+ public:
+  explicit ControllerAway(const std::string& complaint)
+      : CouldNotTest("slurmctld does not answer: " + complaint) {}
+};
 
 /// Slurm's own commands, which unlike its library and its REST API are on every login node and match the
 /// cluster's version.

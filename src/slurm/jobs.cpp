@@ -7,12 +7,13 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "slurm/fields.h"
 
 namespace muster::slurm {
 namespace {
 
 Strings nodes_in_field(std::string_view field) {
-  return field.empty() || field == "n/a" || field == "(null)" ? Strings() : printed_hosts(field);
+  return field_value(field).empty() ? Strings() : printed_hosts(field);
 }
 
 /// Any other reason, such as a dependency or a limit, would hold the job back on an empty cluster too.

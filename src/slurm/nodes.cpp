@@ -7,28 +7,9 @@
 
 #include "base/error.h"
 #include "base/poller.h"
+#include "slurm/fields.h"
 
 namespace muster::slurm {
-namespace {
-
-/// "gpu:a100:4(S:0,2),gpu:2,mps:400" has 6.
-int count_gpus(std::string_view gres) {
-  std::string plain;
-  int depth = 0;
-  for (const char c : gres) {
-    depth += c == '(' ? 1 : 0;
-    if (depth == 0) plain += c;
-    depth -= c == ')' ? 1 : 0;
-  }
-  int64_t count = 0;
-  for (const std::string_view item : split(plain, ',')) {
-    const auto parts = split(item, ':');
-    if (parts[0] == "gpu") count += parse_int(parts.back()).value_or(1);
-  }
-  return static_cast<int>(count);
-}
-
-}  // namespace
 
 std::string NodeInfo::obstacle() const {
   const Strings unusable = {"down", "drain", "fail", "future", "inval", "unknown", "reboot", "perfctrs"};

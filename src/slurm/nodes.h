@@ -25,6 +25,12 @@ struct NodeInfo {
   int gpus = 0;
   Strings features;
 
+  /// Such as "~" for a node that is powered down.
+  std::string flags() const { return state.substr(state.find_last_not_of("*~#!%$@^-+") + 1); }
+  /// It runs no job. In a reservation, sinfo has other words for that.
+  bool unused() const {
+    return contains({"idle", "reserved", "maint", "drained"}, state.substr(0, state.size() - flags().size()));
+  }
   bool drained() const { return state.starts_with("drain"); }
   bool responds() const { return !contains(state, "*"); }
   bool drained_by_muster() const { return drained() && reason.starts_with(kDrainMark); }

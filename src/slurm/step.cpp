@@ -85,11 +85,10 @@ void Step::watch(Poller& poller) {
   }
   if (unsent_.empty()) input_.close();
   poller.on_writable(all_begun() ? input_.get() : -1, [this] {
-    const ssize_t sent = send(input_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN && errno != EINTR) unsent_ = {};
-    if (sent <= 0) return;
-    unsent_.remove_prefix(sent);
-    last_progress_ = current_time();
+    const size_t before = unsent_.size();
+    const bool open = write_some(input_.get(), unsent_);
+    if (unsent_.size() < before) last_progress_ = current_time();
+    if (!open) unsent_ = {};
   });
   poller.on_readable(output_pipe_.get(), [this] {
     if (!read_some(output_pipe_.get(), output_)) output_pipe_.close();

@@ -28,9 +28,10 @@ Strings topology_names(const Client& client) {
     }
   } catch (const InvalidInput& error) {
     client.notify(std::string("Going on with Slurm's default topology alone: ") + error.what());
-  } catch (const CouldNotTest& error) {
+  } catch (const ControllerAway&) {
+    throw;
+  } catch (const CouldNotTest&) {
     // Releases before 25.05 do not know the question.
-    if (contains(error.what(), "slurmctld does not answer")) throw;
   }
   return names;
 }

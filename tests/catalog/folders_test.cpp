@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "plan/catalog_check.h"
+#include "plan/diagnose/settings.h"
 #include "resolving.h"
 #include "support/refusal.h"
 
@@ -91,6 +92,33 @@ TEST(Folders, EachFaultIsRefusedWithItsFileAndLine) {
     const std::string message = refusal([&, &text = yaml] { check_catalog(catalog_with(text)); });
     EXPECT_THAT(message, HasSubstr(place + ":")) << yaml;
     EXPECT_THAT(message, HasSubstr(cause)) << yaml;
+  }
+}
+
+TEST(Folders, AnEntrysOwnScaleAndTopologyKeyCutItsGroups) {
+  const Catalog catalog =
+      catalog_with(R"({kind: Category, name: site/racks, extends: communication/gpu-all-reduce,
+      options: {testScale: intra-rack, topologyKey: rack}})");
+  const WorkflowSpec workflow = resolved("site/racks", "", {.labels = {{"rack", "r1"}}}, kOnHosts, catalog);
+  EXPECT_EQ(workflow.scale, Scale::kIntraRack);
+  EXPECT_FALSE(workflow.requested_scale);
+  EXPECT_EQ(workflow.cohorts.at(0).domains.at(0).name, "r1");
+}
+
+TEST(Folders, AnOverrideOfTheGpuCountIsSaidToHaveNoEffect) {
+  const Catalog catalog =
+      catalog_with("{kind: Overrides, overrides: [{name: half, set: {options: {gpusPerNode: 4}}}]}");
+  const WorkflowSpec workflow = resolved("communication/gpu-all-reduce", "", {}, kOnHosts, catalog);
+  EXPECT_FALSE(workflow.cohorts.at(0).options.has("gpusPerNode"));
+  EXPECT_THAT(workflow.before_launch.warnings, testing::Contains(HasSubstr("gpusPerNode has no effect")));
+}
+
+TEST(Folders, AnAllToAllIsKnownUnderAnyName) {
+  const Catalog catalog =
+      catalog_with("{kind: Category, name: site/moe, extends: communication/gpu-alltoall}");
+  for (const std::string category : {"site/moe", "communication/gpu-all-reduce"}) {
+    const WorkflowSpec workflow = resolved(category, "", {}, kOnHosts, catalog);
+    EXPECT_EQ(diagnosis::Settings(workflow, workflow.cohorts.at(0)).all_to_all, category == "site/moe");
   }
 }
 

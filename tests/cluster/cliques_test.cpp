@@ -175,5 +175,22 @@ TEST(Merge, CablesAndGpusOverruleWhatWasDeclaredInAnyOrderAndSaySo) {
   }
 }
 
+TEST(Cliques, AHostWhoseGpusCannotBeReadIsKeptAndALostGpuIsAFlaw) {
+  const Graph graph = read_source(
+      fmt::format("n1: {0}, 7\nn2: Unable to determine the device handle for GPU0000:1A:00.0: Unknown Error\n"
+                  "n3: No devices were found\nn4: {0}, 7\nn4: Unable to determine the device handle for "
+                  "GPU1: Unknown Error\n",
+                  domain_uuid),
+      "f");
+  EXPECT_THAT(flaws_in(graph), ElementsAre("n2 FabricUnhealthy", "n4 FabricUnhealthy"));
+  EXPECT_THAT(unread_nodes(graph), ElementsAre("n2", "n3"));
+}
+
+TEST(Cliques, HaveOneNameWhicheverToolJoinedIt) {
+  EXPECT_EQ(clique_name("AAAAAAAA-BBBB-CCCC-DDDD-EEEEEEEEEEEE.7"), "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee.7");
+  EXPECT_EQ(clique_name(domain_uuid + ".0"), "");
+  EXPECT_EQ(clique_name("Rack.0"), "Rack.0");
+}
+
 }  // namespace
 }  // namespace muster::topology

@@ -249,5 +249,12 @@ TEST(Controls, NeverCrowdOutTheLargeGroupsOfASmallCpuCluster) {
   }
 }
 
+TEST(Diagnose, TheCommandThatReproducesAFindingKeepsWhatShapedTheJob) {
+  const Diagnosis diagnosis("racks: 2, nodesPerRack: 4, faults: [{kind: hang, node: node-003}]",
+                            "gpusPerNode: 4");
+  const std::string command = diagnosis.conclusion().findings.at(0).reproduce.value();
+  EXPECT_TRUE(contains(command, "gpusPerNode=4") && contains(command, "minBytes=16M")) << command;
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -255,5 +255,27 @@ TEST(Training, FiguresCoverTheLastLineAndAreFixedAtTheEnd) {
   EXPECT_EQ(later.job(0), result.job(0));
 }
 
+TEST(WorkloadRun, AKeyWithNothingUnderItIsAbsent) {
+  const Result result = certify(
+      exec_on(8, "bandwidthMeasurement: , goodputMeasurement: , initContainers: , checkpoint: , image: "),
+      kEight, [](const Launch&) { return Behaviour(); });
+  EXPECT_EQ(result.outcome(), "passed");
+  EXPECT_THAT(result.warnings(), IsEmpty());
+}
+
+TEST(WorkloadRun, ASecretThatLooksLikeATemplateIsHiddenToo) {
+  const Result result =
+      certify(exec_on(8, "env: [{name: A_PASSWORD, value: 'dummy${x}value-1'}]"), kEight,
+              [](const Launch&) { return Behaviour{.output = "it is dummy${x}value-1\n", .exit_code = 1}; });
+  EXPECT_EQ(result.job(0)["logTail"].text(), "it is [hidden]\n");
+}
+
+TEST(Jobs, AHostInTheOutputIsMatchedToItsNodeAsOtherSourcesAre) {
+  const Trial trial{.nodes = {"gpu01", "n1.a", "10.0.0.1"}};
+  EXPECT_EQ(node_at(trial, {.host = "GPU01.example.com"}), trial.nodes.data());
+  EXPECT_EQ(node_at(trial, {.host = "n1.b"}), nullptr);
+  EXPECT_EQ(node_at(trial, {.host = "10.0.0.2"}), nullptr);
+}
+
 }  // namespace
 }  // namespace muster::test

@@ -2,6 +2,7 @@
 #include "fabric/feed/health.h"
 #include "fabric/model/reading.h"
 #include "racks.h"
+#include "slurm/fields.h"
 
 namespace muster::fabric {
 namespace {
@@ -69,9 +70,9 @@ TEST(Admission, AHostThatWasNeverReadIsNoGroundForARefusal) {
 
 TEST(Admission, ReadsEachOfSlurmsWaysToAskForGpus) {
   for (const char* request : {"gres:gpu:8", "gres/gpu:h100:8", "gres/gpu=8", "gres:nic:2,gres:gpu:a:7,gpu"})
-    EXPECT_EQ(gpus_in_request(request), 8) << request;
-  EXPECT_EQ(gpus_in_request("gres:gpumem:8"), 0);
-  EXPECT_EQ(gpus_in_request(""), 0);
+    EXPECT_EQ(slurm::count_gpus(request), 8) << request;
+  EXPECT_EQ(slurm::count_gpus("gres:gpumem:8"), 0);
+  EXPECT_EQ(slurm::count_gpus(""), 0);
 }
 
 }  // namespace

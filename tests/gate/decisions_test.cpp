@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "doc/parse.h"
+#include "gate/live_cluster.h"
 
 namespace muster::gate {
 namespace {
@@ -81,28 +82,30 @@ muster.dev/node-rank: "{}"
     Gang seen = gang();
     for (const Doc& member : pods) site.occupy(member, seen.node_of(member));
     const std::vector<placement::Topology> topologies = {{"dc", {{"rack", "rack"}}}};
-    decide(seen, {now, 2min, [&]() -> const placement::Site& { return site; },
-                  [&]() -> const auto& { return topologies; }});
-    stored = seen.object();
-    return stored["status"]["phase"].text() + " " + kube::find_condition(stored, "Placed")["reason"].text();
-  }
+    decide(seen, {now, 2min, [&]() -> const placement::Site& {
+      return site; },
+                  [&]() -> const auto& { return topologies;
+  }});
+stored = seen.object();
+return stored["status"]["phase"].text() + " " + kube::find_condition(stored, "Placed")["reason"].text();
+}  // namespace
 
-  Strings latest() const {
-    Strings seats;
-    const Gang seen = gang();
-    for (const Seat& seat : seen.seats()) {
-      if (seat.latest) seats.push_back(seat.name + " " + seat.node);
-    }
-    return seats;
+Strings latest() const {
+  Strings seats;
+  const Gang seen = gang();
+  for (const Seat& seat : seen.seats()) {
+    if (seat.latest) seats.push_back(seat.name + " " + seat.node);
   }
-  std::string message() const { return kube::find_condition(stored, "Placed")["message"].text(); }
+  return seats;
+}
+std::string message() const { return kube::find_condition(stored, "Placed")["message"].text(); }
 
-  Doc stored = kube::new_object({}, {"team", "g"});
-  std::vector<Doc> pods = {pod("a"), pod("b"), pod("c")};
-  Strings racks = {"x", "x", "y", "y", "y"};
-  std::string unlabelled;
-  Time now = Time(1'000'000h);
-};
+Doc stored = kube::new_object({}, {"team", "g"});
+std::vector<Doc> pods = {pod("a"), pod("b"), pod("c")};
+Strings racks = {"x", "x", "y", "y", "y"};
+std::string unlabelled;
+Time now = Time(1'000'000h);
+};  // namespace muster::gate
 
 TEST_F(Decisions, AReleaseThatWasCutShortGoesOnToTheSameNodes) {
   ASSERT_EQ(step(admit), "Releasing Reserved");
@@ -204,6 +207,13 @@ TEST_F(Decisions, OnlyALackOfRoomIsARefusal) {
   kube::at(pods[0], {"metadata", "annotations"}).set("muster.dev/gang-size", "4");
   EXPECT_EQ(step(admit), "Invalid Invalid");
   EXPECT_THAT(message(), HasSubstr("they have '3', '4'"));
+}
+
+TEST(LiveCluster, MakesUpNoHostnameLabelToPinAPodBy) {
+  const Cluster cluster = cluster_of(parse_yaml(
+      "metadata: {name: a}\n---\nmetadata: {name: b, labels: {kubernetes.io/hostname: h}}", "nodes"));
+  EXPECT_EQ(cluster.find("a")->label(kHostnameLabel), nullptr);
+  EXPECT_EQ(cluster.find("b")->labels.at(kHostnameLabel), "h");
 }
 
 }  // namespace

@@ -104,5 +104,11 @@ TEST(Grove, TestsEachScalingGroupReplicaAndEachCliqueThatStandsAlone) {
   EXPECT_EQ(tested(tree), "scaling-group:all-reduce clique:all-reduce");
 }
 
+TEST(Megatron, ReadsItsOrderInAnyCase) {
+  const std::string layout = "{framework: megatron, tp: 2, pp: 2, ep: 2, order: ";
+  EXPECT_EQ(tree_from(layout + "TP-CP-EP-DP-PP}", 32).kinds.size(),
+            tree_from(layout + "tp-cp-ep-dp-pp}", 32).kinds.size());
+}
+
 }  // namespace
 }  // namespace muster::test

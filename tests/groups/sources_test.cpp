@@ -61,7 +61,7 @@ TEST(Layouts, AreRefusedWithTheCause) {
       {"{name: x, expression: '6 / (rank - 2)'}", "fails for rank 2"},
       {"{name: x, expression: 'double(rank)'}", "it gives a double"},
       {"{name: x, label: team}", "rank 0 is in no x group: p0 has no label team"},
-      {"{name: x, groups: [0-3], threshold: value + 1.0}", "must give true or false"},
+      {"{name: x, groups: [0-3], threshold: value + 1.0}", "not true or false"},
       {"{name: x, groups: [0-3], bytes: 12}", "at least 1K"},
       {"{name: x, groups: [0-3], collective: allreduce}", "did you mean 'all-reduce'"}};
   for (const auto& one : cases)

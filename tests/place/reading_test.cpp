@@ -259,5 +259,32 @@ containers:
     EXPECT_THAT(refusal([&] { parse_amount("memory", bad); }), HasSubstr("is no quantity"));
 }
 
+TEST(Pods, AreRankedAsTheirWorkloadsAreTold) {
+  std::string pods;
+  for (const auto& [name, rank] : {std::pair("p0", 0), {"p1", 2}, {"p2", 1}}) {
+    pods += fmt::format(
+        "---\n{{kind: Pod, metadata: {{name: {}}}, spec: {{containers: [{{command: [torchrun, --nnodes=3, "
+        "--node_rank={}, t.py]}}]}}}}\n",
+        name, rank);
+  }
+  EXPECT_EQ(read(pods).pods.at(1).name, "p2");
+  EXPECT_EQ(read(pods, {.annotations = {{"muster.dev/rank-order", "natural"}}}).pods.at(1).name, "p1");
+}
+
+TEST(LeaderWorkerSets, WithOneTemplateAreOnePodSet) {
+  const Workload workload =
+      read(R"({kind: LeaderWorkerSet, metadata: {name: serve}, spec: {leaderWorkerTemplate: {size: 3,
+      workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}, spec: {containers: [{name: m}]}}}}})");
+  ASSERT_EQ(workload.constraints.size(), 1);
+  EXPECT_EQ(workload.pods_of(workload.constraints[0].group).size(), 3);
+}
+
+TEST(MpiJobs, HoldARankForEachSlot) {
+  const Workload workload = read(
+      R"({kind: MPIJob, metadata: {name: train}, spec: {slotsPerWorker: 1, mpiReplicaSpecs: {Worker: {replicas: 4,
+      template: {spec: {containers: [{name: m, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}}})");
+  EXPECT_EQ(workload.tree.world_size, 4);
+}
+
 }  // namespace
 }  // namespace muster::placement::fixtures

@@ -30,5 +30,16 @@ TEST(ObjectCache, CallersShareOneRequestAndAFailureIsNotRemembered) {
   EXPECT_EQ(requests, 2);
 }
 
+TEST(ObjectCache, KeepsTheTemplatesByWhichAJobSetsRolesLeaveItsGang) {
+  setenv("no_proxy", "*", 1);
+  const kube::HttpServer server("127.0.0.1:0", [](const kube::HttpRequest&) {
+    return kube::HttpResponse{
+        200, R"({"spec": {"template": {"metadata": {"annotations": {"muster.dev/independent": "true"}}}}})"};
+  });
+  ObjectCache cache(kube::Client({.server = "http://127.0.0.1:" + std::to_string(server.port())}));
+  EXPECT_TRUE(
+      is_independent(cache.in("team")({"jobset.x-k8s.io/v1alpha2", "jobsets", "train"})["spec"]["template"]));
+}
+
 }  // namespace
 }  // namespace muster::delivery

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "backend/sim/description.h"
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "engine/verdict.h"
@@ -154,6 +155,13 @@ TEST(Sim, RefusesABadDescription) {
         refusal([&text = text] { make_sim_backend("kind: SimulatedCluster\n" + text, "sim.yaml"); });
     EXPECT_TRUE(contains(message, cause)) << message;
   }
+}
+
+TEST(Sim, ADescriptionIsKnownByItsKindAndNotByAComment) {
+  for (const char* text :
+       {"# A SimulatedCluster for tests\nkind: SimulatedCluster", R"({"kind": "SimulatedCluster"})"})
+    EXPECT_TRUE(sim::names_simulated_cluster(text)) << text;
+  EXPECT_FALSE(sim::names_simulated_cluster("# like kind: SimulatedCluster\nn[1-4]"));
 }
 
 }  // namespace

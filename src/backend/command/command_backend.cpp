@@ -4,6 +4,7 @@
 
 #include "backend/common/bare_command.h"
 #include "backend/common/inventory_watch.h"
+#include "backend/common/probe_files.h"
 #include "backend/common/process_jobs.h"
 #include "base/error.h"
 #include "base/hostlist.h"

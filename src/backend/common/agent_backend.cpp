@@ -23,11 +23,9 @@ Strings AgentBackend::doubts_about(const Command& command) const {
 }
 
 ProgramRequest AgentBackend::probe_request(const Command& command) const {
-  ProgramRequest request{command.words, command.env};
-  request.env.merge(default_variables());
-  std::erase_if(request.env,
-                [](const auto& variable) { return !agent_passes_on(variable.first, variable.second); });
-  return request;
+  Environment env = command.env;
+  env.merge(default_variables());
+  return {command.words, passable(std::move(env))};
 }
 
 Invocation AgentBackend::describe_probe(const Command& command) const {
@@ -37,10 +35,7 @@ Invocation AgentBackend::describe_probe(const Command& command) const {
 }
 
 bool AgentBackend::start_through_agents(const Launch& launch) {
-  if (!std::ranges::all_of(launch.nodes, [&](const std::string& node) { return session_.is_ready(node); })) {
-    session_.fail(launch.job, launch.nodes);
-    return true;
-  }
+  if (session_.fail_unless_ready(launch.job, launch.nodes)) return true;
   if (launch.command->launch != LaunchKind::kProbe) return false;
   session_.start(launch.job, launch.nodes, probe_request(*launch.command));
   return true;

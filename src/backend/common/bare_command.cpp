@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/random.h"
 #include "base/shell_words.h"
+#include "base/tcp.h"
 
 namespace muster {
 namespace {
@@ -66,11 +67,14 @@ ProgramRequest bare_program(const Launch& launch) {
     script += fmt::format("printf %s \"${}\" >\"$MUSTER_CONFIG_DIR\"/{} || exit 126; ", variable,
                           shell_quote({name}));
   }
+  std::string assignments;
   for (const auto& [name, value] : command.env) {
     // Other values stay out of the script, where a process list would show them.
-    if (const std::string mapped = with_stand_ins(value, stand_ins); mapped != shell_quote({value}))
-      script += fmt::format("{}={} ", name, mapped);
+    const std::string mapped = with_stand_ins(value, stand_ins);
+    if (mapped != shell_quote({value})) assignments += shell_quote({name + "="}) + mapped + " ";
   }
+  // A shell's own assignments take only some names.
+  if (!assignments.empty()) script += "env -- " + assignments;
   for (const std::string& word : command.words) script += with_stand_ins(word, stand_ins) + " ";
   program.words = {"sh", "-c", script};
   return program;
@@ -79,13 +83,13 @@ ProgramRequest bare_program(const Launch& launch) {
 std::string rendezvous_of(const Launch& launch) {
   // Below the range from which the kernel picks ports by itself.
   const uint64_t port = 20'000 + Random(getpid(), launch.job).below(12'000);
-  const std::string host = host_of(launch.nodes[0]);
-  return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return host_and_port(host_of(launch.nodes[0]), static_cast<int>(port));
 }
 
 Environment group_variables(const Launch& launch, const std::string& first_host) {
   const std::string count = std::to_string(launch.nodes.size());
-  if (launch.command->launch != LaunchKind::kTorch && launch.nodes.size() == 1)
+  const LaunchKind kind = launch.command->launch;
+  if (kind == LaunchKind::kMpi || (kind != LaunchKind::kTorch && launch.nodes.size() == 1))
     return {{"MUSTER_NODE_COUNT", count}};
   const std::string rendezvous = rendezvous_of(launch);
   return {{"MUSTER_NODE_COUNT", count},
@@ -105,25 +109,5 @@ Environment own_network_variables() {
 }
 
 std::string host_of(const std::string& node) { return node.substr(node.find('@') + 1); }
-
-std::string find_probe(const std::string& folder) {
-  namespace fs = std::filesystem;
-  std::string probe =
-      (folder.empty() ? fs::path(own_program_path()).parent_path() : fs::absolute(folder)) / "muster-probe";
-  if (!find_program(probe))
-    throw CouldNotTest(fmt::format("{} is missing; it is built with muster and belongs beside it", probe));
-  return probe;
-}
-
-std::string pack_probe(const std::string& folder) {
-  const std::filesystem::path home = std::filesystem::path(find_probe(folder)).parent_path();
-  Strings words = {"tar", "-I", "gzip -1", "-chf", "-", "-C", home, "muster-probe"};
-  if (std::filesystem::exists(home / "muster-probe-cpu")) words.emplace_back("muster-probe-cpu");
-  ProcessResult packed = run_process({.words = words}, std::chrono::minutes(2));
-  if (!packed.status.ok())
-    throw CouldNotTest(
-        fmt::format("cannot pack the probe: tar {}: {}", packed.status.describe(), trim(packed.errors)));
-  return std::move(packed.output);
-}
 
 }  // namespace muster

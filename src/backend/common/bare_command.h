@@ -28,10 +28,4 @@ Environment own_network_variables();
 /// A node's name without the user@ that ssh takes.
 std::string host_of(const std::string& node);
 
-/// muster-probe: in `folder` if that is given, otherwise beside this program. Throws CouldNotTest if it is
-/// not there.
-std::string find_probe(const std::string& folder);
-/// The probe and its plug-in as a gzipped tar archive. Throws CouldNotTest.
-std::string pack_probe(const std::string& folder);
-
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/rules.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -66,7 +67,7 @@ struct BackendConfig {
   std::string remote_dir;
   /// Holds the probe, if not the one beside muster.
   std::string probe_dir;
-  Duration agent_timeout = std::chrono::seconds(30);
+  Duration agent_timeout = kAgentTimeout;
   /// Read the nodes' error counters around each job.
   bool counters = false;
   SlurmSettings slurm;

@@ -9,10 +9,6 @@
 
 namespace muster {
 
-ExitStatus status_from_shell(int status) {
-  return status > 128 && status < 128 + 32 ? ExitStatus{.signal = status - 128} : ExitStatus{.code = status};
-}
-
 class ProcessJobs::Member {
  public:
   Member(const MemberSpec& spec, Gang& gang, size_t index)

@@ -12,9 +12,6 @@
 
 namespace muster {
 
-/// A shell gives a death by signal as 128 and the signal's number.
-ExitStatus status_from_shell(int status);
-
 /// One process of a job.
 struct MemberSpec {
   /// The node that it stands for; empty for the whole group.

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "agent/rules.h"
 #include "base/tcp.h"
 
 namespace muster {
@@ -52,11 +55,13 @@ void Session::start(const std::string& job, const Strings& nodes, const ProgramR
   }
 }
 
-void Session::fail(const std::string& job, const Strings& nodes) {
+bool Session::fail_unless_ready(const std::string& job, const Strings& nodes) {
+  if (std::ranges::all_of(nodes, [&](const std::string& node) { return is_ready(node); })) return false;
   JobEnd end{.kind = JobEnd::Kind::kAgentLost, .nodes = nodes};
   std::erase_if(end.nodes, [&](const std::string& node) { return is_ready(node); });
   end.message = fmt::format("on {}: its agent was lost before the job began", join(end.nodes, ", "));
   unreported_.emplace_back(JobEnded{job, std::move(end)});
+  return true;
 }
 
 void Session::stop(const std::string& job) {
@@ -166,6 +171,11 @@ std::string Session::trouble_with(const SecureChannel& channel) const {
   if (!channel.fault().empty()) return channel.fault();
   return current_time() - channel.last_heard() > silence_ ? "it was silent for " + format_duration(silence_)
                                                           : "";
+}
+
+Environment passable(Environment env) {
+  std::erase_if(env, [](const auto& variable) { return !agent_passes_on(variable.first, variable.second); });
+  return env;
 }
 
 }  // namespace muster

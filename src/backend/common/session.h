@@ -41,8 +41,8 @@ class Session {
 
   /// Every one of `nodes` is ready.
   void start(const std::string& job, const Strings& nodes, const ProgramRequest& request);
-  /// Ends a job, without starting it, for those of its nodes that are lost.
-  void fail(const std::string& job, const Strings& nodes);
+  /// Ends a job without starting it, if any of its nodes is not ready. Returns whether it did.
+  bool fail_unless_ready(const std::string& job, const Strings& nodes);
   /// Does nothing for a job that is not here.
   void stop(const std::string& job);
 
@@ -86,5 +86,8 @@ class Session {
   Time next_ping_;
   bool dismissed_ = false;
 };
+
+/// Those of the variables that an agent passes on.
+Environment passable(Environment env);
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cluster/labels.h"
+#include "cluster/topology/cliques.h"
 
 namespace muster {
 namespace {
@@ -21,7 +22,7 @@ std::string_view record_value(std::string_view line, const std::string& key) {
 bool apply_survey(std::string_view output, Node& node) {
   std::optional<int64_t> count;
   std::string model;
-  std::set<std::string_view> cliques;
+  std::set<std::string> cliques;
   node.busy_gpus.clear();
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with("# muster survey ")) count = parse_int(record_value(line, "gpus"));
@@ -29,7 +30,7 @@ bool apply_survey(std::string_view output, Node& node) {
     if (model.empty()) model = gpu_product_label(record_value(line, "name"));
     if (record_value(line, "busy") == "1")
       node.busy_gpus.push_back("gpu" + std::string(record_value(line, "index")));
-    cliques.insert(record_value(line, "clique"));
+    cliques.insert(topology::clique_name(record_value(line, "clique")));
   }
   if (!count) return false;
   node.gpus = static_cast<int>(*count);
@@ -40,8 +41,7 @@ bool apply_survey(std::string_view output, Node& node) {
   node.labels.try_emplace(kGpuProductLabel, model);
   node.labels.try_emplace(kGpuCountLabel, std::to_string(*count));
   // GPUs that disagree put the node in no one domain.
-  if (cliques.size() == 1 && !cliques.begin()->empty())
-    node.labels[kCliqueLabel] = node.clique = *cliques.begin();
+  if (cliques.size() == 1 && !cliques.begin()->empty()) set_clique(node, *cliques.begin());
   return true;
 }
 

@@ -38,13 +38,10 @@ void Carrier::watch(Poller& poller) {
 }
 
 void Carrier::send_upload() {
-  const ssize_t sent = send(socket_.get(), upload_.data(), upload_.size(), MSG_NOSIGNAL);
-  if (sent > 0) {
-    upload_.remove_prefix(sent);
-    last_progress_ = current_time();
-  } else if (errno != EAGAIN && errno != EINTR) {
-    upload_ = {};
-  }
+  const size_t before = upload_.size();
+  const bool open = write_some(socket_.get(), upload_);
+  if (upload_.size() < before) last_progress_ = current_time();
+  if (!open) upload_ = {};
 }
 
 void Carrier::await_ready_line() {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backend/common/bare_command.h"
+#include "backend/common/probe_files.h"
 #include "backend/hosts/host_backend.h"
 #include "cluster/inventory.h"
 

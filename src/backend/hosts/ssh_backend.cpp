@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backend/common/bare_command.h"
+#include "backend/common/probe_files.h"
 #include "backend/hosts/host_backend.h"
 #include "base/error.h"
 #include "base/shell_words.h"

@@ -53,8 +53,7 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   Environment env = command.env;
   env["MUSTER_RUN"] = site.prefix;
   env["MUSTER_JOB"] = launch.job;
-  Environment group =
-      mpi ? Environment{{"MUSTER_NODE_COUNT", std::to_string(count)}} : group_variables(launch, "127.0.0.1");
+  Environment group = group_variables(launch, "127.0.0.1");
   // A pod has its ports to itself.
   if (group.contains("PET_MASTER_PORT")) group["PET_MASTER_PORT"] = "29500";
   if (count > 1) group.erase("PET_MASTER_ADDR");
@@ -94,20 +93,6 @@ Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::str
   pod.stage_probe(false);
   pod.mount_secret(secret);
   return std::move(pod).finish();
-}
-
-Doc affinity_for(const std::string& node) {
-  const Doc named =
-      Doc::object({{"key", "metadata.name"}, {"operator", "In"}, {"values", Doc::array({node})}});
-  Doc affinity;
-  kube::at(affinity, {"nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"})
-      .push(Doc::object({{"matchFields", Doc::array({named})}}));
-  return affinity;
-}
-
-kube::Kind kind_of(const Doc& object) {
-  const std::string kind = object["kind"].text();
-  return {object["apiVersion"].text(), kind, to_lower(kind) + "s"};
 }
 
 }  // namespace muster::pods

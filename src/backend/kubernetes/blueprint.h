@@ -46,10 +46,4 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
 Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::string& name, size_t count,
                           const std::string& address, const std::string& secret);
 
-/// A pod's affinity for that one node. The scheduler looks a name up without going through all nodes.
-Doc affinity_for(const std::string& node);
-
-/// How the client calls the kind of one of these objects.
-kube::Kind kind_of(const Doc& object);
-
 }  // namespace muster::pods

@@ -37,13 +37,13 @@ void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
   }
   at(pod(), {"spec", "schedulerName"}) = scheduler;
   if (contains(scheduler, "volcano")) {
-    add_group(placement::kVolcanoGroupVersion).set("queue", given("queue", "default"));
+    add_group(placement::kVolcanoGroupVersion).set("queue", given("queue", placement::kVolcanoUsualQueue));
     at(pod(), {"metadata", "annotations", placement::kVolcanoGroupAnnotation}) = name;
   } else if (contains(scheduler, "coscheduling") || scheduler == "scheduler-plugins-scheduler") {
     add_group(placement::kCoschedulingGroupVersion);
     at(pod(), {"metadata", "labels", placement::kCoschedulingGroupLabel}) = name;
   } else {
-    const std::string queue = given("queue", "default-queue");
+    const std::string queue = given("queue", placement::kKaiUsualQueue);
     const std::string key = given("queueLabelKey", placement::kKaiQueueLabel);
     at(blueprint.job, {"metadata", "labels", key}) = queue;
     at(pod(), {"metadata", "labels", key}) = queue;

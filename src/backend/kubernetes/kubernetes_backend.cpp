@@ -11,6 +11,7 @@
 #include "backend/kubernetes/preview.h"
 #include "backend/kubernetes/residence.h"
 #include "base/hostlist.h"
+#include "cluster/kubernetes_nodes.h"
 #include "kube/backoff.h"
 
 namespace muster::pods {

@@ -45,12 +45,4 @@ std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Sit
 /// Whether the cluster has NVIDIA's DRA driver. Throws ApiError.
 bool has_compute_domains(const kube::Client& client);
 
-/// Reads Node objects into the cluster model. `for_each` hands each of them to its argument.
-Cluster read_cluster(const std::function<void(const std::function<void(const Doc&)>&)>& for_each);
-
-/// Throws CouldNotTest if the site cannot run the cohort's workload at all.
-void check_cohort(const Site& site, const Cohort& cohort);
-/// A warning for each thing that the cohort's pods will have to do without.
-Strings doubts_about_cohort(const Site& site, const Cohort& cohort);
-
 }  // namespace muster::pods

@@ -12,6 +12,7 @@
 #include "doc/fields.h"
 #include "doc/merge.h"
 #include "doc/write.h"
+#include "groups/membership.h"
 #include "kube/object.h"
 
 namespace muster::pods {
@@ -248,9 +249,9 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   merge_into(at(pod, {"metadata", "labels"}), own_labels);
   at(pod, {"metadata", "annotations", "cluster-autoscaler.kubernetes.io/safe-to-evict"}) = "false";
   // A check before the test would only hide from it the very faults that it is there to name.
-  at(pod, {"metadata", "annotations", "muster.dev/preflight"}) = "disabled";
+  at(pod, {"metadata", "annotations", kPreflightAnnotation}) = "disabled";
   if (!only_node.empty() && blueprint_.attached.empty() && blueprint_.pinned_labels.empty()) {
-    at(pod, {"spec", "affinity"}) = affinity_for(only_node);
+    at(pod, {"spec", "affinity"}) = kube::affinity_to({only_node});
   } else {
     at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", kPinGate}}));
   }

@@ -20,7 +20,7 @@ constexpr Duration kLongestStart = std::chrono::minutes(30);
 
 void create_owned(const kube::Client& client, Doc object, const Doc& owner) {
   kube::set_owner(object, owner);
-  client.create_if_absent(kind_of(object), object);
+  client.create_if_absent(kube::kind_of(object), object);
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ void PodSet::pin() {
     if (room <= 0) return;
     if (!pod.gated || pod.finished || index >= nodes_.size() || !pinned_.insert(index).second) continue;
     const Doc gate = Doc::object({{"name", kPinGate}, {"$patch", "delete"}});
-    Doc patch = Doc::object({{"spec", Doc::object({{"affinity", affinity_for(nodes_[index])},
+    Doc patch = Doc::object({{"spec", Doc::object({{"affinity", kube::affinity_to({nodes_[index]})},
                                                    {"schedulingGates", Doc::array({gate})}})}});
     for (const auto& [key, value] : leftovers_->pinned_labels)
       kube::at(patch, {"metadata", "labels", key}) = value;

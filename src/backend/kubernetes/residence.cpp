@@ -5,20 +5,10 @@
 #include <algorithm>
 
 namespace muster::pods {
-namespace {
-
-Strings nodes_in(const Cohort& cohort) {
-  Strings nodes;
-  for (const Domain& domain : cohort.domains)
-    nodes.insert(nodes.end(), domain.nodes.begin(), domain.nodes.end());
-  return nodes;
-}
-
-}  // namespace
 
 Residence::Residence(Venue& venue, const Cohort& cohort) : venue_(venue), cohort_(cohort) {
   Strings nodes;
-  for (const std::string& node : nodes_in(cohort)) {
+  for (const std::string& node : nodes_of(cohort)) {
     // Under a gang scheduler, a pod for it would hold back all the others.
     if (std::string fault = venue.watch.node_fault(node); !fault.empty()) {
       seats_[node].fate = {Stage::kBroken, std::move(fault)};
@@ -41,11 +31,11 @@ bool Residence::suits(const Cohort& cohort) const {
   const auto objects = [&](const Cohort& of) {
     return agent_blueprint(venue_.site, of, "", 1, "", "").objects();
   };
-  return nodes_in(cohort) == nodes_in(cohort_) && objects(cohort) == objects(cohort_);
+  return nodes_of(cohort) == nodes_of(cohort_) && objects(cohort) == objects(cohort_);
 }
 
 bool Residence::shares_a_node_with(const Cohort& cohort) const {
-  return std::ranges::any_of(nodes_in(cohort),
+  return std::ranges::any_of(nodes_of(cohort),
                              [&](const std::string& node) { return seats_.contains(node); });
 }
 

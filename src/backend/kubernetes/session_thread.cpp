@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "agent/rules.h"
+#include "base/tcp.h"
 
 namespace muster::pods {
 
 SessionThread::SessionThread(const Site& site, const Strings& nodes, std::string name, Wakeups& wakeups)
     : session_(site.agent_timeout), name_(std::move(name)), wakeups_(wakeups), awaited_(nodes) {
   raise_open_file_limit();
-  address_ = session_.listen(contains(site.agent_host, ":") ? "[" + site.agent_host + "]" : site.agent_host);
+  address_ = session_.listen(bracketed(site.agent_host));
   for (const std::string& node : nodes) session_.expect(node);
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
@@ -21,13 +22,9 @@ SessionThread::~SessionThread() {
 
 void SessionThread::start(const Launch& launch) {
   orders_.post([this, launch] {
-    if (!std::ranges::all_of(launch.nodes, [&](const std::string& node) { return session_.is_ready(node); }))
-      return session_.fail(launch.job, launch.nodes);
-    ProgramRequest request{launch.command->words, launch.command->env};
-    // The pods have the others.
-    std::erase_if(request.env,
-                  [](const auto& variable) { return !agent_passes_on(variable.first, variable.second); });
-    session_.start(launch.job, launch.nodes, request);
+    if (session_.fail_unless_ready(launch.job, launch.nodes)) return;
+    // The pods have the other variables.
+    session_.start(launch.job, launch.nodes, {launch.command->words, passable(launch.command->env)});
   });
 }
 

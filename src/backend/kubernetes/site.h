@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/rules.h"
 #include "cluster/cluster.h"
 #include "engine/backend.h"
 #include "kube/kind.h"
@@ -36,7 +37,7 @@ struct Site {
   bool compute_domains = true;
   /// The address of this machine at which pods reach it.
   std::string agent_host;
-  Duration agent_timeout = std::chrono::seconds(30);
+  Duration agent_timeout = kAgentTimeout;
 
   kube::Selection selection() const { return {space, std::string(kRunLabel) + "=" + id}; }
   /// The name of the run's object for `purpose`, with room for a pod's index.

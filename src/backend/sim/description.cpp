@@ -171,11 +171,6 @@ void plant(const Doc& entry, Description& description) {
   }
 }
 
-bool names_simulated_cluster(std::string_view text) {
-  const size_t at = text.find(kKind);
-  return at != std::string_view::npos && contains(text.substr(at - std::min<size_t>(at, 16), 16), "kind");
-}
-
 }  // namespace
 
 Description read_description(std::string_view text, std::string_view source) {
@@ -207,6 +202,15 @@ Description read_description(std::string_view text, std::string_view source) {
     }
   }
   return description;
+}
+
+bool names_simulated_cluster(std::string_view text) {
+  for (size_t at = text.find(kKind); at != std::string_view::npos; at = text.find(kKind, at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    const std::string_view key = before.substr(0, before.find_last_not_of(" \t\n:'\"") + 1);
+    if (key.ends_with("kind") && !contains(key.substr(key.rfind('\n') + 1), "#")) return true;
+  }
+  return false;
 }
 
 }  // namespace muster::sim

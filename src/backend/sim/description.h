@@ -77,4 +77,7 @@ struct Description {
 /// InvalidInput naming `source` and the line.
 Description read_description(std::string_view text, std::string_view source);
 
+/// Whether an inventory is a SimulatedCluster, and not a list of nodes that mentions one.
+bool names_simulated_cluster(std::string_view text);
+
 }  // namespace muster::sim

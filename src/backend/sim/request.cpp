@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/probe_tests.h"
 #include "base/units.h"
 
 namespace muster::sim {
@@ -29,9 +30,9 @@ Request::Test probe_test(const std::string& name) {
 
 Request read_request(const Command& command) {
   const Strings& words = command.words;
-  const auto flag = [&](const char* name, const char* otherwise) {
+  const auto flag = [&](const char* name, const std::string& otherwise) {
     const auto found = std::ranges::find(words, name);
-    return found == words.end() || found + 1 == words.end() ? std::string(otherwise) : found[1];
+    return found == words.end() || found + 1 == words.end() ? otherwise : found[1];
   };
   const auto count = [&](const char* name, int64_t otherwise) {
     return std::clamp<int64_t>(parse_int(flag(name, "")).value_or(otherwise), 1, 1'000'000);
@@ -68,15 +69,16 @@ Request read_request(const Command& command) {
   request.all_to_all = request.name.starts_with("alltoall");
   request.through_nics = set_to("NCCL_P2P_DISABLE", "1") && set_to("NCCL_SHM_DISABLE", "1");
   if (!request.on_gpus) request.ranks_per_node = static_cast<int>(count("--ranks-per-node", 1));
-  const uint64_t largest = std::clamp<uint64_t>(parse_bytes(flag("-e", "32M")), 1, uint64_t{1} << 40);
+  const uint64_t first = parse_bytes(flag("-b", "32M"));
+  const std::string usual_last = format_bytes(std::max<uint64_t>(first, 32 << 20));
+  const uint64_t largest = std::clamp<uint64_t>(parse_bytes(flag("-e", usual_last)), 1, uint64_t{1} << 40);
   const uint64_t step = std::max<int64_t>(count("-f", 2), 2);
-  for (uint64_t size = std::clamp<uint64_t>(parse_bytes(flag("-b", "32M")), 1, largest); size <= largest;
-       size *= step)
+  for (uint64_t size = std::clamp<uint64_t>(first, 1, largest); size <= largest; size *= step)
     request.sizes.push_back(size);
   request.repeats = static_cast<double>(count("-n", 20) * count("-N", 1));
-  request.duration = parse_duration(flag("--duration", "1m"));
-  request.window =
-      std::clamp(parse_duration(flag("--window", "30s")), Duration(1), request.duration + Duration(1));
+  request.duration = parse_duration(flag("--duration", format_duration(kBurnInDuration)));
+  request.window = std::clamp(parse_duration(flag("--window", format_duration(kBurnInWindow))), Duration(1),
+                              request.duration + Duration(1));
   return request;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/common/bare_command.h"
+#include "backend/common/probe_files.h"
 #include "backend/slurm/step_specs.h"
 #include "base/error.h"
 #include "slurm/jobs.h"

@@ -22,11 +22,8 @@ slurm::JobInfo running_job(const slurm::Client& client, const std::string& id) {
                   job ? "is " + job->state : "Slurm does not know"));
 }
 
-/// In a reservation, sinfo has other words for it. A node that is powered down, or planned for a job, is not
-/// to be had at once.
-bool is_idle(const slurm::NodeInfo& node) {
-  return contains({"idle", "reserved", "maint", "drained"}, node.state);
-}
+/// A node that is powered down, or planned for a job, is not to be had at once.
+bool is_idle(const slurm::NodeInfo& node) { return node.unused() && node.flags().empty(); }
 
 }  // namespace
 

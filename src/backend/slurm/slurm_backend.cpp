@@ -8,6 +8,7 @@
 #include "backend/common/agent_backend.h"
 #include "backend/common/bare_command.h"
 #include "backend/common/inventory_watch.h"
+#include "backend/common/probe_files.h"
 #include "backend/slurm/agents_step.h"
 #include "backend/slurm/job_watch.h"
 #include "backend/slurm/queue_watch.h"

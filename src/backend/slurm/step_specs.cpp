@@ -48,11 +48,6 @@ MpiArguments translate(const Strings& words) {
   return result;
 }
 
-bool is_shell_name(const std::string& name) {
-  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
-         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
 slurm::StepSpec plain_step(const SlurmSettings& settings, const std::string& name, const std::string& mpi,
                            const std::string& image, Strings mounts) {
   slurm::StepSpec step{.flags = {"--job-name=" + name}, .patience = settings.patience};
@@ -82,7 +77,7 @@ WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, 
   const bool is_mpi = command.launch == LaunchKind::kMpi;
   auto [words, env] = bare_program(launch);
   for (auto& [name, value] : is_mpi ? translate(command.mpi_args).env : Environment()) env[name] = value;
-  if (!is_mpi) env.merge(group_variables(launch, first_host));
+  env.merge(group_variables(launch, first_host));
   env.merge(own_network_variables());
 
   Strings mounts;

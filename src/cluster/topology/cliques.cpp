@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/hostlist.h"
+#include "cluster/labels.h"
 #include "measure/node/gpu_snapshot.h"
 
 namespace muster::topology {
@@ -32,6 +33,11 @@ std::string clique_name(std::string_view cluster_uuid, int64_t clique_id) {
   return fmt::format("{}.{}", to_lower(cluster_uuid), clique_id);
 }
 
+std::string clique_name(std::string_view joined) {
+  if (!is_clique_name(joined)) return std::string(joined);
+  return clique_name(joined.substr(0, kUuidLength), parse_int(joined.substr(kUuidLength + 1)).value_or(0));
+}
+
 bool is_clique_name(std::string_view name) {
   return name.find_first_not_of("0123456789abcdefABCDEF-") == kUuidLength && name[kUuidLength] == '.' &&
          parse_int(name.substr(kUuidLength + 1)) >= 0;
@@ -45,9 +51,7 @@ void derive_cliques(Graph& graph) {
   for (const auto& [name, cliques] : gpus_by_clique(graph)) {
     Node* node = graph.cluster.find(name);
     if (node == nullptr) continue;
-    node->clique = cliques.size() == 1 ? cliques.begin()->first : "";
-    node->labels.erase(kCliqueLabel);
-    if (!node->clique.empty()) node->labels[kCliqueLabel] = node->clique;
+    set_clique(*node, cliques.size() == 1 ? cliques.begin()->first : "");
   }
 }
 

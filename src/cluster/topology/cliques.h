@@ -13,6 +13,8 @@ namespace muster::topology {
 /// "<cluster UUID>.<clique>". Empty for a GPU outside any multi-node domain (no UUID, or one of zeros) and
 /// for one in no partition (clique 0).
 std::string clique_name(std::string_view cluster_uuid, int64_t clique_id);
+/// The same for a UUID and a clique that a tool has already joined. Other names stay as they are.
+std::string clique_name(std::string_view joined);
 /// Whether `name` has that form, and is not just what someone called a block or a rack.
 bool is_clique_name(std::string_view name);
 /// Whether `name` starts with the UUID that nodes without multi-node NVLink report.

@@ -51,7 +51,7 @@ std::map<std::string, Doc> wanted_labels(const Graph& graph) {
   for (const Node& node : graph.cluster.nodes()) {
     Doc& labels = wanted[node.name] = Doc::object();
     if (degraded.contains(node.name)) {
-      labels.set(kFabricHealthLabel, degraded[node.name].empty() ? Doc() : Doc("degraded"));
+      labels.set(kFabricHealthLabel, degraded[node.name].empty() ? Doc() : Doc(kFabricDegraded));
       labels.set(kDegradedGpusLabel, gpus_label(degraded[node.name]));
     }
     if (degraded.contains(node.name) && !unread.contains(node.name)) {

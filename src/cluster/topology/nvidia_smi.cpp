@@ -68,6 +68,7 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
   static const RE2 bare_row(R"(\s*([0-9a-fA-F-]{36}|\[?N/A\]?)\s*,\s*(\d+|\[?N/A\]?)\s*)");
   Snapshots snapshots;
   Snapshots bare;
+  std::vector<std::pair<std::string, SmiFailure>> failures;
   JobLog log;
   SmiReader reader(log, [&](GpuSnapshot&& snapshot) {
     // Each GPU of an excerpt comes by itself.
@@ -84,8 +85,8 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
     if (line.host.empty() && line.source != 0) refuse_nameless(source);
     std::string uuid;
     std::string clique;
-    if (contains(line.text, "NVIDIA-SMI has failed") || contains(line.text, "Failed to initialize NVML")) {
-      bare.try_emplace(std::string(line.host));
+    if (const std::optional<SmiFailure> failure = smi_failure_in(line.text)) {
+      failures.emplace_back(line.host, *failure);
     } else if (!reader.read(line) && RE2::FullMatch(line.text, bare_row, &uuid, &clique)) {
       GpuState& gpu = bare[std::string(line.host)].gpus.emplace_back();
       gpu.fabric.reported = true;
@@ -97,6 +98,13 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
   splitter.feed("\n");
   reader.conclude();
   snapshots.merge(bare);
+  for (const auto& [host, failure] : failures) {
+    std::vector<GpuState>& gpus = snapshots[host].gpus;
+    if (!failure.lost_gpu) continue;
+    GpuState& gpu = gpus.emplace_back();
+    gpu.device = *failure.lost_gpu;
+    gpu.lost = failure.message;
+  }
   return snapshots;
 }
 

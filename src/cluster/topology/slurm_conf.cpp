@@ -95,7 +95,7 @@ void add_conf_entry(std::string_view text, SlurmEntry entry, SlurmEntries& entri
 std::string clique_in_comment(std::string_view line) {
   const auto words = split_words(scan::after(line, "ClusterUUID and CliqueID:"));
   if (words.empty() || contains(words[0], "N/A")) return "";
-  return words.size() > 1 ? fmt::format("{}.{}", words[0], words[1]) : std::string(words[0]);
+  return to_lower(words.size() > 1 ? fmt::format("{}.{}", words[0], words[1]) : std::string(words[0]));
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ std::string kai_caveat(const Doc& group) {
 Scheduler kai() {
   return {.name = "kai",
           .usual_name = "kai-scheduler",
-          .usual_queue = "default-queue",
+          .usual_queue = placement::kKaiUsualQueue,
           .group_kind = "PodGroup",
           .group_versions = {placement::kKaiGroupVersion},
           .objects = kai_objects,

@@ -72,7 +72,7 @@ Answer read_volcano(const Gang& gang, const Sighting& seen) {
 Scheduler volcano() {
   return {.name = "volcano",
           .usual_name = "volcano",
-          .usual_queue = "default",
+          .usual_queue = placement::kVolcanoUsualQueue,
           .group_kind = "PodGroup",
           .group_versions = {placement::kVolcanoGroupVersion},
           .objects = volcano_objects,

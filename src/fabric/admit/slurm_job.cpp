@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "slurm/fields.h"
 
 namespace muster::fabric {
 namespace {
@@ -24,10 +25,6 @@ const Clique& best_clique(const std::vector<Clique>& cliques, const Strings& ref
   return *std::ranges::max_element(cliques, {}, [&](const Clique& clique) {
     return std::pair(count_among(clique.hosts, refused) > 0, count_among(clique.hosts, idle));
   });
-}
-
-std::string value_of_field(std::string_view text) {
-  return text == "(null)" || text == "N/A" ? "" : std::string(text);
 }
 
 }  // namespace
@@ -69,7 +66,7 @@ std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
 
   const Strings required = slurm::printed_hosts(field("%n"));
   const Demand demand{static_cast<int>(parse_int(split(field("%D"), '-')[0]).value_or(std::ssize(refused))),
-                      gpus_in_request(long_field("tres-per-job"))};
+                      slurm::count_gpus(long_field("tres-per-job"))};
   Admission admission = admit_demand(usable, demand);
   if (admission.admitted && !required.empty()) {
     std::erase_if(admission.cliques, [&](const Clique& clique) {
@@ -99,11 +96,11 @@ std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
 }
 
 std::string RefusedJob::field(const std::string& format) const {
-  return value_of_field(trim(slurm_.run({"squeue", "-h", "-t", "all", "-j", id_, "-o", format})));
+  return slurm::field_value(trim(slurm_.run({"squeue", "-h", "-t", "all", "-j", id_, "-o", format})));
 }
 
 std::string RefusedJob::long_field(const std::string& name) const {
-  return value_of_field(trim(slurm_.run({"squeue", "-h", "-t", "all", "-j", id_, "-O", name + ":0"})));
+  return slurm::field_value(trim(slurm_.run({"squeue", "-h", "-t", "all", "-j", id_, "-O", name + ":0"})));
 }
 
 std::optional<Strings> RefusedJob::noted_exclusions() const {
@@ -133,17 +130,6 @@ void RefusedJob::update(const std::string& note, const std::optional<Strings>& o
   Strings words = {"scontrol", "update", "JobId=" + id_, "AdminComment=" + comment};
   words.insert(words.end(), settings.begin(), settings.end());
   slurm_.run(words);
-}
-
-int gpus_in_request(std::string_view tres) {
-  int64_t gpus = 0;
-  for (std::string_view item : split(tres, ',')) {
-    if (item.starts_with("gres")) item.remove_prefix(std::min<size_t>(item.size(), 5));
-    if (item.substr(0, item.find_first_of(":=")) != "gpu") continue;
-    gpus +=
-        std::clamp<int64_t>(parse_int(item.substr(item.find_last_of(":=") + 1)).value_or(1), 0, 1'000'000);
-  }
-  return static_cast<int>(gpus);
 }
 
 }  // namespace muster::fabric

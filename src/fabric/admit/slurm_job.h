@@ -39,7 +39,4 @@ class RefusedJob {
   std::string id_;
 };
 
-/// The GPUs in a request such as gres:gpu:8, gres/gpu:h100:8 or gres/gpu=8.
-int gpus_in_request(std::string_view tres);
-
 }  // namespace muster::fabric

@@ -33,12 +33,12 @@ Fd claim_folder(const std::string& folder) {
 
 Store::Store(const std::string& folder)
     : path_(folder + "/fabric.db"), lock_(claim_folder(folder)), database_(path_, Database::Mode::kCreate) {
-  const int64_t version = number("PRAGMA user_version");
+  const int64_t version = database_.number("PRAGMA user_version");
   if (version > kStoreVersion) {
     throw InvalidInput(fmt::format("{} has format {}, and this muster reads up to {}; use a newer muster",
                                    path_, version, kStoreVersion));
   }
-  if (version == 0 && number("SELECT count(*) FROM sqlite_master") > 0)
+  if (version == 0 && database_.number("SELECT count(*) FROM sqlite_master") > 0)
     throw InvalidInput(path_ + " is not a partition controller's state");
   database_.run("PRAGMA journal_mode = WAL");
   database_.run("PRAGMA synchronous = FULL");
@@ -68,7 +68,7 @@ Verdicts Store::verdicts() {
   return verdicts;
 }
 
-uint64_t Store::revision() { return number("SELECT max(revision) FROM change"); }
+uint64_t Store::revision() { return database_.number("SELECT max(revision) FROM change"); }
 
 std::vector<Change> Store::changes(std::optional<uint64_t> after, const std::string& domain) {
   std::vector<Change> changes;
@@ -102,12 +102,6 @@ void Store::write(const Verdicts& verdicts) {
                     {host, verdict.result, verdict.time.time_since_epoch().count()});
     }
   });
-}
-
-int64_t Store::number(const std::string& query) {
-  int64_t value = 0;
-  database_.run(query, {}, [&](const Strings& row) { value = parse_int(row[0]).value_or(0); });
-  return value;
 }
 
 }  // namespace muster::fabric

@@ -34,8 +34,6 @@ class Store {
   void write(const Verdicts& verdicts);
 
  private:
-  int64_t number(const std::string& query);
-
   std::string path_;
   Fd lock_;
   Database database_;

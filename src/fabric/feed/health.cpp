@@ -56,13 +56,11 @@ void FabricEvidence::prepare(Cluster& cluster) const {
     any = true;
     if (node->not_ready.empty()) node->not_ready = obstacle_of(host);
     if (!host.unread.empty()) continue;
-    node->clique = host.clique;
+    set_clique(*node, host.clique);
     // Labels may be out of date.
     node->labels.erase(kFabricHealthLabel);
     if (!lacks_links(host)) node->labels[kFabricHealthLabel] = kFabricChecked;
     node->labels.erase(kDegradedGpusLabel);
-    node->labels.erase(kCliqueLabel);
-    if (!host.clique.empty()) node->labels[kCliqueLabel] = host.clique;
   }
   if (!any)
     throw CouldNotTest("the partition controller knows none of the nodes, such as " +

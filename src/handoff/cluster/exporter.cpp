@@ -71,17 +71,6 @@ void warn(const kube::Client& client, Doc& certification, const char* reason, co
 
 }  // namespace
 
-kube::Informer& ledger_informer(kube::Manager& manager) {
-  return manager.informer(kube::kConfigMaps, {.space = manager.client().config().space,
-                                              .fields = std::string("metadata.name=") + kLedgerName});
-}
-
-Holds known_holds(const kube::Informer& ledger) {
-  Holds holds;
-  ledger.for_each([&](const Doc& config_map) { holds = holds_in(config_map); });
-  return holds;
-}
-
 Exporter::Exporter(kube::Manager& manager, Settings settings)
     : manager_(manager), settings_(std::move(settings)), nodes_(manager.nodes()) {}
 

@@ -30,9 +30,4 @@ class Exporter {
   kube::Informer& nodes_;
 };
 
-/// The manager's copy of the ledger.
-kube::Informer& ledger_informer(kube::Manager& manager);
-/// The holds in that copy.
-Holds known_holds(const kube::Informer& ledger);
-
 }  // namespace muster::handoff

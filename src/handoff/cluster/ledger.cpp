@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "crd/definition.h"
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "doc/write.h"
@@ -40,7 +41,7 @@ void change_ledger(const kube::Client& client, const std::string& space,
   };
   while (!client.modify(kube::kConfigMaps, {space, kLedgerName}, rewrite)) {
     Doc first = kube::new_object(kube::kConfigMaps, {space, kLedgerName});
-    kube::at(first, {"metadata", "labels"}).set("app.kubernetes.io/name", "muster");
+    crd::mark_as_ours(first);
     rewrite(first);
     if (!first.has("binaryData") || client.create_if_absent(kube::kConfigMaps, first)) return;
   }
@@ -69,6 +70,17 @@ bool admit(Holds& holds, const Hold& charge, size_t most_nodes) {
   if (!node_is_held && held_nodes(holds).size() >= most_nodes) return false;
   holds.push_back(charge);
   return true;
+}
+
+kube::Informer& ledger_informer(kube::Manager& manager) {
+  return manager.informer(kube::kConfigMaps, {.space = manager.client().config().space,
+                                              .fields = std::string("metadata.name=") + kLedgerName});
+}
+
+Holds known_holds(const kube::Informer& ledger) {
+  Holds holds;
+  ledger.for_each([&](const Doc& config_map) { holds = holds_in(config_map); });
+  return holds;
 }
 
 }  // namespace muster::handoff

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kube/client.h"
+#include "kube/manager.h"
 #include "plan/reason.h"
 
 // Which nodes others have been told are faulty. Whatever goes out is entered here first, in one ConfigMap, so
@@ -90,5 +91,10 @@ void change_ledger(const kube::Client& client, const std::string& space,
 std::set<std::string> held_nodes(const Holds& holds);
 /// Enters `charge`, or adds its listings to the same charge. False if that would hold more than `most_nodes`.
 bool admit(Holds& holds, const Hold& charge, size_t most_nodes);
+
+/// The manager's copy of the ledger.
+kube::Informer& ledger_informer(kube::Manager& manager);
+/// The holds in that copy.
+Holds known_holds(const kube::Informer& ledger);
 
 }  // namespace muster::handoff

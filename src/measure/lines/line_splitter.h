@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text_decoder.h"
 #include "measure/lines/line.h"
-#include "measure/lines/text_decoder.h"
 
 namespace muster {
 

@@ -43,22 +43,31 @@ bool SmiReader::read(const Line& line) {
   return give(open_.emplace(line.source, std::move(next)).first, line.text);
 }
 
-bool SmiReader::read_error(const Line& line) {
-  std::string_view text = trim(line.text);
-  Site site;
+std::optional<SmiFailure> smi_failure_in(std::string_view line) {
+  const std::string_view whole = trim(line);
+  std::string_view text = whole;
   if (scan::take(text, "Unable to determine the device handle for ")) {
     // "GPU0000:1A:00.0: ...", "GPU 0000:1A:00.0: ..." or "GPU3: 0000:1A:00.0: ...".
     const std::string_view name = trim(text.substr(std::min<size_t>(3, text.size())));
-    site = {.host = std::string(line.host), .device = short_pci_address(name)};
-    if (site.device.empty()) site.device = short_pci_address(scan::after(name, ": "));
-    complaints().add_fault(FailureClass::kGpu, site, std::string(trim(line.text)));
-  } else if (text.starts_with("NVIDIA-SMI has failed") || text.starts_with("Failed to initialize NVML") ||
-             text == "No devices were found") {
-    complaints().add_obstacle(FailureClass::kConfiguration, {.host = std::string(line.host)},
-                              std::string(text));
-    observation_.complete = false;
+    std::string address = short_pci_address(name);
+    if (address.empty()) address = short_pci_address(scan::after(name, ": "));
+    return SmiFailure{std::string(whole), address};
+  }
+  if (text.starts_with("NVIDIA-SMI has failed") || text.starts_with("Failed to initialize NVML") ||
+      text == "No devices were found")
+    return SmiFailure{std::string(whole)};
+  return std::nullopt;
+}
+
+bool SmiReader::read_error(const Line& line) {
+  const std::optional<SmiFailure> failure = smi_failure_in(line.text);
+  if (!failure) return false;
+  const Site site{.host = std::string(line.host), .device = failure->lost_gpu.value_or("")};
+  if (failure->lost_gpu) {
+    complaints().add_fault(FailureClass::kGpu, site, failure->message);
   } else {
-    return false;
+    complaints().add_obstacle(FailureClass::kConfiguration, site, failure->message);
+    observation_.complete = false;
   }
   observation_.started = true;
   return true;

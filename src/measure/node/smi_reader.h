@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 
 #include "measure/format_reader.h"
 #include "measure/node/smi_formats.h"
@@ -35,6 +36,14 @@ class SmiReader : public FormatReader {
   size_t held_bytes_ = 0;
   Observation observation_{.complete = true};
 };
+
+/// What nvidia-smi prints in place of its output.
+struct SmiFailure {
+  std::string message;
+  /// Set if it is about one GPU: its PCI address, or empty if that is not told.
+  std::optional<std::string> lost_gpu;
+};
+std::optional<SmiFailure> smi_failure_in(std::string_view line);
 
 /// gpuCount, gpuModel, driver, vbios, ecc and fabric, where the snapshot has them.
 void add_gpu_facts(const GpuSnapshot& snapshot, std::map<std::string, std::string>& facts);

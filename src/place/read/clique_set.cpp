@@ -115,7 +115,7 @@ class SetReader {
     const SetPart& clique = read_.cliques[instance.clique];
     check_pod_count(++cliques_made_);
     auto labels = from_doc<Labels>((*clique.written)["labels"]);
-    labels["app.kubernetes.io/part-of"] = workload_.name;
+    labels[kGroveSetLabel] = workload_.name;
     labels[kGroveSetReplicaLabel] = std::to_string(instance.set_replica);
     labels[kGroveCliqueLabel] = clique_name(instance);
     if (clique.group >= 0) {

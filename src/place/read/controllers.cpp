@@ -9,6 +9,7 @@
 #include "groups/membership.h"
 #include "place/gate_contract.h"
 #include "place/read/manifest_parts.h"
+#include "place/read/pod_identity.h"
 
 namespace muster::placement {
 namespace {
@@ -69,7 +70,7 @@ std::vector<RoleTemplate> kubeflow_roles(Doc& spec, const char* key, const Readi
 
 const char* owner_label_of(const std::string& kind) {
   if (kind == "JobSet") return kJobSetLabel;
-  if (kind == "LeaderWorkerSet") return "leaderworkerset.sigs.k8s.io/name";
+  if (kind == "LeaderWorkerSet") return kLwsNameLabel;
   return kind == "Job" ? kJobNameLabel : kKubeflowJobLabel;
 }
 
@@ -92,7 +93,7 @@ Doc made_pod(const Doc& object, const RoleTemplate& role, int64_t copy, int64_t 
     labels.set(kCompletionIndexKey, index);
     if (kind == "JobSet") {
       labels.set(kJobSetRoleLabel, role.role);
-      labels.set("jobset.sigs.k8s.io/job-index", std::to_string(copy));
+      labels.set(kJobSetJobIndexLabel, std::to_string(copy));
       labels.set(kJobSetIndexLabel, std::to_string(job));
     }
   } else {
@@ -115,11 +116,6 @@ void inherit_annotations(Doc& pod, const Doc& annotations) {
     if (!own.has(key) && !key.starts_with("kubectl.")) own.set(key, value);
   }
   pod.find("metadata")->set("annotations", std::move(own));
-}
-
-std::string host_of(const Doc& pod) {
-  const std::string host = pod["spec"]["hostname"].text();
-  return host.empty() ? pod["metadata"]["name"].text() : host;
 }
 
 std::vector<Doc> made_pods(const Doc& object, const std::vector<RoleTemplate>& roles) {
@@ -148,10 +144,10 @@ ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Read
         object["metadata"]["name"].text())
       continue;
     pods.present.push_back(*pod);
-    hosts.insert(host_of(*pod));
+    hosts.insert(host_of_pod(*pod));
   }
   const size_t size = made.size();
-  std::erase_if(made, [&](const Doc& pod) { return hosts.contains(host_of(pod)); });
+  std::erase_if(made, [&](const Doc& pod) { return hosts.contains(host_of_pod(pod)); });
   if (made.size() + hosts.size() == size) {
     pods.absent = std::move(made);
   } else {
@@ -160,21 +156,6 @@ ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Read
       inherit_annotations(pod, Doc::object({{kGangSizeAnnotation, std::to_string(size)}}));
   }
   return pods;
-}
-
-/// The indices that controllers label their pods with, the slowest first.
-std::vector<int64_t> rank_key(const Doc& pod) {
-  const Doc& metadata = pod["metadata"];
-  const std::string role = role_of_pod(pod);
-  std::vector<int64_t> key;
-  for (const char* label :
-       {kNodeRankKey, kGroveSetReplicaLabel, kLwsGroupLabel, kJobSetIndexLabel, kReplicaTypeLabel,
-        kReplicaIndexLabel, kLwsWorkerLabel, kCompletionIndexKey, "apps.kubernetes.io/pod-index"}) {
-    const Doc& value = metadata[metadata["labels"].has(label) ? "labels" : "annotations"][label];
-    const bool leads = role == "master" || role == "launcher";
-    key.push_back(label == kReplicaTypeLabel ? int64_t{leads ? 0 : 1} : parse_int(value.text()).value_or(0));
-  }
-  return key;
 }
 
 }  // namespace
@@ -199,59 +180,21 @@ ControlledPods pods_of_controller(Doc object, const Reading& reading) {
   if (reading.running != nullptr) pods = running_pods(object, std::move(pods.present), reading);
   for (std::vector<Doc>* some : {&pods.present, &pods.absent}) {
     for (Doc& pod : *some) {
-      const auto role = std::ranges::find(roles, role_of_pod(pod), &RoleTemplate::role);
+      // A LeaderWorkerSet with one template makes its leaders from that too.
+      const auto role =
+          roles.size() == 1 ? roles.begin() : std::ranges::find(roles, role_of_pod(pod), &RoleTemplate::role);
       if (role != roles.end()) {
+        pod.find("metadata")->set(kTemplateKey, role->role);
         inherit_annotations(pod, (*role->pod_template)["metadata"]["annotations"]);
         inherit_annotations(pod, role->annotations);
       }
       inherit_annotations(pod, object["metadata"]["annotations"]);
+      if (const int64_t slots = object["spec"]["slotsPerWorker"].integer(); slots > 0)
+        pod.find("metadata")->set(kSlotsKey, slots);
       pod.find("metadata")->set("namespace", space_for(object, reading));
     }
   }
   return pods;
-}
-
-std::string seat_of_pod(const Doc& pod) {
-  const Doc& metadata = pod["metadata"];
-  const std::string rank =
-      metadata[metadata["labels"].has(kNodeRankKey) ? "labels" : "annotations"][kNodeRankKey].text();
-  return rank.empty() ? host_of(pod) : "rank " + rank;
-}
-
-int64_t stated_gang_size(const std::vector<Doc>& pods) {
-  int64_t size = 0;
-  for (const Doc& pod : pods)
-    size = std::max(size, parse_int(pod["metadata"]["annotations"][kGangSizeAnnotation].text()).value_or(0));
-  return size;
-}
-
-std::string role_of_pod(const Doc& pod) {
-  const Doc& labels = pod["metadata"]["labels"];
-  for (const char* key : {kJobSetRoleLabel, kReplicaTypeLabel, kKubeflowRoleLabel}) {
-    if (labels.has(key)) return to_lower(labels[key].text());
-  }
-  if (!labels.has(kLwsWorkerLabel)) return "pod";
-  return labels[kLwsWorkerLabel].text() == "0" ? "leader" : "worker";
-}
-
-void sort_by_rank(std::vector<Doc>& pods, RankOrder order) {
-  struct Ranked {
-    std::vector<int64_t> key;
-    std::string host;
-    Doc* pod;
-  };
-  std::vector<Ranked> ranked;
-  ranked.reserve(pods.size());
-  for (Doc& pod : pods)
-    ranked.push_back({goes_by_name(order) ? std::vector<int64_t>() : rank_key(pod), ranked_name(pod), &pod});
-  std::stable_sort(ranked.begin(), ranked.end(), [&](const Ranked& a, const Ranked& b) {
-    if (a.key != b.key) return a.key < b.key;
-    return ranks_before(order, a.host, b.host);
-  });
-  std::vector<Doc> sorted;
-  sorted.reserve(pods.size());
-  for (const Ranked& entry : ranked) sorted.push_back(std::move(*entry.pod));
-  pods = std::move(sorted);
 }
 
 }  // namespace muster::placement

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "groups/rank_order.h"
 #include "place/read/reading.h"
 
 // The pods that Kubernetes' batch controllers make.
@@ -13,6 +12,10 @@ namespace muster::placement {
 /// In the spec of a pod that is yet to be made: its template's nodeName, which would say that it runs
 /// already.
 inline constexpr const char* kPinnedNodeKey = "pinnedNodeName";
+
+/// In a pod's metadata: the role of the template that it is made from, and its MPIJob's slotsPerWorker.
+inline constexpr const char* kTemplateKey = "templateRole";
+inline constexpr const char* kSlotsKey = "slotsPerWorker";
 
 /// One pod template of a manifest.
 struct RoleTemplate {
@@ -43,14 +46,5 @@ struct ControlledPods {
 /// The pods that it would make, named as their hosts are; or for an audit, those that it did make. They have
 /// its annotations too, where they lack their own.
 ControlledPods pods_of_controller(Doc object, const Reading& reading);
-
-/// What a pod and its replacement have in common: the node rank that they state, or else their host name.
-std::string seat_of_pod(const Doc& pod);
-/// The largest gang size that the pods state, or 0.
-int64_t stated_gang_size(const std::vector<Doc>& pods);
-/// The role of a Pod object, as role_templates names it; "pod" if no controller gave it one.
-std::string role_of_pod(const Doc& pod);
-/// Sorts Pod objects as their launcher ranks them.
-void sort_by_rank(std::vector<Doc>& pods, RankOrder order);
 
 }  // namespace muster::placement

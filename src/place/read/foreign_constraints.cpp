@@ -43,7 +43,7 @@ class ForeignReader {
         continue;
       }
       // What only some pod templates ask holds for their own pods.
-      const auto role_of = [&](size_t pod) { return workload_.pods[pod].role + replica_of(pod); };
+      const auto role_of = [&](size_t pod) { return template_of(pod) + replica_of(pod); };
       for (const GroupId group : annotated(required ? "subgroup" : "preferred-subgroup", annotation, role_of))
         add(group, key_of(workload_.pods_of(group)[0]), required);
     }
@@ -54,7 +54,7 @@ class ForeignReader {
     for (const auto& [annotation, required] : {std::pair(kKueueRequired, true), {kKueuePreferred, false}}) {
       const auto pod_set_of = [&](size_t pod) {
         const std::string shared = gang_.annotation(pod, kKueueGroup);
-        return (shared.empty() ? workload_.pods[pod].role : shared) + replica_of(pod);
+        return (shared.empty() ? template_of(pod) : shared) + replica_of(pod);
       };
       for (const GroupId group : annotated(required ? "podset" : "preferred-podset", annotation, pod_set_of))
         add(group, gang_.annotation(workload_.pods_of(group)[0], annotation), required);
@@ -84,6 +84,11 @@ class ForeignReader {
   }
 
  private:
+  std::string template_of(size_t pod) const {
+    const Doc& role = gang_.pods[pod]["metadata"][kTemplateKey];
+    return role.is_null() ? workload_.pods[pod].role : role.text();
+  }
+
   /// Each group of a LeaderWorkerSet is a workload of its own to Kueue.
   std::string replica_of(size_t pod) const {
     const std::string index = gang_.pods[pod]["metadata"]["labels"][kLwsGroupLabel].text();
@@ -94,7 +99,7 @@ class ForeignReader {
   std::map<std::string, std::vector<size_t>> pod_sets() const {
     std::map<std::string, std::vector<size_t>> sets;
     for (size_t pod = 0; pod < gang_.pods.size(); ++pod)
-      sets[workload_.pods[pod].role + replica_of(pod)].push_back(pod);
+      sets[template_of(pod) + replica_of(pod)].push_back(pod);
     return sets;
   }
 

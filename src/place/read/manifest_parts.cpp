@@ -57,8 +57,7 @@ void constrain_by_affinity(Workload& workload) {
     const WorkloadPod& pod = workload.pods[index];
     for (const PodTerm& written : workload.needs[pod.needs].affinity) {
       const PodTerm term = written.of_pod(workload.space, pod.labels);
-      const std::string text = to_json(Doc::array({term.key, to_doc(term.selector), to_doc(term.spaces)}));
-      carriers.try_emplace(text, term, std::set<int>()).first->second.second.insert(index);
+      carriers.try_emplace(term.identity(), term, std::set<int>()).first->second.second.insert(index);
     }
   }
   int count = 0;

@@ -14,6 +14,7 @@
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 #include "place/read/manifest_parts.h"
+#include "place/read/pod_identity.h"
 #include "place/site.h"
 
 namespace muster::placement {
@@ -106,7 +107,9 @@ void build_layout(PodGang& gang, const Reading& reading) {
   for (int index = 0; index < std::ssize(workload.pods); ++index) {
     const int64_t gpus = gpus_of(workload.pods[index]);
     const auto no_objects = [](const ObjectAddress&) { return Doc(); };
-    const int64_t own = each > 0 ? each : membership_of(gang.pods[index], no_objects).processes.value_or(0);
+    const auto slots = static_cast<int>(gang.pods[index]["metadata"][kSlotsKey].integer());
+    const int64_t own =
+        each > 0 ? each : membership_of(gang.pods[index], no_objects).processes.value_or(slots);
     const int64_t ranks = any_gpus && gpus == 0 ? 0 : own > 0 ? own : std::max<int64_t>(gpus, 1);
     if (ranks > kMaxWorldSize - std::ssize(workload.pod_of_rank))
       throw InvalidInput(fmt::format("a job may have at most {} ranks", kMaxWorldSize));
@@ -224,7 +227,7 @@ Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading
   gang.workload.priority_class = gang.pods[0]["spec"]["priorityClassName"].text();
   const std::string order = gang_setting(gang, reading, kRankOrderAnnotation);
   const std::set<std::string> empty_seats = fill_empty_seats(gang.pods, std::move(absent));
-  sort_by_rank(gang.pods, order.empty() ? RankOrder::kIndex : from_doc<RankOrder>(order));
+  sort_by_rank(gang.pods, order.empty() ? std::nullopt : std::optional(from_doc<RankOrder>(order)));
   describe_pods(gang, reading);
   add_own_constraints(gang, reading);
   add_foreign_constraints(gang, reading, companions);

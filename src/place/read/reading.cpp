@@ -8,6 +8,7 @@
 #include "place/gate_contract.h"
 #include "place/read/controllers.h"
 #include "place/read/manifest_parts.h"
+#include "place/read/pod_identity.h"
 #include "place/site.h"
 
 namespace muster::placement {
@@ -62,25 +63,6 @@ Workload read_controller(const Doc& object, const std::vector<Doc>& objects, con
 }
 
 }  // namespace
-
-std::vector<Doc> objects_in(std::vector<Doc> documents) {
-  std::vector<Doc> objects;
-  for (Doc& document : documents) {
-    const Doc& list = document.has("items") ? document["items"] : document;
-    if (&list == &document && !list.is_array()) {
-      objects.push_back(std::move(document));
-      continue;
-    }
-    // The API server's own lists, such as a PodList, do not repeat the kind.
-    const std::string kind = document["kind"].text();
-    for (const Doc& item : list.items()) {
-      Doc& object = objects.emplace_back(item);
-      if (object.is_object() && !object.has("kind") && kind.ends_with("List"))
-        object.set("kind", kind.substr(0, kind.size() - 4));
-    }
-  }
-  return objects;
-}
 
 const Doc* workload_object(const std::vector<Doc>& objects, const std::string& source) {
   const Reading reading{.source = source};

@@ -30,9 +30,6 @@ struct Reading {
   const std::vector<Doc>* running = nullptr;
 };
 
-/// The objects in documents that each hold one, or a list of them.
-std::vector<Doc> objects_in(std::vector<Doc> documents);
-
 /// The one PodCliqueSet, JobSet, Job, LeaderWorkerSet, PyTorchJob or MPIJob among `objects`; or null if there
 /// are only Pods.
 const Doc* workload_object(const std::vector<Doc>& objects, const std::string& source);

@@ -92,9 +92,7 @@ class ProblemBuilder {
   int know(const PodTerm& written, const WorkloadPod& owner) {
     KnownTerm known{written.of_pod(workload_.space, owner.labels)};
     const PodTerm& term = known.term;
-    const std::string text =
-        to_json(Doc::array({term.key, to_doc(term.selector), to_doc(term.spaces), term.any_space}));
-    const auto [entry, is_new] = term_ids_.try_emplace(text, terms_.size());
+    const auto [entry, is_new] = term_ids_.try_emplace(term.identity(), terms_.size());
     if (!is_new) return entry->second;
     for (const Resident& resident : site_.residents()) {
       const std::string* value = site_.nodes()[resident.node].label(term.key);

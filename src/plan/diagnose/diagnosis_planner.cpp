@@ -77,7 +77,7 @@ class DiagnosisPlanner final : public Planner {
   std::vector<Trial> next_round(const Evidence& evidence) const override {
     std::vector<Trial> trials;
     for (size_t cohort = 0; cohort < layouts_.size(); ++cohort) {
-      if (rounds_of(evidence) >= settings_[cohort].max_rounds) continue;
+      if (rounds_of(evidence.jobs) >= settings_[cohort].max_rounds) continue;
       const Assessment state(cohort, layouts_[cohort], settings_[cohort], evidence);
       for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
         trials.push_back(std::move(trial));
@@ -92,7 +92,7 @@ class DiagnosisPlanner final : public Planner {
       const bool finished = plan_round(state, workflow_.cohorts[cohort].workload).empty();
       Conclusion own{.findings = list_findings(state, workflow_)};
       add_doubts(state, finished, own);
-      if (!finished && rounds_of(evidence) >= settings_[cohort].max_rounds) {
+      if (!finished && rounds_of(evidence.jobs) >= settings_[cohort].max_rounds) {
         own.warnings.insert(
             own.warnings.begin(),
             fmt::format("the diagnosis had more to run when it reached its limit of {}; raise maxRounds",
@@ -114,10 +114,6 @@ class DiagnosisPlanner final : public Planner {
   bool times_out_by_peers() const override { return true; }
 
  private:
-  static int rounds_of(const Evidence& evidence) {
-    return evidence.jobs.empty() ? 0 : evidence.jobs.back().round - evidence.jobs.front().round + 1;
-  }
-
   const WorkflowSpec& workflow_;
   std::vector<Settings> settings_;
   std::vector<Layout> layouts_;

@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "base/shell_words.h"
+#include "plan/attribution.h"
 #include "plan/diagnose/devices.h"
 
 namespace muster::diagnosis {
@@ -32,9 +33,13 @@ std::string reproduce_command(const Job& job, const WorkflowSpec& workflow) {
   if (job.trial.mnnvl)
     words.insert(words.end(), {"--set", *job.trial.mnnvl ? "enableMNNVL=true" : "enableMNNVL=false"});
   const Doc& options = workflow.cohorts[job.trial.cohort].options;
-  for (const char* option : {"maxBytes", "numIterations", "numCycles"}) {
-    if (options.has(option))
-      words.insert(words.end(), {"--set", fmt::format("{}={}", option, options[option].text())});
+  for (const auto& [name, value] : options.members()) {
+    const bool sizes_job = contains({"maxBytes", "numIterations", "numCycles"}, name);
+    const bool shapes_job = workflow.given_options && contains(*workflow.given_options, name) &&
+                            (name == "gpusPerNode" || scope_of(name) == OptionScope::kWorkload) &&
+                            !(name == "enableMNNVL" && job.trial.mnnvl);
+    if ((sizes_job || shapes_job) && !value.is_object() && !value.is_array())
+      words.insert(words.end(), {"--set", fmt::format("{}={}", name, value.text())});
   }
   return shell_quote(words);
 }
@@ -71,7 +76,7 @@ class FindingWriter {
     std::ranges::sort(losses);
     const double loss = losses[losses.size() / 2];
     if (loss < state_.layout.least_loss && !example.missed) return std::nullopt;
-    finding.slowdown = std::round((1 - std::exp(-loss)) * 1e3) / 1e3;
+    finding.slowdown = slowdown_of(loss);
     if (!example.missed) finding.reason = Reason::kSlow;
     finding.message =
         fmt::format("{:.0f}% slower than its peers {}, such as {} GB/s against {}", 100 * *finding.slowdown,
@@ -138,7 +143,7 @@ void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std
   for (const Job& job : state.evidence.jobs) {
     if (job.trial.cohort != state.cohort.value_or(job.trial.cohort) || !convicts_by_itself(job)) continue;
     for (const Culprit& culprit : job.result->culprits) {
-      const Finding finding{.kind = culprit.device.starts_with("gpu") ? "gpu" : "node",
+      const Finding finding{.kind = kind_of_device(culprit.device),
                             .name = culprit.node,
                             .reason = job.result->reason,
                             .device = culprit.device,
@@ -199,5 +204,7 @@ std::string describe_part(const Part& part, const Layout& layout) {
   }
   return "the set-up or the design";
 }
+
+double slowdown_of(double loss) { return std::round((1 - std::exp(-loss)) * 1e3) / 1e3; }
 
 }  // namespace muster::diagnosis

@@ -15,4 +15,7 @@ void add_doubts(const Assessment& state, bool finished, Conclusion& conclusion);
 /// "node-007", "the uplink of leaf-03".
 std::string describe_part(const Part& part, const Layout& layout);
 
+/// A loss, which is the logarithm of a ratio of speeds, as the share of the speed that is lost.
+double slowdown_of(double loss);
+
 }  // namespace muster::diagnosis

@@ -31,7 +31,6 @@ class Round {
   bool is_busy(int node) const { return busy_[node]; }
   /// Keeps a suspect from being taken to fill up a group.
   void reserve(int node) { spare_.erase(node); }
-  int flows(int over) const { return flows_[over]; }
 
   /// Refuses a group with a busy node, one that would fill an uplink unless `may_fill`, one that the set-up
   /// is known to break, and one that has run too often to tell anything new.

@@ -1,5 +1,6 @@
 #include "plan/diagnose/samples.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -54,6 +55,15 @@ std::pair<Time, Time> span_of(const Sample& sample) {
   return {result.started, std::max(result.ended, result.started + Duration(1))};
 }
 
+/// From 0, without gaps.
+void number_rounds(std::span<Sample> samples) {
+  int round = 0;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (i > 0 && samples[i].job->round != samples[i - 1].job->round) ++round;
+    samples[i].round = round;
+  }
+}
+
 }  // namespace
 
 bool convicts_by_itself(const Job& job) {
@@ -65,8 +75,7 @@ bool convicts_by_itself(const Job& job) {
 bool is_evidence(const Job& job) {
   if (!job.result || !job.trial.test.empty() || convicts_by_itself(job)) return false;
   const Reason reason = job.result->reason;
-  return reason != Reason::kInterrupted && reason != Reason::kDeadlineExceeded &&
-         reason != Reason::kAgentLost && reason != Reason::kNotReached;
+  return !is_cut_short(reason) && reason != Reason::kAgentLost && reason != Reason::kNotReached;
 }
 
 Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
@@ -99,10 +108,9 @@ Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
 }
 
 void relate_samples(std::span<Sample> samples, const Layout& layout) {
-  int round = 0;
-  for (auto first = samples.begin(); first != samples.end(); ++round) {
-    auto last = first;
-    for (; last != samples.end() && last->job->round == first->job->round; ++last) last->round = round;
+  number_rounds(samples);
+  for (auto first = samples.begin(); first != samples.end();) {
+    const auto last = std::ranges::upper_bound(first, samples.end(), first->round, {}, &Sample::round);
     add_up_flows({first, last}, layout);
     first = last;
   }
@@ -111,12 +119,10 @@ void relate_samples(std::span<Sample> samples, const Layout& layout) {
 void relate_overlapping_samples(std::span<Sample> samples, const Layout& layout) {
   // For each switch, its flows from each moment on.
   std::vector<std::map<Time, int>> flows(layout.switches.size());
-  int round = 0;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (i > 0 && samples[i].job->round != samples[i - 1].job->round) ++round;
-    samples[i].round = round;
-    const auto [start, end] = span_of(samples[i]);
-    for (const Crossing& crossing : samples[i].crossings) {
+  number_rounds(samples);
+  for (const Sample& sample : samples) {
+    const auto [start, end] = span_of(sample);
+    for (const Crossing& crossing : sample.crossings) {
       flows[crossing.over][start] += crossing.flows;
       flows[crossing.over][end] -= crossing.flows;
     }

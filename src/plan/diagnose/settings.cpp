@@ -4,6 +4,15 @@
 #include <cmath>
 
 namespace muster::diagnosis {
+namespace {
+
+/// A category of the user's own may have any name, and one that runs a script any command.
+bool is_all_to_all(const WorkflowSpec& workflow, const Cohort& cohort) {
+  const Strings words = make_command(cohort.workload, {}).words;
+  return contains(workflow.category, "alltoall") || (!words.empty() && contains(words[0], "alltoall"));
+}
+
+}  // namespace
 
 Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
     : confidence(cohort.options["confidence"].number(0.99)),
@@ -11,7 +20,7 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
       saturate(cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
       nvlink(cohort.options["enableMNNVL"].boolean()),
       on_gpus(cohort.workload.device != Device::kCpu),
-      all_to_all(contains(workflow.category, "alltoall")),
+      all_to_all(is_all_to_all(workflow, cohort)),
       topology_key(cohort.options["topologyKey"].text()) {
   for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
   max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));

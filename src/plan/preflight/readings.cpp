@@ -6,6 +6,7 @@
 #include <set>
 
 #include "measure/metrics.h"
+#include "plan/diagnose/findings.h"
 
 namespace muster::preflight {
 namespace {
@@ -100,7 +101,7 @@ void read_figures(Reading& reading, double margin) {
 
 std::optional<double> Reading::slowdown() const {
   if (!slow()) return std::nullopt;
-  return std::round((1 - std::exp(-*loss)) * 1e3) / 1e3;
+  return diagnosis::slowdown_of(*loss);
 }
 
 std::string Reading::describe() const {

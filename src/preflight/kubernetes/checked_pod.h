@@ -4,6 +4,7 @@
 #include <string>
 
 #include "doc/doc.h"
+#include "groups/membership.h"
 #include "preflight/pod_contract.h"
 
 // What the webhook leaves on a pod, and what the operator reads back from it.
@@ -12,8 +13,6 @@ namespace muster::delivery {
 
 /// Names the pod's gang, once and for all. The gang's ConfigMap and GroupMaps bear it too.
 inline constexpr const char* kMapLabel = "muster.dev/group-map";
-/// enabled or disabled. Without it, a pod is checked if it has GPUs.
-inline constexpr const char* kPreflightAnnotation = "muster.dev/preflight";
 /// Why a pod that should have been checked is not.
 inline constexpr const char* kSkippedAnnotation = "muster.dev/preflight-skipped";
 /// The probe's image as the webhook gave it, whatever mirror another has pointed it at.

@@ -42,12 +42,10 @@ std::string why_absent(const Doc& pod, const std::string& attempt, Time now) {
 }
 
 Node node_named(const std::string& name, const Surroundings& world) {
-  Doc object = name.empty() ? Doc() : world.node(name);
+  const Doc object = name.empty() ? Doc() : world.node(name);
   if (object.is_null()) return {};
   try {
-    Node node = read_kubernetes_nodes({std::move(object)}, name).at(0);
-    interpret_labels(node);
-    return node;
+    return node_of_object(object);
   } catch (const InvalidInput&) {
     // An odd label on a node is no mistake of the job's.
     return {};
@@ -107,7 +105,7 @@ void fill_roster(const Seating& seating, const Surroundings& world, GroupMap& ma
 /// known here, and a JobSet's roles may form one world.
 bool is_whole_job(const Seating& seating) {
   const auto& [pod, membership] = seating.seats[0];
-  if ((*pod)["metadata"]["annotations"][kIndependentAnnotation].text() == "true") return true;
+  if (is_independent(*pod)) return true;
   if (const std::optional<int> told = rendezvous_of_pod(*pod).node_count()) return *told <= membership.size;
   return !membership.alone() && membership.launcher != "JobSet";
 }

@@ -5,7 +5,7 @@
 namespace muster::delivery {
 namespace {
 
-/// Pod templates are most of a workload's bytes, and none of what is asked of it.
+/// Pod templates are most of a workload's bytes, and little of what is asked of it.
 Doc without_pod_templates(const Doc& value) {
   if (value.is_array()) {
     Doc items = Doc::array();
@@ -72,7 +72,11 @@ Doc ObjectCache::fetch(const std::string& space, const ObjectAddress& address) c
   try {
     const Doc object =
         client_.find({address.api_version, "", address.plural}, {space, address.name}).value_or(Doc());
-    return address.uid.empty() || kube::uid_of(object) == address.uid ? without_pod_templates(object) : Doc();
+    if (!address.uid.empty() && kube::uid_of(object) != address.uid) return {};
+    Doc kept = without_pod_templates(object);
+    // The gate reads from a JobSet's templates which of its roles form gangs of their own.
+    if (address.plural == "jobsets" && object.has("spec")) kept.set("spec", object["spec"]);
+    return kept;
   } catch (const kube::ApiError& error) {
     if (error.status != 403) throw;
     return {};

@@ -17,8 +17,7 @@ namespace {
 
 /// The number that follows `key` in a file of the kernel's.
 std::optional<int64_t> kernel_number(const std::string& path, std::string_view key = {}) {
-  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-  const std::string text = read_file(path);
+  const std::string text = read_kernel_file(path);
   const size_t at = text.find(key);
   if (at == std::string::npos) return std::nullopt;
   const auto words = split_words(std::string_view(text).substr(at + key.size()));
@@ -31,7 +30,7 @@ uint64_t available_memory() {
   const auto limit_by = [&](const std::string& path) {
     bytes = std::min(bytes, kernel_number(path).value_or(bytes));
   };
-  const std::string groups = access("/proc/self/cgroup", R_OK) == 0 ? read_file("/proc/self/cgroup") : "";
+  const std::string groups = read_kernel_file("/proc/self/cgroup");
   for (const std::string_view line : split(groups, '\n')) {
     const auto fields = split(line, ':');
     if (fields.size() != 3 || (!fields[1].empty() && fields[1] != "memory")) continue;

@@ -11,24 +11,11 @@
 namespace muster::probe {
 namespace {
 
-constexpr unsigned kMostNvlinks = 18;
 constexpr std::string_view kFabricColumns =
     "index, uuid, name, fabric.state, fabric.status, "
     "fabric.clusterUuid, fabric.cliqueId, fabric.health.summary, "
     "fabric.health.bandwidth, fabric.health.route_recovery_in_progress, fabric.health.route_unhealthy, "
     "fabric.health.access_timeout_recovery, fabric.health.incorrect_configuration";
-
-/// By the newest call that the driver has. What an older one does not tell stays 0, which means unknown.
-nvml::FabricHealth fabric_of(const nvml::Api& api, nvml::Handle gpu) {
-  for (const unsigned version : {nvml::kFabricVersion3, nvml::kFabricVersion2}) {
-    nvml::FabricHealth fabric{.version = version};
-    if (api.fabric_health != nullptr && api.fabric_health(gpu, &fabric) == nvml::kSuccess) return fabric;
-  }
-  nvml::FabricInfo old{};
-  if (api.fabric == nullptr || api.fabric(gpu, &old) != nvml::kSuccess) return {};
-  return {
-      .cluster_uuid = old.cluster_uuid, .status = old.status, .clique_id = old.clique_id, .state = old.state};
-}
 
 std::string fabric_cells(const nvml::FabricHealth& fabric) {
   const auto word = [](unsigned value, std::initializer_list<const char*> words) {
@@ -65,7 +52,7 @@ std::optional<uint64_t> kibibytes_of(const nvml::Api& api, nvml::Handle gpu, uns
 
 std::string link_lines(const nvml::Api& api, nvml::Handle gpu) {
   std::string lines;
-  for (unsigned link = 0; link < kMostNvlinks && api.link_state != nullptr; ++link) {
+  for (unsigned link = 0; link < nvml::kMostNvlinks && api.link_state != nullptr; ++link) {
     int active = 0;
     if (api.link_state(gpu, link, &active) != nvml::kSuccess) continue;
     lines += fmt::format("\t Link {}: {}\n", link, active != 0 ? "up" : "<inactive>");

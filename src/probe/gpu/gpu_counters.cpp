@@ -16,7 +16,6 @@ struct CountedField {
   unsigned scopes = 1;
 };
 
-constexpr unsigned kNvlinks = 18;
 constexpr auto kCountedFields = std::to_array<CountedField>({
     {nvml::kFieldEccCorrected, "eccCorrected"},
     {nvml::kFieldEccUncorrected, "eccUncorrected"},
@@ -28,8 +27,8 @@ constexpr auto kCountedFields = std::to_array<CountedField>({
     {nvml::kFieldNvlinkDataErrors, "nvlinkErrors"},
     {nvml::kFieldNvlinkReplays, "nvlinkReplays"},
     {nvml::kFieldNvlinkRecoveries, "nvlinkRecoveries"},
-    {nvml::kFieldLinkReceiveErrors, "nvlinkErrors", kNvlinks},
-    {nvml::kFieldLinkRecoveries, "nvlinkRecoveries", kNvlinks},
+    {nvml::kFieldLinkReceiveErrors, "nvlinkErrors", nvml::kMostNvlinks},
+    {nvml::kFieldLinkRecoveries, "nvlinkRecoveries", nvml::kMostNvlinks},
 });
 
 void add_fields(const nvml::Api& api, nvml::Handle gpu, const std::string& device, Counters& counters) {

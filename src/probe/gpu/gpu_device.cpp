@@ -21,10 +21,10 @@ cuda::Address address_of(const Word* words) { return std::bit_cast<cuda::Address
 class NearDevice {
  public:
   explicit NearDevice(const std::string& bus) {
-    const std::string path = fmt::format("/sys/bus/pci/devices/{}.0/local_cpulist", bus);
-    if (access(path.c_str(), R_OK) != 0 || sched_getaffinity(0, sizeof before_, &before_) != 0) return;
+    const std::string cpus = read_kernel_file(fmt::format("/sys/bus/pci/devices/{}.0/local_cpulist", bus));
+    if (cpus.empty() || sched_getaffinity(0, sizeof before_, &before_) != 0) return;
     cpu_set_t near{};
-    for (const std::string& range : comma_list(read_file(path))) {
+    for (const std::string& range : comma_list(cpus)) {
       const auto ends = split(range, '-');
       const int64_t last = std::min<int64_t>(parse_int(ends.back()).value_or(-1), CPU_SETSIZE - 1);
       for (int64_t cpu = parse_int(ends.front()).value_or(0); cpu <= last; ++cpu) CPU_SET(cpu, &near);

@@ -11,8 +11,7 @@ namespace muster::probe {
 namespace {
 
 std::string clique_of(const nvml::Api& api, nvml::Handle gpu) {
-  nvml::FabricInfo fabric{};
-  if (api.fabric == nullptr || api.fabric(gpu, &fabric) != nvml::kSuccess) return "";
+  const nvml::FabricHealth fabric = nvml::fabric_of(api, gpu);
   if (fabric.state != nvml::kFabricCompleted || fabric.status != nvml::kSuccess) return "";
   // NVLink within one node also completes, with a UUID of zeros.
   if (std::ranges::all_of(fabric.cluster_uuid, [](unsigned char byte) { return byte == 0; })) return "";

@@ -26,4 +26,15 @@ std::string uuid_text(const std::array<unsigned char, 16>& bytes) {
   return uuid;
 }
 
+FabricHealth fabric_of(const Api& api, Handle gpu) {
+  for (const unsigned version : {kFabricVersion3, kFabricVersion2}) {
+    FabricHealth fabric{.version = version};
+    if (api.fabric_health != nullptr && api.fabric_health(gpu, &fabric) == kSuccess) return fabric;
+  }
+  FabricInfo old{};
+  if (api.fabric == nullptr || api.fabric(gpu, &old) != kSuccess) return {};
+  return {
+      .cluster_uuid = old.cluster_uuid, .status = old.status, .clique_id = old.clique_id, .state = old.state};
+}
+
 }  // namespace muster::probe::nvml

@@ -7,6 +7,8 @@
 
 namespace muster::probe::nvml {
 
+constexpr unsigned kMostNvlinks = 18;
+
 struct Api {
   MUSTER_NVML_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
   MUSTER_NVML_OPTIONAL_FUNCTIONS(MUSTER_DECLARE_FUNCTION)
@@ -17,5 +19,8 @@ struct Api {
 };
 
 std::string uuid_text(const std::array<unsigned char, 16>& bytes);
+
+/// By the newest call that the driver has. What an older one does not tell stays 0, which means unknown.
+FabricHealth fabric_of(const Api& api, Handle gpu);
 
 }  // namespace muster::probe::nvml

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <unordered_map>
 
+#include "base/encoding.h"
 #include "base/hostlist.h"
 #include "measure/metrics.h"
 #include "plan/peers.h"
@@ -38,12 +38,7 @@ void add_table(Element parent, const std::vector<Strings>& rows, bool heading) {
 
 /// No part of a path can pass for a scheme, a query or a host.
 std::string address_of(const std::string& path) {
-  std::string address = path.starts_with('/') ? "file://" : "";
-  for (const unsigned char c : path) {
-    const bool plain = std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
-    address += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
-  return address;
+  return (path.starts_with('/') ? "file://" : "") + escape_url(path, "/");
 }
 
 /// Those that missed a threshold; or else the group's own.
@@ -203,9 +198,8 @@ class Page {
   }
 
   void add_actions() const {
-    std::vector<Strings> rows = {{"Node", "Action", "Reason"}};
-    for (const NodeAction& action : run_.status.actions.value_or(std::vector<NodeAction>()))
-      rows.push_back({action.node, action.action, action.reason});
+    std::vector<Strings> rows = action_rows(run_);
+    rows.insert(rows.begin(), {"Node", "Action", "Reason"});
     if (rows.size() > 1) add_table(section("Changed in Slurm"), rows, true);
   }
 

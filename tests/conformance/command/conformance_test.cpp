@@ -12,9 +12,9 @@ TEST_F(ConformanceCommand, BadUsageIsRefusedBeforeAnyClusterIsAsked) {
   for (auto [words, cause] : std::vector<std::pair<Strings, std::string>>{
            {{}, "needs a verb"},
            {{"gang", "--scheduler", "vulcano"}, "did you mean 'volcano'"},
-           {{"gang", "--window", "0s"}, "--window: must be above 0"},
+           {{"gang", "--window", "0s"}, "--window: must be longer than zero"},
            {{"gang", "--window", "soon"}, "--window: "},
-           {{"gang", "--repeat", "0"}, "--repeat: expected a number"},
+           {{"gang", "--repeat", "0"}, "--repeat: expected a whole number"},
            {{"gang", "--image", ""}, "--image"},
            {{"gang", "--node-selector", "gpu"}, "expected KEY=VALUE"},
            {{"gang", "--tolerate", "a=b:NoSchedule"}, "key alone"},

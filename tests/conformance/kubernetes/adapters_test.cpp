@@ -37,8 +37,9 @@ class PlayedGangs : public GangLab {
   /// Runs them all at once.
   std::vector<Ended> play(const std::vector<Scenario>& scenarios) {
     const PlayedScheduler scheduler(client(), scenarios);
-    const kube::HttpServer newer(
-        "127.0.0.1:0", [&](const auto& asked) { return with_native_api(client(), asked); }, {}, 32);
+    const kube::HttpServer newer("127.0.0.1:0",
+                                 [&](const auto& asked) { return with_native_api(client(), asked); }, {},
+                                 {.threads = 32});
     const std::string newer_config = through(newer);
     std::vector<std::future<Ended>> checks;
     for (const Scenario& scenario : scenarios) {
@@ -159,13 +160,12 @@ TEST_F(PlayedGangs, NoSchedulerIsAccusedOfBindingPodsThatAdmissionHasAltered) {
       {refusing("altered", [](const kube::Client& api, const std::string&, const std::vector<Doc>& pods) {
         PlayedScheduler::bind(api, pods[0]);
       })});
-  const kube::HttpServer mutating(
-      "127.0.0.1:0",
-      [&](kube::HttpRequest asked) {
-        asked.body = replaced(asked.body, R"("affinity")", R"("dropped")");
-        return with_native_api(client(), asked);
-      },
-      {}, 8);
+  const kube::HttpServer mutating("127.0.0.1:0",
+                                  [&](kube::HttpRequest asked) {
+                                    asked.body = replaced(asked.body, R"("affinity")", R"("dropped")");
+                                    return with_native_api(client(), asked);
+                                  },
+                                  {}, {.threads = 8});
   const Ended ended = check({"--scheduler", "kai", "--scheduler-name", kPlayed, "--namespace-label",
                              std::string(kPlayed) + "=altered", "--kubeconfig", through(mutating)})
                           .get();
@@ -175,15 +175,14 @@ TEST_F(PlayedGangs, NoSchedulerIsAccusedOfBindingPodsThatAdmissionHasAltered) {
 
 TEST_F(PlayedGangs, AKillDuringTheCleanUpLeavesNothing) {
   std::atomic<pid_t> victim = 0;
-  const kube::HttpServer proxy(
-      "127.0.0.1:0",
-      [&](const kube::HttpRequest& asked) -> kube::HttpResponse {
-        const pid_t pid = asked.method == "DELETE" ? victim.exchange(0) : 0;
-        if (pid == 0) return with_native_api(client(), asked);
-        kill(pid, SIGKILL);
-        return {503, ""};
-      },
-      {}, 8);
+  const kube::HttpServer proxy("127.0.0.1:0",
+                               [&](const kube::HttpRequest& asked) -> kube::HttpResponse {
+                                 const pid_t pid = asked.method == "DELETE" ? victim.exchange(0) : 0;
+                                 if (pid == 0) return with_native_api(client(), asked);
+                                 kill(pid, SIGKILL);
+                                 return {503, ""};
+                               },
+                               {}, {.threads = 8});
   const pid_t pid = start(
       gang_words({"--scheduler", "default", "--scheduler-name", "absent", "--kubeconfig", through(proxy)}));
   const std::string sandbox = kube::key_of(await_members("positive").at(0)).space;

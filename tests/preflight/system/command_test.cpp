@@ -51,6 +51,7 @@ TEST_F(Commands, BadInputIsRefusedBeforeAnyTraffic) {
       {"groups --world-size 32 --ranks-per-node 8 --node-list n[1-2]", "take 4 nodes, and there are 2"},
       {"preflight --framework megatron --tp 3" + launcher, "not divisible by tp 3"},
       {"preflight --group x=1/(rank-1)" + launcher, "fails for rank 1"},
+      {"preflight --backend kubernetes --hosts n[1-4]", "webhook adds the check"},
       {"preflight --mode watch" + launcher, "--mode: unknown value 'watch'"},
       {"preflight --category compute/gemm" + launcher, "is no collective"}};
   for (const auto& [line, cause] : cases) {
@@ -118,6 +119,10 @@ TEST_F(Commands, VariablesGiveTheSettingsThatFlagsDoNot) {
   env["MUSTER_PREFLIGHT_MODE"] = "observe";
   EXPECT_EQ(json_of(line).status, 0);
   EXPECT_EQ(json_of(line + " --mode enforce").status, 2);
+}
+
+TEST_F(Commands, ANodeThatIsListedTwiceHoldsItsRanksOnce) {
+  EXPECT_EQ(json_of("groups --node-list a,b,a --ranks-per-node 2").json()["worldSize"].integer(), 4);
 }
 
 }  // namespace

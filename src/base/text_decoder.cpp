@@ -1,4 +1,4 @@
-#include "measure/lines/text_decoder.h"
+#include "base/text_decoder.h"
 
 #include <utility>
 

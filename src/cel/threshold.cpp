@@ -1,4 +1,4 @@
-#include "api/threshold.h"
+#include "cel/threshold.h"
 
 #include <fmt/core.h>
 
