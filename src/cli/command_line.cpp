@@ -84,8 +84,9 @@ std::optional<Duration> duration_flag(const Arguments& arguments, const std::str
 std::optional<int> count_flag(const Arguments& arguments, const std::string& flag, int least, int most) {
   if (!arguments.has(flag)) return std::nullopt;
   const std::optional<int64_t> count = parse_int(arguments.value(flag));
-  if (count && *count >= least && *count <= most) return static_cast<int>(*count);
-  const bool bounded = most < std::numeric_limits<int>::max() || count > most;
+  const bool bounded = most < std::numeric_limits<int>::max();
+  if (count && *count >= least && (*count <= most || !bounded))
+    return static_cast<int>(std::min<int64_t>(*count, most));
   throw InvalidInput(fmt::format("{}: expected a whole number from {} {}, found '{}'", flag, least,
                                  bounded ? fmt::format("to {}", most) : "up", arguments.value(flag)));
 }

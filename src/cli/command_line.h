@@ -51,6 +51,7 @@ class Arguments {
 /// It must be longer than zero, and at least `least`.
 std::optional<Duration> duration_flag(const Arguments& arguments, const std::string& flag,
                                       Duration least = {});
+/// Without a `most`, a count too large for an int is the largest.
 std::optional<int> count_flag(const Arguments& arguments, const std::string& flag, int least = 1,
                               int most = std::numeric_limits<int>::max());
 /// The two sides of NAME=VALUE, the name trimmed. `form` is what the error calls that.

@@ -82,30 +82,27 @@ muster.dev/node-rank: "{}"
     Gang seen = gang();
     for (const Doc& member : pods) site.occupy(member, seen.node_of(member));
     const std::vector<placement::Topology> topologies = {{"dc", {{"rack", "rack"}}}};
-    decide(seen, {now, 2min, [&]() -> const placement::Site& {
-      return site; },
-                  [&]() -> const auto& { return topologies;
-  }});
-stored = seen.object();
-return stored["status"]["phase"].text() + " " + kube::find_condition(stored, "Placed")["reason"].text();
-}  // namespace
-
-Strings latest() const {
-  Strings seats;
-  const Gang seen = gang();
-  for (const Seat& seat : seen.seats()) {
-    if (seat.latest) seats.push_back(seat.name + " " + seat.node);
+    decide(seen, {now, 2min, [&] { return std::cref(site); }, [&] { return std::cref(topologies); }});
+    stored = seen.object();
+    return stored["status"]["phase"].text() + " " + kube::find_condition(stored, "Placed")["reason"].text();
   }
-  return seats;
-}
-std::string message() const { return kube::find_condition(stored, "Placed")["message"].text(); }
 
-Doc stored = kube::new_object({}, {"team", "g"});
-std::vector<Doc> pods = {pod("a"), pod("b"), pod("c")};
-Strings racks = {"x", "x", "y", "y", "y"};
-std::string unlabelled;
-Time now = Time(1'000'000h);
-};  // namespace muster::gate
+  Strings latest() const {
+    Strings seats;
+    const Gang seen = gang();
+    for (const Seat& seat : seen.seats()) {
+      if (seat.latest) seats.push_back(seat.name + " " + seat.node);
+    }
+    return seats;
+  }
+  std::string message() const { return kube::find_condition(stored, "Placed")["message"].text(); }
+
+  Doc stored = kube::new_object({}, {"team", "g"});
+  std::vector<Doc> pods = {pod("a"), pod("b"), pod("c")};
+  Strings racks = {"x", "x", "y", "y", "y"};
+  std::string unlabelled;
+  Time now = Time(1'000'000h);
+};
 
 TEST_F(Decisions, AReleaseThatWasCutShortGoesOnToTheSameNodes) {
   ASSERT_EQ(step(admit), "Releasing Reserved");

@@ -25,8 +25,7 @@ Strings doubts_about_cohort(const Site& site, const Cohort& cohort) {
   if (!cohort.fabric.empty() && cohort.workload.device != Device::kCpu && !site.privileged) {
     doubts.emplace_back(
         "the pods lack IPC_LOCK in this unprivileged namespace, so RDMA works only if the runtime lifts the "
-        "limit on "
-        "locked memory");
+        "limit on locked memory");
   }
   return doubts;
 }
