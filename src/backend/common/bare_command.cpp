@@ -71,7 +71,8 @@ ProgramRequest bare_program(const Launch& launch) {
   for (const auto& [name, value] : command.env) {
     // Other values stay out of the script, where a process list would show them.
     const std::string mapped = with_stand_ins(value, stand_ins);
-    if (mapped != shell_quote({value})) assignments += shell_quote({name + "="}) + mapped + " ";
+    if (mapped != shell_quote({value}))
+      assignments += fmt::format("{}{} ", shell_quote({name + "="}), mapped);
   }
   // A shell's own assignments take only some names.
   if (!assignments.empty()) script += "env -- " + assignments;
