@@ -44,7 +44,7 @@ class Catalog {
   Strings specialise(Doc& definition, const OverrideContext& context) const;
   /// The overrides that can apply to the entry on some nodes, in their order, each with its `source`.
   Doc overrides_of(const Doc& definition) const;
-  /// The published figures for the entry's collective on such nodes.
+  /// The published figures for the entry's collective, and for its metrics of single GPUs, on such nodes.
   std::vector<PublishedFigure> published(const Doc& definition, const OverrideContext& context,
                                          const std::string& gpu_model, int gpus_per_node) const;
   /// Those of users' folders come first.

@@ -83,6 +83,8 @@ struct JobShape {
   std::optional<Duration> duration;
   /// If not empty, the probe runs this test, at its default sizes, in place of the workload's.
   std::string test;
+  /// Cuts the iterations down to those that one figure needs.
+  bool brief = false;
 
   auto operator<=>(const JobShape&) const = default;
 };

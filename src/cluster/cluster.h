@@ -60,6 +60,10 @@ struct Node {
   std::string clique;
   /// The switches above it, nearest first.
   Strings switches;
+  /// In GB/s each way, where they are known: the rates of its fastest RDMA ports together, and what the PCIe
+  /// slot of a GPU allows.
+  std::optional<double> network_gbps;
+  std::optional<double> pcie_gbps;
 
   /// Null if the label is missing, which is not the same as empty.
   const std::string* label(const std::string& key) const;
@@ -78,6 +82,8 @@ struct Node {
     field("busyGpus", self.busy_gpus);
     field("clique", self.clique);
     field("switches", self.switches);
+    field("networkGBps", self.network_gbps);
+    field("pcieGBps", self.pcie_gbps);
   }
 };
 

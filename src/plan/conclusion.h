@@ -7,6 +7,24 @@
 
 namespace muster {
 
+/// The speed that a slow part should have had.
+struct ExpectedSpeed {
+  /// The smallest job that showed the loss.
+  std::string job;
+  std::string metric;
+  /// What sound groups of that job's shape measure.
+  double healthy = 0;
+  /// The worst figure that still counts as healthy.
+  double least = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("job", self.job);
+    field("metric", self.metric);
+    field("healthy", self.healthy);
+    field("least", self.least);
+  }
+};
+
 /// A part that failed, with the evidence.
 struct Finding {
   /// node, or the kind of part where that is known: gpu, nic and so on.
@@ -30,6 +48,7 @@ struct Finding {
   std::optional<Strings> indistinguishable;
   /// A command that runs one of those jobs again, given the same backend flags.
   std::optional<std::string> reproduce;
+  std::optional<ExpectedSpeed> expected;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -44,6 +63,7 @@ struct Finding {
     field("intermittent", self.intermittent);
     field("indistinguishable", self.indistinguishable);
     field("reproduce", self.reproduce);
+    field("expected", self.expected);
   }
 };
 
@@ -60,23 +80,34 @@ struct Untested {
   }
 };
 
-/// What some evidence says. A node that it covers and does not name has passed.
+/// What some evidence says.
 struct Conclusion {
   std::vector<Finding> findings;
   std::vector<Untested> untested;
   /// Doubts and hints. They change no verdict.
   Strings warnings;
+  /// The nodes that were shown to work. No other passes, nor does one that a finding or `untested` names.
+  /// Every planner sets it. Release cb78513 stored only the nodes that had not passed.
+  std::optional<Strings> proven;
+  /// What a pass does not cover, for the headline, such as "speed was not judged".
+  Strings caveats;
 
   void add(const Conclusion& other) {
     findings.insert(findings.end(), other.findings.begin(), other.findings.end());
     untested.insert(untested.end(), other.untested.begin(), other.untested.end());
     warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
+    caveats.insert(caveats.end(), other.caveats.begin(), other.caveats.end());
+    if (!other.proven) return;
+    if (!proven) proven.emplace();
+    proven->insert(proven->end(), other.proven->begin(), other.proven->end());
   }
 
   static void fields(auto& self, auto&& field) {
     field("findings", self.findings);
     field("untested", self.untested);
     field("warnings", self.warnings);
+    field("proven", self.proven);
+    field("caveats", self.caveats);
   }
 };
 

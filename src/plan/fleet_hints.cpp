@@ -42,7 +42,7 @@ const PublishedFigure* lowest_comparable(const Cohort& cohort, const Job& job, b
   const PublishedFigure* lowest = nullptr;
   for (const PublishedFigure& figure : cohort.published.figures) {
     if (figure.path != path || nodes < figure.min_nodes || nodes > figure.max_nodes.value_or(nodes)) continue;
-    if (lowest == nullptr || figure.bus_bandwidth_gbps < lowest->bus_bandwidth_gbps) lowest = &figure;
+    if (lowest == nullptr || figure.value < lowest->value) lowest = &figure;
   }
   return lowest;
 }
@@ -66,14 +66,13 @@ void hint_at_slow_cohort(const Cohort& cohort, size_t index, std::span<const Job
     }
   }
   for (const auto& [published, groups] : compared) {
-    if (groups.best >= kLeastShare * published->bus_bandwidth_gbps) continue;
+    if (groups.best >= kLeastShare * published->value) continue;
     hints.push_back(fmt::format(
         "{}: no group did better than {} GB/s, {:.0f}% of the {:g} published for {} ({}); if these "
         "nodes are built "
         "alike, look for a cause that they share",
         compress_hostlist({groups.nodes.begin(), groups.nodes.end()}), format_figure(groups.best),
-        100 * groups.best / published->bus_bandwidth_gbps, published->bus_bandwidth_gbps, published->system,
-        published->source));
+        100 * groups.best / published->value, published->value, published->system, published->source));
   }
 }
 

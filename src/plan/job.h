@@ -12,6 +12,11 @@
 
 namespace muster {
 
+/// The purpose of a trial that runs one of the user's groups again, since a run of it was bad.
+inline constexpr const char* kRetry = "retry";
+/// The purpose of one that runs what is left of such a group without its faulty parts.
+inline constexpr const char* kRemainder = "remainder";
+
 /// What a planner asks for: the workload, once, on one group.
 struct Trial {
   /// Nodes of one cohort, in rank order.
@@ -26,8 +31,13 @@ struct Trial {
   std::optional<Duration> duration;
   /// One of the probe's tests, to run in place of the workload's own. No threshold applies to it.
   std::string test;
-  /// Why a diagnosis runs it.
+  /// Why muster runs it. Empty for the groups that the user asked for.
   std::string purpose;
+  /// It only serves a comparison, and so makes few iterations.
+  bool brief = false;
+
+  /// Whether it is one of the user's groups, whole or in part, and not one that a diagnosis chose.
+  bool is_users() const { return purpose.empty() || purpose == kRetry || purpose == kRemainder; }
 
   static void fields(auto& self, auto&& field) {
     field("nodes", self.nodes);
@@ -38,6 +48,7 @@ struct Trial {
     field("durationMs", self.duration);
     field("test", self.test);
     field("purpose", self.purpose);
+    field("brief", self.brief);
   }
 };
 

@@ -55,7 +55,7 @@ struct ResourceRequests {
   }
 };
 
-/// What healthy nodes like a cohort's have measured elsewhere.
+/// What healthy nodes like a cohort's have measured elsewhere, and what its own links allow.
 struct PublishedFigures {
   std::vector<PublishedFigure> figures;
   /// The NVLink domain of each node that is in one, which decides the path of a group's data.
@@ -136,6 +136,8 @@ struct WorkflowSpec {
   std::optional<std::string> expected_model;
   /// The names of those of the cohorts' options that the user set.
   std::optional<Strings> given_options;
+  /// One machine plays all the nodes, so their figures say nothing about any of them.
+  bool played = false;
   std::vector<Cohort> cohorts;
   /// The targeted nodes that are in no cohort, and what else was known before anything started.
   Conclusion before_launch;
@@ -151,6 +153,7 @@ struct WorkflowSpec {
     field("nodeHealth", self.node_health);
     field("expectedModel", self.expected_model);
     field("givenOptions", self.given_options);
+    field("played", self.played);
     field("cohorts", self.cohorts);
     field("beforeLaunch", self.before_launch);
   }
