@@ -14,7 +14,6 @@ options:
   maxBytes: 1G
   # Counted from the end of the load that a job was given.
   timeoutPerJob: 10m
-  thresholds: {gemmTFLOPs: "value >= 0.7 * median"}
 command: [burn-in, --device, gpu, --gpus, "${gpusPerNode}", -e, "${maxBytes}", --duration, "${duration}", --window, "${window}"]
 env:
   NCCL_MNNVL_ENABLE: "${enableMNNVL ? 1 : 0}"

@@ -103,7 +103,6 @@ options:
   nodesPerJob: 2
   minBytes: 1G
   maxBytes: 1G
-  thresholds: {railBandwidthGBps: "value >= 0.8 * median"}
 variables: {test: rails}
 env: {NCCL_MNNVL_ENABLE: 0}
 ---

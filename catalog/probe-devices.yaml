@@ -1,5 +1,4 @@
-# muster-probe's tests of each GPU by itself. A GPU far below the fleet's median fails unless the user
-# sets other thresholds.
+# muster-probe's tests of each GPU by itself.
 kind: Category
 name: probe-per-gpu
 launch: probe
@@ -17,7 +16,6 @@ summary: cuBLAS matrix multiplication on each GPU, checked for silent corruption
 metrics: [gemmTFLOPs]
 accepts: [gemmFloorTFLOPS]
 options:
-  thresholds: {gemmTFLOPs: "value >= 0.8 * median"}
   numIterations: 960
 # An H100 reaches its power limit only after some 300 products, and its speed then swings for as many.
 command: [gemm, --device, gpu, --gpus, "${gpusPerNode}", -w, "${numIterations / 3}", -n, "${numIterations}"]
@@ -32,8 +30,6 @@ name: memory/bandwidth
 extends: probe-per-gpu
 summary: Each GPU's own memory bandwidth
 metrics: [memoryBandwidthGBps]
-options:
-  thresholds: {memoryBandwidthGBps: "value >= 0.8 * median"}
 variables: {test: memory}
 ---
 kind: Category
@@ -41,9 +37,6 @@ name: memory/host-copy
 extends: probe-per-gpu
 summary: Copies between the host and each GPU, in both directions
 metrics: [hostToDeviceGBps, deviceToHostGBps]
-options:
-  # Healthy GPUs differ with their NUMA placement; a link at half its width is still caught.
-  thresholds: {hostToDeviceGBps: "value >= 0.6 * median", deviceToHostGBps: "value >= 0.6 * median"}
 variables: {test: host-copy}
 ---
 kind: Category
@@ -52,6 +45,4 @@ extends: probe-per-gpu
 summary: Copies between each GPU and its neighbours in the node
 metrics: [peerBandwidthGBps]
 size: {minGpus: 2}
-options:
-  thresholds: {peerBandwidthGBps: "value >= 0.8 * median"}
 variables: {test: peer-copy}

@@ -9,6 +9,7 @@
 #include "doc/fields.h"
 #include "doc/merge.h"
 #include "doc/parse.h"
+#include "measure/metrics.h"
 
 namespace muster {
 namespace {
@@ -76,8 +77,14 @@ void Catalog::add_document(const Doc& document, const std::string& source, bool 
     fabric_rules_.insert(fabric_rules_.begin(), rules.begin(), rules.end());
   } else if (kind == "Published") {
     validate(document, published_schema(), source);
-    for (const Doc& figure : document["figures"].items())
-      published_.push(figure).set("exceptModels", document["exceptModels"]);
+    for (const Doc& figure : document["figures"].items()) {
+      for (const auto& [key, value] : figure.members()) {
+        if (find_metric(key) == nullptr) continue;
+        Doc& added = published_.push(figure);
+        added.set("metric", key);
+        added.set("exceptModels", document["exceptModels"]);
+      }
+    }
   } else if (kind == "Gpus") {
     validate(document, gpus_schema(), source);
     merge_into(architectures_, document["architectures"]);
@@ -164,8 +171,10 @@ std::vector<PublishedFigure> Catalog::published(const Doc& definition, const Ove
   };
   std::vector<PublishedFigure> figures;
   for (const Doc& figure : published_.items()) {
-    if (figure["collective"] == definition["collective"] &&
-        figure["gpusPerNode"].integer() == gpus_per_node &&
+    const bool measured = figure.has("collective")
+                              ? figure["collective"] == definition["collective"]
+                              : std::ranges::count(definition["metrics"].items(), figure["metric"]) > 0;
+    if (measured && figure["gpusPerNode"].integer(gpus_per_node) == gpus_per_node &&
         std::ranges::none_of(figure["exceptModels"].items(), names_model) &&
         override_applies(figure["when"], definition, context))
       figures.push_back(from_doc<PublishedFigure>(figure));

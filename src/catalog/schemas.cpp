@@ -5,6 +5,7 @@
 #include "catalog/published.h"
 #include "catalog/template.h"
 #include "catalog/workload.h"
+#include "measure/metrics.h"
 
 namespace muster {
 namespace {
@@ -116,15 +117,22 @@ const Schema& fabrics_schema() {
 
 const Schema& published_schema() {
   static const Schema schema = [] {
-    Schema figure = Schema::record({required_field("collective", nonempty_string()),
-                                    required_field("path", Schema::one_of(all_names<DataPath>())),
-                                    required_field("gpusPerNode", Schema::integer(1)),
-                                    {"minNodes", Schema::integer(1)},
-                                    {"maxNodes", Schema::integer(1)},
-                                    required_field("busBandwidthGBps", Schema::number(0)),
-                                    {"when", when_schema()},
-                                    required_field("system", nonempty_string()),
-                                    required_field("source", nonempty_string())});
+    std::vector<Schema::Field> fields = {{"collective", nonempty_string()},
+                                         {"path", Schema::one_of(all_names<DataPath>())},
+                                         {"gpusPerNode", Schema::integer(1)},
+                                         {"minNodes", Schema::integer(1)},
+                                         {"maxNodes", Schema::integer(1)},
+                                         {"when", when_schema()},
+                                         required_field("system", nonempty_string()),
+                                         required_field("source", nonempty_string())};
+    for (const Metric& metric : kMetrics) fields.push_back({std::string(metric.name), Schema::number(0)});
+    Schema figure = Schema::record(std::move(fields), [](const Doc& given) {
+      if (std::ranges::none_of(kMetrics, [&](const Metric& metric) { return given.has(metric.name); }))
+        throw InvalidInput("needs a figure, such as busBandwidthGBps or gemmTFLOPs");
+      if (given.has(kBusBandwidth) &&
+          !(given.has("collective") && given.has("path") && given.has("gpusPerNode")))
+        throw InvalidInput("a bus bandwidth needs its collective, path and gpusPerNode");
+    });
     return Schema::record({{"kind", Schema::string()},
                            {"exceptModels", Schema::list(nonempty_string())},
                            required_field("figures", Schema::list(std::move(figure)))});

@@ -5,12 +5,24 @@
 #include "catalog/template.h"
 
 namespace muster {
+namespace {
+
+void make_brief(Doc& values) {
+  // Training needs some steps beyond its warm-up.
+  for (const auto& [option, most] : {std::pair("numIterations", 5), {"numCycles", 1}, {"maxSteps", 30}}) {
+    if (const int64_t given = values[option].integer(most); given > most || given < 0)
+      values.set(option, most);
+  }
+}
+
+}  // namespace
 
 Command make_command(const Workload& workload, const JobShape& shape) {
   Doc values = workload.variables;
   values.set("nodes", shape.nodes);
   if (shape.mnnvl) values.set("enableMNNVL", *shape.mnnvl);
   if (shape.duration) values.set("duration", format_duration(*shape.duration));
+  if (shape.brief) make_brief(values);
   const TemplateScope scope(values);
   const auto gpus = static_cast<int>(values["gpusPerNode"].integer());
 
@@ -30,6 +42,12 @@ Command make_command(const Workload& workload, const JobShape& shape) {
       command.words.insert(command.words.end(), {"--gpus", std::to_string(gpus)});
   }
   return command;
+}
+
+bool sets_variable(const Workload& workload, const char* variable, std::string_view value) {
+  const Environment env = make_command(workload, {}).env;
+  const auto found = env.find(variable);
+  return found != env.end() && found->second == value;
 }
 
 }  // namespace muster

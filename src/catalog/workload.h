@@ -106,4 +106,7 @@ struct Command {
 /// Throws InvalidInput if a template cannot be evaluated.
 Command make_command(const Workload& workload, const JobShape& shape);
 
+/// Whether the workload sets a variable to `value`, by the catalog's doing or the user's.
+bool sets_variable(const Workload& workload, const char* variable, std::string_view value);
+
 }  // namespace muster

@@ -141,6 +141,7 @@ void make_preflight(Run& run, const JobLayout& layout, const Arguments& argument
   for (const Finding& finding : known.findings) run.cluster.find(finding.name)->not_ready = finding.message;
   std::ranges::transform(map.roster.members, names.begin(), &GangMember::name);
   WorkflowSpec& workflow = run.workflows[0].spec = plan_preflight(map, names, run.cluster, base, settings);
+  workflow.played = resolved.played;
   workflow.before_launch.untested.clear();
   workflow.before_launch.add(known);
 }

@@ -1,5 +1,7 @@
 #include "cli/preparation.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -35,6 +37,18 @@ bool uses_gpus(const Certification& certification, const Catalog& catalog) {
   return std::ranges::any_of(certification.categories, [&](const CategoryRequest& request) {
     return request.definition.is_null() && definition_of(request, catalog)["device"].text() == "gpu";
   });
+}
+
+/// Or this machine would play them, and they would seem to have passed.
+void require_backend_for_named_nodes(const Arguments& arguments) {
+  if (arguments.has("--backend") || arguments.has("--nodes")) return;
+  for (const char* flag : {"--hosts", "--inventory", "--node-list"}) {
+    if (arguments.has(flag))
+      throw InvalidInput(
+          fmt::format("{} names nodes, but nothing says how to reach them: give --backend ssh, slurm, "
+                      "kubernetes or command; or --backend local to have this machine play them",
+                      flag));
+  }
 }
 
 /// Until they are surveyed, the nodes of a host list could all have the GPUs that a target asks for.
@@ -204,6 +218,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   if (adjust) adjust(arguments, certification);
   const Mirror mirror(arguments.value("--registry"));
   BackendConfig config = read_backend_config(arguments);
+  if (contact == Contact::kOpenBackend) require_backend_for_named_nodes(arguments);
   // Several nodes on this machine would find each other on its GPUs.
   if (!arguments.has("--nodes") && uses_gpus(certification, catalog)) config.local_nodes = 1;
 
@@ -223,11 +238,6 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   run.cluster = backend.inventory();
   if (!backend.simulated()) config.inventory.clear();
   run.header.backend_config = to_doc(config);
-  if (config.name == "local" && !config.inventory_source.empty() && contact == Contact::kOpenBackend) {
-    run.header.warnings.push_back("the local backend plays the nodes of " + config.inventory_source +
-                                  " on this machine; the nodes themselves are not tested");
-  }
-
   const bool stand_ins = (contact == Contact::kNone || arguments.has("--survey")) &&
                          wants_stand_ins(arguments, certification, catalog, run.cluster);
   if (stand_ins) {
@@ -263,6 +273,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   }
   for (WorkflowSpec& workflow : resolve_workflows(certification, catalog, run.cluster, containers)) {
     if (!is_on_kubernetes(arguments)) check_config_sizes(workflow);
+    workflow.played = config.name == "local" && (config.local_nodes > 1 || !config.inventory_source.empty());
     take_images_from(mirror, workflow);
     if (nvlink) nvlink->explain(workflow);
     add_backend_doubts(*prepared.backend, workflow);

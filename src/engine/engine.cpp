@@ -32,7 +32,7 @@ std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<
 }
 
 JobShape shape_of(const Trial& trial) {
-  return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test};
+  return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test, trial.brief};
 }
 
 Engine::Engine(Run run, Time now, Resumption resumption)
@@ -159,7 +159,7 @@ void Engine::handle(JobEnded& event, Time now) {
   job.flight.reset();
   job.result = running->second.finish(job.trial, event.end, now);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
-  if (planner_->times_out_by_peers()) pace_.note(job);
+  if (planner_->times_out_by_peers() || job.trial.brief) pace_.note(job);
   if (job.result->workload_succeeded) longest_ = std::max(longest_, job.result->ended - job.result->started);
   running_.erase(running);
   if (!run_.status.halt && planner_->calls_off_followers(job)) call_off_followers(job);
@@ -251,7 +251,7 @@ void Engine::enter_workflow() {
   }
   for (size_t j = 0; j < workflow().jobs.size(); ++j) {
     if (!workflow().jobs[j].result) pending_.push_back(j);
-    if (planner_->times_out_by_peers()) pace_.note(workflow().jobs[j]);
+    if (planner_->times_out_by_peers() || workflow().jobs[j].trial.brief) pace_.note(workflow().jobs[j]);
   }
   first_open_round_ = pending_.empty() ? round_ : workflow().jobs[pending_.front()].round;
 }
@@ -264,6 +264,7 @@ void Engine::advance() {
     std::vector<Trial> trials = planner_->next_round(evidence);
     if (trials.empty()) {
       workflow().conclusion = planner_->conclude(evidence);
+      assert(workflow().conclusion->proven);
       actions_.changes.concluded_workflows.insert(current_++);
       enter_workflow();
       continue;
@@ -290,8 +291,8 @@ void Engine::close_round() {
   const auto has_gained_peers = [&](const Job& job) {
     return job.passed() && job.result->workload_succeeded &&
            std::ranges::any_of(job.result->observation.figures, [&](const Figure& figure) {
-             return earlier.find(job.trial, figure.metric)->alone &&
-                    !peers.find(job.trial, figure.metric)->alone;
+             const Peers::Summary* before = earlier.find(job.trial, figure.metric);
+             return before != nullptr && before->alone && !peers.find(job.trial, figure.metric)->alone;
            });
   };
   for (size_t j = 0; j < jobs.size(); ++j) {

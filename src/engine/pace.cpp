@@ -7,7 +7,7 @@ namespace muster {
 
 void Pace::note(const Job& job) {
   if (!job.result || !job.result->workload_succeeded || !job.trial.test.empty()) return;
-  Seen& seen = cohorts_[job.trial.cohort];
+  Seen& seen = cohorts_[{job.trial.cohort, job.trial.brief}];
   ++seen.jobs;
   seen.longest = std::max(seen.longest, job.result->ended - job.result->started);
   seen.largest = std::max(seen.largest, job.trial.nodes.size());
@@ -18,7 +18,7 @@ Duration Pace::allowance(const Trial& trial) const {
   // Room for a part at a quarter of its speed to be measured, and for a launcher to stumble.
   constexpr double kFactor = 4;
   constexpr Duration kSlack = std::chrono::seconds(30);
-  const auto found = cohorts_.find(trial.cohort);
+  const auto found = cohorts_.find({trial.cohort, trial.brief});
   if (found == cohorts_.end() || found->second.jobs < kLeastPeers || !trial.test.empty())
     return Duration::max();
   const Seen& seen = found->second;

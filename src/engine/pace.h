@@ -21,7 +21,8 @@ class Pace {
     size_t largest = 1;
   };
 
-  std::map<size_t, Seen> cohorts_;
+  /// Brief jobs apart from the others.
+  std::map<std::pair<size_t, bool>, Seen> cohorts_;
 };
 
 }  // namespace muster

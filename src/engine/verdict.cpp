@@ -1,12 +1,16 @@
 #include "engine/verdict.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "plan/counters.h"
-#include "plan/fleet_hints.h"
+#include "plan/group_review.h"
 #include "plan/planner.h"
 #include "plan/preflight/checks.h"
+#include "plan/socket_hints.h"
 #include "plan/thresholds.h"
 
 namespace muster {
@@ -67,18 +71,59 @@ void weigh_losses(const Run& run, size_t index, const std::vector<bool>& shared,
 
 /// Thresholds that compare groups are applied only at a round's end, which a killed run may not have reached.
 void doubt_the_uncompared(const WorkflowSpec& workflow, Conclusion& conclusion) {
-  std::set<std::string> named;
-  for (const Finding& finding : conclusion.findings) named.insert(finding.name);
-  for (const Untested& untested : conclusion.untested) named.insert(untested.name);
+  const std::unordered_set<std::string> proven(conclusion.proven->begin(), conclusion.proven->end());
   for (const Cohort& cohort : workflow.cohorts) {
-    if (!Thresholds(cohort).read_peers()) continue;
-    for (const Domain& domain : cohort.domains) {
-      for (const std::string& node : domain.nodes) {
-        if (!named.contains(node))
-          conclusion.untested.push_back(
-              {node, Reason::kNotReached, "its figures have not been compared with its peers'"});
-      }
+    for (const std::string& node : Thresholds(cohort).read_peers() ? nodes_of(cohort) : Strings()) {
+      if (proven.contains(node))
+        conclusion.untested.push_back(
+            {node, Reason::kNotReached, "its figures have not been compared with its peers'"});
     }
+  }
+}
+
+/// Leaves each node that is not proven with one reason, and one that has failed with none.
+void name_the_unproven(const WorkflowSpec& workflow, Conclusion& conclusion) {
+  std::unordered_set<std::string> named;
+  for (const Finding& finding : conclusion.findings) named.insert(finding.name);
+  std::erase_if(conclusion.untested, [&](const Untested& node) { return !named.insert(node.name).second; });
+  named.insert(conclusion.proven->begin(), conclusion.proven->end());
+  for (const std::string& node : nodes_of(workflow)) {
+    if (!named.contains(node))
+      conclusion.untested.push_back({node, Reason::kNotReached, "no run has shown that it works"});
+  }
+}
+
+/// A node that one category has singled out explains the groups that failed with it in the others.
+void narrow_group_findings(std::vector<Conclusion>& conclusions) {
+  std::unordered_map<std::string, bool> spoils_data;
+  for (const Conclusion& conclusion : conclusions) {
+    for (const Finding& finding : conclusion.findings) {
+      if (finding.convicted && !finding.jobs.empty())
+        spoils_data[finding.name] |= can_spoil_data(finding.reason);
+    }
+  }
+  const auto is_of_group = [](const Finding& finding) {
+    return !finding.convicted && !finding.indistinguishable && !finding.jobs.empty() &&
+           finding.kind != "group";
+  };
+  for (Conclusion& conclusion : conclusions) {
+    std::map<std::string, std::string> culprits_by_job;
+    for (const Finding& finding : conclusion.findings) {
+      const auto known = spoils_data.find(finding.name);
+      if (is_of_group(finding) && known != spoils_data.end() &&
+          (known->second || finding.reason != Reason::kWrongData))
+        culprits_by_job.emplace(finding.jobs[0], finding.name);
+    }
+    std::erase_if(conclusion.findings, [&](const Finding& finding) {
+      if (!is_of_group(finding) || !culprits_by_job.contains(finding.jobs[0]) ||
+          spoils_data.contains(finding.name))
+        return false;
+      conclusion.untested.push_back(
+          {finding.name, Reason::kGroupFailed,
+           fmt::format("its group failed with {}, which another category found at fault",
+                       culprits_by_job[finding.jobs[0]])});
+      return true;
+    });
   }
 }
 
@@ -89,6 +134,8 @@ Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
   conclusion.add(workflow.conclusion
                      ? *workflow.conclusion
                      : make_planner(workflow.spec, run.cluster)->conclude({workflow.jobs, lost}));
+  // Release cb78513 stored only the nodes that had not passed.
+  if (!conclusion.proven) conclusion.proven = nodes_of(workflow.spec);
   if (!workflow.conclusion && !run.status.ended) doubt_the_uncompared(workflow.spec, conclusion);
   conclusion.add({.warnings = counter_warnings(workflow.jobs)});
   return conclusion;
@@ -100,21 +147,27 @@ Verdict judge_run(const Run& run) {
   const std::vector<bool> shared = shared_losses(run);
   std::set<std::string> rdma_nodes;
   for (const Workflow& workflow : run.workflows) note_rdma_nodes(workflow.jobs, rdma_nodes);
+  std::vector<Conclusion> conclusions;
+  conclusions.reserve(run.workflows.size());
+  for (const Workflow& workflow : run.workflows) conclusions.push_back(conclusion_of(run, workflow));
+  narrow_group_findings(conclusions);
+
   Verdict verdict;
   Tally overall;
   bool any_finding = false;
   bool ended = true;
   for (size_t index = 0; index < run.workflows.size(); ++index) {
     const Workflow& workflow = run.workflows[index];
-    Conclusion conclusion = conclusion_of(run, workflow);
+    Conclusion& conclusion = conclusions[index];
     conclusion.add({.warnings = socket_hints(workflow.spec, workflow.jobs, rdma_nodes)});
     weigh_losses(run, index, shared, conclusion);
+    name_the_unproven(workflow.spec, conclusion);
     Tally tally;
     const auto count = [&](const std::string& node, Outcome outcome) {
       tally.add(node, outcome);
       overall.add(node, outcome);
     };
-    for (const std::string& node : nodes_of(workflow.spec)) count(node, Outcome::kPassed);
+    for (const std::string& node : *conclusion.proven) count(node, Outcome::kPassed);
     for (const Untested& untested : conclusion.untested) count(untested.name, Outcome::kCouldNotTest);
     for (const Finding& finding : conclusion.findings) {
       const bool names_node = finding.kind == "node" || run.cluster.find(finding.name) != nullptr;

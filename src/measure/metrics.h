@@ -18,6 +18,11 @@ inline constexpr std::string_view kAlgBandwidth = "algBandwidthGBps";
 inline constexpr std::string_view kGoodput = "goodputRatio";
 inline constexpr std::string_view kStepTime = "avgStepTimeSec";
 inline constexpr std::string_view kTrainingFlops = "avgTFLOPsPerGPU";
+inline constexpr std::string_view kGemmFlops = "gemmTFLOPs";
+inline constexpr std::string_view kHostToDevice = "hostToDeviceGBps";
+inline constexpr std::string_view kDeviceToHost = "deviceToHostGBps";
+inline constexpr std::string_view kRailBandwidth = "railBandwidthGBps";
+inline constexpr std::string_view kPeerBandwidth = "peerBandwidthGBps";
 
 inline constexpr auto kMetrics = std::to_array<Metric>({
     {kBusBandwidth, "GB/s"},
@@ -25,12 +30,12 @@ inline constexpr auto kMetrics = std::to_array<Metric>({
     {kGoodput, ""},
     {kStepTime, "s", false},
     {kTrainingFlops, "TFLOP/s"},
-    {"gemmTFLOPs", "TFLOP/s"},
+    {kGemmFlops, "TFLOP/s"},
     {"memoryBandwidthGBps", "GB/s"},
-    {"hostToDeviceGBps", "GB/s"},
-    {"deviceToHostGBps", "GB/s"},
-    {"railBandwidthGBps", "GB/s"},
-    {"peerBandwidthGBps", "GB/s"},
+    {kHostToDevice, "GB/s"},
+    {kDeviceToHost, "GB/s"},
+    {kRailBandwidth, "GB/s"},
+    {kPeerBandwidth, "GB/s"},
 });
 
 /// Null for an unknown name.

@@ -18,9 +18,10 @@ constexpr auto names_of(DataCheck /*unused*/) {
 }
 
 /// What a complaint in a log is about. The first three blame no hardware.
-enum class FailureClass { kLaunch, kConfiguration, kBusy, kNetwork, kGpu, kWrongData };
+enum class FailureClass { kLaunch, kConfiguration, kBusy, kNetwork, kGpu, kWrongData, kStall };
 constexpr auto names_of(FailureClass /*unused*/) {
-  return std::to_array<std::string_view>({"launch", "configuration", "busy", "network", "gpu", "wrong-data"});
+  return std::to_array<std::string_view>(
+      {"launch", "configuration", "busy", "network", "gpu", "wrong-data", "stall"});
 }
 
 /// Where in a group something was seen. Every part may be unknown.

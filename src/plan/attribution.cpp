@@ -3,161 +3,116 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
-#include "plan/hints.h"
-#include "plan/host_comparison.h"
+#include "base/hostlist.h"
+#include "plan/group_review.h"
 
 namespace muster {
 namespace {
 
-/// So many groups failing alike, with none doing better, is not so many faults.
-constexpr size_t kCommonCauseGroups = 3;
-
-bool is_crash_or_hang(const Job& job) {
-  const Reason reason = job.result->reason;
-  return reason == Reason::kWorkloadFailed || reason == Reason::kJobTimedOut ||
-         reason == Reason::kWorkloadStalled;
-}
-
-/// A rail can be named even where its node cannot.
-std::string only_slow_device(const JobResult& result) {
-  if (result.violations.empty()) return "";
-  const std::string& first = result.violations[0].figure.site.device;
-  const auto is_first = [&](const Violation& violation) { return violation.figure.site.device == first; };
-  return std::ranges::all_of(result.violations, is_first) ? first : "";
-}
-
 class Attribution {
  public:
-  Attribution(const WorkflowSpec& workflow, const Evidence& evidence, const AttributionRules& rules)
-      : workflow_(workflow), evidence_(evidence), rules_(rules) {}
+  explicit Attribution(const GroupReview& review) : review_(review), workflow_(review.workflow()) {}
 
   Conclusion conclude() {
-    for (size_t cohort = 0; cohort < workflow_.cohorts.size(); ++cohort) excuse_common_cause(cohort);
-    std::vector<std::pair<const Job*, Strings>> failures;
-    for (const Job& job : evidence_.jobs) {
-      if (job.failed() && !excused_.contains(&job) && !explained_by_loss(job)) {
-        failures.emplace_back(&job, suspects_of(job));
+    for (const Finding& finding : review_.inferred()) {
+      conclusion_.findings.push_back(finding);
+      narrowest_.emplace(finding.name, 0);
+    }
+    std::vector<std::pair<const Setback*, Strings>> failures;
+    for (const GroupRecord& group : review_.groups()) {
+      if (review_.common_cause(group)) continue;
+      for (const Setback& setback : group.confirmed) {
+        if (!setback.node.empty()) {
+          record(setback, setback.node, 0, group);
+        } else if (!setback.blameless && !review_.is_explained(group)) {
+          failures.emplace_back(&setback, suspects_of(*setback.job));
+          groups_[&setback] = &group;
+        }
       }
     }
-    // Narrow evidence first: a part that is already blamed explains the larger groups that it was in.
-    std::ranges::stable_sort(failures, {}, [](const auto& failure) {
-      return failure.first->result->culprits.empty() ? failure.second.size() : 0;
-    });
-    for (const auto& [job, suspects] : failures) blame(*job, suspects);
+    // Narrow evidence first: a group that is already blamed explains the larger ones that it was in.
+    std::ranges::stable_sort(failures, {}, [](const auto& failure) { return failure.second.size(); });
+    for (const auto& [setback, suspects] : failures) blame(*setback, suspects);
     std::ranges::stable_sort(conclusion_.findings, natural_less, &Finding::name);
     account_for_the_rest();
-    conclusion_.warnings = hints_from(workflow_, evidence_.jobs);
-    conclusion_.add(compare_hosts(workflow_, evidence_.jobs));
+    note_hiccups();
     return std::move(conclusion_);
   }
 
  private:
-  void excuse_common_cause(size_t cohort) {
-    // Where nothing is measured, the exit status is the user's own verdict, as a threshold is.
-    if (workflow_.cohorts[cohort].workload.output == OutputFormat::kNone) return;
-    std::vector<const Job*> jobs;
-    size_t first_round_groups = 0;
-    for (const Job& job : evidence_.jobs) {
-      if (job.trial.cohort != cohort || !job.result || job.result->outcome == Outcome::kCouldNotTest)
-        continue;
-      if (!is_crash_or_hang(job)) return;
-      jobs.push_back(&job);
-      if (job.round == jobs[0]->round) ++first_round_groups;
-    }
-    const bool none_began = std::ranges::all_of(jobs, [&](const Job* job) {
-      return job->result->reason == Reason::kJobTimedOut && !job->result->observation.started;
-    });
-    const bool alike = std::ranges::all_of(
-        jobs, [&](const Job* job) { return job->result->reason == jobs[0]->result->reason; });
-    for (const Job* job : jobs) {
-      if (none_began) {
-        excused_[job] = {.reason = Reason::kLaunchFailed,
-                         .message = jobs[0]->result->message + ", and no job's workload ever began"};
-      } else if (alike && first_round_groups >= kCommonCauseGroups) {
-        excused_[job] = {
-            .reason = Reason::kCommonCause,
-            .message = fmt::format("all {} failed alike, which points at the set-up; the first: {}",
-                                   count_of(jobs.size(), "job"), jobs[0]->result->message)};
-      }
-    }
-  }
-
-  /// A node that dies takes its group's workload down with it, also where that does not run through the
-  /// agents.
-  bool explained_by_loss(const Job& job) const {
-    const auto is_lost = [&](const std::string& node) { return evidence_.lost_nodes.contains(node); };
-    return job.result->reason == Reason::kAgentLost ||
-           (is_crash_or_hang(job) && job.result->culprits.empty() &&
-            std::ranges::any_of(job.trial.nodes, is_lost));
-  }
-
+  /// Nodes that passed in another group of the same iteration are left out.
   Strings suspects_of(const Job& job) const {
     Strings suspects = job.trial.nodes;
-    if (rules_.cleared)
-      std::erase_if(suspects, [&](const std::string& node) { return rules_.cleared(node, job); });
+    if (!workflow_.duration && job.result->reason != Reason::kWrongData)
+      std::erase_if(suspects,
+                    [&](const std::string& node) { return review_.has_passed(node, job.trial.iteration); });
     return suspects.empty() ? job.trial.nodes : suspects;
   }
 
-  void blame(const Job& job, const Strings& suspects) {
-    const JobResult& result = *job.result;
-    for (const Culprit& culprit : result.culprits) {
-      record(job,
-             {.kind = kind_of_device(culprit.device),
-              .name = culprit.node,
-              .reason = result.reason,
-              .device = culprit.device,
-              .message = culprit.message},
-             0);
-    }
+  void blame(const Setback& setback, const Strings& suspects) {
     const auto explains = [&](const std::string& node) {
       const auto blamed = narrowest_.find(node);
-      return blamed != narrowest_.end() && blamed->second < suspects.size();
+      return blamed != narrowest_.end() && blamed->second > 0 && blamed->second < suspects.size();
     };
-    if (!result.culprits.empty() || (suspects.size() > 1 && std::ranges::any_of(suspects, explains))) return;
-    const std::string device = only_slow_device(result);
-    for (const std::string& node : suspects) {
-      record(job,
-             {.kind = kind_of_device(device),
-              .name = node,
-              .reason = result.reason,
-              .confidence = 1.0 / static_cast<double>(suspects.size()),
-              // One that is left when the others have passed elsewhere may still have crossed a bad link.
-              .convicted = job.trial.nodes.size() == 1,
-              .device = device,
-              .message = result.message},
-             suspects.size());
-    }
+    if (std::ranges::any_of(suspects, explains)) return;
+    for (const std::string& node : suspects) record(setback, node, suspects.size(), *groups_.at(&setback));
   }
 
-  void record(const Job& job, Finding finding, size_t among) {
-    narrowest_.emplace(finding.name, among);
-    const auto [known, added] = positions_.emplace(std::tuple(finding.name, finding.device, finding.reason),
-                                                   conclusion_.findings.size());
-    if (added) conclusion_.findings.push_back(std::move(finding));
+  /// The node is one of `among` suspects, or named if that is 0. One that is left when the others have passed
+  /// elsewhere may still have crossed a bad link.
+  void record(const Setback& setback, const std::string& node, size_t among, const GroupRecord& group) {
+    narrowest_.emplace(node, among);
+    const auto [known, added] =
+        positions_.emplace(std::tuple(node, setback.device, setback.reason), conclusion_.findings.size());
+    if (added) {
+      conclusion_.findings.push_back({.kind = kind_of_device(setback.device),
+                                      .name = node,
+                                      .reason = setback.reason,
+                                      .confidence = 1.0 / static_cast<double>(std::max<size_t>(among, 1)),
+                                      .convicted = among == 0,
+                                      .device = setback.device,
+                                      .message = setback.message,
+                                      .slowdown = setback.slowdown,
+                                      .expected = setback.expected});
+      if (!group.good.empty()) conclusion_.findings.back().intermittent = true;
+    }
     Strings& jobs = conclusion_.findings[known->second].jobs;
-    if (jobs.empty() || jobs.back() != job.name) jobs.push_back(job.name);
+    if (jobs.empty() || jobs.back() != setback.job->name) jobs.push_back(setback.job->name);
   }
 
   void account_for_the_rest() {
-    std::unordered_map<std::string, const Job*> last_setback;
-    for (const Job& job : evidence_.jobs) {
-      if (!job.result || job.passed()) continue;
-      for (const std::string& node : job.trial.nodes) last_setback[node] = &job;
+    std::unordered_map<std::string_view, const GroupRecord*> last_trouble;
+    std::set<std::string_view> in_question;
+    for (const GroupRecord& group : review_.groups()) {
+      const bool explained = review_.is_explained(group);
+      if (group.state == GroupRecord::State::kSound && !explained) continue;
+      const bool is_open =
+          !explained && (group.state == GroupRecord::State::kInDoubt ||
+                         (group.state == GroupRecord::State::kFailed && group.confirmed[0].blameless));
+      for (const std::string& node : group.trial().nodes) {
+        last_trouble[node] = &group;
+        if (is_open) in_question.insert(node);
+      }
     }
+    conclusion_.proven.emplace();
     for (const std::string& node : nodes_of(workflow_)) {
-      if (narrowest_.contains(node) || rules_.proven(node)) continue;
-      Untested untested = why_untested(node, last_setback[node]);
-      untested.name = node;
-      conclusion_.untested.push_back(std::move(untested));
+      if (narrowest_.contains(node)) continue;
+      if (!review_.owed_by(node) && !in_question.contains(node)) {
+        conclusion_.proven->push_back(node);
+        continue;
+      }
+      const auto trouble = last_trouble.find(node);
+      conclusion_.untested.push_back(
+          why_untested(node, trouble != last_trouble.end() ? trouble->second : nullptr));
+      conclusion_.untested.back().name = node;
     }
   }
 
   bool has_lost_all_partners(const std::string& node) const {
     const auto is_gone = [&](const std::string& other) {
-      return other == node || evidence_.lost_nodes.contains(other);
+      return other == node || review_.evidence().lost_nodes.contains(other);
     };
     for (const Cohort& cohort : workflow_.cohorts) {
       for (const Domain& domain : cohort.domains) {
@@ -169,25 +124,50 @@ class Attribution {
     return false;
   }
 
-  Untested why_untested(const std::string& node, const Job* setback) const {
-    if (evidence_.lost_nodes.contains(node))
-      return {.reason = Reason::kAgentLost, .message = "its agent was lost"};
-    if (setback == nullptr && !evidence_.lost_nodes.empty() && has_lost_all_partners(node))
+  Untested why_untested(const std::string& node, const GroupRecord* group) const {
+    const std::set<std::string>& lost = review_.evidence().lost_nodes;
+    if (lost.contains(node)) return {.reason = Reason::kAgentLost, .message = "its agent was lost"};
+    if (group == nullptr && !lost.empty() && has_lost_all_partners(node))
       return {.reason = Reason::kTooFewNodes,
               .message = "the nodes that it could share a group with were lost"};
-    if (setback == nullptr)
+    const std::optional<JobResult>* latest = group != nullptr ? &group->jobs.back()->result : nullptr;
+    if (latest == nullptr || (!*latest && group->setbacks.empty()))
       return {.reason = Reason::kNotReached, .message = "the run ended before its jobs did"};
-    if (const auto excuse = excused_.find(setback); excuse != excused_.end()) return excuse->second;
-    const JobResult& result = *setback->result;
-    if (!setback->failed()) return {.reason = result.reason, .message = result.message};
-    return {.reason = Reason::kGroupFailed, .message = "its group failed because of another node"};
+    if (const std::optional<Untested> cause = review_.common_cause(*group)) return *cause;
+    const bool explained = review_.is_explained(*group);
+    if (group->setbacks.empty() && !explained && (*latest)->outcome == Outcome::kCouldNotTest)
+      return {.reason = (*latest)->reason, .message = (*latest)->message};
+    if (!explained && !group->confirmed.empty() && group->confirmed[0].blameless)
+      return {
+          .reason = Reason::kCommonCause,
+          .message = "its group was slow again, with no part to blame: " + group->confirmed.back().message};
+    if (!explained && group->confirmed.empty() && !group->setbacks.empty())
+      return {.reason = Reason::kInconclusive,
+              .message = "its group had a bad run, and the runs since do not settle it: " +
+                         group->setbacks.back().message};
+    return {.reason = Reason::kGroupFailed, .message = "its group failed because of another part"};
   }
 
+  void note_hiccups() {
+    constexpr size_t kMostListed = 20;
+    size_t count = 0;
+    for (const GroupRecord& group : review_.groups()) {
+      if (group.state != GroupRecord::State::kSound || group.setbacks.empty() ||
+          review_.is_explained(group) || ++count > kMostListed)
+        continue;
+      conclusion_.warnings.push_back(fmt::format("{}: job {} was bad, and then the same group passed: {}",
+                                                 brief_hostlist(group.trial().nodes),
+                                                 group.setbacks[0].job->name, group.setbacks[0].message));
+    }
+    if (count > kMostListed)
+      conclusion_.warnings.push_back(
+          fmt::format("{} more groups passed after a bad run", count - kMostListed));
+  }
+
+  const GroupReview& review_;
   const WorkflowSpec& workflow_;
-  const Evidence& evidence_;
-  const AttributionRules& rules_;
   Conclusion conclusion_;
-  std::unordered_map<const Job*, Untested> excused_;
+  std::map<const Setback*, const GroupRecord*> groups_;
   /// For each blamed node, the fewest suspects that it was one of; 0 if it was named.
   std::unordered_map<std::string, size_t> narrowest_;
   std::map<std::tuple<std::string, std::string, Reason>, size_t> positions_;
@@ -195,13 +175,16 @@ class Attribution {
 
 }  // namespace
 
-Conclusion attribute(const WorkflowSpec& workflow, const Evidence& evidence, const AttributionRules& rules) {
-  return Attribution(workflow, evidence, rules).conclude();
-}
+Conclusion attribute(const GroupReview& review) { return Attribution(review).conclude(); }
 
 std::string kind_of_device(std::string_view device) {
   if (device.starts_with("gpu")) return "gpu";
-  return device.starts_with("mlx") || device.starts_with("rail") ? "nic" : "node";
+  // A network interface may have any name, but none of these, nor a PCI address.
+  const bool is_other =
+      device.empty() || contains(device, ":") ||
+      std::ranges::any_of(Strings{"cpu", "kernel", "core", "vgpu", "nvswitch", "switch", "link"},
+                          [&](const std::string& lead) { return device.starts_with(lead); });
+  return is_other ? "node" : "nic";
 }
 
 }  // namespace muster

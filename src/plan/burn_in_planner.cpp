@@ -3,34 +3,25 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "plan/attribution.h"
 #include "plan/scale_planner.h"
 
 namespace muster {
 namespace {
 
-std::unordered_map<std::string, Duration> passed_load(const Evidence& evidence) {
-  std::unordered_map<std::string, Duration> load;
-  for (const Job& job : evidence.jobs) {
-    if (!job.passed()) continue;
-    for (const std::string& node : job.trial.nodes)
-      load[node] += job.trial.duration.value_or(Duration::zero());
-  }
-  return load;
-}
-
-/// The groups in which a job's nodes go on.
-std::vector<Strings> survivors_of(const Job& job, const Evidence& evidence) {
-  const std::vector<Culprit>& culprits = job.result->culprits;
-  Strings nodes = job.trial.nodes;
+/// The groups in which a group's nodes go on, once it is no longer in doubt.
+std::vector<Strings> survivors_of(const GroupRecord& group, const Evidence& evidence) {
+  const Strings& all = group.trial().nodes;
+  Strings nodes = all;
   std::erase_if(nodes, [&](const std::string& node) {
     return evidence.lost_nodes.contains(node) ||
-           std::ranges::find(culprits, node, &Culprit::node) != culprits.end();
+           std::ranges::count(group.confirmed, node, &Setback::node) > 0 ||
+           (group.state == GroupRecord::State::kObstructed &&
+            std::ranges::count(group.jobs.back()->result->culprits, node, &Culprit::node) > 0);
   });
   // A node by itself would pass with a broken network, so none goes on alone, and halving stops at pairs.
-  if (nodes.size() == 1 && job.trial.nodes.size() > 1) return {};
-  if (job.passed() || !culprits.empty()) return {nodes};
-  if (!job.failed() || nodes.size() < 4) return {};
+  if (nodes.empty() || (nodes.size() == 1 && all.size() > 1)) return {};
+  if (group.state == GroupRecord::State::kSound || nodes.size() < all.size()) return {nodes};
+  if (group.state != GroupRecord::State::kFailed || nodes.size() < 4) return {};
   const auto middle = nodes.begin() + std::ssize(nodes) / 2;
   return {{nodes.begin(), middle}, {middle, nodes.end()}};
 }
@@ -58,30 +49,39 @@ std::vector<Trial> BurnInPlanner::first_groups(const Evidence& evidence) const {
 }
 
 std::vector<Trial> BurnInPlanner::next_round(const Evidence& evidence) const {
+  if (!evidence.jobs.empty() && !evidence.jobs.back().trial.is_users())
+    return follow_up_.next_round(evidence);
   std::vector<Trial> trials = evidence.jobs.empty() ? first_groups(evidence) : std::vector<Trial>();
-  for (const Job& job : evidence.jobs) {
-    if (job.round != evidence.jobs.back().round) continue;
-    for (Strings& nodes : survivors_of(job, evidence)) {
-      if (nodes.empty()) continue;
-      trials.push_back(job.trial);
+  std::unordered_map<std::string, Duration> load;
+  for (const GroupRecord& group : record_groups(workflow_, evidence.jobs, diagnosable_cohorts(workflow_))) {
+    for (const Job* job : group.good) {
+      for (const std::string& node : job->trial.nodes) load[node] += *job->trial.duration;
+    }
+    const Job& latest = *group.jobs.back();
+    if (latest.round != evidence.jobs.back().round) continue;
+    const bool is_whole = std::ranges::none_of(
+        latest.trial.nodes, [&](const std::string& node) { return evidence.lost_nodes.contains(node); });
+    const bool retried = group.state == GroupRecord::State::kInDoubt && is_whole;
+    if (retried && !may_retry(group)) continue;
+    for (Strings& nodes :
+         retried ? std::vector<Strings>(1, latest.trial.nodes) : survivors_of(group, evidence)) {
+      trials.push_back(latest.trial);
       trials.back().nodes = std::move(nodes);
+      trials.back().purpose = retried ? kRetry : "";
     }
   }
-  auto load = passed_load(evidence);
   for (Trial& trial : trials) {
-    // A last sliver would be too short to measure, so it is added to the segment before it.
-    const Duration remaining = total() - load[trial.nodes[0]];
-    trial.duration = remaining < kSegment * 3 / 2 ? remaining : kSegment;
+    trial.duration = next_segment(workflow_, load[trial.nodes[0]]);
     ++trial.iteration;
   }
   std::erase_if(trials, [](const Trial& trial) { return *trial.duration <= Duration::zero(); });
-  return trials;
+  return trials.empty() ? follow_up_.next_round(evidence) : trials;
 }
 
-Conclusion BurnInPlanner::conclude(const Evidence& evidence) const {
-  auto load = passed_load(evidence);
-  return attribute(workflow_, evidence,
-                   {.proven = [&](const std::string& node) { return load[node] >= total(); }});
+Duration next_segment(const WorkflowSpec& workflow, Duration load) {
+  // A last sliver would be too short to measure, so it is added to the segment before it.
+  const Duration remaining = *workflow.duration * workflow.repeat_count - load;
+  return remaining < BurnInPlanner::kSegment * 3 / 2 ? remaining : BurnInPlanner::kSegment;
 }
 
 }  // namespace muster

@@ -19,11 +19,14 @@ Conclusion CheckPlanner::conclude(const Evidence& evidence) const {
                                : JobResult{.message = "the run ended before this check"};
   Conclusion conclusion = result.conclusion.value_or(Conclusion());
   for (Finding& finding : conclusion.findings) finding.jobs = {evidence.jobs[0].name};
+  conclusion.proven.emplace();
   for (const std::string& node : nodes_of(workflow_)) {
     if (result.outcome == Outcome::kCouldNotTest) {
       conclusion.untested.push_back({node, result.reason, result.message});
     } else if (evidence.lost_nodes.contains(node)) {
       conclusion.untested.push_back({node, Reason::kAgentLost, "its agent was lost"});
+    } else {
+      conclusion.proven->push_back(node);
     }
   }
   return conclusion;

@@ -7,6 +7,8 @@
 namespace muster {
 namespace {
 
+constexpr std::string_view kLinkDowned = "link_downed";
+
 std::optional<int> xid_of(const CounterChange& change) {
   const auto code = change.counter.starts_with("xid") ? parse_int(change.counter.substr(3)) : std::nullopt;
   return code ? std::optional(static_cast<int>(*code)) : std::nullopt;
@@ -51,7 +53,7 @@ std::optional<std::vector<CounterChange>> CounterReadings::update(const Strings&
 bool proves_fault(const CounterChange& change) {
   constexpr int kNvlinkXid = 74;
   const std::optional<int> xid = xid_of(change);
-  if (!xid) return change.counter == "eccUncorrected";
+  if (!xid) return change.counter == "eccUncorrected" || change.counter == kLinkDowned;
   return *xid != kNvlinkXid && meaning_of_xid(*xid, "").group == XidGroup::kHardware;
 }
 
@@ -63,6 +65,8 @@ std::string describe_change(const CounterChange& change) {
     return fmt::format("the kernel logged Xid {} ({}) {} during the test", *xid, meaning,
                        count_of(change.increase, "time"));
   }
+  if (change.counter == kLinkDowned)
+    return fmt::format("its link went down {} during the test", count_of(change.increase, "time"));
   return fmt::format("{} went up by {} during the test", change.counter, change.increase);
 }
 

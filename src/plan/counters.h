@@ -22,7 +22,8 @@ class CounterReadings {
   std::map<std::string, Values> nodes_;
 };
 
-/// Whether the change proves its own device faulty. A link's errors do not: they also show at its far end.
+/// Whether the change proves its own device faulty. A link that went down does. Errors on a link do
+/// not: they also show at its far end.
 bool proves_fault(const CounterChange& change);
 std::string describe_change(const CounterChange& change);
 

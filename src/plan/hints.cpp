@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/hostlist.h"
-#include "measure/metrics.h"
 #include "measure/single_rank.h"
-#include "plan/fleet_hints.h"
 #include "plan/peers.h"
 
 namespace muster {
@@ -38,24 +37,6 @@ class HintList {
   Strings order_;
   std::map<std::string, Strings> nodes_;
 };
-
-void hint_at_outliers(const Job& job, const Cohort& cohort, const Peers& peers, HintList& hints) {
-  // Figures from CPUs vary far more between healthy hosts than those from GPUs.
-  const double least_share = cohort.workload.device == Device::kCpu ? 0.6 : 0.85;
-  for (const Figure& figure : job.result->observation.figures) {
-    const Metric* metric = find_metric(figure.metric);
-    const Peers::Summary* summary = peers.find(job.trial, figure.metric);
-    if (metric == nullptr || metric->name == kAlgBandwidth || summary == nullptr) continue;
-    // Of two, the median is halfway to the slow one.
-    const double usual = summary->count > 2 ? summary->figures.median : summary->figures.best;
-    const double share = speed_ratio(metric->name, figure.value, usual);
-    if (!(share < least_share)) continue;
-    const std::string* node = node_at(job.trial, figure.site);
-    hints.add(fmt::format("{}, {:.0f}% slower than its peers' {}", describe_figure(figure), 100 * (1 - share),
-                          format_figure(usual)),
-              node != nullptr ? Strings{*node} : job.trial.nodes);
-  }
-}
 
 void hint_at_lack_of_peers(const Job& job, const Cohort& cohort, const Peers& peers, HintList& hints) {
   for (const auto& [metric, expression] : cohort.thresholds) {
@@ -97,27 +78,25 @@ Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> job
   for (const Job& job : jobs) {
     if (job.passed()) hint_at_output(job, workflow.cohorts[job.trial.cohort], hints);
   }
-  Strings lines = hints.lines();
-  for (std::string& hint : slow_fleet_hints(workflow, jobs)) lines.push_back(std::move(hint));
-  return lines;
+  return hints.lines();
 }
 
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs) {
   const Peers peers(jobs);
   HintList hints;
   for (const Job& job : jobs) {
-    if (!job.passed()) continue;
+    if (!job.passed() || !job.trial.is_users()) continue;
     const Cohort& cohort = workflow.cohorts[job.trial.cohort];
-    hint_at_outliers(job, cohort, peers, hints);
     hint_at_lack_of_peers(job, cohort, peers, hints);
     hint_at_output(job, cohort, hints);
   }
   Strings lines = hints.lines();
-  for (std::string& hint : slow_fleet_hints(workflow, jobs)) lines.push_back(std::move(hint));
+  auto asked_for = jobs | std::views::filter([](const Job& job) { return job.trial.purpose.empty(); });
   const auto missed = [](const Job& job) {
     return job.failed() && job.result->reason == Reason::kValidationFailed;
   };
-  if (jobs.size() > 2 && std::ranges::all_of(jobs, missed)) {
+  if (!jobs.empty() && std::ranges::all_of(asked_for, missed) &&
+      (std::ranges::distance(asked_for) > 2 || jobs[0].trial.nodes.size() > 2)) {
     lines.emplace_back("every group missed a threshold; check that it suits this hardware and group size");
   }
   return lines;

@@ -7,11 +7,10 @@
 
 namespace muster {
 
-/// Warnings about jobs that passed, or about the fleet as a whole: what an operator should look at although
-/// it breaks no threshold.
+/// Warnings about the jobs' output and thresholds: what an operator should look at although it is no fault.
 Strings hints_from(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
-/// Without those that compare the jobs with each other, for a planner that does so itself.
+/// Without those about thresholds, for a planner that weighs them itself.
 Strings hints_from_output(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
 }  // namespace muster

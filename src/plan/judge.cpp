@@ -113,6 +113,8 @@ class WorkloadJudge {
       blame(end_.nodes, message);
       return settle(Outcome::kFailed, Reason::kWorkloadFailed, message);
     }
+    if (end_.status.ok() && fatal->failure_class == FailureClass::kStall)
+      return settle(Outcome::kFailed, Reason::kWorkloadStalled, fatal->message);
     std::string message =
         end_.status.ok() ? "the workload reported a failure" : "the workload " + end_.status.describe();
     if (!seen_.complaints.empty()) {

@@ -31,8 +31,9 @@ std::string why_idle(const std::string& option, const Doc& value, const Requeste
   if (option == "topologyKey" && category.scale != Scale::kIntraRack && category.scale != Scale::kDiagnose)
     return at_scale;
   const bool diagnosis = category.scale == Scale::kDiagnose;
-  if (contains(Strings{"minGroupSize", "thorough", "maxRounds", "confidence", "saturateUplinks"}, option) &&
-      !diagnosis)
+  if (option == "saturateUplinks" && !diagnosis) return at_scale;
+  if (contains(Strings{"minGroupSize", "thorough", "maxRounds", "confidence"}, option) &&
+      category.scale == Scale::kIntraNode)
     return at_scale;
   if ((option == "nodesPerJob" || option == "repeatCount") && diagnosis)
     return "a diagnosis chooses its own groups, and how often they run";

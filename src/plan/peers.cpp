@@ -19,12 +19,19 @@ struct Samples {
   bool alone = true;
 };
 
+/// The same speed in other units; otherwise itself.
+std::string_view twin_of(std::string_view metric) {
+  if (metric == kBusBandwidth) return kAlgBandwidth;
+  if (metric == kStepTime) return kTrainingFlops;
+  return metric == kTrainingFlops ? kStepTime : metric;
+}
+
 }  // namespace
 
 Peers::Peers(std::span<const Job> jobs) {
   std::map<Key, Samples> samples;
   for (const Job& job : jobs) {
-    if (!job.result || !job.result->workload_succeeded) continue;
+    if (!job.result || !job.result->workload_succeeded || job.trial.purpose == kRetry) continue;
     for (const Figure& figure : job.result->observation.figures) {
       Samples& like =
           samples.try_emplace(key_of(job.trial, figure.metric), Samples{{}, &job.trial.nodes, &figure.site})
@@ -44,8 +51,7 @@ Peers::Peers(std::span<const Job> jobs) {
     const Metric* metric = find_metric(key.metric);
     std::ranges::sort(values);
     const double best = metric != nullptr && !metric->higher_is_better ? values.front() : values.back();
-    summaries_[key] = {
-        {median_of(values), best}, values.size(), own.alone && values.size() == own.values.size()};
+    summaries_[key] = {{median_of(values), best}, values, own.alone && values.size() == own.values.size()};
   }
 }
 
@@ -53,7 +59,7 @@ bool Peers::nearly_alike(const Key& a, const Key& b) {
   const auto [fewer, more] = std::minmax(a.nodes, b.nodes);
   // Only the bus bandwidth is made to be the same for any number of ranks.
   return a.metric == kBusBandwidth && b.metric == a.metric && b.cohort == a.cohort && b.mnnvl == a.mnnvl &&
-         fewer < more && 4 * fewer >= 3 * more;
+         b.brief == a.brief && fewer < more && 4 * fewer >= 3 * more;
 }
 
 const Peers::Summary* Peers::find(const Trial& trial, const std::string& metric) const {
@@ -62,7 +68,25 @@ const Peers::Summary* Peers::find(const Trial& trial, const std::string& metric)
 }
 
 Peers::Key Peers::key_of(const Trial& trial, const std::string& metric) {
-  return {trial.cohort, trial.nodes.size(), trial.mnnvl, metric};
+  return {trial.cohort, trial.nodes.size(), trial.mnnvl, trial.brief, metric};
+}
+
+bool has_threshold(const Cohort& cohort, std::string_view metric) {
+  return cohort.thresholds.contains(std::string(metric)) ||
+         cohort.thresholds.contains(std::string(twin_of(metric)));
+}
+
+bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric) {
+  // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
+  const Doc& given = cohort.options["thresholds"];
+  return !workflow.played && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
+}
+
+double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,
+                    size_t nodes) {
+  return tolerance_of(metric, {.on_gpus = cohort.workload.device != Device::kCpu,
+                               .nodes = nodes,
+                               .worst_window = workflow.duration.has_value()});
 }
 
 std::string describe_figure(const Figure& figure) {
@@ -70,6 +94,11 @@ std::string describe_figure(const Figure& figure) {
   if (!figure.site.device.empty()) text += " on " + figure.site.device;
   if (figure.window) text += fmt::format(" in window {}", *figure.window);
   return text;
+}
+
+std::string describe_slowness(const Figure& figure, double healthy) {
+  return fmt::format("{}, {:.0f}% slower than its peers' {}", describe_figure(figure),
+                     100 * (1 - speed_ratio(figure.metric, figure.value, healthy)), format_figure(healthy));
 }
 
 }  // namespace muster

@@ -7,16 +7,20 @@
 
 #include "cel/threshold.h"
 #include "plan/job.h"
+#include "plan/speed.h"
+#include "plan/workflow_spec.h"
 
 namespace muster {
 
 /// What comparable groups measured: those of one cohort and size, with NVLink set alike, whose workload
-/// succeeded. A group that is the only one of its size also has those of nearly that size.
+/// succeeded. A group that is the only one of its size also has those of nearly that size. Retries do not
+/// count, or a slow group would become its own reference.
 class Peers {
  public:
   struct Summary {
     PeerFigures figures;
-    size_t count = 0;
+    /// From the worst to the best, or the other way where less is better.
+    std::vector<double> values;
     /// All the figures are of one group, or of one device.
     bool alone = false;
   };
@@ -30,6 +34,7 @@ class Peers {
     size_t cohort = 0;
     size_t nodes = 0;
     std::optional<bool> mnnvl;
+    bool brief = false;
     std::string metric;
 
     auto operator<=>(const Key&) const = default;
@@ -40,7 +45,19 @@ class Peers {
   std::map<Key, Summary> summaries_;
 };
 
+/// Whether the cohort has a threshold on the metric, or on the same speed in other units.
+bool has_threshold(const Cohort& cohort, std::string_view metric);
+
+/// Whether the metric is held to its peers. A threshold that the user or a catalog gives replaces that.
+bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric);
+
+/// For groups of that many nodes.
+double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,
+                    size_t nodes);
+
 /// "busBandwidthGBps was 450.2 on gpu3 in window 7", with the parts that are known.
 std::string describe_figure(const Figure& figure);
+/// The same, and then ", 50% slower than its peers' 900.4".
+std::string describe_slowness(const Figure& figure, double healthy);
 
 }  // namespace muster

@@ -13,8 +13,8 @@ std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluste
   if (is_check(workflow)) return std::make_unique<CheckPlanner>(workflow);
   if (is_preflight(workflow)) return make_preflight_planner(workflow, cluster);
   if (workflow.scale == Scale::kDiagnose) return make_diagnosis_planner(workflow, cluster);
-  if (workflow.duration) return std::make_unique<BurnInPlanner>(workflow);
-  return std::make_unique<ScalePlanner>(workflow);
+  if (workflow.duration) return std::make_unique<BurnInPlanner>(workflow, cluster);
+  return std::make_unique<ScalePlanner>(workflow, cluster);
 }
 
 }  // namespace muster

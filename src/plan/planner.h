@@ -32,8 +32,8 @@ class Planner {
   /// when its own nodes come to it.
   virtual std::vector<Trial> next_round(const Evidence& evidence) const = 0;
 
-  /// Names each node of the workflow's cohorts that has not passed. It is also asked about a run that was
-  /// cut short, whose last jobs have no result. Lost nodes are left as untested: see losses.h.
+  /// Lists the nodes that are proven, and says why each of the others is not. It is also asked about a run
+  /// that was cut short, whose last jobs have no result. Lost nodes are left as untested: see losses.h.
   virtual Conclusion conclude(const Evidence& evidence) const = 0;
 
   /// Whether the way that `job` ended makes it pointless to start those that still wait for its nodes.

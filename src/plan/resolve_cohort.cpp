@@ -12,6 +12,7 @@
 #include "doc/merge.h"
 #include "measure/log_profile.h"
 #include "plan/option_checks.h"
+#include "plan/references.h"
 #include "plan/resource_requests.h"
 
 namespace muster {
@@ -151,16 +152,6 @@ void check_requirements(const Doc& definition, const Cohort& cohort) {
   }
 }
 
-PublishedFigures published_for(const CategoryInputs& inputs, const Doc& definition,
-                               const OverrideContext& context, const AlikeNodes& alike) {
-  PublishedFigures published{
-      .figures = inputs.catalog.published(definition, context, alike.nodes[0]->gpu_model, alike.gpus)};
-  for (const Node* node : alike.nodes) {
-    if (!published.figures.empty() && !node->clique.empty()) published.cliques[node->name] = node->clique;
-  }
-  return published;
-}
-
 }  // namespace
 
 Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Conclusion& excluded) {
@@ -207,7 +198,7 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
   cohort.timeout =
       from_doc<std::optional<Duration>>(cohort.options["timeoutPerJob"]).value_or(std::chrono::hours(1));
   check_requirements(definition, cohort);
-  cohort.published = published_for(inputs, definition, context, alike);
+  cohort.published = references_for(inputs.catalog, definition, context, alike, fabric);
   if (inputs.containers) {
     request_resources(alike.nodes, fabric, inputs.catalog.architecture(cohort.architecture).nics_per_node,
                       cohort, excluded);

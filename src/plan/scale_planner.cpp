@@ -3,9 +3,18 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "plan/attribution.h"
-
 namespace muster {
+
+std::vector<Strings> cut_into_groups(Strings waiting, const Strings& spare, size_t size) {
+  if (size == 0 || waiting.empty()) return {};
+  const auto step = static_cast<ptrdiff_t>(size);
+  if (const ptrdiff_t lacking = step - std::ssize(waiting); lacking > 0)
+    waiting.insert(waiting.begin(), spare.end() - lacking, spare.end());
+  std::vector<Strings> groups;
+  for (auto first = waiting.begin(); waiting.end() - first >= step; first += step)
+    groups.emplace_back(first, first + step);
+  return groups;
+}
 
 size_t group_size(const WorkflowSpec& workflow, const Cohort& cohort, size_t available) {
   const size_t wanted =
@@ -20,10 +29,13 @@ size_t group_size_among(const WorkflowSpec& workflow, const Cohort& cohort, cons
 }
 
 std::vector<Trial> ScalePlanner::next_round(const Evidence& evidence) const {
+  if (!evidence.jobs.empty() && !evidence.jobs.back().trial.purpose.empty())
+    return follow_up_.next_round(evidence);
   const int iteration = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration;
   std::vector<Trial> trials = remaining_trials(evidence, iteration);
-  return trials.empty() && iteration < workflow_.repeat_count ? remaining_trials(evidence, iteration + 1)
-                                                              : trials;
+  if (trials.empty() && iteration < workflow_.repeat_count)
+    trials = remaining_trials(evidence, iteration + 1);
+  return trials.empty() ? follow_up_.next_round(evidence) : trials;
 }
 
 std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int iteration) const {
@@ -41,38 +53,15 @@ std::vector<Trial> ScalePlanner::remaining_trials(const Evidence& evidence, int 
       for (const std::string& node : domain.nodes) {
         if (!evidence.lost_nodes.contains(node)) (passed.contains(node) ? done : waiting).push_back(node);
       }
-      const auto size =
-          static_cast<ptrdiff_t>(group_size_among(workflow_, cohort, domain, waiting.size() + done.size()));
-      if (size == 0 || waiting.empty()) continue;
-      if (const ptrdiff_t lacking = size - std::ssize(waiting); lacking > 0) {
-        // Borrow the nearest nodes that passed: one that failed would drag the others down with it.
-        std::ranges::stable_partition(done, [&](const std::string& node) { return !passed.at(node); });
-        waiting.insert(waiting.begin(), done.end() - lacking, done.end());
-      }
-      for (auto first = waiting.begin(); waiting.end() - first >= size; first += size) {
+      const size_t size = group_size_among(workflow_, cohort, domain, waiting.size() + done.size());
+      // Borrow the nearest nodes that passed: one that failed would drag the others down with it.
+      std::ranges::stable_partition(done, [&](const std::string& node) { return !passed.at(node); });
+      for (Strings& nodes : cut_into_groups(std::move(waiting), done, size))
         trials.push_back(
-            {.nodes = {first, first + size}, .cohort = index, .domain = domain.name, .iteration = iteration});
-      }
+            {.nodes = std::move(nodes), .cohort = index, .domain = domain.name, .iteration = iteration});
     }
   }
   return trials;
-}
-
-Conclusion ScalePlanner::conclude(const Evidence& evidence) const {
-  std::unordered_map<std::string, std::set<int>> passed_iterations;
-  for (const Job& job : evidence.jobs) {
-    if (!job.passed()) continue;
-    for (const std::string& node : job.trial.nodes) passed_iterations[node].insert(job.trial.iteration);
-  }
-  return attribute(workflow_, evidence,
-                   {.proven =
-                        [&](const std::string& node) {
-                          return std::ssize(passed_iterations[node]) == workflow_.repeat_count;
-                        },
-                    .cleared =
-                        [&](const std::string& node, const Job& failed) {
-                          return passed_iterations[node].contains(failed.trial.iteration);
-                        }});
 }
 
 }  // namespace muster

@@ -101,7 +101,7 @@ void Thresholds::apply(const Trial& trial, JobResult& result, const Peers* peers
       }
     }
   }
-  hold_to_baseline(baseline_, trial, result);
+  if (trial.is_users()) hold_to_baseline(baseline_, trial, result);
   if (!result.violations.empty()) fail_validation(trial, result, peers);
 }
 

@@ -5,6 +5,7 @@
 #include "doc/fields.h"
 #include "engine/verdict.h"
 #include "groups/crossings.h"
+#include "plan/fleet_speed.h"
 #include "plan/preflight/review.h"
 
 namespace muster {
@@ -112,6 +113,9 @@ PreflightResult result_of(const Run& run, const PreflightSettings& settings,
   }
   for (Untested& node : summary.untested) name_host(node.name);
   summary.message = headline_of_check(summary, run);
+  for (const std::string& caveat : summary.result == Outcome::kPassed ? conclusion.caveats : Strings())
+    summary.message += "; " + caveat;
+  if (workflow.spec.played) summary.message += std::string("; ") + kNodesPlayed;
   apply_policy(settings, summary);
   return result;
 }

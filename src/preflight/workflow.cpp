@@ -6,9 +6,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "cluster/labels.h"
 #include "groups/crossings.h"
 #include "measure/metrics.h"
 #include "plan/preflight/checks.h"
+#include "plan/references.h"
 #include "preflight/bundles.h"
 
 namespace muster {
@@ -71,6 +73,8 @@ class WorkflowWriter {
     member.clique = node->clique;
     if (!present_.back()) return;
     nodes_.push_back(node->name);
+    alike_.nodes.push_back(node);
+    alike_.gpus = std::max(alike_.gpus, node->gpus.value_or(0));
     fewest_ranks_ = std::min(fewest_ranks_, member.ranks.size());
     has_cliques_ = has_cliques_ || !node->clique.empty();
   }
@@ -125,12 +129,31 @@ class WorkflowWriter {
     variables.set("numCycles", 1);
   }
 
+  /// Only a run on all of a node's GPUs is like what others have published.
+  PublishedFigures references_for_errand(const Errand& errand) const {
+    if (!on_gpus() || alike_.nodes.empty()) return {};
+    static const Catalog catalog = Catalog::load();
+    const Node& first = *alike_.nodes[0];
+    const auto is_like = [&](const Node* node) { return node->gpu_model == first.gpu_model; };
+    const bool gemm = errand.test == "gemm";
+    const bool takes_all =
+        errand.split.empty() && (!uses_probe() || std::cmp_equal(errand.ranks, alike_.gpus));
+    if (!std::ranges::all_of(alike_.nodes, is_like) || !(gemm || takes_all)) return {};
+    const Doc definition = Doc::object({{"device", "gpu"},
+                                        {"collective", errand.test},
+                                        {"metrics", Doc::array({gemm ? kGemmFlops : kBusBandwidth})}});
+    return references_for(
+        catalog, definition,
+        {.platform = platform_of(first), .gpu_architecture = gpu_architecture(first.gpu_model)}, alike_,
+        detect_fabric(catalog.fabric_rules(), alike_.nodes));
+  }
+
   size_t cohort_for(const Errand& errand) {
     const auto [found, is_new] = cohort_numbers_.try_emplace(errand, cohorts_.size());
     if (!is_new) return found->second;
     Cohort& cohort = cohorts_.emplace_back(base_);
     cohort.domains.clear();
-    cohort.published = {};
+    cohort.published = references_for_errand(errand);
     cohort.thresholds.clear();
     if (!errand.threshold.empty()) cohort.thresholds[std::string(kBusBandwidth)] = errand.threshold;
     cohort.options.set("kind", errand.kind);
@@ -189,8 +212,8 @@ class WorkflowWriter {
   WorkflowSpec finish() {
     if (cohorts_.empty()) add_node_checks();
     cohorts_[kLinkCohort].domains = {{"", nodes_}};
-    cohorts_[kLinkCohort].options.set("enableMNNVL",
-                                      has_cliques_ && on_gpus() && base_.options["enableMNNVL"].boolean());
+    for (Cohort& cohort : cohorts_)
+      cohort.options.set("enableMNNVL", has_cliques_ && on_gpus() && base_.options["enableMNNVL"].boolean());
     known_.warnings = doubts_about_groups(tree_, roster_);
     for (const auto& [cause, members] : absent_)
       known_.warnings.push_back(
@@ -211,6 +234,7 @@ class WorkflowWriter {
 
   std::vector<bool> present_;
   Strings nodes_;
+  AlikeNodes alike_;
   size_t fewest_ranks_ = kMaxWorldSize;
   bool has_cliques_ = false;
   std::map<std::string, Strings> absent_;

@@ -51,6 +51,13 @@ void add_infiniband_counters(const std::string& folder, Counters& counters) {
   }
 }
 
+void add_interface_counters(const std::string& folder, std::string_view interfaces, Counters& counters) {
+  for (const std::string_view name : split(interfaces, ',')) {
+    const auto value = parse_int(read_kernel_file(fs::path(folder) / name / "carrier_down_count"));
+    if (value) counters[{std::string(name), "link_downed"}] = *value;
+  }
+}
+
 void add_xid_counters(const std::string& log, const GpuNames& gpus, Counters& counters) {
   const Fd file(open(log.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file) return;
@@ -70,6 +77,8 @@ void print_counters() {
   Counters counters;
   add_xid_counters("/dev/kmsg", add_gpu_counters(counters), counters);
   add_infiniband_counters("/sys/class/infiniband", counters);
+  if (const char* interfaces = std::getenv("GLOO_SOCKET_IFNAME"))
+    add_interface_counters("/sys/class/net", interfaces, counters);
   for (const auto& [key, value] : counters) {
     print_line(fmt::format("# muster counter node={} host={} device={} name={} value={}", place.node,
                            one_line(place.name), key.first, key.second, value));

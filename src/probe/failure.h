@@ -9,9 +9,9 @@
 namespace muster::probe {
 
 /// Only kDevice and kCorrupt accuse this node's hardware. See docs/probe.md.
-enum class Cause { kDevice, kCorrupt, kWrong, kPeer, kBusy, kSetup };
+enum class Cause { kDevice, kCorrupt, kWrong, kPeer, kBusy, kSetup, kStall };
 constexpr auto names_of(Cause /*unused*/) {
-  return std::to_array<std::string_view>({"device", "corrupt", "wrong", "peer", "busy", "setup"});
+  return std::to_array<std::string_view>({"device", "corrupt", "wrong", "peer", "busy", "setup", "stall"});
 }
 
 constexpr int exit_status(Cause cause) {

@@ -80,7 +80,9 @@ std::string tally_of(const Workflow& workflow) {
       spec.requested_scale ? fmt::format(" ({} was asked for)", name_of(*spec.requested_scale)) : "";
   // A diagnosis judges parts and not jobs, so how many of those passed would mislead.
   const std::vector<Job>& jobs = workflow.jobs;
-  const std::string tally = spec.scale == Scale::kDiagnose && !jobs.empty()
+  const bool diagnosed = std::ranges::any_of(
+      jobs, [](const Job& job) { return job.trial.brief || job.trial.purpose == kRetry; });
+  const std::string tally = (spec.scale == Scale::kDiagnose || diagnosed) && !jobs.empty()
                                 ? count_of(jobs.size(), "job") + " in " + count_of(rounds_of(jobs), "round")
                                 : fmt::format("{} of {} passed", std::ranges::count_if(jobs, &Job::passed),
                                               count_of(jobs.size(), "job"));

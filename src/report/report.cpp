@@ -9,20 +9,37 @@
 #include "base/statistics.h"
 #include "measure/metrics.h"
 #include "plan/baseline.h"
+#include "plan/fleet_speed.h"
 #include "plan/thresholds.h"
 #include "report/advice.h"
 
 namespace muster {
 namespace {
 
-std::string headline_of(const Report& report) {
+/// What a pass does not cover, each with its categories if there are several.
+std::string caveats_of(const Report& report) {
+  std::map<std::string, Strings> categories;
+  for (size_t i = 0; i < report.run.workflows.size(); ++i) {
+    const std::string& category = report.run.workflows[i].spec.category;
+    for (const std::string& caveat : report.verdict.workflows[i].conclusion.caveats) {
+      if (!contains(categories[caveat], category)) categories[caveat].push_back(category);
+    }
+  }
+  std::string text;
+  for (const auto& [caveat, names] : categories)
+    text += "; " + caveat + (report.run.workflows.size() > 1 ? " in " + join(names, ", ") : "");
+  return text;
+}
+
+std::string tally_line(const Report& report) {
   const Standing& standing = report.verdict.standing;
   const size_t total = standing.passed.size() + standing.failed.size() + standing.untested.size();
   const size_t categories = report.run.workflows.size();
   if (standing.outcome == Outcome::kPassed) {
     return fmt::format("{} passed {}", total == 1 ? "the one node" : fmt::format("all {} nodes", total),
                        categories == 1 ? report.run.workflows[0].spec.category
-                                       : fmt::format("all {} categories", categories));
+                                       : fmt::format("all {} categories", categories)) +
+           caveats_of(report);
   }
   std::set<std::string> other_parts;
   for (const WorkflowVerdict& workflow : report.verdict.workflows) {
@@ -49,6 +66,12 @@ std::string headline_of(const Report& report) {
   if (report.in_progress) return headline + ", so far: the run is still going on";
   if (report.run.status.halt) return fmt::format("{}; {}", headline, report.run.status.halt->message);
   return report.run.status.ended ? headline : headline + "; the run was killed before its end";
+}
+
+std::string headline_of(const Report& report) {
+  const bool played = std::ranges::any_of(report.run.workflows,
+                                          [](const Workflow& workflow) { return workflow.spec.played; });
+  return tally_line(report) + (played ? std::string("; ") + kNodesPlayed : "");
 }
 
 Strings warnings_of(const Report& report) {
@@ -88,7 +111,11 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
   std::map<Key, std::vector<std::pair<double, const Job*>>> samples;
   std::map<Key, size_t> missed;
   for (const Job& job : workflow.jobs) {
-    if (!job.result || !job.result->workload_succeeded) continue;
+    // The small groups behind the user's own are no part of what the user asked to measure.
+    const bool follows_up = job.trial.brief || !job.trial.test.empty();
+    if (!job.result || !job.result->workload_succeeded ||
+        (follows_up && workflow.spec.scale != Scale::kDiagnose))
+      continue;
     for (const Figure& figure : job.result->observation.figures)
       samples[{job.trial.cohort, figure.metric}].emplace_back(figure.value, &job);
     for (const Violation& violation : job.result->violations)

@@ -17,6 +17,11 @@ std::string_view record_value(std::string_view line, const std::string& key) {
   return key == "name" ? trim(line) : line.substr(0, line.find(' '));
 }
 
+std::optional<double> known_rate(std::string_view line, const std::string& key) {
+  const std::optional<double> rate = parse_double(record_value(line, key));
+  return rate > 0 ? rate : std::nullopt;
+}
+
 }  // namespace
 
 bool apply_survey(std::string_view output, Node& node) {
@@ -26,6 +31,10 @@ bool apply_survey(std::string_view output, Node& node) {
   node.busy_gpus.clear();
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with("# muster survey ")) count = parse_int(record_value(line, "gpus"));
+    if (line.starts_with("# muster links ")) {
+      node.network_gbps = known_rate(line, "networkGBps");
+      node.pcie_gbps = known_rate(line, "pcieGBps");
+    }
     if (!line.starts_with("# muster gpu ")) continue;
     if (model.empty()) model = gpu_product_label(record_value(line, "name"));
     if (record_value(line, "busy") == "1")

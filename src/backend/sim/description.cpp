@@ -111,6 +111,7 @@ void build_nodes(const Doc& doc, std::string_view source, Description& descripti
       like.labels[kGpuProductLabel] = model;
       like.labels[kGpuCountLabel] = std::to_string(gpus);
       like.resources[kGpuResource] = gpus;
+      like.network_gbps = description.nic_gbps * description.rails.value_or(static_cast<int>(gpus));
       if (cliques) like.labels[kCliqueLabel] = fmt::format("51300000-0000-4000-8000-{:012}.1", rack);
     }
     for (size_t i = 0; i < size; ++i) {

@@ -92,7 +92,7 @@ void SimJob::print_device_figures(std::string& text, const char* metric, double 
   const std::string when = window > 0 ? fmt::format(" window={}", window) : "";
   for (size_t node = 0; node < route_.nodes.size(); ++node) {
     for (int device = 0; device < (gpus ? request_->ranks_per_node : 1); ++device) {
-      double share = gpus ? 1 : kCpuShare;
+      double share = gpus ? model_->generation(route_.nodes[node]) : kCpuShare;
       for (const auto& [fault, rank] : hits_) {
         const bool shows = fault->kind == FaultKind::kSlowGpu || (fault->kind == FaultKind::kSlowNvlink &&
                                                                   request_->test == Request::Test::kPeerCopy);

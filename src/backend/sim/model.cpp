@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "cluster/labels.h"
 
 namespace muster::sim {
 
@@ -31,6 +32,14 @@ Model::Model(Description description) : description_(std::move(description)) {
                         : node_faults_[node_index_.at(fault.node)])
         .push_back(i);
   }
+}
+
+double Model::generation(size_t node) const {
+  const std::string architecture = gpu_architecture(description_.inventory.nodes()[node].gpu_model);
+  return architecture.starts_with("gb")                    ? 3
+         : contains(Strings{"b200", "b300"}, architecture) ? 2
+         : architecture == "h200"                          ? 1.2
+                                                           : 1;
 }
 
 int Model::rails(const Request& request) const {
@@ -127,7 +136,9 @@ double Model::healthy_bandwidth(const Route& route, const Request& request) cons
   const bool in_clique = !description_.inventory.nodes()[route.nodes[0]].clique.empty();
   if (!route.network) {
     if (!request.on_gpus) return kHostMemory;
-    return route.between_nodes_by_nvlink ? kInsideClique : in_clique ? kInsideCliqueNode : kInsideNode;
+    return route.between_nodes_by_nvlink ? kInsideClique
+           : in_clique                   ? kInsideCliqueNode
+                                         : kInsideNode * std::min(generation(route.nodes[0]), 1.8);
   }
   const double line_rate = request.on_gpus ? description_.nic_gbps * rails(request) : kHostNetwork;
   // A longer ring and each further tier cost a little; two nodes gain from the tree algorithm.

@@ -53,6 +53,8 @@ class Model {
   /// own. With `rail` set, on that rail alone.
   double share_left(const Route& route, const std::vector<Hit>& hits, const Traffic& traffic, Duration time,
                     std::optional<int> rail = {}) const;
+  /// How the node's GPUs compare with an H100, in round figures.
+  double generation(size_t node) const;
   /// How a healthy node compares with a perfect one.
   double grade(size_t node) const { return grades_[node]; }
 

@@ -22,6 +22,7 @@ constexpr auto kProbeErrorClasses = std::to_array<ProbeErrorClass>({
     {"wrong", FailureClass::kWrongData, Weight::kBadData, false},
     {"busy", FailureClass::kBusy, Weight::kSetup, true},
     {"setup", FailureClass::kConfiguration, Weight::kSetup, false},
+    {"stall", FailureClass::kStall, Weight::kSymptom, false},
     // Also stands for a class that a later probe may add: it fails the run and accuses no one.
     {"peer", FailureClass::kNetwork, Weight::kSymptom, false},
 });

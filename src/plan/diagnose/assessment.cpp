@@ -58,7 +58,8 @@ void find_what_shows(Assessment& state) {
     const PartKind kind = one.part().kind;
     const size_t needed = kind == PartKind::kLeaf || kind == PartKind::kClique ? 3 : 2;
     one.rounds = rounds.size();
-    one.convicted = one.probability() >= state.settings.confidence && one.rounds >= needed;
+    one.convicted = one.probability() >= state.settings.confidence && one.rounds >= needed &&
+                    state.wanted_alone(one.part()).empty();
   }
 }
 
@@ -97,6 +98,7 @@ void keep_records(Assessment& state) {
     for (const int node : sample.nodes) {
       Record& record = state.nodes[node].on(sample.shape.path);
       ++(spoilt && !state.nodes[node].out ? record.spoilt : record.tries);
+      if (sample.size() <= state.settings.small) ++record.small_runs;
       if (!state.sound(i)) continue;
       ++record.passes;
       ++(sample.size() > state.settings.small ? record.large_passes : record.small_passes);
@@ -139,13 +141,13 @@ void set_faults_apart(Assessment& state) {
 Assessment::Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
                        const Evidence& all_evidence)
     : Assessment(read_samples(all_evidence.jobs, cohort_index, cohort_layout, cohort_settings), cohort_layout,
-                 cohort_settings, all_evidence) {
-  cohort = cohort_index;
-}
+                 cohort_settings, all_evidence, cohort_index) {}
 
 Assessment::Assessment(std::vector<Sample> all_samples, const Layout& cohort_layout,
-                       const Settings& cohort_settings, const Evidence& all_evidence)
-    : layout(cohort_layout),
+                       const Settings& cohort_settings, const Evidence& all_evidence,
+                       std::optional<size_t> cohort_index)
+    : cohort(cohort_index),
+      layout(cohort_layout),
       settings(cohort_settings),
       evidence(all_evidence),
       samples(std::move(all_samples)),
@@ -189,6 +191,30 @@ std::vector<Nodes> Assessment::closing_groups() const {
     if (std::ssize(members) >= settings.small) groups.push_back(std::move(members));
   }
   return groups;
+}
+
+Nodes Assessment::nodes_behind(const Part& part) const {
+  if (part.kind == PartKind::kClique) return layout.cliques[part.index].nodes;
+  Nodes below;
+  const Range rack = part.kind == PartKind::kLeaf ? layout.switches[part.index].nodes : Range();
+  for (int node = rack.begin; node < rack.end; ++node) below.push_back(node);
+  return below;
+}
+
+Nodes Assessment::wanted_alone(const Part& part) const {
+  constexpr ptrdiff_t kEnough = 3;
+  Nodes waiting = nodes_behind(part);
+  if (waiting.empty() || !settings.singles || !settings.on_gpus || !cohort) return {};
+  std::erase_if(waiting, [&](int node) { return evidence.lost_nodes.contains(layout.names[node]); });
+  ptrdiff_t passed = 0;
+  bool any_failed = false;
+  for (int i = 0; i < std::ssize(samples); ++i) {
+    if (samples[i].size() > 1 || std::erase(waiting, samples[i].nodes[0]) == 0) continue;
+    passed += sound(i) ? 1 : 0;
+    any_failed = any_failed || !sound(i);
+  }
+  if (!any_failed) waiting.resize(std::clamp<ptrdiff_t>(kEnough - passed, 0, std::ssize(waiting)));
+  return waiting;
 }
 
 int Assessment::latest_run_of(const Nodes& group) const {

@@ -39,6 +39,8 @@ struct Record {
   int passes = 0;
   int small_passes = 0;
   int large_passes = 0;
+  /// All its runs in groups of the least size.
+  int small_runs = 0;
 };
 
 struct NodeState {
@@ -59,9 +61,9 @@ struct NodeState {
 struct Assessment {
   Assessment(size_t cohort_index, const Layout& cohort_layout, const Settings& cohort_settings,
              const Evidence& all_evidence);
-  /// From samples of any of the workflow's cohorts.
+  /// From samples of one of the workflow's cohorts, or of any.
   Assessment(std::vector<Sample> all_samples, const Layout& cohort_layout, const Settings& cohort_settings,
-             const Evidence& all_evidence);
+             const Evidence& all_evidence, std::optional<size_t> cohort_index = {});
   Assessment(const Assessment&) = delete;
   Assessment& operator=(const Assessment&) = delete;
 
@@ -77,6 +79,11 @@ struct Assessment {
   }
   /// The nodes of each island that have been cleared for its closing run.
   std::vector<Nodes> closing_groups() const;
+  /// The nodes under a leaf, or in a clique.
+  Nodes nodes_behind(const Part& part) const;
+  /// Those of them that must yet run alone before that switch can be blamed: a rack of slow GPUs looks just
+  /// like it. A few will do while they pass.
+  Nodes wanted_alone(const Part& part) const;
   /// The latest run of all of `group` together, as the user would run it, or -1.
   int latest_run_of(const Nodes& group) const;
 

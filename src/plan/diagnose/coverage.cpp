@@ -8,6 +8,9 @@ namespace {
 /// With fewer nodes there are not enough large groups to compare with each other.
 constexpr int kFewNodes = 12;
 
+/// Among few nodes a second partner makes sure that a node is not only compared with itself.
+int partners_needed(int nodes) { return nodes > 2 && nodes < kFewNodes ? 2 : 1; }
+
 /// A node that keeps failing with nothing to explain it is given up on.
 bool still_needs(const Record& record, int wanted) {
   return record.passes < wanted && record.tries < wanted + 2 && record.spoilt < wanted + 6;
@@ -87,6 +90,7 @@ void add_crossings(Round& round) {
   std::vector<Record> records(switches.size());
   std::vector<int> latest_round(switches.size(), -1);
   for (int i = 0; i < std::ssize(state.samples); ++i) {
+    if (state.settings.follows_up && state.samples[i].size() > state.settings.small) continue;
     for (const Crossing& crossing : state.samples[i].crossings) {
       records[crossing.over].passes += state.sound(i) ? 1 : 0;
       if (std::exchange(latest_round[crossing.over], state.samples[i].round) != state.samples[i].round)
@@ -157,8 +161,7 @@ void add_coverage(Round& round) {
       round.add({node}, Path::kAlone, kScreening);
   }
   add_crossings(round);
-  // Among few nodes a second partner makes sure that a node is not only compared with itself.
-  const int small_passes = nodes > 2 && nodes < kFewNodes ? 2 : 1;
+  const int small_passes = partners_needed(nodes);
   for (const Path path : {Path::kNetwork, Path::kNvlink}) {
     add_small_groups(round, path, [&](const Record& record) { return still_needs(record, small_passes); });
   }
@@ -173,6 +176,26 @@ void add_coverage(Round& round) {
     if (nodes >= kFewNodes) add_large_groups(round, path, lacks_passes);
     add_small_groups(round, path, lacks_passes);
   }
+}
+
+void add_references(Round& round) {
+  const Assessment& state = round.state();
+  Paths taken = 0;
+  bool crossed = false;
+  for (const Sample& sample : state.samples) {
+    if (!sample.job->trial.is_users()) continue;
+    taken |= sample.shape.path == Path::kMixed ? kEveryPath : only(sample.shape.path);
+    crossed = crossed || (!sample.crossings.empty() && sample.size() > state.settings.small);
+  }
+  if (crossed) add_crossings(round);
+  const int wanted = std::max(partners_needed(state.layout.size()), state.settings.passes);
+  for (const Path path : {Path::kNetwork, Path::kNvlink}) {
+    if ((taken & only(path)) == 0) continue;
+    add_small_groups(round, path, [&](const Record& record) {
+      return record.small_passes < wanted && record.small_runs < wanted + 2;
+    });
+  }
+  if (!round.empty()) add_controls(round);
 }
 
 void add_extras(Round& round) {

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "plan/speed.h"
+
 namespace muster::diagnosis {
 namespace {
 
@@ -27,16 +29,21 @@ bool has_several_rails(const Workload& workload) {
          (interfaces != workload.env.end() && contains(interfaces->second, ","));
 }
 
-/// The devices that are far slower than the job's fastest, with the share that each loses.
+/// The devices that are far slower than the job's better ones, with the share that each loses.
 std::vector<std::pair<std::string, double>> slow_devices(const Job& job, double least_loss) {
-  double best = 0;
+  std::vector<const Figure*> timed;
+  std::vector<double> values;
   for (const Figure& figure : job.result->observation.figures) {
-    if (!figure.site.device.empty()) best = std::max(best, figure.value);
+    if (figure.site.device.empty()) continue;
+    timed.push_back(&figure);
+    values.push_back(figure.value);
   }
+  if (timed.empty()) return {};
+  const Standard standard = standard_among(timed[0]->metric, values, 1 - std::exp(-least_loss));
   std::vector<std::pair<std::string, double>> slow;
-  for (const Figure& figure : job.result->observation.figures) {
-    if (!figure.site.device.empty() && figure.value < best * std::exp(-least_loss))
-      slow.emplace_back(figure.site.device, 1 - figure.value / best);
+  for (const Figure* figure : timed) {
+    if (!standard.is_met_by(figure->value))
+      slow.emplace_back(figure->site.device, 1 - figure->value / standard.healthy);
   }
   return slow;
 }

@@ -4,6 +4,9 @@
 
 #include "plan/diagnose/devices.h"
 #include "plan/diagnose/findings.h"
+#include "plan/diagnose/shortfalls.h"
+#include "plan/diagnose/subject.h"
+#include "plan/fleet_speed.h"
 #include "plan/hints.h"
 
 namespace muster {
@@ -13,9 +16,11 @@ namespace {
 /// All cleared nodes run together, or as many as no faulty uplink parts.
 void add_closing_runs(Round& round) {
   const Assessment& state = round.state();
+  const std::map<int, Shortfall> shortfalls = find_shortfalls(state);
   for (const Nodes& group : state.closing_groups()) {
     const int latest = state.latest_run_of(group);
-    if (latest < 0 || !state.sound(latest)) round.add(group, Path::kMixed, kClosing, true);
+    if (latest < 0 || !state.sound(latest) || (shortfalls.contains(latest) && !state.settings.has_threshold))
+      round.add(group, Path::kMixed, kClosing, true);
   }
   if (round.empty() || !state.settings.on_gpus) return;
   // The convicted nodes are idle meanwhile, and a run alone tells their GPUs from their links.
@@ -68,17 +73,16 @@ std::vector<Trial> plan_round(const Assessment& state, const Workload& workload)
 class DiagnosisPlanner final : public Planner {
  public:
   DiagnosisPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : workflow_(workflow) {
-    for (const Cohort& cohort : workflow.cohorts) {
-      settings_.emplace_back(workflow, cohort);
-      layouts_.emplace_back(cohort, cluster, settings_.back());
-    }
+    for (size_t cohort = 0; cohort < workflow.cohorts.size(); ++cohort)
+      subjects_.emplace_back(workflow, cohort, cluster);
   }
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
     std::vector<Trial> trials;
-    for (size_t cohort = 0; cohort < layouts_.size(); ++cohort) {
-      if (rounds_of(evidence.jobs) >= settings_[cohort].max_rounds) continue;
-      const Assessment state(cohort, layouts_[cohort], settings_[cohort], evidence);
+    for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
+      const Settings& settings = subjects_[cohort].settings_for(evidence);
+      if (rounds_of(evidence.jobs) >= settings.max_rounds) continue;
+      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
       for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
         trials.push_back(std::move(trial));
     }
@@ -86,20 +90,25 @@ class DiagnosisPlanner final : public Planner {
   }
 
   Conclusion conclude(const Evidence& evidence) const override {
-    Conclusion conclusion;
-    for (size_t cohort = 0; cohort < layouts_.size(); ++cohort) {
-      const Assessment state(cohort, layouts_[cohort], settings_[cohort], evidence);
+    Conclusion conclusion{.proven = Strings()};
+    std::set<size_t> compared;
+    for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
+      const Settings& settings = subjects_[cohort].settings_for(evidence);
+      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
       const bool finished = plan_round(state, workflow_.cohorts[cohort].workload).empty();
-      Conclusion own{.findings = list_findings(state, workflow_)};
+      Conclusion own{.findings = list_findings(state)};
       add_doubts(state, finished, own);
-      if (!finished && rounds_of(evidence.jobs) >= settings_[cohort].max_rounds) {
+      if (!finished && rounds_of(evidence.jobs) >= settings.max_rounds) {
         own.warnings.insert(
             own.warnings.begin(),
             fmt::format("the diagnosis had more to run when it reached its limit of {}; raise maxRounds",
-                        count_of(settings_[cohort].max_rounds, "round")));
+                        count_of(settings.max_rounds, "round")));
       }
+      if (left_uplinks_unloaded(state.layout, state.samples)) own.caveats.emplace_back(kUplinksUnloaded);
+      if (state.layout.size() > 2) compared.insert(cohort);
       conclusion.add(own);
     }
+    conclusion.add(judge_fleet_speed(workflow_, evidence.jobs, compared));
     if (workflow_.max_concurrent > 0 && !workflow_.cohorts.empty() &&
         workflow_.cohorts[0].options["saturateUplinks"].boolean()) {
       conclusion.warnings.emplace_back(
@@ -115,8 +124,7 @@ class DiagnosisPlanner final : public Planner {
 
  private:
   const WorkflowSpec& workflow_;
-  std::vector<Settings> settings_;
-  std::vector<Layout> layouts_;
+  std::vector<Subject> subjects_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "plan/diagnose/findings.h"
 #include "plan/diagnose/round.h"
+#include "plan/diagnose/shortfalls.h"
 
 namespace muster::diagnosis {
 namespace {
@@ -36,18 +37,29 @@ class Doubts {
     }
   }
 
-  void add() {
+  void add_suspicions() {
     for (int node = 0; node < layout_.size(); ++node) {
       if (state_.evidence.lost_nodes.contains(layout_.names[node]))
         leave_untested(node, Reason::kAgentLost, "its agent was lost");
     }
     for (const Case& one : state_.cases) weigh(one);
     note_unexplained_runs();
+  }
+
+  void add_all() {
+    add_suspicions();
+    require_speed();
     require_passes();
     require_thresholds();
     require_closing_run();
     note_oversubscription();
     note_limits();
+    if (!conclusion_.proven) conclusion_.proven.emplace();
+    for (int node = 0; node < layout_.size(); ++node) {
+      // One that is out with no finding is slower than its peers by less than the tolerance.
+      if (!settled_[node] && (state_.has_passed(node) || state_.nodes[node].out))
+        conclusion_.proven->push_back(layout_.names[node]);
+    }
   }
 
  private:
@@ -70,7 +82,7 @@ class Doubts {
     const JobResult& latest = result_of(one.shown.back());
     const bool slows = one.best->family.ending == Ending::kRan;
     if (part.kind == PartKind::kSetup) {
-      weigh_setup(one);
+      if (!state_.settings.follows_up) weigh_setup(one);
     } else if (one.convicted) {
       // Those with a finding are settled already. The others met an obstacle, which blames no hardware.
       if (!slows && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
@@ -80,7 +92,8 @@ class Doubts {
         leave_all_untested(state_.samples[one.shown.back()], latest.reason, "");
       if (part.kind == PartKind::kNode && slows && !settled_[part.index])
         warn(layout_.names[part.index] + " is slower than its peers, though by too little to call a fault");
-    } else if (one.open && state_.doubts[one.shown.back()] > 0.3) {
+    } else if ((one.open && state_.doubts[one.shown.back()] > 0.3) ||
+               (one.rounds > 1 && one.probability() > 0.9)) {
       weigh_open(one);
     } else if (one.probability() > 0.05) {
       warn(fmt::format("{} may have a fault{} (probability {:.2f}); see job {}", describe_part(part, layout_),
@@ -140,7 +153,12 @@ class Doubts {
     std::vector<bool> explained(state_.samples.size());
     for (const Case& one : state_.cases) {
       if (!one.convicted) continue;
-      for (const Exposure& exposure : one.part().exposures) explained[exposure.sample] = true;
+      for (const Exposure& exposure : one.part().exposures) {
+        // A part that is only slow does not explain wrong data.
+        if (state_.samples[exposure.sample].ending != Ending::kWrongData ||
+            one.best->family.ending == Ending::kWrongData)
+          explained[exposure.sample] = true;
+      }
     }
     Strings hiccups;
     std::map<Shape, std::vector<double>> slow_shapes;
@@ -156,8 +174,9 @@ class Doubts {
                                      sample.job->name));
         }
       }
-      if (sample.figure) slow_shapes[sample.shape].push_back(state_.posterior.levels.deviations[i].loss);
-      if (state_.doubts[i] < 0.3) hiccups.push_back(sample.job->name);
+      if (sample.figure && !state_.posterior.collided[i])
+        slow_shapes[sample.shape].push_back(state_.posterior.levels.deviations[i].loss);
+      if (state_.doubts[i] < 0.3 && !state_.posterior.collided[i]) hiccups.push_back(sample.job->name);
     }
     for (const auto& [shape, losses] : slow_shapes) {
       if (losses.size() < 2 || sound_shapes.contains(shape) || losses.back() < 0) continue;
@@ -168,11 +187,62 @@ class Doubts {
     for (const Shape& shape : state_.posterior.by_design)
       warn(describe_shape(shape) +
            " are much slower than other groups, all alike; that is taken for the design");
+    if (const auto collided = std::ranges::count(state_.posterior.collided, true); collided > 1) {
+      warn(fmt::format(
+          "{} across uplinks were slow, on no uplink more than on the others, as when flows are hashed "
+          "onto one cable",
+          count_of(collided, "run")));
+    }
     if (hiccups.empty()) return;
     const size_t count = hiccups.size();
     hiccups.resize(std::min<size_t>(count, 3));
     warn(fmt::format("{} of {} failed or stood out with no lasting cause: {}{}", count,
                      count_of(state_.samples.size(), "run"), join(hiccups, ", "), count > 3 ? ", ..." : ""));
+  }
+
+  /// A closing run that was slow twice is no pass, nor is a kind of group that always was.
+  void require_speed() {
+    struct Runs {
+      int all = 0;
+      std::vector<int> slow;
+    };
+    const std::map<int, Shortfall> shortfalls = find_shortfalls(state_);
+    std::map<Nodes, Runs> closings;
+    for (Nodes& group : state_.closing_groups()) closings[std::move(group)];
+    std::map<Shape, Runs> shapes;
+    for (int i = 0; i < std::ssize(state_.samples); ++i) {
+      const Sample& sample = state_.samples[i];
+      const auto shortfall = shortfalls.find(i);
+      const bool slow =
+          shortfall != shortfalls.end() && (shortfall->second.among_peers || !state_.settings.has_threshold);
+      if (const auto closing = closings.find(sample.nodes); slow && closing != closings.end())
+        closing->second.slow.push_back(i);
+      if (holds_convicted_part(i)) continue;
+      ++shapes[sample.shape].all;
+      if (slow) shapes[sample.shape].slow.push_back(i);
+    }
+    const auto refuse = [&](const Runs& runs, const std::string& lead) {
+      for (const int i : runs.slow) {
+        for (const int node : state_.samples[i].nodes)
+          leave_untested(node, Reason::kCommonCause, lead + shortfalls.at(runs.slow.back()).message);
+      }
+    };
+    for (const auto& [group, runs] : closings) {
+      if (runs.slow.size() > 1)
+        refuse(runs, "the run of all cleared nodes was slow again, with no part to blame: ");
+    }
+    for (const auto& [shape, runs] : shapes) {
+      if (runs.all > 1 && std::ssize(runs.slow) == runs.all)
+        refuse(runs, describe_shape(shape) + " are all slow, with no part to blame: ");
+    }
+  }
+
+  bool holds_convicted_part(int sample) const {
+    const Nodes& nodes = state_.samples[sample].nodes;
+    return std::ranges::any_of(nodes, [&](int node) {
+      const NodeState& own = state_.nodes[node];
+      return own.out || own.behind_fault || own.island != state_.nodes[nodes[0]].island;
+    });
   }
 
   void require_passes() {
@@ -277,10 +347,6 @@ class Doubts {
 
   void note_limits() {
     const Settings& settings = state_.settings;
-    if (layout_.size() <= 2) {
-      warn(compress_hostlist(layout_.names) + ": with no other group like it to compare with, a slow " +
-           (layout_.size() == 1 ? "node" : "link") + " shows only against a threshold");
-    }
     if (layout_.unplaced.size() > 32 || (settings.saturate && layout_.tiers == 0))
       warn(fmt::format("no switch is known for {}, so their uplinks were not tested",
                        count_of(layout_.unplaced.size(), "node")));
@@ -298,8 +364,22 @@ class Doubts {
 
 }  // namespace
 
+void add_suspicions(const Assessment& state, bool finished, Conclusion& conclusion) {
+  Doubts(state, finished, conclusion).add_suspicions();
+}
+
 void add_doubts(const Assessment& state, bool finished, Conclusion& conclusion) {
-  Doubts(state, finished, conclusion).add();
+  Doubts(state, finished, conclusion).add_all();
+}
+
+bool left_uplinks_unloaded(const Layout& layout, std::span<const Sample> samples) {
+  // More nodes than this do not fit under one leaf.
+  constexpr int kLargestLeaf = 32;
+  const bool has_uplinks =
+      layout.unplaced.size() > kLargestLeaf ||
+      std::ranges::any_of(layout.switches, [](const Switch& one) { return one.uplink >= 0; });
+  return has_uplinks &&
+         std::ranges::none_of(samples, [](const Sample& sample) { return sample.shape.loaded(); });
 }
 
 }  // namespace muster::diagnosis

@@ -4,10 +4,9 @@
 
 #include <cmath>
 
-#include "base/hostlist.h"
-#include "base/shell_words.h"
+#include "measure/metrics.h"
 #include "plan/attribution.h"
-#include "plan/diagnose/devices.h"
+#include "plan/diagnose/shortfalls.h"
 
 namespace muster::diagnosis {
 namespace {
@@ -27,27 +26,9 @@ std::string kind_of_node(const Case& one) {
   return shares[kThroughNics] > 0.6 && one.best->borne < 2 ? "nic" : "node";
 }
 
-std::string reproduce_command(const Job& job, const WorkflowSpec& workflow) {
-  Strings words = {"muster",          "certify",     "--category",
-                   workflow.category, "--node-list", compress_hostlist(job.trial.nodes)};
-  if (job.trial.mnnvl)
-    words.insert(words.end(), {"--set", *job.trial.mnnvl ? "enableMNNVL=true" : "enableMNNVL=false"});
-  const Doc& options = workflow.cohorts[job.trial.cohort].options;
-  for (const auto& [name, value] : options.members()) {
-    const bool sizes_job = contains({"maxBytes", "numIterations", "numCycles"}, name);
-    const bool shapes_job = workflow.given_options && contains(*workflow.given_options, name) &&
-                            (name == "gpusPerNode" || scope_of(name) == OptionScope::kWorkload) &&
-                            !(name == "enableMNNVL" && job.trial.mnnvl);
-    if ((sizes_job || shapes_job) && !value.is_object() && !value.is_array())
-      words.insert(words.end(), {"--set", fmt::format("{}={}", name, value.text())});
-  }
-  return shell_quote(words);
-}
-
 class FindingWriter {
  public:
-  FindingWriter(const Assessment& state, const WorkflowSpec& workflow, const Case& one)
-      : state_(state), workflow_(workflow), case_(one) {}
+  FindingWriter(const Assessment& state, const Case& one) : state_(state), case_(one) {}
 
   /// With no name yet. Nothing if what it shows is no fault.
   std::optional<Finding> write() const {
@@ -60,11 +41,6 @@ class FindingWriter {
     Finding finding{.reason = result.reason, .confidence = std::floor(case_.probability() * 1e4) / 1e4};
     finding.confidence = std::min(finding.confidence, 0.9999);
     for (const int i : evidence) finding.jobs.push_back(state_.samples[i].job->name);
-    finding.reproduce = reproduce_command(*example.job, workflow_);
-    // One group does not fill an uplink.
-    if (needs_saturation(case_, state_))
-      finding.reproduce =
-          shell_quote({"muster", "diagnose", "--category", workflow_.category, "--saturate-uplinks"});
     finding.intermittent = case_.best->chance < 1;
     if (example.ending != Ending::kRan) {
       finding.message = fmt::format("{}: {}", how_often(), result.message);
@@ -75,22 +51,19 @@ class FindingWriter {
     for (const int i : case_.shown) losses.push_back(state_.posterior.levels.deviations[i].loss);
     std::ranges::sort(losses);
     const double loss = losses[losses.size() / 2];
-    if (loss < state_.layout.least_loss && !example.missed) return std::nullopt;
+    if (loss < state_.layout.least_fault && !example.missed) return std::nullopt;
     finding.slowdown = slowdown_of(loss);
+    finding.expected = expected_of(state_, static_cast<int>(&example - state_.samples.data()));
     if (!example.missed) finding.reason = Reason::kSlow;
     finding.message =
-        fmt::format("{:.0f}% slower than its peers {}, such as {} GB/s against {}", 100 * *finding.slowdown,
-                    how_often(), format_figure(std::exp(*example.figure)),
-                    format_figure(std::exp(*example.figure + loss_of(example))));
+        fmt::format("{:.0f}% slower than its peers {}, such as {} {} against {}", 100 * *finding.slowdown,
+                    how_often(), format_figure(std::exp(*example.figure)), find_metric(example.metric)->unit,
+                    format_figure(finding.expected->healthy));
     if (example.missed) finding.message += "; " + result.message;
     return finding;
   }
 
  private:
-  double loss_of(const Sample& sample) const {
-    return state_.posterior.levels.deviations[&sample - state_.samples.data()].loss;
-  }
-
   std::string how_often() const {
     const Hypothesis& best = *case_.best;
     size_t runs = 0;
@@ -112,7 +85,6 @@ class FindingWriter {
   }
 
   const Assessment& state_;
-  const WorkflowSpec& workflow_;
   const Case& case_;
 };
 
@@ -138,7 +110,9 @@ std::pair<std::string, Strings> identify(const Case& one, const Layout& layout) 
   return {"uplink", twins};
 }
 
-void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std::vector<Finding>& findings) {
+}  // namespace
+
+void add_self_evident(const Assessment& state, std::vector<Finding>& findings) {
   std::map<std::pair<std::string, std::string>, Finding> named;
   for (const Job& job : state.evidence.jobs) {
     if (job.trial.cohort != state.cohort.value_or(job.trial.cohort) || !convicts_by_itself(job)) continue;
@@ -147,10 +121,7 @@ void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std
                             .name = culprit.node,
                             .reason = job.result->reason,
                             .device = culprit.device,
-                            .message = culprit.message,
-                            .reproduce = job.trial.test.empty()
-                                             ? std::optional(reproduce_command(job, workflow))
-                                             : std::nullopt};
+                            .message = culprit.message};
       named.try_emplace({culprit.node, culprit.device}, finding).first->second.jobs.push_back(job.name);
     }
   }
@@ -161,28 +132,31 @@ void add_self_evident(const Assessment& state, const WorkflowSpec& workflow, std
   for (auto& [site, finding] : named) findings.push_back(std::move(finding));
 }
 
-}  // namespace
+std::vector<Finding> findings_of(const Case& one, const Assessment& state, const DeviceEvidence& devices) {
+  if (!one.convicted || one.part().kind == PartKind::kSetup) return {};
+  std::optional<Finding> finding = FindingWriter(state, one).write();
+  if (!finding) return {};
+  Strings names;
+  std::tie(finding->kind, names) = identify(one, state.layout);
+  devices.refine(one, *finding);
+  std::vector<Finding> findings;
+  for (const std::string& name : names) {
+    Finding& added = findings.emplace_back(*finding);
+    added.name = name;
+    if (names.size() == 1) continue;
+    added.convicted = false;
+    added.confidence /= static_cast<double>(names.size());
+    std::erase(added.indistinguishable.emplace(names), name);
+  }
+  return findings;
+}
 
-std::vector<Finding> list_findings(const Assessment& state, const WorkflowSpec& workflow) {
+std::vector<Finding> list_findings(const Assessment& state) {
   const DeviceEvidence devices(state);
   std::vector<Finding> findings;
-  for (const Case& one : state.cases) {
-    if (!one.convicted || one.part().kind == PartKind::kSetup) continue;
-    std::optional<Finding> finding = FindingWriter(state, workflow, one).write();
-    if (!finding) continue;
-    Strings names;
-    std::tie(finding->kind, names) = identify(one, state.layout);
-    devices.refine(one, *finding);
-    for (const std::string& name : names) {
-      Finding& added = findings.emplace_back(*finding);
-      added.name = name;
-      if (names.size() == 1) continue;
-      added.convicted = false;
-      added.confidence /= static_cast<double>(names.size());
-      std::erase(added.indistinguishable.emplace(names), name);
-    }
-  }
-  add_self_evident(state, workflow, findings);
+  for (const Case& one : state.cases)
+    std::ranges::move(findings_of(one, state, devices), std::back_inserter(findings));
+  add_self_evident(state, findings);
   std::ranges::stable_sort(findings, natural_less, &Finding::name);
   return findings;
 }

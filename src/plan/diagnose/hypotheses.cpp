@@ -130,11 +130,13 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
         double odds = 0;
         for (const Effect effect : shown) {
           const bool slows = likelihood.slows(effect);
+          if (slows && likelihood.loss(effect) > part.greatest_loss) continue;
           if (odds == 0 || !slows) {
             const Ending ending = slows                         ? Ending::kRan
                                   : effect == likelihood.stop() ? Ending::kStopped
                                                                 : Ending::kWrongData;
-            one.family = {part.kind, ending, chance<1, borne> 0};
+            one.family = {
+                .kind = part.kind, .ending = ending, .intermittent = chance < 1, .needs_stress = borne != 0};
             odds = family_odds(one.family, population, census, thorough) * share * chance_share;
           }
           one.effect = effect;

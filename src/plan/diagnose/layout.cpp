@@ -1,5 +1,6 @@
 #include "plan/diagnose/layout.h"
 
+#include <cmath>
 #include <tuple>
 
 namespace muster::diagnosis {
@@ -80,6 +81,7 @@ Layout::Layout(const Cohort& cohort, const Cluster& cluster, const Settings& set
   // A node at the edge of an unknown rack may always meet its neighbours across a few switches.
   constexpr double kLossOfHiddenTiers = 0.11;
   least_loss = std::max(settings.temperament.least_loss, unplaced.size() > 16 ? kLossOfHiddenTiers : 0);
+  least_fault = std::max(least_loss, -std::log(1 - settings.tolerance));
 }
 
 std::map<int, int> Layout::crossed_by(std::span<const int> group) const {

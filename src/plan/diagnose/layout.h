@@ -68,8 +68,9 @@ struct Layout {
   std::vector<Clique> cliques;
   Range unplaced;
   int tiers = 0;
-  /// The least loss that counts as a fault here.
+  /// The least loss that is looked for here, and the least that makes a finding.
   double least_loss = 0;
+  double least_fault = 0;
 };
 
 }  // namespace muster::diagnosis

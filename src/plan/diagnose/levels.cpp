@@ -7,8 +7,14 @@
 #include <numbers>
 #include <numeric>
 
+#include "measure/metrics.h"
+#include "plan/speed.h"
+
 namespace muster::diagnosis {
 namespace {
+
+/// How far below the top the figures lie that set a first level.
+constexpr double kDeviationsInCluster = 3;
 
 double squared(double value) { return value * value; }
 
@@ -50,8 +56,13 @@ class LevelFit {
       std::ranges::stable_sort(members, std::greater(), [&](int i) { return figure(i); });
       // One group that ran often must not outvote the others.
       std::set<std::pair<int, int>> groups;
-      for (const int i : members) groups.emplace(samples[i].nodes.front(), samples[i].nodes.back());
-      const double fast = figure(members[groups.size() / 7]);
+      std::vector<double> speeds;
+      for (const int i : members) {
+        if (groups.emplace(samples[i].nodes.front(), samples[i].nodes.back()).second)
+          speeds.push_back(std::exp(figure(i)));
+      }
+      const double tolerance = 1 - std::exp(-kDeviationsInCluster * temperament.noise);
+      const double fast = std::log(standard_among(kBusBandwidth, std::move(speeds), tolerance).healthy);
       peers_.push_back({shape, std::move(members), fast});
     }
     // The shapes that are surely fastest come first, so that the others are held against them.

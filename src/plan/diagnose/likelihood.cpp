@@ -59,19 +59,20 @@ Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
     row[wrong_data()] = kRuledOut;
     const auto [missed, peers] = misses[sample.shape];
     const double usual = sample.missed && looks_sound(i) ? (missed - 0.5) / (peers - 0.5) : 1;
-    readings_.push_back(sample.figure ? read_figure(levels.deviations[i], hiccups[i].slow, usual, row)
+    readings_.push_back(sample.figure ? read_figure(levels.deviations[i], hiccups[i], usual, row)
                                       : Reading());
   }
 }
 
-Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, double slow_hiccups,
+Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, const Hiccups& hiccups,
                                             double usual_misses, std::span<float> row) const {
   const double seen = std::min(deviation.loss, losses_.back());
   const double spread = deviation.spread;
-  const double hiccup = slow_hiccups * loss_density(std::abs(seen)) * (seen > 0 ? 1 : 0.1);
+  const double hiccup =
+      hiccups.slow * loss_density(std::abs(seen)) * (seen > 0 ? 1 : 0.1) + hiccups.collision;
   const double as_noise = 0.98 * bell(seen, spread) + 0.02 * bell(seen, 2 * spread);
   const double sound = as_noise * usual_misses + hiccup;
-  Reading reading{.hiccup_share = hiccup / sound};
+  Reading reading{.hiccup_share = hiccup / sound, .collision_share = hiccups.collision / sound};
   float best = 0;
   for (Effect effect = 1; slows(effect); ++effect) {
     // A fault's loss varies somewhat from run to run, and at times a good deal from shape to shape.

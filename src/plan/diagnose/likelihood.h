@@ -16,6 +16,8 @@ constexpr Effect kNoEffect = 0;
 struct Hiccups {
   double slow = 0;
   double stop = 0;
+  /// For one run: see collisions.h.
+  double collision = 0;
 };
 
 /// How well each effect accounts for each sample.
@@ -40,16 +42,19 @@ class Likelihood {
   const std::vector<Effect>& effects_shown(int sample) const { return readings_[sample].effects; }
   /// If no fault showed in it, the probability that it was a hiccup.
   double hiccup_share(int sample) const { return readings_[sample].hiccup_share; }
+  /// The same, that it met other flows on one cable.
+  double collision_share(int sample) const { return readings_[sample].collision_share; }
 
  private:
   struct Reading {
     std::vector<Effect> effects;
     double hiccup_share = 0;
+    double collision_share = 0;
   };
 
   size_t width() const { return losses_.size() + 2; }
   /// `usual_misses` is the share of the sample's peers that missed a threshold, or 1 if it did not itself.
-  Reading read_figure(const Deviation& deviation, double slow_hiccups, double usual_misses,
+  Reading read_figure(const Deviation& deviation, const Hiccups& hiccups, double usual_misses,
                       std::span<float> row) const;
 
   std::vector<double> losses_;

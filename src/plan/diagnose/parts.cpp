@@ -1,5 +1,7 @@
 #include "plan/diagnose/parts.h"
 
+#include <cmath>
+
 #include "base/random.h"
 
 namespace muster::diagnosis {
@@ -17,6 +19,14 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
   const size_t leaves = add(PartKind::kLeaf, layout.switches.size());
   const size_t cliques = add(PartKind::kClique, layout.cliques.size());
   const size_t setups = add(PartKind::kSetup, layout.tiers + 1);
+  // Between the only two leaves no other uplink shows the design. But none takes 40% from a few pairs.
+  std::set<int> leaf_uplinks;
+  for (const Switch& one : layout.switches) {
+    if (one.tier == 0 && one.uplink >= 0) leaf_uplinks.insert(one.uplink);
+  }
+  for (int tiers = 1; tiers <= layout.tiers && leaf_uplinks.size() == 1; ++tiers)
+    parts[setups + tiers].greatest_loss = -std::log(0.6);
+
   // In the InfiniteHBD trace, a server fails this much more often in the 30 days after a fault.
   constexpr double kRelapse = 8;
   for (size_t i = 0; i < leaves; ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,8 @@ struct Part {
   /// How many parts it counts for: where there are too many pairs to hold them all, or it has failed before.
   double weight = 1;
   std::vector<Exposure> exposures;
+  /// It cannot cause a greater loss.
+  double greatest_loss = std::numeric_limits<double>::infinity();
 };
 
 /// Every node, in order, and then the other parts, apart from pairs.

@@ -1,5 +1,6 @@
 #include "plan/diagnose/posterior.h"
 
+#include "plan/diagnose/collisions.h"
 #include "plan/diagnose/sampler.h"
 
 namespace muster::diagnosis {
@@ -40,11 +41,15 @@ class Inference {
  private:
   void forget() {
     soundness_.clear();
+    unexplained_.clear();
     hiccups_.assign(samples_.size(), {settings_.temperament.slow_hiccups, kStopHiccups});
   }
 
   Posterior pass(int sweeps) {
     Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
+    const std::vector<Collisions> collisions = learn_collisions(samples_, levels, unexplained_, layout_);
+    for (size_t i = 0; i < samples_.size(); ++i)
+      hiccups_[i].collision = collisions[i].seen + collisions[i].assumed;
     Likelihood likelihood(samples_, levels, hiccups_, layout_.least_loss);
     std::vector<Suspect> suspects;
     const auto consider = [&](const std::vector<Part>& parts) {
@@ -60,7 +65,11 @@ class Inference {
     pool_setups(suspects, likelihood);
     std::vector<double> soundness = faultless_;
     for (int i = 0; i < std::ssize(samples_); ++i) soundness[i] *= 1 - likelihood.hiccup_share(i);
-    return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness), by_design_};
+    std::vector<bool> collided(samples_.size());
+    for (int i = 0; i < std::ssize(samples_); ++i)
+      collided[i] = faultless_[i] > 0.5 && collisions[i].seen > collisions[i].assumed;
+    return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness),
+            by_design_,        std::move(collided)};
   }
 
   /// Whether the set-up fails large groups or those that cross switches may never be known, and matters
@@ -108,6 +117,7 @@ class Inference {
     census_.clear();
     // Runs that no plain fault of one part explains may be a pair's doing.
     std::vector<bool> explained(samples_.size());
+    unexplained_.assign(samples_.size(), 1);
     for (const Suspect& suspect : posterior.suspects) {
       double plain = 0;
       for (const Hypothesis& one : suspect.hypotheses) {
@@ -115,12 +125,16 @@ class Inference {
         if (one.chance == 1 && (one.borne == 0 || suspect.part.kind == PartKind::kUplink))
           plain += one.probability;
       }
+      for (const Exposure& exposure : suspect.part.exposures)
+        unexplained_[exposure.sample] = std::max(0.0, unexplained_[exposure.sample] - plain);
       if (plain < 0.5 || suspect.part.kind >= PartKind::kPair) continue;
       for (const Exposure& exposure : suspect.part.exposures) explained[exposure.sample] = true;
     }
     puzzles_.clear();
     for (int i = 0; i < std::ssize(samples_); ++i) {
-      if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i)) puzzles_.push_back(i);
+      if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i) &&
+          posterior.likelihood.collision_share(i) < 0.5)
+        puzzles_.push_back(i);
     }
   }
 
@@ -131,7 +145,7 @@ class Inference {
       double runs = 0;
     };
     const auto count_of_sample = [&](int i) {
-      const double hiccup = faultless_[i] * likelihood.hiccup_share(i);
+      const double hiccup = faultless_[i] * (likelihood.hiccup_share(i) - likelihood.collision_share(i));
       return Count{{samples_[i].ending == Ending::kRan ? hiccup : 0,
                     samples_[i].ending == Ending::kStopped ? hiccup : 0},
                    faultless_[i]};
@@ -171,6 +185,8 @@ class Inference {
 
   std::vector<double> soundness_;
   std::vector<double> faultless_;
+  /// For each sample, the probability that no steady fault of one part slowed it.
+  std::vector<double> unexplained_;
   std::vector<Hiccups> hiccups_;
   std::set<Shape> by_design_;
   Census census_;

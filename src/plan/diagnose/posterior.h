@@ -18,6 +18,8 @@ struct Posterior {
   std::vector<double> soundness;
   /// Shapes that are slow wherever they run.
   std::set<Shape> by_design;
+  /// For each sample, whether it was slow as other runs across the uplinks are, with no fault in it.
+  std::vector<bool> collided;
 };
 
 /// Alternates between weighing the parts and learning the healthy levels, the noise, and how common hiccups

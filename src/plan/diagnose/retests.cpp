@@ -96,6 +96,31 @@ void retest_pairs(Round& round, const std::vector<const Case*>& pairs) {
   }
 }
 
+/// Some of its nodes run alone, beside sound ones, and one with a partner from outside. The rest are left in
+/// `small`, to be paired with each other.
+void retest_switch(Round& round, const Part& part, std::vector<std::pair<int, Path>>& small) {
+  const Assessment& state = round.state();
+  const Nodes behind = state.nodes_behind(part);
+  const bool leaf = part.kind == PartKind::kLeaf;
+  int controls = 0;
+  for (const int node : state.wanted_alone(part))
+    controls += round.add({node}, Path::kAlone, kRetest) ? 1 : 0;
+  Nodes spare;
+  std::ranges::copy_if(behind, std::back_inserter(spare),
+                       [&](int node) { return round.spare().contains(node); });
+  for (const int node : behind) round.reserve(node);
+  for (const int node : Nodes(round.spare().rbegin(), round.spare().rend())) {
+    if (controls > 0 && !state.nodes[node].behind_fault && round.add({node}, Path::kAlone, kControl))
+      --controls;
+  }
+  for (const int node : spare) small.emplace_back(node, leaf ? Path::kNetwork : Path::kNvlink);
+  if (!leaf || spare.empty() || round.spare().empty()) return;
+  const int outside = *round.spare().begin();
+  if (round.add(round.fill({outside, spare.back()}, Path::kNetwork, state.settings.small), Path::kNetwork,
+                kRetest))
+    small.pop_back();
+}
+
 /// The open cases, by how they are retested.
 struct Docket {
   explicit Docket(const Assessment& state) {
@@ -103,7 +128,7 @@ struct Docket {
       if (!one.open) continue;
       const Part& part = one.part();
       // If so many partners have not told an uplink from its rivals, there are none that can.
-      const bool exhausted = one.rounds >= (one.best->chance == 1 ? 3 : 8) && one.probability() < 0.9;
+      const bool exhausted = one.rounds >= (one.best->chance == 1 ? 6 : 8) && one.probability() < 0.9;
       if (part.kind == PartKind::kUplink && !exhausted && !needs_saturation(one, state))
         uplinks.push_back(&one);
       if (part.kind == PartKind::kPair) {
@@ -157,19 +182,22 @@ void add_retests(Round& round) {
   for (const auto& [node, path] : docket.small) round.reserve(node);
   for (const Case* one : docket.uplinks)
     round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
-  for (const Case* one : docket.switches) {
-    const bool leaf = one->part().kind == PartKind::kLeaf;
-    const Range rack = leaf ? state.layout.switches[one->part().index].nodes : Range();
-    Nodes below = leaf ? Nodes() : state.layout.cliques[one->part().index].nodes;
-    for (int node = rack.begin; node < rack.end; ++node) below.push_back(node);
-    for (const int node : below) {
-      if (round.spare().contains(node))
-        docket.small.emplace_back(node, leaf ? Path::kNetwork : Path::kNvlink);
-      round.reserve(node);
-    }
-  }
+  for (const Case* one : docket.switches) retest_switch(round, one->part(), docket.small);
   retest_in_small_groups(round, docket.small);
   retest_large(0);
+  // Runs across the other uplinks show how often a sound one is slow.
+  constexpr size_t kMostControlUplinks = 8;
+  if (std::ranges::any_of(docket.uplinks,
+                          [](const Case* one) { return one->best->family.ending == Ending::kRan; })) {
+    std::vector<int> others;
+    for (int over = 0; over < std::ssize(state.layout.switches); ++over) {
+      if (state.layout.switches[over].tier == 0 && state.layout.switches[over].uplink >= 0)
+        others.push_back(over);
+    }
+    round.random().shuffle(others);
+    others.resize(std::min(others.size(), kMostControlUplinks));
+    for (const int over : others) round.cross(over, 3, kControl);
+  }
 }
 
 }  // namespace muster::diagnosis

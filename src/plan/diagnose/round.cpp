@@ -19,7 +19,8 @@ Round::Round(const Assessment& state)
     if (one.part().kind == PartKind::kSetup && one.convicted) broken_setups_.push_back(&one);
   }
   for (const Sample& sample : state.samples) {
-    ++times_run_[{sample.nodes, sample.job->trial.mnnvl == true}];
+    ++times_run_[{sample.nodes,
+                  sample.size() > 1 && sample.job->trial.mnnvl.value_or(state.settings.nvlink)}];
     if (!sample.crossings.empty()) note_crossing(sample.nodes);
   }
 }
@@ -50,7 +51,10 @@ bool Round::add(Nodes group, Path path, const char* purpose, bool may_fill) {
     busy_[node] = true;
     spare_.erase(node);
   }
-  trials_.push_back({.nodes = layout.names_of_nodes(group), .cohort = *state_.cohort, .purpose = purpose});
+  trials_.push_back({.nodes = layout.names_of_nodes(group),
+                     .cohort = *state_.cohort,
+                     .purpose = purpose,
+                     .brief = settings.follows_up});
   if (settings.nvlink && size > 1) trials_.back().mnnvl = nvlink;
   return true;
 }

@@ -78,6 +78,8 @@ void add_retests(Round& round);
 
 /// Adds the runs that spare nodes and uplinks still need before they can be cleared.
 void add_coverage(Round& round);
+/// In place of that, behind the user's own groups: small groups on the paths and uplinks that those took.
+void add_references(Round& round);
 /// Puts the nodes that are left to use, in a round that runs anyway.
 void add_extras(Round& round);
 /// Whether the case is about an uplink that fails only when it is full.

@@ -100,9 +100,13 @@ Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
     }
     return sample;
   }
-  for (const Figure& figure : result.observation.figures) {
-    if (figure.metric == kBusBandwidth && figure.value > 0 && std::isfinite(figure.value))
-      sample.figure = std::log(figure.value);
+  for (const std::string_view metric : {kBusBandwidth, kRailBandwidth, kTrainingFlops}) {
+    for (const Figure& figure : result.observation.figures) {
+      if (figure.metric != metric || !(figure.value > 0) || !std::isfinite(figure.value)) continue;
+      sample.figure = std::min(std::log(figure.value), sample.figure.value_or(HUGE_VAL));
+      sample.metric = metric;
+    }
+    if (sample.figure) break;
   }
   return sample;
 }
@@ -145,8 +149,12 @@ std::vector<Sample> read_samples(std::span<const Job> jobs, size_t cohort, const
                                  const Settings& settings) {
   std::vector<Sample> samples;
   for (const Job& job : jobs) {
-    if (job.trial.cohort == cohort && is_evidence(job))
-      samples.push_back(read_sample(job, layout, {job.trial.mnnvl == true, settings.all_to_all}));
+    if (job.trial.cohort != cohort || !is_evidence(job)) continue;
+    Sample& sample = samples.emplace_back(
+        read_sample(job, layout, {job.trial.mnnvl.value_or(settings.nvlink), settings.all_to_all}));
+    // Within one host a CPU's figure is that of whatever else runs there, and would pass for the network's
+    // noise.
+    if (!settings.on_gpus && sample.size() == 1) sample.figure.reset();
   }
   relate_samples(samples, layout);
   return samples;

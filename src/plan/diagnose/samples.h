@@ -63,8 +63,10 @@ struct Sample {
   Shape shape;
   std::vector<Crossing> crossings;
   Ending ending = Ending::kRan;
-  /// The logarithm of the bus bandwidth.
+  /// The logarithm of the group's speed, and its metric: the bus bandwidth, or else the slowest rail's, or
+  /// training's TFLOP/s.
   std::optional<double> figure;
+  std::string_view metric;
   /// It missed one of the user's thresholds.
   bool missed = false;
   /// If not empty, the job's end names these nodes and says nothing of its other parts.

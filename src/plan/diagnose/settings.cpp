@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/metrics.h"
+#include "plan/peers.h"
+#include "plan/preflight/checks.h"
+
 namespace muster::diagnosis {
 namespace {
 
@@ -14,11 +18,15 @@ bool is_all_to_all(const WorkflowSpec& workflow, const Cohort& cohort) {
 
 }  // namespace
 
-Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
-    : confidence(cohort.options["confidence"].number(0.99)),
-      thorough(cohort.options["thorough"].boolean()),
-      saturate(cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
-      nvlink(cohort.options["enableMNNVL"].boolean()),
+Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort, bool always_thorough)
+    : follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
+      tolerance(tolerance_in(workflow, cohort, kBusBandwidth, 2)),
+      has_threshold(muster::has_threshold(cohort, kBusBandwidth)),
+      confidence(cohort.options["confidence"].number(0.99)),
+      thorough(always_thorough || cohort.options["thorough"].boolean()),
+      saturate(!follows_up && cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
+      nvlink(cohort.options["enableMNNVL"].boolean() &&
+             !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
       on_gpus(cohort.workload.device != Device::kCpu),
       all_to_all(is_all_to_all(workflow, cohort)),
       topology_key(cohort.options["topologyKey"].text()) {
@@ -37,9 +45,11 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort)
                    .most_noise = 0.5,
                    .shape_spread = 5,
                    .slow_hiccups = 0.08,
-                   .round_inertia = 3,
-                   .least_loss = 0.15};
+                   .round_inertia = 3};
   }
+  // On GPUs it looks somewhat below the tolerance, so that a part near it is measured and not taken for
+  // noise.
+  temperament.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
 }
 
 }  // namespace muster::diagnosis

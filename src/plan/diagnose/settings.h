@@ -23,17 +23,24 @@ struct Temperament {
   double slow_hiccups = 0.005;
   /// How many runs the whole diagnosis counts for, when judging how troubled one round was.
   double round_inertia = 30;
-  /// A part that is slower by less than this is not at fault.
-  double least_loss = 0.055;
+  /// The smallest loss that the inference looks for.
+  double least_loss = 0;
 };
 
 /// A cohort's options.
 struct Settings {
-  Settings(const WorkflowSpec& workflow, const Cohort& cohort);
+  /// `always_thorough` wins over the option.
+  Settings(const WorkflowSpec& workflow, const Cohort& cohort, bool always_thorough = false);
 
   /// The doubt that may be left, for a finding and for all findings together.
   double doubt() const { return 1 - confidence; }
 
+  /// It runs behind the user's own groups, and is about them. Otherwise it chooses all groups itself.
+  bool follows_up;
+  /// The share of its speed that a sound group may lose.
+  double tolerance;
+  /// The user has said what speed will do.
+  bool has_threshold;
   double confidence;
   int max_rounds;
   bool thorough;

@@ -62,16 +62,17 @@ void Agenda::add(Check check) {
 /// The commonest layout has just one set of nodes that all its dp groups span. Its neighbours, whose links it
 /// uses anyway, are then compared in pairs.
 void Agenda::add_references() {
-  constexpr size_t kEnoughPeers = 3;
+  // The larger the groups, the likelier it is that each of a few holds a fault.
+  const auto enough_peers = [](const Check& check) { return std::max<size_t>(3, check.nodes.size() / 2); };
   std::map<std::tuple<int, size_t, bool>, std::vector<Check>> classes;
   for (const Check& check : checks) {
     if (check.role != CheckRole::kGroup || check.nodes.size() < 2) continue;
     auto& peers =
         classes[{traffic_of(check.cohort, check.nodes), check.nodes.size(), on_nvlink(check.nodes)}];
-    if (peers.size() < kEnoughPeers) peers.push_back(check);
+    if (peers.size() < enough_peers(check)) peers.push_back(check);
   }
   for (const auto& [key, peers] : classes) {
-    if (peers.size() == kEnoughPeers) continue;
+    if (peers.size() == enough_peers(peers[0])) continue;
     std::set<std::string> nodes;
     for (const Check& check : peers) nodes.insert(check.nodes.begin(), check.nodes.end());
     const bool are_pairs = peers[0].nodes.size() == 2;

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/hostlist.h"
+#include "plan/diagnose/findings.h"
+#include "plan/fleet_speed.h"
 #include "plan/hints.h"
 #include "plan/preflight/review.h"
 
@@ -41,10 +43,13 @@ class ConclusionWriter {
   Conclusion write() {
     for (const Finding& finding : review_.findings) add_part(finding);
     for (const Progress& one : review_.progress) weigh(one);
+    weigh_fleet();
     for (const Finding& finding : conclusion_.findings) untested_.erase(finding.name);
     for (auto& [name, node] : untested_) conclusion_.untested.push_back(std::move(node));
     std::ranges::sort(conclusion_.untested, natural_less, &Untested::name);
+    add_proven();
     if (!uncompared_.empty()) {
+      conclusion_.caveats.emplace_back(kSpeedUnjudged);
       conclusion_.warnings.push_back(fmt::format(
           "no other group is like {}, so it works but its speed is not judged; give it a threshold",
           brief_groups(uncompared_)));
@@ -55,6 +60,29 @@ class ConclusionWriter {
   }
 
  private:
+  void weigh_fleet() {
+    const WorkflowSpec& workflow = review_.agenda.workflow;
+    const diagnosis::Assessment& state = review_.diagnosis;
+    if (left_uplinks_unloaded(state.layout, state.samples))
+      conclusion_.caveats.emplace_back(kUplinksUnloaded);
+    // With a threshold the user has said what speed the job needs.
+    if (std::ranges::any_of(workflow.cohorts,
+                            [](const Cohort& cohort) { return !cohort.thresholds.empty(); }))
+      return;
+    Conclusion fleet = judge_fleet_speed(workflow, state.evidence.jobs, {});
+    for (Untested& node : fleet.untested) untested_.try_emplace(std::string(node.name), std::move(node));
+    conclusion_.add({.warnings = std::move(fleet.warnings)});
+  }
+
+  /// A node is proven by its own check. Whatever keeps one of its groups from passing has named it.
+  void add_proven() {
+    conclusion_.proven.emplace();
+    for (const Progress& one : review_.progress) {
+      if (one.check->role == CheckRole::kNode && one.state == Stage::kPassed)
+        conclusion_.proven->push_back(one.check->nodes[0]);
+    }
+  }
+
   void add_part(Finding finding) {
     Strings groups;
     for (const Progress& one : review_.progress) {

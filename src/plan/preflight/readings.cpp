@@ -7,6 +7,7 @@
 
 #include "measure/metrics.h"
 #include "plan/diagnose/findings.h"
+#include "plan/speed.h"
 
 namespace muster::preflight {
 namespace {
@@ -19,11 +20,8 @@ bool speed_counts(const Agenda& agenda, const Job& job) {
   return job.result->workload_succeeded && (agenda.settings.on_gpus || job.trial.nodes.size() > 1);
 }
 
-/// A figure near the top, since faults only ever slow a run down, but short of any lucky one.
-double healthy_level(std::vector<double> figures) {
-  const auto level = figures.begin() + (std::ssize(figures) - 1) / 4;
-  std::ranges::nth_element(figures, level, std::greater());
-  return *level;
+double healthy_level(std::vector<double> figures, double margin) {
+  return standard_among(kBusBandwidth, std::move(figures), 1 - std::exp(-margin)).healthy;
 }
 
 /// The healthy levels of each shape, one for each load on the uplinks. Only a group's first figure counts, or
@@ -43,7 +41,8 @@ class References {
     bool has_peers = false;
     for (auto& [their_excuse, known] : shapes_[peers_of(shape)]) {
       if (known.seen.size() == known.seen.count(reading.job->trial.nodes)) continue;
-      if (!known.level) known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all);
+      if (!known.level)
+        known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all, margin);
       const double loss = std::log(*known.level / *reading.figure);
       has_peers = true;
       plain_loss = std::max(plain_loss, loss);
@@ -84,13 +83,13 @@ void read_figures(Reading& reading, double margin) {
   for (const Figure& figure : reading.job->result->observation.figures) {
     if (!(figure.value > 0) || !std::isfinite(figure.value)) continue;
     if (figure.metric == kBusBandwidth) reading.figure = figure.value;
-    if (figure.metric != "gemmTFLOPs" && figure.metric != kGroupBandwidth) continue;
+    if (figure.metric != kGemmFlops && figure.metric != kGroupBandwidth) continue;
     parts.push_back(&figure);
     values.push_back(figure.value);
   }
   if (!reading.figure && !values.empty()) reading.figure = std::ranges::min(values);
   if (values.size() < 2) return;
-  const double level = healthy_level(values);
+  const double level = healthy_level(values, margin);
   for (const Figure* part : parts) {
     if (std::log(level / part->value) > margin) reading.slow_parts.push_back(part->site.device);
   }

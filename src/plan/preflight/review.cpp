@@ -184,7 +184,7 @@ bool Review::is_borne_out(const Finding& finding) const {
 void Review::blame_parts() {
   std::set<std::string> convicted;
   std::set<std::string> explained_jobs;
-  std::vector<Finding> named = diagnosis::list_findings(diagnosis, agenda.workflow);
+  std::vector<Finding> named = diagnosis::list_findings(diagnosis);
   std::erase_if(named, [&](const Finding& finding) {
     return !is_borne_out(finding) || may_be_design(finding, diagnosis);
   });
@@ -192,7 +192,6 @@ void Review::blame_parts() {
   for (Finding& finding : named) {
     if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
-    finding.reproduce.reset();
     findings.push_back(std::move(finding));
   }
   // What fails on one node alone needs no locating.

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
+#include "probe/cpu/stall_watch.h"
 #include "probe/library.h"
 #include "probe/team.h"
 
@@ -101,7 +102,7 @@ Strings deliver_addresses(const Strings& offers, bool all_pairs) {
 class GlooCommunicator : public Communicator {
  public:
   GlooCommunicator(const MusterGloo& gloo, Rank& rank, const Route& route)
-      : gloo_(gloo), label_(route.label) {
+      : gloo_(gloo), records_(rank.node().records), label_(route.label) {
     const Node& node = rank.node();
     const std::string address =
         route.interface.empty() ? default_address(rank.nodes_on_host() == node.place.nodes) : "";
@@ -134,13 +135,25 @@ class GlooCommunicator : public Communicator {
   }
 
   void run(Collective collective, const Word* send, Word* receive, size_t count) override {
+    const auto start = std::chrono::steady_clock::now();
     check(Cause::kPeer, gloo_.run(group_, static_cast<int>(collective), send, receive, count));
+    report(stalls_.note_operation(count, std::chrono::steady_clock::now() - start));
   }
-  void barrier() override { check(Cause::kPeer, gloo_.barrier(group_)); }
+  void barrier() override {
+    const auto start = std::chrono::steady_clock::now();
+    check(Cause::kPeer, gloo_.barrier(group_));
+    report(stalls_.note_barrier(std::chrono::steady_clock::now() - start));
+  }
   /// Gloo would take up to 10 ms for each connection, and the end of the process closes them all at once.
   void close() override {}
 
  private:
+  void report(std::optional<StallWatch::Seconds> stall) const {
+    if (stall)
+      records_.error(
+          {Cause::kStall, fmt::format("a transfer stood still for {:.1f} s", stall->count()), label_});
+  }
+
   void check(Cause cause, const char* error) const {
     if (error == nullptr) return;
     std::string_view text = error;
@@ -151,6 +164,8 @@ class GlooCommunicator : public Communicator {
   }
 
   const MusterGloo& gloo_;
+  const Records& records_;
+  StallWatch stalls_;
   std::string label_;
   MusterGlooGroup* group_ = nullptr;
 };

@@ -6,6 +6,7 @@
 
 #include "probe/gpu/gpu.h"
 #include "probe/gpu/nvml.h"
+#include "probe/link_rates.h"
 
 namespace muster::probe {
 namespace {
@@ -84,16 +85,19 @@ void print_survey() {
   const GpuInventory inventory = take_inventory();
   if (!inventory.problem.empty()) print_line("# " + one_line(inventory.problem));
   int count = 0;
+  double pcie = 0;
   for (const GpuFacts& gpu : inventory.gpus) {
     if (gpu.lost) {
       print_line(fmt::format("# gpu{} has fallen off the bus", gpu.index));
       continue;
     }
     ++count;
+    pcie = std::max(pcie, pcie_rate("/sys", gpu.pci));
     print_line(fmt::format("# muster gpu index={} pci={} uuid={} memoryMiB={} busy={:d}{} name={}", gpu.index,
                            gpu.pci, gpu.uuid, gpu.memory_bytes >> 20, !gpu.busy.empty(),
                            gpu.clique.empty() ? "" : " clique=" + gpu.clique, one_line(gpu.name)));
   }
+  print_line(fmt::format("# muster links networkGBps={:g} pcieGBps={:g}", network_rate("/sys"), pcie));
   print_line(fmt::format("# muster survey driver={} gpus={}",
                          inventory.driver.empty() ? "none" : inventory.driver, count));
 }

@@ -7,6 +7,8 @@
 
 #include "base/hostlist.h"
 #include "base/statistics.h"
+#include "measure/metrics.h"
+#include "plan/peers.h"
 #include "report/html/parts.h"
 
 namespace muster::html {
@@ -29,13 +31,12 @@ Curve curve_of(const Job& job) {
 double top_figure(const Job* job) { return job->result->observation.sweep.bus_bandwidth_gbps.back(); }
 
 /// Moves out of `jobs` those that failed, or stand well below the others; the slowest first.
-Jobs take_outliers(Jobs& jobs) {
+Jobs take_outliers(Jobs& jobs, double tolerance) {
   std::vector<double> figures(jobs.size());
   std::ranges::transform(jobs, figures.begin(), top_figure);
-  const double median = median_of(figures);
-  const double least = median - std::max(0.1 * median, 4 * robust_deviation(figures));
+  const Standard standard = standard_among(kBusBandwidth, std::move(figures), tolerance);
   const auto rest = std::ranges::stable_partition(
-      jobs, [&](const Job* job) { return !job->failed() && top_figure(job) >= least; });
+      jobs, [&](const Job* job) { return !job->failed() && standard.is_met_by(top_figure(job)); });
   Jobs outliers(rest.begin(), rest.end());
   jobs.erase(rest.begin(), rest.end());
   std::ranges::stable_sort(outliers, {}, top_figure);
@@ -137,12 +138,12 @@ void draw_usual(Plot& plot, const Jobs& jobs) {
   plot.line(median, "median", "");
 }
 
-void add_chart(Element parent, const std::string& title, Jobs jobs) {
+void add_chart(Element parent, const std::string& title, Jobs jobs, double tolerance) {
   constexpr size_t kMostOutliers = 6;
   const Element figure = parent.add("figure");
   figure.add("figcaption", title);
   Plot plot(figure, jobs, title);
-  const Jobs outliers = take_outliers(jobs);
+  const Jobs outliers = take_outliers(jobs, tolerance);
   if (!jobs.empty()) {
     draw_usual(plot, jobs);
     figure.add("p", jobs.size() == 1
@@ -187,7 +188,8 @@ void add_charts(Element parent, const Workflow& workflow) {
                           : *mnnvl ? ", NVLink on"
                                    : ", NVLink off",
                           saturating ? ", filling the uplinks" : ""),
-              std::move(ordered[i].second));
+              std::move(ordered[i].second),
+              tolerance_in(workflow.spec, cohorts[cohort], kBusBandwidth, size));
   }
   if (ordered.size() > kMostCharts)
     parent.add("p", fmt::format("Not drawn: {} of group that ran less often.",

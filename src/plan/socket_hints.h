@@ -7,12 +7,7 @@
 #include "plan/job.h"
 #include "plan/workflow_spec.h"
 
-// Warnings about faults that a whole fleet shares, which no comparison between its groups can show.
-
 namespace muster {
-
-/// One for each published figure that even the best of the comparable groups falls well short of.
-Strings slow_fleet_hints(const WorkflowSpec& workflow, std::span<const Job> jobs);
 
 /// Adds the nodes on which a host check among `jobs` found an active RDMA port.
 void note_rdma_nodes(std::span<const Job> jobs, std::set<std::string>& rdma_nodes);

@@ -1,0 +1,88 @@
+#include "plan/diagnose/collisions.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace muster::diagnosis {
+namespace {
+
+/// Two flows on one cable get half each, and three a third.
+const double kGreatestCollision = std::log(3.3);
+
+/// The runs across uplinks, as a histogram of their losses.
+struct Crossings {
+  static constexpr double kBinWidth = 0.02;
+
+  void add(double loss, double weight, bool is_slow) {
+    runs += weight;
+    if (is_slow) losses[static_cast<int>(loss / kBinWidth)] += weight;
+  }
+  /// The runs for each unit of loss, near `loss`.
+  double density(double loss, double width) const {
+    double sum = 0;
+    for (const auto& [bin, weight] : losses) sum += weight * bell((bin + 0.5) * kBinWidth - loss, width);
+    return sum;
+  }
+
+  double runs = 0;
+  std::map<int, double> losses;
+};
+
+/// A network that has been crossed only a few times may have hidden its collisions so far. So this many runs
+/// are taken to have been just as slow: fewer for a great loss, which takes more flows on one cable.
+double assumed_runs(double loss) { return std::clamp(2.5 - 3 * loss, 0.25, 1.5); }
+
+}  // namespace
+
+std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const Levels& levels,
+                                         std::span<const double> unexplained, const Layout& layout) {
+  // Or a fault on an uplink with no other to compare it with could never be shown.
+  constexpr double kRunsOfPrior = 4;
+  constexpr size_t kFewUplinks = 4;
+  const auto uplinks_of = [&](const Sample& sample) {
+    std::set<int> uplinks;
+    for (const Crossing& crossing : sample.crossings) uplinks.insert(layout.switches[crossing.over].uplink);
+    uplinks.erase(-1);
+    return uplinks;
+  };
+  const auto is_slow = [&](size_t i) {
+    const double loss = levels.deviations[i].loss;
+    return loss > layout.least_loss && loss > 2.5 * levels.noise && loss < kGreatestCollision;
+  };
+
+  Crossings all;
+  std::map<int, Crossings> by_uplink;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    // A run with no peers has too vague a loss to teach anything.
+    if (samples[i].crossings.empty() || !samples[i].figure || levels.deviations[i].spread > 3 * levels.noise)
+      continue;
+    const double weight = unexplained.empty() ? 1 : unexplained[i];
+    all.add(levels.deviations[i].loss, weight, is_slow(i));
+    for (const int uplink : uplinks_of(samples[i]))
+      by_uplink[uplink].add(levels.deviations[i].loss, weight, is_slow(i));
+  }
+
+  std::vector<Collisions> densities(samples.size());
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (samples[i].crossings.empty() || !samples[i].figure || !is_slow(i)) continue;
+    const auto [loss, spread] = levels.deviations[i];
+    const double width = std::hypot(spread, levels.noise);
+    const double everywhere = all.density(loss, width);
+    const auto without = [&, loss = loss](const Crossings& own) {
+      const double seen = std::max(0.0, everywhere - own.density(loss, width));
+      const double runs = all.runs - own.runs + kRunsOfPrior;
+      return Collisions{seen / runs, assumed_runs(loss) * bell(0, width) / runs};
+    };
+    densities[i] = without({});
+    if (const std::set<int> uplinks = uplinks_of(samples[i]); uplinks.size() <= kFewUplinks) {
+      // The one at fault, if any is, is the one whose runs make up most of such losses.
+      const auto likeliest = std::ranges::max_element(uplinks, {}, [&, loss = loss](int uplink) {
+        return by_uplink[uplink].density(loss, width) / (by_uplink[uplink].runs + 1);
+      });
+      if (likeliest != uplinks.end()) densities[i] = without(by_uplink[*likeliest]);
+    }
+  }
+  return densities;
+}
+
+}  // namespace muster::diagnosis
