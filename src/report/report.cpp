@@ -42,10 +42,13 @@ std::string tally_line(const Report& report) {
            caveats_of(report);
   }
   std::set<std::string> other_parts;
+  bool either = false;
   for (const WorkflowVerdict& workflow : report.verdict.workflows) {
     for (const Finding& finding : workflow.conclusion.findings) {
       if (!std::ranges::binary_search(standing.failed, finding.name, natural_less))
         other_parts.insert(finding.kind + " " + finding.name);
+      either =
+          either || (finding.indistinguishable && other_parts.contains(finding.kind + " " + finding.name));
     }
   }
   Strings parts;
@@ -58,11 +61,13 @@ std::string tally_line(const Report& report) {
   add(standing.untested.size(), "could not be tested");
   add(standing.passed.size(), "passed");
   std::string headline = join(parts, ", ");
-  if (!other_parts.empty())
-    headline = fmt::format(
-        "{} at fault; {}",
-        other_parts.size() == 1 ? *other_parts.begin() : count_of(other_parts.size(), "other part"),
-        headline);
+  if (!other_parts.empty()) {
+    headline = fmt::format("{} at fault; {}",
+                           other_parts.size() > 2
+                               ? count_of(other_parts.size(), "other part")
+                               : join({other_parts.begin(), other_parts.end()}, either ? " or " : " and "),
+                           headline);
+  }
   if (report.in_progress) return headline + ", so far: the run is still going on";
   if (report.run.status.halt) return fmt::format("{}; {}", headline, report.run.status.halt->message);
   return report.run.status.ended ? headline : headline + "; the run was killed before its end";

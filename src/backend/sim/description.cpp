@@ -63,6 +63,8 @@ const Schema& description_schema() {
       {"noise", Schema::number(0, 0.5)},
       {"nodeSpread", Schema::number(0, 0.2)},
       {"hiccups", Schema::number(0, 1)},
+      {"collisions", Schema::number(0, 1)},
+      {"collisionFactor", Schema::number(0.001, 1)},
       {"faults", Schema::list(fault)},
   });
   return schema;
@@ -194,6 +196,8 @@ Description read_description(std::string_view text, std::string_view source) {
   description.noise = doc["noise"].number(description.noise);
   description.node_spread = doc["nodeSpread"].number(description.node_spread);
   description.hiccups = doc["hiccups"].number();
+  description.collisions = doc["collisions"].number();
+  description.collision_factor = doc["collisionFactor"].number(description.collision_factor);
   build_nodes(doc, source, description);
   for (const Doc& entry : doc["faults"].items()) {
     try {

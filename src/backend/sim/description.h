@@ -70,6 +70,9 @@ struct Description {
   double node_spread = 0.003;
   /// The share of runs that crash or run slow with no fault behind it.
   double hiccups = 0;
+  /// The share of runs across uplinks whose flows are hashed onto one cable, and the speed that those keep.
+  double collisions = 0;
+  double collision_factor = 0.75;
   std::vector<Fault> faults;
 };
 

@@ -22,8 +22,12 @@ std::optional<Duration> SimJob::settle(const Traffic& traffic) {
   const bool crashes = hiccup && dice_.uniform() < 0.4;
   const double hiccup_share = hiccup ? 0.4 + 0.55 * dice_.uniform() : 1;
   const double healthy = model_->healthy_bandwidth(route_, *request_) * hiccup_share;
+  const bool collides =
+      description.collisions > 0 && !route_.crossings.empty() && dice_.uniform() < description.collisions;
   const auto measure = [&](double scale, Duration time, std::optional<int> rail) {
-    bandwidths_.push_back(noisy(healthy * scale * model_->share_left(route_, hits_, traffic, time, rail)));
+    const double share = model_->share_left(route_, hits_, traffic, time, rail);
+    bandwidths_.push_back(
+        noisy(healthy * scale * (collides ? std::min(share, description.collision_factor) : share)));
   };
   // Launchers take longer to start than resident agents do.
   double seconds = request_->probe ? 2 : 20;

@@ -37,9 +37,8 @@ struct Switch {
   /// group can cross it, or if it leads to just one node, whose own link it then stands for.
   int uplink = -1;
 
-  /// The groups that may cross its uplink at once without filling it, if it is oversubscribed by up to 4:1,
-  /// or 2:1 for a small switch.
-  int quiet_flows() const { return std::max(fitted < 4 ? 1 : 2, fitted / 4); }
+  /// The groups that may cross its uplink at once without filling it, if it is oversubscribed by up to 4:1.
+  int quiet_flows() const { return std::max(1, fitted / 4); }
 };
 
 struct Clique {

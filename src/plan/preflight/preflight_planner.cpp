@@ -78,6 +78,10 @@ class Locator {
   }
 
   void locate(const Check& check) {
+    diagnosis::Nodes group;
+    for (const std::string& node : check.nodes) group.push_back(layout_.numbers.at(node));
+    for (const auto& [over, below] : layout_.crossed_by(group))
+      crossed_.insert(layout_.switches[over].uplink);
     bool walked = false;
     if (check.nodes.size() > 2 && !points_at_node(check)) {
       for (Strings& pair : ring_pairs(check.nodes)) {
@@ -104,6 +108,28 @@ class Locator {
       if (is_sound(*node) && batch_.runs_of(*node) < 2 &&
           pair_up(*node, suspects_.begin()->second, "control"))
         ++controls;
+    }
+  }
+
+  /// Runs a pair across each suspected uplink that a troubled check crosses, to a rack that is not suspected.
+  void cross_suspected_uplinks(int turn) {
+    std::set<int> suspected;
+    for (const diagnosis::Case& one : review_.diagnosis.cases) {
+      if (one.part().kind == diagnosis::PartKind::kUplink && one.probability() > 0.05 && !one.convicted &&
+          crossed_.contains(one.part().index))
+        suspected.insert(one.part().index);
+    }
+    for (const int uplink : suspected) {
+      const diagnosis::Range below = layout_.switches[uplink].nodes;
+      const std::string& inside = layout_.names[below.begin + turn % below.size()];
+      for (int step = 0; step < layout_.size() && is_sound(inside); ++step) {
+        const int other = (below.end + (turn + uplink) * below.size() + step) % layout_.size();
+        const auto is_suspected = [&](int over) { return suspected.contains(layout_.switches[over].uplink); };
+        if (below.holds(other) || std::ranges::any_of(layout_.above[other], is_suspected) ||
+            !is_sound(layout_.names[other]))
+          continue;
+        if (batch_.add(kLinkCohort, sorted({inside, layout_.names[other]}), "locating")) break;
+      }
     }
   }
 
@@ -148,6 +174,8 @@ class Locator {
   const std::set<std::string>& unproven_;
   std::unordered_map<std::string, double> odds_;
   std::set<Strings> paired_;
+  /// The uplinks that the located checks cross.
+  std::set<int> crossed_;
   /// With whether the trouble is on NVLink.
   std::map<std::string, bool> suspects_;
 };
@@ -197,6 +225,7 @@ class PreflightPlanner final : public Planner {
       if (is_due(one) && !can_wait) batch.add(one);
     }
     locator.pair_suspects();
+    locator.cross_suspected_uplinks(number);
     // With no sound partner to be had, they are run again after all.
     const bool was_empty = batch.empty();
     for (const Progress& one : review.progress) {

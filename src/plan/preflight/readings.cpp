@@ -76,6 +76,14 @@ double excuse_of(const Sample& sample, const diagnosis::Layout& layout) {
   return std::log(most);
 }
 
+/// Flows that are hashed onto one cable cost up to a third. An uplink that was full, or that muster does not
+/// know of, may cost far more.
+double design_loss_of(int sample, const diagnosis::Assessment& state) {
+  const Sample& own = state.samples[sample];
+  const bool unknown_path = state.layout.unplaced.holds(own.nodes[0]);
+  return std::log(unknown_path || own.shape.loaded() || state.posterior.collided[sample] ? 2.5 : 1.5);
+}
+
 /// Sets the figure, and the loss of the slowest part against the others of the same run.
 void read_figures(Reading& reading, double margin) {
   std::vector<const Figure*> parts;
@@ -133,13 +141,17 @@ std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assess
   // A job is stopped for a loss of 20%, or of 40% on CPUs, and never for one that the noise could give.
   const double margin = std::max(agenda.settings.on_gpus ? 0.22 : 0.51, 3 * state.posterior.levels.noise);
   std::map<const Job*, Sample> samples;
-  for (const Sample& sample : state.samples) samples[sample.job] = sample;
+  std::map<const Job*, double> design_losses;
+  for (int i = 0; i < std::ssize(state.samples); ++i) {
+    samples[state.samples[i].job] = state.samples[i];
+    design_losses[state.samples[i].job] = design_loss_of(i, state);
+  }
 
   std::vector<Reading> readings;
   References references;
   for (const Job& job : state.evidence.jobs) {
     if (!job.result || (!diagnosis::is_evidence(job) && !diagnosis::convicts_by_itself(job))) continue;
-    Reading& reading = readings.emplace_back(Reading{.job = &job});
+    Reading& reading = readings.emplace_back(Reading{.job = &job, .design_loss = design_losses[&job]});
     if (!job.passed()) reading.grade = job.failed() ? Reading::Grade::kBad : Reading::Grade::kObstacle;
     if (speed_counts(agenda, job)) read_figures(reading, margin);
     if (!reading.figure) continue;

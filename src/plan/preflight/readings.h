@@ -21,6 +21,8 @@ struct Reading {
   std::optional<double> figure;
   /// Unset if there was nothing to compare it with. A loss is the logarithm of how many times slower it was.
   std::optional<double> loss;
+  /// The greatest loss that a sound network may have caused.
+  double design_loss = 0;
   /// It was as fast as its peers, and needed no excuse.
   bool vouches = false;
   /// The GPUs, or the groups of a split, that were far slower than the others in the same run.

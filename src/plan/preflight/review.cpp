@@ -122,7 +122,6 @@ size_t Review::runs_needed(const Reading& example) const {
 }
 
 void Review::settle(Progress& one) const {
-  const double design_loss = std::log(kDesignLoss);
   const Strings& nodes = one.check->nodes;
   size_t bad_runs = 0;
   bool was_good = false;
@@ -143,13 +142,14 @@ void Review::settle(Progress& one) const {
     if (!one.readings.empty() &&
         one.readings.size() >= tries_allowed(one.readings.back()->job->result->reason))
       one.state = State::kObstructed;
-  } else if (one.mildest->slow() && one.mildest->loss < design_loss &&
+  } else if (one.mildest->slow() && one.mildest->loss < one.mildest->design_loss &&
              std::ranges::all_of(nodes, [&](const std::string& node) { return has_alibi(node, nodes); })) {
     one.state = State::kSluggish;
   } else if (bad_runs < runs_needed(*one.mildest)) {
     one.state = State::kSuspect;
   } else if (one.mildest->slow()) {
-    one.state = nodes.size() > 1 && one.mildest->loss < design_loss ? State::kSluggish : State::kFailed;
+    one.state =
+        nodes.size() > 1 && one.mildest->loss < one.mildest->design_loss ? State::kSluggish : State::kFailed;
   } else {
     const Job& job = *one.mildest->job;
     one.state = job.result->workload_succeeded || others_worked(job) ? State::kFailed : State::kUnclear;
@@ -192,6 +192,13 @@ void Review::blame_parts() {
   for (Finding& finding : named) {
     if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
+    for (const diagnosis::Sample& sample : diagnosis.samples) {
+      const auto is_it = [&](const diagnosis::Crossing& crossing) {
+        return finding.kind == "uplink" && agenda.layout.switches[crossing.over].name == finding.name;
+      };
+      if (sample.ending == diagnosis::Ending::kRan && std::ranges::any_of(sample.crossings, is_it))
+        explained_jobs.insert(sample.job->name);
+    }
     findings.push_back(std::move(finding));
   }
   // What fails on one node alone needs no locating.
