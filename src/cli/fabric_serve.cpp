@@ -38,7 +38,7 @@ std::vector<fabric::Description> modelled_domains(const Arguments& arguments) {
 }
 
 struct Observing {
-  Strings hosts;
+  fabric::ObservedHosts hosts;
   fabric::HostSource source;
   Duration interval;
 };
@@ -46,7 +46,7 @@ struct Observing {
 Observing observed_hosts(const Arguments& arguments) {
   require_flag_with(arguments, "--observe", {"--ssh", "--read-with"});
   require_flag_with(arguments, "--observe-dir", {"--max-age"});
-  Observing observing{.hosts = listed_hosts(arguments, "--observe"),
+  Observing observing{.hosts = {listed_hosts(arguments, "--observe")},
                       .interval = duration_flag(arguments, "--interval", std::chrono::milliseconds(100))
                                       .value_or(std::chrono::seconds(15))};
   if (arguments.has("--observe-dir")) {
@@ -56,7 +56,8 @@ Observing observed_hosts(const Arguments& arguments) {
     std::optional<Duration> age;
     if (arguments.value("--max-age") != "off")
       age = duration_flag(arguments, "--max-age").value_or(std::chrono::minutes(5));
-    if (observing.hosts.empty()) observing.hosts = fabric::hosts_in_folder(folder);
+    if (observing.hosts.names.empty())
+      observing.hosts = {.names = fabric::hosts_in_folder(folder), .with_earlier = true};
     observing.source = fabric::folder_source(folder, age);
   } else {
     const Strings ssh = shell_split(arguments.value("--ssh", "ssh -o BatchMode=yes -o ConnectTimeout=10"));
@@ -65,7 +66,7 @@ Observing observed_hosts(const Arguments& arguments) {
         fabric::command_source(ssh, arguments.value("--read-with", fabric::kSmiScript),
                                std::max<Duration>(observing.interval, std::chrono::minutes(1)));
   }
-  for (const std::string& host : observing.hosts) check_node_name(host);
+  for (const std::string& host : observing.hosts.names) check_node_name(host);
   return observing;
 }
 
@@ -114,7 +115,7 @@ std::vector<Parameter> fabric_serve_parameters() {
        .help = "Where the state is kept (default: fabric in the state folder)"},
       {.names = "--forget-missing",
        .takes = kNothing,
-       .help = "Drop what is stored of GPUs that are no longer described"},
+       .help = "Drop what is stored of GPUs that are no longer described or shown"},
   };
   for (Parameter& parameter : parameters) parameter.group = "serve";
   return parameters;
@@ -124,7 +125,7 @@ int serve_fabric(const FabricCall& call) {
   const Arguments& arguments = call.arguments;
   std::vector<fabric::Description> descriptions = modelled_domains(arguments);
   const Observing observing = observed_hosts(arguments);
-  if (descriptions.empty() && observing.hosts.empty())
+  if (descriptions.empty() && observing.hosts.names.empty())
     throw InvalidInput(
         "say what to serve: --model NAME, --domains FILE, --observe HOSTS or --observe-dir DIR");
   const fabric::Listening calls = listening_on(arguments, "--listen", fabric::kGrpcPort);
@@ -145,7 +146,7 @@ int serve_fabric(const FabricCall& call) {
       [](const std::string& line) { print_notice("", line); });
   std::optional<fabric::Server> server(std::in_place, controller, calls);
   const auto metrics = fabric::serve_metrics(controller, scrapes);
-  const fabric::Observer observer(controller, observing.hosts, observing.source, observing.interval);
+  const fabric::Observer observer(controller, observing.source, observing.interval);
   print_result(fmt::format("grpc {}:{}\nmetrics {}:{}\n", calls.address.host, server->port(),
                            scrapes.address.host, metrics->port()));
   while (interrupt_signal() == 0) Poller().wait();

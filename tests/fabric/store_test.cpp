@@ -69,6 +69,28 @@ TEST_F(StoredState, FollowsItsHostsAndIsNeverLostToATypingMistake) {
   EXPECT_EQ(in_clique(open("n1,n3", Missing::kForget).snapshot()->domains.at(0), 1), "n1:0-3 n3:0-3");
 }
 
+TEST_F(StoredState, KeepsWhatAHostHasShownUntilItIsToldToForget) {
+  load_format_1();
+  const auto observing = [&](const ObservedHosts& hosts, Missing missing = Missing::kRefuse) {
+    return Controller({}, hosts, folder.path(), missing, [](const std::string& /*line*/) {});
+  };
+  const std::string gpu =
+      "index, fabric.clusterUuid, fabric.cliqueId\n0, 5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33, 2\n"
+      "GPU 0: NVIDIA GB200 (UUID: GPU-a)\n\t Link 0: 50 GB/s\n";
+  const std::string counters = "GPU 0: NVIDIA GB200 (UUID: GPU-a)\n\t Link 0: Data Tx: 2 KiB\n";
+  observing({{"h1"}}).observe({{"h1", read_host("h1", gpu + "\t Link 1: 50 GB/s\n" + counters)}});
+  EXPECT_THAT(observing({{"h2"}}).first_readings(), ElementsAre(testing::Key("h2")));
+  {
+    Controller again = observing({{"h2"}, true});
+    EXPECT_EQ(hosts_of(*again.snapshot()).at(0).unread, kNotReadYet);
+    again.observe({{"h1", read_host("h1", gpu + counters, again.first_readings().at("h1"))}});
+    EXPECT_EQ(hosts_of(*again.snapshot()).at(0).faults(), "gpu0: 1 of 2 NVLinks is down (link 1)");
+  }
+  EXPECT_EQ(observing({{"h2"}, true}, Missing::kForget).first_readings().size(), 1U);
+  EXPECT_TRUE(observing({{"h1"}}).first_readings().at("h1").gpus.empty());
+  EXPECT_EQ(in_clique(open("n[1-2]").snapshot()->domains.at(0), 7), "n2:0-3");
+}
+
 TEST_F(StoredState, BelongsToOneServer) {
   const Controller first = open("n[1-2]");
   EXPECT_THROW(open("n[1-2]"), CouldNotTest);

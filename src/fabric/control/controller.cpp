@@ -54,23 +54,30 @@ Effect observed_news(const Snapshot& before, const Snapshot& after) {
 
 }  // namespace
 
-Controller::Controller(std::vector<Description> descriptions, const Strings& observed_hosts,
+Controller::Controller(std::vector<Description> descriptions, const ObservedHosts& observed,
                        const std::string& folder, Missing missing, Log log)
     : log_(std::move(log)), store_(folder), verdicts_(store_.verdicts()) {
   Restored restored = restore_domains(std::move(descriptions), store_.domains(), missing);
   for (const std::string& name : restored.set_aside)
     log_(fmt::format("the stored domain {} is no longer described; it is kept, and not served", name));
   Snapshot first{.revision = store_.revision(), .domains = std::move(restored.domains)};
-  const std::set<std::string> observed(observed_hosts.begin(), observed_hosts.end());
-  for (const std::string& host : observed) first.lone_hosts.push_back({host, kNotReadYet});
+  std::map<std::string, HostReading> earlier;
+  if (missing != Missing::kForget) earlier = store_.readings();
+  for (const std::string& host : observed.names)
+    first_readings_[host] = earlier.contains(host) ? earlier[host] : HostReading{.problem = kNotReadYet};
   // The description may be another than last time, so those who follow must look again.
   Effect effect{.description = fmt::format("started muster {}", version())};
   for (const Domain& domain : first.domains) {
     effect.domains.push_back(domain.name);
     for (const Gpu& gpu : domain.gpus) {
-      if (observed.contains(gpu.host)) throw InvalidInput(gpu.host + " cannot be both modelled and observed");
+      if (first_readings_.contains(gpu.host))
+        throw InvalidInput(gpu.host + " cannot be both modelled and observed");
+      earlier.erase(gpu.host);
     }
   }
+  if (observed.with_earlier) first_readings_.merge(earlier);
+  set_observed(first, first_readings_);
+  if (missing == Missing::kForget) store_.forget_readings();
   write(first, {"server"}, effect, restored.superseded);
   show(std::move(first));
 }
@@ -139,6 +146,7 @@ void Controller::observe(const std::map<std::string, HostReading>& readings) {
   Snapshot next = *snapshot();
   set_observed(next, readings);
   try {
+    store_.write(readings);
     if (const Effect effect = observed_news(*snapshot(), next); !effect.description.empty())
       write(next, {"observer"}, effect);
   } catch (const CouldNotTest& error) {

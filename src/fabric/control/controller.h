@@ -17,6 +17,12 @@ struct Caller {
   std::string gateway;
 };
 
+struct ObservedHosts {
+  Strings names;
+  /// The names are those that happen to have a file now, so a host that was observed before is observed too.
+  bool with_earlier = false;
+};
+
 /// Holds the domains, for any thread. A change is made to a copy, which is stored and only then shown, so
 /// readers never wait for the disk and never see what a crash could undo.
 class Controller {
@@ -24,7 +30,7 @@ class Controller {
   using Log = std::function<void(const std::string& line)>;
 
   /// Takes up the state in `folder`. Throws InvalidInput or CouldNotTest.
-  Controller(std::vector<Description> descriptions, const Strings& observed_hosts, const std::string& folder,
+  Controller(std::vector<Description> descriptions, const ObservedHosts& observed, const std::string& folder,
              Missing missing, Log log);
 
   std::shared_ptr<const Snapshot> snapshot() const;
@@ -37,6 +43,8 @@ class Controller {
   Done change(const Caller& caller, const std::function<Effect(Snapshot&)>& edit);
   Done record(const std::vector<HostVerdict>& verdicts);
 
+  /// Each observed host, with what it had shown before this start.
+  const std::map<std::string, HostReading>& first_readings() const { return first_readings_; }
   /// Shows the observed hosts as they were read. It is a change if a clique or some GPU's health is new.
   void observe(const std::map<std::string, HostReading>& readings);
 
@@ -51,6 +59,7 @@ class Controller {
   /// Held through a whole change, and for any use of the store.
   std::mutex changing_;
   Store store_;
+  std::map<std::string, HostReading> first_readings_;
 
   mutable std::mutex showing_;
   mutable std::condition_variable shown_;

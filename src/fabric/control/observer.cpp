@@ -68,12 +68,12 @@ Strings hosts_in_folder(const std::string& folder) {
   return {hosts.begin(), hosts.end()};
 }
 
-Observer::Observer(Controller& controller, const Strings& hosts, HostSource source, Duration interval)
-    : controller_(controller), source_(std::move(source)), interval_(interval) {
-  for (const std::string& host : hosts) {
-    if (readings_.emplace(host, HostReading{.problem = kNotReadYet}).second)
-      queue_.emplace_back(Time(), host);
-  }
+Observer::Observer(Controller& controller, HostSource source, Duration interval)
+    : controller_(controller),
+      source_(std::move(source)),
+      interval_(interval),
+      readings_(controller.first_readings()) {
+  for (const auto& [host, reading] : readings_) queue_.emplace_back(Time(), host);
   const size_t readers = std::min(queue_.size(), kReadersAtOnce);
   for (size_t i = 0; i < readers; ++i)
     threads_.emplace_back([this](const std::stop_token& stop) { read_hosts(stop); });

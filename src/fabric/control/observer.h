@@ -17,11 +17,11 @@ HostSource folder_source(std::string folder, std::optional<Duration> max_age);
 /// The hosts that have a file there: HOST, or HOST with .txt, .xml, .csv, .log or .out. Throws InvalidInput.
 Strings hosts_in_folder(const std::string& folder);
 
-/// Reads each host again and again, several at a time so that a dead one holds up no other, and tells the
-/// controller. Its destructor waits for the readings that have begun.
+/// Reads each of the controller's observed hosts again and again, several at a time so that a dead one holds
+/// up no other, and tells it. Its destructor waits for the readings that have begun.
 class Observer {
  public:
-  Observer(Controller& controller, const Strings& hosts, HostSource source, Duration interval);
+  Observer(Controller& controller, HostSource source, Duration interval);
 
  private:
   void read_hosts(const std::stop_token& stop);

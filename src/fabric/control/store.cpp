@@ -42,13 +42,14 @@ Store::Store(const std::string& folder)
     throw InvalidInput(path_ + " is not a partition controller's state");
   database_.run("PRAGMA journal_mode = WAL");
   database_.run("PRAGMA synchronous = FULL");
-  if (version != 0) return;
   database_.transact([&] {
-    database_.run("CREATE TABLE domain (uuid TEXT PRIMARY KEY, record TEXT NOT NULL)");
-    database_.run("CREATE TABLE change (revision INTEGER PRIMARY KEY, record TEXT NOT NULL)");
+    database_.run("CREATE TABLE IF NOT EXISTS domain (uuid TEXT PRIMARY KEY, record TEXT NOT NULL)");
+    database_.run("CREATE TABLE IF NOT EXISTS change (revision INTEGER PRIMARY KEY, record TEXT NOT NULL)");
     database_.run(
-        "CREATE TABLE verdict (host TEXT PRIMARY KEY, result TEXT NOT NULL, time_ms INTEGER NOT NULL)");
-    database_.run(fmt::format("PRAGMA user_version = {}", kStoreVersion));
+        "CREATE TABLE IF NOT EXISTS verdict (host TEXT PRIMARY KEY, result TEXT NOT NULL, time_ms INTEGER "
+        "NOT NULL)");
+    database_.run("CREATE TABLE IF NOT EXISTS reading (host TEXT PRIMARY KEY, record TEXT NOT NULL)");
+    if (version == 0) database_.run(fmt::format("PRAGMA user_version = {}", kStoreVersion));
   });
 }
 
@@ -66,6 +67,14 @@ Verdicts Store::verdicts() {
     verdicts[row[0]] = {row[1], Time(Duration(parse_int(row[2]).value_or(0)))};
   });
   return verdicts;
+}
+
+std::map<std::string, HostReading> Store::readings() {
+  std::map<std::string, HostReading> readings;
+  database_.run("SELECT host, record FROM reading", {}, [&](const Strings& row) {
+    readings[row[0]] = restore_reading(row[0], from_doc<StoredReading>(parse_json(row[1], path_)));
+  });
+  return readings;
 }
 
 uint64_t Store::revision() { return database_.number("SELECT max(revision) FROM change"); }
@@ -102,6 +111,25 @@ void Store::write(const Verdicts& verdicts) {
                     {host, verdict.result, verdict.time.time_since_epoch().count()});
     }
   });
+}
+
+void Store::write(const std::map<std::string, HostReading>& readings) {
+  std::map<std::string, std::string> news;
+  for (const auto& [host, reading] : readings) {
+    std::string record = to_json(to_doc(stored_form(reading)));
+    if (!reading.gpus.empty() && record != written_readings_[host]) news[host] = std::move(record);
+  }
+  if (news.empty()) return;
+  database_.transact([&] {
+    for (const auto& [host, record] : news)
+      database_.run("INSERT OR REPLACE INTO reading VALUES (?, ?)", {host, record});
+  });
+  for (auto& [host, record] : news) written_readings_[host] = std::move(record);
+}
+
+void Store::forget_readings() {
+  database_.run("DELETE FROM reading");
+  written_readings_.clear();
 }
 
 }  // namespace muster::fabric

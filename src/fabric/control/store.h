@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "fabric/control/stored_domain.h"
+#include "fabric/control/stored_reading.h"
 #include "fabric/model/metrics.h"
 #include "fabric/model/requests.h"
 #include "journal/database.h"
@@ -25,6 +26,8 @@ class Store {
 
   std::vector<StoredDomain> domains();
   Verdicts verdicts();
+  /// What each observed host has shown.
+  std::map<std::string, HostReading> readings();
   uint64_t revision();
   /// Oldest first: those after a revision, or the latest. An empty domain means all.
   std::vector<Change> changes(std::optional<uint64_t> after, const std::string& domain);
@@ -32,11 +35,16 @@ class Store {
   /// Logs the change, drops the domains with the UUIDs in `dropped`, and stores the others.
   void write(const Change& change, const std::vector<const Domain*>& domains, const Strings& dropped = {});
   void write(const Verdicts& verdicts);
+  /// Touches the disk only for a host that has shown something new.
+  void write(const std::map<std::string, HostReading>& readings);
+  void forget_readings();
 
  private:
   std::string path_;
   Fd lock_;
   Database database_;
+  /// By host, the records that this process has written.
+  std::map<std::string, std::string> written_readings_;
 };
 
 }  // namespace muster::fabric

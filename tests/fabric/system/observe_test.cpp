@@ -61,6 +61,48 @@ TEST_F(ServedFabric, ObservesSavedOutputUntilItIsStale) {
   EXPECT_TRUE(eventually([&] { return contains(done("gpus"), "is older than 5m"); })) << done("gpus");
 }
 
+TEST_F(ServedFabric, ALostGpuOrHostIsStillMissedAfterARestart) {
+  std::filesystem::create_directory(folder.path("hosts"));
+  const auto set_gpus = [&](const std::string& host, const Strings& uuids) {
+    std::string text = "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n<attached_gpus>" +
+                       std::to_string(uuids.size()) + "</attached_gpus>\n";
+    for (const std::string& uuid : uuids) {
+      text.append("<gpu id=\"0000000")
+          .append(uuid)
+          .append(":01:00.0\">\n<uuid>GPU-")
+          .append(uuid)
+          .append(
+              "</uuid>\n<fabric>\n<state>Completed</state>\n<status>Success</status>\n<cliqueId>2</"
+              "cliqueId>\n"
+              "<clusterUuid>5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33</clusterUuid>\n</fabric>\n</gpu>\n");
+    }
+    replace_file(folder.path("hosts/" + host), text + "</nvidia_smi_log>\n");
+  };
+  const auto shows = [&](const std::string& line, const std::string& words) {
+    EXPECT_TRUE(eventually([&] { return contains(fabric(line).output, words); })) << words << "\n"
+                                                                                  << fabric(line).output;
+  };
+  set_gpus("n1", {"a", "b", "c"});
+  set_gpus("n2", {"d"});
+  serve({"--observe-dir", folder.path("hosts"), "--interval", "200ms"});
+  shows("gpus n1:2", "healthy");
+  shows("gpus n2", "healthy");
+  // They go while the server is down.
+  server->kill(SIGKILL);
+  set_gpus("n1", {"a", "c"});
+  std::filesystem::remove(folder.path("hosts/n2"));
+  for (int start = 0; start < 2; ++start) {
+    server->start();
+    shows("gpus n1:1", "no-nvlink: the driver no longer lists it");
+    shows("gpus n2", "has no file for it");
+    EXPECT_EQ(cliques("n1"), "2 0 2");
+    server->kill(SIGKILL);
+  }
+  set_gpus("n1", {"a", "e", "c"});
+  server->start();
+  shows("gpus n1:1", "healthy");
+}
+
 TEST_F(ServedFabric, ObservesThroughNvidiaSmiByDefaultAndMissesAListingThatFails) {
   folder.script("nvidia-smi", R"(exec cat "${0%/*}/smi $*")");
   folder.write("smi -q -x", R"(<?xml version="1.0" ?>
