@@ -168,7 +168,13 @@ PreflightResult check_on_backend(const Arguments& arguments, const PreflightSett
   const auto observer = [&](const Run& so_far, const Changes& changes, Time now) {
     if (!arguments.has("--quiet")) progress.update(so_far, changes, now);
   };
-  return result_of(drive(std::move(run), *backend, journal, observer), settings);
+  run = drive(std::move(run), *backend, journal, observer);
+  PreflightResult result = result_of(run, settings);
+  // Only the budget may end a check early and leave it a pass; a journal that cannot be written may not.
+  if (const auto& halt = run.status.halt;
+      halt && halt->reason == Reason::kInterrupted && result.summary.result == Outcome::kPassed)
+    throw CouldNotTest(halt->message);
+  return result;
 }
 
 int run_preflight(const Arguments& arguments) {

@@ -17,6 +17,7 @@
 #include "cli/output.h"
 #include "cluster/stand_ins.h"
 #include "doc/fields.h"
+#include "engine/redactor.h"
 #include "plan/fleet.h"
 #include "plan/option_checks.h"
 #include "plan/resolve.h"
@@ -162,7 +163,9 @@ Cluster stand_in_cluster(const Arguments& arguments, const Certification& certif
 
 void add_backend_doubts(const Backend& backend, WorkflowSpec& workflow) {
   for (const Cohort& cohort : workflow.cohorts) {
-    for (std::string& doubt : backend.doubts_about(make_command(cohort.workload, {})))
+    // A doubt may quote the command.
+    for (std::string& doubt :
+         backend.doubts_about(Redactor().redact_settings(make_command(cohort.workload, {}))))
       workflow.before_launch.warnings.push_back(std::move(doubt));
   }
 }

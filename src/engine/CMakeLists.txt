@@ -1,1 +1,1 @@
-muster_library(engine USES muster::plan)
+muster_library(engine USES muster::plan PRIVATE PkgConfig::RE2)

@@ -10,7 +10,7 @@
 #include "base/poller.h"
 #include "cluster/kubernetes_nodes.h"
 #include "engine/engine.h"
-#include "engine/secrets.h"
+#include "engine/redactor.h"
 
 namespace muster {
 namespace {
@@ -31,6 +31,16 @@ void start_watching_nodes(Run& run, Backend& backend, std::vector<Event>& events
   }
 }
 
+/// A backend's messages may quote a launcher, a scheduler or a pod's last words.
+void redact_message(Event& event, const Redactor& redactor) {
+  std::string* message = nullptr;
+  if (auto* ended = std::get_if<JobEnded>(&event)) message = &ended->end.message;
+  if (auto* blocked = std::get_if<JobBlocked>(&event)) message = &blocked->message;
+  if (auto* lost = std::get_if<NodeLost>(&event)) message = &lost->message;
+  if (auto* halted = std::get_if<RunHalted>(&event)) message = &halted->halt.message;
+  if (message != nullptr && !message->empty()) *message = redactor.redact_excerpt(*message);
+}
+
 }  // namespace
 
 Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observer,
@@ -38,24 +48,28 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
   constexpr Duration kLongestWait = std::chrono::milliseconds(500);
   std::vector<Event> events = std::move(first_events);
   start_watching_nodes(run, backend, events);
-  Concealer concealer(run);
+  const Redactor redactor(run);
   Engine engine(std::move(run), backend.now(),
-                backend.reattaches() ? Engine::Resumption::kReattach : Engine::Resumption::kRelaunch);
+                backend.reattaches() ? Engine::Resumption::kReattach : Engine::Resumption::kRelaunch,
+                redactor);
   std::string journal_fault;
+  std::set<size_t> unstored_conclusions;
   const auto record = [&](const Run& state, const Changes& changes) {
     try {
       if (journal_fault.empty() && !changes.empty()) journal.record(state, changes);
     } catch (const CouldNotTest& error) {
       journal_fault = error.what();
     }
+    if (!journal_fault.empty())
+      unstored_conclusions.insert(changes.concluded_workflows.begin(), changes.concluded_workflows.end());
   };
   while (true) {
     if (const int signal = interrupt_signal(); signal != 0 && !backend.reattaches()) {
       engine.halt(
           {Reason::kInterrupted, fmt::format("the run was interrupted (SIG{})", sigabbrev_np(signal))});
     }
-    concealer.screen(events);
-    for (const Event& event : events) {
+    for (Event& event : events) {
+      redact_message(event, redactor);
       if (const auto* output = std::get_if<JobOutput>(&event)) journal.append_log(output->job, output->text);
     }
     const Actions actions = engine.step(backend.now(), std::exchange(events, {}));
@@ -78,8 +92,14 @@ Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observ
     if (events.empty()) events = backend.wait(until);
   }
   run = std::move(engine).take_run();
-  for (std::string& leftover : backend.close()) run.status.warnings.push_back(std::move(leftover));
-  record(run, {.status = true});
+  // What was not stored has not ended: a later report would deny the pass, and resuming does the work again.
+  for (const size_t workflow : unstored_conclusions) run.workflows[workflow].conclusion.reset();
+  const Strings leftovers = backend.close();
+  for (const std::string& leftover : leftovers) run.status.warnings.push_back(redactor.redact(leftover));
+  record(run, {.status = !leftovers.empty()});
+  // The run may have halted for another reason first.
+  if (!journal_fault.empty() && run.status.halt.value_or(Halt()).message != journal_fault)
+    run.status.warnings.push_back("the run's end was not stored: " + journal_fault);
   return run;
 }
 

@@ -35,8 +35,8 @@ JobShape shape_of(const Trial& trial) {
   return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test};
 }
 
-Engine::Engine(Run run, Time now, Resumption resumption)
-    : run_(std::move(run)), node_count_(nodes_of(run_).size()) {
+Engine::Engine(Run run, Time now, Resumption resumption, Redactor redactor)
+    : run_(std::move(run)), redactor_(std::move(redactor)), node_count_(nodes_of(run_).size()) {
   const bool relaunch = resumption == Resumption::kRelaunch;
   if (run_.header.deadline) deadline_ = (relaunch ? now : run_.header.started) + *run_.header.deadline;
   if (relaunch) reopen();
@@ -157,7 +157,7 @@ void Engine::handle(JobEnded& event, Time now) {
     return launch(job);
   }
   job.flight.reset();
-  job.result = running->second.finish(job.trial, event.end, now);
+  job.result = running->second.finish(job.trial, event.end, now, redactor_);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);
   if (planner_->times_out_by_peers()) pace_.note(job);
   if (job.result->workload_succeeded) longest_ = std::max(longest_, job.result->ended - job.result->started);

@@ -35,8 +35,8 @@ class Engine {
     kReattach,
   };
 
-  /// `run` is new, or as the journal left it.
-  Engine(Run run, Time now, Resumption resumption = Resumption::kRelaunch);
+  /// `run` is new, or as the journal left it. What its results quote of the output goes through `redactor`.
+  Engine(Run run, Time now, Resumption resumption = Resumption::kRelaunch, Redactor redactor = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
@@ -76,6 +76,7 @@ class Engine {
   Job& job_at(JobIndex index) { return run_.workflows[index.workflow].jobs[index.job]; }
 
   Run run_;
+  Redactor redactor_;
   Time deadline_ = Time::max();
   size_t node_count_;
   std::set<std::string> lost_nodes_;

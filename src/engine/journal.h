@@ -24,7 +24,7 @@ class Journal {
 
   /// Stores the changes, all or none, before it returns. Throws CouldNotTest.
   virtual void record(const Run& run, const Changes& changes) = 0;
-  /// Keeps a job's output for people to read. No verdict depends on it, so it never throws.
+  /// Keeps a job's raw output, redacted, for people to read. No verdict depends on it, so it never throws.
   virtual void append_log(const std::string& job, std::string_view text) = 0;
 };
 

@@ -11,6 +11,27 @@
 #include "plan/judge.h"
 
 namespace muster {
+namespace {
+
+constexpr size_t kTailBytes = 2048;
+/// More is kept until the job ends, so that a secret which reaches into the tail is seen whole.
+constexpr size_t kRawTailBytes = 8 * kTailBytes;
+
+/// Whole lines, unless the last one is longer than the tail.
+std::string tail_of(std::string output) {
+  if (output.size() <= kTailBytes) return output;
+  const size_t cut = output.size() - kTailBytes;
+  const size_t line_end = output.find('\n', cut - 1);
+  return output.substr(line_end < output.size() - 1 ? line_end + 1 : cut);
+}
+
+Observation with_quotes_redacted(Observation seen, const Redactor& redactor) {
+  for (Complaint& complaint : seen.complaints) complaint.message = redactor.redact_excerpt(complaint.message);
+  if (seen.training) seen.training->exit_error = redactor.redact_excerpt(seen.training->exit_error);
+  return seen;
+}
+
+}  // namespace
 
 RunningJob::RunningJob(JobIndex index, const Cohort& cohort, std::unique_ptr<OutputReader> reader,
                        const Trial& trial, Time now)
@@ -49,15 +70,10 @@ Duration RunningJob::queue_timeout() const {
 }
 
 void RunningJob::feed(std::string_view output, Time now) {
-  constexpr size_t kTailBytes = 2048;
   reader_->set_clock(now);
   reader_->feed(output);
-  tail_ += output.substr(output.size() - std::min(output.size(), kTailBytes + 1));
-  if (tail_.size() <= kTailBytes) return;
-  // Keep whole lines, unless the last one is longer than the tail.
-  const size_t cut = tail_.size() - kTailBytes;
-  const size_t line_end = tail_.find('\n', cut - 1);
-  tail_.erase(0, line_end < tail_.size() - 1 ? line_end + 1 : cut);
+  tail_ += output.substr(output.size() - std::min(output.size(), kRawTailBytes));
+  if (tail_.size() > 2 * kRawTailBytes) tail_.erase(0, tail_.size() - kRawTailBytes);
 }
 
 Time RunningJob::alarm() const {
@@ -134,9 +150,10 @@ bool RunningJob::restart(const JobEnd& end, Time now) {
   return true;
 }
 
-JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now) {
+JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now, const Redactor& redactor) {
   reader_->set_clock(now);
-  JobResult result = judge_workload(cohort_->workload, trial, end, stop_, reader_->finish());
+  JobResult result =
+      judge_workload(cohort_->workload, trial, end, stop_, with_quotes_redacted(reader_->finish(), redactor));
   if (restarts_ > 0 && result.workload_succeeded) {
     result.observation.complaints.push_back(
         {.message = fmt::format("training broke down and went on from a checkpoint {}",
@@ -151,7 +168,7 @@ JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now) {
     result.message += fmt::format(", after {}", count_of(restarts_, "restart"));
   result.started = first_launched_.value_or(started_);
   result.ended = now;
-  if (!result.workload_succeeded) result.log_tail = std::move(tail_);
+  if (!result.workload_succeeded) result.log_tail = tail_of(redactor.redact_excerpt(tail_));
   return result;
 }
 

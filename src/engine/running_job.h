@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/redactor.h"
 #include "engine/run.h"
 
 namespace muster {
@@ -45,8 +46,9 @@ class RunningJob {
   bool has_checkpoint() const;
   /// Whether the job, which has ended, goes on from a checkpoint. If so the caller launches it again.
   bool restart(const JobEnd& end, Time now);
-  /// Judges the workload; thresholds are still to be applied.
-  JobResult finish(const Trial& trial, const JobEnd& end, Time now);
+  /// Judges the workload; thresholds are still to be applied. Whatever the result quotes of the output is
+  /// redacted; figures and names are as they were read.
+  JobResult finish(const Trial& trial, const JobEnd& end, Time now, const Redactor& redactor);
 
  private:
   /// When a training job that logs nothing more counts as stalled.
@@ -72,6 +74,7 @@ class RunningJob {
   Duration time_allowed_;
   Duration by_peers_ = Duration::max();
   std::unique_ptr<OutputReader> reader_;
+  /// The end of the output, raw.
   std::string tail_;
   std::optional<Stop> stop_;
   Time stop_time_;

@@ -1,40 +1,26 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <functional>
 
-#include "engine/backend.h"
+#include "catalog/workload.h"
+#include "engine/credentials.h"
+
+// Which parts of a run's settings are secret. A variable's value is, unless the variable is known to be
+// harmless. So is a config file, and whatever looks like a credential.
 
 namespace muster {
 
-inline constexpr std::string_view kHidden = "[hidden]";
+/// Whether it only tunes a library or says where programs are, as NCCL_DEBUG and PATH do.
+bool is_harmless_variable(std::string_view name);
 
-/// Whether a variable of that name holds a secret, as HF_TOKEN and PGPASSWORD do.
-bool names_secret(std::string_view variable);
+/// Gets each text of some settings, which it may change, with the secrets in it.
+using SecretVisitor = std::function<void(std::string& text, Secrets secrets)>;
 
-/// With the password of an address hidden, however short.
-std::string without_credential(std::string value);
-
-/// Takes secrets out of text: the values of such variables, and passwords in the addresses of any.
-class Concealer {
- public:
-  /// Those of this process, and of the run's workloads.
-  explicit Concealer(const Run& run);
-
-  std::string conceal(std::string text) const;
-  /// Before anything reads or stores a job's output. The start of what may be a secret is held back until the
-  /// next piece, or the job's end.
-  void screen(std::vector<Event>& events);
-
- private:
-  void learn(std::string_view name, std::string_view value);
-  size_t unfinished_length(std::string_view text) const;
-
-  /// The longest first, since one may hold another.
-  Strings secrets_;
-  std::map<std::string, std::string> held_;
-};
+void visit_secrets(Environment& variables, const SecretVisitor& visit);
+/// The words of a command, which may set variables: `-x NAME=VALUE`, `env`, `--export`, a script.
+void visit_secrets(Strings& words, const SecretVisitor& visit);
+void visit_secrets(Command& command, const SecretVisitor& visit);
+/// Options, a backend's settings or Kubernetes objects, with the variables and commands in them at any depth.
+void visit_secrets(Doc& settings, const SecretVisitor& visit);
 
 }  // namespace muster

@@ -9,7 +9,7 @@
 #include "base/encoding.h"
 #include "base/hostlist.h"
 #include "doc/write.h"
-#include "engine/secrets.h"
+#include "engine/redactor.h"
 #include "measure/metrics.h"
 
 namespace muster {
@@ -122,21 +122,20 @@ std::vector<Strings> run_facts(const Report& report) {
 
 std::vector<Strings> cohort_settings(const Run& run, const Cohort& cohort) {
   constexpr size_t kLongest = 600;
-  const Concealer concealer(run);
+  const Redactor redactor(run);
   std::vector<Strings> rows;
-  const auto add = [&](const std::string& name, const std::string& given) {
-    std::string value = concealer.conceal(without_credential(given));
+  const auto add = [&](const std::string& name, std::string value) {
     shorten(value, kLongest);
     if (!value.empty()) rows.push_back({name, std::move(value)});
   };
   if (cohort.gpus_per_node > 0) add("GPUs", fmt::format("{} x {}", cohort.gpus_per_node, cohort.gpu_model));
   add("platform", cohort.platform);
   add("overrides", join(cohort.overrides, ", "));
-  for (const auto& [name, value] : cohort.options.members())
+  const Doc options = redactor.redact_settings(cohort.options);
+  for (const auto& [name, value] : options.members())
     add(name, value.is_array() || value.is_object() ? to_json(value) : value.text());
-  const Command command = make_command(cohort.workload, {});
-  for (const auto& [name, value] : command.env)
-    add("$" + name, names_secret(name) ? std::string(kHidden) : value);
+  for (const auto& [name, value] : redactor.redact_settings(make_command(cohort.workload, {}).env))
+    add("$" + name, value);
   return rows;
 }
 

@@ -10,12 +10,13 @@
 #include "doc/fields.h"
 #include "doc/write.h"
 #include "engine/engine.h"
+#include "engine/redactor.h"
 #include "report/text_page.h"
 
 namespace muster {
 namespace {
 
-Doc cohort_as_json(const Cohort& cohort) {
+Doc cohort_as_json(const Cohort& cohort, const Redactor& redactor) {
   const size_t nodes = cohort.size();
   return Doc::object({{"gpuModel", cohort.gpu_model},
                       {"gpuArchitecture", cohort.architecture},
@@ -23,21 +24,23 @@ Doc cohort_as_json(const Cohort& cohort) {
                       {"fabric", cohort.fabric},
                       {"gpusPerNode", cohort.gpus_per_node},
                       {"nodes", nodes},
-                      {"image", cohort.workload.image},
+                      {"image", redactor.redact(cohort.workload.image)},
                       {"resources", to_doc(cohort.resources)},
-                      {"options", cohort.options},
+                      {"options", redactor.redact_settings(cohort.options)},
                       {"thresholds", to_doc(cohort.thresholds)},
                       {"overrides", to_doc(cohort.overrides)}});
 }
 
-Doc planned_jobs(const Workflow& workflow, const Backend& backend) {
+/// The backend gets a redacted command, since it may quote and pack the words past recognition. Its answer is
+/// redacted again, for what it adds from the cohort, its own flags and this process's variables.
+Doc planned_jobs(const Workflow& workflow, const Backend& backend, const Redactor& redactor) {
   std::map<std::pair<size_t, JobShape>, std::shared_ptr<const Command>> commands;
   Doc jobs = Doc::array();
   for (const Job& job : workflow.jobs) {
     auto& command = commands[{job.trial.cohort, shape_of(job.trial)}];
     if (!command)
-      command = std::make_shared<Command>(
-          make_command(workflow.spec.cohorts[job.trial.cohort].workload, shape_of(job.trial)));
+      command = std::make_shared<Command>(redactor.redact_settings(
+          make_command(workflow.spec.cohorts[job.trial.cohort].workload, shape_of(job.trial))));
     Doc& entry = jobs.push(Doc::object({{"name", job.name},
                                         {"round", job.round},
                                         {"iteration", job.trial.iteration},
@@ -50,12 +53,12 @@ Doc planned_jobs(const Workflow& workflow, const Backend& backend) {
                         .command = command,
                         .cohort = &workflow.spec.cohorts[job.trial.cohort]};
     if (std::vector<Doc> objects = backend.objects_of(launch); !objects.empty())
-      entry.add("objects", Doc::array(std::move(objects)));
+      entry.add("objects", redactor.redact_settings(Doc::array(std::move(objects))));
     Doc& runs = entry.add("runs", Doc::array());
     for (const Invocation& invocation : backend.describe(launch)) {
       runs.push(Doc::object({{"on", invocation.where},
-                             {"command", to_doc(invocation.words)},
-                             {"env", to_doc(invocation.env)}}));
+                             {"command", to_doc(redactor.redact_settings(invocation.words))},
+                             {"env", to_doc(redactor.redact_settings(invocation.env))}}));
     }
   }
   return jobs;
@@ -130,6 +133,7 @@ void show_planned_jobs(TextPage& page, const Doc& jobs) {
 }  // namespace
 
 Doc plan_as_json(const Run& run, const Backend& backend) {
+  const Redactor redactor(run);
   Doc plan = Doc::object({{"name", run.header.name},
                           {"backend", run.header.backend},
                           {"simulated", run.header.simulated},
@@ -145,8 +149,8 @@ Doc plan_as_json(const Run& run, const Backend& backend) {
     const Doc before_launch = to_doc(spec.before_launch);
     for (const auto& [key, list] : before_launch.members()) entry.add(key, list);
     Doc& cohorts = entry.add("cohorts", Doc::array());
-    for (const Cohort& cohort : spec.cohorts) cohorts.push(cohort_as_json(cohort));
-    entry.add("jobs", planned_jobs(workflow, backend));
+    for (const Cohort& cohort : spec.cohorts) cohorts.push(cohort_as_json(cohort, redactor));
+    entry.add("jobs", planned_jobs(workflow, backend, redactor));
   }
   return plan;
 }

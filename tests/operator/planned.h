@@ -10,9 +10,9 @@
 #include "cluster/inventory.h"
 #include "doc/parse.h"
 #include "doc/write.h"
+#include "engine/engine.h"
 #include "engine/preview.h"
 #include "plan/resolve.h"
-#include "report/render.h"
 
 namespace muster::test {
 
@@ -56,8 +56,15 @@ inline Run planned(const std::string& spec, const std::string& nodes) {
 /// The objects of a run's first job.
 struct Created {
   Created(const std::string& spec, const std::string& nodes, const pods::Site& site = team_site()) {
-    const Doc plan = plan_as_json(planned(spec, nodes), *pods::make_preview_backend(site, {}));
-    objects = plan["workflows"].items().at(0)["jobs"].items().at(0)["objects"];
+    const Run run = planned(spec, nodes);
+    const Job& first = run.workflows.at(0).jobs.at(0);
+    const Cohort& cohort = run.workflows[0].spec.cohorts.at(first.trial.cohort);
+    objects = Doc::array(pods::make_preview_backend(site, {})->objects_of(
+        {.job = first.name,
+         .round = first.round,
+         .nodes = first.trial.nodes,
+         .command = std::make_shared<Command>(make_command(cohort.workload, shape_of(first.trial))),
+         .cohort = &cohort}));
     job = of_kind("Job");
     pod = job["spec"]["template"];
     container = pod["spec"]["containers"].items().at(0);

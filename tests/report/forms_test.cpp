@@ -17,7 +17,7 @@ TEST_F(HostileRun, NoFormHoldsASecretOrAControlCharacter) {
     if (std::string_view(form) == "json") continue;
     EXPECT_THAT(text, Not(HasSubstr("\xE2\x80\xAE"))) << form;  // NOLINT(misc-misleading-bidirectional)
   }
-  EXPECT_THAT(report("text"), HasSubstr("[hidden] http://me:[hidden]@proxy.example"));
+  EXPECT_THAT(report("text"), HasSubstr("[hidden] http://[hidden]@proxy.example"));
 }
 
 TEST_F(HostileRun, CopiedLogsAreLinkedAndHoldNoSecret) {

@@ -16,7 +16,7 @@ class HostileRun : public MusterTest {
     env["SITE_PROXY"] = "http://me:" + kPassword + "@proxy.example";
     // The token comes in two pieces.
     const std::string script = R"([ "$MUSTER_NODE" = node2 ] || exit 0
-printf '%s\033[2J\342\200\256\001\377\n' "$TEXT"
+printf '%s\033[2J\342\200\256\001\377\n' "$NCCL_TEXT"
 printf %.7s "$HF_TOKEN"; sleep 0.3; echo "${HF_TOKEN#???????} $SITE_PROXY"; exit 1)";
     const auto variable = [](const char* name, const std::string& value) {
       return Doc::object({{"name", name}, {"value", value}});
@@ -27,7 +27,7 @@ printf %.7s "$HF_TOKEN"; sleep 0.3; echo "${HF_TOKEN#???????} $SITE_PROXY"; exit
          {"numNodes", 1},
          {"orchestration", Doc::object({{"testScale", "intra-node"}})},
          {"framework", Doc::object({{"exec", exec}})},
-         {"env", Doc::array({variable("TEXT", kMarkup), variable("HF_TOKEN", kToken),
+         {"env", Doc::array({variable("NCCL_TEXT", kMarkup), variable("HF_TOKEN", kToken),
                              variable("DB_PASSWORD", "pw1"), variable("DB", "pg://me:pw1@db")})}});
     const std::string manifest = to_json(Doc::object({{"kind", "WorkloadRun"}, {"spec", spec}}));
     const Ended ended = muster({"run", "-", "--nodes", "3", "--name", kMarkup, "-q", "-o", "json"}, manifest);
