@@ -1,2 +1,3 @@
 find_package(SQLite3 REQUIRED)
-muster_library(journal USES muster::engine PRIVATE SQLite::SQLite3)
+find_package(ZLIB REQUIRED)
+muster_library(journal USES muster::engine PRIVATE SQLite::SQLite3 ZLIB::ZLIB)

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "base/error.h"
+#include <cerrno>
 
 namespace muster {
 
@@ -63,7 +63,13 @@ void Database::transact(const std::function<void()>& work) {
 }
 
 void Database::fail() const {
-  throw CouldNotTest(fmt::format("the journal {}: {}", path_, sqlite3_errmsg(connection_.get())));
+  const std::string message = fmt::format("the journal {}: {}", path_, sqlite3_errmsg(connection_.get()));
+  // To SQLite a quota, or no room for a new file, is just another error of the system's.
+  const int code = sqlite3_errcode(connection_.get());
+  const int cause =
+      code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection_.get()) : 0;
+  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) throw DiskFull(message);
+  throw CouldNotTest(message);
 }
 
 int64_t Database::number(const std::string& query) {

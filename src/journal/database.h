@@ -7,12 +7,19 @@
 #include <string>
 #include <variant>
 
+#include "base/error.h"
 #include "base/text.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace muster {
+
+/// The disk, or the user's quota on it.
+class DiskFull : public CouldNotTest {
+ public:
+  using CouldNotTest::CouldNotTest;
+};
 
 /// One SQLite connection. Every method throws CouldNotTest naming the file and SQLite's cause.
 class Database {

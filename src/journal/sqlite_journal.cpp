@@ -2,29 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
-#include "doc/fields.h"
-#include "doc/parse.h"
-#include "doc/write.h"
 #include "journal/state_folder.h"
 
 namespace muster {
 namespace {
-
-template <class Record>
-std::string stored(const Record& record) {
-  return to_json(to_doc(record));
-}
-
-template <class Record>
-Record restored(const std::string& json) {
-  return from_doc<Record>(parse_json(json, "a record"));
-}
 
 /// A record lock, unlike flock, also holds between the machines that share a home folder.
 Fd take_lock(const std::string& folder) {
@@ -43,134 +31,93 @@ Fd take_lock(const std::string& folder) {
       folder, std::strerror(errno)));
 }
 
-void check_version(Database& database) {
-  const int64_t version = database.number("PRAGMA user_version");
-  if (version == 0) throw InvalidInput("it is not one of muster's");
-  if (version > kJournalVersion) {
-    throw InvalidInput(fmt::format("it has format {}, and this muster reads up to {}; use a newer muster",
-                                   version, kJournalVersion));
-  }
+/// Enough for a job on each node, with the end of its log, and for SQLite's copy of what that replaces.
+size_t room_for_verdict(const Run& run) {
+  constexpr size_t kKiB = 1024;
+  return std::min(512 * kKiB + 16 * kKiB * run.cluster.nodes().size(), 32 * kKiB * kKiB);
 }
 
-void write_new(Database& database, const Run& run) {
-  database.run(fmt::format("PRAGMA user_version = {}", kJournalVersion));
-  database.run("CREATE TABLE run (header TEXT NOT NULL, status TEXT NOT NULL)");
-  database.run("CREATE TABLE node (position INTEGER PRIMARY KEY, record TEXT NOT NULL)");
-  database.run("CREATE TABLE workflow (position INTEGER PRIMARY KEY, spec TEXT NOT NULL, conclusion TEXT)");
-  database.run(
-      "CREATE TABLE job (workflow INTEGER, position INTEGER, record TEXT NOT NULL, PRIMARY KEY (workflow, "
-      "position))");
-  database.run("INSERT INTO run VALUES (?, ?)", {stored(run.header), stored(run.status)});
-  for (const Node& node : run.cluster.nodes())
-    database.run("INSERT INTO node (record) VALUES (?)", {stored(node)});
-  for (int64_t i = 0; i < std::ssize(run.workflows); ++i) {
-    const Workflow& workflow = run.workflows[i];
-    database.run("INSERT INTO workflow VALUES (?, ?, NULLIF(?, 'null'))",
-                 {i, stored(workflow.spec), stored(workflow.conclusion)});
-    for (int64_t j = 0; j < std::ssize(workflow.jobs); ++j)
-      database.run("INSERT INTO job VALUES (?, ?, ?)", {i, j, stored(workflow.jobs[j])});
-  }
-}
-
-Run read_all(Database& database) {
-  Run run;
-  std::vector<Node> nodes;
-  database.run("SELECT header, status FROM run", {}, [&](const Strings& row) {
-    run.header = restored<RunHeader>(row[0]);
-    run.status = restored<RunStatus>(row[1]);
-  });
-  database.run("SELECT record FROM node ORDER BY position", {},
-               [&](const Strings& row) { nodes.push_back(restored<Node>(row[0])); });
-  run.cluster = Cluster(std::move(nodes));
-  database.run("SELECT spec, conclusion FROM workflow ORDER BY position", {}, [&](const Strings& row) {
-    run.workflows.push_back({.spec = restored<WorkflowSpec>(row[0])});
-    if (!row[1].empty()) run.workflows.back().conclusion = restored<Conclusion>(row[1]);
-  });
-  database.run("SELECT workflow, record FROM job ORDER BY workflow, position", {}, [&](const Strings& row) {
-    const auto index = static_cast<size_t>(parse_int(row[0]).value_or(-1));
-    Job job = restored<Job>(row[1]);
-    if (index >= run.workflows.size() || job.trial.cohort >= run.workflows[index].spec.cohorts.size() ||
-        job.trial.nodes.empty()) {
-      throw InvalidInput(fmt::format("the job '{}' belongs to no workflow", job.name));
-    }
-    run.workflows[index].jobs.push_back(std::move(job));
-  });
-  return run;
-}
-
-}  // namespace
-
-// SQLite's default rollback journal stays: its write-ahead log does not work on network file systems.
-SqliteJournal::SqliteJournal(std::string folder, Fd lock)
-    : folder_(std::move(folder)),
-      lock_(std::move(lock)),
-      database_(journal_path(folder_), Database::Mode::kOpen) {
-  check_version(database_);
-  database_.run("PRAGMA journal_mode = TRUNCATE");
-}
-
-SqliteJournal SqliteJournal::create(const std::string& folder, const Run& run) {
-  Fd lock = take_lock(folder);
-  const std::string draft = journal_path(folder) + ".new";
-  {
-    Database database(draft, Database::Mode::kCreate);
-    database.transact([&] { write_new(database, run); });
-  }
-  if (std::rename(draft.c_str(), journal_path(folder).c_str()) != 0)
-    throw_system_error("cannot store " + journal_path(folder));
-  SqliteJournal journal(folder, std::move(lock));
-  // A simulated run can be had again from its seed: it need not survive a power cut, nor keep its logs.
-  journal.keeps_logs_ = !run.header.simulated;
-  if (run.header.simulated) journal.database_.run("PRAGMA synchronous = OFF");
-  return journal;
-}
-
-SqliteJournal SqliteJournal::reopen(const std::string& folder) { return {folder, take_lock(folder)}; }
-
-void SqliteJournal::record(const Run& run, const Changes& changes) {
-  database_.transact([&] {
-    for (const auto& [workflow, position] : changes.jobs) {
-      const Job& job = run.workflows[workflow].jobs[position];
-      database_.run("REPLACE INTO job VALUES (?, ?, ?)",
-                    {static_cast<int64_t>(workflow), static_cast<int64_t>(position), stored(job)});
-      if (job.result) open_logs_.erase(job.name);
-      if (job.flight && job.attempts > 1 &&
-          std::exchange(logged_attempts_[job.name], job.attempts) != job.attempts)
-        append_log(job.name, fmt::format("--- attempt {} ---\n", job.attempts));
-    }
-    for (const size_t workflow : changes.concluded_workflows) {
-      database_.run("UPDATE workflow SET conclusion = ? WHERE position = ?",
-                    {stored(run.workflows[workflow].conclusion), static_cast<int64_t>(workflow)});
-    }
-    if (changes.status) database_.run("UPDATE run SET status = ?", {stored(run.status)});
-  });
-}
-
-void SqliteJournal::append_log(const std::string& job, std::string_view text) {
-  if (!keeps_logs_) return;
-  Fd& log = open_logs_[job];
-  if (!log) {
-    mkdir(logs_folder(folder_).c_str(), 0700);
-    log = Fd(open(log_path(folder_, job).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  }
-  write_all(log.get(), text);
-}
-
-Run load_run(const std::string& folder) {
+/// Throws InvalidInput, whatever is wrong.
+std::pair<Database, StoredRun> open_stored(const std::string& folder) {
   try {
     Database database(journal_path(folder), Database::Mode::kOpen);
-    Run run;
-    database.transact([&] {
-      check_version(database);
-      run = read_all(database);
-    });
-    return run;
+    StoredRun stored = read_run(database);
+    return {std::move(database), std::move(stored)};
   } catch (const CouldNotTest& error) {
     throw InvalidInput(fmt::format("cannot read {}", error.what()));
   } catch (const InvalidInput& error) {
     throw InvalidInput(fmt::format("cannot read the journal {}: {}", journal_path(folder), error.what()));
   }
 }
+
+}  // namespace
+
+SqliteJournal::SqliteJournal(const std::string& folder, Fd lock, Database database, const Run& run,
+                             Checksums checksums)
+    : lock_(std::move(lock)),
+      database_(std::move(database)),
+      checksums_(std::move(checksums)),
+      reserve_(std::make_unique<Reserve>(folder, room_for_verdict(run))) {
+  // SQLite's default rollback journal stays: its write-ahead log does not work on network file systems.
+  database_.run("PRAGMA journal_mode = TRUNCATE");
+  // A simulated run can be had again from its seed: it need not survive a power cut, nor keep its logs.
+  if (run.header.simulated) database_.run("PRAGMA synchronous = OFF");
+  if (!run.header.simulated) logs_ = std::make_unique<JobLogs>(folder, Redactor(run));
+}
+
+SqliteJournal SqliteJournal::create(const std::string& folder, const Run& run) {
+  Fd lock = take_lock(folder);
+  const std::string draft = journal_path(folder) + ".new";
+  Checksums checksums;
+  {
+    Database database(draft, Database::Mode::kCreate);
+    checksums = write_run(database, run);
+  }
+  if (std::rename(draft.c_str(), journal_path(folder).c_str()) != 0)
+    throw_system_error("cannot store " + journal_path(folder));
+  return {folder, std::move(lock), {journal_path(folder), Database::Mode::kOpen}, run, std::move(checksums)};
+}
+
+SqliteJournal SqliteJournal::reopen(const std::string& folder) {
+  Fd lock = take_lock(folder);
+  auto [database, stored] = open_stored(folder);
+  migrate_journal(database, stored.checksums);
+  return {folder, std::move(lock), std::move(database), stored.run, std::move(stored.checksums)};
+}
+
+void SqliteJournal::record(const Run& run, const Changes& changes) {
+  for (const auto& [workflow, position] : changes.jobs) {
+    const Job& job = run.workflows[workflow].jobs[position];
+    if (job.result && logs_) logs_->close(job.name);
+    if (job.flight && job.attempts > 1 &&
+        std::exchange(logged_attempts_[job.name], job.attempts) != job.attempts)
+      append_log(job.name, fmt::format("--- attempt {} ---\n", job.attempts));
+  }
+  while (true) {
+    try {
+      return write_changes(database_, run, changes, checksums_);
+    } catch (const DiskFull&) {
+      if (!make_room()) throw;
+    }
+  }
+}
+
+bool SqliteJournal::make_room() {
+  if (reserve_) {
+    reserve_.reset();
+    if (logs_) logs_->stop_growing();
+    return true;
+  }
+  if (!logs_ || std::exchange(logs_shrunk_, true)) return false;
+  logs_->shrink();
+  return true;
+}
+
+void SqliteJournal::append_log(const std::string& job, std::string_view text) {
+  if (logs_) logs_->append(job, text);
+}
+
+Run load_run(const std::string& folder) { return std::move(open_stored(folder).second.run); }
 
 bool is_being_run(const std::string& folder) {
   const Fd lock(open((folder + "/lock").c_str(), O_RDONLY | O_CLOEXEC));

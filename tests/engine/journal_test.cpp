@@ -1,6 +1,10 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/random.h"
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "engine/harness.h"
@@ -108,6 +112,22 @@ TEST(Journal, WhenItCannotBeWrittenNothingMoreStartsAndTheReportStillComes) {
   EXPECT_THAT(result.text, HasSubstr("disk full"));
 }
 
+TEST(Journal, AVerdictThatCannotBeStoredIsNoPassAndAFailureStands) {
+  class FullAtTheEnd final : public Journal {
+    void record(const muster::Run& run, const Changes& /*changes*/) override {
+      if (run.status.ended) throw CouldNotTest("disk full");
+    }
+    void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
+  } journal;
+  const muster::Run fresh = plan(all_reduce("thresholds: {busBandwidthGBps: value > 500}"), "n1 gpus=8");
+  const Result result = carry_out(fresh, measuring(900), &journal);
+  EXPECT_EQ(result.outcome(), "could-not-test");
+  EXPECT_THAT(result.report["summary"].text(), HasSubstr("disk full"));
+  EXPECT_EQ(carry_out(fresh, measuring(400), &journal).outcome(), "failed");
+  EXPECT_THAT(carry_out(plan(all_reduce("deadline: 1s"), "n1 gpus=8"), measuring(900), &journal).warnings(),
+              Contains("the run's end was not stored: disk full"));
+}
+
 TEST(Journal, OnlyOneProcessCarriesARunOut) {
   const TempDir folder;
   {
@@ -141,12 +161,20 @@ void expect_within(const Doc& stored, const Doc& now, const std::string& path) {
   EXPECT_EQ(stored.text(), now.text()) << path;
 }
 
-// The file is never rewritten: a later format adds one of its own.
-TEST(Journal, Format1OpensWholeAndResumes) {
-  const TempDir folder;
+Database load_fixture(const TempDir& folder, const std::string& name) {
   Database database(journal_path(folder.path()), Database::Mode::kCreate);
-  const std::string dump = read_file(source_path("tests/engine/journal-format-1.sql"));
+  const std::string dump = read_file(source_path("tests/engine/" + name));
   for (const std::string_view statement : split(trim(dump), '\n')) database.run(std::string(statement));
+  return database;
+}
+
+// The files are never rewritten: a later format adds one of its own.
+class StoredFormat : public testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(Journal, StoredFormat, testing::Range(1, kJournalVersion + 1));
+
+TEST_P(StoredFormat, OpensWholeAndResumes) {
+  const TempDir folder;
+  Database database = load_fixture(folder, "journal-format-" + std::to_string(GetParam()) + ".sql");
   const muster::Run run = load_run(folder.path());
   const auto check = [&](const char* query, const Doc& now) {
     Doc stored = Doc::array();
@@ -162,11 +190,75 @@ TEST(Journal, Format1OpensWholeAndResumes) {
         Doc::array({to_doc(run.workflows[0].conclusion)}));
   check("SELECT record FROM job WHERE workflow = 0 ORDER BY position", to_doc(run.workflows[0].jobs));
 
-  const Result resumed =
-      carry_out(run, [](const Launch&) { return Behaviour{.output = nccl_output(900), .takes = 1s}; });
+  SqliteJournal journal = SqliteJournal::reopen(folder.path());
+  EXPECT_EQ(database.number("PRAGMA user_version"), kJournalVersion);
+  const Result resumed = carry_out(
+      run, [](const Launch&) { return Behaviour{.output = nccl_output(900), .takes = 1s}; }, &journal);
+  EXPECT_EQ(report_of(load_run(folder.path())), resumed.report);
   EXPECT_THAT(resumed.groups, ElementsAre("n[1-4]"));
   EXPECT_THAT(resumed.findings(),
               ElementsAre("n5 GpuMissing", "n2 ValidationFailed", "n3 WrongData", "n5 GpuMissing"));
+}
+
+/// Flips one bit in each byte of the journal, in turn, and hands over each run that is still accepted.
+void flip_bits(const TempDir& folder, const std::function<void(const muster::Run&, size_t)>& accepted) {
+  const std::string path = journal_path(folder.path());
+  const std::string bytes = read_file(path);
+  const Fd file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  Random random(1, "bits");
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    // Most of a small database is unused.
+    if (bytes.substr(at, 16) == std::string(16, '\0')) continue;
+    const auto flipped = static_cast<char>(bytes[at] ^ (1 << random.below(8)));
+    ASSERT_EQ(pwrite(file.get(), &flipped, 1, static_cast<off_t>(at)), 1);
+    try {
+      accepted(load_run(folder.path()), at);
+    } catch (const InvalidInput&) {
+    }
+    ASSERT_EQ(pwrite(file.get(), &bytes[at], 1, static_cast<off_t>(at)), 1);
+  }
+}
+
+TEST(Journal, AFlippedBitIsRefusedOrChangesNothing) {
+  const TempDir folder;
+  const muster::Run fresh = plan(all_reduce("thresholds: {busBandwidthGBps: value > 950}"), "n1 gpus=8");
+  SqliteJournal journal = SqliteJournal::create(folder.path(), fresh);
+  const Result result = carry_out(fresh, measuring(900), &journal);
+  flip_bits(folder,
+            [&](const muster::Run& run, size_t at) { EXPECT_TRUE(report_of(run) == result.report) << at; });
+}
+
+TEST(Journal, AFlippedBitMakesNoPassOfAFailureInFormat1) {
+  const TempDir folder;
+  load_fixture(folder, "journal-format-1-failed.sql");
+  ASSERT_EQ(judge_run(load_run(folder.path())).standing.failed, Strings{"n2"});
+  flip_bits(folder, [&](const muster::Run& run, size_t at) {
+    EXPECT_EQ(judge_run(run).standing.failed, Strings{"n2"}) << at;
+  });
+}
+
+TEST(Journal, PartsThatContradictEachOtherAreRefused) {
+  const auto refusal_after = [](const std::string& fixture, const std::string& statement) {
+    const TempDir folder;
+    load_fixture(folder, fixture).run(statement);
+    return refusal([&] { load_run(folder.path()); });
+  };
+  for (const auto& [statement, sign] : std::vector<std::pair<std::string, std::string>>{
+           {"UPDATE workflow SET conclusion = '{}'", "failed, yet its workflow has no finding"},
+           {"UPDATE workflow SET conclusion = NULL", "has no conclusion, yet the run has finished"},
+           {"UPDATE workflow SET conclusion = replace(conclusion, '\"n2\"', '\"n1\"')",
+            "jobs that it was not in"},
+           {"UPDATE job SET record = replace(record, '\"failed\"', '\"passed\"')",
+            "its evidence contradicts"},
+           {"UPDATE job SET record = json_remove(record, '$.result')", "has no result"},
+           {"DELETE FROM job WHERE position = 0", "a job is missing"},
+           {"DELETE FROM job WHERE position = 1", "is evidence of a finding, and is missing"},
+           {"DELETE FROM node WHERE position = 2", "'n2' is to be tested, and is missing"},
+           {"DELETE FROM run", "it has no header"}})
+    EXPECT_THAT(refusal_after("journal-format-1-failed.sql", statement), HasSubstr(sign));
+  for (const char* statement : {"DELETE FROM job WHERE workflow = 1", "DELETE FROM checksum",
+                                "UPDATE workflow SET conclusion = NULL", "UPDATE run SET status = '{}'"})
+    EXPECT_THAT(refusal_after("journal-format-2.sql", statement), HasSubstr("do not match their checksum"));
 }
 
 TEST(StateFolder, FindsRunsByIdOrItsStart) {

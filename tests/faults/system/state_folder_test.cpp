@@ -47,6 +47,35 @@ certify >full; mount -o remount,size=20m state; muster certify --resume -q -o js
   EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 63);
 }
 
+/// A WorkloadRun of one job on each node.
+std::string running(const std::string& script) {
+  return fmt::format(
+      "{{kind: WorkloadRun, spec: {{numNodes: 1, orchestration: {{maxConcurrent: 1}}, framework: {{exec: "
+      "{{command: [sh, -c, "
+      "'{}']}}}}}}}}",
+      script);
+}
+
+TEST_F(StateFolderTest, ADiskThatFillsInTheLastJobKeepsTheVerdict) {
+  for (const int status : {0, 1}) {
+    folder.write("job.yaml",
+                 running(fmt::format("cat /dev/zero >{}; exit {}", folder.path("state/filler"), status)));
+    const Ended ended = with_mounts(R"(mount -t tmpfs -o size=2m none state
+muster run job.yaml --nodes 1 -q >/dev/null; echo "run $?" >&2; muster report -o json)");
+    EXPECT_EQ(ended.errors, fmt::format("run {}\n", status));
+    EXPECT_EQ(ended.status, status);
+    EXPECT_EQ(ended.json()["run"]["state"].text(), "finished");
+  }
+}
+
+TEST_F(StateFolderTest, LogsThatOutgrowTheDiskKeepTheirEndsAndCostNoVerdict) {
+  folder.write("job.yaml", running("seq 1000000"));
+  const Ended ended = with_mounts(R"(mount -t tmpfs -o size=2m none state
+muster run job.yaml --nodes 3 -q >/dev/null; echo "run $?"; muster report >/dev/null; echo "report $?"
+for log in state/runs/*/logs/*; do echo $(head -1 $log) $(grep -c "left out" $log) $(tail -1 $log); done)");
+  EXPECT_EQ(ended.output, "run 0\nreport 0\n1 1 1000000\n1 1 1000000\n1 1 1000000\n") << ended.errors;
+}
+
 TEST_F(StateFolderTest, ADiskThatIsFullAlreadyStartsNothingAndKeepsEarlierRuns) {
   const Ended ended = with_mounts(R"(mount -t tmpfs -o size=2m none state
 certify >/dev/null; cat /dev/zero >state/filler 2>/dev/null; certify; echo "status $?" >&2; muster report -o json)");
