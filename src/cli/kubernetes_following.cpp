@@ -60,7 +60,11 @@ class RemoteRun {
     // The operator may have been unable to journal why it gave up.
     if (has_ended() && !run()->status.ended)
       run()->status = {.halt = Halt{.message = summary}, .ended = current_time()};
-    return print_report(*run(), "", !run()->status.ended, arguments);
+    if (has_ended()) runs::check_against_status(*run(), resource_["status"]);
+    const int status = print_report(*run(), "", !run()->status.ended, arguments);
+    if (has_ended() || status != kExitPassed) return status;
+    print_notice("muster: ", fmt::format("the operator has not yet confirmed that the {} passed", title()));
+    return kExitCouldNotTest;
   }
 
  private:
@@ -136,8 +140,7 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
                fmt::format("the {} goes on, and holds its nodes. Follow it with `muster certify --backend "
                            "kubernetes -n {} --resume {}`, or stop it by deleting it",
                            remote.title(), key.space, key.name));
-  const int status = remote.print(arguments);
-  return status == kExitPassed ? kExitCouldNotTest : status;
+  return remote.print(arguments);
 }
 
 int print_run_as_it_stands(const kube::Client& client, const Doc& resource, const Arguments& arguments) {

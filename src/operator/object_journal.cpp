@@ -10,6 +10,8 @@
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "doc/write.h"
+#include "engine/consistency.h"
+#include "engine/verdict.h"
 #include "kube/backoff.h"
 #include "kube/bytes.h"
 #include "kube/object.h"
@@ -40,14 +42,6 @@ void add_line(std::string& lines, const char* type, const Record& record, Doc li
   lines += to_json(line) + "\n";
 }
 
-void check_job(const Run& run, size_t workflow, size_t position, const Job& job) {
-  const bool placed = workflow < run.workflows.size() && position <= run.workflows[workflow].jobs.size() &&
-                      job.trial.cohort < run.workflows[workflow].spec.cohorts.size();
-  const auto is_known = [&](const std::string& node) { return run.cluster.find(node) != nullptr; };
-  if (!placed || job.trial.nodes.empty() || !std::ranges::all_of(job.trial.nodes, is_known))
-    throw InvalidInput(fmt::format("the job '{}' belongs to no workflow", job.name));
-}
-
 }  // namespace
 
 Changes JournalReader::read(const kube::Client& client) {
@@ -60,9 +54,12 @@ Changes JournalReader::read(const kube::Client& client) {
         end_.stored = client.get(kube::kConfigMaps, segment_key(site_, end_.segment));
         take_segment(end_.stored, changes);
       }
-      if (!next) return changes;
+      if (!next) break;
       ++end_.segment;
     }
+    if (run_ && last_key_ != checked_key_) check_whole(*run_);
+    checked_key_ = last_key_;
+    return changes;
   } catch (const InvalidInput& error) {
     throw InvalidInput(
         fmt::format("cannot read the journal {}: {}", segment_key(site_, end_.segment).text(), error.what()));
@@ -113,7 +110,8 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
     } else if (type == "job") {
       const auto position = static_cast<size_t>(line["position"].integer());
       Job job = from_doc<Job>(record);
-      check_job(*run_, workflow, position, job);
+      if (workflow >= run_->workflows.size() || position > run_->workflows[workflow].jobs.size())
+        throw InvalidInput(fmt::format("the job '{}' belongs to no workflow", job.name));
       std::vector<Job>& jobs = run_->workflows[workflow].jobs;
       (position == jobs.size() ? jobs.emplace_back() : jobs[position]) = std::move(job);
       changes.jobs.insert({workflow, position});
@@ -127,6 +125,16 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
   }
   if (!run_ || run_->workflows.empty()) throw InvalidInput("it has no workflow");
   if (!nodes.empty()) run_->cluster = Cluster(std::move(nodes));
+}
+
+void check_against_status(const Run& run, const Doc& status) {
+  const Outcome stored = judge_run(run).standing.outcome;
+  const Outcome published = enum_from<Outcome>(status["result"].text()).value_or(Outcome::kCouldNotTest);
+  // An operator that gives up says that it could not test, whatever it had found by then.
+  if (stored == published || (published == Outcome::kCouldNotTest && stored == Outcome::kFailed)) return;
+  throw InvalidInput(
+      fmt::format("the run's journal is damaged or forged: it says {}, and the operator {} ({})",
+                  name_of(stored), name_of(published), status["summary"].text()));
 }
 
 ObjectJournal::ObjectJournal(const kube::Client& client, pods::Site site, std::string secret, JournalEnd end,

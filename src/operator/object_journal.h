@@ -30,7 +30,7 @@ struct JournalEnd {
 /// Follows a journal, also while it is being written.
 class JournalReader {
  public:
-  /// With no `secret` it checks no seal, which will do only for showing the run.
+  /// With no `secret` it checks no seal, which will do only for showing the run: see check_against_status.
   explicit JournalReader(pods::Site site, std::string secret = "")
       : site_(std::move(site)), secret_(std::move(secret)) {}
 
@@ -53,7 +53,13 @@ class JournalReader {
   /// The last key that was taken, and the parts so far of its entry.
   std::string last_key_;
   std::string parts_;
+  /// The last key up to which the run was found whole.
+  std::string checked_key_;
 };
+
+/// For a reader that lacks the key to the seals. Only the operator writes a resource's `status`, so once that
+/// has ended the journal's verdict must be the same. Throws InvalidInput.
+void check_against_status(const Run& run, const Doc& status);
 
 /// Waits for the API server for as long as that is away.
 class ObjectJournal final : public Journal {
