@@ -10,7 +10,7 @@
 #include "plan/group_review.h"
 #include "plan/planner.h"
 #include "plan/preflight/checks.h"
-#include "plan/socket_hints.h"
+#include "plan/sockets.h"
 #include "plan/thresholds.h"
 
 namespace muster {
@@ -127,10 +127,18 @@ void narrow_group_findings(std::vector<Conclusion>& conclusions) {
   }
 }
 
-Conclusion conclusion_of(const Run& run, const Workflow& workflow) {
+Conclusion conclusion_of(const Run& run, const Workflow& workflow, const std::set<std::string>& rdma_nodes) {
   Conclusion conclusion = workflow.spec.before_launch;
   std::set<std::string> lost;
   for (const Loss& loss : run.status.losses) lost.insert(loss.node);
+  Conclusion sockets = judge_sockets(workflow.spec, workflow.jobs, rdma_nodes);
+  // A run keeps the verdict that its own release gave it.
+  if (workflow.conclusion && !workflow.conclusion->proven) {
+    if (!sockets.untested.empty())
+      sockets.warnings.push_back(sockets.untested[0].name + ": " + sockets.untested[0].message);
+    sockets.untested.clear();
+  }
+  conclusion.add(sockets);
   conclusion.add(workflow.conclusion
                      ? *workflow.conclusion
                      : make_planner(workflow.spec, run.cluster)->conclude({workflow.jobs, lost}));
@@ -149,7 +157,8 @@ Verdict judge_run(const Run& run) {
   for (const Workflow& workflow : run.workflows) note_rdma_nodes(workflow.jobs, rdma_nodes);
   std::vector<Conclusion> conclusions;
   conclusions.reserve(run.workflows.size());
-  for (const Workflow& workflow : run.workflows) conclusions.push_back(conclusion_of(run, workflow));
+  for (const Workflow& workflow : run.workflows)
+    conclusions.push_back(conclusion_of(run, workflow, rdma_nodes));
   narrow_group_findings(conclusions);
 
   Verdict verdict;
@@ -159,7 +168,6 @@ Verdict judge_run(const Run& run) {
   for (size_t index = 0; index < run.workflows.size(); ++index) {
     const Workflow& workflow = run.workflows[index];
     Conclusion& conclusion = conclusions[index];
-    conclusion.add({.warnings = socket_hints(workflow.spec, workflow.jobs, rdma_nodes)});
     weigh_losses(run, index, shared, conclusion);
     name_the_unproven(workflow.spec, conclusion);
     Tally tally;

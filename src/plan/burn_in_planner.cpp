@@ -71,7 +71,9 @@ std::vector<Trial> BurnInPlanner::next_round(const Evidence& evidence) const {
     }
   }
   for (Trial& trial : trials) {
-    trial.duration = next_segment(workflow_, load[trial.nodes[0]]);
+    trial.duration = next_segment(
+        workflow_,
+        load[std::ranges::min(trial.nodes, {}, [&](const std::string& node) { return load[node]; })]);
     ++trial.iteration;
   }
   std::erase_if(trials, [](const Trial& trial) { return *trial.duration <= Duration::zero(); });

@@ -129,8 +129,11 @@ class FollowUpRound {
         }
         for (auto& [island, nodes] : islands) {
           auto& [waiting, done] = nodes;
-          const size_t size =
-              group_size_among(workflow_, workflow_.cohorts[index], domain, waiting.size() + done.size());
+          // A burn-in is too long to repeat on nodes that have had theirs.
+          const size_t available = waiting.size() + done.size();
+          const size_t size = group_size_among(
+              workflow_, workflow_.cohorts[index], domain,
+              workflow_.duration ? std::min(available, std::max<size_t>(waiting.size(), 2)) : available);
           for (Strings& group : cut_into_groups(std::move(waiting), done, size)) {
             Trial trial = *review_.owed_by(group.back());
             std::ranges::sort(group, natural_less);

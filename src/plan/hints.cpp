@@ -58,11 +58,6 @@ void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
     hints.add(fmt::format("the output lists ranks on only {} of a group's {} nodes; check the launcher",
                           seen.hosts, nodes.size()),
               nodes);
-  } else if (cohort.workload.launch == LaunchKind::kMpi && seen.ranks > 0 &&
-             seen.ranks < std::ssize(nodes) * cohort.gpus_per_node) {
-    hints.add(fmt::format("the output lists {} for {} GPUs; check the launcher", count_of(seen.ranks, "rank"),
-                          std::ssize(nodes) * cohort.gpus_per_node),
-              nodes);
   }
   for (const Complaint& complaint : seen.complaints) {
     const std::string* node = node_at(job.trial, complaint.site);

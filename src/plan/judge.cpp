@@ -132,8 +132,13 @@ class WorkloadJudge {
       return missing(seen_.figures.empty() ? "the workload exited with status 0 but printed no result"
                                            : "the workload exited with status 0 but its output is cut off");
     }
-    return trial_.nodes.size() > 1 && ran_as_single_rank(seen_) &&
-           missing(std::string(kSingleRankWords) + "; is it built with MPI?");
+    if (trial_.nodes.size() > 1 && ran_as_single_rank(seen_))
+      return missing(std::string(kSingleRankWords) + "; is it built with MPI?");
+    const int64_t gpus = std::ssize(trial_.nodes) * workload_.variables["gpusPerNode"].integer();
+    return workload_.launch == LaunchKind::kMpi && workload_.output == OutputFormat::kNcclTests &&
+           seen_.ranks > 0 && seen_.ranks < gpus &&
+           missing(fmt::format("the output lists {} for {} GPUs; check the launcher",
+                               count_of(seen_.ranks, "rank"), gpus));
   }
 
   const Complaint* first_of(FailureClass failure_class) const {

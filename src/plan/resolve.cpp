@@ -57,6 +57,7 @@ void check_group_sizes(const WorkflowSpec& workflow, Cohort& cohort, Conclusion&
   if (!alone.empty()) {
     excluded.warnings.push_back(compress_hostlist(alone) +
                                 ": no like node to share a group with, so the network is not tested");
+    excluded.caveats.push_back("the network of " + brief_hostlist(alone) + " was not tested");
   }
 }
 

@@ -98,11 +98,13 @@ TEST(Diagnose, SaysWhichPartsItCannotTellApart) {
   EXPECT_NEAR(finding.confidence, 0.5, 0.01);
 }
 
-TEST(Diagnose, WithTwoLeavesASlowCrossingMayBeTheDesign) {
-  const Diagnosis diagnosis("racks: 2, nodesPerRack: 8, faults: [{kind: lossy-uplink, switch: leaf-01}]");
-  EXPECT_EQ(diagnosis.summary(), "passed");
-  EXPECT_TRUE(diagnosis.warns("the uplink of leaf-01 may be at fault"))
-      << join(diagnosis.conclusion().warnings, "\n");
+TEST(Diagnose, WithTwoLeavesAGreatLossIsAFaultOfOneUplinkAndASmallOneMayBeTheDesign) {
+  const std::string cluster =
+      "racks: 2, nodesPerRack: 8, faults: [{kind: lossy-uplink, switch: leaf-01, factor: ";
+  const Diagnosis halved(cluster + "0.5}]");
+  EXPECT_EQ(halved.summary(), "uplink leaf-01 Slow; uplink leaf-02 Slow");
+  EXPECT_FALSE(halved.conclusion().findings.at(0).convicted);
+  EXPECT_EQ(Diagnosis(cluster + "0.8}]").summary(), "passed");
 }
 
 TEST(Diagnose, AHungGroupWaitsOnlyAsLongAsItsPeersSuggest) {

@@ -15,8 +15,10 @@ inline const std::string kNccl = "communication/nccl-all-reduce";
 struct Diagnosis {
   explicit Diagnosis(const std::string& cluster, const std::string& options = {},
                      const std::string& category = kNccl)
-      : run(simulate(cluster, category, "testScale: diagnose, minBytes: 16M, " + options)),
-        verdict(judge_run(run)) {}
+      : Diagnosis(simulate(cluster, category,
+                           std::string("testScale: diagnose, ") +
+                               (contains(options, "minBytes") ? "" : "minBytes: 16M, ") + options)) {}
+  explicit Diagnosis(Run ended) : run(std::move(ended)), verdict(judge_run(run)) {}
 
   const std::vector<Job>& jobs() const { return run.workflows[0].jobs; }
   const Conclusion& conclusion() const { return verdict.workflows[0].conclusion; }

@@ -8,7 +8,8 @@ namespace muster::test {
 namespace {
 
 Duration asked_duration(const Launch& launch) {
-  return parse_duration(*(std::ranges::find(launch.command->words, "--duration") + 1));
+  const auto flag = std::ranges::find(launch.command->words, "--duration");
+  return flag == launch.command->words.end() ? 10s : parse_duration(flag[1]);
 }
 
 /// What the probe prints for two windows; `gemm` gives a node's figure in the second.
@@ -43,38 +44,57 @@ TEST(BurnIn, LoadsEveryNodeForTheWholeDuration) {
   }
   EXPECT_EQ(load.size(), 5);
   EXPECT_THAT(load, testing::Each(testing::Pair(testing::_, 24h)));
-  EXPECT_EQ(*result.run.status.ended, Time(24h));
+  // Two short rounds of pairs follow.
+  EXPECT_EQ(*result.run.status.ended, Time(24h + 2min));
   EXPECT_EQ(result.outcome(), "passed");
 }
 
-TEST(BurnIn, OneBadWindowFailsAGpuAndTheRestGoOnWithoutItsNode) {
+TEST(BurnIn, OneBadWindowIsRetriedAndNotForgotten) {
   const Result result = certify(burn_in("duration: 1h"), "n[1-4] gpus=1", [](const Launch& launch) {
     return burning(launch, 400,
                    [&](const std::string& node) { return launch.round == 3 && node == "n2" ? 300 : 700; });
   });
-  EXPECT_THAT(result.findings(), ElementsAre("n2 gpu0 ValidationFailed"));
-  EXPECT_THAT(result.report["findings"].items()[0]["message"].text(), HasSubstr("300.0 on gpu0 in window 2"));
+  EXPECT_EQ(result.outcome(), "passed");
+  EXPECT_THAT(result.warnings(), Contains(HasSubstr("300.0 on gpu0 in window 2")));
+  EXPECT_EQ(result.job(6)["nodes"].items().size(), 4) << "the bad segment does not count";
+}
+
+TEST(BurnIn, AGpuThatSlowsDownFailsAndTheRestGoOnWithoutItsNode) {
+  const Result result = certify(burn_in("duration: 1h"), "n[1-4] gpus=1", [](const Launch& launch) {
+    return burning(launch, 400,
+                   [&](const std::string& node) { return launch.round >= 3 && node == "n2" ? 300 : 700; });
+  });
+  EXPECT_THAT(result.findings(), ElementsAre("n2 gpu0 Slow"));
+  EXPECT_THAT(result.report["findings"].items().at(0)["message"].text(),
+              HasSubstr("300.0 on gpu0 in window 2"));
   EXPECT_EQ(result.groups.back(), "n[1,3-4]");
   EXPECT_EQ(result.report["nodes"]["passed"].integer(), 3);
 }
 
-TEST(BurnIn, AGroupThatFailsWithNobodyToBlameIsHalvedDownToAPair) {
+TEST(BurnIn, AGroupThatFailsWithNobodyToBlameIsHalvedDownToAPairAndThenDiagnosed) {
   const Result result =
       certify(burn_in("duration: 1h, thresholds: {busBandwidthGBps: value > 300}"), "n[1-16] gpus=1",
               [](const Launch& launch) {
                 return burning(launch, contains(launch.nodes, "n6") ? 200 : 400, [](auto&) { return 700; });
               });
-  EXPECT_THAT(result.findings(), ElementsAre("n5 ValidationFailed", "n6 ValidationFailed"));
-  EXPECT_EQ(result.report["nodes"]["passed"].integer(), 14);
+  EXPECT_THAT(result.groups, Contains("n[5-6]"));
+  EXPECT_THAT(result.findings(), ElementsAre("n6 ValidationFailed"));
+  EXPECT_EQ(result.report["nodes"]["passed"].integer(), 15);
 }
 
-TEST(BurnIn, ANodeThatLosesItsPartnerDoesNotPassAlone) {
+TEST(BurnIn, ANodeThatLosesItsPartnerBurnsInBesideAnother) {
   const Result result =
       certify(burn_in("duration: 1h, nodesPerJob: 2"), "n[1-4] gpus=1", [](const Launch& launch) {
         return burning(launch, 400, [](const std::string& node) { return node == "n1" ? 300 : 700; });
       });
-  EXPECT_THAT(result.findings(), ElementsAre("n1 gpu0 ValidationFailed"));
-  EXPECT_THAT(result.untested(), ElementsAre("n2 GroupFailed"));
+  EXPECT_THAT(result.findings(), ElementsAre("n1 gpu0 Slow"));
+  EXPECT_THAT(result.untested(), IsEmpty());
+  Duration load{};
+  for (const Launch& launch : result.all_launches) {
+    EXPECT_NE(launch.nodes, Strings{"n2"});
+    if (contains(launch.nodes, "n2") && !contains(launch.nodes, "n1")) load += asked_duration(launch);
+  }
+  EXPECT_GE(load, 1h);
 }
 
 TEST(BurnIn, ANodeWhoseGpuIsInUseIsNotTestedAndTheRestAre) {

@@ -33,7 +33,7 @@ TEST(Grouping, BorrowedNodesAreNotBlamedForTheNodeThatTheyHelpedTest) {
   EXPECT_EQ(result.report["nodes"]["passed"].integer(), 3);
 }
 
-TEST(Grouping, RepeatsRunTheSameGroupsAndOneBadIterationFails) {
+TEST(Grouping, RepeatsRunTheSameGroupsAndWrongDataInOneOfThemFails) {
   const Result result =
       certify(all_reduce("nodesPerJob: 2, repeatCount: 3"), "n[1-4] gpus=8", [](const Launch& launch) {
         const int wrong = launch.round == 2 && launch.nodes[0] == "n3" ? 1 : 0;
@@ -146,12 +146,12 @@ TEST(Grouping, ThePreviewIsWhatRunsAndEveryNodeRunsInEveryIteration) {
     muster::Run preview = plan(spec, nodes);
     plan_ahead(preview);
     const Result result = certify(spec, nodes);
-    ASSERT_EQ(result.launches.size(), preview.workflows[0].jobs.size()) << spec;
+    ASSERT_EQ(result.all_launches.size(), preview.workflows[0].jobs.size()) << spec;
     std::set<std::pair<std::string, int>> covered;
-    for (size_t i = 0; i < result.launches.size(); ++i) {
+    for (size_t i = 0; i < result.all_launches.size(); ++i) {
       const Job& job = preview.workflows[0].jobs[i];
-      EXPECT_EQ(result.launches[i].job, job.name);
-      EXPECT_EQ(result.launches[i].nodes, job.trial.nodes);
+      EXPECT_EQ(result.all_launches[i].job, job.name);
+      EXPECT_EQ(result.all_launches[i].nodes, job.trial.nodes);
       for (const std::string& node : job.trial.nodes) covered.emplace(node, job.trial.iteration);
     }
     EXPECT_EQ(covered.size(), 2 * count) << spec;

@@ -57,12 +57,6 @@ std::vector<Event> ScriptedBackend::wait(Time until) {
   return events;
 }
 
-Strings ScriptedBackend::groups() const {
-  Strings lists;
-  for (const Launch& launch : launches) lists.push_back(compress_hostlist(launch.nodes));
-  return lists;
-}
-
 Run plan(const std::string& manifest, const std::string& inventory) {
   static const Catalog catalog = Catalog::load();
   const Certification certification =
@@ -115,8 +109,18 @@ Result carry_out(Run run, ScriptedBackend& backend, Journal* journal) {
   const Report report = make_report(result.run, false, [](const Job&) { return ""; });
   result.report = report_as_json(report);
   result.text = report_as_text(report, false);
-  result.groups = backend.groups();
-  result.launches = backend.launches;
+  std::set<std::string> follow_ups;
+  for (const Workflow& workflow : result.run.workflows) {
+    for (const Job& job : workflow.jobs) {
+      if (!job.trial.purpose.empty() && workflow.spec.scale != Scale::kDiagnose) follow_ups.insert(job.name);
+    }
+  }
+  result.all_launches = backend.launches;
+  for (const Launch& launch : backend.launches) {
+    if (follow_ups.contains(launch.job)) continue;
+    result.launches.push_back(launch);
+    result.groups.push_back(compress_hostlist(launch.nodes));
+  }
   result.most_at_once = backend.most_at_once;
   return result;
 }

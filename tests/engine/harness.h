@@ -52,9 +52,6 @@ class ScriptedBackend final : public Backend {
   void stop(const std::string& job) override;
   std::vector<Event> wait(Time until) override;
 
-  /// Each launch's nodes as a host list.
-  Strings groups() const;
-
   std::vector<Launch> launches;
   size_t most_at_once = 0;
   bool outlives = false;
@@ -76,8 +73,10 @@ struct Result {
   Run run;
   Doc report;
   std::string text;
+  /// Of the jobs that were asked for, without those that followed them up.
   Strings groups;
   std::vector<Launch> launches;
+  std::vector<Launch> all_launches;
   size_t most_at_once = 0;
 
   std::string outcome() const { return report["result"].text(); }

@@ -18,11 +18,74 @@ Result with_second_pair(Behaviour behaviour, const std::string& options = "") {
 TEST(Verdict, TheWorstGroupSpeaksForItsRackInVerdictAndReportAlike) {
   const Result result = with_second_pair(
       {nccl_output(450)}, "testScale: intra-rack, thresholds: {busBandwidthGBps: value >= 900}");
-  EXPECT_THAT(result.findings(), ElementsAre("n3 ValidationFailed", "n4 ValidationFailed"));
+  EXPECT_THAT(result.findings(), ElementsAre("n3 ValidationFailed"));
   EXPECT_THAT(result.text,
-              HasSubstr("worst 450.0 (n[3-4]), median 685.0, best 920.0  1 of 2 MISS value >= 900"));
+              testing::ContainsRegex(R"(worst 450.0 \(n\[3-4\]\), .* best 920.0  2 of . MISS value >= 900)"));
+  EXPECT_EQ(result.report["nodes"]["passed"].integer(), 3);
+}
+
+TEST(Verdict, AGroupThatCannotBeTakenApartFailsWholeAndConvictsNobody) {
+  const Result result =
+      certify(all_reduce("thresholds: {busBandwidthGBps: value >= 900}"), "n[1-2] gpus=4", measuring(450));
+  ASSERT_THAT(result.findings(), ElementsAre("n1 ValidationFailed", "n2 ValidationFailed"));
   EXPECT_EQ(result.report["findings"].items()[0]["confidence"].number(), 0.5);
   EXPECT_FALSE(result.report["findings"].items()[0]["convicted"].boolean(true));
+}
+
+TEST(Verdict, OneBadRunIsRetriedAndLeavesAWarning) {
+  for (const Behaviour& hiccup : {Behaviour{nccl_banner(), 139},
+                                  {nccl_output(450)},
+                                  {.output = nccl_banner(), .takes = std::nullopt}}) {
+    const Result result = certify(
+        all_reduce("thresholds: {busBandwidthGBps: value >= 900}"), kFourInARack,
+        [&](const Launch& launch) { return launch.round == 1 ? hiccup : Behaviour{nccl_output(920)}; });
+    EXPECT_EQ(result.outcome(), "passed");
+    EXPECT_EQ(result.job(1)["purpose"].text(), "retry");
+    EXPECT_THAT(result.warnings(),
+                Contains(HasSubstr("job 1-nccl-all-reduce-r1-g1 was bad, and then the same group passed")));
+  }
+}
+
+TEST(Verdict, ANodeThatOneCategorySinglesOutExplainsItsGroupsInAnother) {
+  const Result result = certify(
+      "{categories: [{domain: communication, variant: nccl-all-gather}, {domain: communication, variant: "
+      "nccl-all-reduce, options: {testScale: intra-node}}]}",
+      "n[1-2] gpus=8", measuring(400, {{"n2", {nccl_banner(), 139}}}));
+  EXPECT_THAT(result.findings(), ElementsAre("n2 WorkloadFailed", "n2 WorkloadFailed"));
+  EXPECT_THAT(result.untested(), ElementsAre("n1 GroupFailed"));
+}
+
+TEST(Verdict, ANodeThatNoPlannerHasProvenDoesNotPass) {
+  muster::Run run = certify(all_reduce(), kFourInARack).run;
+  std::erase(*run.workflows[0].conclusion->proven, "n2");
+  EXPECT_THAT(judge_run(run).standing.untested, ElementsAre("n2"));
+}
+
+TEST(Verdict, GpusThatTookNoPartHaveNotPassed) {
+  const std::string ranks =
+      "#  Rank  0 Group  0 Pid 7 on n1 device  0 [0x18] NVIDIA H100\n#  Rank  1 Group  0 Pid 7 on n2 device  "
+      "0 [0x18] NVIDIA H100\n";
+  const Result result = certify(all_reduce(), "n[1-2] gpus=8", [&](const Launch&) {
+    return Behaviour{nccl_banner() + ranks + nccl_row(1 << 30, 400) + nccl_footer()};
+  });
+  EXPECT_THAT(result.untested(), ElementsAre("n[1-2] MeasurementMissing"));
+}
+
+TEST(Verdict, AStallMakesTheFollowUpThorough) {
+  const Result result = certify(
+      "{categories: [{domain: communication, variant: cpu-all-reduce}]}", "n[1-6]", [](const Launch& launch) {
+        std::string output;
+        for (size_t i = 0; i < launch.nodes.size(); ++i)
+          output += fmt::format("# muster start node={} nodes={} test=all-reduce\n", i, launch.nodes.size());
+        // The first retry passes.
+        if (contains(launch.nodes, "n5") && launch.round % 2 == 1)
+          output += "# muster error node=0 class=stall message=a transfer stood still for 3.1 s\n";
+        output += nccl_output(1);
+        for (size_t i = 0; i < launch.nodes.size(); ++i)
+          output += fmt::format("# muster done node={} check=passed\n", i);
+        return Behaviour{output};
+      });
+  EXPECT_THAT(result.findings(), ElementsAre("n5 WorkloadStalled"));
 }
 
 TEST(Verdict, AMissedThresholdIsKeptApartFromWhetherTheWorkloadRan) {
@@ -47,7 +110,7 @@ TEST(Verdict, TheLargestSizesCountThoughTheyComeLast) {
               ElementsAre(100, 910));
 }
 
-TEST(Verdict, WrongDataACrashOrAHangFailsTheGroup) {
+TEST(Verdict, WrongDataACrashOrAHangIsTracedToItsNode) {
   const std::vector<std::pair<Behaviour, std::string>> cases = {
       {{nccl_output(920, 3), 1}, "WrongData"},
       {{nccl_output(920, 3), 0}, "WrongData"},
@@ -62,8 +125,7 @@ TEST(Verdict, WrongDataACrashOrAHangFailsTheGroup) {
       {{.takes = std::nullopt}, "JobTimedOut"},
   };
   for (const auto& [behaviour, reason] : cases) {
-    EXPECT_THAT(with_second_pair(behaviour).findings(), ElementsAre("n3 " + reason, "n4 " + reason))
-        << behaviour.output;
+    EXPECT_THAT(with_second_pair(behaviour).findings(), ElementsAre("n3 " + reason)) << behaviour.output;
   }
 }
 
@@ -140,10 +202,13 @@ TEST(Verdict, ThresholdsCanCompareAGroupWithItsPeersOfTheSameModel) {
         nodes, script);
     EXPECT_THAT(result.findings(), ElementsAre("h2 ValidationFailed"));
   }
-  const Result unjudged = certify(all_reduce("testScale: intra-node"), nodes, script);
-  EXPECT_EQ(unjudged.outcome(), "passed");
-  EXPECT_THAT(unjudged.warnings(),
-              Contains(HasSubstr("h2: busBandwidthGBps was 400.0, 17% slower than its peers' 480.0")));
+  const Result by_default = certify(all_reduce("testScale: intra-node"), nodes, script);
+  EXPECT_THAT(by_default.findings(), ElementsAre("h2 Slow"));
+  EXPECT_THAT(by_default.text, HasSubstr("busBandwidthGBps was 400.0, 17% slower than its peers' 480.0"));
+  EXPECT_EQ(
+      certify(all_reduce("testScale: intra-node, thresholds: {busBandwidthGBps: value > 200}"), nodes, script)
+          .outcome(),
+      "passed");
 }
 
 TEST(Verdict, AGroupThatIsTheOnlyOneOfItsSizeIsNotSilentlyItsOwnMedian) {
@@ -152,7 +217,7 @@ TEST(Verdict, AGroupThatIsTheOnlyOneOfItsSizeIsNotSilentlyItsOwnMedian) {
                    "a[1-8] gpus=8 clique=a\nb[1-8] gpus=8 clique=b\n" + nodes + " gpus=8 clique=c",
                    measuring(400, {{"c1", {nccl_output(100)}}}));
   };
-  EXPECT_EQ(with_last_rack("c[1-7]").findings().size(), 7);
+  EXPECT_THAT(with_last_rack("c[1-7]").findings(), ElementsAre("c1 ValidationFailed"));
   EXPECT_THAT(with_last_rack("c[1-3]").warnings(), Contains(HasSubstr("c[1-3]: nothing else is comparable")));
 }
 
@@ -160,8 +225,7 @@ TEST(Verdict, AGroupIsJudgedOnceALaterRoundGivesItAPeer) {
   const Result result =
       certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 0.9 * best}"),
               "n[1-7] gpus=8", measuring(400, {{"n1", {nccl_output(200)}}}));
-  EXPECT_THAT(result.findings(),
-              ElementsAre("n1 ValidationFailed", "n2 ValidationFailed", "n3 ValidationFailed"));
+  EXPECT_THAT(result.findings(), ElementsAre("n1 ValidationFailed"));
 }
 
 TEST(Verdict, ANodeWhosePartnerIsLostDoesNotPassAlone) {
@@ -175,8 +239,11 @@ TEST(Verdict, ANodeWhosePartnerIsLostDoesNotPassAlone) {
 }
 
 TEST(Verdict, ANodeThatIsLeftOverIsSuspectedAndNotConvicted) {
-  const Result result = certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 300}"),
-                                "n[1-9] gpus=8", measuring(400, {{"n9", {nccl_output(100)}}}));
+  const Result result =
+      certify(all_reduce("nodesPerJob: 4, thresholds: {busBandwidthGBps: value >= 300}"), "n[1-9] gpus=8",
+              [](const Launch& launch) {
+                return Behaviour{nccl_output(launch.nodes == Strings{"n6", "n7", "n8", "n9"} ? 100 : 400)};
+              });
   ASSERT_THAT(result.findings(), ElementsAre("n9 ValidationFailed"));
   EXPECT_EQ(result.report["findings"].items()[0]["convicted"], Doc(false));
 }
@@ -218,7 +285,7 @@ TEST(Verdict, ASlowGpuIsNamed) {
                         "check=passed\n",
                         launch.nodes[0] == "n2" ? 350 : 705)};
       });
-  EXPECT_THAT(result.findings(), ElementsAre("n2 gpu1 ValidationFailed"));
+  EXPECT_THAT(result.findings(), ElementsAre("n2 gpu1 Slow"));
   EXPECT_EQ(result.report["findings"].items()[0]["kind"].text(), "gpu");
 }
 
@@ -234,8 +301,12 @@ TEST(Verdict, OneLostAgentIsEvidenceAndLaterCategoriesGoOnWithoutIt) {
 }
 
 TEST(Verdict, ANodeThatDiesUnderMpiExplainsItsGroupsCrash) {
-  const Result result = with_second_pair(
-      {.output = nccl_banner(), .exit_code = 1, .other_events = {{5s, NodeLost{"n4", "silent"}}}});
+  const Result result = certify(
+      all_reduce("nodesPerJob: 2"), kFourInARack,
+      measuring(
+          920,
+          {{"n4",
+            {.output = nccl_banner(), .exit_code = 1, .other_events = {{5s, NodeLost{"n4", "silent"}}}}}}));
   EXPECT_THAT(result.findings(), ElementsAre("n4 AgentLost"));
   EXPECT_THAT(result.untested(), ElementsAre("n3 GroupFailed"));
 }

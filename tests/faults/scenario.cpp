@@ -36,12 +36,20 @@ Scenario::Scenario(uint64_t own_seed) : seed(own_seed) {
   const auto draw_node = [&] { return fmt::format("node-{:03}", 1 + random.below(racks * per_rack)); };
   Strings faults;
   for (size_t count = random.below(3); count > 0; --count) {
-    const std::string kind =
-        Strings{"crash", "hang", "wrong-data", "slow-gpu", "no-launch", "busy-gpu"}[random.below(6)];
-    const std::string node = draw_node();
-    faults.push_back(fmt::format("{{kind: {}, node: {}}}", kind, node));
-    if (kind != "no-launch" && kind != "busy-gpu") faulty.insert(node);
-    if (kind != "slow-gpu") spoilers.insert(node);
+    const Strings kinds = {"crash",    "hang",     "wrong-data", "slow-gpu",       "no-launch",
+                           "busy-gpu", "slow-nic", "dead-nic",   "slow-rail-leaf", "lossy-uplink"};
+    const std::string& kind = kinds[random.below(kinds.size())];
+    const bool on_switch = kind == "slow-rail-leaf" || kind == "lossy-uplink";
+    const std::string part = on_switch ? fmt::format("leaf-{:02}", 1 + random.below(racks)) : draw_node();
+    faults.push_back(
+        fmt::format("{{kind: {}, {}: {}, factor: 0.3}}", kind, on_switch ? "switch" : "node", part));
+    if (kind != "no-launch" && kind != "busy-gpu") faulty.insert(part);
+    if (kind == "slow-gpu") only_slow.insert(part);
+    if (on_switch) {
+      (kind == "lossy-uplink" ? lossy_uplinks : slow_leaves).insert(part);
+    } else {
+      (kind.ends_with("-nic") ? bad_nics : spoilers).insert(part);
+    }
   }
   cluster = fmt::format("{{kind: SimulatedCluster, seed: {}, racks: {}, nodesPerRack: {}, faults: [{}]}}",
                         seed + 1, racks, per_rack, join(faults, ", "));

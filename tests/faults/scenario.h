@@ -17,9 +17,15 @@ struct Scenario {
   uint64_t seed;
   std::string cluster;
   std::string manifest;
-  /// The nodes with a fault of their own, and whether a job that holds one can still pass.
+  /// The nodes and switches with a fault of their own.
   std::set<std::string> faulty;
+  /// The nodes that spoil every job, and those that spoil the jobs that use the network.
   std::set<std::string> spoilers;
+  std::set<std::string> bad_nics;
+  /// Those of them with a slow GPU.
+  std::set<std::string> only_slow;
+  std::set<std::string> slow_leaves;
+  std::set<std::string> lossy_uplinks;
   /// The share of launches that fail for no node's fault.
   double launch_failures = 0;
   /// It is lost in the first job that it takes part in from this round on.

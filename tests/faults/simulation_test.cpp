@@ -50,6 +50,20 @@ std::string verdict_of(const Run& run) {
   return text;
 }
 
+/// Whether a fault of the network held one of the workflow's jobs back.
+bool met_network_fault(const Scenario& scenario, const Run& run, const Workflow& workflow) {
+  return std::ranges::any_of(workflow.jobs, [&](const Job& job) {
+    std::set<std::string> leaves;
+    for (const std::string& node : job.trial.nodes) leaves.insert(run.cluster.find(node)->switches[0]);
+    const auto any_in = [](const auto& names, const std::set<std::string>& faulty) {
+      return std::ranges::any_of(names, [&](const std::string& name) { return faulty.contains(name); });
+    };
+    return job.trial.nodes.size() > 1 &&
+           (any_in(job.trial.nodes, scenario.bad_nics) || any_in(leaves, scenario.slow_leaves) ||
+            (leaves.size() > 1 && any_in(leaves, scenario.lossy_uplinks)));
+  });
+}
+
 void expect_passes_have_evidence(const Scenario& scenario, const Run& run) {
   const Verdict verdict = judge_run(run);
   EXPECT_TRUE(
@@ -63,7 +77,14 @@ void expect_passes_have_evidence(const Scenario& scenario, const Run& run) {
                                                contains(job.trial.nodes, node);
                                       }))
           << node << " passed with no job to show for it";
-      EXPECT_FALSE(scenario.spoilers.contains(node)) << node << " passed with its fault";
+      // A threshold is the user's own verdict on speed.
+      const bool by_default = run.workflows[i].spec.cohorts[0].thresholds.empty();
+      EXPECT_FALSE(scenario.spoilers.contains(node) && (by_default || !scenario.only_slow.contains(node)))
+          << node << " passed with its fault";
+    }
+    if (verdict.workflows[i].standing.outcome == Outcome::kPassed &&
+        run.workflows[i].spec.cohorts[0].thresholds.empty()) {
+      EXPECT_FALSE(met_network_fault(scenario, run, run.workflows[i])) << "it passed over a faulty network";
     }
   }
 }
@@ -81,8 +102,11 @@ void expect_blame_has_grounds(const Scenario& scenario, const Run& run, Tally& t
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     for (const Finding& finding : verdict.workflows[i].conclusion.findings) {
       EXPECT_FALSE(scenario.faulty.empty()) << finding.name << " is blamed where no hardware is at fault";
-      const bool wrong = finding.convicted && !scenario.faulty.contains(finding.name);
-      const bool inferred = run.workflows[i].spec.scale == Scale::kDiagnose;
+      // Under a leaf of two, its fault cannot be told from those of its nodes' NICs.
+      const Node* node = run.cluster.find(finding.name);
+      const bool behind_fault = node != nullptr && scenario.slow_leaves.contains(node->switches[0]);
+      const bool wrong = finding.convicted && !scenario.faulty.contains(finding.name) && !behind_fault;
+      const bool inferred = finding.confidence < 1;
       tally.inferences += inferred ? 1 : 0;
       tally.wrong_inferences += inferred && wrong ? 1 : 0;
       EXPECT_FALSE(wrong && !inferred) << finding.name << " is sound";

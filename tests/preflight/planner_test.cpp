@@ -24,7 +24,7 @@ TEST(Preflight, TheRoundsOfAHealthyGangDoNotGrowWithIt) {
     const SimulatedCheck large("racks: 32, nodesPerRack: 16", layout);
     EXPECT_EQ(large.verdict(), "passed") << large.text();
     EXPECT_EQ(large.summary().rounds, small.summary().rounds) << layout;
-    EXPECT_LE(large.summary().rounds, 7) << layout;
+    EXPECT_LE(large.summary().rounds, 9) << layout;
   }
 }
 

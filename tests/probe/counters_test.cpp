@@ -20,6 +20,15 @@ TEST(Counters, InfinibandErrorsAreSummedOverAnAdaptersPorts) {
   EXPECT_EQ(counters, (Counters{{{"mlx5_0", "symbol_error"}, 7}, {{"mlx5_1", "local_ack_timeout_err"}, 1}}));
 }
 
+TEST(Counters, OnlyTheTestsOwnInterfacesCountLostCarriers) {
+  const test::TempDir sys;
+  sys.write("data0/carrier_down_count", "2\n");
+  sys.write("mgmt0/carrier_down_count", "5\n");
+  Counters counters;
+  add_interface_counters(sys.path(), "data0,absent", counters);
+  EXPECT_EQ(counters, (Counters{{{"data0", "link_downed"}, 2}}));
+}
+
 TEST(Counters, XidsAreCountedByGpuAndNumber) {
   const test::TempDir folder;
   const std::string log =

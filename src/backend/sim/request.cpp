@@ -68,7 +68,8 @@ Request read_request(const Command& command) {
   request.all_reduce = request.name.starts_with("all-reduce") || request.name.starts_with("all_reduce");
   request.all_to_all = request.name.starts_with("alltoall");
   request.through_nics = set_to("NCCL_P2P_DISABLE", "1") && set_to("NCCL_SHM_DISABLE", "1");
-  if (!request.on_gpus) request.ranks_per_node = static_cast<int>(count("--ranks-per-node", 1));
+  request.ranks_per_node = static_cast<int>(request.on_gpus ? count("--gpus", request.ranks_per_node)
+                                                            : count("--ranks-per-node", 1));
   const uint64_t first = parse_bytes(flag("-b", "32M"));
   const std::string usual_last = format_bytes(std::max<uint64_t>(first, 32 << 20));
   const uint64_t largest = std::clamp<uint64_t>(parse_bytes(flag("-e", usual_last)), 1, uint64_t{1} << 40);

@@ -35,14 +35,20 @@ double assumed_runs(double loss) { return std::clamp(2.5 - 3 * loss, 0.25, 1.5);
 }  // namespace
 
 std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const Levels& levels,
-                                         std::span<const double> unexplained, const Layout& layout) {
+                                         std::span<const double> unexplained, const Layout& layout,
+                                         int small) {
   // Or a fault on an uplink with no other to compare it with could never be shown.
   constexpr double kRunsOfPrior = 4;
   constexpr size_t kFewUplinks = 4;
+  constexpr double kGreatestRate = 0.45;
   const auto uplinks_of = [&](const Sample& sample) {
     std::set<int> uplinks;
-    for (const Crossing& crossing : sample.crossings) uplinks.insert(layout.switches[crossing.over].uplink);
-    uplinks.erase(-1);
+    for (const Crossing& crossing : sample.crossings) {
+      const Switch& over = layout.switches[crossing.over];
+      // The uplink of a leaf with one node stands for that node.
+      if (over.uplink >= 0 || over.nodes.size() == 1)
+        uplinks.insert(over.uplink >= 0 ? over.uplink : crossing.over);
+    }
     return uplinks;
   };
   const auto is_slow = [&](size_t i) {
@@ -50,12 +56,21 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
     return loss > layout.least_loss && loss > 2.5 * levels.noise && loss < kGreatestCollision;
   };
 
+  // A run across an uplink that has never been fast may well show a fault.
+  std::set<int> have_been_fast;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (samples[i].figure && levels.deviations[i].loss < layout.least_loss + 2 * levels.noise)
+      have_been_fast.merge(uplinks_of(samples[i]));
+  }
+
   Crossings all;
   std::map<int, Crossings> by_uplink;
   for (size_t i = 0; i < samples.size(); ++i) {
-    // A run with no peers has too vague a loss to teach anything.
-    if (samples[i].crossings.empty() || !samples[i].figure || levels.deviations[i].spread > 3 * levels.noise)
+    // A large group may hold any fault, and a run with no peers has too vague a loss to teach anything.
+    if (samples[i].crossings.empty() || !samples[i].figure || samples[i].size() > small ||
+        levels.deviations[i].spread > 3 * levels.noise)
       continue;
+    if (!std::ranges::includes(have_been_fast, uplinks_of(samples[i]))) continue;
     const double weight = unexplained.empty() ? 1 : unexplained[i];
     all.add(levels.deviations[i].loss, weight, is_slow(i));
     for (const int uplink : uplinks_of(samples[i]))
@@ -71,7 +86,10 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
     const auto without = [&, loss = loss](const Crossings& own) {
       const double seen = std::max(0.0, everywhere - own.density(loss, width));
       const double runs = all.runs - own.runs + kRunsOfPrior;
-      return Collisions{seen / runs, assumed_runs(loss) * bell(0, width) / runs};
+      // A large group has few peers, and its great loss is the only sign of a fault that needs its size.
+      const double assumed = samples[i].size() > small && loss > kUsualCollision ? 0 : assumed_runs(loss);
+      return Collisions{std::min(seen / runs, kGreatestRate * bell(0, width)),
+                        assumed * bell(0, width) / runs};
     };
     densities[i] = without({});
     if (const std::set<int> uplinks = uplinks_of(samples[i]); uplinks.size() <= kFewUplinks) {

@@ -83,34 +83,6 @@ void add_large_groups(Round& round, Path path, Wanted wanted) {
   add(joined);
 }
 
-void add_crossings(Round& round) {
-  constexpr int kFlows = 4;
-  const Assessment& state = round.state();
-  const std::vector<Switch>& switches = state.layout.switches;
-  std::vector<Record> records(switches.size());
-  std::vector<int> latest_round(switches.size(), -1);
-  for (int i = 0; i < std::ssize(state.samples); ++i) {
-    if (state.settings.follows_up && state.samples[i].size() > state.settings.small) continue;
-    for (const Crossing& crossing : state.samples[i].crossings) {
-      records[crossing.over].passes += state.sound(i) ? 1 : 0;
-      if (std::exchange(latest_round[crossing.over], state.samples[i].round) != state.samples[i].round)
-        ++records[crossing.over].tries;
-    }
-  }
-  for (int tier = state.layout.tiers - 1; tier >= 0; --tier) {
-    // One pair at a time for each, so that no switch is left with only full ones to pair with.
-    for (int flows = 1; flows <= kFlows; ++flows) {
-      for (int over = 0; over < std::ssize(switches); ++over) {
-        const Switch& one = switches[over];
-        const bool suspected = state.nodes[one.nodes.begin].island == one.uplink + 1;
-        if (one.tier == tier && one.uplink >= 0 && !suspected &&
-            records[over].passes < state.settings.passes && records[over].tries <= state.settings.passes)
-          round.cross(over, std::min(flows, one.quiet_flows()), kScreening);
-      }
-    }
-  }
-}
-
 bool has_run_large(const Assessment& state, Path path) {
   return std::ranges::any_of(state.samples, [&](const Sample& sample) {
     return sample.shape.path == path && sample.size() > state.settings.small;
@@ -149,6 +121,38 @@ void add_controls(Round& round) {
 }
 
 }  // namespace
+
+void add_crossings(Round& round) {
+  constexpr int kFlows = 4;
+  const Assessment& state = round.state();
+  const std::vector<Switch>& switches = state.layout.switches;
+  std::vector<Record> records(switches.size());
+  std::vector<int> latest_round(switches.size(), -1);
+  for (int i = 0; i < std::ssize(state.samples); ++i) {
+    if (state.settings.follows_up && state.samples[i].size() > state.settings.small) continue;
+    for (const Crossing& crossing : state.samples[i].crossings) {
+      records[crossing.over].passes += state.sound(i) ? 1 : 0;
+      if (std::exchange(latest_round[crossing.over], state.samples[i].round) != state.samples[i].round)
+        ++records[crossing.over].tries;
+    }
+  }
+  for (int tier = state.layout.tiers - 1; tier >= 0; --tier) {
+    // One pair at a time for each, so that no switch is left with only full ones to pair with.
+    for (int flows = 1; flows <= kFlows; ++flows) {
+      for (int over = 0; over < std::ssize(switches); ++over) {
+        const Switch& one = switches[over];
+        const bool suspected = state.nodes[one.nodes.begin].island == one.uplink + 1;
+        if (one.tier == tier && one.uplink >= 0 && !suspected &&
+            records[over].passes < state.settings.passes && records[over].tries <= state.settings.passes)
+          round.cross(over, std::min(flows, one.quiet_flows()), kScreening);
+      }
+    }
+  }
+}
+
+void add_pairs_within_racks(Round& round) {
+  add_small_groups(round, Path::kNetwork, [](const Record& record) { return still_needs(record, 1); });
+}
 
 void add_coverage(Round& round) {
   const Assessment& state = round.state();

@@ -47,7 +47,8 @@ class Inference {
 
   Posterior pass(int sweeps) {
     Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
-    const std::vector<Collisions> collisions = learn_collisions(samples_, levels, unexplained_, layout_);
+    const std::vector<Collisions> collisions =
+        learn_collisions(samples_, levels, unexplained_, layout_, settings_.small);
     for (size_t i = 0; i < samples_.size(); ++i)
       hiccups_[i].collision = collisions[i].seen + collisions[i].assumed;
     Likelihood likelihood(samples_, levels, hiccups_, layout_.least_loss);

@@ -121,6 +121,25 @@ void retest_switch(Round& round, const Part& part, std::vector<std::pair<int, Pa
     small.pop_back();
 }
 
+/// Runs across the other uplinks show how often a sound one is slow. `suspects` come likeliest first.
+void cross_for_comparison(Round& round, const std::vector<const Case*>& suspects) {
+  constexpr size_t kMostUplinks = 8;
+  constexpr int kFlows = 3;
+  if (std::ranges::none_of(suspects,
+                           [](const Case* one) { return one->best->family.ending == Ending::kRan; }))
+    return;
+  const std::vector<Switch>& switches = round.state().layout.switches;
+  std::vector<int> others;
+  for (int over = 0; over < std::ssize(switches); ++over) {
+    if (switches[over].tier == 0 && switches[over].uplink >= 0 &&
+        switches[over].uplink != suspects[0]->part().index)
+      others.push_back(over);
+  }
+  round.random().shuffle(others);
+  others.resize(std::min(others.size(), kMostUplinks));
+  for (const int over : others) round.cross(over, kFlows, kControl);
+}
+
 /// The open cases, by how they are retested.
 struct Docket {
   explicit Docket(const Assessment& state) {
@@ -180,24 +199,17 @@ void add_retests(Round& round) {
   };
   retest_large(0.3);
   for (const auto& [node, path] : docket.small) round.reserve(node);
+  // While every crossing has been slow, nothing tells an uplink from the design.
+  bool any_sound = false;
+  for (int i = 0; i < std::ssize(state.samples); ++i)
+    any_sound = any_sound || (state.sound(i) && !state.samples[i].crossings.empty());
+  if (!any_sound) cross_for_comparison(round, docket.uplinks);
   for (const Case* one : docket.uplinks)
     round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
   for (const Case* one : docket.switches) retest_switch(round, one->part(), docket.small);
   retest_in_small_groups(round, docket.small);
   retest_large(0);
-  // Runs across the other uplinks show how often a sound one is slow.
-  constexpr size_t kMostControlUplinks = 8;
-  if (std::ranges::any_of(docket.uplinks,
-                          [](const Case* one) { return one->best->family.ending == Ending::kRan; })) {
-    std::vector<int> others;
-    for (int over = 0; over < std::ssize(state.layout.switches); ++over) {
-      if (state.layout.switches[over].tier == 0 && state.layout.switches[over].uplink >= 0)
-        others.push_back(over);
-    }
-    round.random().shuffle(others);
-    others.resize(std::min(others.size(), kMostControlUplinks));
-    for (const int over : others) round.cross(over, 3, kControl);
-  }
+  cross_for_comparison(round, docket.uplinks);
 }
 
 }  // namespace muster::diagnosis

@@ -78,6 +78,9 @@ void add_retests(Round& round);
 
 /// Adds the runs that spare nodes and uplinks still need before they can be cleared.
 void add_coverage(Round& round);
+/// Two parts of that.
+void add_crossings(Round& round);
+void add_pairs_within_racks(Round& round);
 /// In place of that, behind the user's own groups: small groups on the paths and uplinks that those took.
 void add_references(Round& round);
 /// Puts the nodes that are left to use, in a round that runs anyway.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/statistics.h"
+#include "plan/diagnose/collisions.h"
 #include "plan/peers.h"
 
 namespace muster::diagnosis {
@@ -49,11 +50,9 @@ ExpectedSpeed expected_of(const Assessment& state, int sample) {
 
 std::map<int, Shortfall> find_shortfalls(const Assessment& state) {
   const std::map<Path, double> small_levels = levels_of_small_groups(state);
-  // By shape, the groups that have had a sound run.
-  std::map<Shape, std::set<Nodes>> sound_groups;
+  std::set<Shape> sound_shapes;
   for (int i = 0; i < std::ssize(state.samples); ++i) {
-    std::set<Nodes>& groups = sound_groups[state.samples[i].shape];
-    if (state.sound(i) && groups.size() < 2) groups.insert(state.samples[i].nodes);
+    if (state.sound(i)) sound_shapes.insert(state.samples[i].shape);
   }
   std::map<int, Shortfall> shortfalls;
   for (int i = 0; i < std::ssize(state.samples); ++i) {
@@ -62,7 +61,10 @@ std::map<int, Shortfall> find_shortfalls(const Assessment& state) {
     const Figure figure{std::string(sample.metric), std::exp(*sample.figure)};
     const ExpectedSpeed expected = expected_of(state, i);
     const auto small = small_levels.find(family_of(sample));
-    if (!state.sound(i) && !sound_groups[sample.shape].empty() && figure.value < expected.least) {
+    const bool may_collide =
+        !sample.crossings.empty() && std::log(expected.healthy / figure.value) < kUsualCollision;
+    if (!state.sound(i) && sound_shapes.contains(sample.shape) && figure.value < expected.least &&
+        !may_collide) {
       shortfalls[i] = {expected, true, describe_slowness(figure, expected.healthy)};
     } else if (small != small_levels.end() && figure.value < kLeastShareOfReference * small->second &&
                !sample.shape.loaded() && !state.settings.all_to_all &&

@@ -13,6 +13,7 @@ Agenda::Agenda(const WorkflowSpec& spec, const Cluster& nodes)
       layout(spec.cohorts[kLinkCohort], nodes, settings) {
   for (Check& check : stored_checks(spec)) add(std::move(check));
   add_references();
+  add_neighbours();
 }
 
 int Agenda::traffic_of(size_t cohort, const Strings& nodes) const {
@@ -62,17 +63,16 @@ void Agenda::add(Check check) {
 /// The commonest layout has just one set of nodes that all its dp groups span. Its neighbours, whose links it
 /// uses anyway, are then compared in pairs.
 void Agenda::add_references() {
-  // The larger the groups, the likelier it is that each of a few holds a fault.
-  const auto enough_peers = [](const Check& check) { return std::max<size_t>(3, check.nodes.size() / 2); };
+  constexpr size_t kEnoughPeers = 3;
   std::map<std::tuple<int, size_t, bool>, std::vector<Check>> classes;
   for (const Check& check : checks) {
     if (check.role != CheckRole::kGroup || check.nodes.size() < 2) continue;
     auto& peers =
         classes[{traffic_of(check.cohort, check.nodes), check.nodes.size(), on_nvlink(check.nodes)}];
-    if (peers.size() < enough_peers(check)) peers.push_back(check);
+    if (peers.size() < kEnoughPeers) peers.push_back(check);
   }
   for (const auto& [key, peers] : classes) {
-    if (peers.size() == enough_peers(peers[0])) continue;
+    if (peers.size() == kEnoughPeers) continue;
     std::set<std::string> nodes;
     for (const Check& check : peers) nodes.insert(check.nodes.begin(), check.nodes.end());
     const bool are_pairs = peers[0].nodes.size() == 2;
@@ -86,6 +86,25 @@ void Agenda::add_references() {
     if (!are_pairs) continue;
     for (Strings& pair : ring_pairs({nodes.begin(), nodes.end()}))
       add({CheckRole::kControl, kLinkCohort, std::move(pair)});
+  }
+}
+
+/// Each of a few large groups may hold a fault, and then they are all alike. So one round pairs their nodes.
+void Agenda::add_neighbours() {
+  constexpr size_t kLargeGroup = 4;
+  std::vector<Check> largest;
+  for (const Check& check : checks) {
+    if (check.role == CheckRole::kLink) return;
+    if (check.role != CheckRole::kGroup || check.nodes.size() < kLargeGroup) continue;
+    if (!largest.empty() && check.nodes.size() > largest[0].nodes.size()) largest.clear();
+    if (largest.empty() ||
+        (check.cohort == largest[0].cohort && check.nodes.size() == largest[0].nodes.size()))
+      largest.push_back(check);
+  }
+  for (const Check& check : largest) {
+    std::vector<Strings> pairs = ring_pairs(check.nodes);
+    for (size_t i = 0; i < pairs.size(); i += 2)
+      add({CheckRole::kLink, kLinkCohort, std::move(pairs[i]), check.groups});
   }
 }
 

@@ -32,6 +32,7 @@ struct Agenda {
  private:
   void add(Check check);
   void add_references();
+  void add_neighbours();
 
   std::map<std::pair<size_t, Strings>, size_t> places_;
   /// A memo, which changes no answer.

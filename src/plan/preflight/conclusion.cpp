@@ -65,6 +65,11 @@ class ConclusionWriter {
     const diagnosis::Assessment& state = review_.diagnosis;
     if (left_uplinks_unloaded(state.layout, state.samples))
       conclusion_.caveats.emplace_back(kUplinksUnloaded);
+    for (const std::string& suspect : review_.uplink_test->open_suspects()) {
+      const std::string message = suspect + " is probably at fault, but the runs do not settle it";
+      for (const std::string& node : state.layout.names)
+        untested_.try_emplace(node, Untested{node, Reason::kInconclusive, message});
+    }
     // With a threshold the user has said what speed the job needs.
     if (std::ranges::any_of(workflow.cohorts,
                             [](const Cohort& cohort) { return !cohort.thresholds.empty(); }))

@@ -14,7 +14,7 @@ using Step = Progress::State;
 /// The trials of one call to the planner, packed into as few rounds as their nodes allow.
 class Batch {
  public:
-  Batch(const Review& review, int number) : review_(review), number_(number) {}
+  explicit Batch(const Review& review) : review_(review) {}
 
   /// Passes over what it already holds, and what has a node that is out.
   bool add(size_t cohort, Strings nodes, std::string purpose) {
@@ -30,7 +30,6 @@ class Batch {
     rounds_[round].push_back({.nodes = std::move(nodes),
                               .cohort = cohort,
                               .domain = check != nullptr ? brief_groups(check->groups) : "",
-                              .iteration = number_,
                               .purpose = std::move(purpose)});
     return true;
   }
@@ -49,7 +48,6 @@ class Batch {
 
  private:
   const Review& review_;
-  int number_;
   std::set<std::pair<size_t, Strings>> added_;
   std::unordered_map<std::string, std::set<size_t>> taken_;
   std::map<size_t, std::vector<Trial>> rounds_;
@@ -78,10 +76,6 @@ class Locator {
   }
 
   void locate(const Check& check) {
-    diagnosis::Nodes group;
-    for (const std::string& node : check.nodes) group.push_back(layout_.numbers.at(node));
-    for (const auto& [over, below] : layout_.crossed_by(group))
-      crossed_.insert(layout_.switches[over].uplink);
     bool walked = false;
     if (check.nodes.size() > 2 && !points_at_node(check)) {
       for (Strings& pair : ring_pairs(check.nodes)) {
@@ -108,28 +102,6 @@ class Locator {
       if (is_sound(*node) && batch_.runs_of(*node) < 2 &&
           pair_up(*node, suspects_.begin()->second, "control"))
         ++controls;
-    }
-  }
-
-  /// Runs a pair across each suspected uplink that a troubled check crosses, to a rack that is not suspected.
-  void cross_suspected_uplinks(int turn) {
-    std::set<int> suspected;
-    for (const diagnosis::Case& one : review_.diagnosis.cases) {
-      if (one.part().kind == diagnosis::PartKind::kUplink && one.probability() > 0.05 && !one.convicted &&
-          crossed_.contains(one.part().index))
-        suspected.insert(one.part().index);
-    }
-    for (const int uplink : suspected) {
-      const diagnosis::Range below = layout_.switches[uplink].nodes;
-      const std::string& inside = layout_.names[below.begin + turn % below.size()];
-      for (int step = 0; step < layout_.size() && is_sound(inside); ++step) {
-        const int other = (below.end + (turn + uplink) * below.size() + step) % layout_.size();
-        const auto is_suspected = [&](int over) { return suspected.contains(layout_.switches[over].uplink); };
-        if (below.holds(other) || std::ranges::any_of(layout_.above[other], is_suspected) ||
-            !is_sound(layout_.names[other]))
-          continue;
-        if (batch_.add(kLinkCohort, sorted({inside, layout_.names[other]}), "locating")) break;
-      }
     }
   }
 
@@ -174,8 +146,6 @@ class Locator {
   const std::set<std::string>& unproven_;
   std::unordered_map<std::string, double> odds_;
   std::set<Strings> paired_;
-  /// The uplinks that the located checks cross.
-  std::set<int> crossed_;
   /// With whether the trouble is on NVLink.
   std::map<std::string, bool> suspects_;
 };
@@ -198,13 +168,21 @@ class PreflightPlanner final : public Planner {
   PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : agenda_(workflow, cluster) {}
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
-    constexpr int kBatchesForCrossings = 3;
     const bool is_early = is_head_start(agenda_.workflow);
-    const int most_batches = is_early ? 1 : 9;
+    constexpr int kBatchesForChecks = 9;
     const int number = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration + 1;
-    if (number > most_batches) return {};
+    if (is_early && number > 1) return {};
     const Review review(agenda_, evidence, Review::Occasion::kPlanning);
-    Batch batch(review, number);
+    std::vector<Trial> trials =
+        number <= kBatchesForChecks ? plan_checks(review, number, is_early) : std::vector<Trial>();
+    if (trials.empty()) trials = review.uplink_test->next_round();
+    for (Trial& trial : trials) trial.iteration = number;
+    return trials;
+  }
+
+  static std::vector<Trial> plan_checks(const Review& review, int number, bool is_early) {
+    constexpr int kBatchesForCrossings = 3;
+    Batch batch(review);
     const std::set<std::string> unproven = add_node_checks(review, batch);
     const auto is_unproven = [&](const std::string& node) { return unproven.contains(node); };
 
@@ -225,7 +203,6 @@ class PreflightPlanner final : public Planner {
       if (is_due(one) && !can_wait) batch.add(one);
     }
     locator.pair_suspects();
-    locator.cross_suspected_uplinks(number);
     // With no sound partner to be had, they are run again after all.
     const bool was_empty = batch.empty();
     for (const Progress& one : review.progress) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "measure/metrics.h"
+#include "plan/diagnose/collisions.h"
 #include "plan/diagnose/findings.h"
 #include "plan/speed.h"
 
@@ -81,7 +82,8 @@ double excuse_of(const Sample& sample, const diagnosis::Layout& layout) {
 double design_loss_of(int sample, const diagnosis::Assessment& state) {
   const Sample& own = state.samples[sample];
   const bool unknown_path = state.layout.unplaced.holds(own.nodes[0]);
-  return std::log(unknown_path || own.shape.loaded() || state.posterior.collided[sample] ? 2.5 : 1.5);
+  return unknown_path || own.shape.loaded() || state.posterior.collided[sample] ? std::log(kDesignLoss)
+                                                                                : diagnosis::kUsualCollision;
 }
 
 /// Sets the figure, and the loss of the slowest part against the others of the same run.
@@ -128,8 +130,8 @@ std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) 
       continue;
     const bool all_to_all =
         agenda.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
-    Sample& sample =
-        samples.emplace_back(read_sample(job, agenda.layout, {agenda.settings.nvlink, all_to_all}));
+    Sample& sample = samples.emplace_back(
+        read_sample(job, agenda.layout, {job.trial.mnnvl.value_or(agenda.settings.nvlink), all_to_all}));
     sample.shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
     if (!speed_counts(agenda, job)) sample.figure.reset();
   }
@@ -137,9 +139,14 @@ std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) 
   return samples;
 }
 
+double stopping_loss(const diagnosis::Assessment& state) {
+  // Every job waits for this verdict, so it allows more than a certification does.
+  const double tolerance = state.settings.on_gpus ? 0.2 : 0.4;
+  return std::max(-std::log(1 - tolerance), 3 * state.posterior.levels.noise);
+}
+
 std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state) {
-  // A job is stopped for a loss of 20%, or of 40% on CPUs, and never for one that the noise could give.
-  const double margin = std::max(agenda.settings.on_gpus ? 0.22 : 0.51, 3 * state.posterior.levels.noise);
+  const double margin = stopping_loss(state);
   std::map<const Job*, Sample> samples;
   std::map<const Job*, double> design_losses;
   for (int i = 0; i < std::ssize(state.samples); ++i) {

@@ -11,6 +11,9 @@ namespace muster::preflight {
 /// The probe's figure for each group of a split.
 inline constexpr std::string_view kGroupBandwidth = "groupBandwidthGBps";
 
+/// How many times slower than its peers an oversubscribed uplink may make a sound group.
+inline constexpr double kDesignLoss = 2.5;
+
 /// One run, held against its peers.
 struct Reading {
   enum class Grade { kGood, kObstacle, kBad };
@@ -39,6 +42,9 @@ struct Reading {
 
 /// The runs of groups and links, as the diagnosis reads them.
 std::vector<diagnosis::Sample> samples_for(const Agenda& agenda, const Evidence& evidence);
+
+/// The least loss that stops a job, as a logarithm.
+double stopping_loss(const diagnosis::Assessment& state);
 
 /// For each job that ended by itself, in order.
 std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state);

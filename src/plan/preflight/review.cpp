@@ -11,9 +11,6 @@ namespace {
 using State = Progress::State;
 using Grade = Reading::Grade;
 
-/// How many times slower than its peers an oversubscribed uplink may make a sound group.
-constexpr double kDesignLoss = 2.5;
-
 /// An uplink that is somewhat slow, and only when several groups share it, may have been built that way.
 bool may_be_design(const Finding& finding, const diagnosis::Assessment& state) {
   if (finding.kind != "uplink" || finding.reason != Reason::kSlow || finding.slowdown >= 1 - 1 / kDesignLoss)
@@ -181,6 +178,19 @@ bool Review::is_borne_out(const Finding& finding) const {
   return troubles_a_check && finding.kind != "pair" && bad_runs >= needed;
 }
 
+/// A faulty uplink accounts for each run across it that went wrong in its way.
+void Review::add_bad_crossings(Finding& uplink) const {
+  const auto is_it = [&](const diagnosis::Crossing& crossing) {
+    return agenda.layout.switches[crossing.over].name == uplink.name;
+  };
+  for (const diagnosis::Sample& sample : diagnosis.samples) {
+    const Reading& reading = *by_job_.at(sample.job->name);
+    if (reading.bad() && reading.reason() == uplink.reason && std::ranges::any_of(sample.crossings, is_it) &&
+        !contains(uplink.jobs, sample.job->name))
+      uplink.jobs.push_back(sample.job->name);
+  }
+}
+
 void Review::blame_parts() {
   std::set<std::string> convicted;
   std::set<std::string> explained_jobs;
@@ -189,16 +199,21 @@ void Review::blame_parts() {
     return !is_borne_out(finding) || may_be_design(finding, diagnosis);
   });
   replace_shadows(named, diagnosis, readings);
+  std::set<std::string> unfit = out;
+  for (const Finding& finding : named) unfit.insert(finding.name);
+  for (const Progress& one : progress) {
+    if (one.check->role == CheckRole::kNode && one.state != State::kPassed) unfit.insert(one.check->nodes[0]);
+  }
+  uplink_test.emplace(agenda, diagnosis.evidence.jobs, diagnosis.samples, std::move(unfit));
+  // Pairs by themselves tell uplinks apart better than the job's mixed traffic does.
+  if (std::vector<Finding> uplinks = uplink_test->findings(stopping_loss(diagnosis)); !uplinks.empty()) {
+    std::erase_if(named, [](const Finding& finding) { return finding.kind == "uplink"; });
+    std::ranges::move(uplinks, std::back_inserter(named));
+  }
   for (Finding& finding : named) {
     if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
+    if (finding.kind == "uplink") add_bad_crossings(finding);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
-    for (const diagnosis::Sample& sample : diagnosis.samples) {
-      const auto is_it = [&](const diagnosis::Crossing& crossing) {
-        return finding.kind == "uplink" && agenda.layout.switches[crossing.over].name == finding.name;
-      };
-      if (sample.ending == diagnosis::Ending::kRan && std::ranges::any_of(sample.crossings, is_it))
-        explained_jobs.insert(sample.job->name);
-    }
     findings.push_back(std::move(finding));
   }
   // What fails on one node alone needs no locating.

@@ -6,6 +6,7 @@
 
 #include "plan/conclusion.h"
 #include "plan/preflight/readings.h"
+#include "plan/preflight/uplink_test.h"
 
 namespace muster::preflight {
 
@@ -65,6 +66,8 @@ struct Review {
   std::set<std::string> out;
   /// Nodes that have had a good run with another, beside peers to compare it with.
   std::set<std::string> cleared;
+  /// Always set.
+  std::optional<UplinkTest> uplink_test;
 
  private:
   /// How many bad runs like this one, with no good one, prove a fault.
@@ -73,6 +76,7 @@ struct Review {
   bool others_worked(const Job& failed) const;
   void settle(Progress& one) const;
   bool is_borne_out(const Finding& finding) const;
+  void add_bad_crossings(Finding& uplink) const;
   void blame_parts();
 
   Occasion occasion_;

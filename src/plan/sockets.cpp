@@ -1,4 +1,4 @@
-#include "plan/socket_hints.h"
+#include "plan/sockets.h"
 
 #include <fmt/core.h>
 
@@ -41,8 +41,8 @@ void note_rdma_nodes(std::span<const Job> jobs, std::set<std::string>& rdma_node
   }
 }
 
-Strings socket_hints(const WorkflowSpec& workflow, std::span<const Job> jobs,
-                     const std::set<std::string>& rdma_nodes) {
+Conclusion judge_sockets(const WorkflowSpec& workflow, std::span<const Job> jobs,
+                         const std::set<std::string>& rdma_nodes) {
   std::map<size_t, const std::string*> rdma_transports;
   std::map<size_t, std::vector<const Job*>> on_sockets;
   for (const Job& job : jobs) {
@@ -50,26 +50,36 @@ Strings socket_hints(const WorkflowSpec& workflow, std::span<const Job> jobs,
     if (const std::string* transport = rdma_transport_of(job)) rdma_transports[job.trial.cohort] = transport;
     if (contains(job.result->observation.transports, "Socket")) on_sockets[job.trial.cohort].push_back(&job);
   }
-  std::map<std::string, std::set<std::string>> nodes_by_evidence;
+  // With whether it is accepted.
+  std::map<std::pair<std::string, bool>, std::set<std::string>> nodes_by_evidence;
   for (const auto& [index, socket_jobs] : on_sockets) {
     const Cohort& cohort = workflow.cohorts[index];
     // NCCL names a network even for a node by itself, whose data takes it only in a loopback test.
     const bool loops_back = sets_variable(cohort.workload, "NCCL_P2P_DISABLE", "1") &&
                             sets_variable(cohort.workload, "NCCL_SHM_DISABLE", "1");
+    const bool accepted = !cohort.thresholds.empty() ||
+                          sets_variable(cohort.workload, "NCCL_IB_DISABLE", "1") ||
+                          sets_variable(cohort.workload, "NCCL_NET", "Socket");
     for (const Job* job : socket_jobs) {
       const std::string evidence = rdma_evidence(cohort, *job, rdma_nodes, rdma_transports[index]);
       if (!evidence.empty() && (loops_back || job->trial.nodes.size() > 1))
-        nodes_by_evidence[evidence].insert(job->trial.nodes.begin(), job->trial.nodes.end());
+        nodes_by_evidence[{evidence, accepted}].insert(job->trial.nodes.begin(), job->trial.nodes.end());
     }
   }
-  Strings hints;
-  for (const auto& [evidence, nodes] : nodes_by_evidence) {
-    hints.push_back(
-        fmt::format("{}: NCCL used TCP sockets, although {}; that is a configuration fault, so check its "
-                    "network plug-in and its access to the devices",
-                    compress_hostlist({nodes.begin(), nodes.end()}), evidence));
+  Conclusion conclusion;
+  for (const auto& [key, nodes] : nodes_by_evidence) {
+    const auto& [evidence, accepted] = key;
+    const std::string message = fmt::format(
+        "NCCL used TCP sockets, although {}; check its network plug-in and its access to the devices",
+        evidence);
+    if (accepted) {
+      conclusion.warnings.push_back(compress_hostlist({nodes.begin(), nodes.end()}) + ": " + message);
+    } else {
+      for (const std::string& node : nodes)
+        conclusion.untested.push_back({node, Reason::kMisconfigured, message});
+    }
   }
-  return hints;
+  return conclusion;
 }
 
 }  // namespace muster
