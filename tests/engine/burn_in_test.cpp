@@ -99,11 +99,12 @@ TEST(BurnIn, ANodeThatLosesItsPartnerBurnsInBesideAnother) {
 
 TEST(BurnIn, ANodeWhoseGpuIsInUseIsNotTestedAndTheRestAre) {
   const Result result = certify(burn_in("duration: 20m"), "n[1-3] gpus=1", [](const Launch& launch) {
-    if (!contains(launch.nodes, "n2")) return burning(launch, 400, [](auto&) { return 700; });
-    return Behaviour{
-        "# muster start node=1 nodes=3 test=burn-in\n# muster error node=1 device=gpu0 class=busy message=in "
-        "use\n",
-        3};
+    const auto busy = std::ranges::find(launch.nodes, "n2");
+    if (busy == launch.nodes.end()) return burning(launch, 400, [](auto&) { return 700; });
+    return Behaviour{fmt::format("# muster start node={0} nodes={1} test=burn-in\n"
+                                 "# muster error node={0} device=gpu0 class=busy message=in use\n",
+                                 busy - launch.nodes.begin(), launch.nodes.size()),
+                     3};
   });
   EXPECT_EQ(result.outcome(), "could-not-test");
   EXPECT_THAT(result.untested(), ElementsAre("n2 GpuBusy"));

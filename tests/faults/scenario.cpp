@@ -46,6 +46,8 @@ Scenario::Scenario(uint64_t own_seed) : seed(own_seed) {
     if (kind != "no-launch" && kind != "busy-gpu") faulty.insert(part);
     if (kind == "slow-gpu") only_slow.insert(part);
     if (on_switch) {
+      // With a topology key, a leaf goes by the name of its rack.
+      faulty.insert("rack" + part.substr(4));
       (kind == "lossy-uplink" ? lossy_uplinks : slow_leaves).insert(part);
     } else {
       (kind.ends_with("-nic") ? bad_nics : spoilers).insert(part);

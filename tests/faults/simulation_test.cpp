@@ -109,6 +109,7 @@ void expect_blame_has_grounds(const Scenario& scenario, const Run& run, Tally& t
       const bool inferred = finding.confidence < 1;
       tally.inferences += inferred ? 1 : 0;
       tally.wrong_inferences += inferred && wrong ? 1 : 0;
+      if (wrong) fmt::print("{} is blamed and sound, in {}\n", finding.name, scenario.cluster);
       EXPECT_FALSE(wrong && !inferred) << finding.name << " is sound";
       for (const std::string& job : finding.jobs)
         EXPECT_NE(find_job(run, job)->result->outcome, Outcome::kCouldNotTest)

@@ -40,7 +40,9 @@ TEST(Preflight, NodesComeFirstAndThenEachGroupWithItsOwnTraffic) {
   EXPECT_THAT(commands, testing::UnorderedElementsAre(
                             "etp/0, tp/0 all-reduce node-001", "dp/0-7 all-reduce node-[001-004]",
                             "pp/0-7 sendrecv node-[001,005]", "ep/0-7 alltoall node-[001-002]",
-                            "edp/0-7 all-reduce node-[001,003]"));
+                            "edp/0-7 all-reduce node-[001,003]",
+                            // A neighbour that tells a node from its uplink, and the uplink alone.
+                            "dp/0-7 all-reduce node-[001-002]", " all-reduce node-[001,013]"));
 }
 
 TEST(Preflight, NamesTheNodeAndItsGroups) {
@@ -153,7 +155,8 @@ TEST(Preflight, ABusyGpuIsTriedAFewTimesAndNeverBlamed) {
   std::set<std::string> groups_tried;
   for (const Job& job : check.jobs()) {
     if (job.trial.domain.empty() || !contains(job.trial.nodes, "node-003")) continue;
-    EXPECT_TRUE(groups_tried.insert(job.trial.domain).second) << job.trial.domain << " was tried twice";
+    const std::string group = job.trial.domain + " on " + compress_hostlist(job.trial.nodes);
+    EXPECT_TRUE(groups_tried.insert(group).second) << group << " was tried twice";
   }
   EXPECT_THAT(check.summary().message, testing::StartsWith("node-003: "));
   EXPECT_THAT(check.summary().findings, testing::IsEmpty());

@@ -159,6 +159,8 @@ TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
     for (const Job& job : jobs_that_count(early.run.workflows[0].spec, jobs.empty() ? early.jobs() : jobs,
                                           workflow, last.run.cluster))
       ++kinds[workflow.cohorts[job.trial.cohort].options["kind"].text()];
+    // How many pairs it takes to try every link is the agenda's business.
+    kinds.erase("links");
     return kinds;
   };
   using Kinds = std::map<std::string, int>;

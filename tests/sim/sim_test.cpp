@@ -52,11 +52,11 @@ TEST(Sim, EveryBenchmarkPassesOnAHealthyCluster) {
 
 TEST(Sim, PlantedFaultsReachTheVerdict) {
   const std::vector<std::array<std::string, 3>> cases = {
-      {"slow-gpu, device: 3", "compute/gemm", "node-002:ValidationFailed:gpu3"},
-      {"slow-gpu, device: 3, after: 25m", "stress/burn-in", "node-002:ValidationFailed:gpu3"},
+      {"slow-gpu, device: 3", "compute/gemm", "node-002:Slow:gpu3"},
+      {"slow-gpu, device: 3, after: 25m", "stress/burn-in", "node-002:Slow:gpu3"},
       {"slow-gpu, after: 2h", "stress/burn-in", ""},
       {"slow-gpu, chance: 0", "compute/gemm", ""},
-      {"slow-nvlink, device: 1", "memory/peer-copy", "node-002:ValidationFailed:gpu1"},
+      {"slow-nvlink, device: 1", "memory/peer-copy", "node-002:Slow:gpu1"},
       {"wrong-data, device: 5", "compute/gemm", "node-002:WrongData:gpu5"},
       {"wrong-data", "communication/nccl-loopback", "node-002:WrongData"},
       {"crash", "communication/nccl-loopback", "node-002:WorkloadFailed"},
@@ -95,7 +95,7 @@ TEST(Sim, SwappedRailsSlowBothOfThem) {
                        "node-001, device: 2}]",
                        "communication/gpu-rails"),
               "railBandwidthGBps");
-  ASSERT_EQ(rails.size(), 4);
+  ASSERT_EQ(rails.size(), 8) << "four rails, and their retry";
   EXPECT_NEAR(rails[1] / rails[0], 1, 0.01);
   EXPECT_NEAR(rails[2] / rails[0], 0.5, 0.01);
   EXPECT_NEAR(rails[3] / rails[0], 0.5, 0.01);

@@ -23,7 +23,9 @@ std::string kind_of_node(const Case& one) {
     shares[hypothesis.paths] += hypothesis.probability;
   if (shares[only(Path::kNvlink)] > 0.9) return "nvlink";
   // A fault that needs large groups would not show alone, wherever it is.
-  return shares[kThroughNics] > 0.6 && one.best->borne < 2 ? "nic" : "node";
+  // One that comes and goes may have missed the runs alone by chance.
+  const double enough = one.best->chance < 1 ? 0.9 : 0.6;
+  return shares[kThroughNics] > enough && one.best->borne < 2 ? "nic" : "node";
 }
 
 class FindingWriter {

@@ -130,7 +130,9 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
         double odds = 0;
         for (const Effect effect : shown) {
           const bool slows = likelihood.slows(effect);
-          if (slows && likelihood.loss(effect) > part.greatest_loss) continue;
+          if (slows &&
+              (likelihood.loss(effect) > part.greatest_loss || likelihood.loss(effect) < part.least_loss))
+            continue;
           if (odds == 0 || !slows) {
             const Ending ending = slows                         ? Ending::kRan
                                   : effect == likelihood.stop() ? Ending::kStopped

@@ -24,8 +24,10 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
   for (const Switch& one : layout.switches) {
     if (one.tier == 0 && one.uplink >= 0) leaf_uplinks.insert(one.uplink);
   }
-  for (int tiers = 1; tiers <= layout.tiers && leaf_uplinks.size() == 1; ++tiers)
-    parts[setups + tiers].greatest_loss = -std::log(0.6);
+  if (const double most_by_design = -std::log(0.6); leaf_uplinks.size() == 1) {
+    for (int tiers = 1; tiers <= layout.tiers; ++tiers) parts[setups + tiers].greatest_loss = most_by_design;
+    parts[uplinks + *leaf_uplinks.begin()].least_loss = most_by_design;
+  }
 
   // In the InfiniteHBD trace, a server fails this much more often in the 30 days after a fault.
   constexpr double kRelapse = 8;

@@ -39,8 +39,9 @@ struct Part {
   /// How many parts it counts for: where there are too many pairs to hold them all, or it has failed before.
   double weight = 1;
   std::vector<Exposure> exposures;
-  /// It cannot cause a greater loss.
+  /// It causes no loss outside these bounds.
   double greatest_loss = std::numeric_limits<double>::infinity();
+  double least_loss = 0;
 };
 
 /// Every node, in order, and then the other parts, apart from pairs.
