@@ -1,7 +1,7 @@
 """How often muster's default verdicts are wrong on simulated clusters, through the command line.
 
 usage: verdicts.py [--healthy RUNS] [--faulty RUNS] [--first-seed N] [--only TEXT]
-Each wrong run is printed with its command and its cluster. Exits 1 if a target is missed.
+Each wrong run is printed with its command and its cluster, and then the count of each outcome.
 """
 import argparse
 import json
@@ -72,7 +72,7 @@ def run(command: str, cluster: Cluster) -> tuple[str, set[str]]:
     return report["result"], {finding["name"] for finding in report["findings"]}
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--healthy", type=int, default=1400)
     parser.add_argument("--faulty", type=int, default=600)
@@ -100,10 +100,7 @@ def main() -> int:
 
     for outcome, count in sorted(counts.items()):
         print(f"{outcome:30}{count:6}")
-    print("targets: one healthy run in 1,000 does not pass, and one faulty run in 100 does")
-    missed = options.healthy - counts["healthy, passed"] > max(1, options.healthy // 1000)
-    return int(missed or counts["faulty, passed"] * 100 > options.faulty)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -41,6 +41,14 @@ TEST(Defaults, ASlowFullScaleRunEndsWithThePartsName) {
   }
 }
 
+TEST(Defaults, APartThatIsSlowEnoughExplainsATimeout) {
+  const Diagnosis run =
+      certified("racks: 8, nodesPerRack: 16, faults: [{kind: slow-nic, node: node-023, factor: 0.1}]", kNccl);
+  EXPECT_EQ(run.jobs().at(0).result->reason, Reason::kJobTimedOut);
+  EXPECT_THAT(run.verdict.standing.failed, ElementsAre("node-023"));
+  EXPECT_EQ(run.verdict.standing.passed.size(), 127);
+}
+
 TEST(Defaults, AGroupThatCrashesOrHangsEndsWithThePartsName) {
   EXPECT_EQ(certified("racks: 4, nodesPerRack: 8, faults: [{kind: dead-nic, node: node-020}]").summary(),
             "node node-020 WorkloadFailed");

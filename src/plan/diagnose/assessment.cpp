@@ -51,6 +51,8 @@ void find_what_shows(Assessment& state) {
     std::set<int> rounds;
     for (const Exposure& exposure : one.part().exposures) {
       if (!accounts_for(one, exposure) || excuses[exposure.sample] > (is_excuse(one) ? 1 : 0)) continue;
+      // A run that a slow part kept from ending does not say how slow it is.
+      if (state.samples[exposure.sample].ending != one.best->family.ending) continue;
       one.shown.push_back(exposure.sample);
       rounds.insert(state.samples[exposure.sample].round);
     }

@@ -47,6 +47,9 @@ Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
     const std::span<float> row(&table_[i * width()], width());
     if (sample.ending == Ending::kStopped) {
       row[stop()] = static_cast<float>(1 / hiccups[i].stop);
+      // A slow part can keep a run from ending in time, the sooner the slower it is.
+      for (Effect effect = 1; slows(effect) && sample.job->result->reason == Reason::kJobTimedOut; ++effect)
+        row[effect] = std::max(1.0F, row[stop()] * static_cast<float>(std::min(0.8, losses_[effect] / 2)));
       readings_.push_back({{stop()}, 1});
       continue;
     }
