@@ -124,7 +124,7 @@ TEST(Diagnose, StopsAtMaxRoundsWithWhatIsOpen) {
   EXPECT_EQ(diagnosis.verdict.standing.outcome, Outcome::kCouldNotTest);
   const std::vector<Untested>& untested = diagnosis.conclusion().untested;
   EXPECT_EQ(std::ranges::count(untested, "node-020", &Untested::name), 1);
-  EXPECT_FALSE(contains(diagnosis.conclusion().proven, "node-020"));
+  EXPECT_FALSE(contains(diagnosis.conclusion().proven.value(), "node-020"));
   EXPECT_TRUE(diagnosis.warns("limit of 1 round"));
 }
 
