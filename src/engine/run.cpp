@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "api/workload_run.h"
+#include "plan/retest/retest.h"
 
 namespace muster {
 
 Strings nodes_of(const Run& run) {
   Strings nodes;
   for (const Workflow& workflow : run.workflows) {
-    for (std::string& node : nodes_of(workflow.spec)) nodes.push_back(std::move(node));
+    for (const Cohort& cohort : workflow.spec.cohorts)
+      std::ranges::move(retest::nodes_used_by(cohort), std::back_inserter(nodes));
   }
   std::ranges::sort(nodes, natural_less);
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());

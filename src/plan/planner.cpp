@@ -5,11 +5,14 @@
 #include "plan/diagnose/diagnosis_planner.h"
 #include "plan/preflight/checks.h"
 #include "plan/preflight/preflight_planner.h"
+#include "plan/retest/retest.h"
+#include "plan/retest/retest_planner.h"
 #include "plan/scale_planner.h"
 
 namespace muster {
 
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
+  if (retest::is_retest(workflow)) return retest::make_retest_planner(workflow, cluster);
   if (is_check(workflow)) return std::make_unique<CheckPlanner>(workflow);
   if (is_preflight(workflow)) return make_preflight_planner(workflow, cluster);
   if (workflow.scale == Scale::kDiagnose) return make_diagnosis_planner(workflow, cluster);

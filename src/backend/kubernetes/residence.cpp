@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "plan/retest/retest.h"
+
 namespace muster::pods {
 
 Residence::Residence(Venue& venue, const Cohort& cohort) : venue_(venue), cohort_(cohort) {
   Strings nodes;
-  for (const std::string& node : nodes_of(cohort)) {
+  for (const std::string& node : retest::nodes_used_by(cohort)) {
     // Under a gang scheduler, a pod for it would hold back all the others.
     if (std::string fault = venue.watch.node_fault(node); !fault.empty()) {
       seats_[node].fate = {Stage::kBroken, std::move(fault)};
@@ -31,11 +33,12 @@ bool Residence::suits(const Cohort& cohort) const {
   const auto objects = [&](const Cohort& of) {
     return agent_blueprint(venue_.site, of, "", 1, "", "").objects();
   };
-  return nodes_of(cohort) == nodes_of(cohort_) && objects(cohort) == objects(cohort_);
+  return retest::nodes_used_by(cohort) == retest::nodes_used_by(cohort_) &&
+         objects(cohort) == objects(cohort_);
 }
 
 bool Residence::shares_a_node_with(const Cohort& cohort) const {
-  return std::ranges::any_of(nodes_of(cohort),
+  return std::ranges::any_of(retest::nodes_used_by(cohort),
                              [&](const std::string& node) { return seats_.contains(node); });
 }
 
