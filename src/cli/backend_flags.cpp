@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "backend/command/command_backend.h"
+#include "backend/common/bare_command.h"
 #include "backend/common/counting.h"
 #include "backend/hosts/local_backend.h"
 #include "backend/hosts/ssh_backend.h"
@@ -133,6 +134,15 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   config.counters =
       arguments.value("--counters", contains({"local", "ssh", "slurm"}, config.name) ? "on" : "off") == "on";
   return config;
+}
+
+Environment network_settings() {
+  Environment env = own_network_variables();
+  // Drills and logging are for one run.
+  std::erase_if(env, [](const auto& variable) {
+    return variable.first.starts_with("MUSTER_") || variable.first.starts_with("NCCL_DEBUG");
+  });
+  return env;
 }
 
 std::unique_ptr<Backend> make_backend(const BackendConfig& config) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/common/config.h"
+#include "base/process.h"
 #include "cli/command_line.h"
 #include "engine/backend.h"
 
@@ -13,6 +14,9 @@ std::vector<Parameter> backend_parameters();
 
 /// Reads the inventory too. Throws InvalidInput, also for a flag that the chosen backend has no use for.
 BackendConfig read_backend_config(const Arguments& arguments);
+
+/// Those of this process's variables that reach workloads and choose their network.
+Environment network_settings();
 
 /// Throws InvalidInput.
 std::unique_ptr<Backend> make_backend(const BackendConfig& config);

@@ -10,6 +10,7 @@
 #include "base/poller.h"
 #include "cli/backend_flags.h"
 #include "cli/checks.h"
+#include "cli/conviction_sources.h"
 #include "cli/fabric_feed.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
@@ -25,10 +26,11 @@
 namespace muster {
 namespace {
 
-void drain_if_asked(Run& run, Journal& journal) {
+void act_on_convictions(Run& run, Journal& journal) {
+  const history::Convictions known = record_convictions(run);
   const auto config = from_doc<BackendConfig>(run.header.backend_config);
   if (!config.drain_percent) return;
-  drain_and_resume(run, slurm::Client(config.slurm.patience), *config.drain_percent);
+  drain_and_resume(run, known, slurm::Client(config.slurm.patience), *config.drain_percent);
   try {
     journal.record(run, {.status = true});
   } catch (const CouldNotTest& error) {
@@ -36,8 +38,8 @@ void drain_if_asked(Run& run, Journal& journal) {
   }
 }
 
-int carry_out(Run run, Backend& backend, Journal& journal, const std::string& folder,
-              const Arguments& arguments, std::vector<Event> first_events = {}) {
+Run carry_out(Run run, Backend& backend, Journal& journal, const Arguments& arguments,
+              std::vector<Event> first_events = {}) {
   const Time began = backend.now();
   {
     const bool quiet = arguments.has("--quiet");
@@ -48,24 +50,17 @@ int carry_out(Run run, Backend& backend, Journal& journal, const std::string& fo
     run = drive(std::move(run), backend, journal, observer, std::move(first_events));
   }
   settle_with_fabric(run, journal, began);
-  drain_if_asked(run, journal);
-  return print_report(run, folder, false, arguments);
+  act_on_convictions(run, journal);
+  return run;
 }
 
 int start_new(const Arguments& arguments, const Adjustment& adjust, const PastRuns& past) {
   const StateFolder state = StateFolder::from_environment();
   state.check_writable();
-  auto [run, backend] = prepare_run(arguments, Contact::kOpenBackend, adjust);
-  past.inform(run);
-  run.header.id = state.add_run(current_time());
-  const std::string folder = state.folder_of(run.header.id);
-  SqliteJournal journal = SqliteJournal::create(folder, run);
-  if (!arguments.has("--quiet")) {
-    for (const std::string& warning : run.header.warnings) print_notice("warning: ", warning);
-    print_notice("", fmt::format("Run {}: {} on the {} backend", run.header.id,
-                                 count_of(nodes_of(run).size(), "node"), run.header.backend));
-  }
-  return carry_out(std::move(run), *backend, journal, folder, arguments);
+  PreparedRun prepared = prepare_run(arguments, Contact::kOpenBackend, adjust);
+  past.inform(prepared.run);
+  const Run run = start_run(std::move(prepared), arguments);
+  return print_report(run, state.folder_of(run.header.id), false, arguments);
 }
 
 /// Opens the backend again. A node that could be reached before and cannot now is lost.
@@ -126,10 +121,12 @@ int resume(const Arguments& arguments) {
   std::vector<Event> losses = reconnect(run, *backend);
   if (!arguments.has("--quiet"))
     print_notice("", fmt::format("Resuming run {} ({})", run.header.id, run.header.name));
-  return carry_out(std::move(run), *backend, journal, folder, arguments, std::move(losses));
+  run = carry_out(std::move(run), *backend, journal, arguments, std::move(losses));
+  return print_report(run, folder, false, arguments);
 }
 
-/// Found out now, and not after a day's run.
+}  // namespace
+
 void check_results_file(const Arguments& arguments) {
   if (!arguments.has("--results-file")) return;
   const std::filesystem::path file = std::filesystem::absolute(arguments.value("--results-file"));
@@ -139,7 +136,18 @@ void check_results_file(const Arguments& arguments) {
     throw InvalidInput(fmt::format("--results-file: cannot write {}", file.string()));
 }
 
-}  // namespace
+Run start_run(PreparedRun prepared, const Arguments& arguments) {
+  auto& [run, backend] = prepared;
+  const StateFolder state = StateFolder::from_environment();
+  run.header.id = state.add_run(current_time());
+  SqliteJournal journal = SqliteJournal::create(state.folder_of(run.header.id), run);
+  if (!arguments.has("--quiet")) {
+    for (const std::string& warning : run.header.warnings) print_notice("warning: ", warning);
+    print_notice("", fmt::format("Run {}: {} on the {} backend", run.header.id,
+                                 count_of(nodes_of(run).size(), "node"), run.header.backend));
+  }
+  return carry_out(std::move(run), *backend, journal, arguments);
+}
 
 std::vector<Parameter> execution_parameters() {
   std::vector<Parameter> parameters = run_parameters();

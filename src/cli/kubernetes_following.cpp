@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "backend/kubernetes/blueprint.h"
 #include "backend/kubernetes/errands.h"
 #include "base/poller.h"
+#include "cli/conviction_sources.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
@@ -49,7 +51,8 @@ class RemoteRun {
     client_.patch(kube::kind_of(resource_), kube::key_of(resource_), patch);
   }
 
-  int print(const Arguments& arguments) {
+  /// Throws InvalidInput or CouldNotTest if there is none.
+  const Run& outcome() {
     const std::string summary = resource_["status"]["summary"].text();
     if (kube::find_condition(resource_, "Failed")["reason"].text() == "InvalidSpec")
       throw InvalidInput(summary);
@@ -61,7 +64,12 @@ class RemoteRun {
     if (has_ended() && !run()->status.ended)
       run()->status = {.halt = Halt{.message = summary}, .ended = current_time()};
     if (has_ended()) runs::check_against_status(*run(), resource_["status"]);
-    const int status = print_report(*run(), "", !run()->status.ended, arguments);
+    return *run();
+  }
+
+  int print(const Arguments& arguments) {
+    const Run& so_far = outcome();
+    const int status = print_report(so_far, "", !so_far.status.ended, arguments);
     if (has_ended() || status != kExitPassed) return status;
     print_notice("muster: ", fmt::format("the operator has not yet confirmed that the {} passed", title()));
     return kExitCouldNotTest;
@@ -73,7 +81,13 @@ class RemoteRun {
   runs::JournalReader reader_;
 };
 
-void keep_copy(Run run) {
+void keep_copy(Run run, const Doc& resource, const Arguments& arguments) {
+  const std::string file = arguments.value("--kubeconfig");
+  run.header.backend_config.set(
+      history::kKubernetesKey,
+      Doc::object({{"kubeconfig", file.empty() ? "" : std::filesystem::absolute(file).string()},
+                   {"context", arguments.value("--context")},
+                   {"namespace", kube::key_of(resource).space}}));
   try {
     const StateFolder state = StateFolder::from_environment();
     // Whoever follows it again must not make one conviction look like two.
@@ -83,6 +97,7 @@ void keep_copy(Run run) {
     }
     run.header.id = state.add_run(run.header.started);
     SqliteJournal::create(state.folder_of(run.header.id), run);
+    record_convictions(run);
   } catch (const std::runtime_error& error) {
     print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));
   }
@@ -132,7 +147,7 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
   RemoteRun remote(brief, resource);
   if (wait_for_end(remote, timeout ? current_time() + *timeout : Time::max(), arguments.has("--quiet"))) {
     const int status = remote.print(arguments);
-    keep_copy(*remote.run());
+    keep_copy(*remote.run(), resource, arguments);
     return status;
   }
   const kube::Key key = kube::key_of(resource);
@@ -141,6 +156,16 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
                            "kubernetes -n {} --resume {}`, or stop it by deleting it",
                            remote.title(), key.space, key.name));
   return remote.print(arguments);
+}
+
+Run await_run(const kube::Client& client, const Doc& resource, const Arguments& arguments) {
+  catch_interrupts();
+  const kube::Client brief = client.with_patience(std::chrono::seconds(2));
+  RemoteRun remote(brief, resource);
+  if (!wait_for_end(remote, Time::max(), arguments.has("--quiet")))
+    throw CouldNotTest(fmt::format("the {} goes on; stop it by deleting it", remote.title()));
+  keep_copy(remote.outcome(), resource, arguments);
+  return remote.outcome();
 }
 
 int print_run_as_it_stands(const kube::Client& client, const Doc& resource, const Arguments& arguments) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "engine/run.h"
 #include "kube/client.h"
 
 // Each prints the report of a Certification or WorkloadRun from its journal, and returns the exit status.
@@ -14,5 +15,8 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
                const Arguments& arguments);
 
 int print_run_as_it_stands(const kube::Client& client, const Doc& resource, const Arguments& arguments);
+
+/// Follows it to its end, keeps a copy and returns it. Throws InvalidInput or CouldNotTest.
+Run await_run(const kube::Client& client, const Doc& resource, const Arguments& arguments);
 
 }  // namespace muster

@@ -9,7 +9,8 @@ namespace {
 
 /// As kubectl's plugin, muster runs on the cluster unless it is told otherwise.
 void default_to_kubernetes(muster::Request& request) {
-  const muster::Strings commands = {"certify", "run", "diagnose", "report", "conformance", "doctor"};
+  const muster::Strings commands = {"certify", "run",         "diagnose", "retest",
+                                    "report",  "conformance", "doctor"};
   if (muster::contains(commands, request.subcommand->name) && !request.arguments.has("--backend") &&
       !request.arguments.has("--resume"))
     request.arguments.set("--backend", {"kubernetes"});
@@ -25,6 +26,7 @@ int main(int argc, char** argv) {
         certify_command(),
         run_command(),
         diagnose_command(),
+        retest_command(),
         preflight_command(),
         groups_command(),
         doctor_command(),

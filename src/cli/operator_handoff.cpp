@@ -4,7 +4,7 @@
 #include "crd/definition.h"
 #include "crd/gauges.h"
 #include "handoff/cluster/enforcer.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 
 namespace muster {
 namespace {

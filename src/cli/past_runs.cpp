@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cli/conviction_sources.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 #include "history/lessons.h"
-#include "history/retest.h"
+#include "history/only_failed.h"
 #include "journal/sqlite_journal.h"
 #include "journal/state_folder.h"
 
@@ -19,15 +20,10 @@ namespace {
 constexpr const char* kPastGroup = "Earlier runs";
 
 std::set<std::string> recently_convicted(const RunHeader& like) {
-  constexpr size_t kMostRuns = 200;
-  const Time since = current_time() - std::chrono::days(30);
-  std::set<std::string> names;
-  visit_stored_runs(kMostRuns, [&](const history::Record& record) {
-    if (record.header.started >= since && record.header.simulated == like.simulated &&
-        reached_real_nodes(record.header) == reached_real_nodes(like))
-      names.merge(history::convicted_in(record));
-  });
-  return names;
+  Strings warnings;
+  const history::Convictions all = stored_convictions(warnings);
+  print_warnings(warnings);
+  return history::convicted_since(all, like, current_time() - std::chrono::days(30));
 }
 
 }  // namespace
@@ -120,7 +116,7 @@ void PastRuns::narrow(Certification& certification) const {
 
 void PastRuns::inform(Run& run) const {
   if (failed_) {
-    history::complete_retest(*failed_, baseline_.has_value(), run);
+    history::complete_narrowed(*failed_, baseline_.has_value(), run);
     // That run has already said which of its options have no effect.
     const std::string inherited = fmt::format("run {}: ", failed_->header.id);
     std::erase_if(run.header.warnings,

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "cli/cluster_flags.h"
-#include "cli/convicted_nodes.h"
+#include "cli/conviction_sources.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
 #include "cluster/kubernetes_nodes.h"
@@ -189,8 +189,11 @@ placement::Workload PlaceInputs::workload() {
 }
 
 void PlaceInputs::avoid_convicted(placement::Site& site) {
-  std::set<std::string> convicted = convicted_in_stored_runs(site.nodes().size(), warnings);
-  if (is_live()) convicted.merge(held_by_operators(client(), warnings));
+  // A live cluster has its own word. On Slurm that is a drain, which keeps the node out anyway.
+  if (is_on_slurm()) return;
+  const std::set<std::string> convicted = is_live()
+                                              ? handoff::held_nodes(held_by_operators(client(), warnings))
+                                              : history::convicted_nodes(stored_convictions(warnings));
   Strings avoided;
   for (const std::string& node : convicted) {
     if (site.index_of(node) < 0) continue;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "cli/conviction_sources.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/layout_flags.h"
 #include "cli/output.h"
@@ -170,11 +171,18 @@ PreflightResult check_on_backend(const Arguments& arguments, const PreflightSett
     if (!arguments.has("--quiet")) progress.update(so_far, changes, now);
   };
   run = drive(std::move(run), *backend, journal, observer);
+  record_convictions(run);
   PreflightResult result = result_of(run, settings);
   // Only the budget may end a check early and leave it a pass; a journal that cannot be written may not.
   if (const auto& halt = run.status.halt;
       halt && halt->reason == Reason::kInterrupted && result.summary.result == Outcome::kPassed)
     throw CouldNotTest(halt->message);
+  const Verdict verdict = judge_run(run);
+  // The result's findings name groups in place of their jobs.
+  for (size_t i = 0; i < result.summary.findings.size(); ++i) {
+    result.summary.findings[i].reproduce =
+        history::retest_command(run.workflows[0].spec, verdict.workflows[0].conclusion.findings.at(i));
+  }
   return result;
 }
 

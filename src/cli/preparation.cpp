@@ -20,6 +20,7 @@
 #include "cluster/stand_ins.h"
 #include "doc/fields.h"
 #include "engine/redactor.h"
+#include "history/convicting_test.h"
 #include "plan/fleet.h"
 #include "plan/option_checks.h"
 #include "plan/resolve.h"
@@ -241,6 +242,8 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   run.cluster = backend.inventory();
   if (!backend.simulated()) config.inventory.clear();
   run.header.backend_config = to_doc(config);
+  if (!backend.simulated())
+    run.header.backend_config.set(history::kEnvironmentKey, to_doc(network_settings()));
   const bool stand_ins = (contact == Contact::kNone || arguments.has("--survey")) &&
                          wants_stand_ins(arguments, certification, catalog, run.cluster);
   if (stand_ins) {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shell_words.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 
 namespace muster {
 namespace {

@@ -27,6 +27,7 @@ Subcommand preflight_command();
 Subcommand place_command();
 Subcommand render_command();
 Subcommand report_command();
+Subcommand retest_command();
 Subcommand run_command();
 Subcommand topology_command();
 Subcommand setup_command();

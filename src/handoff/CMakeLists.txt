@@ -1,1 +1,1 @@
-muster_library(handoff USES muster::engine muster::slurm)
+muster_library(handoff USES muster::history muster::journal muster::slurm)

@@ -3,91 +3,136 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 
 namespace muster {
 namespace {
 
-using Charges = std::vector<Charge>;
+using history::Convictions;
 
-constexpr std::string_view kAcrossNodes = " across nodes";
-
-/// Slurm's reason is the only record of a drain, so that any machine and any operator can undo it:
-/// "muster: communication/gpu-all-reduce: Slow, compute/gemm: WrongData (run 20260102-030405)".
-std::string drain_reason(const Charges& charges, const Run& run) {
-  Strings parts;
-  for (const Charge& charge : charges)
-    parts.push_back(fmt::format("{}: {}{}", charge.category, name_of(charge.reason),
-                                charge.across_nodes ? kAcrossNodes : ""));
-  return fmt::format("{}{} (run {})", slurm::kDrainMark, join(parts, ", "), run.header.id);
+/// The one that still stands for a charge. Null if none does.
+const Conviction* standing_for(const Conviction& charge, const Convictions& known) {
+  const auto found = std::ranges::find_if(known, [&](const Conviction& one) {
+    return !one.ended && one.is_real() && one.is_of_node() && one.same_charge(charge);
+  });
+  return found != known.end() ? &*found : nullptr;
 }
 
-/// None for a reason that someone has added to, which is theirs.
-Charges charges_in(std::string_view reason) {
-  const size_t end = reason.rfind(" (run ");
-  if (end == std::string_view::npos || end < slurm::kDrainMark.size() || !reason.ends_with(')') ||
-      split_words(reason.substr(end)).size() != 2)
-    return {};
-  Charges charges;
-  for (const std::string_view part : split(reason.substr(0, end).substr(slurm::kDrainMark.size()), ',')) {
-    const size_t colon = part.rfind(':');
-    if (colon == std::string_view::npos) return {};
-    std::string_view words = part.substr(colon + 1);
-    const bool across_nodes = words.ends_with(kAcrossNodes);
-    if (across_nodes) words.remove_suffix(kAcrossNodes.size());
-    const auto charge = enum_from<Reason>(trim(words));
-    if (!charge) return {};
-    charges.push_back({std::string(trim(part.substr(0, colon))), *charge, across_nodes});
+/// The reason names the run that first convicted it.
+void add_charges(const Convictions& fresh, const Convictions& known, DrainReason& reason) {
+  for (const Conviction& one : fresh) {
+    const Conviction* first = standing_for(one, known);
+    const auto listed = std::ranges::find_if(
+        reason.charges, [&](const Conviction& charge) { return charge.same_charge(one); });
+    if (listed == reason.charges.end()) {
+      reason.charges.push_back(first != nullptr ? *first : one);
+    } else if (listed->run.empty() && first != nullptr) {
+      *listed = *first;
+    }
   }
-  return charges;
 }
 
-Charges with_charges(Charges standing, const Charges& fresh) {
-  for (const Charge& charge : fresh) {
-    if (std::ranges::count(standing, charge) == 0) standing.push_back(charge);
+/// Takes off the charges that have ended.
+void strike_charges(const history::Acquittals& acquittals, const Convictions& known, DrainReason& reason) {
+  std::erase_if(reason.charges, [&](const Conviction& charge) {
+    if (!charge.run.empty()) return has_ended(charge, known);
+    // Its test is known only if this state folder has the run.
+    const auto ended_since = [&](const Conviction& one) {
+      return one.ended && one.is_real() && one.same_charge(charge) &&
+             (one.run == reason.last_run || natural_less(reason.last_run, one.ended_by));
+    };
+    return standing_for(charge, known) == nullptr &&
+           (std::ranges::any_of(known, ended_since) || acquittals.clears(charge));
+  });
+}
+
+std::string why_it_stays(const std::string& node, const DrainReason& reason, const Convictions& known) {
+  const Conviction& charge = reason.charges[0];
+  if (standing_for(charge, known) != nullptr)
+    return fmt::format("it has not passed the test that convicted it, which `muster retest {}` runs", node);
+  if (charge.run.empty()) return "this run could not have shown its fault again";
+  return fmt::format("its test is in the state folder that has run {}", charge.run);
+}
+
+void update_node(const slurm::Client& client, const std::string& node, const Strings& settings) {
+  Strings words = {"scontrol", "update", "NodeName=" + node};
+  words.insert(words.end(), settings.begin(), settings.end());
+  try {
+    client.run(words);
+  } catch (const CouldNotTest& error) {
+    if (!contains(error.what(), "Invalid user id")) throw;
+    throw CouldNotTest(fmt::format("{}; it takes a Slurm administrator", error.what()));
   }
-  return standing;
+}
+
+/// Slurm takes a resumed node for silent until its next ping, and a run that began then would leave it out.
+void await_answers(const slurm::Client& client, const Strings& resumed) {
+  const Time give_up = current_time() + std::chrono::seconds(5);
+  try {
+    while (!resumed.empty() && current_time() < give_up) {
+      const slurm::NodeTable table = slurm::list_nodes(client);
+      const auto answers = [&](const std::string& name) {
+        return !table.nodes.contains(name) || table.nodes.at(name).responds();
+      };
+      if (std::ranges::all_of(resumed, answers)) return;
+      slurm::pause_before_retry();
+    }
+  } catch (const CouldNotTest&) {
+    // They are resumed all the same.
+  }
 }
 
 }  // namespace
 
-DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeTable& table, double percent) {
+bool has_ended(const Conviction& charge, const Convictions& known) {
+  const auto covers = [&](const Conviction& one) {
+    return one.ended && one.is_real() && one.same_charge(charge) && one.run == charge.run;
+  };
+  return standing_for(charge, known) == nullptr && std::ranges::any_of(known, covers);
+}
+
+DrainPlan plan_drains(const Run& run, const Verdict& verdict, const Convictions& known,
+                      const slurm::NodeTable& table, double percent) {
+  if (!reached_real_nodes(run.header)) return {};
   if (run.status.halt) return {.warnings = {"the run was cut short, so no node is drained or resumed"}};
   Strings convicted;
-  std::map<std::string, Charges> fresh;
-  for (const Conviction& conviction : convictions(run, verdict)) {
-    Charges& charges = fresh[conviction.finding.name];
-    if (charges.empty()) convicted.push_back(conviction.finding.name);
-    charges.push_back(conviction.charge());
+  std::map<std::string, Convictions> fresh;
+  for (Conviction& conviction : history::convictions_of(run, verdict)) {
+    if (!conviction.is_of_node()) continue;
+    if (fresh[conviction.name].empty()) convicted.push_back(conviction.name);
+    fresh[conviction.name].push_back(std::move(conviction));
   }
+  const history::Acquittals acquittals(run, verdict, table.nodes.size());
   DrainPlan plan;
   size_t drained = 0;
   for (const auto& [name, node] : table.nodes) {
     if (!node.drained_by_muster()) continue;
-    const Charges before = charges_in(node.reason);
-    Charges after = before.empty() ? before : with_charges(before, fresh[name]);
-    std::erase_if(after, [&, &name = name](const Charge& charge) {
-      return acquitted(run, verdict, name, charge, table.nodes.size());
-    });
-    if (after.empty() && !before.empty()) {
+    std::optional<DrainReason> reason = parse_drain_reason(name, node.reason);
+    if (reason) {
+      strike_charges(acquittals, known, *reason);
+      add_charges(fresh[name], known, *reason);
+    }
+    if (reason && reason->charges.empty()) {
       plan.actions.push_back({name, "resumed", node.reason});
       continue;
     }
     ++drained;
-    if (after != before) {
-      plan.actions.push_back({name, "drained", drain_reason(after, run)});
+    if (reason && format_drain_reason(*reason) != node.reason) {
+      plan.actions.push_back({name, "drained", format_drain_reason(*reason)});
     } else if (contains(verdict.standing.passed, name)) {
       plan.warnings.push_back(fmt::format(
-          "{} stays drained: this run could not have shown its fault again ({})", name, node.reason));
+          "{} stays drained: {} ({})", name,
+          reason ? why_it_stays(name, *reason, known) : "someone has changed the reason", node.reason));
     }
   }
   const size_t limit = share_of(table.nodes.size(), percent);
   Strings spared;
-  for (const std::string& name : convicted) {
+  for (const std::string& name : limit > 0 ? convicted : Strings()) {
     const auto node = table.nodes.find(name);
     if (node == table.nodes.end()) {
       plan.warnings.push_back(fmt::format("{} is not drained: Slurm has no such node", name));
@@ -97,7 +142,9 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
       plan.warnings.push_back(fmt::format("{} is left as it is: {}", name, node->second.obstacle()));
     } else if (drained < limit) {
       ++drained;
-      plan.actions.push_back({name, "drained", drain_reason(fresh[name], run)});
+      DrainReason reason;
+      add_charges(fresh[name], known, reason);
+      plan.actions.push_back({name, "drained", format_drain_reason(reason)});
     } else {
       spared.push_back(name);
     }
@@ -110,29 +157,59 @@ DrainPlan plan_drains(const Run& run, const Verdict& verdict, const slurm::NodeT
   return plan;
 }
 
-void drain_and_resume(Run& run, const slurm::Client& client, double percent) {
+void drain_and_resume(Run& run, const Convictions& known, const slurm::Client& client, double percent) {
   Strings& warnings = run.status.warnings;
   std::vector<NodeAction>& done = run.status.actions.emplace();
   DrainPlan plan;
   try {
-    plan = plan_drains(run, judge_run(run), slurm::list_nodes(client), percent);
+    plan = plan_drains(run, judge_run(run), known, slurm::list_nodes(client), percent);
   } catch (const CouldNotTest& error) {
     warnings.push_back(fmt::format("no node is drained or resumed: {}", error.what()));
   }
   warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+  Strings resumed;
   for (NodeAction& action : plan.actions) {
-    Strings words = {"scontrol", "update", "NodeName=" + action.node, "State=UNDRAIN"};
-    if (action.action == "drained")
-      words = {words[0], words[1], words[2], "State=DRAIN", "Reason=" + action.reason};
     try {
-      client.run(words);
+      if (action.action == "drained") {
+        update_node(client, action.node, {"State=DRAIN", "Reason=" + action.reason});
+      } else {
+        update_node(client, action.node, {"State=UNDRAIN"});
+        resumed.push_back(action.node);
+      }
       done.push_back(std::move(action));
     } catch (const CouldNotTest& error) {
-      warnings.push_back(
-          fmt::format("{} could not be {}: {}{}", action.node, action.action, error.what(),
-                      contains(error.what(), "Invalid user id") ? "; it takes a Slurm administrator" : ""));
+      warnings.push_back(fmt::format("{} could not be {}: {}", action.node, action.action, error.what()));
     }
   }
+  await_answers(client, resumed);
+}
+
+Convictions drained_in(const slurm::NodeTable& table) {
+  Convictions charges;
+  for (const auto& [name, node] : table.nodes) {
+    std::optional<DrainReason> reason = node.drained() ? parse_drain_reason(name, node.reason) : std::nullopt;
+    for (Conviction& charge : reason ? reason->charges : Convictions()) {
+      if (charge.run.empty()) charge.run = reason->last_run;
+      charges.push_back(std::move(charge));
+    }
+  }
+  return charges;
+}
+
+void resume_nodes(const slurm::Client& client, const Strings& nodes) {
+  for (const std::string& node : nodes) update_node(client, node, {"State=UNDRAIN"});
+  await_answers(client, nodes);
+}
+
+bool has_slurm() {
+  const auto exists = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored);
+  };
+  // The last is where a configless slurmd keeps it.
+  Strings places = {"/etc/slurm/slurm.conf", "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"};
+  if (const std::string chosen = own_environment()["SLURM_CONF"]; !chosen.empty()) places = {chosen};
+  return find_program("sinfo") && std::ranges::any_of(places, exists);
 }
 
 }  // namespace muster

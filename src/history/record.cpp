@@ -1,6 +1,8 @@
 #include "history/record.h"
 
+#include "history/convictions.h"
 #include "measure/metrics.h"
+#include "plan/retest/retest.h"
 
 namespace muster::history {
 namespace {
@@ -53,6 +55,7 @@ Record record_of(const Run& run) {
     }
     for (const std::string& node : standing.failed) outcomes[node] = Outcome::kFailed;
     for (const Finding& finding : conclusion.findings) record.findings.push_back({category, finding});
+    record.retest = retest::is_retest(run.workflows[i].spec);
     add_figures(run, run.workflows[i], record);
   }
   return record;
@@ -61,7 +64,7 @@ Record record_of(const Run& run) {
 std::set<std::string> convicted_in(const Record& record) {
   std::set<std::string> names;
   for (const CategoryFinding& one : record.findings) {
-    if (one.finding.convicted) names.insert(one.finding.name);
+    if (convicts(one.finding)) names.insert(one.finding.name);
   }
   return names;
 }

@@ -47,6 +47,8 @@ struct CategoryFinding {
 struct Record {
   RunHeader header;
   Standing standing;
+  /// Its findings are earlier ones that still stand.
+  bool retest = false;
   /// Where a category ran several times, each node's worst.
   std::map<std::string, std::map<std::string, Outcome>> outcomes;
   std::vector<CategoryFinding> findings;

@@ -3,202 +3,114 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
-#include "api/workload_run.h"
-#include "base/error.h"
-#include "base/hostlist.h"
-#include "history/company.h"
-#include "history/record.h"
-#include "plan/baseline.h"
-#include "plan/preflight/checks.h"
+#include "base/version.h"
+#include "plan/fleet.h"
+#include "plan/retest/retest.h"
 
 namespace muster::history {
 namespace {
 
-/// The nodes that did not pass, and those that test a failed switch, link or clique.
-NodeSet nodes_in_doubt(const Run& run, const Workflow& workflow, const WorkflowVerdict& verdict) {
-  NodeSet nodes(verdict.standing.failed.begin(), verdict.standing.failed.end());
-  nodes.insert(verdict.standing.untested.begin(), verdict.standing.untested.end());
-  for (const Finding& finding : verdict.conclusion.findings) {
-    if (nodes.contains(finding.name)) continue;
-    const size_t before = nodes.size();
-    for (const std::string& name : nodes_of(workflow.spec)) {
-      const Node& node = *run.cluster.find(name);
-      if (node.clique == finding.name || contains(node.switches, finding.name)) nodes.insert(name);
-    }
-    if (nodes.size() > before) continue;
-    const auto shown =
-        std::ranges::find(workflow.jobs, finding.jobs.empty() ? "" : finding.jobs[0], &Job::name);
-    for (const std::string& name :
-         shown != workflow.jobs.end() ? shown->trial.nodes : nodes_of(workflow.spec))
-      nodes.insert(name);
+/// The topology stays as it was, since the test's paths are named by it.
+Cluster candidates_now(const Conviction& conviction, const Cluster& earlier, const Cluster& listed,
+                       bool described) {
+  std::vector<Node> nodes;
+  for (const std::string& name : retest::candidates_for(conviction)) {
+    const Node* before = earlier.find(name);
+    const Node* now = listed.find(name);
+    Node& node = nodes.emplace_back(now != nullptr && described ? *now
+                                    : before != nullptr         ? *before
+                                                                : Node{.name = name});
+    node.not_ready = now != nullptr ? now->not_ready : "the inventory no longer lists it";
+    // It may be out of service because of this very fault.
+    if (conviction.names(name)) node.cordoned = false;
+    if (before == nullptr) continue;
+    node.switches = before->switches;
+    node.clique = before->clique;
   }
-  return nodes;
+  return Cluster(std::move(nodes));
 }
 
-/// Refuses where the journal does not hold what the nodes were held to.
-void require_standard(const Run& earlier, const WorkflowSpec& spec, bool all_categories,
-                      const Certification& certification) {
-  const std::string lead = "--only-failed: run " + earlier.header.id;
-  if (is_preflight(spec)) throw InvalidInput(lead + " was a preflight; run that again, or name another run");
-  if (all_categories && spec.cohorts.empty())
-    throw InvalidInput(lead + " tested no node, and so kept no options; give its file or flags again");
-  const auto unexpected = [](const Finding& finding) {
-    return finding.reason == Reason::kWrongGpuModel || finding.reason == Reason::kNodeMissing;
-  };
-  if (certification.manifest.is_null() && std::ranges::any_of(spec.before_launch.findings, unexpected))
-    throw InvalidInput(lead + " missed its expectedInventory; give its file again");
-  if (std::ranges::count(spec.before_launch.findings, "cluster", &Finding::kind) > 0)
-    throw InvalidInput(lead + " had too few nodes, which only a whole run can check");
+/// The convicting workflow on those of `names` that can run it now.
+WorkflowSpec resolve_again(const Conviction& conviction, WorkflowSpec spec, const Strings& names,
+                           const Cluster& cluster) {
+  const ConvictingTest& test = *conviction.test;
+  Fleet fleet = select_fleet(
+      {.target = {.node_names = names}, .expected = {.gpu_product = test.expected_model.value_or("")}},
+      cluster);
+  Cohort cohort = spec.cohorts.at(test.cohort);
+  cohort.gpus_per_node = std::max(cohort.gpus_per_node, test.gpus_per_node);
+  const bool on_gpus = cohort.workload.device != Device::kCpu && cohort.gpus_per_node > 0;
+  Strings ready;
+  for (const Node* node : fleet.ready) {
+    if (on_gpus && node->gpus.value_or(cohort.gpus_per_node) < cohort.gpus_per_node) {
+      fleet.excluded.findings.push_back(
+          {.kind = "gpu",
+           .name = node->name,
+           .reason = Reason::kGpuMissing,
+           .message = fmt::format("it has {} of {}", *node->gpus, count_of(cohort.gpus_per_node, "GPU"))});
+    } else if (on_gpus && !node->busy_gpus.empty()) {
+      fleet.excluded.untested.push_back(
+          {node->name, Reason::kGpuBusy, "someone else is using " + join(node->busy_gpus, ", ")});
+    } else {
+      ready.push_back(node->name);
+    }
+  }
+  cohort.domains = {{"", std::move(ready)}};
+  spec.cohorts = {std::move(cohort)};
+  spec.before_launch = std::move(fleet.excluded);
+  return spec;
 }
 
-void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certification& certification,
-                     CategoryRequest& request) {
-  if (spec.cohorts.empty() || !request.definition.is_null()) return;
-  const std::string origin = "run " + earlier.header.id;
-  const Options given = effective_options(certification, request);
-  for (const auto& [name, setting] : read_options(spec.cohorts[0].options, origin)) {
-    // The catalog gives its own again, and they may be other ones for a node that was in no cohort.
-    if (spec.given_options && !contains(*spec.given_options, name)) continue;
-    // What differs between cohorts came from there too.
-    const auto agrees = [&, &name = name, &setting = setting](const Cohort& cohort) {
-      return cohort.options[name] == setting.value;
-    };
-    if (scope_of(name) == OptionScope::kContainer || !std::ranges::all_of(spec.cohorts, agrees)) continue;
-    const auto own = given.find(name);
-    if (own != given.end() && name != "thresholds") continue;
-    Doc value = setting.value;
-    if (own != given.end()) {
-      for (const auto& [metric, expression] : own->second.value.members()) value.set(metric, expression);
-    }
-    // One that stood for all categories may be on a metric that this one does not measure.
-    if (name == "thresholds") {
-      const Doc all = std::exchange(value, Doc::object());
-      for (const auto& [metric, expression] : all.members()) {
-        if (spec.cohorts[0].thresholds.contains(metric) ||
-            (own != given.end() && own->second.value.has(metric) && !setting.value.has(metric)))
-          value.add(metric, expression);
-      }
-    }
-    request.options[name] = {std::move(value), origin};
-  }
-}
-
-void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
-  std::map<Trait, Baseline> baselines;
-  for (const Workflow& workflow : earlier.workflows) {
-    for (const Cohort& cohort : workflow.spec.cohorts) {
-      if (Baseline baseline = baseline_of(cohort); !baseline.references.empty())
-        baselines[trait_of(earlier, workflow.spec, cohort)] = std::move(baseline);
-    }
-  }
-  for (Workflow& workflow : run.workflows) {
-    for (Cohort& cohort : workflow.spec.cohorts) {
-      if (workflow.spec.scale == Scale::kDiagnose) continue;
-      const Trait trait = trait_of(run, workflow.spec, cohort);
-      const auto was_held = [&](const auto& entry) {
-        return entry.first.category == trait.category && entry.first.gpu_model == trait.gpu_model;
-      };
-      if (const auto known = baselines.find(trait); known != baselines.end()) {
-        set_baseline(cohort, known->second);
-      } else if (!has_new_baseline && std::ranges::any_of(baselines, was_held)) {
-        throw InvalidInput(
-            fmt::format("--only-failed: the baseline of run {} has no figures for {} with these "
-                        "options; keep that run's, or give another --baseline",
-                        earlier.header.id, workflow.spec.category));
-      }
-    }
-  }
-}
-
-/// Or a node that no longer matches the target would drop out, and its company pass for it.
-void name_the_absent(const Run& earlier, Run& run) {
-  const Verdict verdict = judge_run(earlier);
-  for (Workflow& workflow : run.workflows) {
-    Conclusion& known = workflow.spec.before_launch;
-    const Strings grouped = nodes_of(workflow.spec);
-    NodeSet present(grouped.begin(), grouped.end());
-    for (const Finding& finding : known.findings) present.insert(finding.name);
-    for (const Untested& untested : known.untested) present.insert(untested.name);
-    for (size_t i = 0; i < earlier.workflows.size(); ++i) {
-      if (earlier.workflows[i].spec.category != workflow.spec.category) continue;
-      const Standing& standing = verdict.workflows[i].standing;
-      for (const Strings* nodes : {&standing.failed, &standing.untested}) {
-        for (const std::string& node : *nodes) {
-          if (present.insert(node).second)
-            known.untested.push_back(
-                {node, Reason::kNotInInventory, "it did not pass before, and no longer matches the target"});
-        }
-      }
-    }
-  }
+/// For a node that was convicted of dying, not answering is the fault itself.
+void confirm_death(const Conviction& conviction, bool was_opened, Conclusion& known) {
+  std::erase_if(known.untested, [&](const Untested& node) {
+    if (conviction.reason != Reason::kAgentLost || node.name != conviction.name ||
+        node.reason != Reason::kNotReady || !(was_opened || contains(node.message, "not responding")))
+      return false;
+    known.findings.push_back({.name = node.name, .reason = Reason::kAgentLost, .message = node.message});
+    return true;
+  });
 }
 
 }  // namespace
 
-void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification) {
-  const Verdict verdict = judge_run(earlier);
-  std::vector<CategoryRequest> offered = std::exchange(certification.categories, {});
-  NodeSet chosen;
-  Strings unmatched;
-  for (size_t i = 0; i < earlier.workflows.size(); ++i) {
-    const WorkflowSpec& spec = earlier.workflows[i].spec;
-    if (all_categories && spec.category != kWorkloadRunCategory)
-      offered = {{.category = spec.category, .origin = "--only-failed"}};
-    // A category may stand several times, each with options of its own.
-    std::optional<CategoryRequest> request;
-    if (const auto same = std::ranges::find(offered, spec.category, &CategoryRequest::category);
-        same != offered.end()) {
-      request = std::move(*same);
-      offered.erase(same);
-    }
-    if (verdict.workflows[i].standing.outcome == Outcome::kPassed) continue;
-    require_standard(earlier, spec, all_categories, certification);
-    if (!request) {
-      unmatched.push_back(spec.category);
-      continue;
-    }
-    const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
-    chosen.insert(in_doubt.begin(), in_doubt.end());
-    chosen.merge(company_for(in_doubt, earlier.workflows[i], verdict.workflows[i]));
-    inherit_options(earlier, spec, certification, *request);
-    certification.categories.push_back(std::move(*request));
+Run open_retest(const Conviction& conviction, const Run& earlier, const std::set<std::string>& avoided,
+                Backend& backend, bool described, const Advisers& advisers) {
+  Run run{.header = {.name = earlier.header.name,
+                     .muster_version = std::string(version()),
+                     .backend = earlier.header.backend,
+                     .simulated = backend.simulated()},
+          .cluster = candidates_now(conviction, earlier.cluster, backend.inventory(), described)};
+  for (const Node& node : run.cluster.nodes()) {
+    if (avoided.contains(node.name) && !conviction.names(node.name))
+      run.cluster.find(node.name)->not_ready = "it is convicted too";
   }
-  const std::string lead = "--only-failed: run " + earlier.header.id;
-  if (!unmatched.empty()) {
-    const std::string left =
-        fmt::format("{} did not pass {}, which this command does not run", lead, join(unmatched, ", "));
-    if (certification.categories.empty()) throw InvalidInput(left + "; give its file or --category");
-    certification.warnings.push_back(left);
+  if (advisers.prepare) advisers.prepare(run.cluster);
+  const auto plan_on = [&](const Strings& names) {
+    WorkflowSpec resolved =
+        resolve_again(conviction, earlier.workflows.at(conviction.test->workflow).spec, names, run.cluster);
+    if (advisers.explain) advisers.explain(resolved);
+    return retest::make_retest(conviction, std::move(resolved), run.cluster);
+  };
+  // What an earlier survey found may have been repaired, and the next one will tell.
+  for (const Node& node : backend.surveys_nodes() ? run.cluster.nodes() : std::vector<Node>()) {
+    Node& unknown = *run.cluster.find(node.name);
+    unknown.gpus.reset();
+    unknown.gpu_model.clear();
+    unknown.busy_gpus.clear();
   }
-  if (certification.categories.empty())
-    throw InvalidInput(lead + " passed, so there is nothing to test again");
-
-  certification.target.node_names.assign(chosen.begin(), chosen.end());
-  certification.any_nodes.reset();
-  ExpectedInventory& expected = certification.expected;
-  expected.nodes = expand_hostlist(join(expected.nodes, ","));
-  std::erase_if(expected.nodes, [&](const std::string& node) { return !chosen.contains(node); });
-  if (expected.node_count)
-    certification.warnings.emplace_back("--only-failed does not check expectedInventory.nodeCount");
-  expected.node_count.reset();
-}
-
-void complete_retest(const Run& earlier, bool has_new_baseline, Run& run) {
-  keep_baselines(earlier, has_new_baseline, run);
-  name_the_absent(earlier, run);
-}
-
-void expect_unproven_nodes(const Run& earlier, Certification& certification) {
-  const Standing standing = judge_run(earlier).standing;
-  NodeSet expected(certification.expected.nodes.begin(), certification.expected.nodes.end());
-  for (const std::string& node : certification.target.node_names) {
-    if (std::ranges::binary_search(standing.failed, node, natural_less) ||
-        std::ranges::binary_search(standing.untested, node, natural_less))
-      expected.insert(node);
+  WorkflowSpec spec = plan_on(retest::candidates_for(conviction));
+  const Strings opened = retest::nodes_used_by(spec.cohorts[0]);
+  if (!opened.empty()) {
+    backend.open(opened, run.cluster);
+    spec = plan_on(opened);
   }
-  certification.expected.nodes.assign(expected.begin(), expected.end());
+  confirm_death(conviction, contains(opened, conviction.name), spec.before_launch);
+  run.workflows.push_back({.spec = std::move(spec)});
+  run.header.started = backend.now();
+  run.header.queued = backend.queueing();
+  return run;
 }
 
 }  // namespace muster::history

@@ -1,20 +1,25 @@
 #pragma once
 
-#include "api/certification.h"
-#include "engine/run.h"
+#include <functional>
+#include <set>
+#include <string>
+
+#include "engine/backend.h"
+#include "plan/retest/conviction.h"
 
 namespace muster::history {
 
-/// Narrows `certification` to the categories and nodes that `earlier` did not pass, with enough of the nodes
-/// that did to fill groups and to be compared with. Options that it does not set are those of `earlier`, so
-/// that no node passes by a lower standard. With `all_categories` its own are replaced by those of `earlier`.
-/// Throws InvalidInput.
-void narrow_to_failed(const Run& earlier, bool all_categories, Certification& certification);
+/// What others know of the nodes just now, such as a partition controller. Each may be empty.
+struct Advisers {
+  std::function<void(Cluster&)> prepare;
+  std::function<void(WorkflowSpec&)> explain;
+};
 
-/// Once that is planned as `run`: it gets the baselines of `earlier`, and names each node that has dropped
-/// out. Throws InvalidInput if one of those baselines no longer applies, and none is to take its place.
-void complete_retest(const Run& earlier, bool has_new_baseline, Run& run);
-/// In its place, where another program plans the run: a node that drops out then fails as missing.
-void expect_unproven_nodes(const Run& earlier, Certification& certification);
+/// A new run that repeats the test of `conviction` with the workload of `earlier`, which made it. It opens
+/// `backend` on just the nodes that the test needs, and takes none of `avoided` as a partner. With
+/// `described`, the backend's inventory says all about the nodes; otherwise only whether they are there.
+/// Throws InvalidInput or CouldNotTest.
+Run open_retest(const Conviction& conviction, const Run& earlier, const std::set<std::string>& avoided,
+                Backend& backend, bool described, const Advisers& advisers);
 
 }  // namespace muster::history

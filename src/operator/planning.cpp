@@ -19,8 +19,10 @@
 #include "kube/object.h"
 #include "measure/log_profile.h"
 #include "operator/gang_check.h"
+#include "operator/retests.h"
 #include "plan/option_checks.h"
 #include "plan/resolve.h"
+#include "plan/retest/retest.h"
 
 namespace muster::runs {
 namespace {
@@ -85,6 +87,16 @@ void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& m
   }
 }
 
+/// A retest takes the nodes that it names, in service or not. Its taint selectors only say what is tolerated.
+void open_to_retest(const Conviction& conviction, const Doc& resource, Certification& certification,
+                    Cluster& cluster) {
+  if (certification.categories.size() != 1) throw InvalidInput("a retest has one category");
+  certification.any_nodes.reset();
+  if (resource["kind"].text() != "Certification") return;
+  certification.target.taint_selectors.clear();
+  if (Node* node = cluster.find(conviction.name)) node->cordoned = false;
+}
+
 }  // namespace
 
 Certification read_resource(const kube::Client& client, const Doc& resource) {
@@ -135,6 +147,9 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
       site.taints.push_back({key, "", "NoSchedule"});
+    // It may have been cordoned for the very fault that is retested.
+    if (resource["metadata"]["annotations"].has(kRetestAnnotation))
+      site.taints.push_back({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   }
   site.probe_image = settings.probe_image;
   site.agent_host = settings.agent_host.empty() ? own_address() : settings.agent_host;
@@ -144,7 +159,8 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
 
 Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& site,
              const kube::Informer& nodes, const RunSettings& settings) {
-  const Certification certification = read_resource(client, resource);
+  Certification certification = read_resource(client, resource);
+  const std::optional<Conviction> retested = retest_asked_by(resource);
   Run run{.header = {.id = site.prefix,
                      .name = kube::key_of(resource).name,
                      .muster_version = std::string(version()),
@@ -153,8 +169,10 @@ Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& 
                      .deadline = certification.deadline,
                      .warnings = check_options(certification, settings.catalog, true)},
           .cluster = cluster_for(resource, nodes)};
+  if (retested) open_to_retest(*retested, resource, certification, run.cluster);
   for (WorkflowSpec& workflow : resolve_workflows(certification, settings.catalog, run.cluster, true)) {
     fit_to_site(workflow, site, settings.mirror);
+    if (retested) workflow = retest::make_retest(*retested, std::move(workflow), run.cluster);
     run.workflows.push_back({.spec = std::move(workflow)});
   }
   // The namespace's users can read the journal, and have no business with other nodes.

@@ -26,6 +26,7 @@ Strings finding_lines(const PreflightSummary& summary) {
     lines.push_back(fmt::format("{} ({})  {}: {}", finding.name,
                                 finding.device.empty() ? finding.kind : finding.device,
                                 name_of(finding.reason), finding.message));
+    if (finding.reproduce) lines.back() += "; again: " + *finding.reproduce;
   }
   return lines;
 }

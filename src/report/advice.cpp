@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/hostlist.h"
 #include "plan/preflight/checks.h"
+#include "plan/retest/retest.h"
 
 namespace muster {
 namespace {
@@ -34,7 +36,7 @@ std::string_view advice_on_conviction(Reason reason) {
       return "Read the job's log and the kernel log of {} (Xid errors, the OOM killer), and keep work off "
              "until it passes.";
     default:
-      return "Take {} out of service, repair, and certify again.";
+      return "Take {} out of service for repair.";
   }
 }
 
@@ -42,8 +44,7 @@ std::string_view advice_on_conviction(Reason reason) {
 std::string_view advice_on_link(std::string_view kind) {
   if (kind == "uplink")
     return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
-  if (kind == "switch")
-    return "Check the switch {}, or that rail of it, then diagnose the nodes under it again.";
+  if (kind == "switch") return "Check the switch {}, or that rail of it.";
   if (kind == "pod" || kind == "job")
     return "Turn gang scheduling on, or name a scheduler that has it: {} started without the rest of the "
            "gang.";
@@ -97,6 +98,19 @@ std::string_view advice_on_finding(const Finding& finding) {
   return finding.convicted ? advice_on_conviction(finding.reason) : kAdviceOnGroup;
 }
 
+/// `findings` are those that have a test to repeat.
+std::string advice_on_retest(const std::vector<const Finding*>& findings) {
+  Strings others;
+  for (const Finding* finding : findings) {
+    // One member's retest is the whole group's.
+    if (finding->name != findings[0]->name && (finding->convicted || finding->jobs != findings[0]->jobs))
+      others.push_back(finding->name);
+  }
+  return fmt::format("After the repair, `{}` repeats the test that failed{}.{}", *findings[0]->reproduce,
+                     findings[0]->convicted ? ", and releases the part if it passes" : "",
+                     others.empty() ? "" : fmt::format(" Do likewise for {}.", brief_hostlist(others)));
+}
+
 }  // namespace
 
 std::string advice_on(const Finding& finding, const Strings& names, const std::string& category) {
@@ -107,23 +121,30 @@ Strings advise(const Report& report) {
   std::map<std::string_view, Strings> convicted;
   std::map<std::string, Strings> suspected;
   std::map<std::string_view, Strings> untested;
+  std::vector<const Finding*> testable;
   for (size_t i = 0; i < report.verdict.workflows.size(); ++i) {
     const Conclusion& conclusion = report.verdict.workflows[i].conclusion;
     for (const Finding& finding : conclusion.findings) {
       const std::string_view advice = advice_on_finding(finding);
       (advice == kAdviceOnGroup ? suspected[report.run.workflows[i].spec.category] : convicted[advice])
           .push_back(finding.name);
+      if (finding.reproduce) testable.push_back(&finding);
     }
     // A preflight is not run again by itself, but with its job.
     if (is_preflight(report.run.workflows[i].spec)) continue;
-    for (const Untested& node : conclusion.untested)
-      untested[advice_on_untested(node.reason)].push_back(node.name);
+    const bool is_retest = retest::is_retest(report.run.workflows[i].spec);
+    for (const Untested& node : conclusion.untested) {
+      if (!is_retest || node.reason != Reason::kGroupFailed)
+        untested[advice_on_untested(node.reason)].push_back(node.name);
+    }
   }
   Strings steps;
   for (const auto& [advice, nodes] : convicted)
     steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
   for (const auto& [category, nodes] : suspected)
     steps.push_back(fmt::format(kAdviceOnGroup, brief_hostlist(nodes), category));
+  std::ranges::stable_partition(testable, &Finding::convicted);
+  if (!testable.empty()) steps.push_back(advice_on_retest(testable));
   if (!report.in_progress && state_of(report) != "finished" && report.run.header.backend != "kubernetes") {
     steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
                                 report.run.header.id));

@@ -57,8 +57,8 @@ std::string verdict_title(const Report& report) {
 
 std::vector<Gathered<Finding>> gather_findings(const Conclusion& conclusion) {
   return gathered(conclusion.findings, [](const Finding& finding) {
-    return fmt::format("{} {} {} {} {}", finding.kind, finding.device, finding.message,
-                       finding.reproduce.value_or(""), finding.convicted ? "" : join(finding.jobs, " "));
+    return fmt::format("{} {} {} {}", finding.kind, finding.device, finding.message,
+                       finding.convicted ? "" : join(finding.jobs, " "));
   });
 }
 

@@ -7,9 +7,11 @@
 #include <set>
 
 #include "base/statistics.h"
+#include "history/convictions.h"
 #include "measure/metrics.h"
 #include "plan/baseline.h"
 #include "plan/fleet_speed.h"
+#include "plan/retest/retest.h"
 #include "plan/thresholds.h"
 #include "report/advice.h"
 
@@ -105,6 +107,10 @@ std::string demands_on(const Cohort& cohort, const std::string& metric) {
 Report make_report(const Run& run, bool in_progress, std::function<std::string(const Job&)> log_of) {
   Report report{
       .run = run, .verdict = judge_run(run), .in_progress = in_progress, .log_of = std::move(log_of)};
+  for (size_t i = 0; i < run.workflows.size(); ++i) {
+    for (Finding& finding : report.verdict.workflows[i].conclusion.findings)
+      finding.reproduce = history::retest_command(run.workflows[i].spec, finding);
+  }
   report.headline = headline_of(report);
   report.next_steps = advise(report);
   report.warnings = warnings_of(report);
@@ -119,7 +125,7 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
     // The small groups behind the user's own are no part of what the user asked to measure.
     const bool follows_up = job.trial.brief || !job.trial.test.empty();
     if (!job.result || !job.result->workload_succeeded ||
-        (follows_up && workflow.spec.scale != Scale::kDiagnose))
+        (follows_up && workflow.spec.scale != Scale::kDiagnose && !retest::is_retest(workflow.spec)))
       continue;
     for (const Figure& figure : job.result->observation.figures)
       samples[{job.trial.cohort, figure.metric}].emplace_back(figure.value, &job);

@@ -44,11 +44,11 @@ void show_findings(TextPage& page, const Report& report, const Workflow& workflo
     page.line(6, finding->message);
     if (finding->indistinguishable)
       page.line(6, "no run can tell these apart, so any of them may be the cause");
-    if (finding->reproduce) {
+    if (finding->intermittent) {
       page.line(6, fmt::format("confidence {:g}, from {}", finding->confidence,
                                count_of(finding->jobs.size(), "job")));
-      page.line(6, "again, with the same backend flags: " + *finding->reproduce, Style::kFaint);
     }
+    if (finding->reproduce) page.line(6, "again: " + *finding->reproduce, Style::kFaint);
     if (finding->jobs.empty()) continue;
     const auto job = std::ranges::find(workflow.jobs, finding->jobs[0], &Job::name);
     if (job != workflow.jobs.end() && job->result) show_log(page, report, *job);

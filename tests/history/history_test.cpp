@@ -6,7 +6,7 @@
 namespace muster::test {
 namespace {
 
-constexpr const char* kSlowGpu = "faults: [{kind: slow-gpu, node: node-011, device: 3, factor: 0.85}]";
+constexpr const char* kSlowGpu = "faults: [{kind: slow-gpu, node: node-011, device: 3, factor: 0.88}]";
 constexpr const char* kSlowFleet =
     "faults: [{kind: slow-gpu, node: 'node-[001-032]', device: 0, factor: 0.8}]";
 const Strings kAloneAllReduce = {"--category", "communication/nccl-all-reduce", "--test-scale", "intra-node"};
@@ -56,7 +56,7 @@ TEST_F(History, NamesAGpuThatHasBecomeSlowerThoughEveryRunPassed) {
   ASSERT_EQ(runs.items().size(), 6);
   const Doc& figure = runs.items().back()["figures"].items().at(0);
   EXPECT_EQ(figure["device"].text(), "gpu3");
-  EXPECT_NEAR(figure["value"].number() / figure["fleetMedian"].number(), 0.85, 0.04);
+  EXPECT_NEAR(figure["value"].number() / figure["fleetMedian"].number(), 0.88, 0.04);
 }
 
 TEST_F(History, AFleetThatSlowsTogetherIsNamedOnceAndNoNodeIs) {
@@ -83,7 +83,7 @@ TEST_F(History, RepeatOffendersAreThoseSingledOutTwice) {
   simulate(crash("node-020"), kAloneAllReduce);
   // These fail only as members of a group.
   for (int i = 0; i < 2; ++i)
-    simulate("faults: [{kind: dead-nic, node: node-005}]", {"--nodes-per-job", "8"});
+    simulate("", {"--nodes-per-job", "8", "--threshold", "busBandwidthGBps=value > 100000"});
   const Doc offenders = muster({"history", "-o", "json"}).json()["repeatOffenders"];
   ASSERT_EQ(offenders.items().size(), 1);
   EXPECT_EQ(offenders.items()[0]["name"].text(), "node-020");
@@ -173,7 +173,7 @@ TEST_F(History, OnlyFailedMissesNoNodeAndNoPartOfTheStandard) {
 }
 
 TEST_F(History, ABaselineHoldsEachGpuToItsCounterparts) {
-  const std::string far = "faults: [{kind: slow-gpu, node: 'node-[001-032]', device: 7, factor: 0.85}]";
+  const std::string far = "faults: [{kind: slow-gpu, node: 'node-[001-032]', device: 7, factor: 0.88}]";
   const Strings gemm = {"--category", "compute/gemm"};
   EXPECT_EQ(simulate(far, with(gemm, {"--baseline", id_of(simulate(far, gemm))})).status, 0);
 }
@@ -235,7 +235,7 @@ TEST_F(History, OnlyFailedLeavesDefaultsToTheCatalog) {
 
 TEST_F(History, ALocalRunIsNoBaselineForRealNodes) {
   const Strings alone = {"--hosts", "n1", "--category", "communication/cpu-all-reduce", "--max-bytes", "1K"};
-  const std::string local = id_of(certify(alone));
+  const std::string local = id_of(certify(with(alone, {"--backend", "local"})));
   const std::string launcher = folder.script("launcher", "exec \"$@\"");
   const Ended real =
       certify(with(alone, {"--backend", "command", "--launcher", launcher, "--baseline", local}));

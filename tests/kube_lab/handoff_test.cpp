@@ -2,10 +2,12 @@
 
 #include <filesystem>
 
+#include "doc/fields.h"
 #include "doc/write.h"
 #include "handoff/cluster/exporter.h"
 #include "handoff/cluster/marks.h"
 #include "support/kube/lab.h"
+#include "support/lab.h"
 #include "support/nvsentinel/connector_double.h"
 
 namespace muster::test {
@@ -191,7 +193,35 @@ TEST_F(HandingOff, ARetestFailsANodeThatNoLongerMatchesTheTarget) {
   kubectl({"label", "node", "n3", "example.com/pool-"});
 }
 
-TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAnotherClearsIt) {
+TEST_F(HandingOff, ARetestRunsOnATaintedAndCordonedNodeAndReleasesItOnceItIsRepaired) {
+  install_chart({"watchNamespace=" + space, "handoff.taint=true"});
+  for (const char* node : {"n1", "n3", "n4"}) lab("kubernetes", {"cap", node, "50mbit"});
+  lab("kubernetes", {"cap", "n2", "15mbit"});
+  const Ended slow =
+      muster({"diagnose", "--backend", "kubernetes", "--name", "first", "--node-list", "n[1-4]", "--category",
+              kCategory, "--set", "minBytes=1M", "--max-bytes", "1M", "-o", "json"});
+  ASSERT_THAT(slow.named("findings"), ElementsAre("n2 Slow")) << slow.output << slow.errors;
+  ASSERT_TRUE(eventually([&] { return marked() == "n2::Slow"; })) << marked();
+
+  // The ledger is enough: neither that Certification nor this machine's copy of it is needed.
+  kubectl({"delete", "certifications.muster.dev", "first"});
+  env["MUSTER_STATE_DIR"] = folder.path("elsewhere");
+  kubectl({"cordon", "n2"});
+  const Ended stands = muster({"retest", "n2", "-o", "json"});
+  EXPECT_EQ(stands.status, 1) << stands.output << stands.errors;
+  EXPECT_THAT(stands.named("findings"), ElementsAre("n2 Slow"));
+  EXPECT_EQ(marked(), "n2::Slow");
+
+  lab("kubernetes", {"cap", "n2", "50mbit"});
+  const Ended mended = muster({"retest", "n2"});
+  kubectl({"uncordon", "n2"});
+  EXPECT_EQ(mended.status, 0) << mended.output << mended.errors;
+  EXPECT_TRUE(eventually([&] { return holds() == 0; }));
+  EXPECT_EQ(marked(), "");
+  EXPECT_EQ(muster({"retest", "n2"}).status, 2);
+}
+
+TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAWeakerOneDoesNotClearIt) {
   const TempDir sockets;
   const ConnectorDouble connector(sockets.path("nvsentinel.sock"));
   for (const std::string& path : {sockets.path(), sockets.path("nvsentinel.sock")})
@@ -207,6 +237,7 @@ spec:
   target: {{nodeNames: [n2]}}
   testScale: intra-node
   maxBytes: 64K
+  env: [{{name: HF_TOKEN, value: hunter2-hunter2}}]
   thresholds: {{algBandwidthGBps: {}}}
   categories: [{{domain: communication, variant: cpu-all-reduce}}])",
                       name, threshold));
@@ -232,9 +263,24 @@ spec:
   const Ended checked = run({"promtool", "check", "metrics"}, metrics);
   EXPECT_EQ(checked.status, 0) << checked.output << checked.errors;
 
+  // A weaker threshold clears nothing.
   const Doc passed = certify_n2("lenient", "value > 0");
   ASSERT_TRUE(kube::is_true(passed, "Succeeded")) << to_json(passed["status"]);
-  EXPECT_EQ(list_of(passed, "succeeded"), "n2");
+  EXPECT_EQ(list_of(passed, "succeeded"), "none");
+  EXPECT_EQ(marked(), "n2::ValidationFailed");
+
+  EXPECT_THAT(to_json(to_doc(handoff::read_ledger(client(), space))), Not(HasSubstr("hunter2")));
+
+  // A hold of release cb78513 has no test. A retest finds it in the Certification.
+  const auto forget_test = [&] {
+    handoff::change_ledger(client(), space, [](handoff::Holds& all) { all.at(0).convictions.clear(); });
+  };
+  forget_test();
+  const Ended stands = muster({"retest", "n2", "-o", "json"});
+  EXPECT_THAT(stands.named("findings"), ElementsAre("n2 ValidationFailed")) << stands.errors;
+  // Without it, any run that could have shown such a fault clears it.
+  forget_test();
+  EXPECT_EQ(list_of(certify_n2("again", "value > 0"), "succeeded"), "n2");
   EXPECT_TRUE(eventually([&] { return holds() == 0; }));
   EXPECT_EQ(marked(), "");
   EXPECT_EQ(list_of(failed, "failed"), "[]");

@@ -1,13 +1,16 @@
-#include "handoff/convictions.h"
+#include "history/convictions.h"
 
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "cluster/labels.h"
 #include "plan/baseline.h"
+#include "plan/retest/retest.h"
 
 namespace muster {
 namespace {
 
+using history::convictions_of;
 using testing::ElementsAre;
 using testing::Field;
 
@@ -21,14 +24,17 @@ muster::Run run_on(const Strings& nodes, Scale scale = Scale::kFullScale,
   return run;
 }
 
+/// Of a conviction whose test was not kept.
 bool clears_n1(const muster::Run& run, Reason reason, const std::string& category = "a/b",
                size_t cluster_size = 16) {
   const Standing standing{.outcome = Outcome::kPassed, .passed = nodes_of(run)};
-  return acquitted(run, {standing, {{.standing = standing}}}, "n1", {category, reason}, cluster_size);
+  const Verdict verdict{standing, {{.standing = standing}}};
+  return history::Acquittals(run, verdict, cluster_size)
+      .clears({.name = "n1", .reason = reason, .category = category});
 }
 
 std::string category_charged(const muster::Run& run, const Finding& finding) {
-  return convictions(run, {.workflows = {{.conclusion = {.findings = {finding}}}}}).at(0).category;
+  return convictions_of(run, {.workflows = {{.conclusion = {.findings = {finding}}}}}).at(0).category;
 }
 
 TEST(Convictions, ANodeIsHeldOnceForEachCategoryThatItFails) {
@@ -38,8 +44,21 @@ TEST(Convictions, ANodeIsHeldOnceForEachCategoryThatItFails) {
           {.spec = {.category = "a/b"}}, {.spec = {.category = "a/c"}}, {.spec = {.category = "a/c"}}}};
   Verdict verdict;
   verdict.workflows.resize(3, {.conclusion = {.findings = {{.name = "n1", .reason = Reason::kSlow}}}});
-  EXPECT_THAT(convictions(run, verdict),
+  EXPECT_THAT(convictions_of(run, verdict),
               ElementsAre(Field(&Conviction::category, "a/b"), Field(&Conviction::category, "a/c")));
+}
+
+TEST(Convictions, WrongDataAndDeadNodesGoBeforeSlowOnes) {
+  muster::Run run = run_on({"n1"});
+  run.cluster = Cluster({{.name = "n1"}, {.name = "n2"}, {.name = "n3"}, {.name = "n4"}});
+  const std::vector<Finding> findings = {{.name = "n1", .reason = Reason::kSlow, .confidence = 0.995},
+                                         {.name = "n2", .reason = Reason::kValidationFailed},
+                                         {.name = "n3", .reason = Reason::kJobTimedOut, .confidence = 0.99},
+                                         {.name = "n4", .reason = Reason::kWrongData, .confidence = 0.99}};
+  Strings order;
+  for (const Conviction& one : convictions_of(run, {.workflows = {{.conclusion = {.findings = findings}}}}))
+    order.push_back(one.name);
+  EXPECT_THAT(order, ElementsAre("n4", "n3", "n2", "n1"));
 }
 
 TEST(Convictions, ANodeThatWasLeftAloneIsClearedOnlyOfItsOwnDevices) {
@@ -52,6 +71,20 @@ TEST(Convictions, ANodeThatWasLeftAloneIsClearedOnlyOfItsOwnDevices) {
   }
   EXPECT_TRUE(clears_n1(run_on({"n1"}, Scale::kIntraNode), Reason::kWrongData));
   EXPECT_TRUE(clears_n1(run_on({"n1"}), Reason::kGpuMissing));
+}
+
+TEST(Convictions, ATestThatCannotBeRunIsRefused) {
+  const muster::Run run = run_on({"n1", "n2"});
+  const auto plan = [&](ConvictingTest test) {
+    return retest::make_retest({.name = "n1", .test = std::move(test)}, run.workflows[0].spec, run.cluster);
+  };
+  EXPECT_THAT(retest::nodes_used_by(plan({.groups = {{"n1", "n2"}}}).cohorts[0]), ElementsAre("n1", "n2"));
+  EXPECT_THAT(plan({.groups = {{"n1", "n9"}}}).before_launch.untested,
+              ElementsAre(Field(&Untested::message, "the test needs n9, or sound nodes on the same path")));
+  EXPECT_THROW(plan({}), InvalidInput);
+  EXPECT_THROW(plan({.groups = {{"n1"}, {"n1"}}}), InvalidInput);
+  EXPECT_THROW(plan({.groups = {{"n1"}}, .probe_test = "agent"}), InvalidInput);
+  EXPECT_THROW(plan({.groups = {{"n1"}}, .levels = {{.threshold = "value >"}}}), InvalidInput);
 }
 
 TEST(Convictions, ALocalRunClearsNoNode) {

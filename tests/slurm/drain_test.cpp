@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 #include "sim/simulation.h"
 
 namespace muster {
@@ -23,7 +23,9 @@ class Drains : public testing::Test {
   Strings plan(const std::string& faults, double percent = 100, const std::string& options = kDiagnosis) {
     muster::Run run =
         test::simulate("racks: 4, nodesPerRack: 4, faults: [" + faults + "]", kCategory, options);
-    run.header.id = "7";
+    run.header.id = std::to_string(++runs);
+    // Simulated clocks run ahead, and would date a conviction after the next run.
+    for (Conviction& one : known) one.since = {};
     run.header.simulated = simulated;
     run.status.halt = halt;
     slurm::NodeTable table;
@@ -33,18 +35,23 @@ class Drains : public testing::Test {
                                    ? slurm::NodeInfo{.state = "idle"}
                                    : slurm::NodeInfo{.state = "drained", .reason = reason->second};
     }
-    const DrainPlan planned = plan_drains(run, judge_run(run), table, percent);
+    const Verdict verdict = judge_run(run);
+    history::weigh_run(run, verdict, known);
+    const DrainPlan planned = plan_drains(run, verdict, known, table, percent);
     warnings = planned.warnings;
     Strings lines;
     for (const NodeAction& action : planned.actions) lines.push_back(action.node + " " + action.action);
     if (!planned.actions.empty()) last_reason = planned.actions.back().reason;
     return lines;
   }
+  /// As release cb78513 wrote it, in a run that is not in this state folder.
   static std::string ours(const char* charge, const char* category = kCategory) {
-    return fmt::format("muster: {}: {} (run 7)", category, charge);
+    return fmt::format("muster: {}: {} (run 0)", category, charge);
   }
 
   std::map<std::string, std::string> drained;
+  history::Convictions known;
+  int runs = 0;
   bool simulated = false;
   std::optional<Halt> halt;
   Strings warnings;
@@ -53,19 +60,22 @@ class Drains : public testing::Test {
 
 TEST_F(Drains, OnlyNodesThatAreSingledOutAreDrained) {
   EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), ElementsAre("node-003 drained"));
-  EXPECT_EQ(last_reason, ours("Slow"));
+  EXPECT_EQ(last_reason, "muster: communication/nccl-all-reduce: Slow (run 1); muster retest node-003");
   EXPECT_THAT(plan("{kind: lossy-uplink, switch: leaf-02}"), IsEmpty());
-  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}", 100, "thresholds: {busBandwidthGBps: value > 100000}"),
-              IsEmpty());
+  EXPECT_THAT(plan("", 100, "thresholds: {busBandwidthGBps: value > 100000}"), IsEmpty());
 }
 
 TEST_F(Drains, AFaultThatShowedOnlyAcrossNodesIsNotClearedWithinOne) {
   const std::string within = "testScale: intra-node";
   ASSERT_THAT(plan("{kind: dead-nic, node: node-003}"), ElementsAre("node-003 drained"));
-  EXPECT_EQ(last_reason, ours("WorkloadFailed across nodes"));
   drained["node-003"] = last_reason;
   EXPECT_THAT(plan("{kind: dead-nic, node: node-003}", 100, within), IsEmpty());
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("node-003 stays drained")));
+  EXPECT_THAT(plan(""), ElementsAre("node-003 resumed"));
+
+  known.clear();
+  drained["node-003"] = ours("WorkloadFailed across nodes");
+  EXPECT_THAT(plan("", 100, within), IsEmpty());
   EXPECT_THAT(plan("", 100, "nodesPerJob: 2"), ElementsAre("node-003 resumed"));
 
   drained.clear();
@@ -108,17 +118,47 @@ TEST_F(Drains, OnlyATestThatCouldFailAgainResumesANode) {
   EXPECT_THAT(plan(""), ElementsAre("node-001 resumed", "node-002 resumed"));
   EXPECT_THAT(plan("", 100, "thresholds: {busBandwidthGBps: value > 1}"),
               ElementsAre("node-002 resumed", "node-004 resumed"));
-  EXPECT_THAT(plan("{kind: slow-gpu, node: node-001}"), ElementsAre("node-002 resumed"));
+  // Convicted again, it gets a reason that names its test.
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-001}"), ElementsAre("node-001 drained", "node-002 resumed"));
 }
 
 TEST_F(Drains, ANodeStaysDrainedUntilItIsClearedOfEveryCharge) {
   drained["node-003"] = ours("WrongData", "workload/run train");
   EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}"), ElementsAre("node-003 drained"));
   EXPECT_EQ(last_reason,
-            "muster: workload/run train: WrongData, communication/nccl-all-reduce: Slow (run 7)");
+            "muster: workload/run train: WrongData, communication/nccl-all-reduce: Slow (run 1); muster "
+            "retest node-003");
   drained["node-003"] = last_reason;
   EXPECT_THAT(plan(""), ElementsAre("node-003 drained"));
-  EXPECT_EQ(last_reason, ours("WrongData", "workload/run train"));
+  EXPECT_EQ(last_reason, "muster: workload/run train: WrongData; muster retest node-003");
+}
+
+TEST_F(Drains, ARunFromAnotherStateFolderResumesNoNodeWhoseTestIsKept) {
+  plan("{kind: slow-gpu, node: node-003}");
+  drained["node-003"] = last_reason;
+  const history::Convictions first = std::exchange(known, {});
+  EXPECT_THAT(plan(""), IsEmpty());
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("its test is in the state folder that has run 1")));
+  known = first;
+  EXPECT_THAT(plan(""), ElementsAre("node-003 resumed"));
+}
+
+TEST_F(Drains, ADiagnosisAmongNodesThatAreAllAsSlowResumesNone) {
+  plan("{kind: slow-gpu, node: node-003}");
+  const std::string all_slow = "{kind: slow-gpu, node: 'node-[001-016]', factor: 0.7}";
+  // Also where the older release drained it, so long as its run is stored.
+  for (const std::string& reason :
+       {std::string(last_reason), fmt::format("muster: {}: Slow (run 1)", kCategory)}) {
+    drained["node-003"] = reason;
+    EXPECT_THAT(plan(all_slow), IsEmpty());
+  }
+  EXPECT_THAT(plan(""), ElementsAre("node-003 resumed"));
+}
+
+TEST_F(Drains, PastTheLimitADeadNodeGoesBeforeASlowOne) {
+  EXPECT_THAT(plan("{kind: slow-gpu, node: node-003}, {kind: dead-nic, node: node-011}", 10),
+              ElementsAre("node-011 drained"));
+  EXPECT_THAT(warnings, ElementsAre(testing::EndsWith("node-003")));
 }
 
 TEST(Shares, AreRoundedDownToAtLeastOneNode) {

@@ -38,6 +38,20 @@ TEST_F(OverSsh, CopiesTheProbeCertifiesAndCleansUp) {
   EXPECT_TRUE(std::filesystem::is_empty(remote));
 }
 
+TEST_F(OverSsh, ARetestReachesTheHostAsTheConvictingRunDid) {
+  env["SLURM_CONF"] = folder.path("none");
+  env["MUSTER_PROBE_DRILL"] = "corrupt:h2";
+  const Strings alone = {"--category", "communication/cpu-all-reduce", "--max-bytes", "1K", "--test-scale",
+                         "intra-node"};
+  ASSERT_THAT(certify(on_hosts("h[1-3]", alone)).named("findings"), ElementsAre("h2 WrongData"));
+  EXPECT_THAT(muster({"retest", "h2", "-o", "json"}).named("findings"), ElementsAre("h2 WrongData"));
+  env.erase("MUSTER_PROBE_DRILL");
+  const Ended repaired = muster({"retest", "h2", "-o", "json"});
+  EXPECT_EQ(repaired.status, 0) << repaired.errors;
+  EXPECT_EQ(repaired.json()["nodes"]["targeted"].integer(), 1);
+  EXPECT_TRUE(std::filesystem::is_empty(remote));
+}
+
 TEST_F(OverSsh, AHostThatCannotBeReachedIsNamedAlsoUnderAGpuTarget) {
   const Ended ended =
       certify(on_hosts("h1,h2,down", {"--category", "communication/cpu-all-reduce", "--max-bytes", "1K"}));

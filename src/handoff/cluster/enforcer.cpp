@@ -10,7 +10,7 @@
 #include "handoff/cluster/health_events.h"
 #include "handoff/cluster/marks.h"
 #include "handoff/cluster/node_lists.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
 #include "kube/log.h"
 #include "kube/object.h"
 

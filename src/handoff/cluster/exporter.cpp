@@ -6,7 +6,8 @@
 
 #include "base/hostlist.h"
 #include "handoff/cluster/node_lists.h"
-#include "handoff/convictions.h"
+#include "handoff/limit.h"
+#include "history/convictions.h"
 #include "kube/events.h"
 #include "kube/object.h"
 
@@ -15,14 +16,13 @@ namespace {
 
 constexpr kube::MetricName kWithheld{"muster_convictions_withheld_total",
                                      "Convictions that the cap kept from going out"};
-constexpr size_t kLongestCharge = 300;
 
 /// A category may be run more than once.
 size_t workflow_of(const Conviction& conviction, const Run& run, const Verdict& verdict) {
   size_t index = 0;
   const auto shows = [&](size_t i) {
     return run.workflows[i].spec.category == conviction.category &&
-           contains(verdict.workflows[i].standing.failed, conviction.finding.name);
+           contains(verdict.workflows[i].standing.failed, conviction.name);
   };
   while (index + 1 < run.workflows.size() && !shows(index)) ++index;
   return index;
@@ -31,17 +31,18 @@ size_t workflow_of(const Conviction& conviction, const Run& run, const Verdict& 
 Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certification) {
   Holds charges;
   const kube::Key key = kube::key_of(certification);
-  for (const Conviction& conviction : convictions(run, verdict)) {
-    const Finding& finding = conviction.finding;
+  for (Conviction& conviction : history::convictions_of(run, verdict)) {
+    if (!conviction.is_of_node() || !conviction.is_real()) continue;
+    conviction.space = key.space;
     // Whoever made the node look unhealthy is dealing with it already.
-    const bool is_news = finding.reason != Reason::kNodeUnhealthy;
+    const bool is_news = conviction.reason != Reason::kNodeUnhealthy;
     charges.push_back(
-        {.node = finding.name,
+        {.node = conviction.name,
          .category = conviction.category,
-         .reason = finding.reason,
-         .across_nodes = conviction.across_nodes,
-         .device = finding.device,
-         .message = finding.message.substr(0, kLongestCharge),
+         .reason = conviction.reason,
+         .convictions = {conviction},
+         .device = conviction.device,
+         .message = conviction.message,
          .since = current_time(),
          .listings = {{key.space, list_name("failed", certification, workflow_of(conviction, run, verdict)),
                        certification["apiVersion"].text(), key.name, kube::uid_of(certification)}},
@@ -74,11 +75,14 @@ void warn(const kube::Client& client, Doc& certification, const char* reason, co
 Exporter::Exporter(kube::Manager& manager, Settings settings)
     : manager_(manager), settings_(std::move(settings)), nodes_(manager.nodes()) {}
 
-Holds Exporter::enter(const Holds& charges, const std::function<bool(const Hold&)>& acquits) const {
+Holds Exporter::enter(const Holds& charges, const std::function<bool(const Conviction&)>& clears) const {
   Holds stored;
   int withheld = 0;
   change_ledger(manager_.client(), own_space(), [&](Holds& holds) {
-    for (Hold& hold : holds) hold.released = hold.released || acquits(hold);
+    for (Hold& hold : holds) {
+      hold.released = hold.released || std::ranges::all_of(hold.standing(), clears);
+      if (!hold.released) std::erase_if(hold.convictions, clears);
+    }
     withheld = 0;
     for (const Hold& charge : charges)
       withheld += admit(holds, charge, share_of(nodes_.size(), settings_.percent)) ? 0 : 1;
@@ -92,17 +96,18 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
   if (!settings_.spaces.empty() && !contains(settings_.spaces, kube::key_of(certification).space)) return;
   const kube::Client& client = manager_.client();
   const Holds charges = run.status.halt ? Holds() : charges_of(run, verdict, certification);
+  const history::Acquittals acquittals(run, verdict, nodes_.size());
   // Hand-off may be repeated long after the run, whose pass says nothing of a later fault.
-  const Holds holds = enter(charges, [&](const Hold& hold) {
-    return hold.since <= run.status.ended.value_or(Time()) &&
-           acquitted(run, verdict, hold.node, {hold.category, hold.reason, hold.across_nodes}, nodes_.size());
+  const Holds holds = enter(charges, [&](const Conviction& one) {
+    return one.since <= run.status.ended.value_or(Time()) && acquittals.clears(one);
   });
 
   Strings withheld;
   std::map<std::string, Holds> listed;
   for (const Hold& charge : charges) {
     if (is_held(holds, charge.node, charge.category)) {
-      listed[charge.listings[0].config_map].push_back(charge);
+      Holds& list = listed[charge.listings[0].config_map];
+      if (std::ranges::count(list, charge.node, &Hold::node) == 0) list.push_back(charge);
     } else if (!contains(withheld, charge.node)) {
       withheld.push_back(charge.node);
     }

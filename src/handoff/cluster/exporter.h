@@ -21,8 +21,8 @@ class Exporter {
   void operator()(const Run& run, const Verdict& verdict, Doc& certification) const;
 
  private:
-  /// Releases the holds that `acquits`, then admits `charges` in order. Gives the ledger as stored.
-  Holds enter(const Holds& charges, const std::function<bool(const Hold&)>& acquits) const;
+  /// Ends the convictions that `clears`, then admits `charges` in order. Gives the ledger as stored.
+  Holds enter(const Holds& charges, const std::function<bool(const Conviction&)>& clears) const;
   const std::string& own_space() const { return manager_.client().config().space; }
 
   kube::Manager& manager_;

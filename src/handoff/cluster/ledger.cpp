@@ -6,6 +6,7 @@
 #include "doc/fields.h"
 #include "doc/parse.h"
 #include "doc/write.h"
+#include "history/convictions.h"
 #include "kube/bytes.h"
 #include "kube/object.h"
 
@@ -15,6 +16,19 @@ namespace {
 constexpr const char* kLedgerKey = "holds.json.gz";
 
 }  // namespace
+
+std::vector<Conviction> Hold::standing() const {
+  if (!convictions.empty()) return convictions;
+  return {{.name = node,
+           .device = device,
+           .reason = reason,
+           .message = message,
+           .category = category,
+           .space = listings.empty() ? "" : listings[0].space,
+           .backend = "kubernetes",
+           .since = since,
+           .across_nodes = across_nodes}};
+}
 
 Holds holds_in(const Doc& config_map) {
   const std::string packed = config_map["binaryData"][kLedgerKey].text();
@@ -61,7 +75,10 @@ bool admit(Holds& holds, const Hold& charge, size_t most_nodes) {
     if (hold.released || hold.node != charge.node) continue;
     node_is_held = true;
     if (!hold.same_charge(charge)) continue;
-    hold.across_nodes = hold.across_nodes || charge.across_nodes;
+    for (const Conviction& fresh : charge.convictions) {
+      const auto same = [&](const Conviction& known) { return history::same_conviction(known, fresh); };
+      if (std::ranges::none_of(hold.convictions, same)) hold.convictions.push_back(fresh);
+    }
     for (const Listing& listing : charge.listings) {
       if (std::ranges::count(hold.listings, listing) == 0) hold.listings.push_back(listing);
     }

@@ -6,7 +6,7 @@
 
 #include "kube/client.h"
 #include "kube/manager.h"
-#include "plan/reason.h"
+#include "plan/retest/conviction.h"
 
 // Which nodes others have been told are faulty. Whatever goes out is entered here first, in one ConfigMap, so
 // that one cap holds across runs, restarts and ways of telling.
@@ -33,12 +33,13 @@ struct Listing {
   }
 };
 
-/// One conviction of one node.
+/// One charge against one node, and what has been done about it.
 struct Hold {
   std::string node;
   std::string category;
   Reason reason = Reason::kWorkloadFailed;
-  /// As Charge has it.
+  /// Each with a test that must pass. Release cb78513 kept none, and only `across_nodes` in their place.
+  std::vector<Conviction> convictions;
   bool across_nodes = false;
   std::string device;
   std::string message;
@@ -54,6 +55,8 @@ struct Hold {
   /// It is over, and goes once what was done has been undone.
   bool released = false;
 
+  /// Its convictions, or one with no test where it has none.
+  std::vector<Conviction> standing() const;
   bool same_charge(const Hold& other) const {
     return node == other.node && category == other.category && reason == other.reason;
   }
@@ -64,6 +67,7 @@ struct Hold {
     field("node", self.node);
     field("category", self.category);
     field("reason", self.reason);
+    field("convictions", self.convictions);
     field("acrossNodes", self.across_nodes);
     field("device", self.device);
     field("message", self.message);
@@ -89,7 +93,8 @@ void change_ledger(const kube::Client& client, const std::string& space,
 
 /// The nodes of the holds that are not released.
 std::set<std::string> held_nodes(const Holds& holds);
-/// Enters `charge`, or adds its listings to the same charge. False if that would hold more than `most_nodes`.
+/// Enters `charge`, or adds its tests and listings to the same charge. False if that would hold more than
+/// `most_nodes`.
 bool admit(Holds& holds, const Hold& charge, size_t most_nodes);
 
 /// The manager's copy of the ledger.

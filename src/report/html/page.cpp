@@ -138,8 +138,7 @@ class Page {
     const Element next = card.add("p");
     next.add("b", "Next: ");
     next.write(advice_on(finding, group.names, workflow.spec.category));
-    if (finding.reproduce)
-      card.add("p", "To see it again, with the same backend flags: ").add("code", *finding.reproduce);
+    if (finding.reproduce) card.add("p", "To test it again: ").add("code", *finding.reproduce);
   }
 
   void add_findings() {

@@ -39,6 +39,17 @@ TEST_F(CertifiedFabric, ADegradedGpuFailsItsNodeByNameAndSparesItsPeers) {
   EXPECT_THAT(certify_hosts("n2").named("findings"), ElementsAre("n2 gpu3 DeviceFault"));
 }
 
+TEST_F(CertifiedFabric, ARetestAsksTheControllerAgain) {
+  env["SLURM_CONF"] = folder.path("none");
+  serve({"--model", "nvl8", "--hosts", "n[1-4]"});
+  done("link down n2:3 --links 5");
+  ASSERT_EQ(certify_hosts("n[1-4]").status, 1);
+  EXPECT_THAT(muster({"retest", "n2", "-o", "json"}).named("findings"), ElementsAre("n2 gpu3 DeviceFault"));
+  done("link up n2:3 --links 5");
+  const Ended repaired = muster({"retest", "n2"});
+  EXPECT_EQ(repaired.status, 0) << repaired.output << repaired.errors;
+}
+
 TEST_F(CertifiedFabric, ALinkThatFailsDuringTheRunIsNoPass) {
   serve();
   const Ended ended = certify_hosts("worker[1-2]", build_path("muster") + " fabric --timeout 1m --server " +

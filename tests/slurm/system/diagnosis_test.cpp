@@ -64,7 +64,8 @@ TEST_F(OverRealLinks, ASlowHostIsDrainedAndResumedOnlyOnceItIsMended) {
   ASSERT_THAT(slow.named("findings"), ElementsAre("n2 Slow")) << slow.output << slow.errors;
   const std::string drained = state_of("n2");
   EXPECT_THAT(drained,
-              testing::MatchesRegex(R"(drain.* muster: communication/cpu-all-reduce: Slow \(run .*\))"));
+              testing::MatchesRegex(
+                  R"(drain.* muster: communication/cpu-all-reduce: Slow \(run .*\); muster retest n2)"));
   EXPECT_THAT(muster({"report"}).output, HasSubstr("n2  drained"));
 
   // A test that is cut short leaves it as it was.
@@ -85,6 +86,47 @@ TEST_F(OverRealLinks, ASlowHostIsDrainedAndResumedOnlyOnceItIsMended) {
   EXPECT_TRUE(eventually([&] { return state_of("n2") == "idle none"; })) << state_of("n2") << mended.output;
   EXPECT_EQ(state_of("n12"), "drained fan");
   EXPECT_THAT(ctl({"scontrol", "show", "reservation"}), HasSubstr("No reservations"));
+}
+
+TEST_F(OverRealLinks, ARetestFailsUntilTheRepairAndThenResumesTheNode) {
+  run_as_root();
+  slurm({"cap", "n2", "20mbit"});
+  const Ended slow = diagnose({"--hosts", "n[1-4]", "--drain"});
+  ASSERT_THAT(slow.named("findings"), ElementsAre("n2 Slow")) << slow.output << slow.errors;
+  const auto reason = [] { return ctl({"sinfo", "--noheader", "--nodes=n2", "--format=%E"}); };
+  const std::string drained = reason();
+
+  // Without the variable, Gloo would take the management network, which is fast.
+  env.erase("GLOO_SOCKET_IFNAME");
+  const Ended stands = muster({"retest", "n2", "-o", "json"});
+  EXPECT_EQ(stands.status, 1) << stands.output << stands.errors;
+  EXPECT_THAT(stands.named("findings"), ElementsAre("n2 Slow"));
+  EXPECT_EQ(reason(), drained);
+  EXPECT_THAT(muster({"convictions"}).output, testing::ContainsRegex("n2: Slow in .*, drained: "));
+
+  const std::string own = std::exchange(env["MUSTER_STATE_DIR"], folder.path("elsewhere"));
+  const Ended elsewhere = muster({"retest", "n2"});
+  EXPECT_EQ(elsewhere.status, 3);
+  EXPECT_THAT(elsewhere.errors, HasSubstr("by run " + slow.json()["run"]["id"].text() + ", which is not in"));
+  env["MUSTER_STATE_DIR"] = own;
+
+  slurm({"cap", "n2", "50mbit"});
+  const Ended mended = muster({"retest", "n2"});
+  EXPECT_EQ(mended.status, 0) << mended.output << mended.errors;
+  EXPECT_THAT(state_of("n2"), testing::MatchesRegex("[a-z]+ none")) << "it is ready for the next run";
+  EXPECT_THAT(ctl({"scontrol", "show", "reservation"}), HasSubstr("No reservations"));
+  EXPECT_EQ(muster({"retest", "n2"}).status, 2);
+}
+
+TEST_F(OverRealLinks, ADrainOfTheOlderReleaseIsListedAndReleasedByHand) {
+  run_as_root();
+  ctl({"scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=muster: compute/gemm: WrongData (run 7)"});
+  ctl({"scontrol", "update", "NodeName=n4", "State=DRAIN", "Reason=fan"});
+  EXPECT_EQ(muster({"convictions", "--backend", "slurm"}).output,
+            "n3: WrongData in compute/gemm, run 7, drained\n");
+  EXPECT_EQ(muster({"convictions", "--backend", "slurm", "--release", "n4"}).status, 2);
+  EXPECT_EQ(muster({"convictions", "--backend", "slurm", "--release", "n3"}).status, 0);
+  EXPECT_TRUE(eventually([&] { return state_of("n3") == "idle none"; })) << state_of("n3");
 }
 
 }  // namespace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command_line.h"
+#include "handoff/cluster/ledger.h"
+#include "handoff/conviction_store.h"
+
+// Where convictions are read from. What cannot be read costs a warning.
+
+namespace muster {
+
+history::Convictions stored_convictions(Strings& warnings);
+/// After a run has ended. It prints its warnings.
+history::Convictions record_convictions(const Run& run);
+
+/// In the ledgers of the cluster's operators.
+handoff::Holds held_by_operators(const kube::Client& client, Strings& warnings);
+
+/// Whether the flags ask for Kubernetes.
+bool names_cluster(const Arguments& arguments);
+/// The cluster that they ask for. With no --backend, the one that is set up here, if any. Throws
+/// InvalidInput.
+std::optional<kube::Client> cluster_to_ask(const Arguments& arguments);
+/// The charges for which muster has drained nodes, if --backend allows and there is a Slurm to ask. With
+/// --backend slurm it throws CouldNotTest.
+history::Convictions drained_convictions(const Arguments& arguments, Strings& warnings);
+
+void print_warnings(const Strings& warnings);
+
+}  // namespace muster
