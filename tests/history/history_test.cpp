@@ -205,7 +205,7 @@ TEST_F(History, OnlyFailedTakesThePathsOnWhichADiagnosisFoundAFault) {
         "racks: 8, nodesPerRack: 8, tiers: [{oversubscription: 1}, {children: 4, oversubscription: 2}], "
         "faults: [{kind: lossy-uplink, switch: leaf-07, factor: 0.4}]",
         "rackSizes: [16, 16, 16, 8], faults: [{kind: lossy-uplink, switch: leaf-04, factor: 0.4}]",
-        "racks: 12, nodesPerRack: 4, faults: [{kind: bad-pair, node: 'node-013,node-046', factor: 0.85}]",
+        "racks: 12, nodesPerRack: 4, faults: [{kind: bad-pair, node: 'node-013,node-046', factor: 0.5}]",
         "racks: 8, nodesPerRack: 8, faults: [{kind: slow-nic, node: node-050, factor: 0.4}]",
         "racks: 8, nodesPerRack: 8, faults: [{kind: crash, node: node-050, minGroupSize: 16}]"}) {
     const std::string file = folder.write("cluster.yaml", "{kind: SimulatedCluster, " + cluster + "}");

@@ -134,7 +134,7 @@ class Inference {
     puzzles_.clear();
     for (int i = 0; i < std::ssize(samples_); ++i) {
       if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i) &&
-          posterior.likelihood.collision_share(i) < 0.5)
+          (samples_[i].size() > settings_.small || posterior.likelihood.collision_share(i) < 0.5))
         puzzles_.push_back(i);
     }
   }

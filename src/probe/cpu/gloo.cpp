@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
+#include "probe/cpu/packet_loss.h"
 #include "probe/cpu/stall_watch.h"
 #include "probe/library.h"
 #include "probe/team.h"
@@ -145,7 +146,11 @@ class GlooCommunicator : public Communicator {
     report(stalls_.note_barrier(std::chrono::steady_clock::now() - start));
   }
   /// Gloo would take up to 10 ms for each connection, and the end of the process closes them all at once.
-  void close() override {}
+  void close() override {
+    if (const std::optional<double> loss = loss_between(segments_at_start_, count_segments()))
+      records_.error(
+          {Cause::kStall, fmt::format("{:.0f}% of the packets that it sent were lost", 100 * *loss), label_});
+  }
 
  private:
   void report(std::optional<StallWatch::Seconds> stall) const {
@@ -166,6 +171,7 @@ class GlooCommunicator : public Communicator {
   const MusterGloo& gloo_;
   const Records& records_;
   StallWatch stalls_;
+  SegmentCounts segments_at_start_ = count_segments();
   std::string label_;
   MusterGlooGroup* group_ = nullptr;
 };
