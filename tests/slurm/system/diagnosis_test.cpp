@@ -14,10 +14,10 @@ class OverRealLinks : public InSlurmLab {
     if (!IsSkipped() && !HasFatalFailure()) slurm({"cap", "all", "50mbit"});
   }
 
-  Ended diagnose(Strings flags = {}) {
-    flags.insert(flags.begin(),
-                 {"diagnose", "--backend", "slurm", "--category", "communication/cpu-all-reduce", "--set",
-                  "minBytes=1M", "--max-bytes", "1M", "-o", "json"});
+  Ended diagnose(Strings flags = {}) { return run("diagnose", std::move(flags)); }
+  Ended run(const std::string& command, Strings flags) {
+    flags.insert(flags.begin(), {command, "--backend", "slurm", "--category", "communication/cpu-all-reduce",
+                                 "--set", "minBytes=1M", "--max-bytes", "1M", "-o", "json"});
     return muster(flags);
   }
   static std::string state_of(const std::string& node) {
@@ -53,6 +53,19 @@ TEST_F(OverRealLinks, ABlackHoledHostIsNamedAndAnOrdinaryUserCannotDrainIt) {
   EXPECT_THAT(ended.named("findings"), ElementsAre(testing::StartsWith("n3 ")))
       << ended.output << ended.errors;
   EXPECT_THAT(ended.output, HasSubstr("n3 could not be drained"));
+}
+
+TEST_F(OverRealLinks, CertifyNamesAHostAtHalfRateAmongThree) {
+  slurm({"cap", "n6", "25mbit"});
+  const Ended ended = run("certify", {"--hosts", "n[5-7]"});
+  EXPECT_THAT(ended.named("findings"), ElementsAre("n6 Slow")) << ended.output << ended.errors;
+}
+
+TEST_F(OverRealLinks, ALinkThatLosesPacketsIsNamedThoughTcpHidesIt) {
+  slurm({"loss", "n2", "10"});
+  const Ended ended = run("certify", {"--hosts", "n[1-4]"});
+  EXPECT_THAT(ended.named("findings"), ElementsAre(testing::StartsWith("n2 ")))
+      << ended.output << ended.errors;
 }
 
 TEST_F(OverRealLinks, ASlowHostIsDrainedAndResumedOnlyOnceItIsMended) {
