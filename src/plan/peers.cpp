@@ -79,7 +79,9 @@ bool has_threshold(const Cohort& cohort, std::string_view metric) {
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric) {
   // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
   const Doc& given = cohort.options["thresholds"];
-  return !workflow.played && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
+  // Nodes that one machine plays compete for its CPUs.
+  const bool competes = workflow.played && cohort.workload.device == Device::kCpu;
+  return !competes && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
 }
 
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,

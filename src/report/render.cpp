@@ -47,6 +47,7 @@ Doc planned_jobs(const Workflow& workflow, const Backend& backend, const Redacto
                                         {"cohort", job.trial.cohort},
                                         {"domain", job.trial.domain},
                                         {"nodes", to_doc(job.trial.nodes)}}));
+    if (!job.trial.purpose.empty()) entry.add("purpose", job.trial.purpose);
     const Launch launch{.job = job.name,
                         .round = job.round,
                         .nodes = job.trial.nodes,
@@ -111,8 +112,9 @@ void show_planned_jobs(TextPage& page, const Doc& jobs) {
   Strings previous;
   for (const Doc& job : jobs.items()) {
     const std::string rack = job["domain"].text().empty() ? "" : " in " + job["domain"].text();
-    page.line(2, fmt::format("{}: {}{}", job["name"].text(),
-                             compress_hostlist(from_doc<Strings>(job["nodes"])), rack));
+    const std::string purpose = job.has("purpose") ? " (" + job["purpose"].text() + ")" : "";
+    page.line(2, fmt::format("{}: {}{}{}", job["name"].text(),
+                             compress_hostlist(from_doc<Strings>(job["nodes"])), rack, purpose));
     for (const Doc& object : job["objects"].items()) {
       page.line(6, fmt::format("creates the {} {}", object["kind"].text(), object["metadata"]["name"].text()),
                 TextPage::Style::kFaint);

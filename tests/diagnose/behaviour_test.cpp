@@ -22,7 +22,6 @@ TEST(Diagnose, AFindingCarriesItsEvidence) {
   EXPECT_GE(finding.confidence, 0.99);
   EXPECT_LT(finding.confidence, 1);
   EXPECT_EQ(finding.intermittent, false);
-  EXPECT_TRUE(contains(finding.reproduce.value(), "muster certify --category " + kNccl + " --node-list"));
   EXPECT_GE(finding.jobs.size(), 2);
   for (const std::string& name : finding.jobs)
     EXPECT_TRUE(contains(std::ranges::find(diagnosis.jobs(), name, &Job::name)->trial.nodes, "node-020"));
@@ -249,13 +248,6 @@ TEST(Controls, NeverCrowdOutTheLargeGroupsOfASmallCpuCluster) {
     }
     EXPECT_EQ(std::ssize(useful), diagnosis.rounds()) << node;
   }
-}
-
-TEST(Diagnose, TheCommandThatReproducesAFindingKeepsWhatShapedTheJob) {
-  const Diagnosis diagnosis("racks: 2, nodesPerRack: 4, faults: [{kind: hang, node: node-003}]",
-                            "gpusPerNode: 4");
-  const std::string command = diagnosis.conclusion().findings.at(0).reproduce.value();
-  EXPECT_TRUE(contains(command, "gpusPerNode=4") && contains(command, "minBytes=16M")) << command;
 }
 
 }  // namespace

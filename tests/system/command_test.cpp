@@ -33,7 +33,7 @@ TEST_F(CommandBackend, TheLauncherGetsExactlyWhatRenderShows) {
   Strings render = {"render", "-o", "json"};
   render.insert(render.end(), flags.begin(), flags.end());
   const Doc jobs = muster(render).json()["workflows"].items().at(0)["jobs"];
-  ASSERT_EQ(jobs.items().size(), 2);
+  ASSERT_EQ(jobs.items().size(), 6) << "two groups, and two rounds of pairs to compare them with";
   for (const Doc& job : jobs.items()) {
     auto words = from_doc<Strings>(job["runs"].items().at(0)["command"]);
     words[0] = fmt::format("{} {} 8 $(touch x) 'y", job["round"].integer(),
@@ -55,7 +55,7 @@ TEST_F(CommandBackend, AllOutputIsReadThoughTheLauncherLeavesAtOnce) {
 
 TEST_F(CommandBackend, ATimeoutEndsEvenADetachedChild) {
   Strings flags = launching("head -n 2 good.log; setsid sleep 500 & trap '' TERM; sleep 500",
-                            {"--timeout-per-job", "1s"});
+                            {"--timeout-per-job", "1s", "--node-list", "n1"});
   flags.insert(flags.begin(), "certify");
   start(flags);
   EXPECT_THAT(finish().named("findings"), Contains("n1 JobTimedOut"));

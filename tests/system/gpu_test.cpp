@@ -33,8 +33,7 @@ TEST_F(WithGpuDoubles, EveryProbeCategoryPassesOnSoundNodes) {
 }
 
 TEST_F(WithGpuDoubles, ASlowGpuIsNamed) {
-  EXPECT_THAT(with_faults("slow:1:node3", "compute/gemm").named("findings"),
-              ElementsAre("node3 gpu1 ValidationFailed"));
+  EXPECT_THAT(with_faults("slow:1:node3", "compute/gemm").named("findings"), ElementsAre("node3 gpu1 Slow"));
 }
 
 TEST_F(WithGpuDoubles, SoIsOneThatComputesWrongly) {
@@ -42,10 +41,9 @@ TEST_F(WithGpuDoubles, SoIsOneThatComputesWrongly) {
               ElementsAre("node2 gpu0 WrongData"));
 }
 
-TEST_F(WithGpuDoubles, ASlowRailIsNamedWithItsPair) {
+TEST_F(WithGpuDoubles, ASlowRailIsNamedWithItsNode) {
   const Ended ended = with_faults("slow-rail:1:node4", "communication/gpu-rails", {"--max-bytes", "1M"});
-  EXPECT_THAT(ended.named("findings"),
-              ElementsAre("node3 rail1 ValidationFailed", "node4 rail1 ValidationFailed"));
+  EXPECT_THAT(ended.named("findings"), ElementsAre("node4 rail1 Slow"));
 }
 
 TEST_F(WithGpuDoubles, ANodeThatLostAGpuFailsByNameAndTheRestRun) {

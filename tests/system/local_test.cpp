@@ -30,21 +30,20 @@ TEST_F(Local, TheExamplePassesWithTheRealProbe) {
   EXPECT_EQ(muster({"report", "-o", "json"}).output, ended.output);
 }
 
-TEST_F(Local, KillingOneProbeProcessFailsThatGroupAndNamesItsNode) {
-  start_with_one_pair_stuck();
-  kill(await("all-reduce", "MUSTER_NODE=node3"), SIGKILL);
-  const Ended ended = finish();
+TEST_F(Local, AProbeThatIsKilledEachTimeFailsItsNodeAlone) {
+  env["MUSTER_PROBE_DRILL"] = "crash:node3";
+  const Ended ended = certify({"--nodes-per-job", "2", "--max-bytes", "64K"});
   EXPECT_EQ(ended.status, 1);
   EXPECT_THAT(ended.named("findings"), ElementsAre("node3 WorkloadFailed"));
   EXPECT_THAT(ended.output, HasSubstr("the process on node3 was killed by signal 9"));
-  EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 2);
+  EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 3);
 }
 
-TEST_F(Local, CorruptingOneRanksDataFailsThatGroup) {
+TEST_F(Local, CorruptingOneRanksDataFailsItsNode) {
   env["MUSTER_PROBE_DRILL"] = "corrupt:node2";
   const Ended ended = certify({"--nodes-per-job", "2", "--max-bytes", "64K"});
   EXPECT_EQ(ended.status, 1);
-  EXPECT_THAT(ended.named("findings"), ElementsAre("node1 WrongData", "node2 WrongData"));
+  EXPECT_THAT(ended.named("findings"), ElementsAre("node2 WrongData"));
 }
 
 TEST_F(Local, AHungTestIsKilledAndTheSameAgentsRunTheNextRound) {

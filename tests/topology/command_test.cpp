@@ -56,8 +56,10 @@ TEST_F(TopologyCommand, ARunTakesSeveralInventories) {
   ASSERT_EQ(ended.status, 0) << ended.errors;
   const Doc report = ended.json();
   Strings groups;
-  for (const Doc& job : report["workflows"].items().at(0)["jobs"].items())
-    groups.push_back(job["nodes"].items().at(0).text() + job["nodes"].items().at(1).text());
+  for (const Doc& job : report["workflows"].items().at(0)["jobs"].items()) {
+    if (!job.has("purpose"))
+      groups.push_back(job["nodes"].items().at(0).text() + job["nodes"].items().at(1).text());
+  }
   EXPECT_THAT(groups, ElementsAre("n1n3", "n2n4"));
   EXPECT_THAT(ended.errors, HasSubstr("not among the cluster's nodes: n9"));
 }

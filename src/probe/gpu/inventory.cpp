@@ -97,7 +97,8 @@ void print_survey() {
                            gpu.pci, gpu.uuid, gpu.memory_bytes >> 20, !gpu.busy.empty(),
                            gpu.clique.empty() ? "" : " clique=" + gpu.clique, one_line(gpu.name)));
   }
-  print_line(fmt::format("# muster links networkGBps={:g} pcieGBps={:g}", network_rate("/sys"), pcie));
+  if (const double network = network_rate("/sys"); network > 0 || pcie > 0)
+    print_line(fmt::format("# muster links networkGBps={:g} pcieGBps={:g}", network, pcie));
   print_line(fmt::format("# muster survey driver={} gpus={}",
                          inventory.driver.empty() ? "none" : inventory.driver, count));
 }

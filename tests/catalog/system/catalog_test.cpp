@@ -97,7 +97,7 @@ TEST_F(CatalogCommand, TheHostCheckFindsWhatTheInventoryDidNotKnow) {
   EXPECT_THAT(to_json(report["warnings"]), HasSubstr("old: the driver is 570.2, but 580.1 on 2 other nodes"));
 }
 
-TEST_F(CatalogCommand, SocketsBesideThePortsThatTheHostCheckFoundAreWarnedOf) {
+TEST_F(CatalogCommand, SocketsBesideThePortsThatTheHostCheckFoundAreNoPass) {
   dir_.script("all_reduce_perf_mpi", R"(echo "a:1:1 [0] NCCL INFO Using network Socket
 # nThread 1 nGpus 1 minBytes 8 maxBytes 1024 step: 2(factor) validation: 1
 1024 256 float sum -1 10.0 2.00 3.00 0 10.0 2.00 3.00 0
@@ -107,8 +107,8 @@ TEST_F(CatalogCommand, SocketsBesideThePortsThatTheHostCheckFoundAreWarnedOf) {
   EXPECT_THAT(to_json(certify("a,b", both)["warnings"]), Not(HasSubstr("sockets")));
   dir_.write("sys/class/infiniband/mlx5_0/ports/1/state", "4: ACTIVE\n");
   const Doc report = certify("a,b", both);
-  EXPECT_EQ(verdict(report), "0");
-  EXPECT_THAT(to_json(report["warnings"]), HasSubstr("NCCL used TCP sockets, although the host check found"));
+  EXPECT_EQ(verdict(report), "3");
+  EXPECT_THAT(to_json(report["untested"]), HasSubstr("NCCL used TCP sockets, although the host check found"));
 }
 
 TEST_F(CatalogCommand, DcgmNamesTheGpuAndABusyEngineBlamesNone) {
@@ -250,12 +250,16 @@ TEST_F(CatalogCommand, AMirrorHoldsWhatImagesListsAndRenderUses) {
   EXPECT_THAT(muster({"images"}).output, HasSubstr("dcgm"));
 }
 
-TEST_F(CatalogCommand, ASlowFleetPassesWithAWarningWhereNoThresholdIsSet) {
+TEST_F(CatalogCommand, AFleetIsHeldToTheNicsThatItWasBuiltWith) {
   for (const char* verb : {"certify", "diagnose"}) {
-    const Doc report = report_of(muster({verb, "-o", "json", "--backend", "sim", "--inventory", "-"},
-                                        "{kind: SimulatedCluster, nicGBps: 20}"));
-    EXPECT_EQ(verdict(report), "0") << verb;
-    EXPECT_THAT(to_json(report["warnings"]), HasSubstr("387 published")) << verb;
+    const auto run = [&](const std::string& fields) {
+      return report_of(muster({verb, "-o", "json", "--backend", "sim", "--inventory", "-"},
+                              "{kind: SimulatedCluster, " + fields + "}"));
+    };
+    EXPECT_EQ(verdict(run("nicGBps: 12.5")), "0") << verb;
+    const Doc slow = run("faults: [{kind: slow-nic, node: 'node-[001-008]', factor: 0.25}]");
+    EXPECT_EQ(verdict(slow), "3") << verb;
+    EXPECT_THAT(to_json(slow["untested"]), HasSubstr("accept it with --threshold")) << verb;
   }
 }
 
@@ -272,7 +276,7 @@ TEST_F(CatalogCommand, TheAcceptanceExamplesPassHealthySimulatedClustersAndNoOth
               testing::StartsWith("1 node-009 gpu3 DeviceFault"));
   const Doc slow = accept("h100", hgx + ", nicGBps: 25");
   EXPECT_EQ(slow["status"].integer(), 1);
-  EXPECT_THAT(to_json(slow["warnings"]), HasSubstr("387 published"));
+  EXPECT_THAT(to_json(slow["warnings"]), HasSubstr("every group missed a threshold"));
 }
 
 }  // namespace

@@ -34,9 +34,13 @@ TEST_F(CertifiedFabric, ADegradedGpuFailsItsNodeByNameAndSparesItsPeers) {
   const Ended retest = muster({"certify", "--only-failed", "--backend", "command", "--launcher", "true"});
   EXPECT_EQ(retest.status, 2);
   EXPECT_THAT(retest.errors, HasSubstr("give --fabric again"));
-  // Both runs spanned cliques.
-  EXPECT_THAT(metrics, testing::Not(testing::ContainsRegex("_bytes_total[^\n]*} [1-9]")));
   EXPECT_THAT(certify_hosts("n2").named("findings"), ElementsAre("n2 gpu3 DeviceFault"));
+}
+
+TEST_F(CertifiedFabric, AGroupAcrossCliquesAddsNoTraffic) {
+  serve({"--model", "nvl8", "--hosts", "n[1-4]"});
+  EXPECT_EQ(certify_hosts("n[2-3]").status, 0);
+  EXPECT_THAT(scrape(), testing::Not(testing::ContainsRegex("_bytes_total[^\n]*} [1-9]")));
 }
 
 TEST_F(CertifiedFabric, ARetestAsksTheControllerAgain) {

@@ -103,8 +103,8 @@ TEST_F(ServedFabric, EveryQueryOfTheDashboardAndEveryAlertFindsItsSeries) {
   done("remove a n4:3");
   done("link down n3:0 --links 0-2");
   ASSERT_TRUE(eventually([&] { return prometheus.value("sum(nvlink_gpu_tx_bytes_total)") == 0; }));
-  const Ended run = certify(
-      {"--hosts", "n[1-3]", "--max-bytes", "4K", "--fabric", server->address(), "--fabric-timeout", "1m"});
+  const Ended run = certify({"--backend", "local", "--hosts", "n[1-3]", "--max-bytes", "4K", "--fabric",
+                             server->address(), "--fabric-timeout", "1m"});
   ASSERT_THAT(run.named("findings"), ElementsAre("n3 gpu0 DeviceFault")) << run.output << run.errors;
   ASSERT_TRUE(eventually([&] { return prometheus.value("sum(muster_host_verdict)") == 3; }));
   // Two nodes sweep 1K, 2K and 4K five times, in place and out of it, at a bus factor of 1.

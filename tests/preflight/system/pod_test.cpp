@@ -47,7 +47,8 @@ TEST_F(MappedPods, TheProgramNeedsNoLibraryAndRunsFromItsOwnCopy) {
   publish({"a", "b"});
   for (Pod* pod : {&first, &second}) {
     EXPECT_EQ(pod->status(), 0) << pod->log();
-    EXPECT_EQ(pod->summary().message, "2 nodes and 1 group passed") << pod->log();
+    EXPECT_EQ(pod->summary().message, "2 nodes and 1 group passed; nothing could judge the speed")
+        << pod->log();
     EXPECT_EQ(pod->summary().gang, "team/job");
   }
 }
