@@ -8,6 +8,21 @@ namespace {
 
 constexpr double kLikely = 0.5;
 
+int size_to_retest(const Part& part, const Assessment& state) {
+  int size = 0;
+  bool passed_since = false;
+  for (const Exposure& exposure : part.exposures) {
+    const int own = state.samples[exposure.sample].size();
+    if (state.sound(exposure.sample)) {
+      passed_since = passed_since || own <= state.settings.small;
+      continue;
+    }
+    size = size == 0 ? own : std::min(size, own);
+    passed_since = false;
+  }
+  return passed_since && size > state.settings.small ? size : 0;
+}
+
 Case open_case(const Suspect& suspect, const Assessment& state) {
   const Settings& settings = state.settings;
   const std::vector<Exposure>& exposures = suspect.part.exposures;
@@ -15,6 +30,7 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
     return !state.sound(exposure.sample);
   });
   Case one{.suspect = &suspect, .stays_away = last_failure - exposures.rbegin() >= settings.passes + 3};
+  if (settings.thorough && !one.stays_away) one.size_to_retest = size_to_retest(suspect.part, state);
   // Hypotheses that differ only in the size of the loss stand together.
   std::map<std::tuple<Paths, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {

@@ -17,6 +17,9 @@ struct Case {
   double weight = 0;
   /// It has passed so often since it last failed that an intermittent fault is left as a warning.
   bool stays_away = false;
+  /// Set if it has failed only in groups of this size or more, and passed in a small one since. What is left
+  /// is a fault that comes and goes or needs that size, and such a group tests for both at once.
+  int size_to_retest = 0;
   /// The anomalous samples that it accounts for and no other likely fault does.
   std::vector<int> shown;
   /// In how many rounds those were.

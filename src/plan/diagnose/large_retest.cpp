@@ -163,7 +163,7 @@ double chance_of_showing(const Case& one, int size) {
 }
 
 int size_needed(const Case& one) {
-  if (!one.stays_away) return one.best->stress;
+  if (!one.stays_away) return std::max(one.best->stress, one.size_to_retest);
   return std::ranges::max(
              one.suspect->hypotheses, {},
              [](const Hypothesis& hypothesis) { return hypothesis.chance == 1 ? hypothesis.probability : 0; })

@@ -121,13 +121,15 @@ class Inference {
     unexplained_.assign(samples_.size(), 1);
     for (const Suspect& suspect : posterior.suspects) {
       double plain = 0;
+      double flaky = 0;
       for (const Hypothesis& one : suspect.hypotheses) {
         census_[one.family] += one.probability;
         if (one.chance == 1 && (one.borne == 0 || suspect.part.kind == PartKind::kUplink))
           plain += one.probability;
+        if (one.chance < 1 && suspect.part.kind == PartKind::kNode) flaky += one.probability;
       }
       for (const Exposure& exposure : suspect.part.exposures)
-        unexplained_[exposure.sample] = std::max(0.0, unexplained_[exposure.sample] - plain);
+        unexplained_[exposure.sample] = std::max(0.0, unexplained_[exposure.sample] - plain - flaky);
       if (plain < 0.5 || suspect.part.kind >= PartKind::kPair) continue;
       for (const Exposure& exposure : suspect.part.exposures) explained[exposure.sample] = true;
     }
@@ -186,7 +188,7 @@ class Inference {
 
   std::vector<double> soundness_;
   std::vector<double> faultless_;
-  /// For each sample, the probability that no steady fault of one part slowed it.
+  /// For each sample, the probability that it holds no faulty part.
   std::vector<double> unexplained_;
   std::vector<Hiccups> hiccups_;
   std::set<Shape> by_design_;

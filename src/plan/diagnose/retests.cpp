@@ -50,6 +50,30 @@ void retest_in_small_groups(Round& round, std::vector<std::pair<int, Path>> wait
   }
 }
 
+/// A slow run across an uplink may have met another flow, and so says little. Where a whole rack is
+/// suspected, its likeliest node therefore takes its least likely one as a partner. `waiting` comes likeliest
+/// first.
+void pair_likeliest_within_racks(Round& round, std::vector<std::pair<int, Path>>& waiting) {
+  const Assessment& state = round.state();
+  std::map<int, double> probabilities;
+  for (const Case& one : state.cases) {
+    if (one.part().kind == PartKind::kNode) probabilities[one.part().index] = one.probability();
+  }
+  for (const auto& [node, path] : waiting) {
+    const Range rack = state.layout.rack_of(node);
+    const auto spare = round.spare().lower_bound(rack.begin);
+    if (path != Path::kNetwork || state.settings.small != 2 || probabilities[node] < 0.2 ||
+        round.is_busy(node) || (spare != round.spare().end() && rack.holds(*spare)))
+      continue;
+    const auto partner = std::find_if(waiting.rbegin(), waiting.rend(), [&](const auto& other) {
+      return rack.holds(other.first) && other.second == Path::kNetwork && probabilities[other.first] < 0.1 &&
+             !round.is_busy(other.first);
+    });
+    if (partner != waiting.rend()) round.add({node, partner->first}, path, kRetest);
+  }
+  std::erase_if(waiting, [&](const auto& suspect) { return round.is_busy(suspect.first); });
+}
+
 /// Gathers nodes at random until they hold half of the suspicion on pairs, which is the most that one run can
 /// tell.
 void retest_pairs(Round& round, const std::vector<const Case*>& pairs) {
@@ -157,7 +181,8 @@ struct Docket {
       if (part.kind == PartKind::kLeaf || part.kind == PartKind::kClique) switches.push_back(&one);
       if (part.kind != PartKind::kNode || (state.nodes[part.index].out && !one.convicted)) continue;
       const Path path = path_to_retest(one, state);
-      if (path == Path::kAlone || chance_of_showing(one, state.settings.small) > 0.3) {
+      if (path == Path::kAlone ||
+          (one.size_to_retest == 0 && chance_of_showing(one, state.settings.small) > 0.3)) {
         small.emplace_back(part.index, path);
         if (one.weight > 0.05) not_to_fill_with.push_back(part.index);
       } else {
@@ -206,6 +231,7 @@ void add_retests(Round& round) {
   if (!any_sound) cross_for_comparison(round, docket.uplinks);
   for (const Case* one : docket.uplinks)
     round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
+  pair_likeliest_within_racks(round, docket.small);
   for (const Case* one : docket.switches) retest_switch(round, one->part(), docket.small);
   retest_in_small_groups(round, docket.small);
   retest_large(0);
