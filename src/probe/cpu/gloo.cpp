@@ -103,7 +103,7 @@ Strings deliver_addresses(const Strings& offers, bool all_pairs) {
 class GlooCommunicator : public Communicator {
  public:
   GlooCommunicator(const MusterGloo& gloo, Rank& rank, const Route& route)
-      : gloo_(gloo), records_(rank.node().records), label_(route.label) {
+      : gloo_(gloo), rank_(rank), records_(rank.node().records), label_(route.label) {
     const Node& node = rank.node();
     const std::string address =
         route.interface.empty() ? default_address(rank.nodes_on_host() == node.place.nodes) : "";
@@ -147,12 +147,27 @@ class GlooCommunicator : public Communicator {
   }
   /// Gloo would take up to 10 ms for each connection, and the end of the process closes them all at once.
   void close() override {
-    if (const std::optional<double> loss = loss_between(segments_at_start_, count_segments()))
+    const double loss = rank_.combine(loss_between(segments_at_start_, count_segments()).value_or(0),
+                                      [](double a, double b) { return std::max(a, b); });
+    if (loss > 0 && loses_when_idle())
       records_.error(
-          {Cause::kStall, fmt::format("{:.0f}% of the packets that it sent were lost", 100 * *loss), label_});
+          {Cause::kStall,
+           fmt::format("{:.0f}% of the packets were lost, and some also on an idle link", 100 * loss),
+           label_});
   }
 
  private:
+  /// A sender that overruns a narrower link loses as many packets as a bad cable does, but only under load.
+  bool loses_when_idle() {
+    constexpr int kPackets = 150;
+    constexpr int kLeastLost = 3;
+    const SegmentCounts before = count_segments();
+    for (int i = 0; i < kPackets; ++i) check(Cause::kPeer, gloo_.barrier(group_));
+    const int64_t lost = count_segments().sent_again - before.sent_again;
+    rank_.meet();
+    return lost >= kLeastLost;
+  }
+
   void report(std::optional<StallWatch::Seconds> stall) const {
     if (stall)
       records_.error(
@@ -169,6 +184,7 @@ class GlooCommunicator : public Communicator {
   }
 
   const MusterGloo& gloo_;
+  Rank& rank_;
   const Records& records_;
   StallWatch stalls_;
   SegmentCounts segments_at_start_ = count_segments();

@@ -25,7 +25,7 @@ SegmentCounts count_segments() {
 }
 
 std::optional<double> loss_between(const SegmentCounts& before, const SegmentCounts& after) {
-  // A full link costs well under 1%, and a few hundred segments while a flow finds its rate.
+  // A full link usually costs under 1%, and a few hundred segments while a flow finds its rate.
   constexpr double kLeastShare = 0.035;
   constexpr int64_t kLeastSegments = 400;
   const int64_t lost = after.sent_again - before.sent_again;

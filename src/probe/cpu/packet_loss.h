@@ -13,7 +13,7 @@ struct SegmentCounts {
 
 SegmentCounts count_segments();
 
-/// The share that had to be sent again, if that is more than congestion explains. TCP hides much of such a
+/// The share that had to be sent again, if it is great. TCP hides much of such a
 /// loss from the figures where round trips are short.
 std::optional<double> loss_between(const SegmentCounts& before, const SegmentCounts& after);
 
