@@ -7,6 +7,7 @@
 #include "base/statistics.h"
 #include "history/convictions.h"
 #include "measure/metrics.h"
+#include "plan/speed.h"
 
 namespace muster::history {
 namespace {
@@ -18,10 +19,9 @@ struct Change {
 };
 
 void add_slowdowns(std::vector<Change> changes, double tolerance, std::vector<Slowdown>& found) {
-  constexpr double kDeviations = 3;
   std::ranges::stable_sort(changes, {}, [](const Change& change) { return change.slowdown.loss; });
   const auto stands_out = [&](const Change& change, double loss) {
-    return loss > std::max(tolerance, kDeviations * change.scatter);
+    return !standard_at(kBusBandwidth, 1, tolerance, change.scatter).is_met_by(1 - loss);
   };
   // More than half must have lost it, and one node is no fleet.
   const Change& middle = changes[(changes.size() - 1) / 2];
