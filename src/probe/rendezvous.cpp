@@ -1,9 +1,9 @@
 #include "probe/rendezvous.h"
 
 #include <fmt/core.h>
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 

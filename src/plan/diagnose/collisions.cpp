@@ -88,7 +88,9 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
       const double runs = all.runs - own.runs + kRunsOfPrior;
       // A large group has few peers, and its great loss is the only sign of a fault that needs its size.
       const double assumed = samples[i].size() > small && loss > kUsualCollision ? 0 : assumed_runs(loss);
-      return Collisions{std::min(seen / runs, kGreatestRate * bell(0, width)),
+      // A large group has more flows that may collide.
+      const double flows = samples[i].size() > small ? 2 : 1;
+      return Collisions{flows * std::min(seen / runs, kGreatestRate * bell(0, width)),
                         assumed * bell(0, width) / runs};
     };
     densities[i] = without({});

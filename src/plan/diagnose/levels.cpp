@@ -254,6 +254,8 @@ Levels fit_levels(std::span<const Sample> samples, std::span<const double> sound
   // Where switches are unknown, a group may climb more tiers than its peers, the likelier the wider it lies.
   for (size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
+    if (sample.size() > 2 && !sample.crossings.empty())
+      levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, temperament.layout_spread);
     if (!layout.unplaced.holds(sample.nodes[0]) || (only(sample.shape.path) & kThroughNics) == 0) continue;
     const double hidden = 0.05 * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
     levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, hidden);

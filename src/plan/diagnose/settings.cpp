@@ -47,6 +47,8 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort, bool alwa
                    .slow_hiccups = 0.08,
                    .round_inertia = 3};
   }
+  // From all to all, each node that lies beyond an uplink adds to its traffic.
+  if (all_to_all) temperament.layout_spread = 0.2;
   // On GPUs it looks somewhat below the tolerance, so that a part near it is measured and not taken for
   // noise.
   temperament.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);

@@ -25,6 +25,8 @@ struct Temperament {
   double round_inertia = 30;
   /// The smallest loss that the inference looks for.
   double least_loss = 0;
+  /// How far the figure of a large group across uplinks varies with how its nodes lie.
+  double layout_spread = 0;
 };
 
 /// A cohort's options.
