@@ -93,10 +93,10 @@ TEST(Defaults, ASlowFleetIsNoPassUntilItsLevelIsAccepted) {
     ASSERT_EQ(slow.summary(), "untested node-[001-008] CommonCause");
     const std::string& message = slow.conclusion().untested[0].message;
     const std::string threshold = message.substr(message.find("value >= "));
-    EXPECT_EQ(
-        certified(cluster, kGpuAllReduce, scale + ", thresholds: {busBandwidthGBps: '" + threshold + "}")
-            .summary(),
-        "passed")
+    EXPECT_EQ(certified(cluster, kGpuAllReduce,
+                        fmt::format("{}, thresholds: {{busBandwidthGBps: '{}}}", scale, threshold))
+                  .summary(),
+              "passed")
         << message;
   }
   EXPECT_EQ(certified("rails: 2, nicGBps: 25").summary(), "passed");
