@@ -88,6 +88,7 @@ class Attribution {
     for (const GroupRecord& group : review_.groups()) {
       const bool explained = review_.is_explained(group);
       if (group.state == GroupRecord::State::kSound && !explained) continue;
+      if (explained) explained_.insert(&group);
       const bool is_open =
           !explained && (group.state == GroupRecord::State::kInDoubt ||
                          (group.state == GroupRecord::State::kFailed && group.confirmed[0].blameless));
@@ -134,7 +135,7 @@ class Attribution {
     if (latest == nullptr || (!*latest && group->setbacks.empty()))
       return {.reason = Reason::kNotReached, .message = "the run ended before its jobs did"};
     if (const std::optional<Untested> cause = review_.common_cause(*group)) return *cause;
-    const bool explained = review_.is_explained(*group);
+    const bool explained = explained_.contains(group);
     if (group->setbacks.empty() && !explained && (*latest)->outcome == Outcome::kCouldNotTest)
       return {.reason = (*latest)->reason, .message = (*latest)->message};
     if (!explained && !group->confirmed.empty() && group->confirmed[0].blameless)
@@ -168,6 +169,7 @@ class Attribution {
   const WorkflowSpec& workflow_;
   Conclusion conclusion_;
   std::map<const Setback*, const GroupRecord*> groups_;
+  std::set<const GroupRecord*> explained_;
   /// For each blamed node, the fewest suspects that it was one of; 0 if it was named.
   std::unordered_map<std::string, size_t> narrowest_;
   std::map<std::tuple<std::string, std::string, Reason>, size_t> positions_;

@@ -97,10 +97,11 @@ class FollowUpRound {
     for (const GroupRecord& group : review_.groups()) {
       const bool users_verdict = is_users_verdict(workflow_, workflow_.cohorts[group.trial().cohort]);
       const bool is_over =
-          group.state == GroupState::kSound || (review_.is_explained(group) && !users_verdict);
+          (group.state == GroupState::kSound || (review_.is_explained(group) && !users_verdict)) &&
+          !review_.has_lost_node(group);
       // Its latest group speaks for a node.
       for (const std::string& node : group.trial().nodes) {
-        if (is_over && !review_.has_lost_node(group)) {
+        if (is_over) {
           nodes.insert(node);
         } else {
           nodes.erase(node);
