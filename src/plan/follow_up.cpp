@@ -163,7 +163,9 @@ std::set<size_t> compared_cohorts(const GroupReview& review) {
     if (!job.result || cohorts.contains(job.trial.cohort)) continue;
     for (const Figure& figure : job.result->observation.figures) {
       const Peers::Summary* summary = peers.find(job.trial, figure.metric);
-      if (summary != nullptr && !summary->alone && is_speed(figure.metric)) cohorts.insert(job.trial.cohort);
+      if (summary != nullptr && !summary->alone &&
+          is_held_to_peers(review.workflow(), review.workflow().cohorts[job.trial.cohort], figure.metric))
+        cohorts.insert(job.trial.cohort);
     }
   }
   return cohorts;

@@ -79,9 +79,13 @@ bool has_threshold(const Cohort& cohort, std::string_view metric) {
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric) {
   // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
   const Doc& given = cohort.options["thresholds"];
-  // Nodes that one machine plays compete for its CPUs.
-  const bool competes = workflow.played && cohort.workload.device == Device::kCpu;
-  return !competes && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
+  // Played nodes compete for one machine's CPUs, and a small message times its scheduler and not the link.
+  constexpr uint64_t kMostBytesOfLatency = 64 << 10;
+  const bool is_latency = (metric == kBusBandwidth || metric == kRailBandwidth) &&
+                          cohort.options.has("maxBytes") &&
+                          parse_bytes(cohort.options["maxBytes"].text()) <= kMostBytesOfLatency;
+  const bool is_noise = cohort.workload.device == Device::kCpu && (workflow.played || is_latency);
+  return !is_noise && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
 }
 
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,

@@ -66,6 +66,7 @@ TEST_F(Allocations, InsideAJobItsNodesAreTestedAndSharingIsWarnedOf) {
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
   EXPECT_EQ(ended.json()["nodes"]["targeted"].integer(), 3);
   EXPECT_THAT(ended.output, HasSubstr("is not exclusive"));
+  EXPECT_THAT(ended.output, HasSubstr("nothing could judge the speed")) << "its messages are too small";
 }
 
 TEST_F(Allocations, TimeInTheQueueStopsTheClocksAndANodeDrainedMeanwhileIsLeftOut) {
