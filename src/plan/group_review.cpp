@@ -21,7 +21,7 @@ bool is_crash_or_hang(Reason reason) {
 
 /// Whether some whole group of the cohort has a figure that no threshold speaks for.
 bool has_speed_to_judge(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs) {
-  if (workflow.cohorts[cohort].size() < 3) return false;
+  if (workflow.cohorts[cohort].size() < 3 || is_too_brief_to_time(workflow, cohort, jobs)) return false;
   const auto is_held = [&](std::string_view metric) {
     return is_held_to_peers(workflow, workflow.cohorts[cohort], metric);
   };

@@ -88,6 +88,18 @@ bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::s
   return !is_noise && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
 }
 
+bool is_too_brief_to_time(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs) {
+  constexpr double kSliceSeconds = 0.003;
+  const auto is_brief = [&](const Job& job) {
+    if (job.trial.cohort != cohort || !job.result || job.trial.nodes.size() == 1) return false;
+    const Sweep& sweep = job.result->observation.sweep;
+    return !sweep.size_bytes.empty() && !sweep.bus_bandwidth_gbps.empty() &&
+           static_cast<double>(sweep.size_bytes.back()) <
+               kSliceSeconds * 1e9 * sweep.bus_bandwidth_gbps.back();
+  };
+  return workflow.cohorts[cohort].workload.device == Device::kCpu && std::ranges::any_of(jobs, is_brief);
+}
+
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,
                     size_t nodes) {
   return tolerance_of(metric, {.on_gpus = cohort.workload.device != Device::kCpu,

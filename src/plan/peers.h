@@ -51,6 +51,10 @@ bool has_threshold(const Cohort& cohort, std::string_view metric);
 /// Whether the metric is held to its peers. A threshold that the user or a catalog gives replaces that.
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric);
 
+/// Whether a cohort on CPUs can move its largest message within a time slice. Its figures then tell how busy
+/// its hosts are, and not how fast its links are.
+bool is_too_brief_to_time(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs);
+
 /// For groups of that many nodes.
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,
                     size_t nodes);
