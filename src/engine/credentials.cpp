@@ -56,12 +56,10 @@ RE2::Options bytewise() { return {RE2::Latin1}; }
 
 /// `found` lies in `text`.
 bool is_no_credential(std::string_view found, std::string_view text) {
-  static const RE2 reference(R"re(\$(?:[({].*|[A-Z_][A-Z0-9_]*\W*))re", bytewise());
   static const RE2 figure(R"re((?:\d{1,5}|\d*\.\d+)[,;]?)re", bytewise());
   const std::string_view after = text.substr(found.data() + found.size() - text.data());
   const bool is_number = RE2::FullMatch(found, figure) && !after.starts_with('@');
-  return is_number || RE2::FullMatch(found, reference) || found.starts_with("--") ||
-         after.starts_with("@sha256:");
+  return is_number || refers_to_variable(found) || found.starts_with("--") || after.starts_with("@sha256:");
 }
 
 }  // namespace
@@ -83,6 +81,11 @@ bool names_credential(std::string_view name) {
 bool names_path(std::string_view name) {
   static const Strings endings = {"file", "path", "dir", "home", "root", "sock"};
   return contains(endings, words_of_name(name).back());
+}
+
+bool refers_to_variable(std::string_view value) {
+  static const RE2 reference(R"re(\$(?:[({].*|[A-Z_][A-Z0-9_]*\W*))re", bytewise());
+  return RE2::FullMatch(value, reference);
 }
 
 Secrets find_credentials(std::string_view text) {

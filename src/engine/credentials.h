@@ -36,6 +36,9 @@ bool names_credential(std::string_view name);
 /// DATA_DIR, --token-file.
 bool names_path(std::string_view name);
 
+/// `$TOKEN`, `${TOKEN}` or `$(cat token)`, which say where a value is and not what it is.
+bool refers_to_variable(std::string_view value);
+
 /// What looks like a credential in any text: the user and the query of a URL, `password=...`, a bearer token.
 /// They may overlap, and none goes past the end of a line.
 Secrets find_credentials(std::string_view text);

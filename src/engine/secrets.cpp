@@ -38,7 +38,6 @@ void find_assignments(std::string_view text, bool exported, Secrets& secrets) {
   static const RE2 assignment(
       R"re((?:^|[\s;,=(&|"'])([A-Za-z_]\w*)=(?:"((?:[^"\\]|\\.)*)|'([^']*)|((?:[^\s"'\\]|\\.)*)))re",
       RE2::Latin1);
-  static const RE2 reference(R"re(\$(?:[({].*|[A-Z_][A-Z0-9_]*\W*))re", RE2::Latin1);
   constexpr size_t kLongestStatement = 4096;
   std::array<re2::StringPiece, 5> groups;
   for (size_t from = 0; assignment.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), 5);) {
@@ -53,7 +52,7 @@ void find_assignments(std::string_view text, bool exported, Secrets& secrets) {
         exported || is_spelt_as_variable(name) || std::ranges::any_of(split_words(statement), [](auto word) {
           return exports(word.substr(0, word.find('=')));
         });
-    const bool hidden = sets_variable && !is_harmless_variable(name) && !RE2::FullMatch(value, reference);
+    const bool hidden = sets_variable && !is_harmless_variable(name) && !refers_to_variable(value);
     if (hidden) secrets.push_back(hidden_value(name, value, start));
     // A value that is shown may run on into the next of a list.
     from = hidden ? start + value.size() : start - 1;

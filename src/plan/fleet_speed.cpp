@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/hostlist.h"
@@ -70,9 +71,7 @@ class FleetJudge {
     const bool mnnvl = cohort_.options["enableMNNVL"].boolean() &&
                        !sets_variable(cohort_.workload, "NCCL_MNNVL_ENABLE", "0");
     for (const Job& job : jobs) {
-      if (job.trial.cohort == index_ && job.result && job.result->workload_succeeded &&
-          job.trial.test.empty())
-        note(job, data_path_of(cohort_, job.trial, mnnvl));
+      if (counts(job)) note(job, data_path_of(cohort_, job.trial, mnnvl));
     }
     for (const auto& [key, figures] : figures_) {
       if (!has_threshold(cohort_, key.first) && key.second) judge_path(key.first, *key.second, figures);
@@ -80,24 +79,29 @@ class FleetJudge {
     return !figures_.empty() && !had_reference_;
   }
 
+  /// Whether the better groups were over so soon that peers could show only a gross loss.
+  bool is_brief(std::span<const Job> jobs) const {
+    return std::ranges::any_of(jobs, [&](const Job& job) {
+      return counts(job) && job.trial.nodes.size() > 1 && is_too_brief_to_time(cohort_, job);
+    });
+  }
+
  private:
+  bool counts(const Job& job) const {
+    return job.trial.cohort == index_ && job.result && job.result->workload_succeeded &&
+           job.trial.test.empty();
+  }
+
   void note(const Job& job, std::optional<DataPath> path) {
-    const Observation& seen = job.result->observation;
-    for (const Figure& figure : seen.figures) {
+    for (const Figure& figure : job.result->observation.figures) {
       if (!is_speed(figure.metric) || !(figure.value > 0)) continue;
       const bool travels = figure.metric == kBusBandwidth || figure.metric == kRailBandwidth;
       PathFigures& figures = figures_[{figure.metric, travels ? path : DataPath::kNode}];
       SizeFigures& alike = figures.by_size[job.trial.nodes.size()];
       alike.values.push_back(figure.value);
-      alike.message_bytes = !travels ? UINT64_MAX : largest_message(seen);
+      alike.message_bytes = !travels ? UINT64_MAX : largest_message(cohort_, job);
       figures.nodes.insert(job.trial.nodes.begin(), job.trial.nodes.end());
     }
-  }
-
-  /// Rails and burn-ins print no sweep.
-  uint64_t largest_message(const Observation& seen) const {
-    if (!seen.sweep.size_bytes.empty()) return seen.sweep.size_bytes.back();
-    return cohort_.options.has("maxBytes") ? parse_bytes(cohort_.options["maxBytes"].text()) : 0;
   }
 
   Standard standard_of(const std::string& metric, size_t nodes, const SizeFigures& figures) const {
@@ -171,7 +175,8 @@ Conclusion judge_fleet_speed(const WorkflowSpec& workflow, std::span<const Job> 
   Conclusion conclusion;
   for (size_t index = 0; index < workflow.cohorts.size() && !workflow.played; ++index) {
     const Cohort& cohort = workflow.cohorts[index];
-    if (FleetJudge(workflow, index, conclusion).judge(jobs) && !compared.contains(index) &&
+    FleetJudge fleet(workflow, index, conclusion);
+    if (fleet.judge(jobs) && (!compared.contains(index) || fleet.is_brief(jobs)) &&
         cohort.thresholds.empty() && baseline_of(cohort).references.empty())
       conclusion.caveats = {kSpeedUnjudged};
   }

@@ -168,9 +168,6 @@ std::set<size_t> compared_cohorts(const GroupReview& review) {
         cohorts.insert(job.trial.cohort);
     }
   }
-  std::erase_if(cohorts, [&](size_t cohort) {
-    return is_too_brief_to_time(review.workflow(), cohort, review.evidence().jobs);
-  });
   return cohorts;
 }
 

@@ -21,16 +21,14 @@ bool is_crash_or_hang(Reason reason) {
 
 /// Whether some whole group of the cohort has a figure that no threshold speaks for.
 bool has_speed_to_judge(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs) {
-  if (workflow.cohorts[cohort].size() < 3 || is_too_brief_to_time(workflow, cohort, jobs)) return false;
-  const auto is_held = [&](std::string_view metric) {
-    return is_held_to_peers(workflow, workflow.cohorts[cohort], metric);
+  const Cohort& own = workflow.cohorts[cohort];
+  const auto is_held = [&](std::string_view metric) { return is_held_to_peers(workflow, own, metric); };
+  const auto is_timed = [&](const Job& job) {
+    return job.trial.cohort == cohort && job.result && job.result->workload_succeeded &&
+           !is_too_brief_to_time(own, job);
   };
-  return std::ranges::any_of(jobs,
-                             [&](const Job& job) {
-                               return job.trial.cohort == cohort && job.result &&
-                                      job.result->workload_succeeded;
-                             }) &&
-         is_held(kBusBandwidth) && is_held(kRailBandwidth) && is_held(kTrainingFlops);
+  return own.size() > 2 && std::ranges::any_of(jobs, is_timed) && is_held(kBusBandwidth) &&
+         is_held(kRailBandwidth) && is_held(kTrainingFlops);
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ class SpeedCheck {
         known->second = standard_among(figure.metric, summary->values,
                                        std::max(tolerance, node == nullptr ? kPathTolerance : 0));
       }
-      const Standard& standard = known->second;
+      Standard standard = known->second;
+      standard.least = std::min(standard.least, excused_speed(cohort, job, figure.metric, standard.healthy));
       if (standard.is_met_by(figure.value)) continue;
       setbacks.push_back(
           {.job = &job,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.h"
 #include "measure/metrics.h"
@@ -79,25 +80,31 @@ bool has_threshold(const Cohort& cohort, std::string_view metric) {
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric) {
   // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
   const Doc& given = cohort.options["thresholds"];
-  // Played nodes compete for one machine's CPUs, and a small message times its scheduler and not the link.
-  constexpr uint64_t kMostBytesOfLatency = 64 << 10;
-  const bool is_latency = (metric == kBusBandwidth || metric == kRailBandwidth) &&
-                          cohort.options.has("maxBytes") &&
-                          parse_bytes(cohort.options["maxBytes"].text()) <= kMostBytesOfLatency;
-  const bool is_noise = cohort.workload.device == Device::kCpu && (workflow.played || is_latency);
+  // Played nodes compete for one machine's CPUs.
+  const bool is_noise = cohort.workload.device == Device::kCpu && workflow.played;
   return !is_noise && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
 }
 
-bool is_too_brief_to_time(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs) {
-  constexpr double kSliceSeconds = 0.003;
-  const auto is_brief = [&](const Job& job) {
-    if (job.trial.cohort != cohort || !job.result || job.trial.nodes.size() == 1) return false;
-    const Sweep& sweep = job.result->observation.sweep;
-    return !sweep.size_bytes.empty() && !sweep.bus_bandwidth_gbps.empty() &&
-           static_cast<double>(sweep.size_bytes.back()) <
-               kSliceSeconds * 1e9 * sweep.bus_bandwidth_gbps.back();
-  };
-  return workflow.cohorts[cohort].workload.device == Device::kCpu && std::ranges::any_of(jobs, is_brief);
+uint64_t largest_message(const Cohort& cohort, const Job& job) {
+  const Sweep& sweep = job.result->observation.sweep;
+  if (!sweep.size_bytes.empty()) return sweep.size_bytes.back();
+  // Rails and burn-ins print no sweep.
+  return cohort.options.has("maxBytes") ? parse_bytes(cohort.options["maxBytes"].text()) : 0;
+}
+
+double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy) {
+  if (cohort.workload.device != Device::kCpu || (metric != kBusBandwidth && metric != kRailBandwidth))
+    return HUGE_VAL;
+  const CpuTransfer transfer{largest_message(cohort, job), std::max<size_t>(job.trial.nodes.size(), 2)};
+  return transfer.bytes > 0 && transfer.is_brief(healthy) ? transfer.least_speed() : HUGE_VAL;
+}
+
+bool is_too_brief_to_time(const Cohort& cohort, const Job& job) {
+  const std::vector<Figure>& figures = job.result->observation.figures;
+  return !figures.empty() && std::ranges::all_of(figures, [&](const Figure& figure) {
+    return !is_speed(figure.metric) ||
+           figure.value >= excused_speed(cohort, job, figure.metric, figure.value);
+  });
 }
 
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,

@@ -51,9 +51,14 @@ bool has_threshold(const Cohort& cohort, std::string_view metric);
 /// Whether the metric is held to its peers. A threshold that the user or a catalog gives replaces that.
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric);
 
-/// Whether a cohort on CPUs can move its largest message within a time slice. Its figures then tell how busy
-/// its hosts are, and not how fast its links are.
-bool is_too_brief_to_time(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs);
+/// The largest that the job sent, or 0 if that is not known.
+uint64_t largest_message(const Cohort& cohort, const Job& job);
+
+/// The speed down to which the hosts' schedulers account for a figure of the job, where its peers reach
+/// `healthy`. Infinity unless it is of a brief transfer between CPUs.
+double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy);
+/// Whether the job has figures, and each would be excused even as the best of its peers.
+bool is_too_brief_to_time(const Cohort& cohort, const Job& job);
 
 /// For groups of that many nodes.
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,

@@ -7,6 +7,12 @@
 #include "measure/metrics.h"
 
 namespace muster {
+namespace {
+
+/// Linux's base time slice, on eight cores or more.
+constexpr double kSliceSeconds = 0.003;
+
+}  // namespace
 
 bool is_speed(std::string_view metric) {
   return find_metric(metric) != nullptr && metric != kAlgBandwidth && metric != kGoodput;
@@ -48,6 +54,18 @@ Standard standard_among(std::string_view metric, std::vector<double> peers, doub
   std::erase_if(peers, [&](double value) { return ratio(value, top) < 1 - tolerance; });
   const double healthy = median_of(peers);
   return standard_at(metric, healthy, tolerance, peers.size() > 2 ? robust_deviation(peers) / healthy : 0);
+}
+
+bool CpuTransfer::is_brief(double speed) const {
+  // This much crosses even a slow link at once, however long busy hosts take over it.
+  constexpr uint64_t kMostBytesOfLatency = 64 << 10;
+  return bytes <= kMostBytesOfLatency || static_cast<double>(bytes) < speed * 1e9 * kSliceSeconds;
+}
+
+double CpuTransfer::least_speed() const {
+  // A ring has about two steps for each node, and on a busy host a step may wait more than once.
+  constexpr double kSlicesPerNode = 5;
+  return static_cast<double>(bytes) / 1e9 / (kSliceSeconds * kSlicesPerNode * static_cast<double>(nodes));
 }
 
 }  // namespace muster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +39,18 @@ Standard standard_at(std::string_view metric, double healthy, double tolerance, 
 /// From the better of `peers`, which is not empty. Faults only slow a part down, so it holds when most of
 /// them are slow.
 Standard standard_among(std::string_view metric, std::vector<double> peers, double tolerance);
+
+/// A transfer between CPUs, whose processes wait for their hosts' schedulers as well as for the links. Speeds
+/// are in GB/s.
+struct CpuTransfer {
+  uint64_t bytes = 0;
+  size_t nodes = 2;
+
+  /// Whether at that speed it is over so soon that its figure tells how busy the hosts are.
+  bool is_brief(double speed) const;
+  /// The least speed that those waits account for.
+  double least_speed() const;
+};
 
 /// The share of a reference from elsewhere that even an oddly built system reaches: of published figures and
 /// link rates, or for a large group of the small ones.

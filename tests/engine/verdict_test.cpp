@@ -32,6 +32,33 @@ TEST(Verdict, AGroupThatCannotBeTakenApartFailsWholeAndConvictsNobody) {
   EXPECT_FALSE(result.report["findings"].items()[0]["convicted"].boolean(true));
 }
 
+/// Twelve hosts whose groups reach `speed_of` their nodes, in GB/s, with messages of 1M.
+Result on_cpus(const std::string& scale, const std::function<double(const Strings&)>& speed_of) {
+  return certify(
+      fmt::format("{{categories: [{{domain: communication, variant: cpu-all-reduce}}], maxBytes: 1M, "
+                  "testScale: {}}}",
+                  scale),
+      "n[1-12]", [&](const Launch& launch) {
+        return Behaviour{nccl_banner() + nccl_row(1 << 20, speed_of(launch.nodes)) + nccl_footer()};
+      });
+}
+
+// The figures are like those of real hosts that share two cores.
+TEST(Verdict, BriefTransfersBetweenCpusShowOnlyAGrossLoss) {
+  for (const char* scale : {"full-scale", "diagnose"}) {
+    const auto busy = [](const Strings& nodes) {
+      return nodes.size() > 2 ? 0.1 : contains(nodes, "n6") ? 0.2 : 0.64;
+    };
+    const Result sound = on_cpus(scale, busy);
+    EXPECT_EQ(sound.outcome(), "passed") << sound.text;
+    EXPECT_THAT(sound.text, HasSubstr("nothing could judge the speed"));
+
+    const Result slow =
+        on_cpus(scale, [](const Strings& nodes) { return contains(nodes, "n6") ? 0.01 : 0.64; });
+    EXPECT_THAT(slow.findings(), ElementsAre("n6 Slow")) << slow.text;
+  }
+}
+
 TEST(Verdict, OneBadRunIsRetriedAndLeavesAWarning) {
   for (const Behaviour& hiccup : {Behaviour{nccl_banner(), 139},
                                   {nccl_output(450)},

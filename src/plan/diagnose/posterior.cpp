@@ -2,6 +2,7 @@
 
 #include "plan/diagnose/collisions.h"
 #include "plan/diagnose/sampler.h"
+#include "plan/peers.h"
 
 namespace muster::diagnosis {
 namespace {
@@ -47,6 +48,7 @@ class Inference {
 
   Posterior pass(int sweeps) {
     Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
+    excuse_brief_transfers(levels);
     const std::vector<Collisions> collisions =
         learn_collisions(samples_, levels, unexplained_, layout_, settings_.small);
     for (size_t i = 0; i < samples_.size(); ++i)
@@ -71,6 +73,17 @@ class Inference {
       collided[i] = faultless_[i] > 0.5 && collisions[i].seen > collisions[i].assumed;
     return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness),
             by_design_,        std::move(collided)};
+  }
+
+  void excuse_brief_transfers(Levels& levels) const {
+    for (size_t i = 0; i < samples_.size() && !settings_.on_gpus; ++i) {
+      const Sample& sample = samples_[i];
+      if (!sample.figure) continue;
+      const double speed = std::exp(*sample.figure);
+      double& loss = levels.deviations[i].loss;
+      if (speed >= excused_speed(settings_.cohort, *sample.job, sample.metric, speed * std::exp(loss)))
+        loss = 0;
+    }
   }
 
   /// Whether the set-up fails large groups or those that cross switches may never be known, and matters

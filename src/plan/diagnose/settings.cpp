@@ -18,8 +18,9 @@ bool is_all_to_all(const WorkflowSpec& workflow, const Cohort& cohort) {
 
 }  // namespace
 
-Settings::Settings(const WorkflowSpec& workflow, const Cohort& cohort, bool always_thorough)
-    : follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
+Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool always_thorough)
+    : cohort(subject),
+      follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
       tolerance(tolerance_in(workflow, cohort, kBusBandwidth, 2)),
       has_threshold(muster::has_threshold(cohort, kBusBandwidth)),
       confidence(cohort.options["confidence"].number(0.99)),

@@ -32,11 +32,13 @@ struct Temperament {
 /// A cohort's options.
 struct Settings {
   /// `always_thorough` wins over the option.
-  Settings(const WorkflowSpec& workflow, const Cohort& cohort, bool always_thorough = false);
+  Settings(const WorkflowSpec& workflow, const Cohort& subject, bool always_thorough = false);
 
   /// The doubt that may be left, for a finding and for all findings together.
   double doubt() const { return 1 - confidence; }
 
+  /// It must outlive these.
+  const Cohort& cohort;
   /// It runs behind the user's own groups, and is about them. Otherwise it chooses all groups itself.
   bool follows_up;
   /// The share of its speed that a sound group may lose.
