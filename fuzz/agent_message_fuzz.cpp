@@ -1,7 +1,7 @@
 // Any bytes give messages or a refusal, and a message is written again as the bytes that it came from.
 
-#include "agent/protocol.h"
-#include "agent/rules.h"
+#include "node/agent/protocol.h"
+#include "node/agent/rules.h"
 #include "base/error.h"
 #include "fuzz.h"
 

@@ -1,10 +1,10 @@
 // Any text gives a value or an Error, and a value written as CEL evaluates to itself.
 
-#include "cel/limits.h"
-#include "cel/print.h"
-#include "cel/program.h"
-#include "doc/parse.h"
-#include "doc/write.h"
+#include "formats/cel/limits.h"
+#include "formats/cel/print.h"
+#include "formats/cel/program.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "fuzz.h"
 
 namespace muster::cel {

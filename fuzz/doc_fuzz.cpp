@@ -2,8 +2,8 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
-#include "doc/parse.h"
-#include "doc/write.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,9 +1,9 @@
 // What a host prints of its GPUs, and how people write GPUs, are read or refused.
 
 #include "base/error.h"
-#include "fabric/model/hosts.h"
-#include "fabric/model/members.h"
-#include "fabric/model/reading.h"
+#include "features/nvlink/model/hosts.h"
+#include "features/nvlink/model/members.h"
+#include "features/nvlink/model/reading.h"
 #include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

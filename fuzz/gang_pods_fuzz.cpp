@@ -4,13 +4,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "doc/parse.h"
-#include "doc/write.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "fuzz.h"
-#include "kube/object.h"
-#include "preflight/kubernetes/checked_pod.h"
-#include "preflight/kubernetes/gathering.h"
-#include "preflight/kubernetes/injection.h"
+#include "clients/kube/object.h"
+#include "operator/preflight/checked_pod.h"
+#include "operator/preflight/gathering.h"
+#include "operator/preflight/injection.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -2,10 +2,10 @@
 // as a map.
 
 #include "base/error.h"
-#include "doc/write.h"
+#include "formats/doc/write.h"
 #include "fuzz.h"
-#include "groups/group_map.h"
-#include "groups/layout.h"
+#include "model/groups/group_map.h"
+#include "model/groups/layout.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "cluster/inventory.h"
+#include "model/cluster/inventory.h"
 #include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

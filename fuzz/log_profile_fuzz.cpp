@@ -1,8 +1,8 @@
 // A LogProfile, then after a NUL a log to read by it. The two also serve as a time layout and a time.
 
-#include "doc/parse.h"
+#include "formats/doc/parse.h"
 #include "logs.h"
-#include "measure/lines/time_layout.h"
+#include "logs/lines/time_layout.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "doc/fields.h"
-#include "doc/write.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/write.h"
 #include "fuzz.h"
-#include "measure/inspect/inspection.h"
-#include "measure/output_reader.h"
+#include "logs/inspect/inspection.h"
+#include "logs/output_reader.h"
 
 namespace muster::fuzz {
 

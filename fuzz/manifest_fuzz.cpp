@@ -1,11 +1,11 @@
 // Any lines added to a sound manifest give a plan or a refusal. The first byte chooses the kind.
 
-#include "api/manifest.h"
-#include "cluster/inventory.h"
-#include "engine/preview.h"
+#include "model/manifest/manifest.h"
+#include "model/cluster/inventory.h"
+#include "run/engine/preview.h"
 #include "fuzz.h"
-#include "plan/option_checks.h"
-#include "plan/resolve.h"
+#include "run/plan/option_checks.h"
+#include "run/plan/resolve.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

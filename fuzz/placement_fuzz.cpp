@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cluster/inventory.h"
-#include "doc/parse.h"
+#include "model/cluster/inventory.h"
+#include "formats/doc/parse.h"
 #include "fuzz.h"
-#include "place/emit/emit.h"
-#include "place/placement.h"
-#include "place/read/reading.h"
+#include "features/placement/emit/emit.h"
+#include "features/placement/placement.h"
+#include "features/placement/read/reading.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -1,6 +1,6 @@
 // A description of a simulated cluster is read or refused.
 
-#include "backend/sim/description.h"
+#include "backends/sim/description.h"
 #include "base/error.h"
 #include "fuzz.h"
 

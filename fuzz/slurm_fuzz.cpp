@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "fuzz.h"
-#include "slurm/jobs.h"
-#include "slurm/nodes.h"
+#include "clients/slurm/jobs.h"
+#include "clients/slurm/nodes.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

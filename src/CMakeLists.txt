@@ -1,45 +1,35 @@
-# From the ground up: a folder may use only those listed before it.
-add_subdirectory(base)
-add_subdirectory(doc)
-add_subdirectory(markup)
-add_subdirectory(cel)
-add_subdirectory(measure)
-add_subdirectory(cluster)
-add_subdirectory(groups)
-add_subdirectory(api)
-add_subdirectory(catalog)
-add_subdirectory(plan)
-add_subdirectory(place)
-add_subdirectory(agent)
-add_subdirectory(probe)
-add_subdirectory(nvsentinel)
-add_subdirectory(kube)
-add_subdirectory(crd)
-add_subdirectory(admission)
-add_subdirectory(engine)
-add_subdirectory(slurm)
-add_subdirectory(journal)
-add_subdirectory(history)
-add_subdirectory(fabric/model)
-add_subdirectory(fabric/control)
-add_subdirectory(fabric/rpc)
-add_subdirectory(fabric/admit)
-add_subdirectory(fabric/feed)
-add_subdirectory(backend/common)
-add_subdirectory(backend/command)
-add_subdirectory(backend/hosts)
-add_subdirectory(backend/sim)
-add_subdirectory(backend/slurm)
-add_subdirectory(backend/kubernetes)
-add_subdirectory(conformance)
-add_subdirectory(handoff)
-add_subdirectory(handoff/cluster)
-add_subdirectory(gate)
-add_subdirectory(setup)
-add_subdirectory(report)
-add_subdirectory(doctor)
-add_subdirectory(sync)
-add_subdirectory(preflight)
-add_subdirectory(operator)
-add_subdirectory(preflight/kubernetes)
-add_subdirectory(cli)
+# From the ground up: a library may include only those listed before it.
+set(libraries
+  base base/bytes base/logging base/sqlite
+  formats/doc formats/markup formats/cel
+  logs
+  model/findings model/cluster model/groups model/scheduling model/manifest model/catalog
+  clients/http clients/kube clients/slurm clients/nvsentinel
+  node/agent node/probe
+  run/plan run/engine run/journal run/history run/convictions run/report
+  backends/common backends/command backends/hosts backends/sim backends/slurm backends/kubernetes
+  features/placement features/conformance features/doctor features/preflight
+  features/nvlink/model features/nvlink/control features/nvlink/rpc features/nvlink/admit features/nvlink/feed
+  features/topology_sync
+  operator/crd operator/webhook operator/install operator/handoff operator/gate operator/runs operator/preflight
+  cli
+)
+
+foreach(library IN LISTS libraries)
+  # Some are only headers.
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${library}/CMakeLists.txt")
+    add_subdirectory(${library})
+  endif()
+endforeach()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.h *.cpp)
+set(check "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
+add_custom_command(
+  OUTPUT includes.checked
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${CMAKE_CURRENT_SOURCE_DIR}" "-DLIBRARIES=${libraries}" -P "${check}"
+  COMMAND "${CMAKE_COMMAND}" -E touch includes.checked
+  DEPENDS ${sources} "${check}"
+  COMMENT "Checking the direction of includes"
+  VERBATIM)
+add_custom_target(check_includes DEPENDS includes.checked)
+add_dependencies(muster check_includes)

@@ -8,11 +8,12 @@ add_custom_target(unit_tests)
 
 add_subdirectory(support)
 
-# tests/ mirrors src/.
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+# tests/ mirrors src/. A suite adds the folders below it itself.
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder "${suite}" DIRECTORY)
-  if(NOT folder MATCHES "/support$")
+  get_filename_component(parent "${folder}" DIRECTORY)
+  if(NOT folder MATCHES "/support$" AND (parent STREQUAL CMAKE_CURRENT_SOURCE_DIR OR NOT EXISTS "${parent}/CMakeLists.txt"))
     add_subdirectory("${folder}")
   endif()
 endforeach()

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "backend/sim/job.h"
+#include "backends/sim/job.h"
 
 namespace muster::bench {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <ctime>
 
-#include "api/manifest.h"
-#include "backend/sim/sim_backend.h"
-#include "engine/driver.h"
-#include "engine/no_journal.h"
-#include "engine/verdict.h"
-#include "plan/diagnose/assessment.h"
-#include "plan/resolve.h"
+#include "model/manifest/manifest.h"
+#include "backends/sim/sim_backend.h"
+#include "run/engine/driver.h"
+#include "run/engine/no_journal.h"
+#include "run/engine/verdict.h"
+#include "run/plan/diagnosis/assessment.h"
+#include "run/plan/resolve.h"
 
 namespace muster::bench {
 namespace {

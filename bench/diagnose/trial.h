@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/run.h"
+#include "run/engine/run.h"
 #include "scenarios.h"
 
 namespace muster::bench {

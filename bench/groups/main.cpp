@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <ctime>
 
-#include "doc/write.h"
+#include "formats/doc/write.h"
 #include "figure.h"
-#include "groups/group_map.h"
-#include "groups/layout.h"
+#include "model/groups/group_map.h"
+#include "model/groups/layout.h"
 
 namespace muster {
 namespace {

@@ -7,11 +7,11 @@
 #include <set>
 
 #include "base/random.h"
-#include "cluster/labels.h"
-#include "doc/parse.h"
+#include "model/cluster/labels.h"
+#include "formats/doc/parse.h"
 #include "figure.h"
-#include "place/placement.h"
-#include "place/read/reading.h"
+#include "features/placement/placement.h"
+#include "features/placement/read/reading.h"
 
 namespace muster::placement {
 namespace {

@@ -11,11 +11,11 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "base/text.h"
-#include "doc/parse.h"
-#include "kube/http_server.h"
-#include "kube/informer.h"
-#include "kube/object.h"
-#include "kube/work_queue.h"
+#include "formats/doc/parse.h"
+#include "clients/http/server.h"
+#include "clients/kube/informer.h"
+#include "clients/kube/object.h"
+#include "clients/kube/work_queue.h"
 
 namespace muster {
 namespace {

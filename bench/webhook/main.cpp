@@ -9,16 +9,16 @@
 #include <future>
 #include <thread>
 
-#include "admission/certificate_keeper.h"
-#include "crd/definition.h"
-#include "doc/parse.h"
-#include "doc/write.h"
+#include "operator/webhook/certificate_keeper.h"
+#include "operator/crd/definition.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "figure.h"
-#include "groups/group_map.h"
-#include "kube/bytes.h"
-#include "kube/object.h"
-#include "preflight/kubernetes/checked_pod.h"
-#include "preflight/kubernetes/map_objects.h"
+#include "model/groups/group_map.h"
+#include "base/bytes/bytes.h"
+#include "clients/kube/object.h"
+#include "operator/preflight/checked_pod.h"
+#include "operator/preflight/map_objects.h"
 
 namespace muster {
 namespace {

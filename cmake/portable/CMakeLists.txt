@@ -17,6 +17,6 @@ set(STATIC_SSL "${LIBRARIES}/usr/lib/${triplet}/libssl.a")
 set(STATIC_CRYPTO "${LIBRARIES}/usr/lib/${triplet}/libcrypto.a")
 file(GLOB_RECURSE GLOO_LIBRARY "${LIBRARIES}/usr/lib/libgloo.so")
 
-foreach(folder base agent probe)
+foreach(folder base node/agent node/probe)
   add_subdirectory(../../src/${folder} ${folder})
 endforeach()

@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 muster_library(cli USES muster::backend_command muster::backend_hosts muster::backend_sim muster::backend_slurm
-               muster::cluster_handoff muster::conformance muster::doctor muster::fabric_admit muster::fabric_feed
-               muster::fabric_rpc muster::gate muster::handoff muster::history muster::journal muster::operator
-               muster::preflight muster::preflight_kubernetes muster::report muster::setup muster::sync
+               muster::conformance muster::convictions muster::doctor muster::gate muster::handoff muster::install
+               muster::nvlink_admit muster::nvlink_feed muster::nvlink_rpc muster::operator_preflight muster::report
+               muster::runs muster::topology_sync
                PRIVATE CLI11::CLI11)
 # The one file that includes CLI11 takes long to compile and seldom changes.
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)

@@ -9,8 +9,8 @@
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "fabric/admit/slurm_job.h"
+#include "formats/doc/fields.h"
+#include "features/nvlink/admit/slurm_job.h"
 
 namespace muster {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <filesystem>
 
-#include "backend/command/command_backend.h"
-#include "backend/common/bare_command.h"
-#include "backend/common/counting.h"
-#include "backend/hosts/local_backend.h"
-#include "backend/hosts/ssh_backend.h"
-#include "backend/sim/description.h"
-#include "backend/sim/sim_backend.h"
-#include "backend/slurm/slurm_backend.h"
+#include "backends/command/command_backend.h"
+#include "backends/common/bare_command.h"
+#include "backends/common/counting.h"
+#include "backends/hosts/local_backend.h"
+#include "backends/hosts/ssh_backend.h"
+#include "backends/sim/description.h"
+#include "backends/sim/sim_backend.h"
+#include "backends/slurm/slurm_backend.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shell_words.h"

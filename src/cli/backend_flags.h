@@ -3,10 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "backend/common/config.h"
+#include "backends/common/config.h"
 #include "base/process.h"
 #include "cli/command_line.h"
-#include "engine/backend.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

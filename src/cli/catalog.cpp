@@ -3,14 +3,14 @@
 
 #include <utility>
 
-#include "catalog/explain.h"
+#include "model/catalog/explain.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "doc/write.h"
-#include "plan/catalog_check.h"
-#include "report/text_page.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/write.h"
+#include "run/plan/catalog_check.h"
+#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

@@ -7,11 +7,11 @@
 #include <iterator>
 #include <utility>
 
-#include "api/manifest.h"
+#include "model/manifest/manifest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hostlist.h"
-#include "plan/option_checks.h"
+#include "run/plan/option_checks.h"
 
 namespace muster {
 namespace {

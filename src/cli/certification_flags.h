@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "api/certification.h"
-#include "catalog/catalog.h"
+#include "model/manifest/certification.h"
+#include "model/catalog/catalog.h"
 #include "cli/command_line.h"
 
 namespace muster {

@@ -8,11 +8,11 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "cli/output.h"
-#include "conformance/category.h"
-#include "conformance/evidence/evidence.h"
-#include "conformance/slurm_check.h"
-#include "journal/state_folder.h"
-#include "plan/check_planner.h"
+#include "features/conformance/category.h"
+#include "features/conformance/evidence/evidence.h"
+#include "features/conformance/slurm_check.h"
+#include "run/journal/state_folder.h"
+#include "run/plan/check_planner.h"
 
 namespace muster {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "backend/common/config.h"
+#include "backends/common/config.h"
 #include "cli/command_line.h"
-#include "conformance/record.h"
-#include "engine/backend.h"
+#include "features/conformance/record.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

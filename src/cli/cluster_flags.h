@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "cli/command_line.h"
-#include "kube/config.h"
+#include "clients/kube/config.h"
 
 namespace muster {
 

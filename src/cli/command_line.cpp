@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/version.h"
-#include "doc/schema.h"
+#include "formats/doc/schema.h"
 
 namespace muster {
 namespace {

@@ -10,10 +10,10 @@
 #include "cli/output.h"
 #include "cli/slurm_flags.h"
 #include "cli/subcommands.h"
-#include "conformance/evidence/evidence.h"
-#include "conformance/sandbox.h"
-#include "conformance/slurm_check.h"
-#include "report/text_page.h"
+#include "features/conformance/evidence/evidence.h"
+#include "features/conformance/sandbox.h"
+#include "features/conformance/slurm_check.h"
+#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

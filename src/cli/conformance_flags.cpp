@@ -4,10 +4,10 @@
 
 #include "base/files.h"
 #include "base/hostlist.h"
-#include "catalog/catalog.h"
+#include "model/catalog/catalog.h"
 #include "cli/cluster_flags.h"
 #include "cli/slurm_flags.h"
-#include "conformance/schedulers/scheduler.h"
+#include "features/conformance/schedulers/scheduler.h"
 
 namespace muster {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "conformance/kubernetes_check.h"
+#include "features/conformance/kubernetes_check.h"
 
 // The flags of `muster conformance`. The readers throw InvalidInput.
 

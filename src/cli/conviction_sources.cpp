@@ -7,8 +7,8 @@
 
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
-#include "handoff/drain.h"
-#include "setup/installation.h"
+#include "run/convictions/drain.h"
+#include "operator/install/installation.h"
 
 namespace muster {
 namespace {

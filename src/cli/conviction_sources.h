@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/command_line.h"
-#include "handoff/cluster/ledger.h"
-#include "handoff/conviction_store.h"
+#include "operator/handoff/ledger.h"
+#include "run/convictions/conviction_store.h"
 
 // Where convictions are read from. What cannot be read costs a warning.
 

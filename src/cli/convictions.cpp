@@ -8,9 +8,9 @@
 #include "cli/conviction_sources.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "handoff/drain.h"
-#include "setup/installation.h"
+#include "formats/doc/fields.h"
+#include "run/convictions/drain.h"
+#include "operator/install/installation.h"
 
 namespace muster {
 namespace {

@@ -11,10 +11,10 @@
 #include "cli/doctor_pods.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "doctor/checks.h"
-#include "report/text_page.h"
-#include "slurm/client.h"
+#include "formats/doc/fields.h"
+#include "features/doctor/checks.h"
+#include "formats/markup/text_page.h"
+#include "clients/slurm/client.h"
 
 namespace muster {
 namespace {

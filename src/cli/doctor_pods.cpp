@@ -3,8 +3,8 @@
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
-#include "operator/doctor_pods.h"
-#include "setup/installation.h"
+#include "operator/runs/doctor_pods.h"
+#include "operator/install/installation.h"
 
 namespace muster {
 namespace {

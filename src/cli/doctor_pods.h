@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/command_line.h"
-#include "engine/backend.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

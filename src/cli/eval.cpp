@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
-#include "cel/print.h"
-#include "cel/program.h"
+#include "formats/cel/print.h"
+#include "formats/cel/program.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/parse.h"
-#include "engine/node_health.h"
+#include "formats/doc/parse.h"
+#include "run/engine/node_health.h"
 
 namespace muster {
 namespace {

@@ -17,11 +17,11 @@
 #include "cli/past_runs.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
-#include "doc/fields.h"
-#include "engine/driver.h"
-#include "handoff/drain.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
+#include "formats/doc/fields.h"
+#include "run/engine/driver.h"
+#include "run/convictions/drain.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
 
 namespace muster {
 namespace {

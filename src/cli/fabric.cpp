@@ -8,7 +8,7 @@
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/write.h"
+#include "formats/doc/write.h"
 
 namespace muster {
 namespace {

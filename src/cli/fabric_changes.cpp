@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "cli/fabric_verbs.h"
-#include "fabric/model/layout.h"
-#include "fabric/model/members.h"
+#include "features/nvlink/model/layout.h"
+#include "features/nvlink/model/members.h"
 
 namespace muster {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
-#include "doc/fields.h"
-#include "fabric/feed/results.h"
+#include "formats/doc/fields.h"
+#include "features/nvlink/feed/results.h"
 
 namespace muster {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "cli/command_line.h"
-#include "engine/journal.h"
-#include "fabric/feed/health.h"
+#include "run/engine/journal.h"
+#include "features/nvlink/feed/health.h"
 
 // --fabric, for the commands that run.
 

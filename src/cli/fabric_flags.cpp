@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "doc/schema.h"
+#include "formats/doc/schema.h"
 
 namespace muster {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "fabric/rpc/client.h"
+#include "features/nvlink/rpc/client.h"
 
 namespace muster {
 

@@ -8,10 +8,10 @@
 #include "base/shell_words.h"
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
-#include "cluster/cluster.h"
-#include "fabric/control/observer.h"
-#include "fabric/rpc/metrics_server.h"
-#include "journal/state_folder.h"
+#include "model/cluster/cluster.h"
+#include "features/nvlink/control/observer.h"
+#include "features/nvlink/rpc/metrics_server.h"
+#include "run/journal/state_folder.h"
 
 namespace muster {
 namespace {

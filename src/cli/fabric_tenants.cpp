@@ -6,9 +6,9 @@
 #include "base/files.h"
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
-#include "doc/fields.h"
-#include "fabric/model/members.h"
-#include "fabric/model/tenancy.h"
+#include "formats/doc/fields.h"
+#include "features/nvlink/model/members.h"
+#include "features/nvlink/model/tenancy.h"
 
 namespace muster {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "fabric/rpc/client.h"
-#include "report/fabric_views.h"
+#include "features/nvlink/rpc/client.h"
+#include "features/nvlink/model/views.h"
 
 // The verbs of `muster fabric`. Each returns the exit status, and may throw Refusal.
 

@@ -9,12 +9,12 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "cli/topology_flags.h"
-#include "cluster/inventory.h"
-#include "doc/fields.h"
-#include "groups/crossings.h"
-#include "groups/group_map.h"
-#include "preflight/settings.h"
-#include "report/text_page.h"
+#include "model/cluster/inventory.h"
+#include "formats/doc/fields.h"
+#include "model/groups/crossings.h"
+#include "model/groups/group_map.h"
+#include "features/preflight/settings.h"
+#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "cli/past_runs.h"
 #include "cli/subcommands.h"
-#include "doc/write.h"
-#include "report/history_views.h"
+#include "formats/doc/write.h"
+#include "run/report/history_views.h"
 
 namespace muster {
 namespace {

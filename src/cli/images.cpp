@@ -1,15 +1,15 @@
 #include <map>
 
 #include "base/files.h"
-#include "catalog/explain.h"
-#include "catalog/mirror.h"
+#include "model/catalog/explain.h"
+#include "model/catalog/mirror.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "cluster/inventory.h"
-#include "doc/fields.h"
-#include "plan/option_checks.h"
-#include "plan/resolve.h"
+#include "model/cluster/inventory.h"
+#include "formats/doc/fields.h"
+#include "run/plan/option_checks.h"
+#include "run/plan/resolve.h"
 
 namespace muster {
 namespace {

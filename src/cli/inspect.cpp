@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cel/threshold.h"
+#include "formats/cel/threshold.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "measure/inspect/inspection.h"
-#include "measure/metrics.h"
+#include "logs/inspect/inspection.h"
+#include "logs/metrics.h"
 
 namespace muster {
 namespace {

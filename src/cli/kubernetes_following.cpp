@@ -5,19 +5,19 @@
 #include <csignal>
 #include <filesystem>
 
-#include "backend/kubernetes/blueprint.h"
-#include "backend/kubernetes/errands.h"
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/write_queue.h"
 #include "base/poller.h"
 #include "cli/conviction_sources.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
-#include "crd/runs.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
-#include "kube/object.h"
-#include "operator/object_journal.h"
-#include "operator/settings.h"
+#include "operator/crd/runs.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
+#include "clients/kube/object.h"
+#include "operator/runs/object_journal.h"
+#include "operator/runs/settings.h"
 
 namespace muster {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "engine/run.h"
-#include "kube/client.h"
+#include "run/engine/run.h"
+#include "clients/kube/client.h"
 
 // Each prints the report of a Certification or WorkloadRun from its journal, and returns the exit status.
 // Each throws InvalidInput or CouldNotTest for a run that has not begun.

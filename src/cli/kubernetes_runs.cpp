@@ -4,21 +4,21 @@
 
 #include <algorithm>
 
-#include "api/schedule.h"
-#include "backend/kubernetes/blueprint.h"
-#include "backend/kubernetes/kubernetes_backend.h"
+#include "model/manifest/schedule.h"
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/kubernetes_backend.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
 #include "cli/kubernetes_following.h"
 #include "cli/output.h"
-#include "cluster/inventory.h"
-#include "cluster/kubernetes_nodes.h"
-#include "crd/definition.h"
-#include "crd/runs.h"
-#include "kube/object.h"
-#include "operator/submission.h"
-#include "plan/option_checks.h"
+#include "model/cluster/inventory.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "operator/crd/definition.h"
+#include "operator/crd/runs.h"
+#include "clients/kube/object.h"
+#include "operator/runs/submission.h"
+#include "run/plan/option_checks.h"
 
 namespace muster {
 namespace {

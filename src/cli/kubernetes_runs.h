@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/common/config.h"
+#include "backends/common/config.h"
 #include "cli/preparation.h"
 
 // `--backend kubernetes`: the operator carries the run out, and the command line submits and follows it.

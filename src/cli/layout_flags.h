@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cli/command_line.h"
-#include "cluster/cluster.h"
-#include "groups/layout.h"
+#include "model/cluster/cluster.h"
+#include "model/groups/layout.h"
 
 namespace muster {
 

@@ -5,8 +5,8 @@
 #include "cli/operator_parts.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "crd/definition.h"
-#include "kube/manager.h"
+#include "operator/crd/definition.h"
+#include "clients/kube/manager.h"
 
 namespace muster {
 namespace {

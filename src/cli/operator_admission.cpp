@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "admission/webhook.h"
+#include "operator/webhook/webhook.h"
 #include "cli/operator_parts.h"
-#include "gate/enrolment.h"
-#include "preflight/kubernetes/check_settings.h"
-#include "preflight/kubernetes/delivery.h"
-#include "preflight/kubernetes/object_cache.h"
+#include "operator/gate/enrolment.h"
+#include "operator/preflight/check_settings.h"
+#include "operator/preflight/delivery.h"
+#include "operator/preflight/object_cache.h"
 
 namespace muster {
 namespace {

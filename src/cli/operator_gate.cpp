@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/operator_parts.h"
-#include "gate/controller.h"
+#include "operator/gate/controller.h"
 
 namespace muster {
 

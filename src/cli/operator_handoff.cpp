@@ -1,10 +1,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/operator_parts.h"
-#include "crd/definition.h"
-#include "crd/gauges.h"
-#include "handoff/cluster/enforcer.h"
-#include "handoff/limit.h"
+#include "operator/crd/definition.h"
+#include "operator/crd/gauges.h"
+#include "operator/handoff/enforcer.h"
+#include "run/convictions/limit.h"
 
 namespace muster {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "handoff/cluster/settings.h"
+#include "operator/handoff/settings.h"
 
 namespace muster {
 namespace kube {

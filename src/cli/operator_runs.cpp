@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "cli/certification_flags.h"
 #include "cli/operator_parts.h"
-#include "handoff/cluster/exporter.h"
-#include "operator/controllers.h"
+#include "operator/handoff/exporter.h"
+#include "operator/runs/controllers.h"
 
 namespace muster {
 

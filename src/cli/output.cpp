@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "doc/write.h"
+#include "formats/doc/write.h"
 
 namespace muster {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "cli/command_line.h"
-#include "doc/doc.h"
-#include "plan/reason.h"
+#include "formats/doc/doc.h"
+#include "model/findings/reason.h"
 
 namespace muster {
 

@@ -8,11 +8,11 @@
 #include "cli/conviction_sources.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
-#include "handoff/limit.h"
-#include "history/lessons.h"
-#include "history/only_failed.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
+#include "run/convictions/limit.h"
+#include "run/history/priors.h"
+#include "run/history/only_failed.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
 
 namespace muster {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <set>
 
-#include "api/certification.h"
+#include "model/manifest/certification.h"
 #include "cli/command_line.h"
-#include "history/record.h"
+#include "run/history/record.h"
 
 namespace muster {
 

@@ -9,12 +9,12 @@
 #include "cli/place_inputs.h"
 #include "cli/place_text.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "doc/yaml_writer.h"
-#include "groups/rank_order.h"
-#include "place/emit/emit.h"
-#include "place/emit/pod_gangs.h"
-#include "place/placement_doc.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/yaml_writer.h"
+#include "model/groups/rank_order.h"
+#include "features/placement/emit/emit.h"
+#include "features/placement/emit/pod_gangs.h"
+#include "features/placement/placement_doc.h"
 
 namespace muster {
 namespace {

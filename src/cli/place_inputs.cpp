@@ -11,13 +11,13 @@
 #include "cli/conviction_sources.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
-#include "cluster/kubernetes_nodes.h"
-#include "doc/parse.h"
-#include "gate/live_cluster.h"
-#include "groups/rank_order.h"
-#include "kube/object.h"
-#include "place/gate_contract.h"
-#include "slurm/topologies.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "formats/doc/parse.h"
+#include "operator/gate/live_cluster.h"
+#include "model/groups/rank_order.h"
+#include "clients/kube/object.h"
+#include "model/scheduling/gate_contract.h"
+#include "clients/slurm/topologies.h"
 
 namespace muster {
 namespace {

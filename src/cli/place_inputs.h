@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "cli/command_line.h"
-#include "kube/client.h"
-#include "place/read/reading.h"
-#include "place/site.h"
+#include "clients/kube/client.h"
+#include "features/placement/read/reading.h"
+#include "features/placement/cluster_state.h"
 
 namespace muster {
 

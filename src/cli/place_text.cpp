@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/text_page.h"
+#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

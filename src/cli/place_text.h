@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "place/placement.h"
+#include "features/placement/placement.h"
 
 namespace muster {
 

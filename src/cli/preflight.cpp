@@ -11,12 +11,12 @@
 #include "cli/preparation.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
-#include "doc/write.h"
-#include "engine/driver.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
-#include "preflight/slurm_step.h"
-#include "preflight/workflow.h"
+#include "formats/doc/write.h"
+#include "run/engine/driver.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
+#include "features/preflight/slurm_step.h"
+#include "features/preflight/workflow.h"
 
 namespace muster {
 namespace {

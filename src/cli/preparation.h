@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "api/certification.h"
+#include "model/manifest/certification.h"
 #include "cli/command_line.h"
-#include "engine/backend.h"
-#include "engine/run.h"
+#include "run/engine/backend.h"
+#include "run/engine/run.h"
 
 namespace muster {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "engine/journal.h"
+#include "run/engine/journal.h"
 
 namespace muster {
 

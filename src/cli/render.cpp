@@ -1,13 +1,13 @@
-#include "report/render.h"
+#include "run/report/render.h"
 
 #include <unistd.h>
 
-#include "api/manifest.h"
+#include "model/manifest/manifest.h"
 #include "cli/output.h"
 #include "cli/preparation.h"
 #include "cli/subcommands.h"
-#include "engine/preview.h"
-#include "report/text_page.h"
+#include "run/engine/preview.h"
+#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

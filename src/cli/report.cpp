@@ -2,8 +2,8 @@
 #include "cli/kubernetes_runs.h"
 #include "cli/reporting.h"
 #include "cli/subcommands.h"
-#include "journal/sqlite_journal.h"
-#include "journal/state_folder.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
 
 namespace muster {
 

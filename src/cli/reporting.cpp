@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output.h"
-#include "doc/write.h"
-#include "journal/state_folder.h"
-#include "report/forms.h"
-#include "report/json.h"
-#include "report/text.h"
+#include "formats/doc/write.h"
+#include "run/journal/state_folder.h"
+#include "run/report/forms.h"
+#include "run/report/json.h"
+#include "run/report/text.h"
 
 namespace muster {
 namespace {

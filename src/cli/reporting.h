@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "engine/run.h"
+#include "run/engine/run.h"
 
 namespace muster {
 

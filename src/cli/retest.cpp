@@ -11,9 +11,9 @@
 #include "cli/reporting.h"
 #include "cli/retest_backend.h"
 #include "cli/subcommands.h"
-#include "handoff/drain.h"
-#include "kube/object.h"
-#include "operator/retests.h"
+#include "run/convictions/drain.h"
+#include "clients/kube/object.h"
+#include "operator/runs/retests.h"
 
 namespace muster {
 namespace {

@@ -8,12 +8,12 @@
 #include "base/poller.h"
 #include "cli/backend_flags.h"
 #include "cli/fabric_flags.h"
-#include "doc/fields.h"
-#include "fabric/feed/health.h"
-#include "handoff/drain.h"
-#include "history/convictions.h"
-#include "history/retest.h"
-#include "plan/retest/retest.h"
+#include "formats/doc/fields.h"
+#include "features/nvlink/feed/health.h"
+#include "run/convictions/drain.h"
+#include "run/history/convictions.h"
+#include "run/history/retest.h"
+#include "run/plan/retest/retest.h"
 
 namespace muster {
 namespace {

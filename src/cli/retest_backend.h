@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cli/preparation.h"
-#include "plan/retest/conviction.h"
+#include "run/plan/retest/conviction.h"
 
 namespace muster {
 

@@ -8,11 +8,11 @@
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "doc/fields.h"
-#include "doc/yaml_writer.h"
-#include "setup/definitions.h"
-#include "setup/helm.h"
-#include "setup/installation.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/yaml_writer.h"
+#include "operator/install/definitions.h"
+#include "operator/install/helm.h"
+#include "operator/install/installation.h"
 
 namespace muster {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shell_words.h"
-#include "handoff/limit.h"
+#include "run/convictions/limit.h"
 
 namespace muster {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend/common/config.h"
+#include "backends/common/config.h"
 #include "cli/command_line.h"
 
 namespace muster {

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output.h"
-#include "cluster/topology/json.h"
-#include "cluster/topology/slurm_entries.h"
-#include "cluster/topology/sources.h"
-#include "doc/write.h"
+#include "model/cluster/topology/json.h"
+#include "model/cluster/topology/slurm_entries.h"
+#include "model/cluster/topology/sources.h"
+#include "formats/doc/write.h"
 
 namespace muster {
 

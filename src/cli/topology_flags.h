@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "backend/common/config.h"
+#include "backends/common/config.h"
 #include "cli/command_line.h"
-#include "cluster/topology/checks.h"
-#include "cluster/topology/merge.h"
-#include "cluster/topology/slurm_writer.h"
+#include "model/cluster/topology/checks.h"
+#include "model/cluster/topology/merge.h"
+#include "model/cluster/topology/slurm_writer.h"
 
 namespace muster {
 

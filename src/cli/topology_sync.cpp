@@ -8,11 +8,11 @@
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/topology_flags.h"
-#include "cluster/topology/sources.h"
-#include "doc/write.h"
-#include "sync/follower.h"
-#include "sync/node_labels.h"
-#include "sync/slurm_file.h"
+#include "model/cluster/topology/sources.h"
+#include "formats/doc/write.h"
+#include "features/topology_sync/follower.h"
+#include "features/topology_sync/node_labels.h"
+#include "features/topology_sync/slurm_file.h"
 
 namespace muster {
 namespace {

@@ -1,1 +1,1 @@
-muster_test(base USES muster::base rapidcheck)
+muster_test(base USES muster::bytes rapidcheck)

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "base/files.h"
-#include "doc/parse.h"
+#include "formats/doc/parse.h"
 
 namespace muster::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/process.h"
-#include "doc/doc.h"
+#include "formats/doc/doc.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
 #include "support/waiting.h"

@@ -1,1 +1,1 @@
-muster_test(operator_lab SYSTEM LAB kubernetes USES kube_lab muster::operator RUNS muster mpi_sum)
+muster_test(kube_lab SYSTEM LAB kubernetes USES kube_lab connector_double muster::handoff RUNS muster)

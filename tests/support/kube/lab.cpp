@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "base/files.h"
-#include "doc/parse.h"
-#include "doc/write.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 
 namespace muster::test {
 namespace {

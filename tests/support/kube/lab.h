@@ -3,9 +3,9 @@
 #include <list>
 #include <optional>
 
-#include "crd/definition.h"
-#include "kube/client.h"
-#include "kube/object.h"
+#include "operator/crd/definition.h"
+#include "clients/kube/client.h"
+#include "clients/kube/object.h"
 #include "support/lab.h"
 #include "support/muster.h"
 

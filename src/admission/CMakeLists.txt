@@ -1,1 +1,0 @@
-muster_library(admission USES muster::kube PRIVATE OpenSSL::SSL)

@@ -1,1 +1,0 @@
-muster_library(api USES muster::cel muster::cluster muster::measure)

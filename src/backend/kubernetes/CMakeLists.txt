@@ -1,1 +1,0 @@
-muster_library(backend_kubernetes USES muster::backend_common muster::kube PRIVATE muster::place)

@@ -1,0 +1,98 @@
+#include "backends/kubernetes/blueprint.h"
+
+#include <fmt/core.h>
+
+#include "node/agent/pod_verbs.h"
+#include "node/agent/rules.h"
+#include "backends/common/bare_command.h"
+#include "backends/kubernetes/pod_builder.h"
+#include "base/error.h"
+#include "model/groups/launcher_keys.h"
+#include "clients/kube/object.h"
+
+namespace muster::pods {
+namespace {
+
+std::string staged_probe() { return std::string(kPodProbeFolder) + "/muster-probe"; }
+
+/// The ranks see their pods' variables, so none has to be passed with -x.
+Strings under_mpirun(const Command& command, size_t nodes) {
+  Strings words = {staged_probe(),
+                   "mpi",
+                   std::to_string(command.ranks_per_node),
+                   command.mpirun.empty() ? "mpirun" : command.mpirun,
+                   "--allow-run-as-root",
+                   "-np",
+                   std::to_string(nodes * command.ranks_per_node)};
+  words.insert(words.end(), command.mpi_args.begin(), command.mpi_args.end());
+  words.insert(words.end(), command.words.begin(), command.words.end());
+  return words;
+}
+
+}  // namespace
+
+std::vector<Doc> Blueprint::objects() const {
+  std::vector<Doc> all = shared;
+  if (!compute_domain.is_null()) all.push_back(compute_domain);
+  all.push_back(job);
+  all.insert(all.end(), attached.begin(), attached.end());
+  return all;
+}
+
+Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::string& secret) {
+  const Command& command = *launch.command;
+  const Cohort& cohort = *launch.cohort;
+  const size_t count = launch.nodes.size();
+  if (command.image.empty()) throw CouldNotTest("the workload names no image to run in");
+  const bool mpi = command.launch == LaunchKind::kMpi;
+  const bool tells_peers =
+      mpi || (count > 1 && (command.launch == LaunchKind::kTorch || !site.probe_image.empty()));
+
+  PodBuilder pod(site, cohort, site.name_for(launch.job, launch.attempt), count);
+  pod.run(command.image, mpi ? under_mpirun(command, count) : command.words);
+  Environment env = command.env;
+  env["MUSTER_RUN"] = site.prefix;
+  env["MUSTER_JOB"] = launch.job;
+  Environment group = group_variables(launch, "127.0.0.1");
+  // A pod has its ports to itself.
+  if (group.contains("PET_MASTER_PORT")) group["PET_MASTER_PORT"] = "29500";
+  if (count > 1) group.erase("PET_MASTER_ADDR");
+  env.merge(group);
+  const std::string rank = annotation_field(kCompletionIndexKey);
+  pod.set_variable_from("MUSTER_NODE_RANK", rank);
+  if (env.contains("PET_NNODES") && !env.contains("PET_NODE_RANK"))
+    pod.set_variable_from("PET_NODE_RANK", rank);
+  const bool names_first_peer = tells_peers && !mpi && !env.contains("PET_MASTER_ADDR");
+  if (names_first_peer) pod.set_variable_from("PET_MASTER_ADDR", annotation_field(kFirstPeerAnnotation));
+  const bool checkpoints = cohort.options["enableCheckpoint"].boolean();
+  if (checkpoints) env.emplace("MUSTER_CHECKPOINT_DIR", "/checkpoints");
+  for (const auto& [name, value] : env) pod.set_variable(name, value);
+
+  pod.add_users_parts(cohort.workload.pod);
+  pod.mount_config(command.config);
+  if (checkpoints) pod.mount_checkpoints(env["MUSTER_CHECKPOINT_DIR"]);
+  if (tells_peers || contains(command.words, staged_probe())) pod.stage_probe(tells_peers);
+  if (names_first_peer) pod.let_peers_reach_variables();
+  if (mpi) pod.mount_secret(secret);
+  return std::move(pod).finish(count == 1 ? launch.nodes[0] : "");
+}
+
+Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::string& name, size_t count,
+                          const std::string& address, const std::string& secret) {
+  PodBuilder pod(site, cohort, name, count);
+  pod.run(cohort.workload.image.empty() ? site.probe_image : cohort.workload.image,
+          {staged_probe(), "agent", "--connect", address, "--secret-file",
+           fmt::format("{}/{}", kPodSecretFolder, kPodFile), "--node"});
+  kube::at(pod.container(), {"command"}).push("$(MUSTER_NODE)");
+  // An agent's last words say why it could not start.
+  pod.container().set("terminationMessagePolicy", "FallbackToLogsOnError");
+  // The others travel with each test.
+  for (const auto& [variable, value] : make_command(cohort.workload, {}).env) {
+    if (!agent_passes_on(variable, value)) pod.set_variable(variable, value);
+  }
+  pod.stage_probe(false);
+  pod.mount_secret(secret);
+  return std::move(pod).finish();
+}
+
+}  // namespace muster::pods

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/kubernetes/blueprint.h"
+
+namespace muster::pods {
+
+/// Has the scheduler that the `gangScheduler` option names admit all the Job's pods together, or none. Does
+/// nothing if the option is null.
+void join_gang(const Site& site, const Doc& option, Blueprint& blueprint);
+
+}  // namespace muster::pods

@@ -1,0 +1,258 @@
+#include "backends/kubernetes/kubernetes_backend.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "backends/kubernetes/clearing.h"
+#include "backends/kubernetes/pod_job.h"
+#include "backends/kubernetes/preview.h"
+#include "backends/kubernetes/agent_pool.h"
+#include "base/hostlist.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "clients/kube/backoff.h"
+
+namespace muster::pods {
+namespace {
+
+class KubernetesBackend final : public DescribingBackend {
+ public:
+  KubernetesBackend(const kube::Client& client, Site site, kube::Informer& nodes, const Strings& own_nodes,
+                    Interventions& interventions, std::stop_token stop)
+      : DescribingBackend(site),
+        client_(client.until(stop)),
+        nodes_(nodes),
+        own_nodes_(own_nodes.begin(), own_nodes.end()),
+        interventions_(interventions),
+        stop_(std::move(stop)),
+        venue_(client_, std::move(site), nodes) {}
+
+  Cluster inventory() override {
+    return read_cluster([&](const auto& visit) { nodes_.for_each(visit); });
+  }
+
+  bool watch_nodes() override {
+    unobserved_ = own_nodes_;
+    return observing_ = true;
+  }
+
+  void start(const Launch& launch) override {
+    retire_ended_jobs();
+    started_any_ = true;
+    try {
+      Residence* residence = make_room_for(launch);
+      if (residence != nullptr) return residence->start(launch);
+    } catch (const CouldNotTest& error) {
+      unreported_.emplace_back(
+          JobEnded{launch.job, {.kind = JobEnd::Kind::kNotLaunched, .message = error.what()}});
+      return;
+    }
+    const std::string name = names_[launch.job] = venue_.site.name_for(launch.job, launch.attempt);
+    jobs_.try_emplace(name, venue_, launch);
+    venue_.wakeups.post(name);
+  }
+
+  void stop(const std::string& job) override {
+    for (Residence& residence : residences_) residence.stop(job);
+    if (PodJob* running = find_job(job)) running->stop();
+  }
+
+  std::vector<Event> wait(Time until) override {
+    retire_ended_jobs();
+    if (started_any_ && !std::exchange(swept_, true)) remove_strays();
+    while (true) {
+      std::vector<Event> events = std::exchange(unreported_, {});
+      take_wishes(events);
+      Poller poller;
+      poller.wake_by(events.empty() ? std::min(until, next_tick_) : Time());
+      poller.on_readable(venue_.wakeups.fd(), [] {});
+      poller.wait();
+      // Each step is a write to the journal, so a large round's news is let gather.
+      const bool large = jobs_.size() > 64 || largest_ > 64;
+      if (stop_.stop_requested() || (large && !kube::pause_for(std::chrono::seconds(1), stop_)))
+        throw Abandoned();
+      advance(events);
+      observe_nodes(events);
+      if (!events.empty() || current_time() >= until) return events;
+    }
+  }
+
+  Strings close() override {
+    // Longer than Kubernetes takes to notice that a node is down.
+    constexpr Duration kPatience = std::chrono::minutes(2);
+    residences_.clear();
+    venue_.errands.stop();
+    Time limit = current_time() + kPatience;
+    size_t before = 0;
+    for (kube::Backoff backoff(Duration(50), std::chrono::seconds(2));;) {
+      std::string trouble;
+      try {
+        const Strings left = clear_away(client_, venue_.site, nodes_);
+        if (left.empty()) return {};
+        if (std::exchange(before, left.size()) > left.size()) limit = current_time() + kPatience;
+        trouble = compress_hostlist(left).substr(0, 500) +
+                  ": its pods did not confirm their end, and may still hold GPUs";
+      } catch (const kube::ApiError& error) {
+        if (error.transient()) limit = current_time() + kPatience;
+        trouble = fmt::format("its pods could not be removed: {}", error.what());
+      }
+      if (!kube::pause_for(backoff.next(), stop_)) throw Abandoned();
+      if (current_time() >= limit) return {trouble};
+    }
+  }
+
+ private:
+  /// Agents hold their nodes' GPUs, so those of an earlier category leave unless they can serve this one.
+  /// Null for a workload that is not the probe's.
+  Residence* make_room_for(const Launch& launch) {
+    const Cohort& cohort = *launch.cohort;
+    if (launch.round != std::exchange(round_, launch.round)) largest_ = 0;
+    const bool resident = launch.command->launch == LaunchKind::kProbe;
+    if (!resident) largest_ = std::max(largest_, launch.nodes.size());
+    if (const auto known = homes_.find(&cohort); known != homes_.end()) return known->second;
+    Residence* home = nullptr;
+    for (auto residence = residences_.begin(); residence != residences_.end();) {
+      if (resident && residence->suits(cohort)) home = &*residence;
+      if (home == &*residence || !residence->shares_a_node_with(cohort)) {
+        ++residence;
+        continue;
+      }
+      std::erase_if(homes_, [&](const auto& entry) { return entry.second == &*residence; });
+      remove(std::move(*residence).leave());
+      residence = residences_.erase(residence);
+    }
+    if (resident && home == nullptr) home = &residences_.emplace_back(venue_, cohort);
+    return homes_[&cohort] = home;
+  }
+
+  PodJob* find_job(const std::string& job) {
+    const auto name = names_.find(job);
+    const auto found = name == names_.end() ? jobs_.end() : jobs_.find(name->second);
+    if (found == jobs_.end()) return nullptr;
+    venue_.wakeups.post(found->first);
+    return &found->second;
+  }
+
+  void take_wishes(std::vector<Event>& events) {
+    Interventions::Wishes wishes = interventions_.take();
+    if (wishes.halt) events.emplace_back(RunHalted{std::move(*wishes.halt)});
+    for (const auto& [job, cause] : wishes.cancelled) {
+      if (PodJob* running = find_job(job)) running->cancel(cause);
+    }
+  }
+
+  /// Those that have news, and twice a second all, for their timers.
+  void advance(std::vector<Event>& events) {
+    const Strings posted = venue_.wakeups.take();
+    std::set<std::string> due(posted.begin(), posted.end());
+    if (current_time() >= next_tick_) {
+      next_tick_ = current_time() + std::chrono::milliseconds(jobs_.size() > 64 ? 2000 : 500);
+      for (const auto& [name, job] : jobs_) due.insert(name);
+      for (const auto& [name, pods] : removals_) due.insert(name);
+      for (const Residence& residence : residences_) due.insert(residence.name());
+    }
+    for (Residence& residence : residences_) {
+      if (due.contains(residence.name())) residence.advance(events);
+    }
+    for (const std::string& name : due) {
+      if (const auto job = jobs_.find(name); job != jobs_.end()) {
+        job->second.advance(events);
+        if (job->second.has_ended()) ended_.push_back(name);
+      } else if (const auto pods = removals_.find(name); pods != removals_.end()) {
+        pods->second->advance();
+        if (!pods->second->is_removed()) continue;
+        removals_.erase(pods);
+        venue_.watch.forget(name);
+      }
+    }
+  }
+
+  void observe_nodes(std::vector<Event>& events) {
+    if (!observing_) return;
+    unobserved_.merge(venue_.watch.take_changed_nodes());
+    for (const std::string& node : std::exchange(unobserved_, {})) {
+      if (!own_nodes_.contains(node)) continue;
+      if (std::optional<Doc> object = nodes_.find({"", node}))
+        events.emplace_back(NodeObserved{node, std::move(*object)});
+    }
+  }
+
+  void retire_ended_jobs() {
+    for (const std::string& name : std::exchange(ended_, {}))
+      remove(jobs_.extract(name).mapped().take_pods());
+  }
+
+  void remove(std::unique_ptr<PodSet> pods) {
+    pods->remove();
+    const std::string name = pods->name();
+    removals_[name] = std::move(pods);
+  }
+
+  /// What an earlier process left that the engine has not asked for again: agents, and jobs that have
+  /// results.
+  void remove_strays() {
+    for (const std::string& name : venue_.watch.jobs()) {
+      const bool in_use = jobs_.contains(name) || removals_.contains(name) ||
+                          std::ranges::find(residences_, name, &Residence::name) != residences_.end();
+      if (!in_use) remove(std::make_unique<PodSet>(venue_, name, Strings(), nullptr));
+    }
+  }
+
+  kube::Client client_;
+  kube::Informer& nodes_;
+  std::set<std::string> own_nodes_;
+  Interventions& interventions_;
+  std::stop_token stop_;
+  Venue venue_;
+
+  /// By the names of their batch Jobs, which `names_` has for the engine's jobs.
+  std::map<std::string, PodJob> jobs_;
+  std::map<std::string, std::string> names_;
+  Strings ended_;
+  std::map<std::string, std::unique_ptr<PodSet>> removals_;
+  std::list<Residence> residences_;
+  /// Null for a cohort that needs none.
+  std::map<const Cohort*, Residence*> homes_;
+
+  std::vector<Event> unreported_;
+  std::set<std::string> unobserved_;
+  bool observing_ = false;
+  bool started_any_ = false;
+  bool swept_ = false;
+  int round_ = 0;
+  /// The nodes of the round's largest job that has pods of its own.
+  size_t largest_ = 0;
+  Time next_tick_;
+};
+
+}  // namespace
+
+void Interventions::halt(Halt halt) {
+  const std::scoped_lock lock(mutex_);
+  wishes_.halt = std::move(halt);
+}
+
+void Interventions::cancel(const std::string& job, const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  wishes_.cancelled[job] = cause;
+}
+
+Interventions::Wishes Interventions::take() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(wishes_, {});
+}
+
+std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
+                                                 const Strings& own_nodes, Interventions& interventions,
+                                                 std::stop_token stop) {
+  return std::make_unique<KubernetesBackend>(client, std::move(site), nodes, own_nodes, interventions,
+                                             std::move(stop));
+}
+
+bool has_compute_domains(const kube::Client& client) {
+  return client.discover(kComputeDomains.api_version, kComputeDomains.name).has_value();
+}
+
+}  // namespace muster::pods

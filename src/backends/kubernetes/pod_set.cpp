@@ -1,0 +1,222 @@
+#include "backends/kubernetes/pod_set.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "model/groups/launcher_keys.h"
+#include "clients/kube/object.h"
+
+namespace muster::pods {
+namespace {
+
+/// The kubelet has tried a pull two or three times by then.
+constexpr Duration kTroublePatience = std::chrono::seconds(25);
+/// A wait that lasts longer is worth telling of.
+constexpr Duration kUsualStart = std::chrono::seconds(30);
+/// On its node, that is. The largest images take a quarter of an hour.
+constexpr Duration kLongestStart = std::chrono::minutes(30);
+
+void create_owned(const kube::Client& client, Doc object, const Doc& owner) {
+  kube::set_owner(object, owner);
+  client.create_if_absent(kube::kind_of(object), object);
+}
+
+}  // namespace
+
+PodSet::PodSet(Venue& venue, std::string name, Strings nodes, std::function<Blueprint()> draw)
+    : venue_(venue),
+      name_(std::move(name)),
+      nodes_(std::move(nodes)),
+      draw_(std::move(draw)),
+      rising_(std::make_shared<ErrandTally>(name_)),
+      falling_(std::make_shared<ErrandTally>(name_)) {}
+
+void PodSet::advance() {
+  seen_ = venue_.watch.sighting(name_);
+  if (aim_ == Aim::kNew) create();
+  rise_ = rising_->state();
+  if (aim_ != Aim::kRun) return tear_down();
+  created_ = created_ || (rise_.pending == 0 && rise_.refusal.empty());
+  if (!created_ || seen_.deleted || !seen_.end.empty()) return;
+  pin();
+  if (leftovers_->tells_peers && !peers_told_) tell_peers();
+}
+
+void PodSet::create() {
+  aim_ = Aim::kRun;
+  if (seen_.deleted) return;
+  venue_.errands.run(rising_, [&venue = venue_, draw = std::move(draw_), leftovers = leftovers_,
+                               existed = seen_.exists](const kube::Client& client) {
+    Blueprint blueprint = draw();
+    *leftovers = {blueprint.tells_peers, blueprint.pinned_labels};
+    for (const Doc& object : blueprint.shared) {
+      const std::string key = object["kind"].text() + "/" + kube::key_of(object).name;
+      const std::scoped_lock lock(venue.shared_mutex);
+      if (!venue.shared.contains(key)) create_owned(client, object, venue.site.owner);
+      venue.shared.insert(key);
+    }
+    if (!blueprint.compute_domain.is_null()) create_owned(client, blueprint.compute_domain, venue.site.owner);
+    kube::set_owner(blueprint.job, venue.site.owner);
+    std::optional<Doc> job =
+        existed ? std::nullopt : client.create_if_absent(kube::kBatchJobs, blueprint.job);
+    if (!job && !blueprint.attached.empty()) job = client.get(kube::kBatchJobs, kube::key_of(blueprint.job));
+    for (const Doc& object : blueprint.attached) create_owned(client, object, *job);
+  });
+}
+
+void PodSet::patch_pod(const PodState& pod, Doc patch, kube::Patch type) {
+  venue_.errands.run(rising_,
+                     [key = kube::Key{venue_.site.space, pod.name}, patch = std::move(patch),
+                      type](const kube::Client& client) { client.patch(kube::kPods, key, patch, type); });
+}
+
+void PodSet::pin() {
+  // Each waiting patch takes a few kilobytes.
+  constexpr int kMostWaiting = 256;
+  int room = kMostWaiting - rise_.pending;
+  for (const auto& [index, pod] : seen_.pods) {
+    if (room <= 0) return;
+    if (!pod.gated || pod.finished || index >= nodes_.size() || !pinned_.insert(index).second) continue;
+    const Doc gate = Doc::object({{"name", kPinGate}, {"$patch", "delete"}});
+    Doc patch = Doc::object({{"spec", Doc::object({{"affinity", kube::affinity_to({nodes_[index]})},
+                                                   {"schedulingGates", Doc::array({gate})}})}});
+    for (const auto& [key, value] : leftovers_->pinned_labels)
+      kube::at(patch, {"metadata", "labels", key}) = value;
+    patch_pod(pod, std::move(patch), kube::Patch::kStrategic);
+    --room;
+  }
+}
+
+void PodSet::tell_peers() {
+  Strings addresses;
+  for (size_t index = 0; index < nodes_.size(); ++index) {
+    if (pod(index) == nullptr || pod(index)->address.empty()) return;
+    addresses.push_back(pod(index)->address);
+  }
+  peers_told_ = true;
+  for (size_t index = 0; index < nodes_.size(); ++index) {
+    if (pod(index)->knows_peers) continue;
+    Doc patch;
+    kube::at(patch, {"metadata", "annotations"}) =
+        Doc::object({{kPeersAnnotation, index == 0 ? join(addresses, ",") : addresses[0]},
+                     {kFirstPeerAnnotation, addresses[0]}});
+    patch_pod(*pod(index), std::move(patch), kube::Patch::kMerge);
+  }
+}
+
+const PodState* PodSet::pod(size_t index) const {
+  const auto found = seen_.pods.find(index);
+  return found == seen_.pods.end() ? nullptr : &found->second;
+}
+
+Standing PodSet::standing_without_pod() const {
+  if (!rise_.hindrance.empty()) return {Stage::kBlocked, rise_.hindrance};
+  if (seen_.suspended) return {Stage::kBlocked, "its Job is suspended until a queue admits it"};
+  if (!seen_.refusal.empty()) {
+    const bool lasting =
+        current_time() - seen_.refused_since > kTroublePatience && !contains(seen_.refusal, "exceeded quota");
+    const bool final =
+        contains(seen_.refusal, "violates PodSecurity") || contains(seen_.refusal, "is invalid");
+    return {lasting || final ? Stage::kBroken : Stage::kBlocked, seen_.refusal};
+  }
+  return {current_time() - began_ > kUsualStart ? Stage::kBlocked : Stage::kStarting,
+          "its pod has not been created yet"};
+}
+
+Standing PodSet::standing(size_t index) const {
+  const PodState* state = pod(index);
+  const bool ran = state != nullptr && state->started;
+  if (state != nullptr && state->standing.stage == Stage::kExited) return state->standing;
+  // A node that went down before the workload came may have been taken down on purpose.
+  if (std::string fault = venue_.watch.node_fault(nodes_[index]); !fault.empty()) {
+    const bool taken_away = ran && state->standing.stage == Stage::kBroken && !deleted_.contains(index);
+    return {ran && !taken_away ? Stage::kLost : Stage::kBroken, std::move(fault)};
+  }
+  if (state != nullptr && is_final(state->standing.stage)) return state->standing;
+  if (seen_.deleted) return {Stage::kBroken, "its Job was deleted"};
+  if (!rise_.refusal.empty() && !ran) return {Stage::kBroken, rise_.refusal};
+  if (state == nullptr) return standing_without_pod();
+
+  Standing standing = state->standing;
+  const Duration waited = current_time() - state->since;
+  if (standing.stage == Stage::kTroubled)
+    standing.stage = waited > kTroublePatience ? Stage::kBroken : Stage::kBlocked;
+  if (standing.stage != Stage::kStarting) return standing;
+  if (!state->warning.empty()) standing.message = state->warning;
+  if (standing.message.empty()) standing.message = "its pod is starting";
+  // It waits for the other pods, which speak for themselves.
+  if (state->initialising == kStageContainer && !peers_told_) return standing;
+  if (!state->initialising.empty())
+    standing.message = fmt::format("its init container {} is running", state->initialising);
+  if (waited > kLongestStart && !state->node.empty() && state->initialising.empty())
+    return {Stage::kBroken, fmt::format("its pod did not start within {}: {}", format_duration(kLongestStart),
+                                        standing.message)};
+  if (waited > kUsualStart) standing.stage = Stage::kBlocked;
+  return standing;
+}
+
+void PodSet::halt(const std::string& end) {
+  if (aim_ != Aim::kRun) return;
+  aim_ = Aim::kHalt;
+  end_to_note_ = end;
+  rising_->cancel();
+  advance();
+}
+
+void PodSet::remove() {
+  if (aim_ >= Aim::kRemove) return;
+  aim_ = Aim::kRemove;
+  rising_->cancel();
+  advance();
+}
+
+void PodSet::delete_pod(const PodState& pod, bool by_force) {
+  const auto [earlier, is_first] = deleted_.try_emplace(pod.index, by_force);
+  if (!is_first && (!by_force || std::exchange(earlier->second, true))) return;
+  const kube::Removal how{.grace_seconds = by_force ? std::optional(0) : std::nullopt};
+  venue_.errands.run(falling_, [key = kube::Key{venue_.site.space, pod.name},
+                                how](const kube::Client& client) { client.remove(kube::kPods, key, how); });
+}
+
+void PodSet::tear_down() {
+  if (aim_ == Aim::kGone || rise_.pending > 0 || falling_->state().pending > 0) return;
+  const kube::Key key{venue_.site.space, name_};
+  if (aim_ == Aim::kHalt && !end_to_note_.empty()) {
+    Doc patch;
+    kube::at(patch, {"metadata", "annotations", kEndAnnotation}) = std::exchange(end_to_note_, {});
+    return venue_.errands.run(
+        falling_, [key, patch](const kube::Client& client) { client.patch(kube::kBatchJobs, key, patch); });
+  }
+  if (aim_ == Aim::kRemove && !std::exchange(removal_sent_, true)) {
+    for (const auto& [index, pod] : seen_.pods) {
+      if (!is_final(pod.standing.stage)) deleted_.try_emplace(index, false);
+    }
+    // The garbage collector would take the pods too, but only twenty a second.
+    return venue_.errands.run(falling_, [key](const kube::Client& client) {
+      client.remove(kube::kBatchJobs, key);
+      client.remove_all(kube::kPods, {key.space, fmt::format("{}={}", kJobNameLabel, key.name)});
+    });
+  }
+  bool any_left = false;
+  for (const auto& [index, pod] : seen_.pods) {
+    if (pod.gone) continue;
+    any_left = true;
+    // A kubelet that is not there never confirms a deletion.
+    const bool stranded = !pod.node.empty() && !venue_.watch.node_fault(pod.node).empty();
+    if (aim_ == Aim::kHalt ? !pod.finished : stranded) delete_pod(pod, stranded);
+  }
+  if (aim_ == Aim::kHalt || any_left || seen_.exists) return;
+  aim_ = Aim::kGone;
+  if (venue_.site.compute_domains)
+    venue_.errands.run(falling_, [key](const kube::Client& client) { client.remove(kComputeDomains, key); });
+}
+
+bool PodSet::is_quiet() const {
+  const bool settled = aim_ == Aim::kGone || (rise_.pending == 0 && falling_->state().pending == 0 &&
+                                              (aim_ == Aim::kHalt ? end_to_note_.empty() : removal_sent_));
+  return settled && std::ranges::all_of(seen_.pods, [](const auto& entry) { return entry.second.finished; });
+}
+
+}  // namespace muster::pods

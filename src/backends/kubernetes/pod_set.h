@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/write_queue.h"
+#include "backends/kubernetes/log_reader.h"
+
+namespace muster::pods {
+
+/// What a run's pod sets share. The threads of its later members use the earlier ones.
+struct Venue {
+  /// Refers to `nodes`. Throws CouldNotTest.
+  Venue(const kube::Client& client, Site run_site, kube::Informer& nodes)
+      : site(std::move(run_site)),
+        watch(client, site, nodes, wakeups),
+        logs(client, site.space, wakeups),
+        errands(client, wakeups) {}
+
+  /// A copy for errands, which may outlast the engine and its cohorts. For the run's own thread.
+  const Cohort& keep(const Cohort& cohort) { return cohorts.try_emplace(&cohort, cohort).first->second; }
+
+  Site site;
+  std::map<const Cohort*, Cohort> cohorts;
+  Wakeups wakeups;
+  PodWatch watch;
+  LogReader logs;
+  /// The kinds and names of Blueprint::shared that exist.
+  std::set<std::string> shared;
+  std::mutex shared_mutex;
+  Errands errands;
+};
+
+/// One Indexed Job from its creation to its removal: it pins pod i to node i, and tells the pods of each
+/// other. Each step is safe to repeat, so another process can take over at any point. It never blocks.
+class PodSet {
+ public:
+  /// Refers to `venue`. `draw` is called on another thread, when its turn has come.
+  PodSet(Venue& venue, std::string name, Strings nodes, std::function<Blueprint()> draw);
+
+  const std::string& name() const { return name_; }
+  const Strings& nodes() const { return nodes_; }
+
+  /// Looks afresh, and does what is due. The rest answer from that look.
+  void advance();
+  /// Never kTroubled: a trouble is a block until it has lasted too long.
+  Standing standing(size_t index) const;
+  /// Null until it has been seen.
+  const PodState* pod(size_t index) const;
+  /// The server has its Job.
+  bool exists() const { return seen_.exists; }
+  /// What `halt` noted, in whichever process.
+  const std::string& noted_end() const { return seen_.end; }
+
+  /// Ends the pods that still run. The Job stays, with `end` noted on it, so that it is not started again.
+  void halt(const std::string& end);
+  /// Deletes everything. If nothing has been created yet, nothing will be.
+  void remove();
+  /// After `halt` or `remove`: none of its processes is left.
+  bool is_quiet() const;
+  bool is_removed() const { return aim_ == Aim::kGone; }
+
+ private:
+  enum class Aim { kNew, kRun, kHalt, kRemove, kGone };
+  /// What the creating errand leaves for the later steps.
+  struct Leftovers {
+    bool tells_peers = false;
+    Labels pinned_labels;
+  };
+
+  void create();
+  void pin();
+  void tell_peers();
+  void tear_down();
+  void delete_pod(const PodState& pod, bool by_force);
+  void patch_pod(const PodState& pod, Doc patch, kube::Patch type);
+  Standing standing_without_pod() const;
+
+  Venue& venue_;
+  std::string name_;
+  Strings nodes_;
+  std::function<Blueprint()> draw_;
+  std::shared_ptr<Leftovers> leftovers_ = std::make_shared<Leftovers>();
+  /// Of the errands that bring it up, and of those that take it down.
+  std::shared_ptr<ErrandTally> rising_;
+  std::shared_ptr<ErrandTally> falling_;
+  ErrandTally::State rise_;
+  JobSighting seen_;
+  Aim aim_ = Aim::kNew;
+  Time began_ = current_time();
+  bool created_ = false;
+  bool peers_told_ = false;
+  std::string end_to_note_;
+  bool removal_sent_ = false;
+  std::set<size_t> pinned_;
+  /// By index, whether by force.
+  std::map<size_t, bool> deleted_;
+};
+
+}  // namespace muster::pods

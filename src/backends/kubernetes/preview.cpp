@@ -1,0 +1,61 @@
+#include "backends/kubernetes/preview.h"
+
+#include <cassert>
+
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/kubernetes_backend.h"
+
+namespace muster::pods {
+namespace {
+
+constexpr const char* kChosenLater = "(chosen at the launch)";
+
+class PreviewBackend final : public DescribingBackend {
+ public:
+  PreviewBackend(Site site, std::function<Cluster()> inventory)
+      : DescribingBackend(std::move(site)), inventory_(std::move(inventory)) {}
+
+  Cluster inventory() override { return inventory_(); }
+  void start(const Launch& /*launch*/) override { assert(false && "only the operator runs pods"); }
+  void stop(const std::string& /*job*/) override {}
+  std::vector<Event> wait(Time /*until*/) override { return {}; }
+
+ private:
+  std::function<Cluster()> inventory_;
+};
+
+}  // namespace
+
+std::vector<Invocation> DescribingBackend::describe(const Launch& launch) const {
+  const Command& command = *launch.command;
+  if (command.launch == LaunchKind::kProbe) {
+    Invocation test{"each node, through its agent", command.words, command.env};
+    test.words.insert(test.words.begin(), "muster-probe");
+    return {std::move(test)};
+  }
+  const Doc container = workload_blueprint(site_, launch, kChosenLater)
+                            .job["spec"]["template"]["spec"]["containers"]
+                            .items()[0];
+  Invocation pod{.where = "each node, in a pod"};
+  for (const Doc& word : container["command"].items()) pod.words.push_back(word.text());
+  for (const Doc& variable : container["env"].items()) {
+    if (variable.has("value")) pod.env[variable["name"].text()] = variable["value"].text();
+  }
+  return {std::move(pod)};
+}
+
+std::vector<Doc> DescribingBackend::objects_of(const Launch& launch) const {
+  if (launch.command->launch != LaunchKind::kProbe)
+    return workload_blueprint(site_, launch, kChosenLater).objects();
+  // A cohort's agents come with its first job.
+  if (!shown_.insert(launch.cohort).second) return {};
+  const size_t count = launch.cohort->size();
+  return agent_blueprint(site_, *launch.cohort, site_.name_for("agents"), count, kChosenLater, kChosenLater)
+      .objects();
+}
+
+std::unique_ptr<Backend> make_preview_backend(Site site, std::function<Cluster()> inventory) {
+  return std::make_unique<PreviewBackend>(std::move(site), std::move(inventory));
+}
+
+}  // namespace muster::pods

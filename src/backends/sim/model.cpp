@@ -1,0 +1,175 @@
+#include "backends/sim/model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "model/cluster/labels.h"
+
+namespace muster::sim {
+
+Model::Model(Description description) : description_(std::move(description)) {
+  Random dice(description_.seed, "grades");
+  for (const Node& node : description_.inventory.nodes()) {
+    std::vector<size_t> above;
+    for (const std::string& name : description_.switches[above_.size()]) {
+      const size_t index = switch_index_.try_emplace(name, switch_index_.size()).first->second;
+      capacity_.resize(switch_index_.size());
+      const std::vector<double>& ratios = description_.oversubscription;
+      capacity_[index] += 1 / (above.size() < ratios.size() ? ratios[above.size()] : 1);
+      above.push_back(index);
+    }
+    node_index_[node.name] = above_.size();
+    above_.push_back(std::move(above));
+    grades_.push_back(std::exp(-std::abs(dice.normal()) * description_.node_spread));
+  }
+  node_faults_.resize(above_.size());
+  switch_faults_.resize(capacity_.size());
+  for (size_t i = 0; i < description_.faults.size(); ++i) {
+    const Fault& fault = description_.faults[i];
+    (fault.node.empty() ? switch_faults_[switch_index_.at(fault.switch_name)]
+                        : node_faults_[node_index_.at(fault.node)])
+        .push_back(i);
+  }
+}
+
+double Model::generation(size_t node) const {
+  const std::string architecture = gpu_architecture(description_.inventory.nodes()[node].gpu_model);
+  return architecture.starts_with("gb")                    ? 3
+         : contains(Strings{"b200", "b300"}, architecture) ? 2
+         : architecture == "h200"                          ? 1.2
+                                                           : 1;
+}
+
+int Model::rails(const Request& request) const {
+  return description_.rails.value_or(request.on_gpus ? request.ranks_per_node : 1);
+}
+
+Route Model::route(const Strings& nodes, const Request& request) const {
+  Route route;
+  for (const std::string& name : nodes) {
+    const auto found = node_index_.find(name);
+    if (found == node_index_.end()) throw CouldNotTest("the simulated cluster has no node " + name);
+    route.nodes.push_back(found->second);
+  }
+  route.network = request.through_nics;
+  if (!request.communicates() || nodes.size() < 2) return route;
+
+  const bool nvlink = request.mnnvl && request.on_gpus && request.test != Request::Test::kRails;
+  const auto clique = [&](size_t node) -> auto& { return description_.inventory.nodes()[node].clique; };
+  std::map<size_t, double> below;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const size_t from = route.nodes[i];
+    const size_t to = route.nodes[(i + 1) % nodes.size()];
+    for (const size_t above : above_[from]) ++below[above];
+    if (nvlink && !clique(from).empty() && clique(from) == clique(to)) {
+      route.between_nodes_by_nvlink = true;
+      continue;
+    }
+    route.network = true;
+    for (size_t tier = 0; tier < above_[from].size(); ++tier) {
+      if (tier < above_[to].size() && above_[to][tier] == above_[from][tier]) break;
+      ++route.crossings[above_[from][tier]];
+      route.tiers_crossed = std::max(route.tiers_crossed, tier + 1);
+    }
+  }
+  const auto size = static_cast<double>(nodes.size());
+  for (auto& [above, amount] : route.crossings) {
+    if (request.all_to_all) amount = below[above] * (size - below[above]) / (size - 1);
+  }
+  return route;
+}
+
+bool Model::touches(const Fault& fault, size_t node, const Route& route, const Request& request) const {
+  using enum FaultKind;
+  using Test = Request::Test;
+  switch (fault.kind) {
+    case kSlowGpu:
+      return request.on_gpus && request.test != Test::kRails;
+    case kMissingGpu:
+    case kBusyGpu:
+      return request.on_gpus;
+    case kSlowNic:
+    case kDeadNic:
+    case kSwappedRails:
+    case kSlowRailLeaf:
+      return route.network;
+    case kSlowNvlink:
+      if (!description_.inventory.nodes()[node].clique.empty()) return route.between_nodes_by_nvlink;
+      return request.on_gpus && !request.through_nics && request.test != Test::kRails &&
+             (request.communicates() || request.test == Test::kPeerCopy);
+    case kBadPair:
+      return request.communicates() &&
+             std::ranges::find(route.nodes, node_index_.at(fault.partner)) != route.nodes.end();
+    default:
+      return fault.switch_name.empty() || route.crossings.contains(switch_index_.at(fault.switch_name));
+  }
+}
+
+std::vector<Hit> Model::hits(const Route& route, const Request& request, Random& dice) const {
+  std::vector<Hit> hits;
+  std::set<size_t> met;
+  for (size_t rank = 0; rank < route.nodes.size(); ++rank) {
+    const size_t node = route.nodes[rank];
+    const auto meet = [&](const std::vector<size_t>& faults) {
+      for (const size_t index : faults) {
+        const Fault& fault = description_.faults[index];
+        if (met.insert(index).second && route.nodes.size() >= fault.min_group_size &&
+            touches(fault, node, route, request) && dice.uniform() < fault.chance)
+          hits.push_back({&fault, rank});
+      }
+    };
+    meet(node_faults_[node]);
+    for (const size_t above : above_[node]) meet(switch_faults_[above]);
+  }
+  return hits;
+}
+
+double Model::healthy_bandwidth(const Route& route, const Request& request) const {
+  // Round figures of the order that is published for H100 and GB200 systems.
+  constexpr double kHostMemory = 6;
+  constexpr double kHostNetwork = 2.5;
+  constexpr double kInsideNode = 470;
+  constexpr double kInsideCliqueNode = 680;
+  constexpr double kInsideClique = 920;
+  const bool in_clique = !description_.inventory.nodes()[route.nodes[0]].clique.empty();
+  if (!route.network) {
+    if (!request.on_gpus) return kHostMemory;
+    return route.between_nodes_by_nvlink ? kInsideClique
+           : in_clique                   ? kInsideCliqueNode
+                                         : kInsideNode * std::min(generation(route.nodes[0]), 1.8);
+  }
+  const double line_rate = request.on_gpus ? description_.nic_gbps * rails(request) : kHostNetwork;
+  // A longer ring and each further tier cost a little; two nodes gain from the tree algorithm.
+  const auto size = static_cast<double>(route.nodes.size());
+  return line_rate * (size == 2 && request.all_reduce ? 1.15 : 0.98 - 0.01 * std::log2(size)) *
+         std::pow(0.97, static_cast<double>(route.tiers_crossed)) * (request.all_to_all ? 0.5 : 1);
+}
+
+double Model::share_left(const Route& route, const std::vector<Hit>& hits, const Traffic& traffic,
+                         Duration time, std::optional<int> rail) const {
+  using enum FaultKind;
+  // A collective goes at the pace of its slowest part.
+  double share = 1;
+  const auto limit_by_uplink = [&](size_t above, double intact) {
+    share = std::min(share, capacity_[above] * intact / std::max(traffic[above], route.crossings.at(above)));
+  };
+  for (const auto& [above, amount] : route.crossings) limit_by_uplink(above, 1);
+  for (const auto& [fault, rank] : hits) {
+    if (fault->after > time) continue;
+    const bool on_rail = !rail || *rail == fault->device;
+    if (fault->kind == kWeakUplink) {
+      limit_by_uplink(switch_index_.at(fault->switch_name), fault->factor);
+    } else if (fault->kind == kSlowNic || fault->kind == kSlowRailLeaf ? on_rail
+               : fault->kind == kSwappedRails ? on_rail || *rail == (fault->device ^ 1)
+                                              : fault->kind < kCrash) {
+      share = std::min(share, fault->factor);
+    }
+  }
+  double slowest = 1;
+  for (const size_t node : route.nodes) slowest = std::min(slowest, grades_[node]);
+  return share * slowest;
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/common/config.h"
+#include "run/engine/backend.h"
+#include "clients/slurm/client.h"
+
+namespace muster {
+
+/// Runs in one Slurm job: the probe through agents that one step starts, any other workload as a step for
+/// each group.
+std::unique_ptr<Backend> make_slurm_backend(const BackendConfig& config, slurm::Notify notify);
+
+}  // namespace muster

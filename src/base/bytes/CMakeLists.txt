@@ -1,0 +1,1 @@
+muster_library(bytes USES muster::base PRIVATE muster::abseil OpenSSL::Crypto ZLIB::ZLIB)

@@ -1,0 +1,1 @@
+muster_library(logging USES muster::base)

@@ -1,0 +1,2 @@
+find_package(SQLite3 REQUIRED)
+muster_library(sqlite USES muster::base PRIVATE SQLite::SQLite3)

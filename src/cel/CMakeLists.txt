@@ -1,1 +1,0 @@
-muster_library(cel USES muster::doc PRIVATE PkgConfig::RE2 muster::abseil)

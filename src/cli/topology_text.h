@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "model/cluster/topology/checks.h"
+
+namespace muster {
+
+/// The switch tree with its nodes, then the cliques.
+std::string topology_as_text(const topology::Graph& graph, bool colour);
+/// The findings and warnings, if there are any.
+std::string review_as_text(const topology::Review& review, bool colour);
+
+}  // namespace muster

@@ -1,1 +1,0 @@
-muster_library(crd USES muster::api muster::kube PRIVATE muster::place)

@@ -1,1 +1,0 @@
-muster_library(fabric_admit USES muster::fabric_model muster::slurm)

@@ -1,1 +1,0 @@
-muster_library(fabric_feed USES muster::fabric_model muster::engine)

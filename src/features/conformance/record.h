@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "formats/doc/doc.h"
+#include "run/plan/job.h"
+
+namespace muster::conformance {
+
+/// Something that was applied or seen.
+struct Artifact {
+  std::string label;
+  /// What would show the same by hand. May be empty.
+  std::string command;
+  std::string text;
+};
+
+/// A pod or a Slurm job, as last seen.
+struct Member {
+  std::string name;
+  /// Empty if it never had one.
+  std::string node;
+  std::string state;
+  /// The scheduler's words about it.
+  std::string note;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("node", self.node);
+    field("state", self.state);
+    field("note", self.note);
+  }
+};
+
+enum class Stage { kSetUp, kPositive, kNegative, kCleanUp };
+constexpr auto names_of(Stage /*unused*/) {
+  return std::to_array<std::string_view>({"set-up", "positive", "negative", "clean-up"});
+}
+
+struct Phase {
+  Stage stage = Stage::kSetUp;
+  /// Unset if it was not run.
+  std::optional<Outcome> outcome;
+  Reason reason = Reason::kNotReached;
+  std::string message;
+  Time started;
+  Duration took{};
+  std::vector<Member> members;
+  std::vector<Artifact> artifacts;
+  /// Its progress, each line with the time.
+  Strings log;
+};
+
+/// All that one gang check did and saw. Every form of its evidence is written from this.
+struct Record {
+  std::string backend;
+  std::string scheduler;
+  Duration window{};
+  Time started;
+  Time ended;
+  /// Facts about where it ran, by name.
+  Doc environment = Doc::object();
+  /// How the gang that cannot fit was sized. Null until it is.
+  Doc sizing;
+  std::array<Phase, 4> phases = {Phase{Stage::kSetUp}, Phase{Stage::kPositive}, Phase{Stage::kNegative},
+                                 Phase{Stage::kCleanUp}};
+  std::vector<Finding> findings;
+  Strings warnings;
+};
+
+/// It passes only if every phase did. A failure counts for more than an obstacle.
+Ruling ruling_of(const Record& record);
+
+/// The scheduler let nothing start, but never said that it refused the gang.
+struct NoRefusal : CouldNotTest {
+  using CouldNotTest::CouldNotTest;
+};
+
+/// Is told each line of progress.
+using Progress = std::function<void(const std::string& line)>;
+
+/// Fills in a Record as the check goes.
+class Recorder {
+ public:
+  Recorder(std::string backend, Duration window, Progress progress);
+
+  /// Runs a phase, and returns whether it passed. `body` returns what it saw, and has failed if it added a
+  /// finding. If it throws, the phase could not test, and `interruption`, if it gives anything, is the cause.
+  bool run(Stage stage, const std::function<std::string()>& body,
+           const std::function<std::string()>& interruption = {});
+
+  // These are for the phase that is running.
+  void say(const std::string& line);
+  void attach(Artifact artifact) { phase().artifacts.push_back(std::move(artifact)); }
+  void add_member(Member member) { phase().members.push_back(std::move(member)); }
+  /// `kind` is pod or job.
+  void accuse(const std::string& kind, const std::string& name, const std::string& message);
+  void warn(const std::string& warning);
+
+  Record& record() { return record_; }
+
+ private:
+  Phase& phase() { return record_.phases.at(static_cast<size_t>(stage_)); }
+
+  Record record_;
+  Progress progress_;
+  Stage stage_ = Stage::kSetUp;
+};
+
+}  // namespace muster::conformance

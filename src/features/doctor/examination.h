@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "run/engine/backend.h"
+
+namespace muster::doctor {
+
+/// What `muster-probe doctor` printed on one node, by name.
+using Facts = std::map<std::string, std::string>;
+
+struct Examination {
+  /// By node.
+  std::map<std::string, Facts> facts;
+  /// By node, why it has no facts.
+  std::map<std::string, std::string> unreached;
+  Strings warnings;
+};
+
+/// Runs the probe on each of `nodes` as the backend runs any job, so that it meets the same limits, and
+/// closes the backend. Each node has `patience`. Throws CouldNotTest if the backend cannot be opened.
+Examination examine(Backend& backend, Cluster cluster, const Strings& nodes, Duration patience);
+
+}  // namespace muster::doctor

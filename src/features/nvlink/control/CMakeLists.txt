@@ -1,0 +1,1 @@
+muster_library(nvlink_control USES muster::nvlink_model muster::sqlite Threads::Threads PRIVATE OpenSSL::Crypto)

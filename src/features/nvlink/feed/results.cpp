@@ -1,0 +1,76 @@
+#include "features/nvlink/feed/results.h"
+
+#include <algorithm>
+#include <map>
+
+#include "run/engine/verdict.h"
+#include "logs/metrics.h"
+
+namespace muster::fabric {
+namespace {
+
+bool stays_on_nvlink(const Trial& trial, const Cluster& cluster) {
+  const auto clique_of = [&](const std::string& name) {
+    const Node* node = cluster.find(name);
+    return node == nullptr ? "" : node->clique;
+  };
+  const std::string clique = clique_of(trial.nodes.at(0));
+  if (trial.nodes.size() == 1) return true;
+  return !clique.empty() && trial.mnnvl != false &&
+         std::ranges::all_of(trial.nodes, [&](const std::string& name) { return clique_of(name) == clique; });
+}
+
+HostTraffic traffic_in(const Observation& observation, const Doc& options) {
+  const auto figure = [&](std::string_view metric) {
+    const auto found = std::ranges::find(observation.figures, metric, &Figure::metric);
+    return found == observation.figures.end() ? 0 : found->value;
+  };
+  HostTraffic traffic;
+  if (figure(kAlgBandwidth) <= 0) return traffic;
+  // Each size runs out of place and in place.
+  const double operations = 2 * options["numIterations"].number(1) * options["numCycles"].number(1);
+  const double bus_factor = figure(kBusBandwidth) / figure(kAlgBandwidth);
+  const Sweep& sweep = observation.sweep;
+  for (size_t i = 0; i < sweep.size_bytes.size(); ++i) {
+    const double bytes = static_cast<double>(sweep.size_bytes[i]) * bus_factor * operations;
+    traffic.bytes += static_cast<uint64_t>(std::clamp(bytes, 0.0, 1e18));
+    if (sweep.bus_bandwidth_gbps[i] > 0) traffic.busy_seconds += bytes / sweep.bus_bandwidth_gbps[i] / 1e9;
+  }
+  return traffic;
+}
+
+}  // namespace
+
+std::vector<HostTraffic> traffic_of(const Run& run, Time since) {
+  std::map<std::string, HostTraffic> by_host;
+  for (const Workflow& workflow : run.workflows) {
+    for (const Job& job : workflow.jobs) {
+      if (!job.result || job.result->ended < since || !job.trial.test.empty() ||
+          !stays_on_nvlink(job.trial, run.cluster))
+        continue;
+      const HostTraffic each =
+          traffic_in(job.result->observation, workflow.spec.cohorts[job.trial.cohort].options);
+      for (const std::string& node : job.trial.nodes) {
+        by_host[node].bytes += each.bytes;
+        by_host[node].busy_seconds += each.busy_seconds;
+      }
+    }
+  }
+  std::vector<HostTraffic> traffic;
+  traffic.reserve(by_host.size());
+  for (const auto& [host, sum] : by_host) traffic.push_back({host, sum.bytes, sum.busy_seconds});
+  return traffic;
+}
+
+std::vector<HostVerdict> verdicts_of(const Run& run) {
+  const Standing standing = judge_run(run).standing;
+  std::vector<HostVerdict> verdicts;
+  for (const auto& [outcome, nodes] : {std::pair(Outcome::kPassed, &standing.passed),
+                                       {Outcome::kFailed, &standing.failed},
+                                       {Outcome::kCouldNotTest, &standing.untested}}) {
+    for (const std::string& node : *nodes) verdicts.push_back({node, std::string(name_of(outcome))});
+  }
+  return verdicts;
+}
+
+}  // namespace muster::fabric

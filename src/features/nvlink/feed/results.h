@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "run/engine/run.h"
+#include "features/nvlink/model/requests.h"
+
+// What a run tells the partition controller, for its metrics.
+
+namespace muster::fabric {
+
+/// What the collective sweeps that ended after `since` would have sent over NVLink: each GPU's share, by the
+/// bus-bandwidth formula. A job that spans cliques goes over the network, and counts for nothing.
+std::vector<HostTraffic> traffic_of(const Run& run, Time since);
+
+std::vector<HostVerdict> verdicts_of(const Run& run);
+
+}  // namespace muster::fabric

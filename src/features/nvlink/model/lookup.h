@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "features/nvlink/model/domain.h"
+#include "features/nvlink/model/requests.h"
+
+// Finds what a request names. Each throws Refusal, or InvalidInput for a request that is malformed.
+
+namespace muster::fabric {
+
+/// The domain of that name or UUID, or all of them for an empty one.
+std::vector<const Domain*> domains_named(const Snapshot& snapshot, const std::string& name);
+
+/// The position of the one domain that is meant: the named one, the only one, or that of the first GPU.
+size_t find_domain(const Snapshot& snapshot, const std::string& name, const Selection& gpus = {});
+/// The same, for a change: it refuses an observed domain.
+Domain& changeable_domain(Snapshot& snapshot, const std::string& name, const Selection& gpus = {});
+
+/// Positions in the domain, ascending, each once.
+std::vector<size_t> select_gpus(const Domain& domain, const Selection& selection);
+/// As people write them.
+std::string gpu_words(const Domain& domain, const std::vector<size_t>& positions);
+
+}  // namespace muster::fabric

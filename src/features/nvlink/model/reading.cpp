@@ -1,0 +1,149 @@
+#include "features/nvlink/model/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+#include <set>
+
+#include "base/error.h"
+#include "features/nvlink/model/description.h"
+#include "features/nvlink/model/losses.h"
+#include "features/nvlink/model/nvlink_listing.h"
+#include "features/nvlink/model/wiring.h"
+#include "logs/lines/line_splitter.h"
+#include "logs/node/smi_reader.h"
+
+namespace muster::fabric {
+namespace {
+
+/// The last one that the text holds.
+GpuSnapshot read_smi(std::string_view text, NvlinkListing& listing) {
+  JobLog log;
+  GpuSnapshot snapshot;
+  SmiReader reader(log, [&](GpuSnapshot&& read) { snapshot = std::move(read); });
+  std::string first_line;
+  LineSplitter splitter([&](Line& line) {
+    if (first_line.empty()) first_line = trim(line.whole).substr(0, 200);
+    if (!listing.read(line.whole)) reader.read(line);
+  });
+  splitter.feed(text);
+  splitter.flush();
+  reader.conclude();
+  if (snapshot.gpus.empty())
+    throw InvalidInput(first_line.empty() ? "the output is empty"
+                                          : "the output shows no GPU: " + printable(first_line));
+  // A query of GPUs that have no fabric gives only N/A, which is an answer here.
+  const bool says_none = std::ranges::all_of(
+      snapshot.gpus, [](const GpuState& gpu) { return gpu.fabric.reported && !gpu.checked; });
+  if (!snapshot.complete && !says_none) throw InvalidInput("the output is cut off, or lacks a GPU");
+  if (std::ranges::none_of(snapshot.gpus, [](const GpuState& gpu) {
+        return gpu.fabric.reported || gpu.fabric.clique_id || !gpu.lost.empty();
+      }))
+    throw InvalidInput("the output says nothing of the fabric");
+  return snapshot;
+}
+
+/// Empty for a GPU that has joined none.
+std::string joined_domain(const FabricState& fabric) {
+  return fabric.has_joined() && fabric.clique_id <= INT_MAX ? printable(to_lower(fabric.cluster_uuid)) : "";
+}
+
+void judge_gpu(Gpu& gpu, GpuState state, bool in_domain) {
+  // To be left out of every partition is no fault of a GPU that has joined.
+  if (!joined_domain(state.fabric).empty()) state.fabric.clique_id.reset();
+  // A PCIe card may have no bridge fitted.
+  if (gpu.active_links() == 0 && state.fabric.state.empty() && !in_domain) {
+    gpu.links.reset();
+    gpu.down_links.clear();
+  }
+  judge_links(gpu);
+  Strings problems =
+      state.lost.empty() ? fabric_problems(state) : Strings{"the driver cannot reach it: " + state.lost};
+  if (problems.empty()) return;
+  // The driver's own complaints are about a GPU that has joined; all else keeps it out.
+  const bool takes_part = problems == state.fabric.problems && gpu.health != Health::kNoNvlink;
+  gpu.health = takes_part ? Health::kDegraded : Health::kNoNvlink;
+  if (!gpu.problem.empty()) problems.push_back(gpu.problem);
+  gpu.problem = printable(join(problems, "; "));
+}
+
+void finish_domain(Domain& domain) {
+  std::ranges::stable_sort(domain.gpus, natural_less, &Gpu::host);
+  std::set<int> ids;
+  int slot = 0;
+  for (size_t i = 0; i < domain.gpus.size(); ++i) {
+    Gpu& gpu = domain.gpus[i];
+    if (i == 0 || gpu.host != domain.gpus[i - 1].host) ++slot;
+    gpu.slot = slot;
+    if (gpu.partition != kNoPartition) ids.insert(gpu.partition);
+  }
+  for (const int id : ids)
+    domain.partitions.push_back({id, id == kDefaultPartition ? kDefaultName : fmt::format("clique-{}", id)});
+}
+
+}  // namespace
+
+HostReading read_host(const std::string& host, std::string_view text, const HostReading& before) {
+  NvlinkListing listing;
+  const GpuSnapshot snapshot = read_smi(text, listing);
+  // A GPU that has dropped out still belongs to the domain of its neighbours.
+  std::string home;
+  for (const GpuState& state : snapshot.gpus) home = std::max(home, joined_domain(state.fabric));
+
+  int known_links = 0;
+  for (const auto& [index, links] : before.most_links) known_links = std::max(known_links, links);
+
+  HostReading reading{.has_joined = before.has_joined || !home.empty()};
+  for (size_t i = 0; i < snapshot.gpus.size(); ++i) {
+    const GpuState& state = snapshot.gpus[i];
+    const auto numbered = state.device.starts_with("gpu") ? parse_int(state.device.substr(3)) : std::nullopt;
+    const int index = static_cast<int>(numbered.value_or(i));
+    const std::string domain = joined_domain(state.fabric);
+    Gpu gpu{.uid = gpu_uid(host, index), .uuid = printable(state.uuid), .host = host, .index = index};
+    gpu.partition = gpu.clique = domain.empty() ? kNoPartition : static_cast<int>(*state.fabric.clique_id);
+    listing.describe(gpu, known_links);
+    judge_gpu(gpu, state, reading.has_joined);
+    if (domain.empty() && reading.has_joined && gpu.health == Health::kHealthy) {
+      gpu.health = Health::kNoNvlink;
+      gpu.problem = home.empty() ? "it has left its NVLink domain"
+                                 : "it has joined no NVLink domain, unlike other GPUs of its host";
+    }
+    reading.gpus[domain.empty() ? home : domain].push_back(std::move(gpu));
+  }
+  // A bare table does not show where it ends.
+  if (restore_vanished_gpus(reading, before) && !snapshot.attached_gpus && listing.empty())
+    throw InvalidInput("the output is cut off, or lacks a GPU that it had before");
+  notice_unlisted_links(reading, before);
+  for (auto& [uuid, gpus] : reading.gpus) std::ranges::sort(gpus, {}, &Gpu::index);
+  return reading;
+}
+
+void set_observed(Snapshot& snapshot, const std::map<std::string, HostReading>& readings) {
+  std::erase_if(snapshot.domains, [](const Domain& domain) { return domain.is_observed(); });
+  snapshot.lone_hosts.clear();
+  std::map<std::string, std::vector<Gpu>> gpus_by_domain;
+  for (const auto& [host, reading] : readings) {
+    if (reading.gpus.empty()) snapshot.lone_hosts.push_back({host, reading.problem});
+    for (const auto& [uuid, gpus] : reading.gpus) {
+      for (Gpu gpu : gpus) {
+        if (!reading.problem.empty()) {
+          gpu.health = Health::kUnknown;
+          gpu.problem = reading.problem;
+        }
+        gpus_by_domain[uuid].push_back(std::move(gpu));
+      }
+    }
+  }
+  for (auto& [uuid, gpus] : gpus_by_domain) {
+    Domain domain{.name = uuid.empty() ? "none" : uuid,
+                  .uuid = uuid,
+                  .model = kObserved,
+                  .default_clique = kDefaultPartition,
+                  .gpus = std::move(gpus)};
+    finish_domain(domain);
+    snapshot.domains.push_back(std::move(domain));
+  }
+}
+
+}  // namespace muster::fabric

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "features/placement/workload.h"
+
+namespace muster::placement {
+
+enum class Scheduler { kGrove, kKai, kVolcano, kKueue };
+constexpr auto names_of(Scheduler /*unused*/) {
+  return std::to_array<std::string_view>({"grove", "kai", "volcano", "kueue"});
+}
+
+/// What one pod must carry to belong to its emitted group.
+struct Membership {
+  Labels labels;
+  Labels annotations;
+};
+
+/// A workload's constraints in another scheduler's terms.
+struct Emission {
+  std::vector<Doc> objects;
+  /// By pod.
+  std::vector<Membership> members;
+  /// By constraint: why the scheduler cannot be told of it. Empty if it is told.
+  Strings not_propagated;
+};
+
+/// `manifest` is the workload's own object, which Kueue's annotations go on; null for bare pods. `queue` may
+/// be empty. Throws InvalidInput.
+Emission emit(const Workload& workload, const Doc* manifest, Scheduler scheduler, const std::string& queue);
+
+}  // namespace muster::placement

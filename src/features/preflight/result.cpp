@@ -1,0 +1,157 @@
+#include "features/preflight/result.h"
+
+#include <fmt/core.h>
+
+#include "formats/doc/fields.h"
+#include "run/engine/verdict.h"
+#include "model/groups/crossings.h"
+#include "run/plan/fleet_speed.h"
+#include "run/plan/preflight/review.h"
+
+namespace muster {
+namespace {
+
+Outcome outcome_of_check(const preflight::Progress& one) {
+  using enum preflight::Progress::State;
+  if (one.state == kPassed || one.state == kSluggish) return Outcome::kPassed;
+  return one.state == kFailed || (one.state == kSpoilt && !one.readings.empty()) ? Outcome::kFailed
+                                                                                 : Outcome::kCouldNotTest;
+}
+
+CheckResult result_of_check(const preflight::Progress& one, const WorkflowSpec& workflow) {
+  const Doc& options = workflow.cohorts[one.check->cohort].options;
+  CheckResult result{.kind = options["kind"].text(),
+                     .test = options["collective"].text(),
+                     .bytes = static_cast<uint64_t>(options["bytes"].integer()),
+                     .groups = one.check->groups,
+                     .nodes = one.check->nodes,
+                     .result = outcome_of_check(one),
+                     .runs = static_cast<int>(one.readings.size())};
+  for (const preflight::Reading* reading : one.readings)
+    result.figure = std::max(result.figure, reading->figure);
+  return result;
+}
+
+/// People know their groups, and not the jobs that tested them.
+void name_groups_for_jobs(const preflight::Review& review, Finding& finding) {
+  std::set<std::string> groups;
+  for (const preflight::Progress& one : review.progress) {
+    if (!one.troubled() || one.mildest == nullptr || !contains(finding.jobs, one.mildest->job->name))
+      continue;
+    groups.insert(one.groups_at_fault.begin(), one.groups_at_fault.end());
+  }
+  finding.jobs.assign(groups.begin(), groups.end());
+  std::ranges::sort(finding.jobs, natural_less);
+}
+
+std::string headline_of_check(const PreflightSummary& summary, const Run& run) {
+  if (summary.result == Outcome::kPassed)
+    return fmt::format("{} and {} passed", count_of(nodes_of(run).size(), "node"),
+                       count_of(summary.groups_tested, "group"));
+  if (summary.result == Outcome::kFailed) {
+    Strings parts;
+    Strings groups;
+    for (const Finding& finding : summary.findings) {
+      if (finding.kind != "group" && !contains(parts, finding.name)) parts.push_back(finding.name);
+      groups.insert(groups.end(), finding.jobs.begin(), finding.jobs.end());
+    }
+    if (parts.empty()) return fmt::format("{} failed, and no one part could be blamed", brief_groups(groups));
+    return fmt::format("{} {} at fault{}", brief_list(parts), parts.size() == 1 ? "is" : "are",
+                       groups.empty() ? "" : ", in " + brief_groups(groups));
+  }
+  if (summary.untested.empty()) return run.status.halt ? run.status.halt->message : "no node could be tested";
+  // The first cause that is not merely the consequence of another.
+  const Untested& first = *std::ranges::min_element(summary.untested, {}, [](const Untested& node) {
+    return node.reason == Reason::kNotReached || node.reason == Reason::kGroupFailed;
+  });
+  Strings alike;
+  for (const Untested& node : summary.untested) {
+    if (node.message == first.message) alike.push_back(node.name);
+  }
+  return fmt::format("{}: {}", brief_list(alike), first.message);
+}
+
+}  // namespace
+
+PreflightResult result_of(const Run& run, const PreflightSettings& settings,
+                          const std::map<std::string, std::string>& hosts) {
+  const Workflow& workflow = run.workflows.at(0);
+  Verdict verdict = judge_run(run);
+  Conclusion& conclusion = verdict.workflows[0].conclusion;
+  PreflightResult result{
+      .summary = {.result = verdict.standing.outcome,
+                  .findings = std::move(conclusion.findings),
+                  .untested = std::move(conclusion.untested),
+                  .warnings = run.header.warnings,
+                  .rounds = workflow.jobs.empty() ? 0 : workflow.jobs.back().round,
+                  .took = run.status.ended.value_or(run.header.started) - run.header.started},
+      .simulated = run.header.simulated};
+  PreflightSummary& summary = result.summary;
+  if (run.status.halt && run.status.halt->reason == Reason::kDeadlineExceeded)
+    summary.warnings.push_back(fmt::format("the budget of {} ran out", format_duration(settings.budget)));
+  for (const Strings& more : {run.status.warnings, conclusion.warnings})
+    summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
+
+  const preflight::Agenda agenda(workflow.spec, run.cluster);
+  const std::set<std::string> none_lost;
+  const Evidence evidence{workflow.jobs, none_lost};
+  const preflight::Review review(agenda, evidence);
+  std::set<std::string_view> groups;
+  for (const preflight::Progress& one : review.progress) {
+    if (one.check->role == CheckRole::kControl) continue;
+    result.checks.push_back(result_of_check(one, workflow.spec));
+    if (result.checks.back().result != Outcome::kCouldNotTest)
+      groups.insert(one.check->groups.begin(), one.check->groups.end());
+  }
+  summary.groups_tested = static_cast<int>(groups.size());
+  const auto name_host = [&](std::string& name) {
+    if (const auto host = hosts.find(name); host != hosts.end()) name = host->second;
+  };
+  for (Finding& finding : summary.findings) {
+    name_groups_for_jobs(review, finding);
+    name_host(finding.name);
+  }
+  for (Untested& node : summary.untested) name_host(node.name);
+  summary.message = headline_of_check(summary, run);
+  for (const std::string& caveat : summary.result == Outcome::kPassed ? conclusion.caveats : Strings())
+    summary.message += "; " + caveat;
+  if (workflow.spec.played) summary.message += std::string("; ") + kNodesPlayed;
+  apply_policy(settings, summary);
+  return result;
+}
+
+MembersMissing::MembersMissing(const Strings& names, const std::string& cause)
+    : CouldNotTest(fmt::format("{}: {}", brief_list(names), cause)) {
+  std::vector<Untested> members;
+  members.reserve(names.size());
+  for (const std::string& name : names) members.push_back({name, Reason::kNotReady, cause});
+  members_ = std::make_shared<const std::vector<Untested>>(std::move(members));
+}
+
+PreflightResult result_of(const std::exception& error, const PreflightSettings& settings) {
+  PreflightSummary summary{.refused = dynamic_cast<const InvalidInput*>(&error) != nullptr,
+                           .message = error.what()};
+  if (const auto* missing = dynamic_cast<const MembersMissing*>(&error))
+    summary.untested = missing->members();
+  apply_policy(settings, summary);
+  return {std::move(summary)};
+}
+
+Doc result_as_json(const PreflightResult& result) {
+  const PreflightSummary& summary = result.summary;
+  Doc doc = to_doc(summary);
+  doc.erase("message");
+  doc.add("summary", summary.message);
+  doc.add("simulated", result.simulated);
+  Doc findings = Doc::array();
+  for (const Finding& finding : summary.findings) {
+    Doc& item = findings.push(to_doc(finding));
+    item.erase("jobs");
+    item.add("groups", to_doc(finding.jobs));
+  }
+  doc.set("findings", std::move(findings));
+  doc.add("checks", to_doc(result.checks));
+  return doc;
+}
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(topology_sync USES muster::cluster muster::slurm muster::kube muster::nvlink_rpc)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "clients/kube/client.h"
+#include "features/topology_sync/scheduler.h"
+
+namespace muster::sync {
+
+/// Keeps the labels of the nodes that the sources tell of, and leaves all others alone.
+std::unique_ptr<Scheduler> follow_in_node_labels(const kube::Client& client);
+
+}  // namespace muster::sync

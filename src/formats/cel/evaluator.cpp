@@ -1,0 +1,184 @@
+#include "formats/cel/evaluator.h"
+
+#include <fmt/format.h>
+
+#include "formats/cel/access.h"
+#include "formats/cel/functions.h"
+
+namespace muster::cel {
+namespace {
+
+/// Unwinding one level of the tree takes about as long as this many steps.
+constexpr uint64_t kUnwindCost = 50;
+/// And looking for the valid name nearest to an unknown one, this many.
+constexpr uint64_t kAdviceCost = 5'000;
+
+void check_depth(const Value& value) {
+  if (value.depth() > kMaxValueDepth)
+    fail_limit(fmt::format("a value nests more than {} levels deep", kMaxValueDepth));
+}
+
+}  // namespace
+
+Value Evaluator::run() {
+  try {
+    return evaluate(root_);
+  } catch (Failure& failure) {
+    if (!failure.offset) failure.offset = at_;
+    throw;
+  }
+}
+
+Value Evaluator::evaluate(const Node& node) {
+  at_ = node.offset;
+  budget_.spend(1);
+  switch (node.op) {
+    case Op::kLiteral:
+      return node.value;
+    case Op::kName:
+      return variable(node);
+    case Op::kLocal:
+      return local(node);
+    case Op::kSelect:
+    case Op::kIndex:
+    case Op::kHas:
+      return access(node);
+    case Op::kCall:
+      return call(node);
+    case Op::kAnd:
+    case Op::kOr:
+      return logic(node);
+    case Op::kCondition:
+      return evaluate(node.operands[truth(node.operands[0], node) ? 1 : 2]);
+    case Op::kList:
+      return list(node);
+    case Op::kMap:
+      return map(node);
+    case Op::kBind:
+      return bind(node);
+    case Op::kOptionalOr:
+    case Op::kOrValue:
+    case Op::kOptMap:
+    case Op::kOptFlatMap:
+      return optional_method(node);
+    case Op::kAll:
+    case Op::kExists:
+    case Op::kExistsOne:
+      return quantify(node);
+    case Op::kFilter:
+    case Op::kSortBy:
+    case Op::kToList:
+    case Op::kToMap:
+    case Op::kToMapEntries:
+      return transform(node);
+    case Op::kUnknown:
+      break;
+  }
+  budget_.spend(kAdviceCost + node.name.size());
+  fail(unknown_call(node.name, node.operands.size()));
+}
+
+Value Evaluator::variable(const Node& node) {
+  const auto found = variables_.find(node.name);
+  if (found != variables_.end()) return found->second;
+  Strings known;
+  for (const auto& [name, value] : variables_) known.push_back(name);
+  budget_.spend(kAdviceCost + node.name.size());
+  fail(unknown_variable(node.name, known));
+}
+
+Value Evaluator::local(const Node& node) {
+  const Local& slot = locals_[node.slot];
+  if (slot.failure) throw Failure(*slot.failure);
+  return slot.value;
+}
+
+Value Evaluator::access(const Node& node) {
+  const Value container = evaluate(node.operands[0]);
+  const Value key = node.op == Op::kIndex ? evaluate(node.operands[1]) : node.value;
+  at_ = node.offset;
+  budget_.spend(key.weight());
+  return node.op == Op::kHas ? Value(has_field(container, key))
+                             : element(container, key, node.optional_access);
+}
+
+Value Evaluator::call(const Node& node) {
+  Call arguments{.budget = budget_};
+  for (const Node& operand : node.operands) arguments.values.at(arguments.count++) = evaluate(operand);
+  at_ = node.offset;
+  Value result = node.function->call(arguments);
+  check_depth(result);
+  return result;
+}
+
+Value Evaluator::logic(const Node& node) {
+  const bool decisive = node.op == Op::kOr;
+  std::optional<Failure> failure;
+  for (const Node& term : node.operands) {
+    if (decides(term, decisive, node, failure)) return decisive;
+  }
+  if (failure) throw Failure(*failure);
+  return !decisive;
+}
+
+Value Evaluator::list(const Node& node) {
+  Value::List items;
+  items.reserve(node.operands.size());
+  for (const Node& operand : node.operands) {
+    if (!operand.optional_entry) {
+      items.push_back(stored(evaluate(operand), node));
+    } else if (const Value item = typed(operand, Kind::kOptional, node); item.content() != nullptr) {
+      items.push_back(stored(*item.content(), node));
+    }
+  }
+  return items;
+}
+
+Value Evaluator::map(const Node& node) {
+  Value::Entries entries;
+  for (size_t i = 0; i < node.operands.size(); i += 2) {
+    Value key = stored(evaluate(node.operands[i]), node);
+    const Node& operand = node.operands[i + 1];
+    if (!operand.optional_entry) {
+      entries.push_back({std::move(key), stored(evaluate(operand), node)});
+    } else if (const Value value = typed(operand, Kind::kOptional, node); value.content() != nullptr) {
+      entries.push_back({std::move(key), stored(*value.content(), node)});
+    }
+  }
+  at_ = node.offset;
+  return Value::map(std::move(entries));
+}
+
+Value Evaluator::typed(const Node& node, Kind kind, const Node& user) {
+  Value value = evaluate(node);
+  if (value.is(kind)) return value;
+  // The nodes without a name are conditions and entries, both written with a question mark.
+  fail_at(node.offset, fmt::format("'{}' needs {} here, not {}", user.name.empty() ? "?" : user.name,
+                                   Value::name_of(kind), value.type_name()));
+}
+
+bool Evaluator::decides(const Node& term, bool decisive, const Node& user, std::optional<Failure>& failure) {
+  try {
+    return truth(term, user) == decisive;
+  } catch (const Failure& caught) {
+    Failure held = hold(caught, term);
+    if (!failure) failure = std::move(held);
+    return false;
+  }
+}
+
+Failure Evaluator::hold(Failure failure, const Node& node) {
+  if (failure.fatal) throw Failure(failure);
+  if (!failure.offset) failure.offset = at_;
+  budget_.spend(kUnwindCost * (1 + node.height));
+  return failure;
+}
+
+Value Evaluator::stored(Value value, const Node& node) {
+  at_ = node.offset;
+  budget_.spend(value.weight());
+  check_depth(value);
+  return value;
+}
+
+}  // namespace muster::cel

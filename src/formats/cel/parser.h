@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/cel/node.h"
+
+namespace muster::cel {
+
+/// The syntax tree of `source`, in which operators and macros are still calls. Throws Failure.
+Node parse(std::string_view source);
+
+}  // namespace muster::cel

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/doc/doc.h"
+
+namespace muster {
+
+/// Assembles a Doc from a parser's events, and enforces what JSON and YAML input have in common.
+class DocBuilder {
+ public:
+  explicit DocBuilder(std::string_view source) : source_(source) {}
+
+  void open(Doc container, int line);
+  /// Takes the innermost container off the stack; the caller passes it on to `value`.
+  Doc close();
+  void key(std::string name, int line);
+  void value(Doc doc, int line);
+
+  bool wants_key() const { return !open_.empty() && open_.back().doc.is_object() && !open_.back().has_key; }
+  size_t depth() const { return open_.size(); }
+  Doc take_root() { return std::exchange(root_, Doc()); }
+  [[noreturn]] void fail(int line, std::string_view cause) const;
+
+ private:
+  struct Open {
+    Doc doc;
+    std::string key;
+    int key_line = 0;
+    bool has_key = false;
+  };
+
+  std::string_view source_;
+  std::vector<Open> open_;
+  Doc root_;
+};
+
+}  // namespace muster

@@ -1,0 +1,50 @@
+#include "formats/doc/parse.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace muster {
+
+std::vector<Doc> parse_documents(std::string_view text, std::string_view source) {
+  const std::string_view content = trim(text);
+  if (!content.starts_with('{') && !content.starts_with('[')) return parse_yaml(text, source);
+  try {
+    std::vector<Doc> documents;
+    documents.push_back(parse_json(text, source));
+    return documents;
+  } catch (const InvalidInput& json_error) {
+    // YAML's flow style starts with a bracket too. If it is neither, JSON was most likely meant.
+    try {
+      return parse_yaml(text, source);
+    } catch (const InvalidInput&) {
+      throw json_error;
+    }
+  }
+}
+
+std::string place(std::string_view source, int line) {
+  return line > 0 ? fmt::format("{}:{}", source, line) : std::string(source);
+}
+
+std::vector<Doc> objects_in(std::vector<Doc> documents) {
+  std::vector<Doc> objects;
+  for (Doc& document : documents) {
+    const Doc& list = document.has("items") ? document["items"] : document;
+    if (&list == &document && !list.is_array()) {
+      objects.push_back(std::move(document));
+      continue;
+    }
+    // The API server's own lists, such as a PodList, do not repeat the kind.
+    const std::string kind = document["kind"].text();
+    for (const Doc& item : list.items()) {
+      Doc& object = objects.emplace_back(item);
+      if (object.is_object() && !object.has("kind") && kind.ends_with("List"))
+        object.set("kind", kind.substr(0, kind.size() - 4));
+    }
+  }
+  return objects;
+}
+
+}  // namespace muster

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/doc/doc.h"
+
+namespace muster {
+
+constexpr size_t kMaxNesting = 200;
+/// How much a YAML file's aliases may add to it, counting a value as 64 bytes plus its text.
+constexpr size_t kMaxAliasBytes = size_t{64} << 20;
+
+// Each throws InvalidInput as "source:line: cause", also for a key that is given twice.
+
+Doc parse_json(std::string_view text, std::string_view source);
+/// The documents that are not empty. Anchors and `<<` merges are resolved.
+std::vector<Doc> parse_yaml(std::string_view text, std::string_view source);
+/// JSON or YAML, told apart by content.
+std::vector<Doc> parse_documents(std::string_view text, std::string_view source);
+
+/// "source:line", or the source alone for line 0.
+std::string place(std::string_view source, int line);
+
+/// The objects in documents that each hold one, or a list of them as kubectl or the API server prints it.
+std::vector<Doc> objects_in(std::vector<Doc> documents);
+
+}  // namespace muster

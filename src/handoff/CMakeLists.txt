@@ -1,1 +1,0 @@
-muster_library(handoff USES muster::history muster::journal muster::slurm)

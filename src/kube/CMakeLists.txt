@@ -1,8 +1,0 @@
-# libcurl is loaded when it is first needed, so only its headers are used here.
-find_package(CURL REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
-find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
-muster_library(kube USES muster::doc Threads::Threads
-               PRIVATE muster::measure PkgConfig::HTTPLIB "${PROMETHEUS_CORE}" OpenSSL::SSL ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(muster_kube SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-set_target_properties(muster_kube PROPERTIES UNITY_BUILD_BATCH_SIZE 10)

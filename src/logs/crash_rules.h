@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "logs/complaints.h"
+
+namespace muster {
+
+/// A kind of line by which launchers, NCCL, CUDA or PyTorch say that something went wrong.
+struct CrashRule {
+  FailureClass failure_class;
+  Weight weight;
+  /// RE2. A first group, if there is one, is the host.
+  const char* pattern;
+};
+
+/// The first rule that `text` matches, or null. The rules are compiled once, at the first call.
+const CrashRule* find_crash_rule(std::string_view text);
+
+/// The host and device that a line which matched `rule` names.
+Site site_of_crash(const CrashRule& rule, std::string_view text);
+
+}  // namespace muster

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "logs/format_reader.h"
+#include "logs/node/gpu_snapshot.h"
+#include "logs/node/xid.h"
+
+namespace muster {
+
+/// All the kernel's messages of one kind about one device.
+struct KernelEvent {
+  /// "Xid", "SXid", or "NVRM" for a message with no number.
+  std::string kind;
+  int code = 0;
+  XidGroup group = XidGroup::kWatch;
+  std::string host;
+  std::string pci_address;
+  std::string uuid;
+  std::string meaning;
+  /// The first of them.
+  std::string message;
+  /// The Xid that a clean-up says it follows.
+  std::optional<int> caused_by;
+  int64_t count = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.kind);
+    field("code", self.code);
+    field("group", self.group);
+    field("host", self.host);
+    field("pciAddress", self.pci_address);
+    field("uuid", self.uuid);
+    field("meaning", self.meaning);
+    field("message", self.message);
+    field("causedBy", self.caused_by);
+    field("count", self.count);
+  }
+};
+
+/// Reads dmesg, the journal or syslog. It is incomplete if it speaks of a grave Xid that it does not hold.
+class KernelReader : public FormatReader {
+ public:
+  /// For those that fail a device, and again for the others.
+  static constexpr size_t kMaxEvents = 16384;
+
+  using FormatReader::FormatReader;
+  bool read(const Line& line) override;
+  Observation conclude() override { return conclude({}); }
+  /// With the node's GPUs as they are now, events get the GPUs' names, and a reset that has since been done
+  /// counts.
+  Observation conclude(const GpuSnapshot& now);
+
+  const std::vector<KernelEvent>& events() const { return events_; }
+
+ private:
+  void read_xid(std::string_view text, const std::string& host);
+  void read_switch_xid(std::string_view text, const std::string& host);
+  void read_driver_message(std::string_view text, const std::string& host);
+  void add(KernelEvent event);
+  bool cause_is_missing(const KernelEvent& event) const;
+
+  bool recognised_ = false;
+  std::vector<KernelEvent> events_;
+  size_t grave_events_ = 0;
+  /// By host, address, code, kind, group and cause.
+  std::map<std::tuple<std::string, std::string, int, std::string, XidGroup, int>, size_t> index_;
+  /// By host and address.
+  std::map<std::pair<std::string, std::string>, std::string> uuids_;
+  /// By host: the GPU that a message of several lines began with.
+  std::map<std::string, std::string> subjects_;
+};
+
+}  // namespace muster

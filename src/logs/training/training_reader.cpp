@@ -1,0 +1,129 @@
+#include "logs/training/training_reader.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace muster {
+namespace {
+
+// A pattern for steps seldom allows for a loss that is not a number, so these are sought in every line.
+constexpr std::string_view kBadLoss =
+    R"((?:lm loss|reduced_train_loss)[:=] *-?(?i:nan|inf)\b|(?:^|[ |,])loss[:=] *-?(?i:nan)\b|)"
+    R"(number of nan iterations: *[1-9]\d*|found (?:NaN|Inf) in local (?:forward loss|grad norm))";
+constexpr std::string_view kExitError =
+    R"(exits with return code = -?[1-9]\d*|ChildFailedError|failed \(exitcode: -?\d+\)|Exited with exit code [1-9]\d*|)"
+    R"(\*\*\* (?:JOB|STEP) [\w.]+ ON [\w.-]+ CANCELLED|exited on signal \d+)";
+
+// One pass over a line tells whether any built-in profile, or either of the above, has a use for it.
+const RE2& any_built_in_training_line() {
+  static const RE2 any(
+      [] {
+        std::string pattern = fmt::format("{}|{}", kBadLoss, kExitError);
+        for (const SharedLogProfile& profile : built_in_log_profiles()) {
+          if (profile->has(LogEvent::kTrainingStep)) pattern += "|" + profile->any->pattern();
+        }
+        return pattern;
+      }(),
+      RE2::Latin1);
+  return any;
+}
+
+}  // namespace
+
+TrainingReader::TrainingReader(JobLog& log, SharedLogProfile profile) : FormatReader(log) {
+  if (profile) {
+    trackers_.emplace_back(std::move(profile));
+    return;
+  }
+  for (const SharedLogProfile& built_in : built_in_log_profiles()) {
+    if (built_in->has(LogEvent::kTrainingStep)) trackers_.emplace_back(built_in);
+  }
+}
+
+void TrainingReader::set_clock(Time now) {
+  for (TrainingTracker& tracker : trackers_) tracker.set_clock(now);
+}
+
+void TrainingReader::restarted() {
+  exit_error_.clear();
+  for (TrainingTracker& tracker : trackers_) tracker.restarted();
+}
+
+size_t TrainingReader::best() const {
+  const auto fit = [](const TrainingTracker& tracker) {
+    return std::pair(tracker.has_steps(), tracker.matched_lines());
+  };
+  return static_cast<size_t>(std::ranges::max_element(trackers_, {}, fit) - trackers_.begin());
+}
+
+bool TrainingReader::read(const Line& line) {
+  if (trackers_[0].profile().built_in &&
+      (line.nccl_info || !RE2::PartialMatch(line.text, any_built_in_training_line()))) {
+    for (TrainingTracker& tracker : trackers_) tracker.pass(line);
+    return false;
+  }
+  const size_t matched = trackers_[0].matched_lines();
+  for (TrainingTracker& tracker : trackers_) {
+    if (!tracker.read(line)) continue;
+    exit_error_.clear();
+    trailing_steps_ = 0;
+    ++steps_read_;
+  }
+  if (trackers_[0].matched_lines() == matched) read_by_others(line);
+  if (trackers_.size() > 1 && trackers_[best()].has_steps()) {
+    std::swap(trackers_[best()], trackers_.back());
+    others_ = std::exchange(trackers_, {trackers_.back()});
+    others_.pop_back();
+  }
+  if (!line.nccl_info) read_trouble(line);
+  return false;
+}
+
+void TrainingReader::read_by_others(const Line& line) {
+  for (size_t i = 0; i < others_.size(); ++i) {
+    if (!others_[i].read(line) || !others_[i].has_steps()) continue;
+    trailing_steps_ = i == latest_other_ ? trailing_steps_ + 1 : 1;
+    latest_other_ = i;
+    ++steps_read_;
+  }
+}
+
+void TrainingReader::read_trouble(const Line& line) {
+  static const RE2 bad_loss(fmt::format("({})", kBadLoss), RE2::Latin1);
+  static const RE2 exit_error(fmt::format("({})", kExitError), RE2::Latin1);
+  if (std::string words; !bad_loss_ && RE2::PartialMatch(line.text, bad_loss, &words)) {
+    bad_loss_ = {FailureClass::kWrongData,
+                 {.host = std::string(line.host)},
+                 fmt::format("the loss is not a number ({})", trim(words)),
+                 false,
+                 true};
+  }
+  if (exit_error_.empty()) RE2::PartialMatch(line.text, exit_error, &exit_error_);
+}
+
+Observation TrainingReader::conclude() {
+  TrainingTracker& tracker = trackers_.at(best());
+  Observation observation{.started = tracker.matched_lines() > 0, .complete = tracker.has_steps()};
+  if (!observation.started) return observation;
+  tracker.report(observation);
+  // Another framework's run has followed. One such step may be only the last one over again, in another form.
+  if (trailing_steps_ > 1 && observation.training->finished) {
+    observation = {.started = true, .complete = true};
+    others_[latest_other_].report(observation);
+  }
+  observation.training->exit_error = exit_error_.substr(0, Complaints::kMaxMessageBytes);
+  if (const auto step = tracker.bad_loss_step()) {
+    bad_loss_ = {FailureClass::kWrongData, bad_loss_ ? bad_loss_->site : Site(),
+                 fmt::format("the loss is not a number at step {}", *step), false, true};
+  }
+  if (bad_loss_) {
+    complaints().add(Weight::kBadData, *bad_loss_);
+    observation.data_check = DataCheck::kFailed;
+  }
+  return observation;
+}
+
+}  // namespace muster

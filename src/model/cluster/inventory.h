@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/cluster/cluster.h"
+
+namespace muster {
+
+/// The nodes of any source that topology::read_source knows, each with its clique and the switches above it.
+/// Throws InvalidInput naming `source` and the line, also if there is no node.
+Cluster read_inventory(std::string_view text, std::string_view source);
+
+}  // namespace muster

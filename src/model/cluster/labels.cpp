@@ -1,0 +1,130 @@
+#include "model/cluster/labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "model/cluster/label_generations.h"
+#include "model/cluster/topology/cliques.h"
+
+namespace muster {
+namespace {
+
+/// By the start of a node's providerID.
+constexpr std::array<std::pair<std::string_view, const char*>, 7> kProviders = {{{"aws://", "aws"},
+                                                                                 {"gce://", "gcp"},
+                                                                                 {"azure://", "azure"},
+                                                                                 {"ocid1.", "oci"},
+                                                                                 {"nscale://", "nscale"},
+                                                                                 {"metal3://", "mistral"},
+                                                                                 {"linode://", "akamai"}}};
+constexpr const char* kTogetherLabel = "node-role.together.ai/worker";
+constexpr const char* kForgeLabel = "nke.nvidia.com/site-name";
+
+std::string clique_from_labels(const Node& node) {
+  for (const std::string& key : domain_labels()) {
+    if (const std::string* name = node.label(key)) return topology::has_zero_uuid(*name) ? "" : *name;
+  }
+  return node.clique;
+}
+
+Strings switches_from_labels(const Node& node) {
+  Strings switches;
+  for (const Strings& family : switch_label_generations()) {
+    for (const std::string& key : family) {
+      const std::string* name = node.label(key);
+      if (name == nullptr || name->empty()) break;
+      switches.push_back(*name);
+    }
+    if (!switches.empty()) break;
+  }
+  return switches;
+}
+
+std::optional<int> count_label(const Node& node, const std::string& key) {
+  const std::string* text = node.label(key);
+  const auto count = text != nullptr ? parse_int(*text) : std::nullopt;
+  return count && *count >= 0 && *count < 4096 ? std::optional(static_cast<int>(*count)) : std::nullopt;
+}
+
+void count_gpus(Node& node) {
+  const std::optional<int> labelled = count_label(node, kGpuCountLabel);
+  const auto advertised = node.resources.find(kGpuResource);
+  const std::string* mig = node.label("nvidia.com/mig.strategy");
+  // With mixed MIG, partitioned GPUs are advertised under other resource names.
+  if (advertised == node.resources.end() || (mig != nullptr && *mig == "mixed")) {
+    node.gpus = labelled;
+    node.gpus_fitted = labelled;
+    return;
+  }
+  // Time slicing advertises each GPU several times.
+  const int replicas = std::max(1, count_label(node, "nvidia.com/gpu.replicas").value_or(1));
+  node.gpus = static_cast<int>(std::clamp<int64_t>(advertised->second, 0, 1 << 20)) / replicas;
+  node.gpus_fitted = std::max({*node.gpus, node.gpus_fitted.value_or(0) / replicas, labelled.value_or(0)});
+}
+
+}  // namespace
+
+bool is_marked_convicted(const Node& node) {
+  return node.labels.contains(kConvictedKey) ||
+         std::ranges::count(node.taints, kConvictedKey, &Taint::key) > 0;
+}
+
+void set_clique(Node& node, const std::string& clique) {
+  node.clique = clique;
+  node.labels.erase(kCliqueLabel);
+  if (!clique.empty()) node.labels[kCliqueLabel] = clique;
+}
+
+void interpret_labels(Node& node) {
+  node.labels.try_emplace(kHostnameLabel, node.name);
+  if (const std::string* product = node.label(kGpuProductLabel)) node.gpu_model = *product;
+  node.clique = clique_from_labels(node);
+  node.switches = switches_from_labels(node);
+  count_gpus(node);
+}
+
+std::string gpu_product_label(std::string_view model) {
+  std::string label(model);
+  std::ranges::replace(label, ' ', '-');
+  return label;
+}
+
+std::string gpu_architecture(std::string_view model) {
+  std::string name = to_lower(gpu_product_label(model));
+  for (const std::string_view brand : {"nvidia-", "tesla-"}) {
+    if (name.starts_with(brand)) name.erase(0, brand.size());
+  }
+  return name.starts_with("rtx-pro-6000") ? "rtxpro6000" : name.substr(0, name.find('-'));
+}
+
+std::string platform_of(const Node& node) {
+  for (const auto& [prefix, platform] : kProviders) {
+    if (node.provider_id.starts_with(prefix)) return platform;
+  }
+  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains(kTogetherLabel)) {
+    return "togetherai";
+  }
+  const std::string* hostname = node.label(kHostnameLabel);
+  const bool forge =
+      node.labels.contains(kForgeLabel) || (hostname != nullptr && contains(*hostname, "forge"));
+  return node.provider_id.empty() && forge ? "forge" : "onprem";
+}
+
+void place_on_platform(Node& node, const std::string& platform) {
+  Strings known = {"onprem", "togetherai", "forge"};
+  for (const auto& [prefix, name] : kProviders) {
+    known.emplace_back(name);
+    if (name == platform) node.provider_id = prefix;
+  }
+  if (!contains(known, platform))
+    throw InvalidInput(fmt::format("unknown platform '{}'; {}", platform, suggest(platform, known)));
+  if (platform == "forge") node.labels[kForgeLabel] = "example";
+  if (platform != "togetherai") return;
+  node.provider_id = "kubevirt://";
+  node.labels[kTogetherLabel] = "";
+}
+
+}  // namespace muster

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "model/cluster/topology/graph.h"
+
+namespace muster::topology {
+
+struct Review {
+  std::vector<Flaw> flaws;
+  /// The graph's own, and what is odd but may be meant.
+  Strings warnings;
+};
+
+/// Compares each link with its peers, each switch's uplinks with its tier's, and each node's GPUs.
+Review review(const Graph& graph);
+
+}  // namespace muster::topology

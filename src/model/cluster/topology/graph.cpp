@@ -1,0 +1,30 @@
+#include "model/cluster/topology/graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/hostlist.h"
+
+namespace muster::topology {
+
+std::string Port::text() const {
+  std::string text = device.empty() ? owner : owner + " " + device;
+  // Most NICs have one port.
+  if (number > (on_switch() ? 0 : 1)) text += fmt::format(" port {}", number);
+  return text;
+}
+
+Cluster cluster_of(Strings names) {
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  std::vector<Node> nodes;
+  nodes.reserve(names.size());
+  for (std::string& name : names) {
+    Labels labels = {{kHostnameLabel, name}};
+    nodes.push_back({.name = std::move(name), .labels = std::move(labels)});
+  }
+  return Cluster(std::move(nodes));
+}
+
+}  // namespace muster::topology

@@ -1,0 +1,1 @@
+muster_library(groups USES muster::doc PRIVATE muster::bytes muster::cel)

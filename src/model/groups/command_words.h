@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/process.h"
+#include "formats/doc/doc.h"
+
+namespace muster {
+
+/// The words of a command, and of the scripts in it, with the scripts' plain assignments followed. Flags are
+/// spelt with hyphens, and stand apart from their values.
+class CommandWords {
+ public:
+  CommandWords(const Strings& words, Environment env);
+
+  bool mentions(std::string_view part) const;
+  bool has_flag(std::string_view flag) const { return contains(words_, flag); }
+  /// What follows the last of these flags.
+  std::optional<std::string> value_of(const Strings& flags) const;
+
+ private:
+  void add_script(std::string_view script);
+  void add_word(std::string word);
+
+  Environment env_;
+  Strings words_;
+};
+
+/// A Kubernetes container's command and arguments.
+Strings words_of_container(const Doc& container);
+/// Its variables. One whose value cannot be read from `pod` stands as ${NAME}, and each envFrom as the name
+/// PREFIX*, so that no script's default is taken for them.
+Environment variables_of_container(const Doc& container, const Doc& pod);
+
+}  // namespace muster

@@ -1,0 +1,47 @@
+#include "model/groups/roster.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/error.h"
+
+namespace muster {
+
+int Roster::world_size() const {
+  size_t ranks = 0;
+  for (const GangMember& member : members) ranks += member.ranks.size();
+  return static_cast<int>(ranks);
+}
+
+void assign_ranks_in_blocks(Roster& roster, int ranks_each) {
+  if (ranks_each < 1 || roster.members.size() * ranks_each > kMaxWorldSize)
+    throw InvalidInput(fmt::format("{} with {} ranks each are not between 1 and {} ranks",
+                                   count_of(roster.members.size(), "member"), ranks_each, kMaxWorldSize));
+  int next = 0;
+  for (GangMember& member : roster.members) {
+    member.ranks.resize(ranks_each);
+    std::iota(member.ranks.begin(), member.ranks.end(), next);
+    next += ranks_each;
+  }
+}
+
+std::vector<int> member_of_rank(const Roster& roster) {
+  const int world_size = roster.world_size();
+  std::vector<int> holder(world_size, -1);
+  for (size_t index = 0; index < roster.members.size(); ++index) {
+    const GangMember& member = roster.members[index];
+    for (const int rank : member.ranks) {
+      if (rank < 0 || rank >= world_size)
+        throw InvalidInput(fmt::format("{} holds rank {}, but the members hold only {} in all", member.name,
+                                       rank, count_of(world_size, "rank")));
+      if (holder[rank] >= 0)
+        throw InvalidInput(
+            fmt::format("both {} and {} hold rank {}", roster.members[holder[rank]].name, member.name, rank));
+      holder[rank] = static_cast<int>(index);
+    }
+  }
+  return holder;
+}
+
+}  // namespace muster

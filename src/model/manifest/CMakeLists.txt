@@ -1,0 +1,1 @@
+muster_library(manifest USES muster::cel muster::cluster muster::logs)

@@ -1,0 +1,101 @@
+#include "model/manifest/certification.h"
+
+#include <fmt/core.h>
+
+#include "model/manifest/common_schemas.h"
+#include "model/manifest/schedule.h"
+#include "base/hostlist.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/merge.h"
+#include "formats/doc/parse.h"
+
+namespace muster {
+namespace {
+
+/// Later variables of the same name win, so appending is merging.
+void add_to(Doc& present, const Doc& added) {
+  for (const Doc& item : added.items()) present.push(item);
+  if (added.is_object()) merge_into(present, added);
+}
+
+Schema expected_inventory_schema() {
+  return Schema::record({
+      {"nodes", Schema::list(Schema::string([](const Doc& doc) { expand_hostlist(doc.text()); })),
+       "Names or host lists"},
+      {"nodeCount", Schema::integer(1), "How many nodes the target must match"},
+      {"gpuProduct", nonempty_string(), "The GPU model of every node"},
+  });
+}
+
+}  // namespace
+
+void Certification::override_option(const std::string& option, const Doc& value, const std::string& flag) {
+  validate(value, options_schema().find(option)->schema, flag);
+  const bool adds = option == "thresholds" || option == "env";
+  const auto apply = [&](Setting& setting) {
+    if (adds) {
+      add_to(setting.value, value);
+    } else {
+      setting.value = value;
+    }
+    if (!adds || setting.origin.empty()) setting.origin = flag;
+  };
+  apply(options[option]);
+  for (CategoryRequest& request : categories) {
+    if (request.options.contains(option)) apply(request.options[option]);
+  }
+}
+
+const Schema& certification_schema() {
+  static const Schema schema = [] {
+    const Schema category = Schema::record({required_field("domain", nonempty_string()),
+                                            required_field("variant", nonempty_string()),
+                                            {"options", options_schema()}});
+    std::vector<Schema::Field> spec = {
+        {"target", target_schema(), "Which nodes; every node if empty"},
+        required_field("categories", Schema::list(category, 1, 64), "The tests, run in this order"),
+        {"deadline", Schema::duration(), "The most time that the whole run may take"},
+        {"maxNodes", Schema::integer(1), "The most nodes that the run may occupy"},
+        {"expectedInventory", expected_inventory_schema(), "The nodes that must be there"},
+        {"schedule", Schema::string([](const Doc& doc) { const Schedule checked(doc.text()); }),
+         "A cron expression in UTC. At each time, the operator tests the targeted nodes that are idle"},
+    };
+    for (const Schema::Field& option : options_schema().record_fields) spec.push_back(option);
+    return manifest_schema(Schema::record(std::move(spec)));
+  }();
+  return schema;
+}
+
+Certification read_certification(const Doc& manifest, std::string_view source) {
+  validate(manifest, certification_schema(), source);
+  const Doc& spec = manifest["spec"];
+  Certification certification{.target = from_doc<Target>(spec["target"]),
+                              .options = read_options(spec, source),
+                              .deadline = from_doc<std::optional<Duration>>(spec["deadline"]),
+                              .max_nodes = from_doc<std::optional<int>>(spec["maxNodes"]),
+                              .expected = from_doc<ExpectedInventory>(spec["expectedInventory"])};
+  if (!spec["schedule"].is_null())
+    certification.warnings.push_back(
+        fmt::format("{}: {}", place(source, spec["schedule"].line()), kScheduleIgnored));
+  for (const Doc& category : spec["categories"].items()) {
+    certification.categories.push_back(
+        {.category = category["domain"].text() + "/" + category["variant"].text(),
+         .origin = place(source, category["variant"].line()),
+         .options = read_options(category["options"], source)});
+  }
+  return certification;
+}
+
+Options effective_options(const Certification& certification, const CategoryRequest& request) {
+  Options options = certification.options;
+  for (const auto& [name, setting] : request.options) {
+    if (options.contains(name) && (name == "env" || name == "workloadMetadata")) {
+      add_to(options[name].value, setting.value);
+    } else {
+      options[name] = setting;
+    }
+  }
+  return options;
+}
+
+}  // namespace muster

@@ -1,0 +1,107 @@
+#include "model/manifest/schedule.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace muster {
+namespace {
+
+struct CronField {
+  const char* name;
+  int least;
+  int most;
+  /// Of the values from `least` on.
+  std::string_view words;
+};
+
+constexpr CronField kCronMinute{"minute", 0, 59, ""};
+constexpr CronField kCronHour{"hour", 0, 23, ""};
+constexpr CronField kCronDay{"day of the month", 1, 31, ""};
+constexpr CronField kCronMonth{"month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"};
+constexpr CronField kCronWeekday{"day of the week", 0, 7, "sun mon tue wed thu fri sat"};
+
+int64_t cron_value(std::string_view text, const CronField& field) {
+  const std::vector<std::string_view> words = split_words(field.words);
+  if (const auto word = std::ranges::find(words, to_lower(text)); word != words.end())
+    return field.least + (word - words.begin());
+  const int64_t value = parse_int(text).value_or(-1);
+  if (value >= field.least && value <= field.most) return value;
+  throw InvalidInput(
+      fmt::format("expected the {} from {} to {}, found '{}'", field.name, field.least, field.most, text));
+}
+
+std::bitset<60> cron_values(std::string_view text, const CronField& field) {
+  std::bitset<60> values;
+  for (const std::string_view item : split(text, ',')) {
+    const size_t slash = item.find('/');
+    const bool stepped = slash != std::string_view::npos;
+    const int64_t step = stepped ? parse_int(item.substr(slash + 1)).value_or(0) : 1;
+    if (step < 1 || step > field.most)
+      throw InvalidInput(
+          fmt::format("expected a step from 1 to {} for the {}, found '{}'", field.most, field.name, item));
+    const std::string_view range = item.substr(0, slash);
+    const size_t dash = range.find('-');
+    const int64_t first = range == "*" ? field.least : cron_value(range.substr(0, dash), field);
+    int64_t last = range == "*" || stepped ? field.most : first;
+    if (dash != std::string_view::npos) last = cron_value(range.substr(dash + 1), field);
+    if (last < first)
+      throw InvalidInput(fmt::format("the range '{}' for the {} runs backwards", range, field.name));
+    for (int64_t value = first; value <= last; value += step) values.set(value);
+  }
+  return values;
+}
+
+std::string_view without_cron_alias(std::string_view text) {
+  if (text == "@hourly") return "0 * * * *";
+  if (text == "@daily") return "0 0 * * *";
+  return text == "@weekly" ? "0 0 * * 0" : text;
+}
+
+}  // namespace
+
+Schedule::Schedule(std::string_view text) {
+  const std::vector<std::string_view> fields = split_words(without_cron_alias(trim(text)));
+  if (fields.size() != 5) {
+    throw InvalidInput(
+        fmt::format("expected five fields in UTC (minute, hour, day of the month, month, day of the week), "
+                    "@hourly, @daily or @weekly, found '{}'",
+                    text));
+  }
+  minutes_ = cron_values(fields[0], kCronMinute);
+  hours_ = cron_values(fields[1], kCronHour);
+  days_ = cron_values(fields[2], kCronDay);
+  months_ = cron_values(fields[3], kCronMonth);
+  weekdays_ = cron_values(fields[4], kCronWeekday);
+  if (weekdays_[7]) weekdays_.set(0);
+  either_day_ = !fields[2].starts_with('*') && !fields[4].starts_with('*');
+  if (next_after(Time()) == Time::max())
+    throw InvalidInput(fmt::format("'{}' names a day that never comes", text));
+}
+
+bool Schedule::has_day(std::chrono::sys_days day) const {
+  const std::chrono::year_month_day date(day);
+  const bool by_date = days_[static_cast<unsigned>(date.day())];
+  const bool by_weekday = weekdays_[std::chrono::weekday(day).c_encoding()];
+  return months_[static_cast<unsigned>(date.month())] &&
+         (either_day_ ? by_date || by_weekday : by_date && by_weekday);
+}
+
+Time Schedule::next_after(Time time) const {
+  // 29 February falls on every day of the week within this.
+  constexpr std::chrono::days kHorizon(41 * 366);
+  const auto today = std::chrono::floor<std::chrono::days>(time);
+  for (auto day = today; day < today + kHorizon; day += std::chrono::days(1)) {
+    if (!has_day(day)) continue;
+    for (int minute = 0; minute < 24 * 60; ++minute) {
+      const Time candidate = day + std::chrono::minutes(minute);
+      if (candidate > time && hours_[minute / 60] && minutes_[minute % 60]) return candidate;
+    }
+  }
+  return Time::max();
+}
+
+}  // namespace muster

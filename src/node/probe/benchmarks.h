@@ -1,0 +1,24 @@
+#pragma once
+
+#include "node/probe/device.h"
+#include "node/probe/participant.h"
+
+namespace muster::probe {
+
+// Each runs one test on this node and prints its results. They throw Failure.
+
+/// Any of the five collectives, over a range of sizes.
+void run_sweep(Node& node, Platform& platform);
+void run_rails(Node& node, Platform& platform);
+void run_burn_in(Node& node, Platform& platform);
+void run_gemm(Node& node, Platform& platform);
+void run_memory(Node& node, Platform& platform);
+void run_host_copy(Node& node, Platform& platform);
+void run_peer_copy(Node& node, Platform& platform);
+
+/// Whether the test goes on after `done` cycles.
+inline bool more_cycles(const Options& options, int64_t done) {
+  return options.cycles == 0 || done < options.cycles;
+}
+
+}  // namespace muster::probe

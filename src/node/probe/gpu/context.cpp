@@ -1,0 +1,58 @@
+#include "node/probe/gpu/context.h"
+
+#include <fmt/core.h>
+
+#include "node/probe/gpu/inventory.h"
+#include "node/probe/gpu/kernels.h"
+
+namespace muster::probe {
+namespace {
+
+Failure timed_out(Cause cause, std::string_view what, const Node& node, const DeviceInfo& info) {
+  return {cause, fmt::format("{} in {}", what, format_duration(node.options.timeout)), info.name};
+}
+
+}  // namespace
+
+GpuContext::GpuContext(Node& own_node, const GpuLibraries& loaded, cuda::Ordinal own_ordinal,
+                       DeviceInfo own_info)
+    : node(own_node),
+      libraries(loaded),
+      ordinal(own_ordinal),
+      info(std::move(own_info)),
+      slow_start(timed_out(Cause::kSetup, "the GPU was not set up", node, info)),
+      stuck_alone_(timed_out(Cause::kDevice, "the GPU made no progress", node, info)),
+      stuck_connected_(timed_out(Cause::kPeer, "a collective made no progress", node, info)) {}
+
+void GpuContext::open() {
+  const cuda::Api& cuda = libraries.cuda;
+  drive("setting the context's flags", cuda.set_context_flags, ordinal, cuda::kContextBlockingSync);
+  drive("creating a context", cuda.retain_context, &context, ordinal);
+  cuda::Module module = nullptr;
+  drive("compiling the kernels", cuda.load_module, &module, kernel_source().c_str());
+  drive("loading a kernel", cuda.get_function, &fill, module, "fill");
+  drive("loading a kernel", cuda.get_function, &check_pattern, module, "check");
+  drive("loading a kernel", cuda.get_function, &compare, module, "compare");
+}
+
+GpuStage GpuContext::stage() const {
+  if (connected_ && node.place.nodes > 1) return GpuStage::kWithPeers;
+  return working_ ? GpuStage::kAlone : GpuStage::kOpening;
+}
+
+void GpuContext::check(cuda::Result result, std::string_view what) const {
+  if (result == cuda::kSuccess) return;
+  const std::string message = fmt::format("{}: {}", what, libraries.cuda.describe(result));
+  const Cause cause = blame_cuda(result, stage());
+  if (cause != Cause::kDevice) check_presence(message);
+  throw Failure(cause, message, info.name);
+}
+
+void GpuContext::check_presence(std::string_view symptom) const {
+  for (const GpuFacts& gpu : take_inventory().gpus) {
+    if (!gpu.lost || gpu.index != info.index) continue;
+    throw Failure(Cause::kDevice, fmt::format("it has fallen off the bus; {}", symptom), info.name);
+  }
+}
+
+}  // namespace muster::probe

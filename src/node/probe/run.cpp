@@ -1,0 +1,101 @@
+#include "node/probe/run.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/version.h"
+#include "node/probe/benchmarks.h"
+#include "node/probe/counters.h"
+#include "node/probe/cpu/cpu.h"
+#include "node/probe/gpu/gpu.h"
+#include "node/probe/rendezvous.h"
+#include "node/probe/setup.h"
+
+namespace muster::probe {
+namespace {
+
+void run_test(Node& node, Platform& platform) {
+  switch (node.options.test) {
+    case Test::kRails:
+      return run_rails(node, platform);
+    case Test::kBurnIn:
+      return run_burn_in(node, platform);
+    case Test::kGemm:
+      return run_gemm(node, platform);
+    case Test::kMemory:
+      return run_memory(node, platform);
+    case Test::kHostCopy:
+      return run_host_copy(node, platform);
+    case Test::kPeerCopy:
+      return run_peer_copy(node, platform);
+    default:
+      return run_sweep(node, platform);
+  }
+}
+
+void check_group(const Options& options, const Place& place) {
+  if (!needs_peers(options.test) || place.nodes == 1 || place.link_fd >= 0) return;
+  if (options.rendezvous.empty()) {
+    throw InvalidInput(fmt::format(
+        "a group of {} nodes needs --rendezvous HOST:PORT or MUSTER_RENDEZVOUS, where HOST is node 0",
+        place.nodes));
+  }
+  parse_endpoint(options.rendezvous);
+}
+
+[[noreturn]] void run_node(const Options& options, const Place& place) {
+  std::signal(SIGPIPE, SIG_IGN);
+  raise_open_file_limit();
+  if (options.on_gpu) prepare_gpu_environment(options.test);
+  Node node(options, place);
+  node.records.start(place.nodes, name_of(options.test), place.name);
+  for (const std::string& flag : options.ignored) {
+    print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
+  }
+  std::unique_ptr<Platform> platform;
+  node.guarded([&] {
+    node.join_group();
+    platform = options.on_gpu ? open_gpus(node) : open_cpu(node);
+    run_test(node, *platform);
+  });
+  node.finish();
+}
+
+}  // namespace
+
+int run_probe(const Strings& words) {
+  try {
+    if (words == Strings{"--version"}) {
+      print_line(fmt::format("muster-probe {}", version()));
+      return 0;
+    }
+    const Options options = parse_options(words);
+    if (options.help) {
+      print_line(std::string(usage()));
+      return 0;
+    }
+    if (options.test == Test::kSurvey) {
+      print_survey();
+      return 0;
+    }
+    if (options.test == Test::kFabric) return print_fabric();
+    if (options.test == Test::kDoctor) {
+      print_setup();
+      return 0;
+    }
+    if (options.test == Test::kCounters) {
+      print_counters();
+      return 0;
+    }
+    const Place place = find_place();
+    check_group(options, place);
+    run_node(options, place);
+  } catch (const InvalidInput& error) {
+    fmt::print(stderr, "muster-probe: {}\n", one_line(error.what()));
+    return 2;
+  }
+}
+
+}  // namespace muster::probe

@@ -1,0 +1,1 @@
+muster_library(crd USES muster::manifest muster::kube PRIVATE muster::placement)

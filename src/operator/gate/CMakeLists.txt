@@ -1,0 +1,1 @@
+muster_library(gate USES muster::placement muster::crd PRIVATE muster::handoff)

@@ -1,0 +1,1 @@
+muster_library(handoff USES muster::convictions muster::crd muster::nvsentinel)

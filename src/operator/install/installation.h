@@ -1,0 +1,69 @@
+#pragma once
+
+#include <vector>
+
+#include "base/text.h"
+#include "clients/kube/client.h"
+
+namespace muster::setup {
+
+/// One Deployment of the operator.
+struct Operator {
+  std::string space;
+  std::string release;
+  std::string image;
+  int64_t replicas = 0;
+  int64_t ready = 0;
+  /// The pod that holds the lease.
+  std::string leader;
+  /// The one namespace in which it acts; empty for all.
+  std::string watched_space;
+
+  static void fields(auto& self, auto&& field) {
+    field("namespace", self.space);
+    field("release", self.release);
+    field("image", self.image);
+    field("replicas", self.replicas);
+    field("ready", self.ready);
+    field("leader", self.leader);
+    field("watchNamespace", self.watched_space);
+  }
+};
+
+/// Those that the chart has installed in `space`, or anywhere if that is empty.
+std::vector<Operator> find_operators(const kube::Client& client, const std::string& space);
+
+/// What keeps an operator's pod from starting or from staying up, though it may be ready just now; else
+/// empty.
+std::string pod_trouble(const Doc& pod, Time now);
+
+/// What there is of muster in a cluster.
+struct Installation {
+  std::vector<Operator> operators;
+  /// The names of muster's definitions.
+  Strings definitions;
+  /// Certifications and WorkloadRuns that have not ended, as "Kind namespace/name".
+  Strings active_runs;
+  /// Why a run that is created now might not be carried out.
+  Strings problems;
+  Strings warnings;
+
+  static void fields(auto& self, auto&& field) {
+    field("operators", self.operators);
+    field("definitions", self.definitions);
+    field("activeRuns", self.active_runs);
+    field("problems", self.problems);
+    field("warnings", self.warnings);
+  }
+};
+
+Installation survey(const kube::Client& client, const std::string& space);
+
+/// Deletes every run. While an operator is there, it waits until that has stopped their work, and throws
+/// CouldNotTest after `patience`; otherwise it takes muster's finalizers off.
+void delete_runs(const kube::Client& client, const Installation& installation, Duration patience);
+
+/// Until it and its pods are gone. Throws CouldNotTest after `patience`.
+void await_removal(const kube::Client& client, const Operator& removed, Duration patience);
+
+}  // namespace muster::setup

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "operator/webhook/review.h"
+#include "operator/preflight/check_containers.h"
+#include "operator/preflight/gpus.h"
+
+namespace muster::delivery {
+
+struct InjectionSettings {
+  ProbeImage image;
+  GpuNames gpus;
+  /// See check_settings.h.
+  Environment defaults;
+};
+
+/// The webhook's mutation: adds the check to a pod that has GPUs or asks for one. A pod that cannot have it,
+/// as while there is a reason to be `paused`, is admitted with a warning and kSkippedAnnotation. One that
+/// must not start untested gets the check even then, or is denied. Throws InvalidInput for that, and for
+/// wrong annotations unless the pod is only observed.
+void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
+                  const std::string& paused);
+
+}  // namespace muster::delivery

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "model/groups/membership.h"
+#include "clients/kube/client.h"
+
+namespace muster::delivery {
+
+/// Reads the objects that pods refer to, and remembers each for some seconds: a thousand pods of one Job cost
+/// one request, and no kind has to be watched, or even installed. For any thread.
+class ObjectCache {
+ public:
+  explicit ObjectCache(kube::Client client) : client_(std::move(client)) {}
+
+  /// It throws ApiError if the server is away. An object that may not be read counts as absent.
+  ObjectLookup in(const std::string& space);
+
+ private:
+  struct Entry {
+    /// Those who ask while it is being fetched wait for the same answer.
+    std::shared_future<Doc> object;
+    Time good_until;
+  };
+
+  Doc read(const std::string& space, const ObjectAddress& address);
+  Doc fetch(const std::string& space, const ObjectAddress& address) const;
+
+  kube::Client client_;
+  std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+  Time next_sweep_;
+};
+
+}  // namespace muster::delivery

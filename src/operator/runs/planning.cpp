@@ -1,0 +1,189 @@
+#include "operator/runs/planning.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <utility>
+
+#include "model/manifest/workload_run.h"
+#include "backends/kubernetes/cohort_checks.h"
+#include "backends/kubernetes/kubernetes_backend.h"
+#include "base/version.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "model/cluster/labels.h"
+#include "operator/crd/definition.h"
+#include "formats/doc/write.h"
+#include "clients/kube/object.h"
+#include "logs/log_profile.h"
+#include "operator/runs/gang_check.h"
+#include "operator/runs/retests.h"
+#include "run/plan/option_checks.h"
+#include "run/plan/resolve.h"
+#include "run/plan/retest/retest.h"
+
+namespace muster::runs {
+namespace {
+
+/// In a pod there is just one. IPv4 comes first.
+std::string own_address() {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return "127.0.0.1";
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
+  for (const int family : {AF_INET, AF_INET6}) {
+    for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+      if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family) continue;
+      if ((entry->ifa_flags & IFF_LOOPBACK) != 0 || (entry->ifa_flags & IFF_RUNNING) == 0) continue;
+      std::array<char, NI_MAXHOST> host{};
+      getnameinfo(entry->ifa_addr, family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6),
+                  host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+      if (host[0] != '\0' && !contains(host.data(), "%")) return host.data();
+    }
+  }
+  return "127.0.0.1";
+}
+
+/// Nothing if it is absent, or if an operator that is kept to one namespace may not read it.
+std::optional<Doc> find_if_allowed(const kube::Client& client, const kube::Kind& kind,
+                                   const std::string& name) {
+  try {
+    return client.find(kind, {"", name});
+  } catch (const kube::ApiError& error) {
+    // A server that has only just started would deny this too.
+    if (error.status != 403) throw;
+    client.send({.path = "/readyz"});
+    return std::nullopt;
+  }
+}
+
+/// The server's JSON is all on line 1, which would only confuse a message.
+Doc without_lines(const Doc& doc) {
+  Doc copy = doc.is_array() ? Doc::array() : doc.is_object() ? Doc::object() : doc;
+  copy.set_line(0);
+  for (const Doc& item : doc.items()) copy.push(without_lines(item));
+  for (const auto& [key, value] : doc.members()) copy.add(key, without_lines(value));
+  return copy;
+}
+
+Doc as_manifest(const Doc& object) {
+  return without_lines(Doc::object({{"apiVersion", object["apiVersion"]},
+                                    {"kind", object["kind"]},
+                                    {"metadata", Doc::object({{"name", kube::key_of(object).name}})},
+                                    {"spec", object["spec"]}}));
+}
+
+void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
+  for (Cohort& cohort : workflow.cohorts) {
+    mirror.rewrite_images(cohort.workload);
+    if (cohort.workload.launch == LaunchKind::kCheck) {
+      allow_checks(site);
+      continue;
+    }
+    pods::check_cohort(site, cohort);
+    for (std::string& doubt : pods::doubts_about_cohort(site, cohort))
+      workflow.before_launch.warnings.push_back(std::move(doubt));
+  }
+}
+
+/// A retest takes the nodes that it names, in service or not. Its taint selectors only say what is tolerated.
+void open_to_retest(const Conviction& conviction, const Doc& resource, Certification& certification,
+                    Cluster& cluster) {
+  if (certification.categories.size() != 1) throw InvalidInput("a retest has one category");
+  certification.any_nodes.reset();
+  if (resource["kind"].text() != "Certification") return;
+  certification.target.taint_selectors.clear();
+  if (Node* node = cluster.find(conviction.name)) node->cordoned = false;
+}
+
+}  // namespace
+
+Certification read_resource(const kube::Client& client, const Doc& resource) {
+  const Doc manifest = as_manifest(resource);
+  const std::string source = resource["kind"].text();
+  if (source == "Certification") return read_certification(manifest, source);
+  const std::string version = resource["apiVersion"].text();
+  const kube::Kind kind = crd::kind_of("LogProfile", kube::api_group(version));
+  std::vector<Doc> profiles;
+  for (const char* measurement : {"bandwidthMeasurement", "goodputMeasurement"}) {
+    const std::string name = manifest["spec"][measurement]["logProfileRef"].text();
+    if (const std::optional<Doc> profile = name.empty() ? std::nullopt : find_if_allowed(client, kind, name))
+      load_log_profile(profiles.emplace_back(as_manifest(*profile)), "LogProfile " + name);
+  }
+  Certification certification = read_workload_run(manifest, profiles, source);
+  certification.log_profiles = std::move(profiles);
+  return certification;
+}
+
+Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
+  // Node Feature Discovery puts a hundred labels on a node, which would be most of a large run's memory.
+  constexpr std::string_view kFeatures = "feature.node.kubernetes.io/";
+  const bool wants_features = contains(to_json(resource["spec"]), kFeatures);
+  return read_cluster([&](const auto& visit) {
+    nodes.for_each([&](Doc node) {
+      Doc kept = Doc::object();
+      for (const auto& [key, value] : node["metadata"]["labels"].members()) {
+        if (wants_features || !key.starts_with(kFeatures)) kept.add(key, value);
+      }
+      kube::at(node, {"metadata", "labels"}) = std::move(kept);
+      visit(node);
+    });
+  });
+}
+
+pods::Site survey_site(const kube::Client& client, const Doc& resource, const RunSettings& settings) {
+  pods::Site site = pods::site_of(resource);
+  const Doc space = find_if_allowed(client, kube::kNamespaces, site.space).value_or(Doc());
+  const std::string standard = space["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].text();
+  site.privileged = standard == "privileged" || contains(settings.privileged_spaces, site.space) ||
+                    contains(settings.privileged_spaces, "*");
+  site.restricted = standard == "restricted";
+  site.baseline = standard == "baseline";
+  // The server would refuse what these allow beyond that.
+  if (site.restricted || site.baseline) site.privileged = false;
+  site.compute_domains = pods::has_compute_domains(client);
+  // Or no Certification could ever clear a node that another one convicted.
+  if (resource["kind"].text() == "Certification") {
+    for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
+      site.taints.push_back({key, "", "NoSchedule"});
+    // It may have been cordoned for the very fault that is retested.
+    if (resource["metadata"]["annotations"].has(kRetestAnnotation))
+      site.taints.push_back({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
+  }
+  site.probe_image = settings.probe_image;
+  site.agent_host = settings.agent_host.empty() ? own_address() : settings.agent_host;
+  site.agent_timeout = settings.agent_timeout;
+  return site;
+}
+
+Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& site,
+             const kube::Informer& nodes, const RunSettings& settings) {
+  Certification certification = read_resource(client, resource);
+  const std::optional<Conviction> retested = retest_asked_by(resource);
+  Run run{.header = {.id = site.prefix,
+                     .name = kube::key_of(resource).name,
+                     .muster_version = std::string(version()),
+                     .backend = "kubernetes",
+                     .started = current_time(),
+                     .deadline = certification.deadline,
+                     .warnings = check_options(certification, settings.catalog, true)},
+          .cluster = cluster_for(resource, nodes)};
+  if (retested) open_to_retest(*retested, resource, certification, run.cluster);
+  for (WorkflowSpec& workflow : resolve_workflows(certification, settings.catalog, run.cluster, true)) {
+    fit_to_site(workflow, site, settings.mirror);
+    if (retested) workflow = retest::make_retest(*retested, std::move(workflow), run.cluster);
+    run.workflows.push_back({.spec = std::move(workflow)});
+  }
+  // The namespace's users can read the journal, and have no business with other nodes.
+  Strings names;
+  for (const Node* node : select_nodes(run.cluster, certification.target)) names.push_back(node->name);
+  std::vector<Node> targeted;
+  targeted.reserve(names.size());
+  for (const std::string& name : names)
+    targeted.push_back(std::exchange(*run.cluster.find(name), {.name = name}));
+  run.cluster = Cluster(std::move(targeted));
+  return run;
+}
+
+}  // namespace muster::runs

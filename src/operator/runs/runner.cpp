@@ -1,0 +1,167 @@
+#include "operator/runs/runner.h"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "backends/common/counting.h"
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/rights.h"
+#include "operator/crd/runs.h"
+#include "run/engine/driver.h"
+#include "clients/kube/backoff.h"
+#include "clients/kube/events.h"
+#include "base/logging/log.h"
+#include "clients/kube/object.h"
+#include "operator/runs/gang_check.h"
+#include "operator/runs/journal_key.h"
+#include "operator/runs/object_journal.h"
+#include "operator/runs/planning.h"
+#include "operator/runs/publisher.h"
+#include "operator/runs/status_parts.h"
+
+namespace muster::runs {
+namespace {
+
+std::string title_of(const Doc& resource) {
+  return resource["kind"].text() + " " + kube::key_of(resource).text();
+}
+
+/// Why a run that threw `error` can never go on; empty if another try may succeed.
+std::string refusal_reason(const std::exception& error) {
+  if (dynamic_cast<const InvalidInput*>(&error) != nullptr) return "InvalidSpec";
+  if (dynamic_cast<const pods::Forbidden*>(&error) != nullptr) return "Forbidden";
+  const bool obstacle = dynamic_cast<const CouldNotTest*>(&error) != nullptr;
+  return obstacle && dynamic_cast<const kube::ApiError*>(&error) == nullptr ? "CouldNotTest" : "";
+}
+
+}  // namespace
+
+std::optional<Halt> halt_asked_by(const Doc& resource) {
+  const Doc* why = resource["metadata"]["annotations"].find(kStopAnnotation);
+  if (why == nullptr) return std::nullopt;
+  return Halt{Reason::kInterrupted,
+              "the run was stopped" + (why->text().empty() ? "" : ": " + why->text().substr(0, 200))};
+}
+
+Runner::Runner(kube::Client client, const Doc& resource, kube::Informer& nodes, const RunSettings& settings,
+               const std::stop_token& stop, std::function<void()> on_end)
+    : client_(std::move(client)),
+      identity_(pods::site_of(resource).owner),
+      nodes_(nodes),
+      settings_(settings),
+      thread_([this, on_end = std::move(on_end)](const std::stop_token& own_stop) {
+        try {
+          carry_out(own_stop);
+        } catch (const std::exception& error) {
+          report_failure(error, own_stop);
+        }
+        // A large run's memory would otherwise stay with the process.
+        malloc_trim(0);
+        returned_ = true;
+        on_end();
+      }),
+      with_operator_(stop, [this] { request_stop(); }) {}
+
+void Runner::carry_out(const std::stop_token& stop) {
+  const kube::Client client = client_.until(stop);
+  // The copy that set this off may be older than the status that another Runner wrote.
+  const Doc resource = client.find(kube::kind_of(identity_), kube::key_of(identity_)).value_or(Doc());
+  if (kube::uid_of(resource) != kube::uid_of(identity_) || crd::has_ended(resource) ||
+      kube::is_deleting(resource))
+    return;
+  const pods::Site site = survey_site(client, resource, settings_);
+  const std::string secret = journal_key(client);
+  JournalReader reader(site, secret);
+  try {
+    reader.read(client);
+  } catch (const InvalidInput& error) {
+    throw CouldNotTest(error.what());
+  }
+  ObjectJournal journal(client, site, secret, reader.end(), stop);
+  const bool is_new = !reader.run();
+  // Planning afresh would run everything a second time.
+  if (is_new && resource["status"].has("startTime")) throw CouldNotTest("its journal has been deleted");
+  Run run = is_new ? plan_run(client, resource, site, nodes_, settings_) : std::move(*reader.run());
+  if (is_new) journal.begin(run);
+  if (!run.status.halt && !run.status.ended) run.status.halt = halt_asked_by(resource);
+  kube::log_info(fmt::format("{}: {}", title_of(resource), is_new ? "begins" : "goes on"));
+
+  std::unique_ptr<Backend> backend;
+  try {
+    backend = with_counters(
+        pods::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop),
+        Counted::kProbeJobs);
+    backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
+  } catch (const CouldNotTest& error) {
+    throw std::runtime_error(error.what());
+  }
+  Publisher publisher(client, site);
+  run = drive(std::move(run), *backend, journal, [&](const Run& state, const Changes& changes, Time now) {
+    publisher.update(state, changes, now);
+  });
+  backend.reset();
+  conclude(client, site, run, publisher, stop);
+}
+
+void Runner::conclude(const kube::Client& client, const pods::Site& site, const Run& run,
+                      Publisher& publisher, const std::stop_token& stop) const {
+  constexpr size_t kMostEvents = 10;
+  const Report report = make_report(run, false, [](const Job&) { return ""; });
+  publisher.finish(run, report.verdict, stop);
+  Status status = run_status(site, run, report.verdict, &report);
+  // A WorkloadRun's creator decides what fails, and must not be able to take nodes out of service.
+  if (settings_.hand_off && identity_["kind"].text() == "Certification")
+    status.fields = hand_off(client, run, report.verdict, status, stop);
+  const auto& findings = status.fields["findings"].items();
+  for (size_t i = 0; i < std::min(findings.size(), kMostEvents) && findings[i]["convicted"].boolean(); ++i) {
+    const Doc& finding = findings[i];
+    kube::record_event(
+        client, identity_, kube::Severity::kWarning, finding["reason"].text(),
+        fmt::format("{} {}: {}", finding["kind"].text(), finding["name"].text(), finding["message"].text()));
+  }
+  write_status(client, identity_, status);
+  kube::log_info(fmt::format("{}: {}", title_of(identity_), status.fields["summary"].text()));
+}
+
+Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& verdict, const Status& status,
+                     const std::stop_token& stop) const {
+  const Time limit = current_time() + settings_.hand_off_patience;
+  for (kube::Backoff backoff(std::chrono::seconds(1), std::chrono::seconds(15));;) {
+    // It throws while the server is away, and the next Runner then has all its patience again.
+    Doc certification = client.get(kube::kind_of(identity_), kube::key_of(identity_));
+    status.write_into(certification, current_time());
+    try {
+      settings_.hand_off(run, verdict, certification);
+      return certification["status"];
+    } catch (const std::runtime_error& error) {
+      if (stop.stop_requested()) throw pods::Abandoned();
+      const std::string trouble =
+          bounded(fmt::format("the result was not handed off in full: {}", error.what()));
+      const bool last = current_time() >= limit;
+      kube::log_warning(fmt::format("{}: {}", title_of(identity_), trouble));
+      kube::record_event(client, identity_, kube::Severity::kWarning, last ? "HandOffFailed" : "Retrying",
+                         trouble);
+      if (last) {
+        kube::at(certification, {"status", "warnings"}).push(trouble);
+        return certification["status"];
+      }
+    }
+    if (!kube::pause_for(backoff.next(), stop)) throw pods::Abandoned();
+  }
+}
+
+void Runner::report_failure(const std::exception& error, const std::stop_token& stop) const {
+  if (stop.stop_requested()) return;
+  kube::log_warning(fmt::format("{}: {}", title_of(identity_), error.what()));
+  const std::string reason = refusal_reason(error);
+  const kube::Client client = client_.until(stop);
+  try {
+    if (!reason.empty()) return write_status(client, identity_, refused_status(reason, error.what()));
+    kube::record_event(client, identity_, kube::Severity::kWarning, "Retrying", error.what());
+  } catch (const kube::ApiError& second) {
+    kube::log_warning(fmt::format("{}: cannot write its status: {}", title_of(identity_), second.what()));
+  }
+  kube::pause_for(std::chrono::seconds(3), stop);
+}
+
+}  // namespace muster::runs

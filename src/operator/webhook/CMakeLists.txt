@@ -1,0 +1,1 @@
+muster_library(webhook USES muster::kube PRIVATE OpenSSL::SSL)

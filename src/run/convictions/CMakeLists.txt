@@ -1,0 +1,1 @@
+muster_library(convictions USES muster::history muster::journal muster::slurm)

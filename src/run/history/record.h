@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "run/engine/verdict.h"
+
+namespace muster::history {
+
+/// All that must be the same for two figures to be compared.
+struct Trait {
+  bool simulated = false;
+  bool real_nodes = false;
+  /// For a WorkloadRun, with its name.
+  std::string category;
+  std::string gpu_model;
+  int gpus_per_node = 0;
+  /// The largest message; for a preflight, the collective and its size.
+  std::string traffic;
+  bool nvlink = false;
+  /// In the group.
+  size_t nodes = 1;
+  std::string metric;
+
+  auto operator<=>(const Trait&) const = default;
+};
+
+/// With no group size or metric yet.
+Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohort);
+
+/// A node, or a device in it.
+struct Part {
+  std::string node;
+  std::string device;
+
+  auto operator<=>(const Part&) const = default;
+};
+
+struct CategoryFinding {
+  std::string category;
+  Finding finding;
+};
+
+/// What history needs of a run: far less than its jobs.
+struct Record {
+  RunHeader header;
+  Standing standing;
+  /// Its findings are earlier ones that still stand.
+  bool retest = false;
+  /// Where a category ran several times, each node's worst.
+  std::map<std::string, std::map<std::string, Outcome>> outcomes;
+  std::vector<CategoryFinding> findings;
+  /// A group goes at the pace of its slowest member, so a node's figure is that of its best group.
+  std::map<Trait, std::map<Part, double>> figures;
+};
+
+Record record_of(const Run& run);
+
+/// The names of the parts that its evidence singled out.
+std::set<std::string> convicted_in(const Record& record);
+
+}  // namespace muster::history

@@ -1,0 +1,1 @@
+muster_library(journal USES muster::engine muster::sqlite PRIVATE ZLIB::ZLIB)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "run/plan/workflow_spec.h"
+
+namespace muster {
+
+/// What like nodes measured in an earlier run, which a cohort must match.
+struct Baseline {
+  struct Reference {
+    std::string metric;
+    /// Sound GPUs differ with their place in a node, so each is held to its counterparts.
+    std::string device;
+    /// In each group.
+    size_t nodes = 1;
+    double value = 0;
+
+    static void fields(auto& self, auto&& field) {
+      field("metric", self.metric);
+      field("device", self.device);
+      field("nodes", self.nodes);
+      field("value", self.value);
+    }
+  };
+
+  std::string run;
+  /// The share of the speed that may be lost.
+  double tolerance = 0;
+  std::vector<Reference> references;
+
+  bool covers(const std::string& metric) const;
+  /// For groups of that size, or nearly. Null if there were none.
+  const Reference* find(const std::string& metric, const std::string& device, size_t nodes) const;
+  bool holds(const Reference& reference, double value) const;
+  /// "within 10% of run 20261225-040312"
+  std::string describe() const;
+
+  static void fields(auto& self, auto&& field) {
+    field("run", self.run);
+    field("tolerance", self.tolerance);
+    field("references", self.references);
+  }
+};
+
+/// It is kept among the cohort's options. With none it covers nothing.
+Baseline baseline_of(const Cohort& cohort);
+void set_baseline(Cohort& cohort, const Baseline& baseline);
+
+}  // namespace muster

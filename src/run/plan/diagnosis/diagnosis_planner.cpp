@@ -1,0 +1,137 @@
+#include "run/plan/diagnosis/diagnosis_planner.h"
+
+#include <fmt/core.h>
+
+#include "run/plan/diagnosis/devices.h"
+#include "run/plan/diagnosis/findings.h"
+#include "run/plan/diagnosis/shortfalls.h"
+#include "run/plan/diagnosis/subject.h"
+#include "run/plan/fleet_speed.h"
+#include "run/plan/hints.h"
+
+namespace muster {
+namespace diagnosis {
+namespace {
+
+/// All cleared nodes run together, or as many as no faulty uplink parts.
+void add_closing_runs(Round& round) {
+  const Assessment& state = round.state();
+  const std::map<int, Shortfall> shortfalls = find_shortfalls(state);
+  for (const Nodes& group : state.closing_groups()) {
+    const int latest = state.latest_run_of(group);
+    if (latest < 0 || !state.sound(latest) || (shortfalls.contains(latest) && !state.settings.has_threshold))
+      round.add(group, Path::kMixed, kClosing, true);
+  }
+  if (round.empty() || !state.settings.on_gpus) return;
+  // The convicted nodes are idle meanwhile, and a run alone tells their GPUs from their links.
+  for (const Case& one : state.cases) {
+    if (one.convicted && one.part().kind == PartKind::kNode &&
+        state.nodes[one.part().index].on(Path::kAlone).tries == 0)
+      round.add({one.part().index}, Path::kAlone, kRetest);
+  }
+}
+
+/// Whether the closing run will probably pass, and would then clear all that is still open, saving a round.
+bool closing_would_settle(const Assessment& state) {
+  constexpr double kPlainLoss = 0.25;
+  const Likelihood& likelihood = state.posterior.likelihood;
+  const bool has_failed = std::ranges::any_of(state.closing_groups(), [&](const Nodes& group) {
+    const int latest = state.latest_run_of(group);
+    return latest >= 0 && !state.sound(latest);
+  });
+  double risk = 0;
+  for (const Case& one : state.cases) {
+    if (!one.open || one.part().kind == PartKind::kSetup) continue;
+    const Hypothesis& best = *one.best;
+    const bool faint = likelihood.slows(best.effect) && likelihood.loss(best.effect) < kPlainLoss;
+    const bool loaded = one.part().kind == PartKind::kUplink && best.stress > 1;
+    if (!has_failed && (faint || loaded || (best.paths & only(Path::kNetwork)) == 0)) return false;
+    risk += one.stays_away ? one.weight : one.probability();
+  }
+  return risk < (has_failed ? 0.2 : 0.3);
+}
+
+std::vector<Trial> plan_round(const Assessment& state, const Workload& workload) {
+  const auto plan = [&](auto&&... steps) {
+    Round round(state);
+    (steps(round), ...);
+    return std::move(round).take();
+  };
+  const auto device_tests = [&](Round& round) { add_device_tests(round, workload); };
+  const auto extras = [](Round& round) {
+    if (!round.empty()) add_extras(round);
+  };
+  std::vector<Trial> trials;
+  if (!state.settings.saturate && closing_would_settle(state) && plan(add_coverage, device_tests).empty())
+    trials = plan(add_closing_runs);
+  if (trials.empty()) trials = plan(add_retests, device_tests, add_coverage, extras);
+  if (trials.empty()) trials = plan(add_saturation);
+  if (trials.empty()) trials = plan(add_closing_runs);
+  return trials;
+}
+
+class DiagnosisPlanner final : public Planner {
+ public:
+  DiagnosisPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : workflow_(workflow) {
+    for (size_t cohort = 0; cohort < workflow.cohorts.size(); ++cohort)
+      subjects_.emplace_back(workflow, cohort, cluster);
+  }
+
+  std::vector<Trial> next_round(const Evidence& evidence) const override {
+    std::vector<Trial> trials;
+    for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
+      const Settings& settings = subjects_[cohort].settings_for(evidence);
+      if (rounds_of(evidence.jobs) >= settings.max_rounds) continue;
+      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
+      for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
+        trials.push_back(std::move(trial));
+    }
+    return trials;
+  }
+
+  Conclusion conclude(const Evidence& evidence) const override {
+    Conclusion conclusion{.proven = Strings()};
+    std::set<size_t> compared;
+    for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
+      const Settings& settings = subjects_[cohort].settings_for(evidence);
+      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
+      const bool finished = plan_round(state, workflow_.cohorts[cohort].workload).empty();
+      Conclusion own{.findings = list_findings(state)};
+      add_doubts(state, finished, own);
+      if (!finished && rounds_of(evidence.jobs) >= settings.max_rounds) {
+        own.warnings.insert(
+            own.warnings.begin(),
+            fmt::format("the diagnosis had more to run when it reached its limit of {}; raise maxRounds",
+                        count_of(settings.max_rounds, "round")));
+      }
+      if (left_uplinks_unloaded(state.layout, state.samples)) own.caveats.emplace_back(kUplinksUnloaded);
+      if (state.layout.size() > 2) compared.insert(cohort);
+      conclusion.add(own);
+    }
+    conclusion.add(judge_fleet_speed(workflow_, evidence.jobs, compared));
+    if (workflow_.max_concurrent > 0 && !workflow_.cohorts.empty() &&
+        workflow_.cohorts[0].options["saturateUplinks"].boolean()) {
+      conclusion.warnings.emplace_back(
+          "the uplinks were not filled, since maxConcurrent limits the jobs at once");
+    }
+    for (std::string& hint : hints_from_output(workflow_, evidence.jobs))
+      conclusion.warnings.push_back(std::move(hint));
+    return conclusion;
+  }
+
+  bool foreseeable() const override { return false; }
+  bool times_out_by_peers() const override { return true; }
+
+ private:
+  const WorkflowSpec& workflow_;
+  std::vector<Subject> subjects_;
+};
+
+}  // namespace
+}  // namespace diagnosis
+
+std::unique_ptr<Planner> make_diagnosis_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
+  return std::make_unique<diagnosis::DiagnosisPlanner>(workflow, cluster);
+}
+
+}  // namespace muster

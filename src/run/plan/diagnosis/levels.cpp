@@ -1,0 +1,266 @@
+// The healthy levels of a cohort's shapes are jointly normal, and are updated one shape at a time.
+
+#include "run/plan/diagnosis/levels.h"
+
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+
+#include "logs/metrics.h"
+#include "run/plan/speed.h"
+
+namespace muster::diagnosis {
+namespace {
+
+/// How far below the top the figures lie that set a first level.
+constexpr double kDeviationsInCluster = 3;
+
+double squared(double value) { return value * value; }
+
+/// The prior: a path's level is unknown, and size and tiers usually move it by a few percent.
+double prior_level(const Shape& shape) { return -0.03 * shape.tiers - 0.01 * std::log2(shape.size); }
+
+double prior_covariance(const Shape& a, const Shape& b, double scale) {
+  const auto family = [](Path path) { return path == Path::kMixed ? Path::kNetwork : path; };
+  if (family(a.path) != family(b.path) || a.traffic != b.traffic) return 0;
+  const double doublings_a = std::log2(a.size);
+  const double doublings_b = std::log2(b.size);
+  double near = squared(0.35) / (a.size * b.size) + squared(0.012) * doublings_a * doublings_b +
+                squared(0.025) * std::min(doublings_a, doublings_b) +
+                squared(0.05) * std::min(a.tiers, b.tiers);
+  // Collective libraries treat two nodes as a case of its own.
+  if (a.size == 2 && b.size == 2) near += squared(0.06) + (a.tiers == b.tiers ? squared(0.02) : 0);
+  if (a == b) near += squared(0.005);
+  const bool equally_loaded = a.loaded() && a.loads == b.loads;
+  return squared(10) + near * squared(scale) + (equally_loaded ? 1 : 0);
+}
+
+struct Peers {
+  Shape shape;
+  /// Fastest first.
+  std::vector<int> samples;
+  /// A figure near the top, short of any outlier.
+  double fast = 0;
+};
+
+class LevelFit {
+ public:
+  LevelFit(std::span<const Sample> samples, const std::set<Shape>& by_design, const Temperament& temperament)
+      : samples_(samples), by_design_(by_design), temperament_(temperament), weights_(samples.size()) {
+    std::map<Shape, std::vector<int>> by_shape;
+    for (int i = 0; i < std::ssize(samples); ++i) {
+      if (samples[i].figure) by_shape[samples[i].shape].push_back(i);
+    }
+    for (auto& [shape, members] : by_shape) {
+      std::ranges::stable_sort(members, std::greater(), [&](int i) { return figure(i); });
+      // One group that ran often must not outvote the others.
+      std::set<std::pair<int, int>> groups;
+      std::vector<double> speeds;
+      for (const int i : members) {
+        if (groups.emplace(samples[i].nodes.front(), samples[i].nodes.back()).second)
+          speeds.push_back(std::exp(figure(i)));
+      }
+      const double tolerance = 1 - std::exp(-kDeviationsInCluster * temperament.noise);
+      const double fast = std::log(standard_among(kBusBandwidth, std::move(speeds), tolerance).healthy);
+      peers_.push_back({shape, std::move(members), fast});
+    }
+    // The shapes that are surely fastest come first, so that the others are held against them.
+    std::ranges::stable_sort(peers_, std::greater(), [&](const Peers& peers) {
+      const double doubt = 3 * temperament.noise / std::sqrt(peers.samples.size());
+      return std::pair(peers.shape.path != Path::kMixed, peers.fast - prior_level(peers.shape) - doubt);
+    });
+    for (const Peers& a : peers_) {
+      std::vector<double>& row = prior_.emplace_back();
+      for (const Peers& b : peers_)
+        row.push_back(prior_covariance(a.shape, b.shape, temperament.shape_spread));
+    }
+  }
+
+  /// From a wide start, many faults of many sizes can pass for noise; from a narrow one, noise can pass for
+  /// faults. So both are tried.
+  void fit(std::span<const double> soundness) {
+    constexpr double kLeadNeeded = 4;
+    const double wide = rough_noise();
+    if (soundness.empty() && wide > temperament_.noise) {
+      fit_from(wide, soundness);
+      const double to_beat = fitness() + kLeadNeeded;
+      fit_from(temperament_.noise, soundness);
+      if (fitness() > to_beat) return;
+    }
+    fit_from(wide, soundness);
+  }
+
+  /// Each sample is left out of the level that it is held against.
+  Levels levels() const {
+    Levels levels{std::vector<Deviation>(samples_.size()), noise_};
+    for (size_t c = 0; c < peers_.size(); ++c) {
+      for (const int i : peers_[c].samples) {
+        const double own = weights_[i] / squared(noise_);
+        const double others = std::max(1 / covariance_[c][c] - own, 1e-3);
+        const double loss = (means_[c] - figure(i)) * (own + others) / others;
+        levels.deviations[i] = {loss, std::sqrt(squared(noise_) + 1 / others)};
+        // If it alone sets the level that slower peers are held against, it is sound by definition.
+        if (others < 1 && own > 1 && peers_[c].samples.size() > 1) levels.deviations[i] = {0, 1.5 * noise_};
+      }
+    }
+    return levels;
+  }
+
+ private:
+  double figure(int sample) const { return *samples_[sample].figure; }
+
+  void fit_from(double noise, std::span<const double> soundness) {
+    noise_ = noise;
+    for (int pass = 0; pass < 5; ++pass) {
+      covariance_ = prior_;
+      means_.clear();
+      for (const Peers& peers : peers_) means_.push_back(prior_level(peers.shape));
+      for (size_t c = 0; c < peers_.size(); ++c) {
+        if (by_design_.contains(peers_[c].shape) || outruns_the_network(c)) covariance_[c][c] += 1;
+        if (soundness.empty()) {
+          weigh_fastest_cluster(c);
+        } else {
+          for (const int i : peers_[c].samples) weights_[i] = soundness[i];
+        }
+        update(c);
+      }
+      if (pass < 4) learn_noise();
+    }
+  }
+
+  /// The logarithm of the likelihood of all figures, as a mixture of sound runs and others.
+  double fitness() const {
+    const double sound =
+        (std::reduce(weights_.begin(), weights_.end()) + 1) / (static_cast<double>(weights_.size()) + 2);
+    const Levels fitted = levels();
+    double sum = 0;
+    for (const auto& [loss, spread] : fitted.deviations) {
+      const double other = loss_density(std::abs(loss)) * (loss > 0 ? 1 : 0.01);
+      if (spread < 1) sum += std::log(sound * bell(loss, spread) + (1 - sound) * other);
+    }
+    return sum;
+  }
+
+  /// NVLink inside the cliques may make a group any amount faster than the network alone, but not slower.
+  bool outruns_the_network(size_t c) const {
+    return peers_[c].shape.path == Path::kMixed && figure(peers_[c].samples[0]) > means_[c];
+  }
+
+  /// From the lower quartile of the differences between peers, which many faults only inflate.
+  double rough_noise() const {
+    constexpr double kQuartileOfDifferences = 0.45;
+    std::vector<double> differences;
+    double count = 0;
+    for (const auto& [shape, members, fast] : peers_) {
+      const size_t step = members.size() / 100 + 1;
+      for (size_t i = 0; i < members.size(); i += step) {
+        for (size_t j = 0; j < i; j += step) differences.push_back(figure(members[j]) - figure(members[i]));
+      }
+      count += static_cast<double>(members.size() - 1);
+    }
+    if (differences.empty()) return temperament_.noise;
+    const auto quartile = differences.begin() + std::ssize(differences) / 4;
+    std::ranges::nth_element(differences, quartile);
+    return with_prior(squared(*quartile / kQuartileOfDifferences) * count, count);
+  }
+
+  double with_prior(double squares, double count) const {
+    constexpr double kPriorRuns = 3;
+    const double noise =
+        std::sqrt((squares + kPriorRuns * squared(temperament_.noise)) / (count + kPriorRuns));
+    return std::clamp(noise, temperament_.least_noise, temperament_.most_noise);
+  }
+
+  void weigh_fastest_cluster(size_t c) {
+    // Densities of runs that are not sound, below and above the level.
+    constexpr double kSlow = 0.3;
+    constexpr double kFast = 0.003;
+    const std::vector<int>& members = peers_[c].samples;
+    const double plausible = means_[c] - 2.5 * std::sqrt(covariance_[c][c] + squared(noise_));
+    double level = peers_[c].fast;
+    if (level < plausible) level = figure(members[0]);
+    for (const int i : members) weights_[i] = 0;
+    for (int step = 0; step < 4 && figure(members[0]) >= plausible; ++step) {
+      double sum = 0;
+      double total = 0;
+      for (const int i : members) {
+        const double sound = bell(figure(i) - level, noise_);
+        weights_[i] = sound / (sound + (figure(i) < level ? kSlow : kFast));
+        sum += weights_[i] * figure(i);
+        total += weights_[i];
+      }
+      level = sum / total;
+    }
+  }
+
+  void update(size_t c) {
+    double sum = 0;
+    double total = 0;
+    for (const int i : peers_[c].samples) {
+      sum += weights_[i] * figure(i);
+      total += weights_[i];
+    }
+    if (total < 1e-9) return;
+    const std::vector<double> column = covariance_[c];
+    const double variance = column[c] + squared(noise_) / total;
+    const double surprise = sum / total - means_[c];
+    for (size_t a = 0; a < column.size(); ++a) {
+      means_[a] += column[a] / variance * surprise;
+      for (size_t b = 0; b < column.size(); ++b) covariance_[a][b] -= column[a] * column[b] / variance;
+    }
+  }
+
+  /// Leaves out what lies far below its level, or mild faults that are not yet found would hide themselves.
+  void learn_noise() {
+    constexpr double kCut = 2.5;
+    constexpr double kVarianceWithinCut = 0.956;
+    double squares = 0;
+    double count = 0;
+    for (size_t c = 0; c < peers_.size(); ++c) {
+      for (const int i : peers_[c].samples) {
+        if (means_[c] - figure(i) > kCut * noise_) continue;
+        squares += weights_[i] * squared(figure(i) - means_[c]) / kVarianceWithinCut;
+        // A sample that fixes its own level says nothing of the noise.
+        count += weights_[i] * std::max(0.0, 1 - weights_[i] * covariance_[c][c] / squared(noise_));
+      }
+    }
+    noise_ = with_prior(squares, count);
+  }
+
+  std::span<const Sample> samples_;
+  const std::set<Shape>& by_design_;
+  const Temperament& temperament_;
+  std::vector<Peers> peers_;
+  std::vector<double> weights_;
+  double noise_ = 0;
+  std::vector<double> means_;
+  std::vector<std::vector<double>> prior_;
+  std::vector<std::vector<double>> covariance_;
+};
+
+}  // namespace
+
+double bell(double distance, double spread) {
+  const double z = distance / spread;
+  return std::abs(z) > 9 ? 0 : std::exp(-z * z / 2) / (spread * std::sqrt(2 * std::numbers::pi));
+}
+
+Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
+                  const std::set<Shape>& by_design, const Layout& layout, const Temperament& temperament) {
+  LevelFit fit(samples, by_design, temperament);
+  fit.fit(soundness);
+  Levels levels = fit.levels();
+  // Where switches are unknown, a group may climb more tiers than its peers, the likelier the wider it lies.
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    if (sample.size() > 2 && !sample.crossings.empty())
+      levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, temperament.layout_spread);
+    if (!layout.unplaced.holds(sample.nodes[0]) || (only(sample.shape.path) & kThroughNics) == 0) continue;
+    const double hidden = 0.05 * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
+    levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, hidden);
+  }
+  return levels;
+}
+
+}  // namespace muster::diagnosis

@@ -1,0 +1,58 @@
+#include "run/plan/diagnosis/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "logs/metrics.h"
+#include "run/plan/peers.h"
+#include "run/plan/preflight/checks.h"
+
+namespace muster::diagnosis {
+namespace {
+
+/// A category of the user's own may have any name, and one that runs a script any command.
+bool is_all_to_all(const WorkflowSpec& workflow, const Cohort& cohort) {
+  const Strings words = make_command(cohort.workload, {}).words;
+  return contains(workflow.category, "alltoall") || (!words.empty() && contains(words[0], "alltoall"));
+}
+
+}  // namespace
+
+Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool always_thorough)
+    : cohort(subject),
+      follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
+      tolerance(tolerance_in(workflow, cohort, kBusBandwidth, 2)),
+      has_threshold(muster::has_threshold(cohort, kBusBandwidth)),
+      confidence(cohort.options["confidence"].number(0.99)),
+      thorough(always_thorough || cohort.options["thorough"].boolean()),
+      saturate(!follows_up && cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
+      nvlink(cohort.options["enableMNNVL"].boolean() &&
+             !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
+      on_gpus(cohort.workload.device != Device::kCpu),
+      all_to_all(is_all_to_all(workflow, cohort)),
+      topology_key(cohort.options["topologyKey"].text()) {
+  for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
+  max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));
+  const int least =
+      std::max(cohort.size_rule.min_nodes, static_cast<int>(cohort.options["minGroupSize"].integer(1)));
+  singles = least == 1;
+  small = std::max(2, least);
+  // With the closing run, enough to meet a fault that shows in every second run.
+  passes = thorough ? std::max(2, static_cast<int>(std::ceil(-std::log2(doubt()))) - 1) : 1;
+  // CPUs and their network stack are shared with whatever else the host does.
+  if (!on_gpus) {
+    temperament = {.noise = 0.08,
+                   .least_noise = 0.025,
+                   .most_noise = 0.5,
+                   .shape_spread = 5,
+                   .slow_hiccups = 0.08,
+                   .round_inertia = 3};
+  }
+  // From all to all, each node that lies beyond an uplink adds to its traffic.
+  if (all_to_all) temperament.layout_spread = 0.2;
+  // On GPUs it looks somewhat below the tolerance, so that a part near it is measured and not taken for
+  // noise.
+  temperament.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
+}
+
+}  // namespace muster::diagnosis

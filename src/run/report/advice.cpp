@@ -1,0 +1,158 @@
+#include "run/report/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/hostlist.h"
+#include "run/plan/preflight/checks.h"
+#include "run/plan/retest/retest.h"
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kAdviceOnGroup =
+    "{} failed {} as a group, and most of them may be sound. Keep work off them, and find the faulty part "
+    "with `muster diagnose` or with smaller groups (nodesPerJob).";
+
+/// `{}` stands for the nodes.
+std::string_view advice_on_conviction(Reason reason) {
+  switch (reason) {
+    case Reason::kGpuMissing:
+      return "Look for the missing GPU on {} with nvidia-smi and in the kernel log (Xid 79). If it is built "
+             "with fewer, certify it apart.";
+    case Reason::kNodeMissing:
+      return "Find {}: power, cabling, or joining the cluster.";
+    case Reason::kWrongGpuModel:
+      return "Check {} against the order.";
+    case Reason::kAgentLost:
+      return "Check whether {} crashed, rebooted, ran out of memory or lost its management network.";
+    case Reason::kWrongData:
+      return "Take {} out of service now: wrong data spoils training without any error.";
+    case Reason::kWorkloadFailed:
+    case Reason::kJobTimedOut:
+    case Reason::kWorkloadStalled:
+      return "Read the job's log and the kernel log of {} (Xid errors, the OOM killer), and keep work off "
+             "until it passes.";
+    default:
+      return "Take {} out of service for repair.";
+  }
+}
+
+/// For the kinds of part that are not in one node; otherwise nothing.
+std::string_view advice_on_link(std::string_view kind) {
+  if (kind == "uplink")
+    return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
+  if (kind == "switch") return "Check the switch {}, or that rail of it.";
+  if (kind == "pod" || kind == "job")
+    return "Turn gang scheduling on, or name a scheduler that has it: {} started without the rest of the "
+           "gang.";
+  if (kind == "nvswitch") return "Check the NVLink switch trays of the clique {}.";
+  return kind == "pair" ? "Check the route between {}, and keep them out of one job meanwhile." : "";
+}
+
+std::string_view advice_on_untested(Reason reason) {
+  switch (reason) {
+    case Reason::kLaunchFailed:
+    case Reason::kMisconfigured:
+    case Reason::kCommonCause:
+      return "Mend the set-up that kept {} from being tested; `muster render` shows what is run. No hardware "
+             "is blamed.";
+    case Reason::kMeasurementMissing:
+      return "Read the log of {} to see why the results are missing; a launcher must pass on all output.";
+    case Reason::kGpuBusy:
+      return "Free the GPUs of {} and certify again.";
+    case Reason::kGroupFailed:
+      return "Certify {} again without the failed nodes.";
+    case Reason::kCordoned:
+      return "Uncordon {}, leave it out of the target, or target the taint node.kubernetes.io/unschedulable.";
+    case Reason::kNotReady:
+      return "Bring {} back, and certify again.";
+    case Reason::kNotInInventory:
+      return "Check the spelling of {} in the target.";
+    case Reason::kNoGpu:
+      return "Install the NVIDIA driver on {}, leave it out of the target, or use a CPU category.";
+    case Reason::kNoTopologyLabel:
+      return "Label {} with a rack, or name another label with topologyKey.";
+    case Reason::kTooFewNodes:
+      return "Certify {} together with more nodes of the same kind.";
+    case Reason::kInconclusive:
+      return "Diagnose {} again beside sound nodes, with --thorough or more rounds, and keep work off until "
+             "then.";
+    case Reason::kBlocked:
+      return "Clear what the scheduler says keeps work off {}, or raise queueTimeout. No hardware is blamed.";
+    case Reason::kNoRefusal:
+      return "See that the scheduler of {} runs, and that no quota is below what they hold. No hardware is "
+             "blamed.";
+    case Reason::kNodeCap:
+      return "Certify {} in another run, or raise maxNodes.";
+    default:
+      return "";
+  }
+}
+
+/// `{}` stands for the parts, and the category follows.
+std::string_view advice_on_finding(const Finding& finding) {
+  if (const std::string_view on_link = advice_on_link(finding.kind); !on_link.empty()) return on_link;
+  return finding.convicted ? advice_on_conviction(finding.reason) : kAdviceOnGroup;
+}
+
+/// `findings` are those that have a test to repeat.
+std::string advice_on_retest(const std::vector<const Finding*>& findings) {
+  Strings others;
+  for (const Finding* finding : findings) {
+    // One member's retest is the whole group's.
+    if (finding->name != findings[0]->name && (finding->convicted || finding->jobs != findings[0]->jobs))
+      others.push_back(finding->name);
+  }
+  return fmt::format("After the repair, `{}` repeats the test that failed{}.{}", *findings[0]->reproduce,
+                     findings[0]->convicted ? ", and releases the part if it passes" : "",
+                     others.empty() ? "" : fmt::format(" Do likewise for {}.", brief_hostlist(others)));
+}
+
+}  // namespace
+
+std::string advice_on(const Finding& finding, const Strings& names, const std::string& category) {
+  return fmt::format(fmt::runtime(advice_on_finding(finding)), brief_hostlist(names), category);
+}
+
+Strings advise(const Report& report) {
+  std::map<std::string_view, Strings> convicted;
+  std::map<std::string, Strings> suspected;
+  std::map<std::string_view, Strings> untested;
+  std::vector<const Finding*> testable;
+  for (size_t i = 0; i < report.verdict.workflows.size(); ++i) {
+    const Conclusion& conclusion = report.verdict.workflows[i].conclusion;
+    for (const Finding& finding : conclusion.findings) {
+      const std::string_view advice = advice_on_finding(finding);
+      (advice == kAdviceOnGroup ? suspected[report.run.workflows[i].spec.category] : convicted[advice])
+          .push_back(finding.name);
+      if (finding.reproduce) testable.push_back(&finding);
+    }
+    // A preflight is not run again by itself, but with its job.
+    if (is_preflight(report.run.workflows[i].spec)) continue;
+    const bool is_retest = retest::is_retest(report.run.workflows[i].spec);
+    for (const Untested& node : conclusion.untested) {
+      if (!is_retest || node.reason != Reason::kGroupFailed)
+        untested[advice_on_untested(node.reason)].push_back(node.name);
+    }
+  }
+  Strings steps;
+  for (const auto& [advice, nodes] : convicted)
+    steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
+  for (const auto& [category, nodes] : suspected)
+    steps.push_back(fmt::format(kAdviceOnGroup, brief_hostlist(nodes), category));
+  std::ranges::stable_partition(testable, &Finding::convicted);
+  if (!testable.empty()) steps.push_back(advice_on_retest(testable));
+  if (!report.in_progress && state_of(report) != "finished" && report.run.header.backend != "kubernetes") {
+    steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
+                                report.run.header.id));
+  }
+  for (const auto& [advice, nodes] : untested) {
+    if (!advice.empty()) steps.push_back(fmt::format(fmt::runtime(advice), brief_hostlist(nodes)));
+  }
+  return steps;
+}
+
+}  // namespace muster

@@ -1,1 +1,0 @@
-muster_library(sync USES muster::cluster muster::slurm muster::kube muster::fabric_rpc)

@@ -1,1 +1,0 @@
-muster_test(admission USES muster::admission)

@@ -1,0 +1,2 @@
+muster_test(slurm USES muster::backend_slurm muster::backend_sim muster::convictions)
+add_subdirectory(system)

@@ -1,0 +1,1 @@
+muster_test(fabric_system SYSTEM USES muster::nvlink_rpc RUNS muster gpu_doubles)

@@ -1,0 +1,3 @@
+muster_test(place USES muster::placement fmt::fmt)
+add_subdirectory(command)
+add_subdirectory(slurm)

@@ -1,0 +1,1 @@
+muster_test(sync USES muster::topology_sync)

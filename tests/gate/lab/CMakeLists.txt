@@ -1,1 +1,0 @@
-muster_test(gate_lab SYSTEM LAB kubernetes USES kube_lab muster::cluster_handoff RUNS muster)

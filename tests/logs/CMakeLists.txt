@@ -1,0 +1,1 @@
+muster_test(measure USES muster::logs rapidcheck)

@@ -1,1 +1,0 @@
-muster_test(measure USES muster::measure rapidcheck)

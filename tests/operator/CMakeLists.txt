@@ -1,2 +1,0 @@
-muster_test(operator USES muster::operator muster::handoff)
-add_subdirectory(lab)

@@ -1,0 +1,1 @@
+muster_test(setup USES muster::install)

@@ -1,0 +1,1 @@
+muster_test(preflight_kubernetes USES muster::operator_preflight)

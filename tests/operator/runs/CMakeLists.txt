@@ -1,0 +1,2 @@
+muster_test(operator USES muster::runs muster::convictions)
+add_subdirectory(lab)

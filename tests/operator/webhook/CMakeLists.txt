@@ -1,0 +1,1 @@
+muster_test(admission USES muster::webhook)

@@ -1,3 +1,0 @@
-muster_test(place USES muster::place fmt::fmt)
-add_subdirectory(command)
-add_subdirectory(slurm)

@@ -1,1 +1,0 @@
-muster_test(preflight_kube_lab SYSTEM LAB kubernetes USES kube_lab connector_double muster::preflight_kubernetes RUNS muster)

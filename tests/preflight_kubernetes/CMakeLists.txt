@@ -1,1 +1,0 @@
-muster_test(preflight_kubernetes USES muster::preflight_kubernetes)

@@ -1,1 +1,0 @@
-muster_test(setup USES muster::setup)

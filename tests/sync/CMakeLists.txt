@@ -1,1 +1,0 @@
-muster_test(sync USES muster::sync)
