@@ -1,9 +1,9 @@
 // Any bytes give messages or a refusal, and a message is written again as the bytes that it came from.
 
-#include "node/agent/protocol.h"
-#include "node/agent/rules.h"
 #include "base/error.h"
 #include "fuzz.h"
+#include "node/agent/protocol.h"
+#include "node/agent/rules.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

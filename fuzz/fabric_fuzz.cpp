@@ -8,9 +8,9 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;
-  using namespace muster::fabric;
+  using namespace muster::nvlink;
   const std::string_view input = fuzz::as_text(data, size);
-  std::vector<Member> members;
+  std::vector<PartitionMember> members;
   try {
     members = parse_members({std::string(input)});
   } catch (const InvalidInput&) {

@@ -4,17 +4,17 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "clients/kube/object.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 #include "fuzz.h"
-#include "clients/kube/object.h"
 #include "operator/preflight/checked_pod.h"
 #include "operator/preflight/gathering.h"
 #include "operator/preflight/injection.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;
-  using namespace muster::delivery;
+  using namespace muster::preflight;
   std::vector<Doc> pods;
   Doc launcher;
   const ObjectLookup lookup = [&](const ObjectAddress& /*address*/) { return launcher; };
@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       if (pod["spec"]["containers"].items().empty())
         kube::at(pod, {"spec"})
             .set("containers", parse_yaml("[{name: a, resources: {limits: {nvidia.com/gpu: 2}}}]", "")[0]);
-      admission::Review review{.pod = pod};
+      webhook::AdmissionRequest review{.pod = pod};
       inject_check(review, {}, lookup, "");
       pod = review.pod;
       inject_check(review, {}, lookup, "");

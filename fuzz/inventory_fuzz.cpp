@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "model/cluster/inventory.h"
 #include "fuzz.h"
+#include "model/cluster/inventory.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -1,9 +1,9 @@
 // Any lines added to a sound manifest give a plan or a refusal. The first byte chooses the kind.
 
-#include "model/manifest/manifest.h"
-#include "model/cluster/inventory.h"
-#include "run/engine/preview.h"
 #include "fuzz.h"
+#include "model/cluster/inventory.h"
+#include "model/manifest/manifest.h"
+#include "run/engine/preview.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/resolve.h"
 

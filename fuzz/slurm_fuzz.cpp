@@ -1,9 +1,9 @@
 // What sinfo and squeue print is read, or is a reason why nothing could be tested.
 
 #include "base/error.h"
-#include "fuzz.h"
 #include "clients/slurm/jobs.h"
 #include "clients/slurm/nodes.h"
+#include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "fuzz.h"
 #include "model/cluster/topology/checks.h"
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/merge.h"
 #include "model/cluster/topology/slurm_writer.h"
 #include "model/cluster/topology/sources.h"
-#include "fuzz.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

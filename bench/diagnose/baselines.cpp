@@ -44,7 +44,7 @@ class Tester {
 
  private:
   bool passes(const Test& test) const {
-    const auto request = std::make_shared<sim::Request>(
+    const auto request = std::make_shared<sim::JobRequest>(
         sim::read_request({.words = {"all_reduce_perf", "-b", "16G", "-e", "16G"},
                            .env = {{"NCCL_MNNVL_ENABLE", test.nvlink ? "1" : "0"}},
                            .ranks_per_node = nodes()[0].gpus.value()}));

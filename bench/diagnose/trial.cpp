@@ -4,8 +4,8 @@
 
 #include <ctime>
 
-#include "model/manifest/manifest.h"
 #include "backends/sim/sim_backend.h"
+#include "model/manifest/manifest.h"
 #include "run/engine/driver.h"
 #include "run/engine/no_journal.h"
 #include "run/engine/verdict.h"

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <ctime>
 
-#include "formats/doc/write.h"
 #include "figure.h"
+#include "formats/doc/write.h"
 #include "model/groups/group_map.h"
 #include "model/groups/layout.h"
 

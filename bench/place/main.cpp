@@ -7,11 +7,11 @@
 #include <set>
 
 #include "base/random.h"
-#include "model/cluster/labels.h"
-#include "formats/doc/parse.h"
-#include "figure.h"
 #include "features/placement/placement.h"
 #include "features/placement/read/reading.h"
+#include "figure.h"
+#include "formats/doc/parse.h"
+#include "model/cluster/labels.h"
 
 namespace muster::placement {
 namespace {
@@ -25,7 +25,7 @@ constexpr const char* kBenchPodSpec =
 
 /// 4 zones of 16 blocks of 16 racks of 16 nodes, with the thirty labels that a GPU node has. A fifth are
 /// busy.
-Site bench_site() {
+ClusterState bench_site() {
   std::vector<Node> nodes;
   for (int index = 0; index < kBenchNodes; ++index) {
     Node& node = nodes.emplace_back(Node{.name = fmt::format("gpu-node-{}", index)});
@@ -39,7 +39,7 @@ Site bench_site() {
     node.allocatable = {{"cpu", "144"}, {"memory", "960Gi"}, {"pods", "110"}, {kGpuResource, "4"}};
     interpret_labels(node);
   }
-  Site site{Cluster(std::move(nodes))};
+  ClusterState site{Cluster(std::move(nodes))};
   const Doc pod = parse_yaml(fmt::format("spec: {}", kBenchPodSpec), "pod")[0];
   Random random(1);
   for (const Node& node : site.nodes()) {
@@ -48,7 +48,7 @@ Site bench_site() {
   return site;
 }
 
-Workload bench_workload(const std::string& manifest) {
+GangSpec bench_workload(const std::string& manifest) {
   const Topology topology{"dc",
                           {{"zone", "topology.kubernetes.io/zone"},
                            {"block", "example.com/block"},
@@ -57,7 +57,7 @@ Workload bench_workload(const std::string& manifest) {
   return read_workload(parse_yaml(manifest, "bench"), {.topologies = {topology}, .fallback_topology = "dc"});
 }
 
-Workload megatron(int nodes_of_ep, const std::string& annotations) {
+GangSpec megatron(int nodes_of_ep, const std::string& annotations) {
   return bench_workload(
       fmt::format("kind: Job\nmetadata: {{name: train, annotations: {{muster.dev/framework: megatron, "
                   "muster.dev/tp: 4, muster.dev/etp: 1, "
@@ -65,7 +65,7 @@ Workload megatron(int nodes_of_ep, const std::string& annotations) {
                   4 * nodes_of_ep, annotations, kBenchPods, kBenchPodSpec));
 }
 
-Workload engines(const char* group_pack) {
+GangSpec engines(const char* group_pack) {
   return bench_workload(fmt::format(R"(kind: PodCliqueSet
 metadata: {{name: serve}}
 spec:
@@ -94,7 +94,7 @@ double time_of(Work&& work) {
 }
 
 /// The baseline knows no topology: each pod takes the first node that admits it.
-Placement first_fit(Workload workload, const Site& site) {
+Placement first_fit(GangSpec workload, const ClusterState& site) {
   size_t node = 0;
   for (WorkloadPod& pod : workload.pods) {
     const PodNeeds& needs = workload.needs[pod.needs];
@@ -108,8 +108,8 @@ Placement first_fit(Workload workload, const Site& site) {
   return audit_gang(workload, site);
 }
 
-void print_row(const std::string& name, double milliseconds, const Workload& workload,
-               const Placement& placed, const Site& site) {
+void print_row(const std::string& name, double milliseconds, const GangSpec& workload,
+               const Placement& placed, const ClusterState& site) {
   std::set<std::string> cliques;
   for (const std::string& node : placed.nodes) {
     if (!node.empty()) cliques.insert(site.cluster().find(node)->clique);
@@ -129,11 +129,11 @@ void print_row(const std::string& name, double milliseconds, const Workload& wor
 }
 
 int run_bench() {
-  const Site site = bench_site();
+  const ClusterState site = bench_site();
   const std::string zone = "muster.dev/pack-required: zone";
   struct Case {
     std::string name;
-    Workload workload;
+    GangSpec workload;
     bool fits = true;
   };
   const std::vector<Case> cases = {

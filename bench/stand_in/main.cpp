@@ -11,11 +11,11 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "base/text.h"
-#include "formats/doc/parse.h"
 #include "clients/http/server.h"
 #include "clients/kube/informer.h"
 #include "clients/kube/object.h"
 #include "clients/kube/work_queue.h"
+#include "formats/doc/parse.h"
 
 namespace muster {
 namespace {
@@ -75,12 +75,12 @@ void end_pods(const kube::Client& client, kube::WorkQueue& bound, const std::sto
   }
 }
 
-void play(int count, const std::string& address, const kube::TlsIdentity& identity) {
+void play(int count, const std::string& address, const TlsIdentity& identity) {
   catch_interrupts();
   std::atomic<int> served = 0;
   std::atomic<int> open = 0;
   std::atomic<int> most_open = 0;
-  const auto serve_log = [&](const kube::HttpRequest&) {
+  const auto serve_log = [&](const HttpRequest&) {
     const int now = ++open;
     for (int most = most_open; now > most && !most_open.compare_exchange_weak(most, now);) {
     }
@@ -88,9 +88,9 @@ void play(int count, const std::string& address, const kube::TlsIdentity& identi
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     --open;
     ++served;
-    return kube::HttpResponse{.body = log_with_times(), .headers = {{"Connection", "close"}}};
+    return HttpResponse{.body = log_with_times(), .headers = {{"Connection", "close"}}};
   };
-  const kube::HttpServer server(address + ":0", serve_log, [&] { return identity; }, {.threads = 128});
+  const HttpServer server(address + ":0", serve_log, [&] { return identity; }, {.threads = 128});
   const kube::Client client = kube::Client(kube::load_config()).with_patience(std::chrono::minutes(2));
   std::vector<std::jthread> threads;
   threads.reserve(kThreads);

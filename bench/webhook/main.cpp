@@ -9,16 +9,16 @@
 #include <future>
 #include <thread>
 
-#include "operator/webhook/certificate_keeper.h"
-#include "operator/crd/definition.h"
-#include "formats/doc/parse.h"
-#include "formats/doc/write.h"
-#include "figure.h"
-#include "model/groups/group_map.h"
 #include "base/bytes/bytes.h"
 #include "clients/kube/object.h"
+#include "figure.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
+#include "model/groups/group_map.h"
+#include "operator/crd/definition.h"
 #include "operator/preflight/checked_pod.h"
 #include "operator/preflight/map_objects.h"
+#include "operator/webhook/certificate_keeper.h"
 
 namespace muster {
 namespace {
@@ -99,11 +99,10 @@ std::pair<double, double> latency(const kube::Client& webhook, const kube::Reque
 }
 
 bool measure_webhook(const kube::Client& cluster, const std::string& server, const Doc& pod) {
-  const Doc configuration = cluster.get(admission::kWebhookConfigurations, {"", "muster-webhook"});
+  const Doc configuration = cluster.get(webhook::kWebhookConfigurations, {"", "muster-webhook"});
   const kube::Client webhook(
       {.server = server,
-       .authority =
-           kube::from_base64(configuration["webhooks"].items().at(0)["clientConfig"]["caBundle"].text())});
+       .authority = from_base64(configuration["webhooks"].items().at(0)["clientConfig"]["caBundle"].text())});
   std::vector<double> tails;
   fmt::print("{:<44} {:>9} {:>7}\n", "admission review over TLS", "median ms", "p99 ms");
   for (const auto& [operation, callers] : {std::pair("UPDATE", 1), {"CREATE", 1}, {"CREATE", 4}}) {
@@ -115,7 +114,7 @@ bool measure_webhook(const kube::Client& cluster, const std::string& server, con
     const kube::Request request{.method = "POST", .path = "/mutate/preflight", .body = to_json(review)};
     const bool injects = std::string_view(operation) == "CREATE";
     const Doc answer = parse_json(webhook.send(request), "the webhook");
-    if (contains(kube::from_base64(answer["response"]["patch"].text()), "initContainers") != injects)
+    if (contains(from_base64(answer["response"]["patch"].text()), "initContainers") != injects)
       throw CouldNotTest("the webhook's answer is wrong: " + to_json(answer));
     const auto [median, p99] = latency(webhook, request, callers);
     fmt::print(
@@ -135,8 +134,8 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
     kube::at(node, {"metadata", "labels"}).set("nvidia.com/gpu.clique", fmt::format("rack.{}", index / 20));
     cluster.create(kube::kNodes, node);
     const Doc pod = cluster.create(kube::kPods, training_pod(index, job));
-    if (!delivery::has_check(pod)) throw CouldNotTest("a pod was admitted without its check");
-    if (index == 0) gang = pod["metadata"]["labels"][delivery::kMapLabel].text();
+    if (!preflight::has_check(pod)) throw CouldNotTest("a pod was admitted without its check");
+    if (index == 0) gang = pod["metadata"]["labels"][preflight::kMapLabel].text();
   });
   in_parallel(kPodCount, 8, [&](int index) {
     const Doc status =
@@ -147,22 +146,22 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
   const auto last_pod = Clock::now();
   Doc file;
   await("the map", [&] {
-    file = cluster.find(kube::kConfigMaps, {kSpace, delivery::config_map_of(gang)}).value_or(Doc());
-    return file["metadata"]["annotations"][delivery::kCompleteAnnotation].text() == "true";
+    file = cluster.find(kube::kConfigMaps, {kSpace, preflight::config_map_of(gang)}).value_or(Doc());
+    return file["metadata"]["annotations"][preflight::kCompleteAnnotation].text() == "true";
   });
-  const std::string attempt = file["metadata"]["annotations"][delivery::kAttemptAnnotation].text();
+  const std::string attempt = file["metadata"]["annotations"][preflight::kAttemptAnnotation].text();
   await("the GroupMap", [&] {
-    return cluster.find(crd::kind_of("GroupMap"), delivery::group_map_key({kSpace, gang}, attempt))
+    return cluster.find(crd::kind_of("GroupMap"), preflight::group_map_key({kSpace, gang}, attempt))
         .has_value();
   });
   const double published = seconds_since(last_pod);
-  if (read_map(file["data"][delivery::kMapFile].text(), "the map").tree.world_size != 8 * kPodCount)
+  if (read_map(file["data"][preflight::kMapFile].text(), "the map").tree.world_size != 8 * kPodCount)
     throw CouldNotTest("the map is wrong");
 
   for (int index = 0; index < kPodCount; index += index + 50 < kPodCount ? 50 : 1) {
     await("the pods' notices", [&] {
       return cluster.get(kube::kPods, {kSpace, fmt::format("train-{}", index)})["metadata"]["annotations"]
-          .has(delivery::kRevisionAnnotation);
+          .has(preflight::kRevisionAnnotation);
     });
   }
   const double told = seconds_since(last_pod);
@@ -181,14 +180,14 @@ bool measure_map(const kube::Client& cluster, const Doc& job) {
 bool measure(const std::string& port) {
   const kube::Client cluster(kube::load_config());
   const std::string server = "https://127.0.0.1:" + port;
-  cluster.create(admission::kWebhookConfigurations, yaml(fmt::format(R"(
+  cluster.create(webhook::kWebhookConfigurations, yaml(fmt::format(R"(
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {{name: muster-webhook}}
 webhooks:
   - {{name: preflight.muster.dev, clientConfig: {{url: '{}/mutate/preflight'}}, admissionReviewVersions: [v1], sideEffects: None,
      rules: [{{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}}]}})",
-                                                                     server)));
+                                                                   server)));
   Doc job = kube::new_object(kube::kBatchJobs, {kSpace, "train"});
   job.add("spec",
           yaml(fmt::format(
@@ -200,7 +199,7 @@ webhooks:
                             .path = kube::path_of(kube::kPods, {kSpace, ""}),
                             .query = {{"dryRun", "All"}},
                             .body = to_json(training_pod(0, job))};
-  await("the webhook", [&] { return delivery::has_check(parse_json(cluster.send(trial), "the server")); });
+  await("the webhook", [&] { return preflight::has_check(parse_json(cluster.send(trial), "the server")); });
   const bool quick = measure_webhook(cluster, server, training_pod(0, job));
   return measure_map(cluster, job) && quick;
 }

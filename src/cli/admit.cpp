@@ -9,22 +9,22 @@
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "formats/doc/fields.h"
 #include "features/nvlink/admit/slurm_job.h"
+#include "formats/doc/fields.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 constexpr int kMostDemanded = 10'000'000;
 
-fabric::CliqueMap cliques_in(const fabric::Snapshot& snapshot, const Arguments& arguments) {
-  return fabric::map_cliques(fabric::hosts_of(snapshot), arguments.has("--healthy"));
+nvlink::CliqueMap cliques_in(const nvlink::Snapshot& snapshot, const Arguments& arguments) {
+  return nvlink::map_cliques(nvlink::hosts_of(snapshot), arguments.has("--healthy"));
 }
 
-int print_admission(const fabric::Admission& admission, const Arguments& arguments) {
+int print_admission(const nvlink::Admission& admission, const Arguments& arguments) {
   const char* result = admission.admitted ? "admitted" : "refused";
   Doc cliques = Doc::array();
-  for (const fabric::Clique& clique : admission.cliques)
+  for (const nvlink::HostClique& clique : admission.cliques)
     cliques.push(
         Doc::object({{"name", clique.name}, {"nodes", to_doc(clique.hosts)}, {"gpus", clique.gpus}}));
   if (wants_json(arguments)) {
@@ -35,7 +35,7 @@ int print_admission(const fabric::Admission& admission, const Arguments& argumen
   return admission.admitted ? kExitPassed : kExitFailed;
 }
 
-fabric::RefusedJob chosen_job(const Arguments& arguments) {
+nvlink::RefusedJob chosen_job(const Arguments& arguments) {
   return {slurm::Client(std::chrono::seconds(10)), arguments.value("--job")};
 }
 
@@ -48,19 +48,19 @@ void tell_job(const Arguments& arguments, const std::string& why) {
   }
 }
 
-int admit_allocation(fabric::Client& client, const Arguments& arguments) {
+int admit_allocation(nvlink::Client& client, const Arguments& arguments) {
   const Strings nodes = expand_hostlist(arguments.value("--nodes"));
   if (nodes.empty()) throw InvalidInput("--nodes names no node");
   const bool rerouting = arguments.has("--reroute");
-  fabric::Admission admission;
+  nvlink::Admission admission;
   try {
     if (rerouting) {
-      fabric::RefusedJob refused = chosen_job(arguments);
+      nvlink::RefusedJob refused = chosen_job(arguments);
       if (!refused.await_requeue()) return print_admission({.message = "the job has ended"}, arguments);
       return print_admission({true, refused.reroute(cliques_in(client.snapshot(), arguments), nodes)},
                              arguments);
     }
-    admission = fabric::admit_nodes(cliques_in(client.snapshot(), arguments), nodes);
+    admission = nvlink::admit_nodes(cliques_in(client.snapshot(), arguments), nodes);
   } catch (const CouldNotTest& error) {
     // Nobody sees what a hook prints.
     const char* what = rerouting ? "its nodes were not in one NVLink clique, and it cannot be re-routed"
@@ -74,13 +74,13 @@ int admit_allocation(fabric::Client& client, const Arguments& arguments) {
 }
 
 /// Returns the revision that the table shows.
-uint64_t write_clique_table(fabric::Client& client, const Arguments& arguments) {
-  const fabric::Snapshot snapshot = client.snapshot();
-  replace_file(arguments.value("--table"), fabric::clique_table(cliques_in(snapshot, arguments)));
+uint64_t write_clique_table(nvlink::Client& client, const Arguments& arguments) {
+  const nvlink::Snapshot snapshot = client.snapshot();
+  replace_file(arguments.value("--table"), nvlink::clique_table(cliques_in(snapshot, arguments)));
   return snapshot.revision;
 }
 
-void keep_clique_table(fabric::Client& client, const Arguments& arguments) {
+void keep_clique_table(nvlink::Client& client, const Arguments& arguments) {
   constexpr Duration kPause = std::chrono::milliseconds(500);
   catch_interrupts();
   std::optional<uint64_t> written;
@@ -119,12 +119,12 @@ void check_admit_flags(const Arguments& arguments) {
 
 int run_admit(const Arguments& arguments) {
   check_admit_flags(arguments);
-  const fabric::Demand demand{count_flag(arguments, "--node-count", 1, kMostDemanded).value_or(1),
+  const nvlink::Demand demand{count_flag(arguments, "--node-count", 1, kMostDemanded).value_or(1),
                               count_flag(arguments, "--gpus", 1, kMostDemanded).value_or(0)};
-  fabric::Client client(chosen_fabric(arguments, kServerFlags));
+  nvlink::Client client(chosen_fabric(arguments, kServerFlags));
   if (arguments.has("--nodes")) return admit_allocation(client, arguments);
   if (!arguments.has("--table"))
-    return print_admission(fabric::admit_demand(cliques_in(client.snapshot(), arguments), demand), arguments);
+    return print_admission(nvlink::admit_demand(cliques_in(client.snapshot(), arguments), demand), arguments);
   if (arguments.has("--watch")) {
     keep_clique_table(client, arguments);
   } else {
@@ -159,4 +159,4 @@ Subcommand admit_command() {
               "  muster admit --table /var/lib/muster/cliques --watch"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

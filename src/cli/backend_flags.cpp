@@ -20,7 +20,7 @@
 #include "cli/slurm_flags.h"
 #include "cli/topology_flags.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// A path with spaces is one word; anything else is split as a shell would. A path is made absolute, so that
@@ -160,4 +160,4 @@ std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
   throw InvalidInput(fmt::format("this muster has no backend '{}'", config.name));
 }
 
-}  // namespace muster
+}  // namespace muster::cli

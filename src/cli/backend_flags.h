@@ -8,7 +8,7 @@
 #include "cli/command_line.h"
 #include "run/engine/backend.h"
 
-namespace muster {
+namespace muster::cli {
 
 std::vector<Parameter> backend_parameters();
 
@@ -21,4 +21,4 @@ Environment network_settings();
 /// Throws InvalidInput.
 std::unique_ptr<Backend> make_backend(const BackendConfig& config);
 
-}  // namespace muster
+}  // namespace muster::cli

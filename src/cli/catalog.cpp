@@ -3,16 +3,16 @@
 
 #include <utility>
 
-#include "model/catalog/explain.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/write.h"
-#include "run/plan/catalog_check.h"
 #include "formats/markup/text_page.h"
+#include "model/catalog/explain.h"
+#include "run/plan/catalog_check.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::string shown_value(const Doc& value) {
@@ -127,4 +127,4 @@ Subcommand catalog_command() {
       .examples = "Examples:\n  muster catalog training/nemotron5-8b\n  muster catalog --catalog ./site"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -7,13 +7,13 @@
 #include <iterator>
 #include <utility>
 
-#include "model/manifest/manifest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hostlist.h"
+#include "model/manifest/manifest.h"
 #include "run/plan/option_checks.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 constexpr const char* kWhatGroup = "What to test";
@@ -212,4 +212,4 @@ Certification read_request(const Arguments& arguments, const Catalog& catalog,
   return certification;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "model/manifest/certification.h"
-#include "model/catalog/catalog.h"
 #include "cli/command_line.h"
+#include "model/catalog/catalog.h"
+#include "model/manifest/certification.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// A flag that sets one of a Certification's options for every category.
 struct OptionFlag {
@@ -33,4 +33,4 @@ Catalog load_catalog(const Arguments& arguments);
 Certification read_request(const Arguments& arguments, const Catalog& catalog,
                            const std::string& default_category);
 
-}  // namespace muster
+}  // namespace muster::cli

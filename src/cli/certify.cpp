@@ -1,7 +1,7 @@
 #include "cli/execution.h"
 #include "cli/subcommands.h"
 
-namespace muster {
+namespace muster::cli {
 
 Subcommand certify_command() {
   return {
@@ -17,4 +17,4 @@ Subcommand certify_command() {
           "  muster certify cert.yaml --backend command --launcher ./mpirun-launcher --inventory nodes.json"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

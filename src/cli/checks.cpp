@@ -14,14 +14,14 @@
 #include "run/journal/state_folder.h"
 #include "run/plan/check_planner.h"
 
-namespace muster {
+namespace muster::cli {
 
 std::unique_ptr<Backend> prepare_checks(std::unique_ptr<Backend> backend, const BackendConfig& config,
                                         const std::vector<WorkflowSpec>& workflows,
                                         const Arguments& arguments) {
   if (config.name != "slurm") return conformance::with_checks(std::move(backend));
   const conformance::Progress progress = check_progress(arguments);
-  std::vector<conformance::Record> records;
+  std::vector<conformance::CheckRecord> records;
   for (const WorkflowSpec& workflow : workflows) {
     if (!is_check(workflow) || workflow.cohorts[0].workload.command != Strings{"gang"}) continue;
     catch_interrupts();
@@ -42,7 +42,7 @@ conformance::Progress check_progress(const Arguments& arguments) {
   };
 }
 
-std::string keep_evidence(const conformance::Record& record, std::string folder) {
+std::string keep_evidence(const conformance::CheckRecord& record, std::string folder) {
   if (folder.empty()) {
     std::string stamp = format_time(record.started);
     std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
@@ -56,4 +56,4 @@ std::string keep_evidence(const conformance::Record& record, std::string folder)
   return folder;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,7 +5,7 @@
 #include "features/conformance/record.h"
 #include "run/engine/backend.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// `backend`, able to run those of `workflows` that are checks. On Slurm they are made now, and only reported
 /// in their turn: once the backend is open, the run's own job holds every node. Throws InvalidInput or
@@ -19,6 +19,6 @@ conformance::Progress check_progress(const Arguments& arguments);
 
 /// Writes every form of the evidence, and returns the folder: `folder`, or if that is empty a new one in the
 /// state folder. Throws InvalidInput or CouldNotTest.
-std::string keep_evidence(const conformance::Record& record, std::string folder = {});
+std::string keep_evidence(const conformance::CheckRecord& record, std::string folder = {});
 
-}  // namespace muster
+}  // namespace muster::cli

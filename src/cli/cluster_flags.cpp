@@ -1,6 +1,6 @@
 #include "cli/cluster_flags.h"
 
-namespace muster {
+namespace muster::cli {
 
 std::vector<Parameter> cluster_flags() {
   const auto flag = [](const char* names, const char* value_name, const char* help) {
@@ -15,4 +15,4 @@ kube::ConfigChoice chosen_cluster(const Arguments& arguments) {
   return {arguments.value("--kubeconfig"), arguments.value("--context"), arguments.value("--namespace")};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

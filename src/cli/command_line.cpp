@@ -7,7 +7,7 @@
 #include "base/version.h"
 #include "formats/doc/schema.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 using Takes = Parameter::Takes;
@@ -113,7 +113,8 @@ Strings Arguments::names() const {
   return names;
 }
 
-std::optional<Request> parse_command_line(const std::vector<Subcommand>& subcommands, const Strings& words) {
+std::optional<ParsedCommand> parse_command_line(const std::vector<Subcommand>& subcommands,
+                                                const Strings& words) {
   CLI::App app(
       "muster proves that a GPU cluster is ready for work, and names the faulty part when it is not.",
       "muster");
@@ -142,9 +143,9 @@ std::optional<Request> parse_command_line(const std::vector<Subcommand>& subcomm
     const CLI::App& parser = *app.get_subcommand(subcommand.name);
     if (!parser.parsed()) continue;
     if (!app.remaining().empty()) refuse_extra(app.remaining()[0], subcommand);
-    return Request{&subcommand, collect(parser, subcommand)};
+    return ParsedCommand{&subcommand, collect(parser, subcommand)};
   }
   throw InvalidInput(fmt::format("name a command: {}. muster --help describes them", join(names, ", ")));
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// A flag or a positional argument.
 struct Parameter {
@@ -70,12 +70,13 @@ struct Subcommand {
   std::string examples;
 };
 
-struct Request {
+struct ParsedCommand {
   const Subcommand* subcommand = nullptr;
   Arguments arguments;
 };
 
 /// Nothing if help or the version was asked for, which it prints. Throws InvalidInput.
-std::optional<Request> parse_command_line(const std::vector<Subcommand>& subcommands, const Strings& words);
+std::optional<ParsedCommand> parse_command_line(const std::vector<Subcommand>& subcommands,
+                                                const Strings& words);
 
-}  // namespace muster
+}  // namespace muster::cli

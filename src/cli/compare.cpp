@@ -8,15 +8,15 @@
 #include "formats/doc/write.h"
 #include "run/report/history_views.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 int compare_runs(const Arguments& arguments) {
   if (!arguments.has("before"))
     throw InvalidInput("name the runs: muster compare A [B]. `muster history` lists them");
   const double tolerance = read_tolerance(arguments);
-  const history::Record before = history::record_of(load_stored_run(arguments.value("before")));
-  const history::Record after = history::record_of(load_stored_run(arguments.value("after")));
+  const history::RunRecord before = history::record_of(load_stored_run(arguments.value("before")));
+  const history::RunRecord after = history::record_of(load_stored_run(arguments.value("after")));
   if (before.header.id == after.header.id) throw InvalidInput("both are run " + before.header.id);
   if (before.header.simulated != after.header.simulated) {
     throw InvalidInput(fmt::format("run {} was simulated, and cannot be compared with a real one",
@@ -47,4 +47,4 @@ Subcommand compare_command() {
       .run = compare_runs};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -15,10 +15,10 @@
 #include "features/conformance/slurm_check.h"
 #include "formats/markup/text_page.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
-std::string record_as_text(const conformance::Record& record, const std::string& evidence) {
+std::string record_as_text(const conformance::CheckRecord& record, const std::string& evidence) {
   using Style = TextPage::Style;
   const Ruling ruling = conformance::ruling_of(record);
   TextPage page(takes_colour(STDOUT_FILENO));
@@ -45,7 +45,8 @@ std::string record_as_text(const conformance::Record& record, const std::string&
   return page.take();
 }
 
-void print_record(const conformance::Record& record, const std::string& evidence, const std::string& format) {
+void print_record(const conformance::CheckRecord& record, const std::string& evidence,
+                  const std::string& format) {
   if (format == "markdown") return print_result(conformance::as_markdown(record));
   if (format == "log") return print_result(conformance::as_e2e_log(record));
   if (format == "ctrf") return print_json(conformance::as_ctrf(record));
@@ -64,29 +65,29 @@ void require_evidence_folder(const std::string& folder) {
     throw InvalidInput(fmt::format("--evidence: cannot write in '{}'", folder));
 }
 
-conformance::Record make_gang_check(const Arguments& arguments) {
+conformance::CheckRecord make_gang_check(const Arguments& arguments) {
   const bool slurm = checks_slurm(arguments);
   conformance::KubernetesCheck check = read_kubernetes_check(slurm ? Arguments() : arguments);
-  const conformance::Pace pace = read_check_pace(arguments);
+  const conformance::Timing pace = read_check_pace(arguments);
   if (arguments.has("--evidence")) require_evidence_folder(arguments.value("--evidence"));
   catch_interrupts();
   if (!slurm) {
     const kube::Client client(kube::load_config(chosen_cluster(arguments)));
-    check.home = client.config().space;
+    check.home = client.config().ns;
     return conformance::check_kubernetes(client, check, check_progress(arguments));
   }
   BackendConfig config{.name = "slurm",
                        .inventory = arguments.value("--hosts"),
                        .inventory_source = arguments.has("--hosts") ? "--hosts" : ""};
   read_slurm_flags(arguments, config);
-  conformance::Record record = conformance::check_slurm(config, {}, pace, check_progress(arguments));
+  conformance::CheckRecord record = conformance::check_slurm(config, {}, pace, check_progress(arguments));
   if (arguments.has("--image"))
     record.warnings.emplace_back("--image has no effect: Slurm's jobs run in none");
   return record;
 }
 
 int run_gang_check(const Arguments& arguments) {
-  conformance::Record record = make_gang_check(arguments);
+  conformance::CheckRecord record = make_gang_check(arguments);
   if (read_check_pace(arguments).submissions == 1)
     record.warnings.emplace_back("with --repeat 1, a scheduler that stops after its refusal still passes");
   int status = exit_status_of(conformance::ruling_of(record).outcome);
@@ -137,4 +138,4 @@ Subcommand conformance_command() {
               "  muster conformance gang --backend slurm --partition gpu"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,12 +4,12 @@
 
 #include "base/files.h"
 #include "base/hostlist.h"
-#include "model/catalog/catalog.h"
 #include "cli/cluster_flags.h"
 #include "cli/slurm_flags.h"
 #include "features/conformance/schedulers/scheduler.h"
+#include "model/catalog/catalog.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::vector<Parameter> kubernetes_check_parameters() {
@@ -121,8 +121,8 @@ bool checks_slurm(const Arguments& arguments) {
   return slurm;
 }
 
-conformance::Pace read_check_pace(const Arguments& arguments) {
-  const conformance::Pace usual;
+conformance::Timing read_check_pace(const Arguments& arguments) {
+  const conformance::Timing usual;
   return {read_check_time(arguments, "--timeout", usual.timeout),
           read_check_time(arguments, "--window", usual.window),
           count_flag(arguments, "--repeat", 1, 1000).value_or(usual.submissions)};
@@ -163,4 +163,4 @@ conformance::KubernetesCheck read_kubernetes_check(const Arguments& arguments) {
   return check;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

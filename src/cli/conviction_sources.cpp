@@ -7,10 +7,10 @@
 
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
-#include "run/convictions/drain.h"
 #include "operator/install/installation.h"
+#include "run/convictions/drain.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// For a scheduler that is only asked in passing.
@@ -45,13 +45,13 @@ handoff::Holds held_by_operators(const kube::Client& client, Strings& warnings) 
     read_or_warn("the operator's ledgers", warnings, reading);
   };
   // One that runs outside the cluster keeps its ledger in its context's namespace.
-  std::set<std::string> spaces = {client.config().space};
+  std::set<std::string> namespaces = {client.config().ns};
   attempt([&] {
-    for (const setup::Operator& one : setup::find_operators(client, "")) spaces.insert(one.space);
+    for (const install::Operator& one : install::find_operators(client, "")) namespaces.insert(one.ns);
   });
   handoff::Holds holds;
-  for (const std::string& space : spaces)
-    attempt([&] { std::ranges::move(handoff::read_ledger(client, space), std::back_inserter(holds)); });
+  for (const std::string& ns : namespaces)
+    attempt([&] { std::ranges::move(handoff::read_ledger(client, ns), std::back_inserter(holds)); });
   return holds;
 }
 
@@ -83,4 +83,4 @@ void print_warnings(const Strings& warnings) {
   for (const std::string& warning : warnings) print_notice("warning: ", warning);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -9,7 +9,7 @@
 
 // Where convictions are read from. What cannot be read costs a warning.
 
-namespace muster {
+namespace muster::cli {
 
 history::Convictions stored_convictions(Strings& warnings);
 /// After a run has ended. It prints its warnings.
@@ -29,4 +29,4 @@ history::Convictions drained_convictions(const Arguments& arguments, Strings& wa
 
 void print_warnings(const Strings& warnings);
 
-}  // namespace muster
+}  // namespace muster::cli

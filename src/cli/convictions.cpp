@@ -9,10 +9,10 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "formats/doc/fields.h"
-#include "run/convictions/drain.h"
 #include "operator/install/installation.h"
+#include "run/convictions/drain.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// What stands, in each place that keeps convictions.
@@ -20,15 +20,15 @@ struct Holdings {
   history::Convictions stored;
   history::Convictions drained;
   std::optional<kube::Client> cluster;
-  std::string ledger_space;
+  std::string ledger_namespace;
   handoff::Holds holds;
 };
 
-std::string ledger_space(const kube::Client& client, const Arguments& arguments) {
-  if (arguments.has("--namespace")) return client.config().space;
-  const std::vector<setup::Operator> operators = setup::find_operators(client, "");
+std::string ledger_namespace(const kube::Client& client, const Arguments& arguments) {
+  if (arguments.has("--namespace")) return client.config().ns;
+  const std::vector<install::Operator> operators = install::find_operators(client, "");
   if (operators.size() > 1) throw InvalidInput("there are several operators; choose one with --namespace");
-  return operators.empty() ? client.config().space : operators[0].space;
+  return operators.empty() ? client.config().ns : operators[0].ns;
 }
 
 bool lists_part(const history::Convictions& all, const std::string& name) {
@@ -49,8 +49,8 @@ Holdings read_holdings(const Arguments& arguments, Strings& warnings) {
   });
   if (!holdings.cluster) return holdings;
   try {
-    holdings.ledger_space = ledger_space(*holdings.cluster, arguments);
-    holdings.holds = handoff::read_ledger(*holdings.cluster, holdings.ledger_space);
+    holdings.ledger_namespace = ledger_namespace(*holdings.cluster, arguments);
+    holdings.holds = handoff::read_ledger(*holdings.cluster, holdings.ledger_namespace);
   } catch (const kube::ApiError& error) {
     if (names_cluster(arguments)) throw;
     warnings.push_back(fmt::format("the operator's ledger was not read: {}", error.what()));
@@ -69,7 +69,7 @@ void release_parts(const Holdings& holdings, const Strings& names) {
   std::erase_if(drained, [&](const std::string& name) { return !lists_part(holdings.drained, name); });
   resume_nodes(slurm::Client(), drained);
   if (std::ranges::any_of(names, [&](const std::string& name) { return held.contains(name); })) {
-    handoff::change_ledger(*holdings.cluster, holdings.ledger_space, [&](handoff::Holds& holds) {
+    handoff::change_ledger(*holdings.cluster, holdings.ledger_namespace, [&](handoff::Holds& holds) {
       for (handoff::Hold& hold : holds) hold.released = hold.released || contains(names, hold.node);
     });
   }
@@ -159,4 +159,4 @@ Subcommand convictions_command() {
           .examples = "  muster convictions\n  muster convictions --release 'gpu[03,07]'"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -2,7 +2,7 @@
 #include "cli/execution.h"
 #include "cli/subcommands.h"
 
-namespace muster {
+namespace muster::cli {
 
 Subcommand diagnose_command() {
   const std::vector<OptionFlag> flags = {
@@ -34,4 +34,4 @@ Subcommand diagnose_command() {
               "      --category communication/nccl-all-reduce"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

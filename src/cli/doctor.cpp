@@ -11,12 +11,12 @@
 #include "cli/doctor_pods.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "formats/doc/fields.h"
-#include "features/doctor/checks.h"
-#include "formats/markup/text_page.h"
 #include "clients/slurm/client.h"
+#include "features/doctor/checks.h"
+#include "formats/doc/fields.h"
+#include "formats/markup/text_page.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 using doctor::Remark;
@@ -94,7 +94,7 @@ int run_doctor(const Arguments& arguments) {
     examination.warnings.emplace_back("the local backend checked this machine, and not the nodes themselves");
   for (Remark& remark : doctor::check_nodes(examination.facts, config.name))
     remarks.push_back(std::move(remark));
-  const Outcome outcome = std::ranges::count(remarks, doctor::Status::kProblem, &Remark::status) > 0
+  const Outcome outcome = std::ranges::count(remarks, doctor::CheckStatus::kProblem, &Remark::status) > 0
                               ? Outcome::kFailed
                           : examination.unreached.empty() ? Outcome::kPassed
                                                           : Outcome::kCouldNotTest;
@@ -127,4 +127,4 @@ Subcommand doctor_command() {
           .examples = "  muster doctor --backend slurm\n  muster doctor --backend ssh --hosts 'gpu[01-16]'"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -3,16 +3,16 @@
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
 #include "cli/output.h"
-#include "operator/runs/doctor_pods.h"
 #include "operator/install/installation.h"
+#include "operator/runs/doctor_pods.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::string find_probe_image(const kube::Client& client, const Arguments& arguments) {
   if (arguments.has("--probe-image")) return arguments.value("--probe-image");
   try {
-    for (const setup::Operator& installed : setup::find_operators(client, "")) return installed.image;
+    for (const install::Operator& installed : install::find_operators(client, "")) return installed.image;
   } catch (const kube::ApiError& error) {
     if (error.status != 403) throw;
   }
@@ -40,9 +40,9 @@ std::unique_ptr<Backend> make_doctor_pods(const Arguments& arguments) {
   kube::Client client(kube::load_config(chosen_cluster(arguments)));
   runs::RunSettings settings{.catalog = load_catalog(arguments),
                              .probe_image = find_probe_image(client, arguments)};
-  if (arguments.has("--privileged")) settings.privileged_spaces = {"*"};
+  if (arguments.has("--privileged")) settings.privileged_namespaces = {"*"};
   return runs::make_doctor_pods(std::move(client), std::move(settings), arguments.value("--image"),
                                 [](const std::string& message) { print_notice("warning: ", message); });
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,7 +5,7 @@
 #include "cli/command_line.h"
 #include "run/engine/backend.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// The flags that `muster doctor` takes only on Kubernetes, beside `cluster_flags`.
 std::vector<Parameter> doctor_pod_parameters();
@@ -14,4 +14,4 @@ std::vector<Parameter> doctor_pod_parameters();
 /// way from the pods back to this machine. Throws InvalidInput or CouldNotTest.
 std::unique_ptr<Backend> make_doctor_pods(const Arguments& arguments);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
-#include "formats/cel/print.h"
-#include "formats/cel/program.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "formats/cel/print.h"
+#include "formats/cel/program.h"
 #include "formats/doc/parse.h"
 #include "run/engine/node_health.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 Doc read_node_object(const std::string& path) {
@@ -82,4 +82,4 @@ Subcommand eval_command() {
           "  kubectl get node gpu-07 -o json | muster eval --node - 'has(node.spec.taints)'"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -18,12 +18,12 @@
 #include "cli/progress.h"
 #include "cli/reporting.h"
 #include "formats/doc/fields.h"
-#include "run/engine/driver.h"
 #include "run/convictions/drain.h"
+#include "run/engine/driver.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 void act_on_convictions(Run& run, Journal& journal) {
@@ -186,4 +186,4 @@ int execute(const Arguments& arguments, const Adjustment& adjust) {
   }
 }
 
-}  // namespace muster
+}  // namespace muster::cli

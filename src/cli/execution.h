@@ -2,7 +2,7 @@
 
 #include "cli/preparation.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// run_parameters, and those of carrying a run out.
 std::vector<Parameter> execution_parameters();
@@ -17,4 +17,4 @@ Run start_run(PreparedRun prepared, const Arguments& arguments);
 /// Throws InvalidInput or CouldNotTest.
 int execute(const Arguments& arguments, const Adjustment& adjust = {});
 
-}  // namespace muster
+}  // namespace muster::cli

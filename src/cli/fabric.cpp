@@ -10,7 +10,7 @@
 #include "cli/subcommands.h"
 #include "formats/doc/write.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 constexpr size_t kAnyWords = SIZE_MAX;
@@ -27,14 +27,14 @@ struct FabricVerb {
 };
 
 int follow_fabric_log(const FabricCall& call) {
-  fabric::Client client = call.connect();
-  std::vector<fabric::Change> changes = client.changes(std::nullopt, call.domain());
-  if (!call.arguments.has("--follow")) return call.show(fabric::view_changes(changes));
+  nvlink::Client client = call.connect();
+  std::vector<nvlink::Change> changes = client.changes(std::nullopt, call.domain());
+  if (!call.arguments.has("--follow")) return call.show(nvlink::view_changes(changes));
   catch_interrupts();
   uint64_t printed = 0;
   uint64_t revision = 0;
   while (interrupt_signal() == 0) {
-    const fabric::View view = fabric::view_changes(changes);
+    const nvlink::View view = nvlink::view_changes(changes);
     if (!call.wants_json()) print_result(view.text);
     for (const Doc& change : view.json["changes"].items()) {
       if (call.wants_json()) print_result(to_json(change) + "\n");
@@ -49,24 +49,24 @@ int follow_fabric_log(const FabricCall& call) {
 }
 
 std::vector<FabricVerb> fabric_verbs() {
-  using enum fabric::PartitionEdit::Verb;
+  using enum nvlink::PartitionEdit::Verb;
   const auto showing = [](auto view) {
     return [view](const FabricCall& call) { return call.show(view(call.connect().snapshot(call.domain()))); };
   };
-  const auto editing = [](fabric::PartitionEdit::Verb verb) {
+  const auto editing = [](nvlink::PartitionEdit::Verb verb) {
     return [verb](const FabricCall& call) { return edit_fabric_partition(call, verb); };
   };
   const auto show_gpus = [](const FabricCall& call) {
-    return call.show(fabric::view_gpus(call.connect().snapshot(call.domain()), call.words));
+    return call.show(nvlink::view_gpus(call.connect().snapshot(call.domain()), call.words));
   };
   Strings serve_flags = {"--tls-ca", "--tls-cert", "--tls-key"};
   for (const Parameter& parameter : fabric_serve_parameters()) serve_flags.push_back(parameter.names);
   return {
       {"serve", "", 0, 0, serve_fabric, serve_flags},
-      {"domain", "", 0, 0, showing(fabric::view_domains)},
-      {"partitions", "", 0, 0, showing(fabric::view_partitions)},
+      {"domain", "", 0, 0, showing(nvlink::view_domains)},
+      {"partitions", "", 0, 0, showing(nvlink::view_partitions)},
       {"gpus", "[HOST...]", 0, kAnyWords, show_gpus},
-      {"topology", "", 0, 0, showing(fabric::view_links)},
+      {"topology", "", 0, 0, showing(nvlink::view_links)},
       {"create", "NAME [--id N] [MEMBER...]", 1, kAnyWords, editing(kCreate), {"--id"}},
       {"add", "PARTITION MEMBER...", 2, kAnyWords, editing(kAdd)},
       {"remove", "PARTITION MEMBER...", 2, kAnyWords, editing(kRemove)},
@@ -102,8 +102,8 @@ int run_fabric(const Arguments& arguments) {
   check_fabric_usage(*verb, call);
   try {
     return verb->run(call);
-  } catch (const fabric::Refusal& refusal) {
-    using enum fabric::Code;
+  } catch (const nvlink::Refusal& refusal) {
+    using enum nvlink::Code;
     print_notice(fmt::format("refused: {}: ", name_of(refusal.code())), refusal.what());
     if (call.wants_json()) {
       print_json(Doc::object(
@@ -118,14 +118,14 @@ int run_fabric(const Arguments& arguments) {
 
 bool FabricCall::wants_json() const { return arguments.has("--json") || muster::wants_json(arguments); }
 
-fabric::Client FabricCall::connect() const { return fabric::Client(chosen_fabric(arguments, kServerFlags)); }
+nvlink::Client FabricCall::connect() const { return nvlink::Client(chosen_fabric(arguments, kServerFlags)); }
 
-int FabricCall::show(const fabric::View& view, int status) const {
+int FabricCall::show(const nvlink::View& view, int status) const {
   wants_json() ? print_json(view.json) : print_result(view.text);
   return status;
 }
 
-int FabricCall::show(const fabric::Done& done) const {
+int FabricCall::show(const nvlink::Done& done) const {
   Doc json = Doc::object({{"result", "done"}, {"message", done.message}, {"revision", done.revision}});
   if (done.partition != 0) json.add("partition", done.partition);
   return show({json, printable(done.message) + "\n"});
@@ -161,4 +161,4 @@ Subcommand fabric_command() {
                       "A PARTITION is a name or an id."};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

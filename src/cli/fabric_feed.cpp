@@ -4,35 +4,35 @@
 
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
-#include "formats/doc/fields.h"
 #include "features/nvlink/feed/results.h"
+#include "formats/doc/fields.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// Made-up figures must not stand on a dashboard beside real GPUs.
-std::vector<fabric::HostVerdict> verdicts_to_report(const Run& run, const fabric::Snapshot& snapshot) {
-  std::vector<fabric::HostVerdict> verdicts = fabric::verdicts_of(run);
+std::vector<nvlink::HostVerdict> verdicts_to_report(const Run& run, const nvlink::Snapshot& snapshot) {
+  std::vector<nvlink::HostVerdict> verdicts = nvlink::verdicts_of(run);
   if (reached_real_nodes(run.header)) return verdicts;
   std::set<std::string> modelled;
-  for (const fabric::Domain& domain : snapshot.domains) {
+  for (const nvlink::NvlinkDomain& domain : snapshot.domains) {
     if (domain.is_observed()) continue;
-    for (const fabric::Gpu& gpu : domain.gpus) modelled.insert(gpu.host);
+    for (const nvlink::DomainGpu& gpu : domain.gpus) modelled.insert(gpu.host);
   }
   std::erase_if(verdicts,
-                [&](const fabric::HostVerdict& verdict) { return !modelled.contains(verdict.host); });
+                [&](const nvlink::HostVerdict& verdict) { return !modelled.contains(verdict.host); });
   return verdicts;
 }
 
 }  // namespace
 
-std::optional<fabric::FabricEvidence> consult_fabric(const Arguments& arguments, RunHeader& header) {
+std::optional<nvlink::FabricEvidence> consult_fabric(const Arguments& arguments, RunHeader& header) {
   for (const Parameter& flag : fabric_flags())
     require_flag_with(arguments, kFabricFlags.address, {flag.names});
   if (!arguments.has(kFabricFlags.address)) return std::nullopt;
-  const fabric::Endpoint endpoint = chosen_fabric(arguments);
+  const nvlink::ControllerEndpoint endpoint = chosen_fabric(arguments);
   header.backend_config.set(kFabricKey, to_doc(endpoint));
-  return fabric::FabricEvidence(fabric::Client(endpoint).snapshot());
+  return nvlink::FabricEvidence(nvlink::Client(endpoint).snapshot());
 }
 
 void settle_with_fabric(Run& run, Journal& journal, Time since) {
@@ -40,15 +40,15 @@ void settle_with_fabric(Run& run, Journal& journal, Time since) {
   Changes changes{.status = true};
   std::string undone = "NVLink was not checked again at the end";
   try {
-    fabric::Client client(from_doc<fabric::Endpoint>(run.header.backend_config[kFabricKey]));
-    const fabric::Snapshot snapshot = client.snapshot();
+    nvlink::Client client(from_doc<nvlink::ControllerEndpoint>(run.header.backend_config[kFabricKey]));
+    const nvlink::Snapshot snapshot = client.snapshot();
     const bool finished = !run.status.halt && !run.workflows.empty() && run.workflows.back().conclusion;
     if (finished) {
-      run.workflows.back().conclusion->add(fabric::FabricEvidence(snapshot).recheck(nodes_of(run)));
+      run.workflows.back().conclusion->add(nvlink::FabricEvidence(snapshot).recheck(nodes_of(run)));
       changes.concluded_workflows.insert(run.workflows.size() - 1);
     }
     undone = "the partition controller's metrics do not show this run";
-    client.record(fabric::traffic_of(run, since));
+    client.record(nvlink::traffic_of(run, since));
     if (finished) client.record(verdicts_to_report(run, snapshot));
   } catch (const std::runtime_error& error) {
     run.status.warnings.push_back(undone + ": " + error.what());
@@ -60,4 +60,4 @@ void settle_with_fabric(Run& run, Journal& journal, Time since) {
   }
 }
 
-}  // namespace muster
+}  // namespace muster::cli

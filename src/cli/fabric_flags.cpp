@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "formats/doc/schema.h"
 
-namespace muster {
+namespace muster::cli {
 
 std::vector<Parameter> fabric_flags(FabricFlagNames names) {
   const std::string prefix = names.prefix;
@@ -27,7 +27,7 @@ std::vector<Parameter> fabric_flags(FabricFlagNames names) {
   return parameters;
 }
 
-fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names) {
+nvlink::ControllerEndpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names) {
   const auto setting = [&](const std::string& flag, std::string variable, const std::string& otherwise) {
     std::ranges::transform(variable, variable.begin(),
                            [](unsigned char c) { return c == '-' ? '_' : std::toupper(c); });
@@ -39,7 +39,7 @@ fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names
     const std::string path = setting(names.prefix + name, name, "");
     return path.empty() ? path : std::filesystem::absolute(path).string();
   };
-  const fabric::Endpoint usual;
+  const nvlink::ControllerEndpoint usual;
   const std::string timeout_flag = std::string(names.prefix) + "timeout";
   const std::string timeout = setting(timeout_flag, "timeout", format_duration(usual.timeout));
   validate(timeout, Schema::duration(), timeout_flag);
@@ -51,4 +51,4 @@ fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names
           .timeout = parse_duration(timeout)};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -3,7 +3,7 @@
 #include "cli/command_line.h"
 #include "features/nvlink/rpc/client.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// What the flags that reach a partition controller are called.
 struct FabricFlagNames {
@@ -17,6 +17,6 @@ constexpr FabricFlagNames kFabricFlags{"--fabric", "--fabric-"};
 
 std::vector<Parameter> fabric_flags(FabricFlagNames names = kFabricFlags);
 /// What is not given comes from MUSTER_FABRIC_SERVER, MUSTER_FABRIC_TLS_CA and so on. Throws InvalidInput.
-fabric::Endpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names = kFabricFlags);
+nvlink::ControllerEndpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names = kFabricFlags);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -8,12 +8,12 @@
 #include "base/shell_words.h"
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
-#include "model/cluster/cluster.h"
 #include "features/nvlink/control/observer.h"
 #include "features/nvlink/rpc/metrics_server.h"
+#include "model/cluster/cluster.h"
 #include "run/journal/state_folder.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 Strings listed_hosts(const Arguments& arguments, const std::string& flag) {
@@ -23,23 +23,23 @@ Strings listed_hosts(const Arguments& arguments, const std::string& flag) {
   return hosts;
 }
 
-std::vector<fabric::Description> modelled_domains(const Arguments& arguments) {
+std::vector<nvlink::DomainDescription> modelled_domains(const Arguments& arguments) {
   require_flag_with(arguments, "--model", {"--hosts", "--clique-needs-reset"});
   if (arguments.has("--domains")) {
     if (arguments.has("--model")) throw InvalidInput("give either --model or --domains");
     const std::string path = arguments.value("--domains");
-    return fabric::read_descriptions(read_text_file(path), input_name(path));
+    return nvlink::read_descriptions(read_text_file(path), input_name(path));
   }
   if (!arguments.has("--model")) return {};
-  auto descriptions = fabric::describe_racks(arguments.value("--model"), listed_hosts(arguments, "--hosts"));
-  for (fabric::Description& description : descriptions)
+  auto descriptions = nvlink::describe_racks(arguments.value("--model"), listed_hosts(arguments, "--hosts"));
+  for (nvlink::DomainDescription& description : descriptions)
     description.domain.clique_needs_reset = arguments.has("--clique-needs-reset");
   return descriptions;
 }
 
 struct Observing {
-  fabric::ObservedHosts hosts;
-  fabric::HostSource source;
+  nvlink::ObservedHosts hosts;
+  nvlink::HostSource source;
   Duration interval;
 };
 
@@ -57,24 +57,24 @@ Observing observed_hosts(const Arguments& arguments) {
     if (arguments.value("--max-age") != "off")
       age = duration_flag(arguments, "--max-age").value_or(std::chrono::minutes(5));
     if (observing.hosts.names.empty())
-      observing.hosts = {.names = fabric::hosts_in_folder(folder), .with_earlier = true};
-    observing.source = fabric::folder_source(folder, age);
+      observing.hosts = {.names = nvlink::hosts_in_folder(folder), .with_earlier = true};
+    observing.source = nvlink::folder_source(folder, age);
   } else {
     const Strings ssh = shell_split(arguments.value("--ssh", "ssh -o BatchMode=yes -o ConnectTimeout=10"));
     if (ssh.empty()) throw InvalidInput("--ssh is empty");
     observing.source =
-        fabric::command_source(ssh, arguments.value("--read-with", fabric::kSmiScript),
+        nvlink::command_source(ssh, arguments.value("--read-with", nvlink::kSmiScript),
                                std::max<Duration>(observing.interval, std::chrono::minutes(1)));
   }
   for (const std::string& host : observing.hosts.names) check_node_name(host);
   return observing;
 }
 
-fabric::Listening listening_on(const Arguments& arguments, const std::string& flag, int port) {
-  return {.address = fabric::parse_address(arguments.value(flag, "127.0.0.1"), port),
-          .tls = fabric::read_tls_files(arguments.value("--tls-ca"), arguments.value("--tls-cert"),
+nvlink::Listening listening_on(const Arguments& arguments, const std::string& flag, int port) {
+  return {.address = nvlink::parse_address(arguments.value(flag, "127.0.0.1"), port),
+          .tls = nvlink::read_tls_files(arguments.value("--tls-ca"), arguments.value("--tls-cert"),
                                         arguments.value("--tls-key")),
-          .access = arguments.has("--access") ? std::optional(fabric::Access(arguments.value("--access")))
+          .access = arguments.has("--access") ? std::optional(nvlink::Access(arguments.value("--access")))
                                               : std::nullopt};
 }
 
@@ -86,7 +86,7 @@ std::vector<Parameter> fabric_serve_parameters() {
       {.names = "--model",
        .value_name = "NAME",
        .help = "Model domains of this build",
-       .choices = fabric::model_names()},
+       .choices = nvlink::model_names()},
       {.names = "--hosts", .value_name = "LIST", .help = "Their hosts, one domain after another"},
       {.names = "--clique-needs-reset",
        .takes = kNothing,
@@ -123,30 +123,30 @@ std::vector<Parameter> fabric_serve_parameters() {
 
 int serve_fabric(const FabricCall& call) {
   const Arguments& arguments = call.arguments;
-  std::vector<fabric::Description> descriptions = modelled_domains(arguments);
+  std::vector<nvlink::DomainDescription> descriptions = modelled_domains(arguments);
   const Observing observing = observed_hosts(arguments);
   if (descriptions.empty() && observing.hosts.names.empty())
     throw InvalidInput(
         "say what to serve: --model NAME, --domains FILE, --observe HOSTS or --observe-dir DIR");
-  const fabric::Listening calls = listening_on(arguments, "--listen", fabric::kGrpcPort);
-  fabric::Listening scrapes = listening_on(arguments, "--metrics-listen", fabric::kMetricsPort);
-  fabric::check_protection(calls);
+  const nvlink::Listening calls = listening_on(arguments, "--listen", nvlink::kGrpcPort);
+  nvlink::Listening scrapes = listening_on(arguments, "--metrics-listen", nvlink::kMetricsPort);
+  nvlink::check_protection(calls);
   if (scrapes.address.is_loopback() || arguments.has("--open-metrics")) {
     scrapes = {.address = scrapes.address};
   } else {
-    fabric::check_protection(scrapes);
+    nvlink::check_protection(scrapes);
   }
 
   catch_interrupts();
-  fabric::Controller controller(
+  nvlink::PartitionController controller(
       std::move(descriptions), observing.hosts,
       arguments.has("--state") ? arguments.value("--state")
                                : StateFolder::from_environment().path() + "/fabric",
-      arguments.has("--forget-missing") ? fabric::Missing::kForget : fabric::Missing::kRefuse,
+      arguments.has("--forget-missing") ? nvlink::Missing::kForget : nvlink::Missing::kRefuse,
       [](const std::string& line) { print_notice("", line); });
-  std::optional<fabric::Server> server(std::in_place, controller, calls);
-  const auto metrics = fabric::serve_metrics(controller, scrapes);
-  const fabric::Observer observer(controller, observing.source, observing.interval);
+  std::optional<nvlink::Server> server(std::in_place, controller, calls);
+  const auto metrics = nvlink::serve_metrics(controller, scrapes);
+  const nvlink::Observer observer(controller, observing.source, observing.interval);
   print_result(fmt::format("grpc {}:{}\nmetrics {}:{}\n", calls.address.host, server->port(),
                            scrapes.address.host, metrics->port()));
   while (interrupt_signal() == 0) Poller().wait();
@@ -155,4 +155,4 @@ int serve_fabric(const FabricCall& call) {
   _exit(kExitPassed);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

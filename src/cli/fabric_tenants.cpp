@@ -6,19 +6,19 @@
 #include "base/files.h"
 #include "cli/fabric_verbs.h"
 #include "cli/output.h"
-#include "formats/doc/fields.h"
 #include "features/nvlink/model/members.h"
 #include "features/nvlink/model/tenancy.h"
+#include "formats/doc/fields.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
-using DeclaredLayouts = std::map<size_t, fabric::Layout>;
+using DeclaredLayouts = std::map<size_t, nvlink::PartitionLayout>;
 
-std::vector<fabric::Tenancy> read_tenant_file(const FabricCall& call) {
+std::vector<nvlink::Tenancy> read_tenant_file(const FabricCall& call) {
   const std::string& path = call.words[0];
-  std::vector<fabric::Tenancy> tenancies = fabric::read_tenancies(read_text_file(path), input_name(path));
-  for (fabric::Tenancy& tenancy : tenancies) {
+  std::vector<nvlink::Tenancy> tenancies = nvlink::read_tenancies(read_text_file(path), input_name(path));
+  for (nvlink::Tenancy& tenancy : tenancies) {
     if (tenancy.domain.empty()) tenancy.domain = call.domain();
     if (!call.domain().empty() && tenancy.domain != call.domain())
       throw InvalidInput(
@@ -27,11 +27,11 @@ std::vector<fabric::Tenancy> read_tenant_file(const FabricCall& call) {
   return tenancies;
 }
 
-void require_members_read(const fabric::Snapshot& snapshot, const std::vector<fabric::Tenancy>& tenancies) {
-  for (const fabric::Tenancy& tenancy : tenancies) {
-    for (const fabric::Tenant& tenant : tenancy.tenants) {
-      for (const fabric::Member& member : fabric::parse_members(tenant.members)) {
-        const auto lone = std::ranges::find(snapshot.lone_hosts, member.host, &fabric::LoneHost::name);
+void require_members_read(const nvlink::Snapshot& snapshot, const std::vector<nvlink::Tenancy>& tenancies) {
+  for (const nvlink::Tenancy& tenancy : tenancies) {
+    for (const nvlink::Tenant& tenant : tenancy.tenants) {
+      for (const nvlink::PartitionMember& member : nvlink::parse_members(tenant.members)) {
+        const auto lone = std::ranges::find(snapshot.lone_hosts, member.host, &nvlink::LoneHost::name);
         if (lone != snapshot.lone_hosts.end())
           throw CouldNotTest(fmt::format("{}: {}", lone->name, lone->problem));
       }
@@ -40,21 +40,21 @@ void require_members_read(const fabric::Snapshot& snapshot, const std::vector<fa
 }
 
 /// Lists how the domains differ from what is declared. `done` is what has just been applied, if anything.
-int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const DeclaredLayouts& layouts,
+int report_drift(const FabricCall& call, const nvlink::Snapshot& snapshot, const DeclaredLayouts& layouts,
                  const Strings& done = {}) {
   Doc drift = Doc::array();
   Strings lines = done;
   size_t gpus = 0;
   bool observed = false;
   for (const auto& [position, layout] : layouts) {
-    const fabric::Domain& domain = snapshot.domains[position];
+    const nvlink::NvlinkDomain& domain = snapshot.domains[position];
     gpus += domain.gpus.size();
     observed |= domain.is_observed();
-    for (const fabric::Gpu& gpu : domain.gpus) {
-      if (gpu.health == fabric::Health::kUnknown)
+    for (const nvlink::DomainGpu& gpu : domain.gpus) {
+      if (gpu.health == nvlink::Health::kUnknown)
         throw CouldNotTest(fmt::format("{}: {}", gpu.host, gpu.problem));
     }
-    for (const fabric::Difference& difference : fabric::differences(domain, layout)) {
+    for (const nvlink::Difference& difference : nvlink::differences(domain, layout)) {
       drift.push(Doc::object({{"domain", domain.name},
                               {"kind", name_of(difference.kind)},
                               {"partition", difference.partition},
@@ -65,7 +65,7 @@ int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const
   }
   const bool matches = drift.items().empty();
   if (matches && observed && !snapshot.lone_hosts.empty()) {
-    const fabric::LoneHost& lone = snapshot.lone_hosts[0];
+    const nvlink::LoneHost& lone = snapshot.lone_hosts[0];
     throw CouldNotTest(fmt::format("no GPU that was read has drifted, but {} may be in the domain too: {}",
                                    lone.name, lone.problem));
   }
@@ -85,12 +85,12 @@ int report_drift(const FabricCall& call, const fabric::Snapshot& snapshot, const
 }  // namespace
 
 int diff_fabric_tenants(const FabricCall& call) {
-  const std::vector<fabric::Tenancy> tenancies =
-      call.words.empty() ? std::vector<fabric::Tenancy>() : read_tenant_file(call);
+  const std::vector<nvlink::Tenancy> tenancies =
+      call.words.empty() ? std::vector<nvlink::Tenancy>() : read_tenant_file(call);
   // A host that was never read is in no one domain's snapshot.
-  const fabric::Snapshot snapshot = call.connect().snapshot(tenancies.empty() ? call.domain() : "");
+  const nvlink::Snapshot snapshot = call.connect().snapshot(tenancies.empty() ? call.domain() : "");
   require_members_read(snapshot, tenancies);
-  if (!tenancies.empty()) return report_drift(call, snapshot, fabric::plan_tenancies(snapshot, tenancies));
+  if (!tenancies.empty()) return report_drift(call, snapshot, nvlink::plan_tenancies(snapshot, tenancies));
   DeclaredLayouts layouts;
   for (size_t i = 0; i < snapshot.domains.size(); ++i) {
     if (snapshot.domains[i].declared) layouts[i] = *snapshot.domains[i].declared;
@@ -100,16 +100,16 @@ int diff_fabric_tenants(const FabricCall& call) {
 }
 
 int apply_fabric_tenants(const FabricCall& call) {
-  const std::vector<fabric::Tenancy> tenancies = read_tenant_file(call);
-  fabric::Client client = call.connect();
+  const std::vector<nvlink::Tenancy> tenancies = read_tenant_file(call);
+  nvlink::Client client = call.connect();
   Strings done = {client.apply(tenancies).message};
-  fabric::Snapshot snapshot = client.snapshot(call.domain());
+  nvlink::Snapshot snapshot = client.snapshot(call.domain());
   if (call.arguments.has("--reset")) {
-    for (const auto& [position, layout] : fabric::plan_tenancies(snapshot, tenancies))
+    for (const auto& [position, layout] : nvlink::plan_tenancies(snapshot, tenancies))
       done.push_back(client.reset(snapshot.domains[position].name, {}).message);
     snapshot = client.snapshot(call.domain());
   }
-  return report_drift(call, snapshot, fabric::plan_tenancies(snapshot, tenancies), done);
+  return report_drift(call, snapshot, nvlink::plan_tenancies(snapshot, tenancies), done);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

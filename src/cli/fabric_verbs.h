@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "features/nvlink/rpc/client.h"
 #include "features/nvlink/model/views.h"
+#include "features/nvlink/rpc/client.h"
 
 // The verbs of `muster fabric`. Each returns the exit status, and may throw Refusal.
 
-namespace muster {
+namespace muster::cli {
 
 struct FabricCall {
   const Arguments& arguments;
@@ -15,16 +15,16 @@ struct FabricCall {
 
   bool wants_json() const;
   std::string domain() const { return arguments.value("--domain"); }
-  fabric::Client connect() const;
+  nvlink::Client connect() const;
   /// Prints one of its forms, and returns `status`.
-  int show(const fabric::View& view, int status = 0) const;
-  int show(const fabric::Done& done) const;
+  int show(const nvlink::View& view, int status = 0) const;
+  int show(const nvlink::Done& done) const;
 };
 
 std::vector<Parameter> fabric_serve_parameters();
 int serve_fabric(const FabricCall& call);
 
-int edit_fabric_partition(const FabricCall& call, fabric::PartitionEdit::Verb verb);
+int edit_fabric_partition(const FabricCall& call, nvlink::PartitionEdit::Verb verb);
 int set_fabric_links(const FabricCall& call);
 int set_fabric_ports(const FabricCall& call);
 int reset_fabric_gpus(const FabricCall& call);
@@ -32,4 +32,4 @@ int reset_fabric_gpus(const FabricCall& call);
 int diff_fabric_tenants(const FabricCall& call);
 int apply_fabric_tenants(const FabricCall& call);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -9,14 +9,14 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "cli/topology_flags.h"
-#include "model/cluster/inventory.h"
+#include "features/preflight/settings.h"
 #include "formats/doc/fields.h"
+#include "formats/markup/text_page.h"
+#include "model/cluster/inventory.h"
 #include "model/groups/crossings.h"
 #include "model/groups/group_map.h"
-#include "features/preflight/settings.h"
-#include "formats/markup/text_page.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 Roster roster_of_inventory(const Arguments& arguments, int& ranks_each) {
@@ -187,4 +187,4 @@ Subcommand groups_command() {
               "  muster groups --command \"$(cat train.sh)\" --world-size 512"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

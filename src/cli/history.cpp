@@ -8,7 +8,7 @@
 #include "formats/doc/write.h"
 #include "run/report/history_views.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 int show_history(const Arguments& arguments) {
@@ -18,7 +18,7 @@ int show_history(const Arguments& arguments) {
   history::Trends trends;
   std::vector<Doc> runs;
   size_t seen = 0;
-  visit_stored_runs(count, [&](const history::Record& record) {
+  visit_stored_runs(count, [&](const history::RunRecord& record) {
     ++seen;
     trends.add(record);
     if (name.empty()) return runs.push_back(history::run_as_json(record));
@@ -46,4 +46,4 @@ Subcommand history_command() {
           .run = show_history};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

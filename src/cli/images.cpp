@@ -1,17 +1,17 @@
 #include <map>
 
 #include "base/files.h"
-#include "model/catalog/explain.h"
-#include "model/catalog/mirror.h"
 #include "cli/certification_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "model/cluster/inventory.h"
 #include "formats/doc/fields.h"
+#include "model/catalog/explain.h"
+#include "model/catalog/mirror.h"
+#include "model/cluster/inventory.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/resolve.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// The categories that use each image.
@@ -105,4 +105,4 @@ Subcommand images_command() {
               "-o json"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "formats/cel/threshold.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "formats/cel/threshold.h"
 #include "logs/inspect/inspection.h"
 #include "logs/metrics.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 FigureTest read_figure_test(const std::string& text) {
@@ -91,4 +91,4 @@ Subcommand inspect_command() {
       .examples = "  muster inspect slurm-1234.out\n  nvidia-smi -q | muster inspect -"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -12,21 +12,21 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
-#include "operator/crd/runs.h"
-#include "run/journal/sqlite_journal.h"
-#include "run/journal/state_folder.h"
 #include "clients/kube/object.h"
+#include "operator/crd/runs.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/settings.h"
+#include "run/journal/sqlite_journal.h"
+#include "run/journal/state_folder.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// A run in a cluster, as of the last look.
 class RemoteRun {
  public:
   RemoteRun(const kube::Client& client, Doc resource)
-      : client_(client), resource_(std::move(resource)), reader_(pods::site_of(resource_)) {}
+      : client_(client), resource_(std::move(resource)), reader_(kubernetes::site_of(resource_)) {}
 
   std::string title() const { return resource_["kind"].text() + " " + kube::key_of(resource_).text(); }
   bool has_ended() const { return crd::has_ended(resource_); }
@@ -87,7 +87,7 @@ void keep_copy(Run run, const Doc& resource, const Arguments& arguments) {
       history::kKubernetesKey,
       Doc::object({{"kubeconfig", file.empty() ? "" : std::filesystem::absolute(file).string()},
                    {"context", arguments.value("--context")},
-                   {"namespace", kube::key_of(resource).space}}));
+                   {"namespace", kube::key_of(resource).ns}}));
   try {
     const StateFolder state = StateFolder::from_environment();
     // Whoever follows it again must not make one conviction look like two.
@@ -122,7 +122,7 @@ bool wait_for_end(RemoteRun& remote, Time limit, bool quiet) {
       if (remote.run() && !quiet) progress.update(*remote.run(), changes, current_time());
     } catch (const kube::ApiError& error) {
       if (error.transient()) last_answer = current_time();
-      if (!pods::may_pass(error, last_answer) || (!remote.run() && !error.transient())) throw;
+      if (!kubernetes::may_pass(error, last_answer) || (!remote.run() && !error.transient())) throw;
     }
     if (remote.has_ended()) return true;
     if (!remote.is_noticed() && current_time() > notice_by) {
@@ -154,7 +154,7 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
   print_notice("muster: ",
                fmt::format("the {} goes on, and holds its nodes. Follow it with `muster certify --backend "
                            "kubernetes -n {} --resume {}`, or stop it by deleting it",
-                           remote.title(), key.space, key.name));
+                           remote.title(), key.ns, key.name));
   return remote.print(arguments);
 }
 
@@ -174,4 +174,4 @@ int print_run_as_it_stands(const kube::Client& client, const Doc& resource, cons
   return remote.print(arguments);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/manifest/schedule.h"
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
 #include "cli/backend_flags.h"
@@ -12,15 +11,16 @@
 #include "cli/cluster_flags.h"
 #include "cli/kubernetes_following.h"
 #include "cli/output.h"
+#include "clients/kube/object.h"
 #include "model/cluster/inventory.h"
 #include "model/cluster/kubernetes_nodes.h"
+#include "model/manifest/schedule.h"
 #include "operator/crd/definition.h"
 #include "operator/crd/runs.h"
-#include "clients/kube/object.h"
 #include "operator/runs/submission.h"
 #include "run/plan/option_checks.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 kube::Client connect_to_cluster(const Arguments& arguments) {
@@ -32,7 +32,7 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
   const size_t slash = name.find('/');
   const std::string wanted_kind = slash == std::string::npos ? "" : to_lower(name.substr(0, slash));
   name.erase(0, slash + 1);
-  const kube::Selection selection{.space = client.config().space,
+  const kube::Selection selection{.ns = client.config().ns,
                                   .fields = name.empty() ? "" : "metadata.name=" + name};
   const auto age = [](const Doc& resource) { return resource["metadata"]["creationTimestamp"].text(); };
   Doc latest;
@@ -55,11 +55,11 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
     if (last.empty())
       throw CouldNotTest(
           fmt::format("the Certification {} has a schedule, and has started no run yet", name));
-    return client.get(kube::kind_of(latest), {selection.space, last});
+    return client.get(kube::kind_of(latest), {selection.ns, last});
   }
   if (!latest.is_null()) return latest;
   throw InvalidInput(fmt::format("the namespace {} has no Certification or WorkloadRun{} that you may read",
-                                 selection.space, name.empty() ? "" : " named " + name));
+                                 selection.ns, name.empty() ? "" : " named " + name));
 }
 
 kube::Kind served_kind(const kube::Client& client, const Doc& resource) {
@@ -103,7 +103,7 @@ Doc submit(const kube::Client& client, const Certification& certification, Doc r
   throw InvalidInput(
       fmt::format("the {0} {1} exists already. Give another --name, or delete it; `muster report --backend "
                   "kubernetes -n {2} {3}` prints its report",
-                  kind.name, key.text(), key.space, key.name));
+                  kind.name, key.text(), key.ns, key.name));
 }
 
 }  // namespace
@@ -125,13 +125,13 @@ void check_kubernetes_flags(const Arguments& arguments) {
 std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
                                                  const Certification& certification,
                                                  const BackendConfig& config) {
-  const std::string space = certification.manifest["metadata"]["namespace"].text();
-  pods::Site site{.space = arguments.value("--namespace", space.empty() ? "default" : space),
-                  .prefix = kube::dns_label(certification.name, 24),
-                  .taints = certification.target.taint_selectors,
-                  .probe_image = "(the operator's image)",
-                  .privileged = true};
-  return pods::make_preview_backend(std::move(site), [arguments, config] {
+  const std::string ns = certification.manifest["metadata"]["namespace"].text();
+  kubernetes::RunScope site{.ns = arguments.value("--namespace", ns.empty() ? "default" : ns),
+                            .prefix = kube::dns_label(certification.name, 24),
+                            .taints = certification.target.taint_selectors,
+                            .probe_image = "(the operator's image)",
+                            .privileged = true};
+  return kubernetes::make_preview_backend(std::move(site), [arguments, config] {
     if (!config.inventory.empty()) return read_inventory(config.inventory, config.inventory_source);
     return read_cluster(
         [&](const auto& visit) { connect_to_cluster(arguments).for_each(kube::kNodes, {}, visit); });
@@ -166,7 +166,7 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) 
   Doc resource = runs::resource_for(certification);
   const kube::Client client = connect_to_cluster(arguments);
   if (arguments.has("--namespace") || !resource["metadata"].has("namespace"))
-    kube::at(resource, {"metadata", "namespace"}) = client.config().space;
+    kube::at(resource, {"metadata", "namespace"}) = client.config().ns;
   if (!arguments.has("--quiet")) {
     for (const std::string& warning : certification.warnings) {
       if (!warning.ends_with(kScheduleIgnored)) print_notice("warning: ", warning);
@@ -186,4 +186,4 @@ int report_from_kubernetes(const Arguments& arguments, const std::string& name) 
   return print_run_as_it_stands(client, find_run_resource(client, name), arguments);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,7 +5,7 @@
 
 // `--backend kubernetes`: the operator carries the run out, and the command line submits and follows it.
 
-namespace muster {
+namespace muster::cli {
 
 inline bool is_on_kubernetes(const Arguments& arguments) {
   return arguments.value("--backend") == "kubernetes";
@@ -28,4 +28,4 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust);
 /// Prints the report of the Certification or WorkloadRun of that name, or else of the latest, as it stands.
 int report_from_kubernetes(const Arguments& arguments, const std::string& name);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 Parameter parameter_of_setting(const std::string& setting) {
@@ -110,4 +110,4 @@ Roster roster_of_nodes(Strings names, const Cluster& cluster, const Arguments& a
   return roster;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -6,7 +6,7 @@
 #include "model/cluster/cluster.h"
 #include "model/groups/layout.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// --framework and its sizes, --groups, --group and --command.
 std::vector<Parameter> layout_parameters();
@@ -17,4 +17,4 @@ JobLayout chosen_layout(const Arguments& arguments);
 /// else in theirs. Throws InvalidInput for one that `cluster` lacks.
 Roster roster_of_nodes(Strings names, const Cluster& cluster, const Arguments& arguments);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -8,7 +8,7 @@
 namespace {
 
 /// As kubectl's plugin, muster runs on the cluster unless it is told otherwise.
-void default_to_kubernetes(muster::Request& request) {
+void default_to_kubernetes(muster::cli::ParsedCommand& request) {
   const muster::Strings commands = {"certify", "run",         "diagnose", "retest",
                                     "report",  "conformance", "doctor"};
   if (muster::contains(commands, request.subcommand->name) && !request.arguments.has("--backend") &&
@@ -20,6 +20,7 @@ void default_to_kubernetes(muster::Request& request) {
 
 int main(int argc, char** argv) {
   using namespace muster;
+  using namespace muster::cli;
   try {
     // clang-format off
     std::vector<Subcommand> subcommands = {

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 using Subcommands = std::vector<Subcommand>;
@@ -151,4 +151,4 @@ Subcommand manual_command(const Subcommands& subcommands) {
           .examples = "Examples:\n  muster manual | man -l -\n  source <(muster manual bash)"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,10 +5,10 @@
 #include "cli/operator_parts.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "operator/crd/definition.h"
 #include "clients/kube/manager.h"
+#include "operator/crd/definition.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::vector<OperatorPart> operator_parts() {
@@ -22,7 +22,7 @@ std::vector<OperatorPart> operator_parts() {
 
 kube::ManagerSettings manager_settings(const Arguments& arguments) {
   kube::ManagerSettings settings{.groups = {crd::kGroup},
-                                 .watched_space = arguments.value("--watch-namespace"),
+                                 .watched_namespace = arguments.value("--watch-namespace"),
                                  .listen = arguments.value("--metrics-listen")};
   if (arguments.has("--nvcre")) settings.groups.emplace_back(crd::kNvcreGroup);
   if (!arguments.has("--no-leader-election")) settings.lease = arguments.value("--lease", "muster-operator");
@@ -71,4 +71,4 @@ Subcommand operator_command() {
           .examples = "  muster setup crds | kubectl apply --server-side -f -\n  muster operator"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

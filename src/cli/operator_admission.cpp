@@ -1,18 +1,18 @@
 #include <fmt/core.h>
 
-#include "operator/webhook/webhook.h"
 #include "cli/operator_parts.h"
 #include "operator/gate/enrolment.h"
 #include "operator/preflight/check_settings.h"
 #include "operator/preflight/delivery.h"
 #include "operator/preflight/object_cache.h"
+#include "operator/webhook/webhook.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
-delivery::DeliverySettings delivery_settings(const Arguments& arguments) {
-  delivery::DeliverySettings settings{.connector = handoff_settings(arguments).connector};
-  delivery::InjectionSettings& injection = settings.injection;
+preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
+  preflight::DeliverySettings settings{.connector = handoff_settings(arguments).connector};
+  preflight::InjectionSettings& injection = settings.injection;
   injection.image = {arguments.value("--preflight-image"),
                      arguments.value("--preflight-pull-policy", "IfNotPresent"),
                      arguments.all("--preflight-pull-secret")};
@@ -25,7 +25,7 @@ delivery::DeliverySettings delivery_settings(const Arguments& arguments) {
   std::string flag = "--preflight-default";
   try {
     for (const std::string& assignment : arguments.all(flag))
-      delivery::add_setting(injection.defaults, assignment);
+      preflight::add_setting(injection.defaults, assignment);
     flag = "--preflight-pull-patience";
     if (arguments.has(flag)) settings.pull_patience = parse_duration(arguments.value(flag));
   } catch (const InvalidInput& error) {
@@ -41,15 +41,15 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
         throw InvalidInput(fmt::format("{} needs {}", flag, needed));
     }
   }
-  std::map<std::string, admission::Mutation> mutations;
+  std::map<std::string, webhook::Mutation> mutations;
   if (arguments.has("--preflight-image"))
-    mutations["preflight"] = delivery::add_delivery(manager, delivery_settings(arguments));
-  auto& launchers = manager.keep<delivery::ObjectCache>(manager.client().with_patience({}));
-  mutations["placement"] = [&launchers](admission::Review& review) {
-    gate::enrol(review.pod, review.uid, launchers.in(review.space));
+    mutations["preflight"] = preflight::add_delivery(manager, delivery_settings(arguments));
+  auto& launchers = manager.keep<preflight::ObjectCache>(manager.client().with_patience({}));
+  mutations["placement"] = [&launchers](webhook::AdmissionRequest& review) {
+    gate::enrol(review.pod, review.uid, launchers.in(review.ns));
   };
   if (arguments.has("--webhook-listen"))
-    admission::serve_webhook(
+    webhook::serve_webhook(
         manager, {arguments.value("--webhook-listen"), arguments.value("--webhook-name", "muster-webhook")},
         std::move(mutations));
 }
@@ -84,4 +84,4 @@ OperatorPart admission_part() {
       add_admission};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

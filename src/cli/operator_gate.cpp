@@ -2,7 +2,7 @@
 #include "cli/operator_parts.h"
 #include "operator/gate/controller.h"
 
-namespace muster {
+namespace muster::cli {
 
 OperatorPart gate_part() {
   const auto add_to = [](kube::Manager& manager, const Arguments& arguments) {
@@ -16,4 +16,4 @@ OperatorPart gate_part() {
           add_to};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

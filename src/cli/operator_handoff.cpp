@@ -6,7 +6,7 @@
 #include "operator/handoff/enforcer.h"
 #include "run/convictions/limit.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 void add_handoff(kube::Manager& manager, const Arguments& arguments) {
@@ -24,7 +24,7 @@ void add_handoff(kube::Manager& manager, const Arguments& arguments) {
 
 }  // namespace
 
-handoff::Settings handoff_settings(const Arguments& arguments) {
+handoff::HandoffSettings handoff_settings(const Arguments& arguments) {
   for (const std::string flag :
        {"--nvsentinel-token-file", "--nvsentinel-ca-file", "--nvsentinel-store-only"}) {
     require_flag_with(arguments, "--nvsentinel", {flag});
@@ -33,7 +33,7 @@ handoff::Settings handoff_settings(const Arguments& arguments) {
     }
   }
   return {.percent = parse_percent(arguments.value("--max-convicted", "10%"), "--max-convicted"),
-          .spaces = arguments.all("--handoff-namespace"),
+          .namespaces = arguments.all("--handoff-namespace"),
           .label = arguments.has("--label-convicted"),
           .taint = arguments.has("--taint-convicted"),
           .connector = {.address = arguments.value("--nvsentinel"),
@@ -60,4 +60,4 @@ OperatorPart handoff_part() {
           add_handoff};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

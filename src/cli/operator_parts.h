@@ -3,7 +3,7 @@
 #include "cli/command_line.h"
 #include "operator/handoff/settings.h"
 
-namespace muster {
+namespace muster::cli {
 namespace kube {
 class Manager;
 }
@@ -22,6 +22,6 @@ OperatorPart handoff_part();
 OperatorPart admission_part();
 
 /// What that part's flags say. Throws InvalidInput.
-handoff::Settings handoff_settings(const Arguments& arguments);
+handoff::HandoffSettings handoff_settings(const Arguments& arguments);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,7 +4,7 @@
 #include "operator/handoff/exporter.h"
 #include "operator/runs/controllers.h"
 
-namespace muster {
+namespace muster::cli {
 
 OperatorPart runs_part() {
   std::vector<Parameter> parameters = {
@@ -33,7 +33,7 @@ OperatorPart runs_part() {
     runs::RunSettings settings{.catalog = load_catalog(arguments),
                                .mirror = Mirror(arguments.value("--registry")),
                                .probe_image = arguments.value("--probe-image"),
-                               .privileged_spaces = arguments.all("--allow-privileged"),
+                               .privileged_namespaces = arguments.all("--allow-privileged"),
                                .agent_host = arguments.value("--agent-address"),
                                .hand_off = handoff::Exporter(manager, handoff_settings(arguments))};
     settings.agent_timeout =
@@ -46,4 +46,4 @@ OperatorPart runs_part() {
   return {std::move(parameters), add_to};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

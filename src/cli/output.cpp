@@ -10,7 +10,7 @@
 #include "base/fd.h"
 #include "formats/doc/write.h"
 
-namespace muster {
+namespace muster::cli {
 
 int exit_status_of(Outcome outcome) {
   return outcome == Outcome::kPassed   ? kExitPassed
@@ -46,4 +46,4 @@ void print_notice(std::string_view prefix, std::string_view text) {
     write_all(STDERR_FILENO, fmt::format("{}{}\n", prefix, printable(line)));
 }
 
-}  // namespace muster
+}  // namespace muster::cli

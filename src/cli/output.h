@@ -6,7 +6,7 @@
 #include "formats/doc/doc.h"
 #include "model/findings/reason.h"
 
-namespace muster {
+namespace muster::cli {
 
 constexpr int kExitPassed = 0;
 constexpr int kExitFailed = 1;
@@ -27,4 +27,4 @@ void print_json(const Doc& doc);
 /// To standard error, each line of `text` after `prefix`, and made printable.
 void print_notice(std::string_view prefix, std::string_view text);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -9,12 +9,12 @@
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "run/convictions/limit.h"
-#include "run/history/priors.h"
 #include "run/history/only_failed.h"
+#include "run/history/priors.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 constexpr const char* kPastGroup = "Earlier runs";
@@ -33,7 +33,7 @@ Run load_stored_run(const std::string& wanted) {
   return load_run(state.folder_of(state.find_run(wanted)));
 }
 
-void visit_stored_runs(size_t count, const std::function<void(const history::Record&)>& visit) {
+void visit_stored_runs(size_t count, const std::function<void(const history::RunRecord&)>& visit) {
   const StateFolder state = StateFolder::from_environment();
   const Strings ids = state.run_ids();
   for (size_t i = ids.size() - std::min(ids.size(), count); i < ids.size(); ++i) {
@@ -132,4 +132,4 @@ void PastRuns::inform(Run& run) const {
   history::apply_priors(recently_convicted(run.header), run);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,16 +4,16 @@
 #include <optional>
 #include <set>
 
-#include "model/manifest/certification.h"
 #include "cli/command_line.h"
+#include "model/manifest/certification.h"
 #include "run/history/record.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// The run that `wanted` is the id of, or its start; the latest if it is empty. Throws InvalidInput.
 Run load_stored_run(const std::string& wanted);
 /// The latest `count` stored runs, oldest first. One that cannot be read is passed over with a warning.
-void visit_stored_runs(size_t count, const std::function<void(const history::Record&)>& visit);
+void visit_stored_runs(size_t count, const std::function<void(const history::RunRecord&)>& visit);
 
 Parameter tolerance_parameter();
 /// As a share. Throws InvalidInput.
@@ -33,8 +33,8 @@ class PastRuns {
  private:
   const Arguments& arguments_;
   std::optional<Run> failed_;
-  std::optional<history::Record> baseline_;
+  std::optional<history::RunRecord> baseline_;
   double tolerance_;
 };
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -9,14 +9,14 @@
 #include "cli/place_inputs.h"
 #include "cli/place_text.h"
 #include "cli/subcommands.h"
-#include "formats/doc/fields.h"
-#include "formats/doc/yaml_writer.h"
-#include "model/groups/rank_order.h"
 #include "features/placement/emit/emit.h"
 #include "features/placement/emit/pod_gangs.h"
 #include "features/placement/placement_doc.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/yaml_writer.h"
+#include "model/groups/rank_order.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 void check_place_flags(const Arguments& arguments) {
@@ -36,7 +36,7 @@ void check_place_flags(const Arguments& arguments) {
     throw InvalidInput("--emit chooses no nodes, so it prints text or json");
 }
 
-Doc emission_to_doc(const placement::Workload& workload, const placement::Emission& emission) {
+Doc emission_to_doc(const placement::GangSpec& workload, const placement::Emission& emission) {
   Doc pods = Doc::array();
   for (size_t pod = 0; pod < workload.pods.size(); ++pod) {
     pods.push(Doc::object({{"name", workload.pods[pod].name},
@@ -55,9 +55,9 @@ Doc emission_to_doc(const placement::Workload& workload, const placement::Emissi
 }
 
 int print_emission(const Arguments& arguments, PlaceInputs& inputs) {
-  const placement::Workload workload = inputs.workload();
+  const placement::GangSpec workload = inputs.workload();
   placement::Emission emission =
-      placement::emit(workload, inputs.manifest(), from_doc<placement::Scheduler>(arguments.value("--emit")),
+      placement::emit(workload, inputs.manifest(), from_doc<placement::EmitTarget>(arguments.value("--emit")),
                       arguments.value("--queue"));
   Strings warnings = inputs.warnings;
   warnings.insert(warnings.end(), workload.warnings.begin(), workload.warnings.end());
@@ -87,7 +87,7 @@ int print_emission(const Arguments& arguments, PlaceInputs& inputs) {
 }
 
 /// Standard output holds nothing but nodes, since it goes into a command line.
-void print_placed_nodes(const std::string& format, const placement::Workload& workload,
+void print_placed_nodes(const std::string& format, const placement::GangSpec& workload,
                         const placement::Placement& placed) {
   if (!placed.refusal.empty()) {
     print_notice("muster: ", placed.refusal);
@@ -108,7 +108,7 @@ int run_place(const Arguments& arguments) {
   PlaceInputs inputs(arguments);
   if (arguments.has("--emit")) return print_emission(arguments, inputs);
   const bool audit = arguments.has("--audit");
-  const placement::Workload workload = inputs.workload();
+  const placement::GangSpec workload = inputs.workload();
   const auto scaling =
       arguments.has("--min-available") ? placement::Scaling::kAsFarAsFits : placement::Scaling::kWhole;
   placement::Placement placed = audit ? placement::audit_gang(workload, inputs.site())
@@ -186,7 +186,7 @@ std::vector<Parameter> place_parameters() {
        all_names<RankOrder>()},
       {"--audit", kNothing, "", "Judge where the workload's pods really run", other},
       {"--emit", kOneValue, "SCHEDULER", "Print the constraints as that scheduler takes them", other,
-       all_names<placement::Scheduler>()},
+       all_names<placement::EmitTarget>()},
       {"--queue", kOneValue, "NAME", "Its queue", other},
       {"--lossy", kNothing, "", "Emit even if it cannot take a required constraint", other}};
 }
@@ -209,4 +209,4 @@ Subcommand place_command() {
               "  muster place train.yaml --emit kai --queue research | kubectl apply -f -"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

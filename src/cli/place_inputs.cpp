@@ -11,15 +11,15 @@
 #include "cli/conviction_sources.h"
 #include "cli/layout_flags.h"
 #include "cli/topology_flags.h"
-#include "model/cluster/kubernetes_nodes.h"
-#include "formats/doc/parse.h"
-#include "operator/gate/live_cluster.h"
-#include "model/groups/rank_order.h"
 #include "clients/kube/object.h"
-#include "model/scheduling/gate_contract.h"
 #include "clients/slurm/topologies.h"
+#include "formats/doc/parse.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "model/groups/rank_order.h"
+#include "model/scheduling/gate_contract.h"
+#include "operator/gate/live_cluster.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::vector<Doc> objects_in_file(const std::string& path) {
@@ -28,9 +28,9 @@ std::vector<Doc> objects_in_file(const std::string& path) {
 
 Labels annotations_of_flags(const Arguments& arguments) {
   Labels annotations;
-  for (const auto& [flag, key] : {std::pair("--require", placement::kRequiredAnnotation),
-                                  {"--prefer", placement::kPreferredAnnotation},
-                                  {"--pack", placement::kPackGroupsAnnotation},
+  for (const auto& [flag, key] : {std::pair("--require", scheduling::kRequiredAnnotation),
+                                  {"--prefer", scheduling::kPreferredAnnotation},
+                                  {"--pack", scheduling::kPackGroupsAnnotation},
                                   {"--rank-order", kRankOrderAnnotation}}) {
     if (arguments.has(flag)) annotations[key] = join(arguments.all(flag), ",");
   }
@@ -149,23 +149,23 @@ const std::vector<Doc>& PlaceInputs::running() {
   if (!is_live() || arguments_.has("--pods")) return *running_;
   if (!arguments_.has("--audit"))
     return *running_ = client().list(kube::kPods, {.fields = kube::kOccupantFields});
-  std::string space =
-      objects_.empty() ? ""
+  std::string ns = objects_.empty()
+                       ? ""
                        : (manifest() != nullptr ? *manifest() : objects_[0])["metadata"]["namespace"].text();
-  if (space.empty()) space = client().config().space;
-  *running_ = client().list(kube::kPods, {.space = space});
+  if (ns.empty()) ns = client().config().ns;
+  *running_ = client().list(kube::kPods, {.ns = ns});
   if (const auto kind = client().discover("scheduler.grove.io/v1alpha1", "PodGang"))
-    client().for_each(*kind, {.space = space}, [&](Doc gang) { running_->push_back(std::move(gang)); });
+    client().for_each(*kind, {.ns = ns}, [&](Doc gang) { running_->push_back(std::move(gang)); });
   return *running_;
 }
 
-placement::Workload PlaceInputs::workload() {
-  placement::Reading reading{
+placement::GangSpec PlaceInputs::workload() {
+  placement::ReadContext reading{
       .source = source_,
       .topologies = topologies(),
       .fallback_topology = arguments_.value("--topology-name"),
       .annotations = annotations_of_flags(arguments_),
-      .space = client_ ? client_->config().space : arguments_.value("--namespace", "default")};
+      .ns = client_ ? client_->config().ns : arguments_.value("--namespace", "default")};
   Strings asked;
   for (const char* flag : {"--require", "--prefer", "--pack"})
     std::ranges::copy(arguments_.all(flag), std::back_inserter(asked));
@@ -180,7 +180,7 @@ placement::Workload PlaceInputs::workload() {
   if (packs && reading.fallback_topology.empty() && reading.topologies.size() == 1)
     reading.fallback_topology = reading.topologies[0].name;
   if (arguments_.has("--audit")) {
-    if (is_live() && !arguments_.has("--pods")) reading.space = client().config().space;
+    if (is_live() && !arguments_.has("--pods")) reading.ns = client().config().ns;
     reading.running = &running();
   }
   if (arguments_.has("file")) return placement::read_workload(objects_, reading);
@@ -188,7 +188,7 @@ placement::Workload PlaceInputs::workload() {
                                 count_flag(arguments_, "--gpus-per-node", 0).value_or(0), reading);
 }
 
-void PlaceInputs::avoid_convicted(placement::Site& site) {
+void PlaceInputs::avoid_convicted(placement::ClusterState& site) {
   // A live cluster has its own word. On Slurm that is a drain, which keeps the node out anyway.
   if (is_on_slurm()) return;
   const std::set<std::string> convicted = is_live()
@@ -205,15 +205,15 @@ void PlaceInputs::avoid_convicted(placement::Site& site) {
                                    compress_hostlist(avoided)));
 }
 
-placement::Site PlaceInputs::site() {
-  placement::Site site(cluster());
+placement::ClusterState PlaceInputs::site() {
+  placement::ClusterState site(cluster());
   if (arguments_.has("--audit")) return site;
   std::set<kube::Key> counted;
   for (const std::vector<Doc>* objects : {&running(), &std::as_const(objects_)}) {
     for (const Doc& pod : *objects) {
       const std::string node = pod["spec"]["nodeName"].text();
       if (pod["kind"].text() == "Pod" && !node.empty() &&
-          counted.insert({placement::space_of(pod), kube::key_of(pod).name}).second)
+          counted.insert({placement::namespace_of(pod), kube::key_of(pod).name}).second)
         site.occupy(pod, node);
     }
   }
@@ -229,4 +229,4 @@ placement::Site PlaceInputs::site() {
   return site;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

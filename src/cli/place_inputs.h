@@ -6,10 +6,10 @@
 
 #include "cli/command_line.h"
 #include "clients/kube/client.h"
-#include "features/placement/read/reading.h"
 #include "features/placement/cluster_state.h"
+#include "features/placement/read/reading.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// What `muster place` works on, from files or else from a live cluster, each part read when it is first
 /// needed. Throws InvalidInput or CouldNotTest.
@@ -19,9 +19,9 @@ class PlaceInputs {
 
   /// The workload's own object. Null for bare pods and for --nodes.
   const Doc* manifest() const;
-  placement::Workload workload();
+  placement::GangSpec workload();
   /// With the running pods on it, and without the nodes to avoid.
-  placement::Site site();
+  placement::ClusterState site();
   /// The cluster's Pods, and for an audit its PodGangs.
   const std::vector<Doc>& running();
 
@@ -37,7 +37,7 @@ class PlaceInputs {
   const kube::Client& client();
   const Cluster& cluster();
   std::vector<placement::Topology> topologies();
-  void avoid_convicted(placement::Site& site);
+  void avoid_convicted(placement::ClusterState& site);
 
   const Arguments& arguments_;
   std::string source_;
@@ -51,4 +51,4 @@ class PlaceInputs {
   std::optional<std::vector<Doc>> running_;
 };
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -6,7 +6,7 @@
 
 #include "formats/markup/text_page.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// Longer tables are cut; the JSON has everything.
@@ -20,7 +20,7 @@ void add_cut_table(TextPage& page, std::vector<Strings> rows) {
     page.line(2, fmt::format("and {} more; -o json lists them all", more), TextPage::Style::kFaint);
 }
 
-void add_constraint_table(TextPage& page, const placement::Workload& workload,
+void add_constraint_table(TextPage& page, const placement::GangSpec& workload,
                           std::vector<placement::Judgement> judgements) {
   if (judgements.size() > kMostPlacementRows)
     std::ranges::stable_sort(judgements, {}, &placement::Judgement::satisfied);
@@ -47,7 +47,7 @@ void add_constraint_table(TextPage& page, const placement::Workload& workload,
 
 }  // namespace
 
-std::string placement_to_text(const placement::Workload& workload, const placement::Placement& placement,
+std::string placement_to_text(const placement::GangSpec& workload, const placement::Placement& placement,
                               const std::string& verdict, bool good, bool colour) {
   TextPage page(colour);
   page.line(0, fmt::format("{} {}: {}", workload.kind, workload.name, verdict),
@@ -65,4 +65,4 @@ std::string placement_to_text(const placement::Workload& workload, const placeme
   return page.take();
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,10 +4,10 @@
 
 #include "features/placement/placement.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// A placement or an audit for a terminal. `verdict` follows the workload's name.
-std::string placement_to_text(const placement::Workload& workload, const placement::Placement& placement,
+std::string placement_to_text(const placement::GangSpec& workload, const placement::Placement& placement,
                               const std::string& verdict, bool good, bool colour);
 
-}  // namespace muster
+}  // namespace muster::cli

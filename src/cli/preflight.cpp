@@ -11,14 +11,14 @@
 #include "cli/preparation.h"
 #include "cli/progress.h"
 #include "cli/subcommands.h"
+#include "features/preflight/slurm_step.h"
+#include "features/preflight/workflow.h"
 #include "formats/doc/write.h"
 #include "run/engine/driver.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
-#include "features/preflight/slurm_step.h"
-#include "features/preflight/workflow.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// cpu, gpu or nccl: the programs that a category runs. Each group brings its own collective.
@@ -34,42 +34,43 @@ std::string family_of(const std::string& category) {
                   printable(category)));
 }
 
-PreflightSettings chosen_preflight_settings(const Arguments& arguments) {
+preflight::PreflightSettings chosen_preflight_settings(const Arguments& arguments) {
   // A step's tasks start together, with no image to pull.
-  PreflightSettings settings{.peer_timeout = std::chrono::seconds(60)};
-  apply_variables(own_environment(), settings);
-  for (const PreflightSetting& setting : preflight_settings()) {
+  preflight::PreflightSettings settings{.peer_timeout = std::chrono::seconds(60)};
+  preflight::apply_variables(own_environment(), settings);
+  for (const preflight::PreflightSetting& setting : preflight::preflight_settings()) {
     if (arguments.has(setting.flag))
       setting.apply(setting.flag, setting.value_name.empty() ? "true" : arguments.value(setting.flag),
                     settings);
   }
   if (!arguments.has("--category")) return settings;
-  const Device device = family_of(arguments.value("--category")) == "cpu" ? Device::kCpu : Device::kGpu;
-  if (settings.device != Device::kAny && settings.device != device)
+  const DeviceKind device =
+      family_of(arguments.value("--category")) == "cpu" ? DeviceKind::kCpu : DeviceKind::kGpu;
+  if (settings.device != DeviceKind::kAny && settings.device != device)
     throw InvalidInput("--device and --category disagree");
   settings.device = device;
   return settings;
 }
 
-std::string category_to_run(const Arguments& arguments, const PreflightSettings& settings) {
+std::string category_to_run(const Arguments& arguments, const preflight::PreflightSettings& settings) {
   const std::string backend = arguments.value("--backend", "local");
   // A launcher has no probe to start unless its user has put one on the nodes.
   std::string family = backend == "local" ? "cpu" : backend == "command" ? "nccl" : "gpu";
-  if (settings.device != Device::kAny) family = name_of(settings.device);
+  if (settings.device != DeviceKind::kAny) family = name_of(settings.device);
   if (arguments.has("--category")) family = family_of(arguments.value("--category"));
   return fmt::format("communication/{}-all-reduce", family);
 }
 
-void print_preflight(const PreflightResult& result, const Arguments& arguments) {
-  const PreflightSummary& summary = result.summary;
+void print_preflight(const preflight::PreflightResult& result, const Arguments& arguments) {
+  const preflight::PreflightSummary& summary = result.summary;
   if (summary.result == Outcome::kCouldNotTest || (summary.result == Outcome::kFailed && !summary.blocked)) {
     print_notice(summary.blocked ? "muster: " : "muster: warning: ",
                  (summary.result == Outcome::kCouldNotTest && !summary.refused ? "could not test: " : "") +
                      summary.message);
   }
   if (summary.refused && summary.blocked) return;
-  print_result(wants_json(arguments) ? to_pretty_json(result_as_json(result))
-                                     : result_as_text(result, takes_colour(STDOUT_FILENO)));
+  print_result(wants_json(arguments) ? to_pretty_json(preflight::result_as_json(result))
+                                     : preflight::result_as_text(result, takes_colour(STDOUT_FILENO)));
 }
 
 void offer_map(const GroupMap& map, const Arguments& arguments) {
@@ -93,7 +94,8 @@ std::vector<Parameter> placing_parameters() {
   return parameters;
 }
 
-int check_slurm_step(const Arguments& arguments, const PreflightSettings& settings, bool first_task) {
+int check_slurm_step(const Arguments& arguments, const preflight::PreflightSettings& settings,
+                     bool first_task) {
   for (const Parameter& parameter : placing_parameters()) {
     if (arguments.has(parameter.names))
       throw InvalidInput(fmt::format("{} needs --backend; in a Slurm step the step's own nodes are tested",
@@ -101,26 +103,27 @@ int check_slurm_step(const Arguments& arguments, const PreflightSettings& settin
   }
   if (arguments.has("--category") && family_of(arguments.value("--category")) == "nccl")
     throw InvalidInput("--category: a Slurm step runs muster's own probe; give communication/gpu-all-reduce");
-  Meeting meeting = meeting_of_step(own_environment(), chosen_layout(arguments), settings);
-  meeting.seat = [&, seat = meeting.seat](const Arrivals& arrivals) {
-    SeatedMap seated = seat(arrivals);
+  preflight::Meeting meeting =
+      preflight::meeting_of_step(own_environment(), chosen_layout(arguments), settings);
+  meeting.seat = [&, seat = meeting.seat](const preflight::Arrivals& arrivals) {
+    preflight::SeatedMap seated = seat(arrivals);
     seated.map.gang = meeting.gang;
     seated.map.attempt = meeting.attempt;
     offer_map(seated.map, arguments);
     return seated;
   };
-  const auto publish = [&](const PreflightResult& result, bool whole) {
+  const auto publish = [&](const preflight::PreflightResult& result, bool whole) {
     if (whole) print_preflight(result, arguments);
   };
   const auto say = [&](const std::string& line) {
     if (first_task && !arguments.has("--quiet")) print_notice("muster: ", line);
   };
-  return attend({[&]() -> const Meeting& { return meeting; }, publish, say}, settings);
+  return preflight::attend({[&]() -> const preflight::Meeting& { return meeting; }, publish, say}, settings);
 }
 
 /// Replaces the run's one workflow, which says which nodes can run what, by the preflight of those nodes.
 void make_preflight(Run& run, const JobLayout& layout, const Arguments& arguments,
-                    const PreflightSettings& settings) {
+                    const preflight::PreflightSettings& settings) {
   WorkflowSpec resolved = std::move(run.workflows.at(0).spec);
   const Conclusion& known = resolved.before_launch;
   Strings names = nodes_of(resolved);
@@ -130,8 +133,8 @@ void make_preflight(Run& run, const JobLayout& layout, const Arguments& argument
   names.erase(std::unique(names.begin(), names.end()), names.end());
   GroupMap map{.roster = roster_of_nodes(names, run.cluster, arguments)};
   if (resolved.cohorts.empty())
-    throw MembersMissing(names,
-                         known.untested.empty() ? "no node can run the test" : known.untested[0].message);
+    throw preflight::MembersMissing(
+        names, known.untested.empty() ? "no node can run the test" : known.untested[0].message);
 
   const Cohort& base = resolved.cohorts[0];
   assign_ranks_in_blocks(
@@ -141,13 +144,15 @@ void make_preflight(Run& run, const JobLayout& layout, const Arguments& argument
   for (const Untested& node : known.untested) run.cluster.find(node.name)->not_ready = node.message;
   for (const Finding& finding : known.findings) run.cluster.find(finding.name)->not_ready = finding.message;
   std::ranges::transform(map.roster.members, names.begin(), &GangMember::name);
-  WorkflowSpec& workflow = run.workflows[0].spec = plan_preflight(map, names, run.cluster, base, settings);
+  WorkflowSpec& workflow = run.workflows[0].spec =
+      preflight::plan_preflight(map, names, run.cluster, base, settings);
   workflow.played = resolved.played;
   workflow.before_launch.untested.clear();
   workflow.before_launch.add(known);
 }
 
-PreflightResult check_on_backend(const Arguments& arguments, const PreflightSettings& settings) {
+preflight::PreflightResult check_on_backend(const Arguments& arguments,
+                                            const preflight::PreflightSettings& settings) {
   if (!arguments.has("--backend") && own_environment().contains("SLURM_JOB_ID"))
     throw InvalidInput("inside a Slurm job, run it as a step: srun --ntasks-per-node 1 muster preflight ...");
   if (is_on_kubernetes(arguments))
@@ -172,7 +177,7 @@ PreflightResult check_on_backend(const Arguments& arguments, const PreflightSett
   };
   run = drive(std::move(run), *backend, journal, observer);
   record_convictions(run);
-  PreflightResult result = result_of(run, settings);
+  preflight::PreflightResult result = preflight::result_of(run, settings);
   // Only the budget may end a check early and leave it a pass; a journal that cannot be written may not.
   if (const auto& halt = run.status.halt;
       halt && halt->reason == Reason::kInterrupted && result.summary.result == Outcome::kPassed)
@@ -188,26 +193,26 @@ PreflightResult check_on_backend(const Arguments& arguments, const PreflightSett
 
 int run_preflight(const Arguments& arguments) {
   Environment env = own_environment();
-  const bool in_step = !arguments.has("--backend") && is_slurm_step(env);
+  const bool in_step = !arguments.has("--backend") && preflight::is_slurm_step(env);
   const bool prints = !in_step || env["SLURM_PROCID"] == "0";
-  PreflightSettings settings;
-  PreflightResult result;
+  preflight::PreflightSettings settings;
+  preflight::PreflightResult result;
   try {
     settings = chosen_preflight_settings(arguments);
     if (in_step) return check_slurm_step(arguments, settings, prints);
     result = check_on_backend(arguments, settings);
   } catch (const std::exception& error) {
-    result = result_of(error, settings);
+    result = preflight::result_of(error, settings);
   }
   if (prints) print_preflight(result, arguments);
-  return exit_status_of(result.summary);
+  return preflight::exit_status_of(result.summary);
 }
 
 }  // namespace
 
 Subcommand preflight_command() {
   std::vector<Parameter> parameters = layout_parameters();
-  for (const PreflightSetting& setting : preflight_settings()) {
+  for (const preflight::PreflightSetting& setting : preflight::preflight_settings()) {
     if (setting.flag.empty()) continue;
     parameters.push_back(
         {.names = setting.flag,
@@ -239,4 +244,4 @@ Subcommand preflight_command() {
           "--pp 4"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

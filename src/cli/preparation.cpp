@@ -8,7 +8,6 @@
 #include "base/hostlist.h"
 #include "base/poller.h"
 #include "base/version.h"
-#include "model/catalog/mirror.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/checks.h"
@@ -17,15 +16,16 @@
 #include "cli/fabric_flags.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
-#include "model/cluster/stand_ins.h"
 #include "formats/doc/fields.h"
+#include "model/catalog/mirror.h"
+#include "model/cluster/stand_ins.h"
 #include "run/engine/redactor.h"
 #include "run/history/convicting_test.h"
 #include "run/plan/fleet.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/resolve.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// One that needs nothing installed on the nodes, where the backend brings the probe.
@@ -254,7 +254,7 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   // The backend has marked the busy nodes as not ready, and the fabric is about to mark the degraded ones.
   const std::set<std::string> idle =
       config.slurm.when_idle ? ready_nodes(run.cluster) : std::set<std::string>();
-  const std::optional<fabric::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
+  const std::optional<nvlink::FabricEvidence> nvlink = consult_fabric(arguments, run.header);
   if (nvlink) nvlink->prepare(run.cluster);
   if (backend.surveys_nodes()) presume_gpus(run.cluster);
   if (config.slurm.when_idle) target_idle_nodes(idle, certification, run.cluster, run.header.warnings);
@@ -288,4 +288,4 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   return prepared;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

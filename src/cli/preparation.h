@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "model/manifest/certification.h"
 #include "cli/command_line.h"
+#include "model/manifest/certification.h"
 #include "run/engine/backend.h"
 #include "run/engine/run.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// Lets a command change the Certification after the common flags have been applied.
 using Adjustment = std::function<void(const Arguments&, Certification&)>;
@@ -29,4 +29,4 @@ std::vector<Parameter> run_parameters();
 /// checked before any node is touched. Throws InvalidInput or CouldNotTest.
 PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjustment& adjust = {});
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -10,7 +10,7 @@
 #include "base/hostlist.h"
 #include "cli/output.h"
 
-namespace muster {
+namespace muster::cli {
 
 ProgressDisplay::ProgressDisplay() : terminal_(isatty(STDERR_FILENO) == 1) {}
 
@@ -84,4 +84,4 @@ void ProgressDisplay::erase_status() {
   if (std::exchange(status_shown_, false)) write_all(STDERR_FILENO, "\r\x1b[K");
 }
 
-}  // namespace muster
+}  // namespace muster::cli

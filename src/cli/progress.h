@@ -5,7 +5,7 @@
 
 #include "run/engine/journal.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// Tells standard error how a run is going: a line for each round and each job that is blocked or does not
 /// pass, and on a terminal a status line that keeps itself up to date.
@@ -34,4 +34,4 @@ class ProgressDisplay {
   std::set<std::string> mentioned_;
 };
 
-}  // namespace muster
+}  // namespace muster::cli

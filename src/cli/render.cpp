@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "model/manifest/manifest.h"
 #include "cli/output.h"
 #include "cli/preparation.h"
 #include "cli/subcommands.h"
-#include "run/engine/preview.h"
 #include "formats/markup/text_page.h"
+#include "model/manifest/manifest.h"
+#include "run/engine/preview.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 void show_log_profiles(const std::vector<Doc>& profiles, const Arguments& arguments) {
@@ -71,4 +71,4 @@ Subcommand render_command() {
           .run = render};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

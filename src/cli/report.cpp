@@ -5,7 +5,7 @@
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
 
-namespace muster {
+namespace muster::cli {
 
 Subcommand report_command() {
   const auto run = [](const Arguments& arguments) {
@@ -35,4 +35,4 @@ Subcommand report_command() {
           .examples = "Examples:\n  muster report -o html --copy-logs logs > report.html"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

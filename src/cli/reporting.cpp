@@ -15,7 +15,7 @@
 #include "run/report/json.h"
 #include "run/report/text.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 std::string report_in(const std::string& form, const Report& report) {
@@ -85,4 +85,4 @@ void print_obstacle(const std::string& cause, const Arguments& arguments) {
   if (arguments.value("--output") == "junit") print_result(obstacle_as_junit(cause));
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -3,7 +3,7 @@
 #include "cli/command_line.h"
 #include "run/engine/run.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// -o, with every form of a run's report.
 Parameter report_form_parameter();
@@ -13,4 +13,4 @@ int print_report(const Run& run, const std::string& folder, bool in_progress, co
 /// For a run that could not begin: a program that reads the result gets one, and not that of an earlier run.
 void print_obstacle(const std::string& cause, const Arguments& arguments);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -11,11 +11,11 @@
 #include "cli/reporting.h"
 #include "cli/retest_backend.h"
 #include "cli/subcommands.h"
-#include "run/convictions/drain.h"
 #include "clients/kube/object.h"
 #include "operator/runs/retests.h"
+#include "run/convictions/drain.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 using history::Convictions;
@@ -77,7 +77,7 @@ class RetestCommand {
     }
     if (!held.empty() || !local.empty()) return held.empty() ? local : held;
     try {
-      return runs::convictions_in_results(*cluster_, cluster_->config().space, name_);
+      return runs::convictions_in_results(*cluster_, cluster_->config().ns, name_);
     } catch (const kube::ApiError& error) {
       if (names_cluster(arguments_)) throw;
       warnings_.push_back(fmt::format("the cluster's results were not read: {}", error.what()));
@@ -86,7 +86,7 @@ class RetestCommand {
   }
 
   void go_to_cluster_of(const Conviction& conviction) {
-    Doc where = Doc::object({{"namespace", conviction.space}});
+    Doc where = Doc::object({{"namespace", conviction.ns}});
     try {
       where = store_.run_of(conviction).header.backend_config[history::kKubernetesKey];
     } catch (const CouldNotTest&) {
@@ -101,8 +101,8 @@ class RetestCommand {
 
   /// A hold of release cb78513 has none, but its Certification may still be there.
   Conviction with_test(const Conviction& held) const {
-    if (held.test || held.space.empty()) return held;
-    for (const Conviction& found : runs::convictions_in_results(*cluster_, held.space, name_)) {
+    if (held.test || held.ns.empty()) return held;
+    for (const Conviction& found : runs::convictions_in_results(*cluster_, held.ns, name_)) {
       if (found.same_charge(held)) return found;
     }
     return held;
@@ -124,7 +124,7 @@ class RetestCommand {
                                       conviction.is_real() ? avoided_ : std::set<std::string>(), arguments_),
                        arguments_);
     }
-    if (conviction.space.empty()) conviction.space = cluster_->config().space;
+    if (conviction.ns.empty()) conviction.ns = cluster_->config().ns;
     const Doc resource = runs::retest_resource(*cluster_, conviction, avoided_);
     return await_run(*cluster_, cluster_->create(kube::kind_of(resource), resource), arguments_);
   }
@@ -201,4 +201,4 @@ Subcommand retest_command() {
               "  muster retest node-023 --inventory repaired.yaml  after a simulated run"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -8,14 +8,14 @@
 #include "base/poller.h"
 #include "cli/backend_flags.h"
 #include "cli/fabric_flags.h"
-#include "formats/doc/fields.h"
 #include "features/nvlink/feed/health.h"
+#include "formats/doc/fields.h"
 #include "run/convictions/drain.h"
 #include "run/history/convictions.h"
 #include "run/history/retest.h"
 #include "run/plan/retest/retest.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// By flag, the field of a stored BackendConfig that it replaces. Those of Slurm's settings have a dot.
@@ -108,7 +108,8 @@ PreparedRun prepare_retest(const Conviction& conviction, const Run& earlier,
   history::Advisers advisers;
   const Doc* controller = earlier.header.backend_config.find(kFabricKey);
   if (controller != nullptr) {
-    const fabric::FabricEvidence nvlink(fabric::Client(from_doc<fabric::Endpoint>(*controller)).snapshot());
+    const nvlink::FabricEvidence nvlink(
+        nvlink::Client(from_doc<nvlink::ControllerEndpoint>(*controller)).snapshot());
     advisers = {[nvlink](Cluster& cluster) { nvlink.prepare(cluster); },
                 [nvlink](WorkflowSpec& workflow) { nvlink.explain(workflow); }};
   }
@@ -122,4 +123,4 @@ PreparedRun prepare_retest(const Conviction& conviction, const Run& earlier,
   return prepared;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,7 +5,7 @@
 #include "cli/preparation.h"
 #include "run/plan/retest/conviction.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// The backend's flags that a retest takes, for what has changed since the convicting run.
 std::vector<Parameter> retest_backend_parameters();
@@ -15,4 +15,4 @@ std::vector<Parameter> retest_backend_parameters();
 PreparedRun prepare_retest(const Conviction& conviction, const Run& earlier,
                            const std::set<std::string>& avoided, const Arguments& arguments);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -2,7 +2,7 @@
 #include "cli/execution.h"
 #include "cli/subcommands.h"
 
-namespace muster {
+namespace muster::cli {
 
 Subcommand run_command() {
   const auto run = [](const Arguments& arguments) {
@@ -20,4 +20,4 @@ Subcommand run_command() {
               "  muster run train.yaml --backend ssh --hosts 'gpu[01-16]'"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -14,7 +14,7 @@
 #include "operator/install/helm.h"
 #include "operator/install/installation.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// Someone is waiting for the answer.
@@ -22,17 +22,17 @@ kube::Client setup_client(const Arguments& arguments) {
   return kube::Client(kube::load_config(chosen_cluster(arguments))).with_patience(std::chrono::seconds(5));
 }
 
-setup::Release chosen_release(const Arguments& arguments) {
-  setup::Release release{chosen_cluster(arguments), "muster",
-                         duration_flag(arguments, "--timeout").value_or(std::chrono::minutes(5))};
-  if (release.cluster.space.empty()) release.cluster.space = "muster-system";
+install::Release chosen_release(const Arguments& arguments) {
+  install::Release release{chosen_cluster(arguments), "muster",
+                           duration_flag(arguments, "--timeout").value_or(std::chrono::minutes(5))};
+  if (release.cluster.ns.empty()) release.cluster.ns = "muster-system";
   return release;
 }
 
 int setup_crds(const Arguments& arguments) {
-  const std::vector<Doc> all = setup::all_manifests(arguments.has("--nvcre"));
+  const std::vector<Doc> all = install::all_manifests(arguments.has("--nvcre"));
   if (arguments.has("--apply")) {
-    setup::apply_definitions(kube::Client(kube::load_config(chosen_cluster(arguments))), all);
+    install::apply_definitions(kube::Client(kube::load_config(chosen_cluster(arguments))), all);
     print_notice("", fmt::format("applied {}", count_of(all.size(), "definition")));
   } else if (wants_json(arguments)) {
     print_json(Doc::object({{"apiVersion", "v1"}, {"kind", "List"}, {"items", Doc::array(all)}}));
@@ -42,10 +42,10 @@ int setup_crds(const Arguments& arguments) {
   return kExitPassed;
 }
 
-int print_status(const setup::Installation& found, const Arguments& arguments) {
+int print_status(const install::Installation& found, const Arguments& arguments) {
   std::string text = fmt::format("muster is {}\n", found.problems.empty() ? "ready" : "not ready");
-  for (const setup::Operator& one : found.operators) {
-    text += fmt::format("operator     {}/{}, {} of {} ready, {}{}\n", one.space, one.release, one.ready,
+  for (const install::Operator& one : found.operators) {
+    text += fmt::format("operator     {}/{}, {} of {} ready, {}{}\n", one.ns, one.release, one.ready,
                         one.replicas, one.image, one.leader.empty() ? "" : ", led by " + one.leader);
   }
   text +=
@@ -59,7 +59,7 @@ int print_status(const setup::Installation& found, const Arguments& arguments) {
 }
 
 int setup_status(const Arguments& arguments) {
-  return print_status(setup::survey(setup_client(arguments), arguments.value("--namespace")), arguments);
+  return print_status(install::survey(setup_client(arguments), arguments.value("--namespace")), arguments);
 }
 
 int setup_install(const Arguments& arguments) {
@@ -72,40 +72,41 @@ int setup_install(const Arguments& arguments) {
   for (const std::string& setting : arguments.all("--set")) values.push_back("--set=" + setting);
   if (arguments.has("--image")) values.push_back("--set-literal=image=" + arguments.value("--image"));
   if (arguments.has("--nvcre")) values.emplace_back("--set=nvcre.enabled=true");
-  setup::Release release = chosen_release(arguments);
+  install::Release release = chosen_release(arguments);
   if (arguments.has("--dry-run")) {
-    print_result(setup::render_chart(release, values));
+    print_result(install::render_chart(release, values));
     return kExitPassed;
   }
 
   const kube::Client client = setup_client(arguments);
-  const std::vector<setup::Operator> present = setup::find_operators(client, arguments.value("--namespace"));
+  const std::vector<install::Operator> present =
+      install::find_operators(client, arguments.value("--namespace"));
   if (present.size() > 1) throw InvalidInput("there are several operators; choose one with --namespace");
   if (present.empty()) {
-    setup::render_chart(release, values);
+    install::render_chart(release, values);
   } else {
     release.name = present[0].release;
-    release.cluster.space = present[0].space;
+    release.cluster.ns = present[0].ns;
   }
-  print_notice("", fmt::format("{} muster in {}", present.empty() ? "installing" : "upgrading",
-                               release.cluster.space));
-  setup::install_chart(release, values);
-  return print_status(setup::survey(client, release.cluster.space), arguments);
+  print_notice(
+      "", fmt::format("{} muster in {}", present.empty() ? "installing" : "upgrading", release.cluster.ns));
+  install::install_chart(release, values);
+  return print_status(install::survey(client, release.cluster.ns), arguments);
 }
 
 int setup_uninstall(const Arguments& arguments) {
   const kube::Client client = setup_client(arguments);
   const bool purge = arguments.has("--purge");
-  setup::Release release = chosen_release(arguments);
-  const setup::Installation found = setup::survey(client, arguments.value("--namespace"));
-  if (setup::find_operators(client, "").size() > 1 && (purge || found.operators.size() > 1))
+  install::Release release = chosen_release(arguments);
+  const install::Installation found = install::survey(client, arguments.value("--namespace"));
+  if (install::find_operators(client, "").size() > 1 && (purge || found.operators.size() > 1))
     throw InvalidInput(
         "there are several operators; choose one with --namespace, and --purge only with the last");
-  if (purge && found.operators.empty() && !setup::find_operators(client, "").empty())
+  if (purge && found.operators.empty() && !install::find_operators(client, "").empty())
     throw InvalidInput("--purge: the operator is in another namespace");
   Strings stranded = found.active_runs;
   std::erase_if(stranded, [&](const std::string& run) {
-    const std::string only = found.operators.empty() ? "" : found.operators[0].watched_space;
+    const std::string only = found.operators.empty() ? "" : found.operators[0].watched_namespace;
     return found.operators.empty() || (!only.empty() && !contains(run, " " + only + "/"));
   });
   if (!purge && !stranded.empty()) {
@@ -116,12 +117,12 @@ int setup_uninstall(const Arguments& arguments) {
     return kExitFailed;
   }
 
-  if (purge) setup::delete_runs(client, found, release.timeout);
-  for (const setup::Operator& one : found.operators) {
+  if (purge) install::delete_runs(client, found, release.timeout);
+  for (const install::Operator& one : found.operators) {
     release.name = one.release;
-    release.cluster.space = one.space;
-    setup::uninstall_chart(release);
-    setup::await_removal(client, one, release.timeout);
+    release.cluster.ns = one.ns;
+    install::uninstall_chart(release);
+    install::await_removal(client, one, release.timeout);
   }
   for (const std::string& name : purge ? found.definitions : Strings())
     client.remove(kube::kDefinitions, {"", name});
@@ -192,4 +193,4 @@ Subcommand setup_command() {
               "  muster setup crds | kubectl apply --server-side -f -"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

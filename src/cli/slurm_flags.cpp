@@ -9,7 +9,7 @@
 #include "base/shell_words.h"
 #include "run/convictions/limit.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 void read_drain_flags(const Arguments& arguments, BackendConfig& config) {
@@ -100,4 +100,4 @@ void read_slurm_flags(const Arguments& arguments, BackendConfig& config) {
     throw InvalidInput("--container-mounts has no effect without --container-image or --pyxis");
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -5,10 +5,10 @@
 #include "backends/common/config.h"
 #include "cli/command_line.h"
 
-namespace muster {
+namespace muster::cli {
 
 std::vector<Parameter> slurm_parameters();
 /// Fills in `config.slurm` and the drain's limit. Throws InvalidInput.
 void read_slurm_flags(const Arguments& arguments, BackendConfig& config);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,7 +4,7 @@
 
 // Each is defined in the file of its name.
 
-namespace muster {
+namespace muster::cli {
 
 Subcommand admit_command();
 Subcommand catalog_command();
@@ -32,4 +32,4 @@ Subcommand run_command();
 Subcommand topology_command();
 Subcommand setup_command();
 
-}  // namespace muster
+}  // namespace muster::cli

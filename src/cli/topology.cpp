@@ -10,18 +10,18 @@
 #include "cli/subcommands.h"
 #include "cli/topology_flags.h"
 #include "cli/topology_sync.h"
+#include "cli/topology_text.h"
+#include "clients/kube/client.h"
+#include "clients/slurm/topologies.h"
+#include "features/topology_sync/feed.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/write.h"
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/label_writer.h"
 #include "model/cluster/topology/slurm_writer.h"
 #include "model/cluster/topology/sources.h"
-#include "formats/doc/fields.h"
-#include "formats/doc/write.h"
-#include "clients/kube/client.h"
-#include "cli/topology_text.h"
-#include "clients/slurm/topologies.h"
-#include "features/topology_sync/feed.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 topology::Source read_backend(const Arguments& arguments) {
@@ -45,21 +45,22 @@ topology::Graph chosen_graph(const Arguments& arguments) {
   for (topology::Source& file : read_source_files(source_paths(arguments)))
     sources.push_back(std::move(file));
   if (arguments.has("--fabric")) {
-    const fabric::Endpoint controller = chosen_fabric(arguments);
-    sources.push_back({controller.address, sync::graph_of_fabric(fabric::Client(controller).snapshot())});
+    const nvlink::ControllerEndpoint controller = chosen_fabric(arguments);
+    sources.push_back(
+        {controller.address, topology_sync::graph_of_fabric(nvlink::Client(controller).snapshot())});
   }
   if (sources.empty()) throw InvalidInput("name a source: --inventory FILE, --backend NAME or --fabric ADDR");
   return topology::merge(std::move(sources));
 }
 
-void add_review(Doc& doc, const topology::Review& review) {
+void add_review(Doc& doc, const topology::GraphReview& review) {
   doc.add("findings", to_doc(review.flaws));
   doc.add("warnings", to_doc(review.warnings));
 }
 
 int show_topology(const Arguments& arguments) {
   const topology::Graph graph = chosen_graph(arguments);
-  const topology::Review review = topology::review(graph);
+  const topology::GraphReview review = topology::review(graph);
   if (wants_json(arguments)) {
     Doc doc = topology::graph_to_doc(graph);
     add_review(doc, review);
@@ -73,7 +74,7 @@ int show_topology(const Arguments& arguments) {
 
 int check_topology(const Arguments& arguments) {
   const topology::Graph graph = chosen_graph(arguments);
-  const topology::Review review = topology::review(graph);
+  const topology::GraphReview review = topology::review(graph);
   const size_t links =
       std::ranges::count_if(graph.links, [](const topology::Link& link) { return link.width > 0; });
   const size_t gpus =
@@ -213,4 +214,4 @@ Subcommand topology_command() {
               "  muster topology sync --fabric 127.0.0.1:9370 --to slurm"};
 }
 
-}  // namespace muster
+}  // namespace muster::cli

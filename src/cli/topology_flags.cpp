@@ -7,12 +7,12 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output.h"
+#include "formats/doc/write.h"
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/slurm_entries.h"
 #include "model/cluster/topology/sources.h"
-#include "formats/doc/write.h"
 
-namespace muster {
+namespace muster::cli {
 
 Strings source_paths(const Arguments& arguments) {
   Strings paths = arguments.all("--inventory");
@@ -73,9 +73,9 @@ topology::SlurmStyle chosen_slurm_style(const Arguments& arguments) {
   return style;
 }
 
-void print_review(const topology::Review& review) {
+void print_review(const topology::GraphReview& review) {
   for (const topology::Flaw& flaw : review.flaws) print_notice("warning: ", flaw.name + ": " + flaw.message);
   for (const std::string& warning : review.warnings) print_notice("warning: ", warning);
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -8,7 +8,7 @@
 #include "model/cluster/topology/merge.h"
 #include "model/cluster/topology/slurm_writer.h"
 
-namespace muster {
+namespace muster::cli {
 
 /// The files of --inventory and of the positional argument, and the node list of --hosts if it is given.
 Strings source_paths(const Arguments& arguments);
@@ -24,6 +24,6 @@ std::vector<Parameter> slurm_style_parameters();
 topology::SlurmStyle chosen_slurm_style(const Arguments& arguments);
 
 /// To standard error.
-void print_review(const topology::Review& review);
+void print_review(const topology::GraphReview& review);
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -8,13 +8,13 @@
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/topology_flags.h"
-#include "model/cluster/topology/sources.h"
-#include "formats/doc/write.h"
 #include "features/topology_sync/follower.h"
 #include "features/topology_sync/node_labels.h"
 #include "features/topology_sync/slurm_file.h"
+#include "formats/doc/write.h"
+#include "model/cluster/topology/sources.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 /// A follower tries again by itself, and has other work meanwhile.
@@ -22,12 +22,13 @@ Duration sync_patience(const Arguments& arguments) {
   return std::chrono::seconds(arguments.has("--once") ? 30 : 1);
 }
 
-sync::SlurmSettings chosen_slurm_file(const Arguments& arguments, const Strings& paths) {
+topology_sync::SlurmFileSettings chosen_slurm_file(const Arguments& arguments, const Strings& paths) {
   if (arguments.value("--format") == "labels") throw InvalidInput("sync writes labels with --to kubernetes");
-  sync::SlurmSettings settings{.path = arguments.value("--slurm-file"),
-                               .form = enum_from<topology::SlurmForm>(arguments.value("--format")),
-                               .style = chosen_slurm_style(arguments),
-                               .source_paths = paths};
+  topology_sync::SlurmFileSettings settings{
+      .path = arguments.value("--slurm-file"),
+      .form = enum_from<topology::SlurmForm>(arguments.value("--format")),
+      .style = chosen_slurm_style(arguments),
+      .source_paths = paths};
   if (!arguments.has("--no-reconfigure")) {
     settings.client.emplace(sync_patience(arguments));
   } else if (settings.path.empty() || !settings.form) {
@@ -36,7 +37,7 @@ sync::SlurmSettings chosen_slurm_file(const Arguments& arguments, const Strings&
   return settings;
 }
 
-sync::Schedulers chosen_schedulers(const Arguments& arguments, const Strings& paths) {
+topology_sync::Schedulers chosen_schedulers(const Arguments& arguments, const Strings& paths) {
   const Strings names = arguments.all("--to");
   if (names.empty()) throw InvalidInput("topology sync needs --to slurm or --to kubernetes");
   std::vector<Parameter> for_slurm = slurm_style_parameters();
@@ -46,13 +47,14 @@ sync::Schedulers chosen_schedulers(const Arguments& arguments, const Strings& pa
     if (arguments.has(flag.names) && !contains(names, "slurm"))
       throw InvalidInput(flag.names + " is for --to slurm");
   }
-  sync::Schedulers schedulers;
+  topology_sync::Schedulers schedulers;
   if (contains(names, "kubernetes")) {
     const kube::Client client(kube::load_config(chosen_cluster(arguments)));
-    schedulers.push_back(sync::follow_in_node_labels(client.with_patience(sync_patience(arguments))));
+    schedulers.push_back(
+        topology_sync::follow_in_node_labels(client.with_patience(sync_patience(arguments))));
   }
   if (contains(names, "slurm"))
-    schedulers.push_back(sync::follow_in_slurm(chosen_slurm_file(arguments, paths)));
+    schedulers.push_back(topology_sync::follow_in_slurm(chosen_slurm_file(arguments, paths)));
   return schedulers;
 }
 
@@ -79,10 +81,11 @@ int sync_topology(const Arguments& arguments) {
     throw InvalidInput("name a source: --fabric ADDR, or --inventory FILE");
   if (contains(paths, "-") && !arguments.has("--once"))
     throw InvalidInput("standard input cannot be followed; add --once");
-  sync::Feed feed(hosts_as_source(arguments), paths,
-                  arguments.has("--fabric") ? std::optional(chosen_fabric(arguments)) : std::nullopt);
-  const sync::Schedulers schedulers = chosen_schedulers(arguments, paths);
-  const sync::Listener listener{
+  topology_sync::Feed feed(
+      hosts_as_source(arguments), paths,
+      arguments.has("--fabric") ? std::optional(chosen_fabric(arguments)) : std::nullopt);
+  const topology_sync::Schedulers schedulers = chosen_schedulers(arguments, paths);
+  const topology_sync::Listener listener{
       .synced =
           [&](const std::string& scheduler, const std::string& change) {
             const std::string time = format_time(current_time());
@@ -96,12 +99,12 @@ int sync_topology(const Arguments& arguments) {
           },
       .warn = [](const std::string& message) { print_notice("warning: ", message); }};
   if (arguments.has("--once")) {
-    sync::sync_once(feed, schedulers, listener);
+    topology_sync::sync_once(feed, schedulers, listener);
   } else {
     catch_interrupts();
-    sync::keep_in_sync(feed, schedulers, listener);
+    topology_sync::keep_in_sync(feed, schedulers, listener);
   }
   return kExitPassed;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/hostlist.h"
-#include "model/cluster/topology/tree.h"
 #include "formats/markup/text_page.h"
+#include "model/cluster/topology/tree.h"
 
-namespace muster {
+namespace muster::cli {
 namespace {
 
 using topology::Branch;
@@ -70,7 +70,7 @@ std::string topology_as_text(const topology::Graph& graph, bool colour) {
   return page.take();
 }
 
-std::string review_as_text(const topology::Review& review, bool colour) {
+std::string review_as_text(const topology::GraphReview& review, bool colour) {
   TextPage page(colour);
   if (!review.flaws.empty()) page.heading("Findings");
   for (const topology::Flaw& flaw : review.flaws)
@@ -81,4 +81,4 @@ std::string review_as_text(const topology::Review& review, bool colour) {
   return text.empty() ? text : "\n" + text;
 }
 
-}  // namespace muster
+}  // namespace muster::cli

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "node/agent/rules.h"
 #include "backends/common/survey.h"
 #include "base/error.h"
+#include "node/agent/rules.h"
 
 namespace muster {
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "node/agent/rules.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "node/agent/rules.h"
 
 namespace muster {
 

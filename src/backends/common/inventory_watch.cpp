@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "model/cluster/kubernetes_nodes.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/kubernetes_nodes.h"
 
 namespace muster {
 

@@ -7,10 +7,10 @@
 
 namespace muster {
 
-Gang::Gang(std::string job, Strings nodes)
+ProcessGroup::ProcessGroup(std::string job, Strings nodes)
     : job_(std::move(job)), nodes_(std::move(nodes)), members_(nodes_.size()), remaining_(nodes_.size()) {}
 
-void Gang::output(size_t member, std::string_view text) {
+void ProcessGroup::output(size_t member, std::string_view text) {
   constexpr size_t kLongestHeldLine = size_t{1} << 20;
   if (members_.size() == 1) {
     lines_ += text;
@@ -22,7 +22,7 @@ void Gang::output(size_t member, std::string_view text) {
   partial += text.substr(whole);
 }
 
-void Gang::exited(size_t member, ExitStatus status) {
+void ProcessGroup::exited(size_t member, ExitStatus status) {
   constexpr Duration kTimeToReport = std::chrono::seconds(3);
   if (has_ended(member)) return;
   const bool telling = !stopping_ && end_.kind == JobEnd::Kind::kExited;
@@ -35,7 +35,7 @@ void Gang::exited(size_t member, ExitStatus status) {
   end_member(member, status.ok() ? std::nullopt : std::optional(kTimeToReport));
 }
 
-void Gang::not_launched(size_t member, const std::string& cause) {
+void ProcessGroup::not_launched(size_t member, const std::string& cause) {
   if (has_ended(member)) return;
   if (end_.kind == JobEnd::Kind::kExited) {
     end_ = {.kind = JobEnd::Kind::kNotLaunched,
@@ -44,7 +44,7 @@ void Gang::not_launched(size_t member, const std::string& cause) {
   end_member(member, Duration::zero());
 }
 
-void Gang::lost(size_t member, const std::string& cause) {
+void ProcessGroup::lost(size_t member, const std::string& cause) {
   if (has_ended(member)) return;
   if (end_.kind != JobEnd::Kind::kAgentLost) {
     end_ = {.kind = JobEnd::Kind::kAgentLost, .message = fmt::format("on {}: {}", nodes_[member], cause)};
@@ -54,17 +54,17 @@ void Gang::lost(size_t member, const std::string& cause) {
   end_member(member, std::chrono::seconds(1));
 }
 
-bool Gang::begin_stop() {
+bool ProcessGroup::begin_stop() {
   if (current_time() < stop_due()) return false;
   return stopping_ = true;
 }
 
-void Gang::report(std::vector<Event>& events) {
+void ProcessGroup::report(std::vector<Event>& events) {
   if (!lines_.empty()) events.emplace_back(JobOutput{job_, std::exchange(lines_, {})});
   if (done()) events.emplace_back(JobEnded{job_, end_});
 }
 
-void Gang::end_member(size_t member, std::optional<Duration> stop_after) {
+void ProcessGroup::end_member(size_t member, std::optional<Duration> stop_after) {
   if (!members_[member].partial_line.empty()) output(member, "\n");
   members_[member].ended = true;
   --remaining_;

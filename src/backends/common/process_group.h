@@ -10,10 +10,10 @@ namespace muster {
 
 /// The processes of one job, usually one on each node. It merges their output line by line, and works out
 /// from how each ended how the job did.
-class Gang {
+class ProcessGroup {
  public:
   /// Each process's node; empty for one that stands for the whole group, as a launcher does.
-  Gang(std::string job, Strings nodes);
+  ProcessGroup(std::string job, Strings nodes);
 
   const Strings& nodes() const { return nodes_; }
   bool has_ended(size_t member) const { return members_[member].ended; }

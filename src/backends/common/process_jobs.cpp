@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "node/agent/guard.h"
 #include "base/error.h"
+#include "node/agent/guard.h"
 
 namespace muster {
 
 class ProcessJobs::Member {
  public:
-  Member(const MemberSpec& spec, Gang& gang, size_t index)
+  Member(const MemberSpec& spec, ProcessGroup& gang, size_t index)
       : gang_(gang), index_(index), guarded_(spec.guarded.has_value()), began_(!guarded_) {
     auto [output, child_output] = make_pipe();
     auto [input, child_input] = guarded_ ? make_socket_pair() : std::pair<Fd, Fd>();
@@ -91,7 +91,7 @@ class ProcessJobs::Member {
     gang_.exited(index_, status);
   }
 
-  Gang& gang_;
+  ProcessGroup& gang_;
   size_t index_;
   bool guarded_;
   bool began_;
@@ -111,7 +111,7 @@ ProcessJobs::~ProcessJobs() = default;
 void ProcessJobs::start(const std::string& job, const std::vector<MemberSpec>& members) {
   Strings nodes;
   for (const MemberSpec& member : members) nodes.push_back(member.node);
-  Running& running = jobs_.emplace(job, Running{Gang(job, nodes)}).first->second;
+  Running& running = jobs_.emplace(job, Running{ProcessGroup(job, nodes)}).first->second;
   for (size_t i = 0; i < members.size(); ++i) {
     try {
       running.members.push_back(std::make_unique<Member>(members[i], running.gang, i));

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "node/agent/protocol.h"
 #include "backends/common/process_group.h"
 #include "base/poller.h"
+#include "node/agent/protocol.h"
 
 namespace muster {
 
@@ -42,7 +42,7 @@ class ProcessJobs {
  private:
   class Member;
   struct Running {
-    Gang gang;
+    ProcessGroup gang;
     std::vector<std::unique_ptr<Member>> members;
   };
 

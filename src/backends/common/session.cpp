@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "node/agent/rules.h"
 #include "base/tcp.h"
+#include "node/agent/rules.h"
 
 namespace muster {
 
@@ -44,7 +44,7 @@ void Session::lose(const std::string& node, const std::string& cause) {
 
 void Session::start(const std::string& job, const Strings& nodes, const ProgramRequest& request) {
   jobs_.erase(job);
-  Running& running = jobs_.emplace(job, Running{Gang(job, nodes)}).first->second;
+  Running& running = jobs_.emplace(job, Running{ProcessGroup(job, nodes)}).first->second;
   ProgramRequest own = request;
   own.env["MUSTER_NODE_COUNT"] = std::to_string(nodes.size());
   for (size_t rank = 0; rank < nodes.size(); ++rank) {
@@ -148,7 +148,7 @@ void Session::admit(Channels::iterator channel, const Message& hello) {
 void Session::handle(const std::string& node, const Message& message) {
   const auto job = jobs_.find(message.text(0));
   if (job == jobs_.end() || !job->second.ranks.contains(node)) return;
-  Gang& gang = job->second.gang;
+  ProcessGroup& gang = job->second.gang;
   const size_t rank = job->second.ranks[node];
   if (message.type == MessageType::kOutput) {
     gang.output(rank, message.text(1));

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "node/agent/secure_channel.h"
 #include "backends/common/process_group.h"
+#include "node/agent/secure_channel.h"
 
 namespace muster {
 
@@ -67,7 +67,7 @@ class Session {
     std::string fault;
   };
   struct Running {
-    Gang gang;
+    ProcessGroup gang;
     std::map<std::string, size_t> ranks;
   };
 

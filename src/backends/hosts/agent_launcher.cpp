@@ -14,7 +14,7 @@ void keep_last_bytes(std::string& text, size_t count) {
 
 }  // namespace
 
-Carrier::Carrier(std::string node, const CarrierSpec& spec, Session& session)
+AgentLauncher::AgentLauncher(std::string node, const LauncherSpec& spec, Session& session)
     : node_(std::move(node)), session_(session), upload_(spec.upload), dials_(spec.dials) {
   auto [socket, child_socket] = make_socket_pair();
   auto [errors, child_errors] = make_pipe();
@@ -29,7 +29,7 @@ Carrier::Carrier(std::string node, const CarrierSpec& spec, Session& session)
   session_.expect(node_);
 }
 
-void Carrier::watch(Poller& poller) {
+void AgentLauncher::watch(Poller& poller) {
   if (status_) return;
   if (!upload_.empty()) poller.on_writable(socket_.get(), [this] { send_upload(); });
   poller.on_readable(socket_.get(), [this] { await_ready_line(); });
@@ -37,14 +37,14 @@ void Carrier::watch(Poller& poller) {
   poller.on_readable(process_->exit_fd(), [this] { finish(); });
 }
 
-void Carrier::send_upload() {
+void AgentLauncher::send_upload() {
   const size_t before = upload_.size();
   const bool open = write_some(socket_.get(), upload_);
   if (upload_.size() < before) last_progress_ = current_time();
   if (!open) upload_ = {};
 }
 
-void Carrier::await_ready_line() {
+void AgentLauncher::await_ready_line() {
   if (!read_some(socket_.get(), output_)) socket_.close();
   if (!socket_ || !contains(output_, kReadyLine)) return keep_last_bytes(output_, kReadyLine.size());
   write_all(socket_.get(), session_.secret() + "\n");
@@ -52,7 +52,7 @@ void Carrier::await_ready_line() {
   socket_.close();
 }
 
-bool Carrier::read_errors() {
+bool AgentLauncher::read_errors() {
   const size_t before = error_text_.size();
   if (!read_some(errors_.get(), error_text_)) errors_.close();
   const bool grew = error_text_.size() > before;
@@ -60,7 +60,7 @@ bool Carrier::read_errors() {
   return grew;
 }
 
-void Carrier::finish() {
+void AgentLauncher::finish() {
   status_ = process_->wait();
   while (errors_ && read_errors()) {
   }

@@ -9,7 +9,7 @@
 namespace muster {
 
 /// How to start one node's agent.
-struct CarrierSpec {
+struct LauncherSpec {
   Strings words;
   /// Sent to its standard input before anything else. The caller keeps it alive.
   std::string_view upload;
@@ -19,10 +19,10 @@ struct CarrierSpec {
 
 /// The local process through which an agent runs: ssh, or the agent itself. It hands over the secret once
 /// the agent is there to read it, so that the secret is in no command line and no file.
-class Carrier {
+class AgentLauncher {
  public:
   /// Refers to `session`, which must outlive it. Throws CouldNotTest.
-  Carrier(std::string node, const CarrierSpec& spec, Session& session);
+  AgentLauncher(std::string node, const LauncherSpec& spec, Session& session);
 
   void watch(Poller& poller);
   void stop() { process_->stop(); }

@@ -23,11 +23,11 @@ void HostBackend::start_agents(const Strings& nodes, Cluster& cluster) {
   Strings connecting;
   for (auto next = nodes.begin(); next != nodes.end() || !connecting.empty();) {
     for (; next != nodes.end() && connecting.size() < kMostConnecting; ++next) {
-      carriers_.try_emplace(*next, *next, carrier_for(*next), session());
+      launchers_.try_emplace(*next, *next, launcher_for(*next), session());
       connecting.push_back(*next);
     }
     for (const std::string& node : connecting) {
-      if (current_time() - carriers_.at(node).last_progress() < kOpeningPatience) continue;
+      if (current_time() - launchers_.at(node).last_progress() < kOpeningPatience) continue;
       session().lose(node, "its agent did not start within " + format_duration(kOpeningPatience));
     }
     wait_while_opening(current_time() + std::chrono::seconds(1), cluster);
@@ -92,15 +92,15 @@ std::vector<Event> HostBackend::wait(Time until) {
   poller.wake_by(until);
   session().watch(poller);
   jobs_.watch(poller);
-  for (auto& [node, carrier] : carriers_) carrier.watch(poller);
+  for (auto& [node, launcher] : launchers_) launcher.watch(poller);
   poller.wait();
   std::vector<Event> events;
   watch_.collect(events);
   session().collect(events);
   jobs_.collect(events);
   for (const Event& event : events) {
-    if (const auto* lost = std::get_if<NodeLost>(&event); lost != nullptr && carriers_.contains(lost->node))
-      carriers_.at(lost->node).stop();
+    if (const auto* lost = std::get_if<NodeLost>(&event); lost != nullptr && launchers_.contains(lost->node))
+      launchers_.at(lost->node).stop();
   }
   return events;
 }
@@ -108,19 +108,19 @@ std::vector<Event> HostBackend::wait(Time until) {
 Strings HostBackend::close() {
   Strings unconfirmed = jobs_.close();
   Strings asked;
-  for (const auto& [node, carrier] : carriers_) {
+  for (const auto& [node, launcher] : launchers_) {
     if (session().is_ready(node)) asked.push_back(node);
   }
   session().dismiss();
-  const auto has_left = [&](const std::string& node) { return carriers_.at(node).status().has_value(); };
+  const auto has_left = [&](const std::string& node) { return launchers_.at(node).status().has_value(); };
   const Time limit = current_time() + std::chrono::seconds(15);
   while (current_time() < limit && !std::ranges::all_of(asked, has_left)) wait(limit);
   std::erase_if(asked, has_left);
   if (!asked.empty())
     unconfirmed.push_back(compress_hostlist(asked) +
                           ": the agent did not confirm its end; check for leftover muster-probe processes");
-  for (auto& [node, carrier] : carriers_) carrier.stop();
-  carriers_.clear();
+  for (auto& [node, launcher] : launchers_) launcher.stop();
+  launchers_.clear();
   return unconfirmed;
 }
 

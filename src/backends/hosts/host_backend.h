@@ -29,7 +29,7 @@ class HostBackend : public AgentBackend {
   const BackendConfig& config() const { return config_; }
 
   /// Throws CouldNotTest.
-  virtual CarrierSpec carrier_for(const std::string& node) = 0;
+  virtual LauncherSpec launcher_for(const std::string& node) = 0;
   /// The local command that runs `words` on `node`.
   virtual Strings on_node(const std::string& node, const Strings& words) const = 0;
   /// The mpirun arguments that place a launch's ranks.
@@ -44,7 +44,7 @@ class HostBackend : public AgentBackend {
 
   BackendConfig config_;
   InventoryWatch watch_;
-  std::map<std::string, Carrier> carriers_;
+  std::map<std::string, AgentLauncher> launchers_;
   ProcessJobs jobs_;
 };
 

@@ -28,7 +28,7 @@ class LocalBackend final : public HostBackend {
   }
 
  private:
-  CarrierSpec carrier_for(const std::string& node) override {
+  LauncherSpec launcher_for(const std::string& node) override {
     if (address_.empty()) address_ = session().listen(kLoopback);
     return {.words = {find_probe(config().probe_dir), "agent", "--node", node, "--connect", address_},
             .dials = true};

@@ -26,7 +26,7 @@ class SshBackend final : public HostBackend {
   Cluster inventory() override { return read_inventory(config().inventory, config().inventory_source); }
 
  private:
-  CarrierSpec carrier_for(const std::string& node) override {
+  LauncherSpec launcher_for(const std::string& node) override {
     if (archive_.empty()) archive_ = pack_probe(config().probe_dir);
     return {.words = on_node(node, {"sh", "-c", kStageAndRun, "muster", config().remote_dir,
                                     std::to_string(archive_.size()), node}),

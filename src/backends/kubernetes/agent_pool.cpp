@@ -6,59 +6,59 @@
 
 #include "run/plan/retest/retest.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-Residence::Residence(Venue& venue, const Cohort& cohort) : venue_(venue), cohort_(cohort) {
+AgentPool::AgentPool(RunContext& context, const Cohort& cohort) : context_(context), cohort_(cohort) {
   Strings nodes;
   for (const std::string& node : retest::nodes_used_by(cohort)) {
     // Under a gang scheduler, a pod for it would hold back all the others.
-    if (std::string fault = venue.watch.node_fault(node); !fault.empty()) {
-      seats_[node].fate = {Stage::kBroken, std::move(fault)};
+    if (std::string fault = context.watch.node_fault(node); !fault.empty()) {
+      seats_[node].fate = {PodStage::kBroken, std::move(fault)};
     } else {
       seats_[node].index = nodes.size();
       nodes.push_back(node);
     }
   }
   if (nodes.empty()) throw CouldNotTest("none of the nodes is ready");
-  const std::string name = venue.site.name_for("agents-" + make_secret().substr(0, 6));
-  session_ = std::make_unique<SessionThread>(venue.site, nodes, name, venue.wakeups);
+  const std::string name = context.site.name_for("agents-" + make_secret().substr(0, 6));
+  session_ = std::make_unique<SessionThread>(context.site, nodes, name, context.wakeups);
   Blueprint blueprint =
-      agent_blueprint(venue.site, cohort, name, nodes.size(), session_->address(), session_->secret());
-  pods_ = std::make_unique<PodSet>(venue, name, std::move(nodes),
+      agent_blueprint(context.site, cohort, name, nodes.size(), session_->address(), session_->secret());
+  pods_ = std::make_unique<PodSet>(context, name, std::move(nodes),
                                    [drawn = std::move(blueprint)] { return drawn; });
 }
 
-bool Residence::suits(const Cohort& cohort) const {
+bool AgentPool::suits(const Cohort& cohort) const {
   if (&cohort == &cohort_) return true;
   const auto objects = [&](const Cohort& of) {
-    return agent_blueprint(venue_.site, of, "", 1, "", "").objects();
+    return agent_blueprint(context_.site, of, "", 1, "", "").objects();
   };
   return retest::nodes_used_by(cohort) == retest::nodes_used_by(cohort_) &&
          objects(cohort) == objects(cohort_);
 }
 
-bool Residence::shares_a_node_with(const Cohort& cohort) const {
+bool AgentPool::shares_a_node_with(const Cohort& cohort) const {
   return std::ranges::any_of(retest::nodes_used_by(cohort),
                              [&](const std::string& node) { return seats_.contains(node); });
 }
 
-void Residence::start(const Launch& launch) {
+void AgentPool::start(const Launch& launch) {
   waiting_.push_back({launch, Blockage(launch.job)});
-  venue_.wakeups.post(name());
+  context_.wakeups.post(name());
 }
 
-void Residence::stop(const std::string& job) {
+void AgentPool::stop(const std::string& job) {
   for (Waiting& waiting : waiting_) waiting.stopped = waiting.stopped || waiting.launch.job == job;
   session_->stop(job);
-  venue_.wakeups.post(name());
+  context_.wakeups.post(name());
 }
 
-std::unique_ptr<PodSet> Residence::leave() && {
+std::unique_ptr<PodSet> AgentPool::leave() && {
   session_.reset();
   return std::move(pods_);
 }
 
-void Residence::advance(std::vector<Event>& events) {
+void AgentPool::advance(std::vector<Event>& events) {
   for (const std::string& node : session_->take_arrivals()) seats_[node].arrived = true;
   for (Event& event : session_->take_events()) {
     auto* ended = std::get_if<JobEnded>(&event);
@@ -91,66 +91,67 @@ void Residence::advance(std::vector<Event>& events) {
 }
 
 /// An agent that was evicted, preempted or deleted looks to the session just like one whose node died.
-void Residence::settle_losses(std::vector<Event>& events) {
+void AgentPool::settle_losses(std::vector<Event>& events) {
   constexpr Duration kTimeToHear = std::chrono::seconds(4);
   std::erase_if(unsettled_, [&](const std::string& node) {
-    Seat& seat = seats_[node];
-    const Standing pod = pods_->standing(*seat.index);
-    if (pod.stage == Stage::kBroken || !seat.arrived) {
-      seat.fate = {Stage::kBroken, pod.stage == Stage::kBroken ? pod.message : seat.loss};
+    AgentSlot& seat = seats_[node];
+    const PodStatus pod = pods_->standing(*seat.index);
+    if (pod.stage == PodStage::kBroken || !seat.arrived) {
+      seat.fate = {PodStage::kBroken, pod.stage == PodStage::kBroken ? pod.message : seat.loss};
       return true;
     }
-    if (!venue_.watch.failure().empty()) seat.lost_at = current_time();
+    if (!context_.watch.failure().empty()) seat.lost_at = current_time();
     if (current_time() < seat.lost_at + kTimeToHear) return false;
-    seat.fate = {Stage::kLost, seat.loss};
+    seat.fate = {PodStage::kLost, seat.loss};
     events.emplace_back(NodeLost{node, seat.loss});
     return true;
   });
 }
 
-Standing Residence::standing_of(const std::string& node) const {
+PodStatus AgentPool::standing_of(const std::string& node) const {
   constexpr Duration kTimeToConnect = std::chrono::seconds(90);
-  const Seat& seat = seats_.at(node);
+  const AgentSlot& seat = seats_.at(node);
   if (is_final(seat.fate.stage)) return seat.fate;
-  if (unsettled_.contains(node)) return {Stage::kStarting, "an agent was lost"};
-  if (seat.arrived) return {Stage::kRunning};
-  Standing pod = pods_->standing(*seat.index);
-  if (pod.stage == Stage::kExited) {
-    return {Stage::kBroken,
+  if (unsettled_.contains(node)) return {PodStage::kStarting, "an agent was lost"};
+  if (seat.arrived) return {PodStage::kRunning};
+  PodStatus pod = pods_->standing(*seat.index);
+  if (pod.stage == PodStage::kExited) {
+    return {PodStage::kBroken,
             fmt::format("its agent, which needs an image with glibc, exited with status {}: {}",
                         pod.exit_code, pod.message)};
   }
-  if (pod.stage == Stage::kLost) pod.stage = Stage::kBroken;
-  if (pod.stage != Stage::kRunning) return pod;
+  if (pod.stage == PodStage::kLost) pod.stage = PodStage::kBroken;
+  if (pod.stage != PodStage::kRunning) return pod;
   if (current_time() - pods_->pod(*seat.index)->since < kTimeToConnect)
-    return {Stage::kStarting, "its agent is connecting"};
-  return {Stage::kBroken,
+    return {PodStage::kStarting, "its agent is connecting"};
+  return {PodStage::kBroken,
           fmt::format("its agent cannot reach the operator at {}; does a NetworkPolicy forbid that?",
                       session_->address())};
 }
 
-std::optional<JobEnd> Residence::end_by_fates(const Strings& nodes) const {
+std::optional<JobEnd> AgentPool::end_by_fates(const Strings& nodes) const {
   std::optional<JobEnd> end;
   for (const std::string& node : nodes) {
-    const Standing standing = standing_of(node);
+    const PodStatus standing = standing_of(node);
     if (!is_final(standing.stage)) continue;
-    const auto kind = standing.stage == Stage::kLost ? JobEnd::Kind::kAgentLost : JobEnd::Kind::kNotLaunched;
+    const auto kind =
+        standing.stage == PodStage::kLost ? JobEnd::Kind::kAgentLost : JobEnd::Kind::kNotLaunched;
     if (!end || (kind == JobEnd::Kind::kAgentLost && end->kind != kind))
       end = {.kind = kind, .message = fmt::format("on {}: {}", node, standing.message)};
-    if (standing.stage == Stage::kLost) end->nodes.push_back(node);
+    if (standing.stage == PodStage::kLost) end->nodes.push_back(node);
   }
   return end;
 }
 
-bool Residence::try_to_start(Waiting& waiting, std::vector<Event>& events) {
+bool AgentPool::try_to_start(Waiting& waiting, std::vector<Event>& events) {
   const Launch& launch = waiting.launch;
   std::optional<JobEnd> end = end_by_fates(launch.nodes);
   if (waiting.stopped && !end)
     end = {.kind = JobEnd::Kind::kNotLaunched, .message = "it was stopped before it began"};
   bool all_there = true;
   for (size_t i = 0; i < launch.nodes.size() && !end; ++i) {
-    const Standing standing = standing_of(launch.nodes[i]);
-    all_there = all_there && standing.stage == Stage::kRunning;
+    const PodStatus standing = standing_of(launch.nodes[i]);
+    all_there = all_there && standing.stage == PodStage::kRunning;
     waiting.blockage.add(launch.nodes.size() > 1 ? launch.nodes[i] : "", standing);
   }
   waiting.blockage.report(events);
@@ -162,4 +163,4 @@ bool Residence::try_to_start(Waiting& waiting, std::vector<Event>& events) {
   return end || all_there;
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -4,14 +4,14 @@
 #include "backends/kubernetes/pod_set.h"
 #include "backends/kubernetes/session_thread.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// One agent's pod on each node of a cohort, and the probe's jobs that run through them. A job creates no
-/// object. The agents leave with this process, so the next one makes a residence of its own. It never blocks.
-class Residence {
+/// object. The agents leave with this process, so the next one makes a pool of its own. It never blocks.
+class AgentPool {
  public:
-  /// Refers to `venue` and `cohort`. Throws CouldNotTest.
-  Residence(Venue& venue, const Cohort& cohort);
+  /// Refers to `context` and `cohort`. Throws CouldNotTest.
+  AgentPool(RunContext& context, const Cohort& cohort);
 
   const std::string& name() const { return pods_->name(); }
   /// Whether `cohort` would get the very same pods.
@@ -28,15 +28,15 @@ class Residence {
   std::unique_ptr<PodSet> leave() &&;
 
  private:
-  struct Seat {
-    /// Of its pod. Unset for a node that was down when the residence was made.
+  struct AgentSlot {
+    /// Of its pod. Unset for a node that was down when the pool was made.
     std::optional<size_t> index;
     bool arrived = false;
     /// What the session said on losing the agent, and when.
     std::string loss;
     Time lost_at;
     /// Final once it is known whether the node is to blame.
-    Standing fate;
+    PodStatus fate;
   };
   struct Waiting {
     Launch launch;
@@ -44,16 +44,16 @@ class Residence {
     bool stopped = false;
   };
 
-  Standing standing_of(const std::string& node) const;
+  PodStatus standing_of(const std::string& node) const;
   void settle_losses(std::vector<Event>& events);
   /// False while it has still to wait.
   bool try_to_start(Waiting& waiting, std::vector<Event>& events);
   /// The end of a job that some of `nodes` cannot run. Unset while all can, or may yet.
   std::optional<JobEnd> end_by_fates(const Strings& nodes) const;
 
-  Venue& venue_;
+  RunContext& context_;
   const Cohort& cohort_;
-  std::map<std::string, Seat> seats_;
+  std::map<std::string, AgentSlot> seats_;
   std::unique_ptr<SessionThread> session_;
   std::unique_ptr<PodSet> pods_;
   std::list<Waiting> waiting_;
@@ -63,4 +63,4 @@ class Residence {
   Time next_look_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -7,7 +7,7 @@
 #include "backends/kubernetes/pod_state.h"
 #include "run/engine/backend.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// Sums up why a job's pods do not all run, and tells the engine whenever that has changed.
 class Blockage {
@@ -16,9 +16,9 @@ class Blockage {
 
   /// A block counts for more than a usual wait, and the first of a kind for more than the rest. `node` may be
   /// empty.
-  void add(const std::string& node, const Standing& standing) {
-    const bool routine = standing.stage == Stage::kStarting;
-    if (!routine && standing.stage != Stage::kBlocked) return;
+  void add(const std::string& node, const PodStatus& standing) {
+    const bool routine = standing.stage == PodStage::kStarting;
+    if (!routine && standing.stage != PodStage::kBlocked) return;
     if (!next_.message.empty() && (routine || !next_.routine)) return;
     next_ = {job_, node.empty() || routine ? standing.message : "on " + node + ": " + standing.message,
              routine};
@@ -38,4 +38,4 @@ class Blockage {
   std::optional<JobBlocked> reported_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

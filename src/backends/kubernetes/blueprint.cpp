@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "node/agent/pod_verbs.h"
-#include "node/agent/rules.h"
 #include "backends/common/bare_command.h"
 #include "backends/kubernetes/pod_builder.h"
 #include "base/error.h"
-#include "model/groups/launcher_keys.h"
 #include "clients/kube/object.h"
+#include "model/groups/launcher_keys.h"
+#include "node/agent/pod_verbs.h"
+#include "node/agent/rules.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 std::string staged_probe() { return std::string(kPodProbeFolder) + "/muster-probe"; }
@@ -39,7 +39,7 @@ std::vector<Doc> Blueprint::objects() const {
   return all;
 }
 
-Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::string& secret) {
+Blueprint workload_blueprint(const RunScope& site, const Launch& launch, const std::string& secret) {
   const Command& command = *launch.command;
   const Cohort& cohort = *launch.cohort;
   const size_t count = launch.nodes.size();
@@ -77,7 +77,7 @@ Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::
   return std::move(pod).finish(count == 1 ? launch.nodes[0] : "");
 }
 
-Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::string& name, size_t count,
+Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std::string& name, size_t count,
                           const std::string& address, const std::string& secret) {
   PodBuilder pod(site, cohort, name, count);
   pod.run(cohort.workload.image.empty() ? site.probe_image : cohort.workload.image,
@@ -95,4 +95,4 @@ Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::str
   return std::move(pod).finish();
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

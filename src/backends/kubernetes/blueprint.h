@@ -7,7 +7,7 @@
 
 // Turns launches into Kubernetes objects. Nothing here talks to a server.
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 inline constexpr const char* kWorkloadContainer = "node";
 inline constexpr const char* kStageContainer = "muster-stage";
@@ -40,10 +40,10 @@ struct Blueprint {
 };
 
 /// For a torch, mpi or exec workload. Throws CouldNotTest if the site cannot have it.
-Blueprint workload_blueprint(const Site& site, const Launch& launch, const std::string& secret);
+Blueprint workload_blueprint(const RunScope& site, const Launch& launch, const std::string& secret);
 
 /// For resident agents on `count` of a cohort's nodes, which connect to `address`. Throws CouldNotTest.
-Blueprint agent_blueprint(const Site& site, const Cohort& cohort, const std::string& name, size_t count,
+Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std::string& name, size_t count,
                           const std::string& address, const std::string& secret);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

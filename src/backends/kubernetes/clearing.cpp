@@ -4,9 +4,9 @@
 #include "backends/kubernetes/pod_watch.h"
 #include "clients/kube/object.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-Strings clear_away(const kube::Client& client, const Site& site, const kube::Informer& nodes) {
+Strings clear_away(const kube::Client& client, const RunScope& site, const kube::Informer& nodes) {
   bool any_job = false;
   client.for_each(kube::kBatchJobs, site.selection(),
                   [&](const Doc& job) { any_job = any_job || !kube::is_deleting(job); });
@@ -27,4 +27,4 @@ Strings clear_away(const kube::Client& client, const Site& site, const kube::Inf
   return left;
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

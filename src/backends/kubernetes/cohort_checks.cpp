@@ -2,9 +2,9 @@
 
 #include "backends/kubernetes/blueprint.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-void check_cohort(const Site& site, const Cohort& cohort) {
+void check_cohort(const RunScope& site, const Cohort& cohort) {
   if (cohort.workload.launch == LaunchKind::kProbe) {
     agent_blueprint(site, cohort, "check", 1, "", "");
     return;
@@ -17,12 +17,12 @@ void check_cohort(const Site& site, const Cohort& cohort) {
   workload_blueprint(site, {.job = "check", .nodes = nodes, .command = command, .cohort = &cohort}, "");
 }
 
-Strings doubts_about_cohort(const Site& site, const Cohort& cohort) {
+Strings doubts_about_cohort(const RunScope& site, const Cohort& cohort) {
   Strings doubts;
   if (cohort.options["enableMNNVL"].boolean() && !site.compute_domains)
     doubts.emplace_back(
         "the cluster has no ComputeDomains, so NVLink between nodes works only if the hosts run IMEX");
-  if (!cohort.fabric.empty() && cohort.workload.device != Device::kCpu && !site.privileged) {
+  if (!cohort.fabric.empty() && cohort.workload.device != DeviceKind::kCpu && !site.privileged) {
     doubts.emplace_back(
         "the pods lack IPC_LOCK in this unprivileged namespace, so RDMA works only if the runtime lifts the "
         "limit on locked memory");
@@ -30,4 +30,4 @@ Strings doubts_about_cohort(const Site& site, const Cohort& cohort) {
   return doubts;
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

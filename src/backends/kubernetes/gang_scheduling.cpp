@@ -4,9 +4,9 @@
 #include "model/scheduling/gate_contract.h"
 #include "model/scheduling/scheduler_keys.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
+void join_gang(const RunScope& site, const Doc& option, Blueprint& blueprint) {
   using kube::at;
   if (option.is_null()) return;
   const std::string scheduler = option["schedulerName"].text();
@@ -24,33 +24,33 @@ void join_gang(const Site& site, const Doc& option, Blueprint& blueprint) {
   };
 
   if (scheduler == "kueue") {
-    at(blueprint.job, {"metadata", "labels", placement::kKueueQueueLabel}) = given("queue", "default");
+    at(blueprint.job, {"metadata", "labels", scheduling::kKueueQueueLabel}) = given("queue", "default");
     at(blueprint.job, {"spec", "suspend"}) = true;
     return;
   }
   if (scheduler == "muster") {
-    at(pod(), {"spec", "schedulingGates"}).push(Doc::object({{"name", placement::kPlacementGate}}));
-    at(pod(), {"metadata", "annotations", placement::kGangSizeAnnotation}) = std::to_string(size);
+    at(pod(), {"spec", "schedulingGates"}).push(Doc::object({{"name", scheduling::kPlacementGate}}));
+    at(pod(), {"metadata", "annotations", scheduling::kGangSizeAnnotation}) = std::to_string(size);
     // The gate must not see a member before it has its node.
-    blueprint.pinned_labels[placement::kGangLabel] = name;
+    blueprint.pinned_labels[scheduling::kGangLabel] = name;
     return;
   }
   at(pod(), {"spec", "schedulerName"}) = scheduler;
   if (contains(scheduler, "volcano")) {
-    add_group(placement::kVolcanoGroupVersion).set("queue", given("queue", placement::kVolcanoUsualQueue));
-    at(pod(), {"metadata", "annotations", placement::kVolcanoGroupAnnotation}) = name;
+    add_group(scheduling::kVolcanoGroupVersion).set("queue", given("queue", scheduling::kVolcanoUsualQueue));
+    at(pod(), {"metadata", "annotations", scheduling::kVolcanoGroupAnnotation}) = name;
   } else if (contains(scheduler, "coscheduling") || scheduler == "scheduler-plugins-scheduler") {
-    add_group(placement::kCoschedulingGroupVersion);
-    at(pod(), {"metadata", "labels", placement::kCoschedulingGroupLabel}) = name;
+    add_group(scheduling::kCoschedulingGroupVersion);
+    at(pod(), {"metadata", "labels", scheduling::kCoschedulingGroupLabel}) = name;
   } else {
-    const std::string queue = given("queue", placement::kKaiUsualQueue);
-    const std::string key = given("queueLabelKey", placement::kKaiQueueLabel);
+    const std::string queue = given("queue", scheduling::kKaiUsualQueue);
+    const std::string key = given("queueLabelKey", scheduling::kKaiQueueLabel);
     at(blueprint.job, {"metadata", "labels", key}) = queue;
     at(pod(), {"metadata", "labels", key}) = queue;
     if (!contains(scheduler, "kai")) return;
-    add_group(placement::kKaiGroupVersion).set("queue", queue);
-    at(pod(), {"metadata", "annotations", placement::kKaiGroupAnnotation}) = name;
+    add_group(scheduling::kKaiGroupVersion).set("queue", queue);
+    at(pod(), {"metadata", "annotations", scheduling::kKaiGroupAnnotation}) = name;
   }
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -6,28 +6,28 @@
 #include <list>
 #include <utility>
 
+#include "backends/kubernetes/agent_pool.h"
 #include "backends/kubernetes/clearing.h"
 #include "backends/kubernetes/pod_job.h"
 #include "backends/kubernetes/preview.h"
-#include "backends/kubernetes/agent_pool.h"
 #include "base/hostlist.h"
-#include "model/cluster/kubernetes_nodes.h"
 #include "clients/kube/backoff.h"
+#include "model/cluster/kubernetes_nodes.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 class KubernetesBackend final : public DescribingBackend {
  public:
-  KubernetesBackend(const kube::Client& client, Site site, kube::Informer& nodes, const Strings& own_nodes,
-                    Interventions& interventions, std::stop_token stop)
+  KubernetesBackend(const kube::Client& client, RunScope site, kube::Informer& nodes,
+                    const Strings& own_nodes, Interventions& interventions, std::stop_token stop)
       : DescribingBackend(site),
         client_(client.until(stop)),
         nodes_(nodes),
         own_nodes_(own_nodes.begin(), own_nodes.end()),
         interventions_(interventions),
         stop_(std::move(stop)),
-        venue_(client_, std::move(site), nodes) {}
+        context_(client_, std::move(site), nodes) {}
 
   Cluster inventory() override {
     return read_cluster([&](const auto& visit) { nodes_.for_each(visit); });
@@ -42,20 +42,20 @@ class KubernetesBackend final : public DescribingBackend {
     retire_ended_jobs();
     started_any_ = true;
     try {
-      Residence* residence = make_room_for(launch);
-      if (residence != nullptr) return residence->start(launch);
+      AgentPool* pool = make_room_for(launch);
+      if (pool != nullptr) return pool->start(launch);
     } catch (const CouldNotTest& error) {
       unreported_.emplace_back(
           JobEnded{launch.job, {.kind = JobEnd::Kind::kNotLaunched, .message = error.what()}});
       return;
     }
-    const std::string name = names_[launch.job] = venue_.site.name_for(launch.job, launch.attempt);
-    jobs_.try_emplace(name, venue_, launch);
-    venue_.wakeups.post(name);
+    const std::string name = names_[launch.job] = context_.site.name_for(launch.job, launch.attempt);
+    jobs_.try_emplace(name, context_, launch);
+    context_.wakeups.post(name);
   }
 
   void stop(const std::string& job) override {
-    for (Residence& residence : residences_) residence.stop(job);
+    for (AgentPool& pool : pools_) pool.stop(job);
     if (PodJob* running = find_job(job)) running->stop();
   }
 
@@ -64,10 +64,10 @@ class KubernetesBackend final : public DescribingBackend {
     if (started_any_ && !std::exchange(swept_, true)) remove_strays();
     while (true) {
       std::vector<Event> events = std::exchange(unreported_, {});
-      take_wishes(events);
+      take_preferences(events);
       Poller poller;
       poller.wake_by(events.empty() ? std::min(until, next_tick_) : Time());
-      poller.on_readable(venue_.wakeups.fd(), [] {});
+      poller.on_readable(context_.wakeups.fd(), [] {});
       poller.wait();
       // Each step is a write to the journal, so a large round's news is let gather.
       const bool large = jobs_.size() > 64 || largest_ > 64;
@@ -82,14 +82,14 @@ class KubernetesBackend final : public DescribingBackend {
   Strings close() override {
     // Longer than Kubernetes takes to notice that a node is down.
     constexpr Duration kPatience = std::chrono::minutes(2);
-    residences_.clear();
-    venue_.errands.stop();
+    pools_.clear();
+    context_.writes.stop();
     Time limit = current_time() + kPatience;
     size_t before = 0;
     for (kube::Backoff backoff(Duration(50), std::chrono::seconds(2));;) {
       std::string trouble;
       try {
-        const Strings left = clear_away(client_, venue_.site, nodes_);
+        const Strings left = clear_away(client_, context_.site, nodes_);
         if (left.empty()) return {};
         if (std::exchange(before, left.size()) > left.size()) limit = current_time() + kPatience;
         trouble = compress_hostlist(left).substr(0, 500) +
@@ -106,24 +106,24 @@ class KubernetesBackend final : public DescribingBackend {
  private:
   /// Agents hold their nodes' GPUs, so those of an earlier category leave unless they can serve this one.
   /// Null for a workload that is not the probe's.
-  Residence* make_room_for(const Launch& launch) {
+  AgentPool* make_room_for(const Launch& launch) {
     const Cohort& cohort = *launch.cohort;
     if (launch.round != std::exchange(round_, launch.round)) largest_ = 0;
     const bool resident = launch.command->launch == LaunchKind::kProbe;
     if (!resident) largest_ = std::max(largest_, launch.nodes.size());
     if (const auto known = homes_.find(&cohort); known != homes_.end()) return known->second;
-    Residence* home = nullptr;
-    for (auto residence = residences_.begin(); residence != residences_.end();) {
-      if (resident && residence->suits(cohort)) home = &*residence;
-      if (home == &*residence || !residence->shares_a_node_with(cohort)) {
-        ++residence;
+    AgentPool* home = nullptr;
+    for (auto pool = pools_.begin(); pool != pools_.end();) {
+      if (resident && pool->suits(cohort)) home = &*pool;
+      if (home == &*pool || !pool->shares_a_node_with(cohort)) {
+        ++pool;
         continue;
       }
-      std::erase_if(homes_, [&](const auto& entry) { return entry.second == &*residence; });
-      remove(std::move(*residence).leave());
-      residence = residences_.erase(residence);
+      std::erase_if(homes_, [&](const auto& entry) { return entry.second == &*pool; });
+      remove(std::move(*pool).leave());
+      pool = pools_.erase(pool);
     }
-    if (resident && home == nullptr) home = &residences_.emplace_back(venue_, cohort);
+    if (resident && home == nullptr) home = &pools_.emplace_back(context_, cohort);
     return homes_[&cohort] = home;
   }
 
@@ -131,30 +131,30 @@ class KubernetesBackend final : public DescribingBackend {
     const auto name = names_.find(job);
     const auto found = name == names_.end() ? jobs_.end() : jobs_.find(name->second);
     if (found == jobs_.end()) return nullptr;
-    venue_.wakeups.post(found->first);
+    context_.wakeups.post(found->first);
     return &found->second;
   }
 
-  void take_wishes(std::vector<Event>& events) {
-    Interventions::Wishes wishes = interventions_.take();
-    if (wishes.halt) events.emplace_back(RunHalted{std::move(*wishes.halt)});
-    for (const auto& [job, cause] : wishes.cancelled) {
+  void take_preferences(std::vector<Event>& events) {
+    Interventions::PreferenceSearch preferences = interventions_.take();
+    if (preferences.halt) events.emplace_back(RunHalted{std::move(*preferences.halt)});
+    for (const auto& [job, cause] : preferences.cancelled) {
       if (PodJob* running = find_job(job)) running->cancel(cause);
     }
   }
 
   /// Those that have news, and twice a second all, for their timers.
   void advance(std::vector<Event>& events) {
-    const Strings posted = venue_.wakeups.take();
+    const Strings posted = context_.wakeups.take();
     std::set<std::string> due(posted.begin(), posted.end());
     if (current_time() >= next_tick_) {
       next_tick_ = current_time() + std::chrono::milliseconds(jobs_.size() > 64 ? 2000 : 500);
       for (const auto& [name, job] : jobs_) due.insert(name);
       for (const auto& [name, pods] : removals_) due.insert(name);
-      for (const Residence& residence : residences_) due.insert(residence.name());
+      for (const AgentPool& pool : pools_) due.insert(pool.name());
     }
-    for (Residence& residence : residences_) {
-      if (due.contains(residence.name())) residence.advance(events);
+    for (AgentPool& pool : pools_) {
+      if (due.contains(pool.name())) pool.advance(events);
     }
     for (const std::string& name : due) {
       if (const auto job = jobs_.find(name); job != jobs_.end()) {
@@ -164,14 +164,14 @@ class KubernetesBackend final : public DescribingBackend {
         pods->second->advance();
         if (!pods->second->is_removed()) continue;
         removals_.erase(pods);
-        venue_.watch.forget(name);
+        context_.watch.forget(name);
       }
     }
   }
 
   void observe_nodes(std::vector<Event>& events) {
     if (!observing_) return;
-    unobserved_.merge(venue_.watch.take_changed_nodes());
+    unobserved_.merge(context_.watch.take_changed_nodes());
     for (const std::string& node : std::exchange(unobserved_, {})) {
       if (!own_nodes_.contains(node)) continue;
       if (std::optional<Doc> object = nodes_.find({"", node}))
@@ -193,10 +193,10 @@ class KubernetesBackend final : public DescribingBackend {
   /// What an earlier process left that the engine has not asked for again: agents, and jobs that have
   /// results.
   void remove_strays() {
-    for (const std::string& name : venue_.watch.jobs()) {
+    for (const std::string& name : context_.watch.jobs()) {
       const bool in_use = jobs_.contains(name) || removals_.contains(name) ||
-                          std::ranges::find(residences_, name, &Residence::name) != residences_.end();
-      if (!in_use) remove(std::make_unique<PodSet>(venue_, name, Strings(), nullptr));
+                          std::ranges::find(pools_, name, &AgentPool::name) != pools_.end();
+      if (!in_use) remove(std::make_unique<PodSet>(context_, name, Strings(), nullptr));
     }
   }
 
@@ -205,16 +205,16 @@ class KubernetesBackend final : public DescribingBackend {
   std::set<std::string> own_nodes_;
   Interventions& interventions_;
   std::stop_token stop_;
-  Venue venue_;
+  RunContext context_;
 
   /// By the names of their batch Jobs, which `names_` has for the engine's jobs.
   std::map<std::string, PodJob> jobs_;
   std::map<std::string, std::string> names_;
   Strings ended_;
   std::map<std::string, std::unique_ptr<PodSet>> removals_;
-  std::list<Residence> residences_;
+  std::list<AgentPool> pools_;
   /// Null for a cohort that needs none.
-  std::map<const Cohort*, Residence*> homes_;
+  std::map<const Cohort*, AgentPool*> homes_;
 
   std::vector<Event> unreported_;
   std::set<std::string> unobserved_;
@@ -231,22 +231,22 @@ class KubernetesBackend final : public DescribingBackend {
 
 void Interventions::halt(Halt halt) {
   const std::scoped_lock lock(mutex_);
-  wishes_.halt = std::move(halt);
+  preferences_.halt = std::move(halt);
 }
 
 void Interventions::cancel(const std::string& job, const std::string& cause) {
   const std::scoped_lock lock(mutex_);
-  wishes_.cancelled[job] = cause;
+  preferences_.cancelled[job] = cause;
 }
 
-Interventions::Wishes Interventions::take() {
+Interventions::PreferenceSearch Interventions::take() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(wishes_, {});
+  return std::exchange(preferences_, {});
 }
 
-std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
-                                                 const Strings& own_nodes, Interventions& interventions,
-                                                 std::stop_token stop) {
+std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, RunScope site,
+                                                 kube::Informer& nodes, const Strings& own_nodes,
+                                                 Interventions& interventions, std::stop_token stop) {
   return std::make_unique<KubernetesBackend>(client, std::move(site), nodes, own_nodes, interventions,
                                              std::move(stop));
 }
@@ -255,4 +255,4 @@ bool has_compute_domains(const kube::Client& client) {
   return client.discover(kComputeDomains.api_version, kComputeDomains.name).has_value();
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -6,7 +6,7 @@
 #include "backends/kubernetes/run_scope.h"
 #include "clients/kube/informer.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// The process is stopping or superseded, and leaves the run as it is. It is no CouldNotTest, which would
 /// halt the run.
@@ -21,28 +21,28 @@ class Interventions {
   /// Ends one job, as one that could not test.
   void cancel(const std::string& job, const std::string& cause);
 
-  struct Wishes {
+  struct PreferenceSearch {
     std::optional<Halt> halt;
     std::map<std::string, std::string> cancelled;
   };
-  Wishes take();
+  PreferenceSearch take();
 
  private:
   std::mutex mutex_;
-  Wishes wishes_;
+  PreferenceSearch preferences_;
 };
 
 /// Knows what a site's jobs would be, and runs none.
-std::unique_ptr<Backend> make_preview_backend(Site site, std::function<Cluster()> inventory);
+std::unique_ptr<Backend> make_preview_backend(RunScope site, std::function<Cluster()> inventory);
 
 /// Runs jobs in pods. It refers to `nodes` and `interventions`, and its `wait` and `close` throw Abandoned
 /// once `stop` is requested. A job's objects stay until the call after its JobEnded, by when its result is
 /// journalled. It observes only `own_nodes`. Throws CouldNotTest.
-std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, Site site, kube::Informer& nodes,
-                                                 const Strings& own_nodes, Interventions& interventions,
-                                                 std::stop_token stop);
+std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, RunScope site,
+                                                 kube::Informer& nodes, const Strings& own_nodes,
+                                                 Interventions& interventions, std::stop_token stop);
 
 /// Whether the cluster has NVIDIA's DRA driver. Throws ApiError.
 bool has_compute_domains(const kube::Client& client);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

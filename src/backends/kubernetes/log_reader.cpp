@@ -5,7 +5,7 @@
 #include "backends/kubernetes/blueprint.h"
 #include "clients/kube/object.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 std::string LogCursor::resume() {
   partial_.clear();
@@ -42,9 +42,9 @@ std::string LogCursor::take(std::string_view piece) {
     if (end == piece.size()) break;
     piece.remove_prefix(end + 1);
     const std::string line = std::exchange(partial_, {});
-    const size_t space = line.find(' ');
-    if (space != std::string::npos && is_new(std::string_view(line).substr(0, space)))
-      lines.append(line, keep_times_ ? 0 : space + 1).push_back('\n');
+    const size_t ns = line.find(' ');
+    if (ns != std::string::npos && is_new(std::string_view(line).substr(0, ns)))
+      lines.append(line, keep_times_ ? 0 : ns + 1).push_back('\n');
   }
   return lines;
 }
@@ -54,8 +54,8 @@ PodLog::News PodLog::take() {
   return {std::exchange(news_.lines, {}), news_.failure, news_.done};
 }
 
-LogReader::LogReader(kube::Client client, std::string space, Wakeups& wakeups)
-    : client_(std::move(client)), space_(std::move(space)), wakeups_(wakeups) {}
+LogReader::LogReader(kube::Client client, std::string ns, Wakeups& wakeups)
+    : client_(std::move(client)), ns_(std::move(ns)), wakeups_(wakeups) {}
 
 LogReader::~LogReader() {
   for (std::jthread& worker : workers_) worker.request_stop();
@@ -74,7 +74,7 @@ void LogReader::finish(const std::shared_ptr<PodLog>& log) {
 void LogReader::enqueue(const std::shared_ptr<PodLog>& log) {
   const std::scoped_lock lock(mutex_);
   logs_[log->pod_] = log;
-  queue_.add({space_, log->pod_});
+  queue_.add({ns_, log->pod_});
   if (workers_.size() < std::min<size_t>(kMostStreams, logs_.size()))
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
@@ -126,7 +126,7 @@ std::optional<Duration> LogReader::take_turn(PodLog& log, const std::stop_token&
 }
 
 void LogReader::read(PodLog& log, bool follow, const std::stop_token& stop) {
-  const kube::Request request{.path = kube::path_of(kube::kPods, {space_, log.pod_}, "log"),
+  const kube::Request request{.path = kube::path_of(kube::kPods, {ns_, log.pod_}, "log"),
                               .query = {{"container", kWorkloadContainer},
                                         {"timestamps", "true"},
                                         {"follow", follow ? "true" : ""},
@@ -146,4 +146,4 @@ void LogReader::tell(PodLog& log, const PodLog::News& news) {
   wakeups_.post(log.job_);
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -8,7 +8,7 @@
 #include "backends/kubernetes/pod_watch.h"
 #include "clients/kube/work_queue.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// How far a container's log has been read, so that a later request carries on with each line once. The
 /// kubelet can only start at a whole second.
@@ -83,7 +83,7 @@ class LogReader {
   static constexpr int kMostStreams = 16;
 
   /// Refers to `wakeups`, where a log's job is posted when it has news.
-  LogReader(kube::Client client, std::string space, Wakeups& wakeups);
+  LogReader(kube::Client client, std::string ns, Wakeups& wakeups);
   ~LogReader();
 
   /// The pod's workload has started.
@@ -100,7 +100,7 @@ class LogReader {
   void tell(PodLog& log, const PodLog::News& news);
 
   kube::Client client_;
-  std::string space_;
+  std::string ns_;
   Wakeups& wakeups_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<PodLog>> logs_;
@@ -109,4 +109,4 @@ class LogReader {
   std::vector<std::jthread> workers_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

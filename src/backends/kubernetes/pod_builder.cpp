@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "node/agent/pod_verbs.h"
 #include "backends/kubernetes/gang_scheduling.h"
 #include "backends/kubernetes/rights.h"
 #include "base/error.h"
 #include "base/random.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/write.h"
 #include "model/groups/membership.h"
-#include "clients/kube/object.h"
+#include "node/agent/pod_verbs.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 using kube::at;
@@ -42,7 +42,7 @@ std::string annotation_field(const std::string& annotation) {
   return fmt::format("metadata.annotations['{}']", annotation);
 }
 
-PodBuilder::PodBuilder(const Site& site, const Cohort& cohort, std::string name, size_t count)
+PodBuilder::PodBuilder(const RunScope& site, const Cohort& cohort, std::string name, size_t count)
     : site_(site),
       cohort_(cohort),
       name_(std::move(name)),
@@ -213,7 +213,7 @@ void PodBuilder::add_devices() {
     at(container_, {"securityContext", "privileged"}) = true;
   }
   // RDMA pins its buffers.
-  if (site_.privileged && !site_.restricted && cohort_.workload.device != Device::kCpu)
+  if (site_.privileged && !site_.restricted && cohort_.workload.device != DeviceKind::kCpu)
     at(container_, {"securityContext", "capabilities", "add"}).push("IPC_LOCK");
 
   Strings networks;
@@ -259,4 +259,4 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   return std::move(blueprint_);
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -2,13 +2,13 @@
 
 #include "backends/kubernetes/blueprint.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// Gathers the parts of a Blueprint. It starts with what the cohort's options and resources say.
 class PodBuilder {
  public:
   /// Refers to `site` and `cohort`, which must outlive it.
-  PodBuilder(const Site& site, const Cohort& cohort, std::string name, size_t count);
+  PodBuilder(const RunScope& site, const Cohort& cohort, std::string name, size_t count);
 
   /// Words and values reach the program unchanged: Kubernetes' own $(NAME) is escaped.
   void run(const std::string& image, const Strings& words);
@@ -40,7 +40,7 @@ class PodBuilder {
   Doc security_context() const;
   Doc probe_container(const std::string& name, Strings arguments) const;
 
-  const Site& site_;
+  const RunScope& site_;
   const Cohort& cohort_;
   std::string name_;
   size_t count_;
@@ -53,4 +53,4 @@ class PodBuilder {
 /// The field path of a pod's annotation.
 std::string annotation_field(const std::string& annotation);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

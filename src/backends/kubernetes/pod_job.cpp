@@ -4,12 +4,12 @@
 #include <ranges>
 #include <utility>
 
-#include "node/agent/secure_channel.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "node/agent/secure_channel.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 PodLog::Need need_of(const Workload& workload) {
@@ -45,34 +45,34 @@ JobEnd end_in(const std::string& note, const Strings& nodes) {
   }
 }
 
-std::function<Blueprint()> drawing_of(Venue& venue, Launch launch) {
-  launch.cohort = &venue.keep(*launch.cohort);
-  return [&site = venue.site, launch = std::move(launch)] {
+std::function<Blueprint()> drawing_of(RunContext& context, Launch launch) {
+  launch.cohort = &context.keep(*launch.cohort);
+  return [&site = context.site, launch = std::move(launch)] {
     return workload_blueprint(site, launch, make_secret());
   };
 }
 
 }  // namespace
 
-PodJob::PodJob(Venue& venue, const Launch& launch)
-    : venue_(venue),
+PodJob::PodJob(RunContext& context, const Launch& launch)
+    : context_(context),
       job_(launch.job),
       launch_kind_(launch.command->launch),
       need_(need_of(launch.cohort->workload)),
-      pods_(std::make_unique<PodSet>(venue, venue.site.name_for(launch.job, launch.attempt), launch.nodes,
-                                     drawing_of(venue, launch))),
+      pods_(std::make_unique<PodSet>(context, context.site.name_for(launch.job, launch.attempt), launch.nodes,
+                                     drawing_of(context, launch))),
       gang_(launch.job, launch.nodes),
       blockage_(launch.job),
       reattached_(launch.reattach),
       created_(launch.created) {
-  if (created_) venue.watch.expect(pods_->name());
+  if (created_) context.watch.expect(pods_->name());
 }
 
 void PodJob::stop() {
   stopped_ = true;
   gang_.request_stop();
   // It may be one that an earlier process had removed already, which must not be started again.
-  if (!venue_.watch.sighting(pods_->name()).exists) pods_->remove();
+  if (!context_.watch.sighting(pods_->name()).exists) pods_->remove();
 }
 
 void PodJob::cancel(const std::string& cause) {
@@ -87,8 +87,8 @@ void PodJob::advance(std::vector<Event>& events) {
   if (phase_ == Phase::kRunning) follow_members();
   read_logs(events);
   for (size_t index = 0; index < gang_.nodes().size(); ++index) {
-    const Standing standing = pods_->standing(index);
-    if (standing.stage == Stage::kLost && reported_lost_.insert(index).second)
+    const PodStatus standing = pods_->standing(index);
+    if (standing.stage == PodStage::kLost && reported_lost_.insert(index).second)
       events.emplace_back(NodeLost{gang_.nodes()[index], standing.message});
   }
   if (phase_ == Phase::kReading && logs_.empty()) {
@@ -109,9 +109,9 @@ void PodJob::advance(std::vector<Event>& events) {
   if (phase_ == Phase::kHalting && pods_->is_quiet()) phase_ = Phase::kEnded;
   // Neither the time that muster needs nor its blindness counts against the job.
   if (phase_ == Phase::kReading || phase_ == Phase::kHalting)
-    blockage_.add("", {Stage::kStarting, "its pods are ending"});
-  if (const std::string failure = venue_.watch.failure(); !failure.empty() && phase_ != Phase::kEnded)
-    blockage_.add("", {Stage::kBlocked, "its pods cannot be watched: " + failure});
+    blockage_.add("", {PodStage::kStarting, "its pods are ending"});
+  if (const std::string failure = context_.watch.failure(); !failure.empty() && phase_ != Phase::kEnded)
+    blockage_.add("", {PodStage::kBlocked, "its pods cannot be watched: " + failure});
   blockage_.report(events);
   if (phase_ == Phase::kEnded) events.emplace_back(JobEnded{job_, end_});
 }
@@ -119,14 +119,14 @@ void PodJob::advance(std::vector<Event>& events) {
 void PodJob::follow_members() {
   const size_t count = gang_.nodes().size();
   for (size_t index = 0; index < count; ++index) {
-    const Standing standing = pods_->standing(index);
+    const PodStatus standing = pods_->standing(index);
     const PodState* pod = pods_->pod(index);
     if (pod != nullptr && pod->started && !pod->gone && is_heard(index)) open_log(index, need_);
-    if (standing.stage == Stage::kExited) gang_.exited(index, {standing.exit_code});
+    if (standing.stage == PodStage::kExited) gang_.exited(index, {standing.exit_code});
     // The process that began to stop it deleted its pods, which says nothing about its launch.
-    if (standing.stage == Stage::kBroken && !(stopped_ && reattached_))
+    if (standing.stage == PodStage::kBroken && !(stopped_ && reattached_))
       gang_.not_launched(index, standing.message);
-    if (standing.stage == Stage::kLost) gang_.lost(index, standing.message);
+    if (standing.stage == PodStage::kLost) gang_.lost(index, standing.message);
     blockage_.add(count > 1 ? gang_.nodes()[index] : "", standing);
   }
   if (gang_.done() || gang_.begin_stop() || !pods_->noted_end().empty()) conclude();
@@ -138,10 +138,10 @@ void PodJob::conclude() {
   int failures = 0;
   for (size_t index = 0; index < gang_.nodes().size(); ++index) {
     gang_.exited(index, {});
-    const Standing standing = pods_->standing(index);
+    const PodStatus standing = pods_->standing(index);
     if (standing.exit_code != 0 && ++failures <= kMostFailuresHeard)
       open_log(index, PodLog::Need::kBestEffort);
-    if (const auto log = logs_.find(index); log != logs_.end()) venue_.logs.finish(log->second);
+    if (const auto log = logs_.find(index); log != logs_.end()) context_.logs.finish(log->second);
   }
   std::vector<Event> ended;
   gang_.report(ended);
@@ -162,7 +162,7 @@ void PodJob::open_log(size_t index, PodLog::Need need) {
   const PodState& pod = *pods_->pod(index);
   logs_[index] = std::make_shared<PodLog>(pods_->name(), pod.name, need);
   // A log that is complete needs one request, at the job's end.
-  if (!pod.finished || need == PodLog::Need::kLive) venue_.logs.begin(logs_[index]);
+  if (!pod.finished || need == PodLog::Need::kLive) context_.logs.begin(logs_[index]);
 }
 
 void PodJob::read_logs(std::vector<Event>& events) {
@@ -172,8 +172,8 @@ void PodJob::read_logs(std::vector<Event>& events) {
     const bool missed = !news.failure.empty() && need_ != PodLog::Need::kBestEffort && is_heard(log->first);
     if (missed && news.done) unread_ = news.failure;
     if (missed && need_ == PodLog::Need::kLive)
-      blockage_.add("", {Stage::kBlocked, "its log cannot be read: " + news.failure});
-    const bool hopeless = phase_ == Phase::kReading && pods_->standing(log->first).stage == Stage::kLost;
+      blockage_.add("", {PodStage::kBlocked, "its log cannot be read: " + news.failure});
+    const bool hopeless = phase_ == Phase::kReading && pods_->standing(log->first).stage == PodStage::kLost;
     log = news.done || hopeless ? logs_.erase(log) : std::next(log);
   }
 }
@@ -194,4 +194,4 @@ std::string PodJob::with_node_names(std::string_view lines) const {
   return named += lines;
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

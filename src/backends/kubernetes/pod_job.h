@@ -4,14 +4,14 @@
 #include "backends/kubernetes/blockage.h"
 #include "backends/kubernetes/pod_set.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// One attempt at a torch, mpi or exec job: it turns what its pods do into the engine's events. Everything
 /// that it needs is in the cluster, so another process can take it up. It never blocks.
 class PodJob {
  public:
-  /// Refers to `venue`.
-  PodJob(Venue& venue, const Launch& launch);
+  /// Refers to `context`.
+  PodJob(RunContext& context, const Launch& launch);
 
   void advance(std::vector<Event>& events);
   /// For the engine, which has journalled that it is stopping the job.
@@ -34,12 +34,12 @@ class PodJob {
   bool is_heard(size_t index) const;
   std::string with_node_names(std::string_view lines) const;
 
-  Venue& venue_;
+  RunContext& context_;
   std::string job_;
   LaunchKind launch_kind_;
   PodLog::Need need_;
   std::unique_ptr<PodSet> pods_;
-  Gang gang_;
+  ProcessGroup gang_;
   Blockage blockage_;
   bool reattached_;
   /// The engine has been told that its batch Job exists.
@@ -53,4 +53,4 @@ class PodJob {
   JobEnd end_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

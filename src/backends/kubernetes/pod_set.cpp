@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/groups/launcher_keys.h"
 #include "clients/kube/object.h"
+#include "model/groups/launcher_keys.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 /// The kubelet has tried a pull two or three times by then.
@@ -25,16 +25,16 @@ void create_owned(const kube::Client& client, Doc object, const Doc& owner) {
 
 }  // namespace
 
-PodSet::PodSet(Venue& venue, std::string name, Strings nodes, std::function<Blueprint()> draw)
-    : venue_(venue),
+PodSet::PodSet(RunContext& context, std::string name, Strings nodes, std::function<Blueprint()> draw)
+    : context_(context),
       name_(std::move(name)),
       nodes_(std::move(nodes)),
       draw_(std::move(draw)),
-      rising_(std::make_shared<ErrandTally>(name_)),
-      falling_(std::make_shared<ErrandTally>(name_)) {}
+      rising_(std::make_shared<WriteTally>(name_)),
+      falling_(std::make_shared<WriteTally>(name_)) {}
 
 void PodSet::advance() {
-  seen_ = venue_.watch.sighting(name_);
+  seen_ = context_.watch.sighting(name_);
   if (aim_ == Aim::kNew) create();
   rise_ = rising_->state();
   if (aim_ != Aim::kRun) return tear_down();
@@ -47,18 +47,19 @@ void PodSet::advance() {
 void PodSet::create() {
   aim_ = Aim::kRun;
   if (seen_.deleted) return;
-  venue_.errands.run(rising_, [&venue = venue_, draw = std::move(draw_), leftovers = leftovers_,
-                               existed = seen_.exists](const kube::Client& client) {
+  context_.writes.run(rising_, [&context = context_, draw = std::move(draw_), leftovers = leftovers_,
+                                existed = seen_.exists](const kube::Client& client) {
     Blueprint blueprint = draw();
     *leftovers = {blueprint.tells_peers, blueprint.pinned_labels};
     for (const Doc& object : blueprint.shared) {
       const std::string key = object["kind"].text() + "/" + kube::key_of(object).name;
-      const std::scoped_lock lock(venue.shared_mutex);
-      if (!venue.shared.contains(key)) create_owned(client, object, venue.site.owner);
-      venue.shared.insert(key);
+      const std::scoped_lock lock(context.shared_mutex);
+      if (!context.shared.contains(key)) create_owned(client, object, context.site.owner);
+      context.shared.insert(key);
     }
-    if (!blueprint.compute_domain.is_null()) create_owned(client, blueprint.compute_domain, venue.site.owner);
-    kube::set_owner(blueprint.job, venue.site.owner);
+    if (!blueprint.compute_domain.is_null())
+      create_owned(client, blueprint.compute_domain, context.site.owner);
+    kube::set_owner(blueprint.job, context.site.owner);
     std::optional<Doc> job =
         existed ? std::nullopt : client.create_if_absent(kube::kBatchJobs, blueprint.job);
     if (!job && !blueprint.attached.empty()) job = client.get(kube::kBatchJobs, kube::key_of(blueprint.job));
@@ -67,9 +68,9 @@ void PodSet::create() {
 }
 
 void PodSet::patch_pod(const PodState& pod, Doc patch, kube::Patch type) {
-  venue_.errands.run(rising_,
-                     [key = kube::Key{venue_.site.space, pod.name}, patch = std::move(patch),
-                      type](const kube::Client& client) { client.patch(kube::kPods, key, patch, type); });
+  context_.writes.run(rising_,
+                      [key = kube::Key{context_.site.ns, pod.name}, patch = std::move(patch),
+                       type](const kube::Client& client) { client.patch(kube::kPods, key, patch, type); });
 }
 
 void PodSet::pin() {
@@ -111,39 +112,39 @@ const PodState* PodSet::pod(size_t index) const {
   return found == seen_.pods.end() ? nullptr : &found->second;
 }
 
-Standing PodSet::standing_without_pod() const {
-  if (!rise_.hindrance.empty()) return {Stage::kBlocked, rise_.hindrance};
-  if (seen_.suspended) return {Stage::kBlocked, "its Job is suspended until a queue admits it"};
+PodStatus PodSet::standing_without_pod() const {
+  if (!rise_.hindrance.empty()) return {PodStage::kBlocked, rise_.hindrance};
+  if (seen_.suspended) return {PodStage::kBlocked, "its Job is suspended until a queue admits it"};
   if (!seen_.refusal.empty()) {
     const bool lasting =
         current_time() - seen_.refused_since > kTroublePatience && !contains(seen_.refusal, "exceeded quota");
     const bool final =
         contains(seen_.refusal, "violates PodSecurity") || contains(seen_.refusal, "is invalid");
-    return {lasting || final ? Stage::kBroken : Stage::kBlocked, seen_.refusal};
+    return {lasting || final ? PodStage::kBroken : PodStage::kBlocked, seen_.refusal};
   }
-  return {current_time() - began_ > kUsualStart ? Stage::kBlocked : Stage::kStarting,
+  return {current_time() - began_ > kUsualStart ? PodStage::kBlocked : PodStage::kStarting,
           "its pod has not been created yet"};
 }
 
-Standing PodSet::standing(size_t index) const {
+PodStatus PodSet::standing(size_t index) const {
   const PodState* state = pod(index);
   const bool ran = state != nullptr && state->started;
-  if (state != nullptr && state->standing.stage == Stage::kExited) return state->standing;
+  if (state != nullptr && state->standing.stage == PodStage::kExited) return state->standing;
   // A node that went down before the workload came may have been taken down on purpose.
-  if (std::string fault = venue_.watch.node_fault(nodes_[index]); !fault.empty()) {
-    const bool taken_away = ran && state->standing.stage == Stage::kBroken && !deleted_.contains(index);
-    return {ran && !taken_away ? Stage::kLost : Stage::kBroken, std::move(fault)};
+  if (std::string fault = context_.watch.node_fault(nodes_[index]); !fault.empty()) {
+    const bool taken_away = ran && state->standing.stage == PodStage::kBroken && !deleted_.contains(index);
+    return {ran && !taken_away ? PodStage::kLost : PodStage::kBroken, std::move(fault)};
   }
   if (state != nullptr && is_final(state->standing.stage)) return state->standing;
-  if (seen_.deleted) return {Stage::kBroken, "its Job was deleted"};
-  if (!rise_.refusal.empty() && !ran) return {Stage::kBroken, rise_.refusal};
+  if (seen_.deleted) return {PodStage::kBroken, "its Job was deleted"};
+  if (!rise_.refusal.empty() && !ran) return {PodStage::kBroken, rise_.refusal};
   if (state == nullptr) return standing_without_pod();
 
-  Standing standing = state->standing;
+  PodStatus standing = state->standing;
   const Duration waited = current_time() - state->since;
-  if (standing.stage == Stage::kTroubled)
-    standing.stage = waited > kTroublePatience ? Stage::kBroken : Stage::kBlocked;
-  if (standing.stage != Stage::kStarting) return standing;
+  if (standing.stage == PodStage::kTroubled)
+    standing.stage = waited > kTroublePatience ? PodStage::kBroken : PodStage::kBlocked;
+  if (standing.stage != PodStage::kStarting) return standing;
   if (!state->warning.empty()) standing.message = state->warning;
   if (standing.message.empty()) standing.message = "its pod is starting";
   // It waits for the other pods, which speak for themselves.
@@ -151,9 +152,9 @@ Standing PodSet::standing(size_t index) const {
   if (!state->initialising.empty())
     standing.message = fmt::format("its init container {} is running", state->initialising);
   if (waited > kLongestStart && !state->node.empty() && state->initialising.empty())
-    return {Stage::kBroken, fmt::format("its pod did not start within {}: {}", format_duration(kLongestStart),
-                                        standing.message)};
-  if (waited > kUsualStart) standing.stage = Stage::kBlocked;
+    return {PodStage::kBroken, fmt::format("its pod did not start within {}: {}",
+                                           format_duration(kLongestStart), standing.message)};
+  if (waited > kUsualStart) standing.stage = PodStage::kBlocked;
   return standing;
 }
 
@@ -176,17 +177,17 @@ void PodSet::delete_pod(const PodState& pod, bool by_force) {
   const auto [earlier, is_first] = deleted_.try_emplace(pod.index, by_force);
   if (!is_first && (!by_force || std::exchange(earlier->second, true))) return;
   const kube::Removal how{.grace_seconds = by_force ? std::optional(0) : std::nullopt};
-  venue_.errands.run(falling_, [key = kube::Key{venue_.site.space, pod.name},
-                                how](const kube::Client& client) { client.remove(kube::kPods, key, how); });
+  context_.writes.run(falling_, [key = kube::Key{context_.site.ns, pod.name},
+                                 how](const kube::Client& client) { client.remove(kube::kPods, key, how); });
 }
 
 void PodSet::tear_down() {
   if (aim_ == Aim::kGone || rise_.pending > 0 || falling_->state().pending > 0) return;
-  const kube::Key key{venue_.site.space, name_};
+  const kube::Key key{context_.site.ns, name_};
   if (aim_ == Aim::kHalt && !end_to_note_.empty()) {
     Doc patch;
     kube::at(patch, {"metadata", "annotations", kEndAnnotation}) = std::exchange(end_to_note_, {});
-    return venue_.errands.run(
+    return context_.writes.run(
         falling_, [key, patch](const kube::Client& client) { client.patch(kube::kBatchJobs, key, patch); });
   }
   if (aim_ == Aim::kRemove && !std::exchange(removal_sent_, true)) {
@@ -194,9 +195,9 @@ void PodSet::tear_down() {
       if (!is_final(pod.standing.stage)) deleted_.try_emplace(index, false);
     }
     // The garbage collector would take the pods too, but only twenty a second.
-    return venue_.errands.run(falling_, [key](const kube::Client& client) {
+    return context_.writes.run(falling_, [key](const kube::Client& client) {
       client.remove(kube::kBatchJobs, key);
-      client.remove_all(kube::kPods, {key.space, fmt::format("{}={}", kJobNameLabel, key.name)});
+      client.remove_all(kube::kPods, {key.ns, fmt::format("{}={}", kJobNameLabel, key.name)});
     });
   }
   bool any_left = false;
@@ -204,13 +205,13 @@ void PodSet::tear_down() {
     if (pod.gone) continue;
     any_left = true;
     // A kubelet that is not there never confirms a deletion.
-    const bool stranded = !pod.node.empty() && !venue_.watch.node_fault(pod.node).empty();
+    const bool stranded = !pod.node.empty() && !context_.watch.node_fault(pod.node).empty();
     if (aim_ == Aim::kHalt ? !pod.finished : stranded) delete_pod(pod, stranded);
   }
   if (aim_ == Aim::kHalt || any_left || seen_.exists) return;
   aim_ = Aim::kGone;
-  if (venue_.site.compute_domains)
-    venue_.errands.run(falling_, [key](const kube::Client& client) { client.remove(kComputeDomains, key); });
+  if (context_.site.compute_domains)
+    context_.writes.run(falling_, [key](const kube::Client& client) { client.remove(kComputeDomains, key); });
 }
 
 bool PodSet::is_quiet() const {
@@ -219,4 +220,4 @@ bool PodSet::is_quiet() const {
   return settled && std::ranges::all_of(seen_.pods, [](const auto& entry) { return entry.second.finished; });
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -4,24 +4,24 @@
 #include <memory>
 
 #include "backends/kubernetes/blueprint.h"
-#include "backends/kubernetes/write_queue.h"
 #include "backends/kubernetes/log_reader.h"
+#include "backends/kubernetes/write_queue.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// What a run's pod sets share. The threads of its later members use the earlier ones.
-struct Venue {
+struct RunContext {
   /// Refers to `nodes`. Throws CouldNotTest.
-  Venue(const kube::Client& client, Site run_site, kube::Informer& nodes)
+  RunContext(const kube::Client& client, RunScope run_site, kube::Informer& nodes)
       : site(std::move(run_site)),
         watch(client, site, nodes, wakeups),
-        logs(client, site.space, wakeups),
-        errands(client, wakeups) {}
+        logs(client, site.ns, wakeups),
+        writes(client, wakeups) {}
 
-  /// A copy for errands, which may outlast the engine and its cohorts. For the run's own thread.
+  /// A copy for writes, which may outlast the engine and its cohorts. For the run's own thread.
   const Cohort& keep(const Cohort& cohort) { return cohorts.try_emplace(&cohort, cohort).first->second; }
 
-  Site site;
+  RunScope site;
   std::map<const Cohort*, Cohort> cohorts;
   Wakeups wakeups;
   PodWatch watch;
@@ -29,15 +29,15 @@ struct Venue {
   /// The kinds and names of Blueprint::shared that exist.
   std::set<std::string> shared;
   std::mutex shared_mutex;
-  Errands errands;
+  WriteQueue writes;
 };
 
 /// One Indexed Job from its creation to its removal: it pins pod i to node i, and tells the pods of each
 /// other. Each step is safe to repeat, so another process can take over at any point. It never blocks.
 class PodSet {
  public:
-  /// Refers to `venue`. `draw` is called on another thread, when its turn has come.
-  PodSet(Venue& venue, std::string name, Strings nodes, std::function<Blueprint()> draw);
+  /// Refers to `context`. `draw` is called on another thread, when its turn has come.
+  PodSet(RunContext& context, std::string name, Strings nodes, std::function<Blueprint()> draw);
 
   const std::string& name() const { return name_; }
   const Strings& nodes() const { return nodes_; }
@@ -45,7 +45,7 @@ class PodSet {
   /// Looks afresh, and does what is due. The rest answer from that look.
   void advance();
   /// Never kTroubled: a trouble is a block until it has lasted too long.
-  Standing standing(size_t index) const;
+  PodStatus standing(size_t index) const;
   /// Null until it has been seen.
   const PodState* pod(size_t index) const;
   /// The server has its Job.
@@ -63,7 +63,7 @@ class PodSet {
 
  private:
   enum class Aim { kNew, kRun, kHalt, kRemove, kGone };
-  /// What the creating errand leaves for the later steps.
+  /// What the creating write leaves for the later steps.
   struct Leftovers {
     bool tells_peers = false;
     Labels pinned_labels;
@@ -75,17 +75,17 @@ class PodSet {
   void tear_down();
   void delete_pod(const PodState& pod, bool by_force);
   void patch_pod(const PodState& pod, Doc patch, kube::Patch type);
-  Standing standing_without_pod() const;
+  PodStatus standing_without_pod() const;
 
-  Venue& venue_;
+  RunContext& context_;
   std::string name_;
   Strings nodes_;
   std::function<Blueprint()> draw_;
   std::shared_ptr<Leftovers> leftovers_ = std::make_shared<Leftovers>();
-  /// Of the errands that bring it up, and of those that take it down.
-  std::shared_ptr<ErrandTally> rising_;
-  std::shared_ptr<ErrandTally> falling_;
-  ErrandTally::State rise_;
+  /// Of the writes that bring it up, and of those that take it down.
+  std::shared_ptr<WriteTally> rising_;
+  std::shared_ptr<WriteTally> falling_;
+  WriteTally::State rise_;
   JobSighting seen_;
   Aim aim_ = Aim::kNew;
   Time began_ = current_time();
@@ -98,4 +98,4 @@ class PodSet {
   std::map<size_t, bool> deleted_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "backends/kubernetes/blueprint.h"
+#include "clients/kube/object.h"
 #include "formats/doc/merge.h"
 #include "model/groups/launcher_keys.h"
-#include "clients/kube/object.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 /// "Reason: message", on one line of bounded length.
@@ -22,26 +22,27 @@ std::string explanation(const Doc& state) {
   return (reason + (reason.empty() || words.empty() ? "" : ": ") + join(words, " ")).substr(0, kLongest);
 }
 
-Standing standing_while_waiting(const Doc& waiting) {
+PodStatus standing_while_waiting(const Doc& waiting) {
   const std::string reason = waiting["reason"].text();
   const std::string message = explanation(waiting);
-  if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return {Stage::kBroken, message};
+  if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return {PodStage::kBroken, message};
   if (reason.empty() || reason == "ContainerCreating" || reason == "PodInitializing") return {};
   // A registry that thousands of nodes pull from at once asks some of them to come back.
   const std::string lower = to_lower(message);
   const bool throttled = contains(lower, "qps exceeded") || contains(lower, "toomanyrequests") ||
                          contains(lower, "too many requests");
-  return {throttled ? Stage::kBlocked : Stage::kTroubled, message};
+  return {throttled ? PodStage::kBlocked : PodStage::kTroubled, message};
 }
 
-Standing standing_after_end(const Doc& ended) {
+PodStatus standing_after_end(const Doc& ended) {
   const std::string reason = ended["reason"].text();
-  if (reason == "StartError" || reason == "ContainerCannotRun") return {Stage::kBroken, explanation(ended)};
+  if (reason == "StartError" || reason == "ContainerCannotRun")
+    return {PodStage::kBroken, explanation(ended)};
   if (reason == "OOMKilled")
-    return {Stage::kBroken, "it ran out of memory (OOMKilled); raise resources.limits.memory"};
+    return {PodStage::kBroken, "it ran out of memory (OOMKilled); raise resources.limits.memory"};
   if (reason == "Unknown" || reason == "ContainerStatusUnknown")
-    return {Stage::kLost, "its container vanished, as when a node restarts"};
-  return {Stage::kExited, std::string(trim(ended["message"].text())).substr(0, 600),
+    return {PodStage::kLost, "its container vanished, as when a node restarts"};
+  return {PodStage::kExited, std::string(trim(ended["message"].text())).substr(0, 600),
           static_cast<int>(ended["exitCode"].integer())};
 }
 
@@ -54,38 +55,39 @@ const Doc& workload_state(const Doc& pod) {
   return none;
 }
 
-Standing standing_of_pod(const Doc& pod) {
+PodStatus standing_of_pod(const Doc& pod) {
   const Doc& status = pod["status"];
   const Doc& state = workload_state(pod);
   // A workload may well exit with 0 when it is told to go.
   if (kube::is_true(pod, "DisruptionTarget"))
-    return {Stage::kBroken,
+    return {PodStage::kBroken,
             "its pod was taken away: " + explanation(kube::find_condition(pod, "DisruptionTarget"))};
-  if (kube::is_deleting(pod)) return {Stage::kBroken, "its pod was deleted"};
+  if (kube::is_deleting(pod)) return {PodStage::kBroken, "its pod was deleted"};
   if (status["phase"].text() == "Failed" && status.has("reason"))
-    return {Stage::kBroken, explanation(status)};
+    return {PodStage::kBroken, explanation(status)};
   if (state.has("terminated")) return standing_after_end(state["terminated"]);
-  if (state.has("running")) return {Stage::kRunning};
-  if (status["phase"].text() == "Succeeded") return {Stage::kExited};
+  if (state.has("running")) return {PodStage::kRunning};
+  if (status["phase"].text() == "Succeeded") return {PodStage::kExited};
   for (const Doc& init : status["initContainerStatuses"].items()) {
     const Doc& ended = init["state"]["terminated"];
     if (ended["exitCode"].integer() != 0) {
-      return {Stage::kBroken,
+      return {PodStage::kBroken,
               fmt::format("the init container {} exited with status {}: {}", init["name"].text(),
                           ended["exitCode"].integer(), explanation(ended))};
     }
-    if (Standing waiting = standing_while_waiting(init["state"]["waiting"]);
-        waiting.stage != Stage::kStarting)
+    if (PodStatus waiting = standing_while_waiting(init["state"]["waiting"]);
+        waiting.stage != PodStage::kStarting)
       return waiting;
   }
-  if (status["phase"].text() == "Failed") return {Stage::kBroken, "its pod failed before the workload began"};
+  if (status["phase"].text() == "Failed")
+    return {PodStage::kBroken, "its pod failed before the workload began"};
   const Doc& scheduled = kube::find_condition(pod, "PodScheduled");
   if (scheduled["status"].text() == "False" && scheduled["reason"].text() != "SchedulingGated")
-    return {Stage::kBlocked, explanation(scheduled)};
+    return {PodStage::kBlocked, explanation(scheduled)};
   if (!pod["spec"]["nodeName"].text().empty()) return standing_while_waiting(state["waiting"]);
   const auto& gates = pod["spec"]["schedulingGates"].items();
-  return {Stage::kStarting, gates.empty() ? "no scheduler has placed its pod"
-                                          : "its pod waits behind the gate " + gates[0]["name"].text()};
+  return {PodStage::kStarting, gates.empty() ? "no scheduler has placed its pod"
+                                             : "its pod waits behind the gate " + gates[0]["name"].text()};
 }
 
 }  // namespace
@@ -130,4 +132,4 @@ void trim_pod(Doc& pod) {
                      {"status", std::move(status)}});
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

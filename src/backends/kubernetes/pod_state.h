@@ -6,9 +6,9 @@
 #include "base/units.h"
 #include "formats/doc/doc.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-enum class Stage {
+enum class PodStage {
   /// It waits as every pod does, as for its image.
   kStarting,
   /// A scheduler or a quota holds it back.
@@ -24,11 +24,11 @@ enum class Stage {
   kLost,
 };
 
-inline bool is_final(Stage stage) { return stage >= Stage::kExited; }
+inline bool is_final(PodStage stage) { return stage >= PodStage::kExited; }
 
 /// How a pod stands, and why.
-struct Standing {
-  Stage stage = Stage::kStarting;
+struct PodStatus {
+  PodStage stage = PodStage::kStarting;
   std::string message;
   int exit_code = 0;
 };
@@ -40,7 +40,7 @@ struct PodState {
   /// Empty until it is bound.
   std::string node;
   std::string address;
-  Standing standing;
+  PodStatus standing;
   /// It still waits to be pinned.
   bool gated = false;
   bool knows_peers = false;
@@ -62,4 +62,4 @@ PodState read_pod(const Doc& pod);
 /// Drops all that `read_pod` does not read.
 void trim_pod(Doc& pod);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

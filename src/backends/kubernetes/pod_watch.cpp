@@ -4,10 +4,10 @@
 
 #include "backends/kubernetes/blueprint.h"
 #include "base/hostlist.h"
-#include "model/groups/launcher_keys.h"
 #include "clients/kube/object.h"
+#include "model/groups/launcher_keys.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 constexpr Duration kSyncPatience = std::chrono::minutes(2);
@@ -47,12 +47,12 @@ std::string fault_of_node(const Doc& node, Time now) {
   return fault_in(kube::find_condition(node, "Ready"), now);
 }
 
-PodWatch::PodWatch(const kube::Client& client, const Site& site, kube::Informer& nodes, Wakeups& wakeups)
+PodWatch::PodWatch(const kube::Client& client, const RunScope& site, kube::Informer& nodes, Wakeups& wakeups)
     : wakeups_(wakeups),
       nodes_(nodes),
       jobs_(client, kube::kBatchJobs, site.selection(), trim_batch_job),
       pods_(client, kube::kPods, site.selection(), trim_pod),
-      warnings_(client, kube::kEvents, {.space = site.space, .fields = "type=Warning"},
+      warnings_(client, kube::kEvents, {.ns = site.ns, .fields = "type=Warning"},
                 [prefix = site.prefix](Doc& event) { trim_warning(event, prefix); }) {
   const auto to = [this](void (PodWatch::*see)(const Doc&, bool)) {
     return [this, see](const Doc& before, const Doc& after) {
@@ -86,7 +86,7 @@ void PodWatch::note_lost_pods(const Doc& job) {
       const auto index = static_cast<size_t>(parse_int(name.substr(1)).value_or(0));
       sightings_[kube::key_of(job).name].pods.try_emplace(
           index, PodState{.index = index,
-                          .standing = {Stage::kBroken, "its pod was deleted while the operator was away"},
+                          .standing = {PodStage::kBroken, "its pod was deleted while the operator was away"},
                           .finished = true,
                           .gone = true});
     }
@@ -113,7 +113,7 @@ void PodWatch::see_pod(const Doc& pod, bool gone) {
   const auto [slot, is_new] = sightings_[job].pods.try_emplace(state.index, state);
   PodState& known = slot->second;
   if (known.name != state.name) return;
-  if (gone && !is_final(state.standing.stage)) state.standing = {Stage::kBroken, "its pod was deleted"};
+  if (gone && !is_final(state.standing.stage)) state.standing = {PodStage::kBroken, "its pod was deleted"};
   if (is_final(known.standing.stage)) state.standing = known.standing;
   state.gone = gone;
   state.finished = state.finished || gone;
@@ -134,7 +134,7 @@ void PodWatch::see_warning(const Doc& event) {
     JobSighting& seen = sightings_[name];
     if (std::exchange(seen.refusal, text).empty()) seen.refused_since = current_time();
     wakeups_.post(name);
-  } else if (const std::optional<Doc> pod = pods_.find({kube::key_of(event).space, name})) {
+  } else if (const std::optional<Doc> pod = pods_.find({kube::key_of(event).ns, name})) {
     const std::scoped_lock lock(mutex_);
     const auto job = sightings_.find((*pod)["metadata"]["labels"][kJobNameLabel].text());
     if (job == sightings_.end()) return;
@@ -195,4 +195,4 @@ std::set<std::string> PodWatch::take_changed_nodes() {
   return std::exchange(changed_nodes_, {});
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

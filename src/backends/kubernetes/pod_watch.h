@@ -9,7 +9,7 @@
 #include "clients/kube/informer.h"
 #include "clients/kube/mailbox.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// The names of the batch Jobs that something has happened to, on their way to the run's own thread.
 using Wakeups = kube::Mailbox<std::string>;
@@ -35,7 +35,7 @@ struct JobSighting {
 class PodWatch {
  public:
   /// Returns once it knows what is there. Refers to `nodes` and `wakeups`. Throws CouldNotTest.
-  PodWatch(const kube::Client& client, const Site& site, kube::Informer& nodes, Wakeups& wakeups);
+  PodWatch(const kube::Client& client, const RunScope& site, kube::Informer& nodes, Wakeups& wakeups);
   ~PodWatch();
 
   JobSighting sighting(const std::string& job) const;
@@ -76,4 +76,4 @@ class PodWatch {
 /// Why a Node is down; empty if it is ready, or if its kubelet has said otherwise for less than a minute.
 std::string fault_of_node(const Doc& node, Time now);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

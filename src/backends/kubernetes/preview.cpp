@@ -5,14 +5,14 @@
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 constexpr const char* kChosenLater = "(chosen at the launch)";
 
 class PreviewBackend final : public DescribingBackend {
  public:
-  PreviewBackend(Site site, std::function<Cluster()> inventory)
+  PreviewBackend(RunScope site, std::function<Cluster()> inventory)
       : DescribingBackend(std::move(site)), inventory_(std::move(inventory)) {}
 
   Cluster inventory() override { return inventory_(); }
@@ -54,8 +54,8 @@ std::vector<Doc> DescribingBackend::objects_of(const Launch& launch) const {
       .objects();
 }
 
-std::unique_ptr<Backend> make_preview_backend(Site site, std::function<Cluster()> inventory) {
+std::unique_ptr<Backend> make_preview_backend(RunScope site, std::function<Cluster()> inventory) {
   return std::make_unique<PreviewBackend>(std::move(site), std::move(inventory));
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -4,12 +4,12 @@
 
 #include "backends/kubernetes/run_scope.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// The half of the Kubernetes backend that needs no server.
 class DescribingBackend : public Backend {
  public:
-  explicit DescribingBackend(Site site) : site_(std::move(site)) {}
+  explicit DescribingBackend(RunScope site) : site_(std::move(site)) {}
 
   bool runs_containers() const override { return true; }
   bool reattaches() const override { return true; }
@@ -17,8 +17,8 @@ class DescribingBackend : public Backend {
   std::vector<Doc> objects_of(const Launch& launch) const override;
 
  private:
-  Site site_;
+  RunScope site_;
   mutable std::set<const Cohort*> shown_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

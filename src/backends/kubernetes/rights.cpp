@@ -4,7 +4,7 @@
 
 #include "backends/kubernetes/blueprint.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 namespace {
 
 // Where it can, this lists what is allowed: Kubernetes adds new powers with each release.
@@ -51,8 +51,8 @@ void check_container(const Doc& container, Strings& causes) {
 
 }  // namespace
 
-void refuse_privileges(const Doc& pod, const Site& site) {
-  const std::string& space = site.space;
+void refuse_privileges(const Doc& pod, const RunScope& site) {
+  const std::string& ns = site.ns;
   Strings causes;
   for (const Doc& volume : pod["spec"]["volumes"].items()) check_volume(volume, causes);
   for (const char* list : {"initContainers", "containers"}) {
@@ -60,7 +60,7 @@ void refuse_privileges(const Doc& pod, const Site& site) {
   }
   const std::string networks = pod["metadata"]["annotations"][kNetworksAnnotation].text();
   for (std::string_view network : split(networks, ',')) {
-    if (network.starts_with(space + "/")) network.remove_prefix(space.size() + 1);
+    if (network.starts_with(ns + "/")) network.remove_prefix(ns.size() + 1);
     // Multus also reads JSON here, which can name a namespace without a slash.
     if (network.find_first_of("/[{\"") != std::string_view::npos)
       causes.push_back(fmt::format("the network {} is not one of this namespace", network));
@@ -69,17 +69,17 @@ void refuse_privileges(const Doc& pod, const Site& site) {
   throw Forbidden(fmt::format("{}. {}", join(causes, "; "), way_to_privileges(site)));
 }
 
-std::string way_to_privileges(const Site& site) {
+std::string way_to_privileges(const RunScope& site) {
   if (site.restricted || site.baseline) {
     return fmt::format(
         "That needs a privileged namespace, and {} is labelled pod-security.kubernetes.io/enforce={}: an "
         "admin can change that to privileged",
-        site.space, site.restricted ? "restricted" : "baseline");
+        site.ns, site.restricted ? "restricted" : "baseline");
   }
   return fmt::format(
       "That needs a privileged namespace: an admin can start the operator with --allow-privileged {}, or "
       "label the namespace pod-security.kubernetes.io/enforce=privileged",
-      site.space);
+      site.ns);
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

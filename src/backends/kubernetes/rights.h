@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "formats/doc/doc.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// A run asks for more than its namespace is allowed.
 struct Forbidden : CouldNotTest {
@@ -15,9 +15,9 @@ struct Forbidden : CouldNotTest {
 
 /// Throws Forbidden, naming each cause, if a pod template would reach its node, another namespace or the API
 /// server. It is checked as it is about to be created, so nothing that a tenant can write gets round it.
-void refuse_privileges(const Doc& pod, const Site& site);
+void refuse_privileges(const Doc& pod, const RunScope& site);
 
 /// A sentence on what an admin would have to do to make the site privileged.
-std::string way_to_privileges(const Site& site);
+std::string way_to_privileges(const RunScope& site);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

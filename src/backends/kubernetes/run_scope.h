@@ -3,19 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "node/agent/rules.h"
-#include "model/cluster/cluster.h"
-#include "run/engine/backend.h"
 #include "clients/kube/kind.h"
+#include "model/cluster/cluster.h"
+#include "node/agent/rules.h"
+#include "run/engine/backend.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// On every object of a run. Its value is the uid of the run's resource.
 inline constexpr const char* kRunLabel = "muster.dev/run";
 
 /// Where one run's objects go, and what they may be.
-struct Site {
-  std::string space = "default";
+struct RunScope {
+  std::string ns = "default";
   /// The run's Certification or WorkloadRun, as read from the server. Null in a preview.
   Doc owner;
   /// The value of kRunLabel.
@@ -39,7 +39,7 @@ struct Site {
   std::string agent_host;
   Duration agent_timeout = kAgentTimeout;
 
-  kube::Selection selection() const { return {space, std::string(kRunLabel) + "=" + id}; }
+  kube::Selection selection() const { return {ns, std::string(kRunLabel) + "=" + id}; }
   /// The name of the run's object for `purpose`, with room for a pod's index.
   std::string name_for(const std::string& purpose) const;
   /// The batch Job of one attempt at a job.
@@ -49,6 +49,6 @@ struct Site {
 };
 
 /// The site of a Certification or WorkloadRun, as far as the resource itself tells.
-Site site_of(const Doc& resource);
+RunScope site_of(const Doc& resource);
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

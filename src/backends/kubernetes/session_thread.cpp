@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "node/agent/rules.h"
 #include "base/tcp.h"
+#include "node/agent/rules.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
-SessionThread::SessionThread(const Site& site, const Strings& nodes, std::string name, Wakeups& wakeups)
+SessionThread::SessionThread(const RunScope& site, const Strings& nodes, std::string name, Wakeups& wakeups)
     : session_(site.agent_timeout), name_(std::move(name)), wakeups_(wakeups), awaited_(nodes) {
   raise_open_file_limit();
   address_ = session_.listen(bracketed(site.agent_host));
@@ -51,4 +51,4 @@ void SessionThread::serve(const std::stop_token& stop) {
   session_.dismiss();
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -6,14 +6,14 @@
 #include "backends/common/session.h"
 #include "backends/kubernetes/pod_watch.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// A Session on a thread of its own. The run's thread waits for the API server as it journals, and the agents
 /// would give up a coordinator that fell silent for that long.
 class SessionThread {
  public:
   /// Listens for the agents of `nodes`. Posts `name` to `wakeups` when it has news. Throws CouldNotTest.
-  SessionThread(const Site& site, const Strings& nodes, std::string name, Wakeups& wakeups);
+  SessionThread(const RunScope& site, const Strings& nodes, std::string name, Wakeups& wakeups);
   /// Dismisses the agents.
   ~SessionThread();
 
@@ -41,4 +41,4 @@ class SessionThread {
   std::jthread thread_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -2,49 +2,50 @@
 
 #include "clients/kube/backoff.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 bool may_pass(const kube::ApiError& error, Time since) {
   const bool denied = error.status == 401 || (error.status == 403 && contains(error.what(), "\" cannot "));
   return error.transient() || (denied && current_time() - since < std::chrono::minutes(1));
 }
 
-ErrandTally::State ErrandTally::state() const {
+WriteTally::State WriteTally::state() const {
   const std::scoped_lock lock(mutex_);
   return state_;
 }
 
-void ErrandTally::cancel() {
+void WriteTally::cancel() {
   const std::scoped_lock lock(mutex_);
   state_.cancelled = true;
 }
 
-Errands::Errands(kube::Client client, Wakeups& wakeups) : client_(std::move(client)), wakeups_(wakeups) {
+WriteQueue::WriteQueue(kube::Client client, Wakeups& wakeups)
+    : client_(std::move(client)), wakeups_(wakeups) {
   constexpr int kMostAtOnce = 8;
   for (int i = 0; i < kMostAtOnce; ++i)
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-void Errands::run(const std::shared_ptr<ErrandTally>& tally, Errand errand) {
+void WriteQueue::run(const std::shared_ptr<WriteTally>& tally, ApiWrite write) {
   const std::scoped_lock lock(mutex_, tally->mutex_);
   ++tally->state_.pending;
-  waiting_.emplace_back(tally, std::move(errand));
+  waiting_.emplace_back(tally, std::move(write));
   added_.notify_one();
 }
 
-void Errands::work(const std::stop_token& stop) {
+void WriteQueue::work(const std::stop_token& stop) {
   const kube::Client client = client_.until(stop).with_patience(std::chrono::seconds(10));
   while (true) {
     std::unique_lock lock(mutex_);
     if (!added_.wait(lock, stop, [&] { return !waiting_.empty(); }) || stop.stop_requested()) return;
-    auto [tally, errand] = std::move(waiting_.front());
+    auto [tally, write] = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
 
     std::string failure;
     bool again = false;
     try {
-      if (!tally->state().cancelled) errand(client);
+      if (!tally->state().cancelled) write(client);
     } catch (const kube::ApiError& error) {
       failure = error.what();
       const std::scoped_lock tally_lock(tally->mutex_);
@@ -53,9 +54,9 @@ void Errands::work(const std::stop_token& stop) {
     } catch (const std::runtime_error& error) {
       failure = error.what();
     }
-    if (again && kube::pause_for(std::chrono::seconds(1), stop)) run(tally, std::move(errand));
+    if (again && kube::pause_for(std::chrono::seconds(1), stop)) run(tally, std::move(write));
     const std::scoped_lock tally_lock(tally->mutex_);
-    ErrandTally::State& state = tally->state_;
+    WriteTally::State& state = tally->state_;
     --state.pending;
     state.hindrance = again ? failure : "";
     if (failure.empty()) tally->hindered_since_.reset();
@@ -64,4 +65,4 @@ void Errands::work(const std::stop_token& stop) {
   }
 }
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

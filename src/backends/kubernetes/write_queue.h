@@ -9,16 +9,16 @@
 
 #include "backends/kubernetes/pod_watch.h"
 
-namespace muster::pods {
+namespace muster::kubernetes {
 
 /// Whether a call that has been failing since `since` is worth making again. A server that has just started
 /// refuses everyone until it has read who may do what.
 bool may_pass(const kube::ApiError& error, Time since);
 
-/// How the errands of one batch Job are going. For any thread.
-class ErrandTally {
+/// How the writes of one batch Job are going. For any thread.
+class WriteTally {
  public:
-  explicit ErrandTally(std::string job) : job_(std::move(job)) {}
+  explicit WriteTally(std::string job) : job_(std::move(job)) {}
 
   struct State {
     int pending = 0;
@@ -29,11 +29,11 @@ class ErrandTally {
     bool cancelled = false;
   };
   State state() const;
-  /// Errands that have not succeeded yet are dropped.
+  /// Writes that have not succeeded yet are dropped.
   void cancel();
 
  private:
-  friend class Errands;
+  friend class WriteQueue;
 
   std::string job_;
   mutable std::mutex mutex_;
@@ -43,16 +43,16 @@ class ErrandTally {
 
 /// Makes a run's writes on a few threads, so that its own never waits for the API server, and the server
 /// never has more than a few of them at once.
-class Errands {
+class WriteQueue {
  public:
   /// It must be idempotent.
-  using Errand = std::function<void(const kube::Client& client)>;
+  using ApiWrite = std::function<void(const kube::Client& client)>;
 
-  /// Refers to `wakeups`, where a job's name is posted as each of its errands ends.
-  Errands(kube::Client client, Wakeups& wakeups);
+  /// Refers to `wakeups`, where a job's name is posted as each of its writes ends.
+  WriteQueue(kube::Client client, Wakeups& wakeups);
 
   /// Tries it until the server has taken or refused it.
-  void run(const std::shared_ptr<ErrandTally>& tally, Errand errand);
+  void run(const std::shared_ptr<WriteTally>& tally, ApiWrite write);
   /// Drops those that wait, and returns when none is under way. It takes no more.
   void stop() { workers_.clear(); }
 
@@ -63,8 +63,8 @@ class Errands {
   Wakeups& wakeups_;
   std::mutex mutex_;
   std::condition_variable_any added_;
-  std::deque<std::pair<std::shared_ptr<ErrandTally>, Errand>> waiting_;
+  std::deque<std::pair<std::shared_ptr<WriteTally>, ApiWrite>> waiting_;
   std::vector<std::jthread> workers_;
 };
 
-}  // namespace muster::pods
+}  // namespace muster::kubernetes

@@ -7,11 +7,11 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "model/cluster/inventory.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/schema.h"
+#include "model/cluster/inventory.h"
+#include "model/cluster/labels.h"
 
 namespace muster::sim {
 namespace {
@@ -86,7 +86,7 @@ std::vector<size_t> rack_sizes(const Doc& doc, std::string_view source) {
   return sizes;
 }
 
-void build_nodes(const Doc& doc, std::string_view source, Description& description) {
+void build_nodes(const Doc& doc, std::string_view source, ClusterDescription& description) {
   const std::string model =
       gpu_product_label(doc["gpuModel"].is_null() ? "NVIDIA-H100-80GB-HBM3" : doc["gpuModel"].text());
   const bool cliques = doc["cliques"].boolean(gpu_architecture(model).starts_with("gb"));
@@ -127,7 +127,7 @@ void build_nodes(const Doc& doc, std::string_view source, Description& descripti
 }
 
 /// One fault for each node that the entry lists. Throws InvalidInput with the cause alone.
-void plant(const Doc& entry, Description& description) {
+void plant(const Doc& entry, ClusterDescription& description) {
   Fault fault{.kind = from_doc<FaultKind>(entry["kind"]),
               .switch_name = entry["switch"].text(),
               .device = static_cast<int>(entry["device"].integer()),
@@ -176,8 +176,8 @@ void plant(const Doc& entry, Description& description) {
 
 }  // namespace
 
-Description read_description(std::string_view text, std::string_view source) {
-  Description description;
+ClusterDescription read_description(std::string_view text, std::string_view source) {
+  ClusterDescription description;
   Doc doc = Doc::object();
   if (names_simulated_cluster(text)) {
     const std::vector<Doc> documents = parse_documents(text, source);

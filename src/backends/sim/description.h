@@ -55,7 +55,7 @@ struct Fault {
 };
 
 /// A cluster as it really is, and as its inventory shows it.
-struct Description {
+struct ClusterDescription {
   uint64_t seed = 1;
   Cluster inventory;
   /// For each of the inventory's nodes, the switches above it, whether or not labels tell of them.
@@ -78,7 +78,7 @@ struct Description {
 
 /// Reads a SimulatedCluster, or any inventory as a healthy cluster. Empty text gives a small one. Throws
 /// InvalidInput naming `source` and the line.
-Description read_description(std::string_view text, std::string_view source);
+ClusterDescription read_description(std::string_view text, std::string_view source);
 
 /// Whether an inventory is a SimulatedCluster, and not a list of nodes that mentions one.
 bool names_simulated_cluster(std::string_view text);

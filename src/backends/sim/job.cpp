@@ -7,7 +7,7 @@
 namespace muster::sim {
 
 SimJob::SimJob(const Model& model, const std::string& name, const Strings& nodes,
-               std::shared_ptr<const Request> request, Duration start)
+               std::shared_ptr<const JobRequest> request, Duration start)
     : model_(&model),
       request_(std::move(request)),
       route_(model.route(nodes, *request_)),
@@ -16,8 +16,8 @@ SimJob::SimJob(const Model& model, const std::string& name, const Strings& nodes
       start_(start) {}
 
 std::optional<Duration> SimJob::settle(const Traffic& traffic) {
-  using Test = Request::Test;
-  const Description& description = model_->description();
+  using Test = JobRequest::Test;
+  const ClusterDescription& description = model_->description();
   const bool hiccup = dice_.uniform() < description.hiccups;
   const bool crashes = hiccup && dice_.uniform() < 0.4;
   const double hiccup_share = hiccup ? 0.4 + 0.55 * dice_.uniform() : 1;
@@ -93,7 +93,7 @@ JobEnd SimJob::end() const {
   switch (fate_) {
     case Fate::kRuns:
       return {.status = {.code = hit(FaultKind::kWrongData, end_) != nullptr &&
-                                         request_->test != Request::Test::kUnknown
+                                         request_->test != JobRequest::Test::kUnknown
                                      ? 1
                                      : 0}};
     case Fate::kCrashes:

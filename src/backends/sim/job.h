@@ -14,7 +14,7 @@ class SimJob {
  public:
   /// Refers to `model`. `start` is counted from the simulation's start. Throws CouldNotTest.
   SimJob(const Model& model, const std::string& name, const Strings& nodes,
-         std::shared_ptr<const Request> request, Duration start);
+         std::shared_ptr<const JobRequest> request, Duration start);
 
   const Route& route() const { return route_; }
 
@@ -51,7 +51,7 @@ class SimJob {
   void print_training(std::string& text);
 
   const Model* model_;
-  std::shared_ptr<const Request> request_;
+  std::shared_ptr<const JobRequest> request_;
   Route route_;
   Random dice_;
   std::vector<Hit> hits_;

@@ -14,13 +14,13 @@ std::string SimJob::opening() const {
   std::string text;
   const auto out = std::back_inserter(text);
   if (fate_ == Fate::kNoLaunch) return text;
-  if (request_->report != Request::Report::kNone) return report_opening();
-  if (request_->test == Request::Test::kUnknown)
+  if (request_->report != JobRequest::Report::kNone) return report_opening();
+  if (request_->test == JobRequest::Test::kUnknown)
     return fmt::format("simulated: the output of {} is not modelled\n", request_->name);
   const size_t nodes = route_.nodes.size();
   for (size_t node = 0; request_->probe && node < nodes; ++node)
     fmt::format_to(out, "# muster start node={} nodes={} test={}\n", node, nodes, request_->name);
-  if (request_->test != Request::Test::kCollective) return text;
+  if (request_->test != JobRequest::Test::kCollective) return text;
   fmt::format_to(
       out, "# nThread 1 nGpus 1 minBytes {} maxBytes {} validation: 1 (simulated)\n#\n# Using devices\n",
       request_->sizes.front(), request_->sizes.back());
@@ -40,10 +40,10 @@ std::string SimJob::output() {
     print_failure(text);
     return text;
   }
-  if (request_->test == Request::Test::kCollective) print_table(text);
-  if (request_->report == Request::Report::kHost) print_host_check(text);
-  if (request_->report == Request::Report::kDcgm) print_dcgm(text);
-  if (request_->report == Request::Report::kTraining) print_training(text);
+  if (request_->test == JobRequest::Test::kCollective) print_table(text);
+  if (request_->report == JobRequest::Report::kHost) print_host_check(text);
+  if (request_->report == JobRequest::Report::kDcgm) print_dcgm(text);
+  if (request_->report == JobRequest::Report::kTraining) print_training(text);
   print_figures(text);
   if (request_->probe) print_closing(text);
   return text;
@@ -94,8 +94,9 @@ void SimJob::print_device_figures(std::string& text, const char* metric, double 
     for (int device = 0; device < (gpus ? request_->ranks_per_node : 1); ++device) {
       double share = gpus ? model_->generation(route_.nodes[node]) : kCpuShare;
       for (const auto& [fault, rank] : hits_) {
-        const bool shows = fault->kind == FaultKind::kSlowGpu || (fault->kind == FaultKind::kSlowNvlink &&
-                                                                  request_->test == Request::Test::kPeerCopy);
+        const bool shows =
+            fault->kind == FaultKind::kSlowGpu ||
+            (fault->kind == FaultKind::kSlowNvlink && request_->test == JobRequest::Test::kPeerCopy);
         if (shows && rank == node && fault->device == device && fault->after <= time) share *= fault->factor;
       }
       text += fmt::format("# muster figure node={} device={} metric={} value={:.5g}{}\n", node,
@@ -106,9 +107,9 @@ void SimJob::print_device_figures(std::string& text, const char* metric, double 
 }
 
 void SimJob::print_figures(std::string& text) {
-  using enum Request::Test;
+  using enum JobRequest::Test;
   constexpr double kGemmTflops = 700;
-  const Request::Test test = request_->test;
+  const JobRequest::Test test = request_->test;
   if (test == kGemm) print_device_figures(text, "gemmTFLOPs", kGemmTflops, start_, 0);
   if (test == kMemory) print_device_figures(text, "memoryBandwidthGBps", 2900, start_, 0);
   if (test == kPeerCopy) print_device_figures(text, "peerBandwidthGBps", 370, start_, 0);
@@ -131,8 +132,8 @@ void SimJob::print_figures(std::string& text) {
 void SimJob::print_closing(std::string& text) const {
   const Hit* wrong = hit(FaultKind::kWrongData, end_);
   if (wrong != nullptr) {
-    const bool by_itself = !wrong->fault->node.empty() && request_->test != Request::Test::kCollective &&
-                           request_->test != Request::Test::kRails;
+    const bool by_itself = !wrong->fault->node.empty() && request_->test != JobRequest::Test::kCollective &&
+                           request_->test != JobRequest::Test::kRails;
     text += by_itself
                 ? fmt::format(
                       "# muster error node={} device={} class=corrupt message=12 values differ "

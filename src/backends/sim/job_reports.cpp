@@ -31,9 +31,9 @@ std::string dcgm_test(const char* name, int gpus, const Hit* failing) {
 
 std::string SimJob::report_opening() const {
   switch (request_->report) {
-    case Request::Report::kHost:
+    case JobRequest::Report::kHost:
       return "# muster-host begin\n";
-    case Request::Report::kTraining:
+    case JobRequest::Report::kTraining:
       return fmt::format("using world size: {} (simulated)\n[after megatron is initialized] datetime: {}\n",
                          ranks(), megatron_time(0));
     default:

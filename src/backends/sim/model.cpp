@@ -9,7 +9,7 @@
 
 namespace muster::sim {
 
-Model::Model(Description description) : description_(std::move(description)) {
+Model::Model(ClusterDescription description) : description_(std::move(description)) {
   Random dice(description_.seed, "grades");
   for (const Node& node : description_.inventory.nodes()) {
     std::vector<size_t> above;
@@ -42,11 +42,11 @@ double Model::generation(size_t node) const {
                                                            : 1;
 }
 
-int Model::rails(const Request& request) const {
+int Model::rails(const JobRequest& request) const {
   return description_.rails.value_or(request.on_gpus ? request.ranks_per_node : 1);
 }
 
-Route Model::route(const Strings& nodes, const Request& request) const {
+Route Model::route(const Strings& nodes, const JobRequest& request) const {
   Route route;
   for (const std::string& name : nodes) {
     const auto found = node_index_.find(name);
@@ -56,7 +56,7 @@ Route Model::route(const Strings& nodes, const Request& request) const {
   route.network = request.through_nics;
   if (!request.communicates() || nodes.size() < 2) return route;
 
-  const bool nvlink = request.mnnvl && request.on_gpus && request.test != Request::Test::kRails;
+  const bool nvlink = request.mnnvl && request.on_gpus && request.test != JobRequest::Test::kRails;
   const auto clique = [&](size_t node) -> auto& { return description_.inventory.nodes()[node].clique; };
   std::map<size_t, double> below;
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -81,9 +81,9 @@ Route Model::route(const Strings& nodes, const Request& request) const {
   return route;
 }
 
-bool Model::touches(const Fault& fault, size_t node, const Route& route, const Request& request) const {
+bool Model::touches(const Fault& fault, size_t node, const Route& route, const JobRequest& request) const {
   using enum FaultKind;
-  using Test = Request::Test;
+  using Test = JobRequest::Test;
   switch (fault.kind) {
     case kSlowGpu:
       return request.on_gpus && request.test != Test::kRails;
@@ -107,7 +107,7 @@ bool Model::touches(const Fault& fault, size_t node, const Route& route, const R
   }
 }
 
-std::vector<Hit> Model::hits(const Route& route, const Request& request, Random& dice) const {
+std::vector<Hit> Model::hits(const Route& route, const JobRequest& request, Random& dice) const {
   std::vector<Hit> hits;
   std::set<size_t> met;
   for (size_t rank = 0; rank < route.nodes.size(); ++rank) {
@@ -126,7 +126,7 @@ std::vector<Hit> Model::hits(const Route& route, const Request& request, Random&
   return hits;
 }
 
-double Model::healthy_bandwidth(const Route& route, const Request& request) const {
+double Model::healthy_bandwidth(const Route& route, const JobRequest& request) const {
   // Round figures of the order that is published for H100 and GB200 systems.
   constexpr double kHostMemory = 6;
   constexpr double kHostNetwork = 2.5;

@@ -36,19 +36,19 @@ struct Hit {
 /// The hardware: what a group of nodes measures, and which planted faults it meets.
 class Model {
  public:
-  explicit Model(Description description);
+  explicit Model(ClusterDescription description);
 
-  const Description& description() const { return description_; }
+  const ClusterDescription& description() const { return description_; }
   Traffic no_traffic() const { return Traffic(capacity_.size()); }
-  int rails(const Request& request) const;
+  int rails(const JobRequest& request) const;
 
   /// Throws CouldNotTest for a node that the cluster lacks.
-  Route route(const Strings& nodes, const Request& request) const;
+  Route route(const Strings& nodes, const JobRequest& request) const;
   /// The faults on the route that show this time, whenever they begin.
-  std::vector<Hit> hits(const Route& route, const Request& request, Random& dice) const;
+  std::vector<Hit> hits(const Route& route, const JobRequest& request, Random& dice) const;
 
   /// The bus bandwidth in GB/s of sound hardware with nothing else running.
-  double healthy_bandwidth(const Route& route, const Request& request) const;
+  double healthy_bandwidth(const Route& route, const JobRequest& request) const;
   /// The share of that which is left at `time` by slow parts and by `traffic`, which includes the route's
   /// own. With `rail` set, on that rail alone.
   double share_left(const Route& route, const std::vector<Hit>& hits, const Traffic& traffic, Duration time,
@@ -59,9 +59,9 @@ class Model {
   double grade(size_t node) const { return grades_[node]; }
 
  private:
-  bool touches(const Fault& fault, size_t node, const Route& route, const Request& request) const;
+  bool touches(const Fault& fault, size_t node, const Route& route, const JobRequest& request) const;
 
-  Description description_;
+  ClusterDescription description_;
   std::unordered_map<std::string, size_t> node_index_;
   std::unordered_map<std::string, size_t> switch_index_;
   std::vector<std::vector<size_t>> above_;

@@ -9,26 +9,26 @@
 namespace muster::sim {
 namespace {
 
-Request::Test probe_test(const std::string& name) {
-  using enum Request::Test;
-  static const std::map<std::string, Request::Test> tests = {{"all-reduce", kCollective},
-                                                             {"all-gather", kCollective},
-                                                             {"reduce-scatter", kCollective},
-                                                             {"alltoall", kCollective},
-                                                             {"sendrecv", kCollective},
-                                                             {"rails", kRails},
-                                                             {"gemm", kGemm},
-                                                             {"memory", kMemory},
-                                                             {"host-copy", kHostCopy},
-                                                             {"peer-copy", kPeerCopy},
-                                                             {"burn-in", kBurnIn}};
+JobRequest::Test probe_test(const std::string& name) {
+  using enum JobRequest::Test;
+  static const std::map<std::string, JobRequest::Test> tests = {{"all-reduce", kCollective},
+                                                                {"all-gather", kCollective},
+                                                                {"reduce-scatter", kCollective},
+                                                                {"alltoall", kCollective},
+                                                                {"sendrecv", kCollective},
+                                                                {"rails", kRails},
+                                                                {"gemm", kGemm},
+                                                                {"memory", kMemory},
+                                                                {"host-copy", kHostCopy},
+                                                                {"peer-copy", kPeerCopy},
+                                                                {"burn-in", kBurnIn}};
   const auto found = tests.find(name);
   return found == tests.end() ? kUnknown : found->second;
 }
 
 }  // namespace
 
-Request read_request(const Command& command) {
+JobRequest read_request(const Command& command) {
   const Strings& words = command.words;
   const auto flag = [&](const char* name, const std::string& otherwise) {
     const auto found = std::ranges::find(words, name);
@@ -41,28 +41,28 @@ Request read_request(const Command& command) {
     const auto found = command.env.find(variable);
     return found != command.env.end() && found->second == value;
   };
-  Request request{.name = words.empty() ? "" : words[0], .probe = command.launch == LaunchKind::kProbe};
+  JobRequest request{.name = words.empty() ? "" : words[0], .probe = command.launch == LaunchKind::kProbe};
   if (request.probe) {
     request.test = probe_test(request.name);
   } else if (const auto program =
                  std::ranges::find_if(words, [](const std::string& word) { return contains(word, "_perf"); });
              program != words.end()) {
-    request.test = Request::Test::kCollective;
+    request.test = JobRequest::Test::kCollective;
     request.name = program->substr(program->rfind('/') + 1);
   }
   request.mnnvl = !set_to("NCCL_MNNVL_ENABLE", "0");
   request.ranks_per_node = command.ranks_per_node;
   if (request.name == "dcgmi") {
-    request.report = Request::Report::kDcgm;
+    request.report = JobRequest::Report::kDcgm;
     request.dcgm_level = count("--run", 1);
   } else if (contains(words, "host-check")) {
-    request.report = Request::Report::kHost;
+    request.report = JobRequest::Report::kHost;
   } else if (contains(words, "--train-iters")) {
-    request.report = Request::Report::kTraining;
+    request.report = JobRequest::Report::kTraining;
     request.steps = count("--train-iters", 1);
     request.log_interval = count("--log-interval", 1);
   }
-  if (request.test == Request::Test::kUnknown) return request;
+  if (request.test == JobRequest::Test::kUnknown) return request;
 
   request.on_gpus = flag("--device", "gpu") == "gpu";
   request.all_reduce = request.name.starts_with("all-reduce") || request.name.starts_with("all_reduce");

@@ -9,7 +9,7 @@
 namespace muster::sim {
 
 /// What a command asks of the hardware.
-struct Request {
+struct JobRequest {
   enum class Test { kCollective, kRails, kGemm, kMemory, kHostCopy, kPeerCopy, kBurnIn, kUnknown };
   /// The workloads of unknown traffic whose output is modelled.
   enum class Report { kNone, kHost, kDcgm, kTraining };
@@ -43,6 +43,6 @@ struct Request {
 };
 
 /// Understands the probe and nccl-tests. Throws InvalidInput for a flag that they would refuse.
-Request read_request(const Command& command);
+JobRequest read_request(const Command& command);
 
 }  // namespace muster::sim

@@ -15,7 +15,7 @@ namespace {
 
 class SimBackend final : public Backend {
  public:
-  explicit SimBackend(sim::Description description)
+  explicit SimBackend(sim::ClusterDescription description)
       : model_(std::move(description)), traffic_(model_.no_traffic()) {
     for (const sim::Fault& fault : model_.description().faults) {
       if (fault.kind == sim::FaultKind::kDeadAgent)
@@ -40,8 +40,8 @@ class SimBackend final : public Backend {
 
   void start(const Launch& launch) override {
     try {
-      std::shared_ptr<const sim::Request>& request = requests_[launch.command];
-      if (!request) request = std::make_shared<sim::Request>(sim::read_request(*launch.command));
+      std::shared_ptr<const sim::JobRequest>& request = requests_[launch.command];
+      if (!request) request = std::make_shared<sim::JobRequest>(sim::read_request(*launch.command));
       const auto job =
           jobs_.try_emplace(launch.job, Running{{model_, launch.job, launch.nodes, request, clock_}}).first;
       for (const auto& [above, amount] : job->second.job.route().crossings) traffic_[above] += amount;
@@ -126,7 +126,7 @@ class SimBackend final : public Backend {
   sim::Traffic traffic_;
   Time origin_ = std::chrono::floor<std::chrono::seconds>(current_time());
   Duration clock_{};
-  std::map<std::shared_ptr<const Command>, std::shared_ptr<const sim::Request>> requests_;
+  std::map<std::shared_ptr<const Command>, std::shared_ptr<const sim::JobRequest>> requests_;
   std::map<std::string, Running> jobs_;
   Strings unsettled_;
   std::set<std::pair<Duration, std::string>> endings_;

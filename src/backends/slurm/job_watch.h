@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "run/engine/backend.h"
 #include "clients/slurm/inquiry.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "run/engine/backend.h"
 #include "clients/slurm/inquiry.h"
 #include "clients/slurm/jobs.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

@@ -11,8 +11,8 @@
 
 namespace muster {
 
-Tenure::Tenure(const slurm::Client& client, const SlurmSettings& settings, const SlurmScope& scope,
-               Strings nodes, std::optional<size_t> count)
+RunAllocation::RunAllocation(const slurm::Client& client, const SlurmSettings& settings,
+                             const SlurmScope& scope, Strings nodes, std::optional<size_t> count)
     : client_(client), settings_(settings), scope_(scope) {
   if (scope.job()) {
     take_job(scope.job());
@@ -31,13 +31,13 @@ Tenure::Tenure(const slurm::Client& client, const SlurmSettings& settings, const
   take_job(slurm::find_job(client_, allocation_->id()));
 }
 
-void Tenure::take_job(const std::optional<slurm::JobInfo>& job) {
+void RunAllocation::take_job(const std::optional<slurm::JobInfo>& job) {
   if (!job || !job->alive()) throw CouldNotTest("Slurm ended the job as soon as it had begun");
   job_ = *job;
   std::ranges::sort(job_.nodes);
 }
 
-void Tenure::borrow_drained(Strings& nodes) {
+void RunAllocation::borrow_drained(Strings& nodes) {
   std::map<std::string, std::string> reasons;
   for (const std::string& node : nodes) {
     if (scope_.may_borrow(node)) reasons[node] = scope_.table().nodes.at(node).reason;
@@ -54,7 +54,7 @@ void Tenure::borrow_drained(Strings& nodes) {
   }
 }
 
-Strings Tenure::salloc_flags(const Strings& nodes, std::optional<size_t> count) const {
+Strings RunAllocation::salloc_flags(const Strings& nodes, std::optional<size_t> count) const {
   const std::string partition = scope_.partition_of(nodes);
   // With --no-kill a node's death leaves the others to the run.
   Strings flags = {"--job-name=muster",
@@ -95,7 +95,7 @@ Strings Tenure::salloc_flags(const Strings& nodes, std::optional<size_t> count) 
   return flags;
 }
 
-bool Tenure::wait_in_queue(Strings& nodes, bool needs_all) {
+bool RunAllocation::wait_in_queue(Strings& nodes, bool needs_all) {
   // The grant arrives by itself. Asking slurmctld only explains the wait, so it gets rarer.
   constexpr Duration kLongestPause = std::chrono::seconds(30);
   const Time give_up = settings_.queue_timeout ? asked_ + *settings_.queue_timeout : Time::max();
@@ -124,7 +124,7 @@ bool Tenure::wait_in_queue(Strings& nodes, bool needs_all) {
   }
 }
 
-void Tenure::note_reason(const slurm::JobInfo& job) {
+void RunAllocation::note_reason(const slurm::JobInfo& job) {
   if (job.hopeless())
     throw CouldNotTest(
         fmt::format("Slurm would never start job {} as it is asked for: {}", job.id, job.reason));
@@ -138,13 +138,13 @@ void Tenure::note_reason(const slurm::JobInfo& job) {
   client_.notify(fmt::format("Queued as job {}: {}", job.id, reason));
 }
 
-std::string Tenure::lacks(const std::string& node) const {
+std::string RunAllocation::lacks(const std::string& node) const {
   if (std::ranges::binary_search(job_.nodes, node)) return "";
   const auto dropped = dropped_.find(node);
   return dropped != dropped_.end() ? dropped->second : "it is not in job " + job_.id;
 }
 
-bool Tenure::shares_nodes() const {
+bool RunAllocation::shares_nodes() const {
   int64_t cpus = 0;
   for (const std::string& node : job_.nodes) {
     if (const auto known = scope_.table().nodes.find(node); known != scope_.table().nodes.end())
@@ -153,7 +153,7 @@ bool Tenure::shares_nodes() const {
   return !allocation_ && job_.cpus < cpus;
 }
 
-bool Tenure::holds_whole_cluster() const {
+bool RunAllocation::holds_whole_cluster() const {
   return !shares_nodes() && std::ranges::all_of(scope_.table().nodes, [&](const auto& entry) {
     const auto& [name, node] = entry;
     // A node that is on its way out of service still runs its jobs.
@@ -163,7 +163,7 @@ bool Tenure::holds_whole_cluster() const {
   });
 }
 
-slurm::Holding Tenure::holding() const {
+slurm::Holding RunAllocation::holding() const {
   std::set<std::string> partitions;
   for (const auto& [name, node] : scope_.table().nodes) {
     if (std::ranges::binary_search(job_.nodes, name))
@@ -172,7 +172,7 @@ slurm::Holding Tenure::holding() const {
   return {job_.nodes, {partitions.begin(), partitions.end()}, settings_.reservation};
 }
 
-Strings Tenure::end() {
+Strings RunAllocation::end() {
   Strings troubles = {allocation_ ? allocation_->release() : "", loan_ ? loan_->give_back() : ""};
   std::erase(troubles, "");
   return troubles;

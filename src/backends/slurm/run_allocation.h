@@ -5,19 +5,19 @@
 #include <string>
 
 #include "backends/slurm/scope.h"
-#include "run/engine/run.h"
 #include "clients/slurm/allocation.h"
 #include "clients/slurm/loan.h"
+#include "run/engine/run.h"
 
 namespace muster {
 
 /// The nodes that a run holds: those of the job around it, or of an exclusive one of its own.
-class Tenure {
+class RunAllocation {
  public:
   /// Waits in the queue for `nodes`, or for any `count` of them. A node that leaves service meanwhile is done
   /// without. Throws InvalidInput or CouldNotTest. Refers to its first three arguments.
-  Tenure(const slurm::Client& client, const SlurmSettings& settings, const SlurmScope& scope, Strings nodes,
-         std::optional<size_t> count = {});
+  RunAllocation(const slurm::Client& client, const SlurmSettings& settings, const SlurmScope& scope,
+                Strings nodes, std::optional<size_t> count = {});
 
   const slurm::JobInfo& job() const { return job_; }
   /// Why the job does not hold `node`. Empty if it does.

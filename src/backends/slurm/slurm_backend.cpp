@@ -12,9 +12,9 @@
 #include "backends/slurm/agents_step.h"
 #include "backends/slurm/job_watch.h"
 #include "backends/slurm/queue_watch.h"
+#include "backends/slurm/run_allocation.h"
 #include "backends/slurm/step_jobs.h"
 #include "backends/slurm/step_specs.h"
-#include "backends/slurm/run_allocation.h"
 #include "base/error.h"
 #include "base/hostlist.h"
 
@@ -42,8 +42,10 @@ class SlurmBackend final : public AgentBackend {
     return config_.slurm.pyxis || !config_.slurm.container_image.empty();
   }
   bool surveys_nodes() const override { return true; }
-  std::optional<Queueing> queueing() const override { return tenure_ ? tenure_->queueing() : std::nullopt; }
-  bool holds_whole_cluster() const override { return tenure_ && tenure_->holds_whole_cluster(); }
+  std::optional<Queueing> queueing() const override {
+    return allocation_ ? allocation_->queueing() : std::nullopt;
+  }
+  bool holds_whole_cluster() const override { return allocation_ && allocation_->holds_whole_cluster(); }
   bool watch_nodes() override { return inventory_watch_.begin(); }
 
   Cluster inventory() override {
@@ -55,7 +57,7 @@ class SlurmBackend final : public AgentBackend {
     Strings candidates = nodes;
     std::erase_if(candidates, [&](const std::string& node) { return scope_->may_borrow(node); });
     if (scope_->job() || candidates.size() < count) return nodes;
-    return tenure_.emplace(client_, config_.slurm, *scope_, candidates, count).job().nodes;
+    return allocation_.emplace(client_, config_.slurm, *scope_, candidates, count).job().nodes;
   }
 
   void open(const Strings& nodes, Cluster& cluster) override {
@@ -76,16 +78,16 @@ class SlurmBackend final : public AgentBackend {
     leave_out([&](const std::string& node) { return scope_->obstacle(node); });
     if (wanted.empty()) return;
     find_probe(config_.probe_dir);
-    if (!tenure_) tenure_.emplace(client_, config_.slurm, *scope_, wanted);
+    if (!allocation_) allocation_.emplace(client_, config_.slurm, *scope_, wanted);
     leave_out([&](const std::string& node) {
-      const std::string cause = tenure_->lacks(node);
+      const std::string cause = allocation_->lacks(node);
       return cause.empty() && job_watch_ ? "the job's agents had already started without it" : cause;
     });
     if (wanted.empty()) return;
-    job_watch_.emplace(tenure_->job().id);
-    if (config_.slurm.when_idle) queue_watch_.emplace(tenure_->holding());
+    job_watch_.emplace(allocation_->job().id);
+    if (config_.slurm.when_idle) queue_watch_.emplace(allocation_->holding());
     const auto turn = [&](Time until) { wait_while_opening(until, cluster); };
-    agents_.start(tenure_->job().id, wanted, turn);
+    agents_.start(allocation_->job().id, wanted, turn);
     turn(Time());
     while (job_watch_->holds_news()) turn(Time::max());
     survey(wanted, cluster);
@@ -94,9 +96,9 @@ class SlurmBackend final : public AgentBackend {
   Strings doubts_about(const Command& command) const override {
     Strings doubts =
         command.launch == LaunchKind::kProbe ? AgentBackend::doubts_about(command) : step_doubts(command);
-    if (tenure_ && tenure_->shares_nodes()) {
+    if (allocation_ && allocation_->shares_nodes()) {
       doubts.push_back(fmt::format("job {} is not exclusive, so another job can make its nodes look slow",
-                                   tenure_->job().id));
+                                   allocation_->job().id));
     }
     if (config_.slurm.when_idle && geteuid() != 0 && contains(client_.config()["PrivateData"], "jobs"))
       doubts.emplace_back(
@@ -142,18 +144,18 @@ class SlurmBackend final : public AgentBackend {
   }
 
   Strings close() override {
-    if (!tenure_) return {};
+    if (!allocation_) return {};
     job_watch_.reset();
     queue_watch_.reset();
     Strings doubtful_steps = steps_.close();
     const Strings silent = agents_.dismiss([&](Time until) { wait(until); });
     if (std::string step = agents_.close(); !step.empty()) doubtful_steps.push_back(std::move(step));
     // The end of a job of our own ends its steps.
-    Strings troubles = scope_->job() ? cancel(doubtful_steps) : tenure_->end();
+    Strings troubles = scope_->job() ? cancel(doubtful_steps) : allocation_->end();
     if (!silent.empty())
       troubles.push_back(compress_hostlist(silent) +
                          ": the agent did not confirm its end, which is left to Slurm");
-    tenure_.reset();
+    allocation_.reset();
     return troubles;
   }
 
@@ -178,7 +180,7 @@ class SlurmBackend final : public AgentBackend {
     const bool known = scope_ && scope_->table().nodes.contains(first);
     WorkloadStep step =
         workload_step(config_.slurm, launch, mpi_, known ? scope_->table().nodes.at(first).address : first);
-    step.spec.job = tenure_ ? tenure_->job().id : "JOB";
+    step.spec.job = allocation_ ? allocation_->job().id : "JOB";
     return step;
   }
 
@@ -201,7 +203,7 @@ class SlurmBackend final : public AgentBackend {
   InventoryWatch inventory_watch_;
   std::optional<SlurmScope> scope_;
   std::string mpi_;
-  std::optional<Tenure> tenure_;
+  std::optional<RunAllocation> allocation_;
   /// Set once the agents are started.
   std::optional<JobWatch> job_watch_;
   std::optional<QueueWatch> queue_watch_;

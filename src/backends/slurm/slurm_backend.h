@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "backends/common/config.h"
-#include "run/engine/backend.h"
 #include "clients/slurm/client.h"
+#include "run/engine/backend.h"
 
 namespace muster {
 

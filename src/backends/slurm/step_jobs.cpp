@@ -10,7 +10,7 @@ namespace muster {
 void StepJobs::start(const std::string& job, slurm::StepSpec spec, bool stand_alone) {
   Strings members = stand_alone ? spec.tasks : Strings(spec.tasks.size());
   members.emplace_back();
-  Running& running = jobs_.try_emplace(job, Gang(job, members)).first->second;
+  Running& running = jobs_.try_emplace(job, ProcessGroup(job, members)).first->second;
   for (size_t task = 0; task < spec.tasks.size(); ++task) running.first_tasks.emplace(spec.tasks[task], task);
   try {
     running.step.emplace(std::move(spec));
@@ -34,7 +34,7 @@ void StepJobs::watch(Poller& poller) {
 void StepJobs::collect(std::vector<Event>& events) {
   for (auto job = jobs_.begin(); job != jobs_.end();) {
     Running& running = job->second;
-    Gang& gang = running.gang;
+    ProcessGroup& gang = running.gang;
     const size_t srun = gang.nodes().size() - 1;
     if (running.step) {
       gang.output(srun, running.step->take_output());
@@ -52,7 +52,7 @@ void StepJobs::collect(std::vector<Event>& events) {
 
 void StepJobs::finish(Running& running) {
   const slurm::Step& step = *running.step;
-  Gang& gang = running.gang;
+  ProcessGroup& gang = running.gang;
   const size_t srun = gang.nodes().size() - 1;
   const ExitStatus status = *step.status();
   if (step.abandoned()) abandoned_.push_back(step.id());

@@ -29,7 +29,7 @@ class StepJobs {
  private:
   struct Running {
     /// Its members are the tasks, and last srun.
-    Gang gang;
+    ProcessGroup gang;
     /// Each node's first task.
     std::map<std::string, size_t> first_tasks;
     std::optional<slurm::Step> step;

@@ -98,12 +98,12 @@ WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, 
   // Values travel under other names. Under their own they would act on srun itself, and lose against an
   // image's.
   for (const auto& [name, value] : env) {
-    const std::string carrier = fmt::format("MUSTER_VALUE_{}", step.env.size());
-    step.env[carrier] = value;
+    const std::string launcher = fmt::format("MUSTER_VALUE_{}", step.env.size());
+    step.env[launcher] = value;
     step.script += is_shell_name(name)
-                       ? fmt::format("export {}=\"${}\"; ", name, carrier)
-                       : fmt::format("set -- env -- {}\"${}\" \"$@\"; ", shell_quote({name + "="}), carrier);
-    step.script += fmt::format("unset {}\n", carrier);
+                       ? fmt::format("export {}=\"${}\"; ", name, launcher)
+                       : fmt::format("set -- env -- {}\"${}\" \"$@\"; ", shell_quote({name + "="}), launcher);
+    step.script += fmt::format("unset {}\n", launcher);
   }
   step.script += R"((exec "$@"))";
   return {std::move(step), std::move(env)};

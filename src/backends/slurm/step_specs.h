@@ -3,8 +3,8 @@
 #include <string>
 
 #include "backends/common/config.h"
-#include "run/engine/backend.h"
 #include "clients/slurm/step.h"
+#include "run/engine/backend.h"
 
 // What the Slurm backend asks srun to run.
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "formats/doc/parse.h"
-#include "formats/doc/write.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
 #include "clients/kube/transport.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 
 namespace muster::kube {
 namespace {
@@ -21,7 +21,7 @@ std::string object_path(const Kind& kind, const Key& key, std::string_view part 
 
 Request for_selection(std::string method, const Kind& kind, const Selection& selection) {
   return {.method = std::move(method),
-          .path = path_of(kind, {selection.space, ""}),
+          .path = path_of(kind, {selection.ns, ""}),
           .query = {{"labelSelector", selection.labels}, {"fieldSelector", selection.fields}}};
 }
 
@@ -94,7 +94,7 @@ std::vector<Doc> Client::list(const Kind& kind, const Selection& selection) cons
 }
 
 Doc Client::create(const Kind& kind, const Doc& object) const {
-  return call({.method = "POST", .path = path_of(kind, {key_of(object).space, ""}), .body = to_json(object)});
+  return call({.method = "POST", .path = path_of(kind, {key_of(object).ns, ""}), .body = to_json(object)});
 }
 
 std::optional<Doc> Client::create_if_absent(const Kind& kind, const Doc& object) const {

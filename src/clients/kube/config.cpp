@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <map>
 
+#include "base/bytes/bytes.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "formats/doc/parse.h"
-#include "base/bytes/bytes.h"
 
 namespace muster::kube {
 namespace {
@@ -134,7 +134,7 @@ Config from_files(const Strings& files, const std::string& chosen_context) {
   Config config;
   read_cluster(merged.find("cluster", context["cluster"].text()), config);
   if (!context["user"].text().empty()) read_user(merged.find("user", context["user"].text()), config);
-  if (!context["namespace"].text().empty()) config.space = context["namespace"].text();
+  if (!context["namespace"].text().empty()) config.ns = context["namespace"].text();
   return config;
 }
 
@@ -143,7 +143,7 @@ Config from_pod(const std::string& host) {
   const std::string port = variable("KUBERNETES_SERVICE_PORT");
   return {.server = fmt::format("https://{}:{}", bracketed(host), port.empty() ? "443" : port),
           .authority = read_file(folder + "/ca.crt"),
-          .space = std::string(trim(read_file(folder + "/namespace"))),
+          .ns = std::string(trim(read_file(folder + "/namespace"))),
 
           .token_file = folder + "/token"};
 }
@@ -167,7 +167,7 @@ Config find_config(const ConfigChoice& choice) {
 
 Config load_config(const ConfigChoice& choice) {
   Config config = find_config(choice);
-  if (!choice.space.empty()) config.space = choice.space;
+  if (!choice.ns.empty()) config.ns = choice.ns;
   return config;
 }
 

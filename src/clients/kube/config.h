@@ -25,7 +25,7 @@ struct Config {
   bool skip_verification = false;
   std::string proxy;
   /// The context's namespace or the pod's own, else "default".
-  std::string space = "default";
+  std::string ns = "default";
 
   Credentials credentials;
   /// Files that are read again as they rotate.
@@ -45,7 +45,7 @@ struct Config {
 struct ConfigChoice {
   std::string file;
   std::string context;
-  std::string space;
+  std::string ns;
 };
 
 /// As kubectl finds it: the chosen file, else the files in $KUBECONFIG merged, else ~/.kube/config, else the

@@ -9,8 +9,8 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "formats/doc/parse.h"
 #include "clients/kube/curl_library.h"
+#include "formats/doc/parse.h"
 
 namespace muster::kube {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/random.h"
 #include "base/logging/log.h"
+#include "base/random.h"
 #include "clients/kube/object.h"
 
 namespace muster::kube {
@@ -13,13 +13,13 @@ void record_event(const Client& client, const Doc& object, Severity severity, co
   constexpr size_t kLongestMessage = 1024;
   const Key subject = key_of(object);
   const Key key{
-      subject.space.empty() ? "default" : subject.space,
+      subject.ns.empty() ? "default" : subject.ns,
       fmt::format("{}.{:016x}", dns_label(subject.name), stable_hash(uid_of(object) + reason + message))};
   const std::string now = format_time(current_time());
   Doc event = new_object(kEvents, key);
   event.add("involvedObject", Doc::object({{"apiVersion", object["apiVersion"]},
                                            {"kind", object["kind"]},
-                                           {"namespace", subject.space},
+                                           {"namespace", subject.ns},
                                            {"name", subject.name},
                                            {"uid", uid_of(object)}}));
   event.add("type", severity == Severity::kWarning ? "Warning" : "Normal");

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/bytes/bytes.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "formats/doc/parse.h"
-#include "formats/doc/write.h"
-#include "base/bytes/bytes.h"
 #include "clients/kube/object.h"
 #include "clients/kube/request.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 
 namespace muster::kube {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/logging/log.h"
+#include "clients/kube/backoff.h"
+#include "clients/kube/object.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
-#include "clients/kube/backoff.h"
-#include "base/logging/log.h"
-#include "clients/kube/object.h"
 
 namespace muster::kube {
 namespace {
@@ -177,7 +177,7 @@ void Informer::watch(const Client& client, std::string& version) {
     client.send({.path = "/version"});
     set_failure("");
   }
-  const Request request{.path = path_of(kind_, {selection_.space, ""}),
+  const Request request{.path = path_of(kind_, {selection_.ns, ""}),
                         .query = {{"watch", "true"},
                                   {"resourceVersion", version},
                                   {"allowWatchBookmarks", "true"},

@@ -29,17 +29,17 @@ inline const Kind kDefinitions{"apiextensions.k8s.io/v1", "CustomResourceDefinit
 /// Names one object of a kind.
 struct Key {
   /// Its namespace; passed over for a kind that has none.
-  std::string space;
+  std::string ns;
   std::string name;
 
   /// "space/name", or the name alone.
-  std::string text() const { return space.empty() ? name : space + "/" + name; }
+  std::string text() const { return ns.empty() ? name : ns + "/" + name; }
   auto operator<=>(const Key&) const = default;
 };
 
 /// Some objects of a kind. An empty member does not narrow it.
 struct Selection {
-  std::string space;
+  std::string ns;
   /// As `kubectl -l` and `--field-selector` take them.
   std::string labels;
   std::string fields;

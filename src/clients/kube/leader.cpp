@@ -5,8 +5,8 @@
 #include <atomic>
 #include <thread>
 
-#include "clients/kube/backoff.h"
 #include "base/logging/log.h"
+#include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
 
 namespace muster::kube {

@@ -8,11 +8,11 @@
 #include <fstream>
 
 #include "base/host.h"
+#include "base/logging/log.h"
 #include "base/poller.h"
 #include "base/version.h"
 #include "clients/http/server.h"
 #include "clients/kube/leader.h"
-#include "base/logging/log.h"
 
 namespace muster::kube {
 namespace {
@@ -68,9 +68,9 @@ Manager::~Manager() {
 }
 
 Informer& Manager::informer(const Kind& kind, Selection selection, const Trim& trim) {
-  if (kind.namespaced && selection.space.empty()) selection.space = settings_.watched_space;
+  if (kind.namespaced && selection.ns.empty()) selection.ns = settings_.watched_namespace;
   std::string name = kind.api_version + "/" + kind.plural;
-  for (const std::string& narrowing : {selection.space, selection.labels, selection.fields}) {
+  for (const std::string& narrowing : {selection.ns, selection.labels, selection.fields}) {
     if (!narrowing.empty()) name += " " + narrowing;
   }
   return informers_.try_emplace(name, client_, kind, std::move(selection), trim).first->second;
@@ -118,7 +118,7 @@ void Manager::lead() {
   std::optional<Election> election;
   std::jthread holder;
   if (!settings_.lease.empty()) {
-    election.emplace(lease_client_, Key{client_.config().space, settings_.lease}, contender_name(),
+    election.emplace(lease_client_, Key{client_.config().ns, settings_.lease}, contender_name(),
                      settings_.lease_duration);
     if (!election->acquire(stopping())) return;
     holder = std::jthread([&](const std::stop_token& done) {

@@ -16,7 +16,7 @@ struct ManagerSettings {
   /// The API groups under which muster's kinds are served, muster.dev first.
   Strings groups;
   /// The one namespace to act in; empty for all.
-  std::string watched_space;
+  std::string watched_namespace;
   /// The Lease to hold, in the client's namespace. Empty to act without one.
   std::string lease;
   Duration lease_duration = std::chrono::seconds(15);

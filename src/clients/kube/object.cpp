@@ -29,7 +29,7 @@ void put_by(Doc& list, std::string_view key, Doc entry) {
 
 Doc new_object(const Kind& kind, const Key& key) {
   Doc metadata = Doc::object({{"name", key.name}});
-  if (kind.namespaced && !key.space.empty()) metadata.add("namespace", key.space);
+  if (kind.namespaced && !key.ns.empty()) metadata.add("namespace", key.ns);
   return Doc::object({{"apiVersion", kind.api_version}, {"kind", kind.name}, {"metadata", metadata}});
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "formats/doc/doc.h"
 #include "clients/kube/kind.h"
+#include "formats/doc/doc.h"
 
 // What all Kubernetes objects have in common.
 

@@ -13,7 +13,7 @@ std::string path_of(const Kind& kind, const Key& key, std::string_view part) {
     return "/" + escape_url(name);
   };
   std::string path = (kind.api_version == "v1" ? "/api/" : "/apis/") + kind.api_version;
-  if (kind.namespaced && !key.space.empty()) path += "/namespaces" + segment(key.space);
+  if (kind.namespaced && !key.ns.empty()) path += "/namespaces" + segment(key.ns);
   path += "/" + kind.plural;
   if (!key.name.empty()) path += segment(key.name);
   if (!part.empty()) path.append("/").append(part);

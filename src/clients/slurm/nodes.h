@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/cluster/cluster.h"
 #include "clients/slurm/client.h"
+#include "model/cluster/cluster.h"
 
 namespace muster::slurm {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "model/cluster/topology/slurm_readers.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/topology/slurm_readers.h"
 
 namespace muster::slurm {
 namespace {

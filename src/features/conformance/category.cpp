@@ -37,7 +37,7 @@ class CheckingBackend final : public ForwardingBackend {
   void start(const Launch& launch) override {
     if (!is_check(*launch.command)) return inner_->start(launch);
     job_ = launch.job;
-    std::packaged_task<Record(std::stop_token)> task([this, launch](std::stop_token stop) {
+    std::packaged_task<CheckRecord(std::stop_token)> task([this, launch](std::stop_token stop) {
       if (launch.command->words != Strings{"gang"})
         throw CouldNotTest(
             fmt::format("muster has no check '{}', only gang", join(launch.command->words, " ")));
@@ -61,7 +61,7 @@ class CheckingBackend final : public ForwardingBackend {
     const Duration patience = std::min<Duration>(until - now(), std::chrono::milliseconds(250));
     if (record_.wait_for(patience) != std::future_status::ready) return inner_->wait(now());
     try {
-      const Record record = record_.get();
+      const CheckRecord record = record_.get();
       return {JobOutput{job_, as_e2e_log(record)}, JobEnded{job_, {.ruling = ruling_of(record)}}};
     } catch (const std::exception& error) {
       return {JobEnded{job_, {.ruling = Ruling{.message = error.what()}}}};
@@ -76,7 +76,7 @@ class CheckingBackend final : public ForwardingBackend {
  private:
   CheckRunner runner_;
   std::string job_;
-  std::future<Record> record_;
+  std::future<CheckRecord> record_;
   std::jthread thread_;
 };
 
@@ -86,8 +86,8 @@ std::unique_ptr<Backend> with_checks(std::unique_ptr<Backend> inner, CheckRunner
   return std::make_unique<CheckingBackend>(std::move(inner), std::move(runner));
 }
 
-Pace pace_for(const Cohort& cohort) {
-  Pace pace;
+Timing pace_for(const Cohort& cohort) {
+  Timing pace;
   pace.window = from_doc<std::optional<Duration>>(cohort.options["window"]).value_or(pace.window);
   pace.submissions = std::max(pace.submissions, static_cast<int>(cohort.options["repeatCount"].integer()));
   return pace;

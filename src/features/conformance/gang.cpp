@@ -32,7 +32,7 @@ std::string reason_and_message(const Doc& state) {
 
 }  // namespace
 
-Doc member_template(const Gang& gang) {
+Doc member_template(const TestGang& gang) {
   constexpr int kNobody = 65534;
   const Doc amounts = to_quantities(gang.member);
   // It meets the restricted Pod Security Standard, and ends by itself should nobody remove it.
@@ -62,11 +62,11 @@ Doc member_template(const Gang& gang) {
                       {"spec", std::move(spec)}});
 }
 
-std::vector<Doc> members_from(const Gang& gang, const Doc& pod_template) {
+std::vector<Doc> members_from(const TestGang& gang, const Doc& pod_template) {
   std::vector<Doc> pods;
   for (int64_t index = 0; index < gang.size; ++index) {
-    Doc& pod = pods.emplace_back(
-        kube::new_object(kube::kPods, {gang.space, fmt::format("{}-{}", gang.name, index)}));
+    Doc& pod =
+        pods.emplace_back(kube::new_object(kube::kPods, {gang.ns, fmt::format("{}-{}", gang.name, index)}));
     for (const auto& [key, value] : pod_template["metadata"].members())
       kube::at(pod, {"metadata", key}) = value;
     pod.add("spec", pod_template["spec"]);
@@ -74,7 +74,7 @@ std::vector<Doc> members_from(const Gang& gang, const Doc& pod_template) {
   return pods;
 }
 
-std::string alteration_of(const Doc& pod, const Gang& gang) {
+std::string alteration_of(const Doc& pod, const TestGang& gang) {
   placement::Amounts asked = placement::read_pod_needs(member_template(gang)["spec"]).requests;
   placement::Amounts stored = placement::read_pod_needs(pod["spec"]).requests;
   for (const char* resource : {"cpu", "memory"}) {
@@ -89,12 +89,12 @@ bool has_started(const Doc& pod) {
   return !pod["spec"]["nodeName"].text().empty() || phase == "Running" || phase == "Succeeded";
 }
 
-Member describe_member(const Doc& pod) {
+MemberState describe_member(const Doc& pod) {
   const Doc& status = pod["status"];
-  Member member{.name = kube::key_of(pod).name,
-                .node = pod["spec"]["nodeName"].text(),
-                .state = status["phase"].text(),
-                .note = reason_and_message(status)};
+  MemberState member{.name = kube::key_of(pod).name,
+                     .node = pod["spec"]["nodeName"].text(),
+                     .state = status["phase"].text(),
+                     .note = reason_and_message(status)};
   for (const Doc& container : status["containerStatuses"].items()) {
     const Doc& ended = container["state"]["terminated"];
     if (member.note.empty())

@@ -12,8 +12,8 @@ namespace muster::conformance {
 inline constexpr const char* kMemberLabel = "muster.dev/conformance-gang";
 
 /// One gang to submit to Kubernetes, whichever scheduler is to see it.
-struct Gang {
-  std::string space;
+struct TestGang {
+  std::string ns;
   std::string name;
   int64_t size = 2;
   Room member = kSmallMember;
@@ -37,15 +37,15 @@ struct Gang {
 };
 
 /// A member's metadata and spec, with nothing yet that makes it one of a gang.
-Doc member_template(const Gang& gang);
+Doc member_template(const TestGang& gang);
 /// The pods NAME-0, NAME-1 and so on.
-std::vector<Doc> members_from(const Gang& gang, const Doc& pod_template);
+std::vector<Doc> members_from(const TestGang& gang, const Doc& pod_template);
 
 /// How a stored member differs from the template in what keeps its gang from fitting. Empty if it does not.
-std::string alteration_of(const Doc& pod, const Gang& gang);
+std::string alteration_of(const Doc& pod, const TestGang& gang);
 
 /// It has a node, or has run.
 bool has_started(const Doc& pod);
-Member describe_member(const Doc& pod);
+MemberState describe_member(const Doc& pod);
 
 }  // namespace muster::conformance

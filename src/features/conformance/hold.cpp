@@ -9,7 +9,7 @@ Time end_of_hold(Time submitted, Duration hold, bool refused, Time limit) {
   return refused ? end : std::max(end, std::min<Time>(limit, submitted + kRefusalPatience));
 }
 
-std::string hold_each(const Pace& pace, Recorder& recorder, const std::function<std::string(int)>& hold) {
+std::string hold_each(const Timing& pace, Recorder& recorder, const std::function<std::string(int)>& hold) {
   std::string first;
   for (int number = 1; number <= pace.submissions; ++number) {
     std::string seen = hold(number);

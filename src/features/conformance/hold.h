@@ -15,6 +15,6 @@ Time end_of_hold(Time submitted, Duration hold, bool refused, Time limit = Time:
 
 /// Calls `hold` for each submission, with its number from 1, until one has made a finding. Returns what that
 /// one saw, or else what the first did.
-std::string hold_each(const Pace& pace, Recorder& recorder, const std::function<std::string(int)>& hold);
+std::string hold_each(const Timing& pace, Recorder& recorder, const std::function<std::string(int)>& hold);
 
 }  // namespace muster::conformance

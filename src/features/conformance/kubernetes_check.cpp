@@ -29,15 +29,15 @@ class KubernetesGangCheck {
         leash_(check.pace.budget(), std::move(stop)),
         client_(client.with_patience(std::chrono::seconds(20)).until(leash_.token())) {}
 
-  Record run() {
+  CheckRecord run() {
     const auto cause = [this] { return leash_.cause(); };
     if (recorder_.run(
-            Stage::kSetUp, [this] { return set_up(); }, cause) &&
+            PhaseName::kSetUp, [this] { return set_up(); }, cause) &&
         recorder_.run(
-            Stage::kPositive, [this] { return positive(); }, cause))
+            PhaseName::kPositive, [this] { return positive(); }, cause))
       recorder_.run(
-          Stage::kNegative, [this] { return negative(); }, cause);
-    recorder_.run(Stage::kCleanUp, [this] { return sandbox_.remove(client_, recorder_); });
+          PhaseName::kNegative, [this] { return negative(); }, cause);
+    recorder_.run(PhaseName::kCleanUp, [this] { return sandbox_.remove(client_, recorder_); });
     return std::move(recorder_.record());
   }
 
@@ -66,10 +66,10 @@ class KubernetesGangCheck {
 
   /// What all the check's gangs have in common.
   void describe_gangs() {
-    const Scheduler& adapter = *scheduler_.adapter;
+    const SchedulerAdapter& adapter = *scheduler_.adapter;
     // A name such as runai-scheduler tells both the adapter and what the pods must say.
     const bool as_named = !check_.scheduler.empty() && to_lower(check_.scheduler) != adapter.name;
-    gang_ = {.space = sandbox_.name(),
+    gang_ = {.ns = sandbox_.name(),
              .name = "positive",
              .image = check_.image,
              .pull_secrets = check_.pull_secrets,
@@ -94,7 +94,7 @@ class KubernetesGangCheck {
     std::ranges::stable_sort(nodes, std::greater(),
                              [](const NodeRoom& node) { return members_in(node.free, kSmallMember); });
     nodes.resize(std::min(nodes.size(), kMostNamed));
-    Gang gang = gang_;
+    TestGang gang = gang_;
     if (vacancies_.narrowed) gang.nodes = node_names(nodes);
     recorder_.say("submitting a gang of 2");
     Submission submission(client_, scheduler_, std::move(gang), leash_);
@@ -112,7 +112,7 @@ class KubernetesGangCheck {
     if (sizing.fit == 0)
       recorder_.warn(
           "no node has room for one member, so the scheduler's refusal alone decides the negative phase");
-    Gang gang = gang_;
+    TestGang gang = gang_;
     gang.size = sizing.members;
     gang.member = sizing.member;
     gang.fit = sizing.fit;
@@ -138,14 +138,14 @@ class KubernetesGangCheck {
   kube::Client client_;
   Sandbox sandbox_;
   ServedScheduler scheduler_;
-  Gang gang_;
+  TestGang gang_;
   Vacancies vacancies_;
 };
 
 }  // namespace
 
-Record check_kubernetes(const kube::Client& client, const KubernetesCheck& check, const Progress& progress,
-                        std::stop_token stop) {
+CheckRecord check_kubernetes(const kube::Client& client, const KubernetesCheck& check,
+                             const Progress& progress, std::stop_token stop) {
   return KubernetesGangCheck(client, check, progress, std::move(stop)).run();
 }
 

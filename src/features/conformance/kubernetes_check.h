@@ -1,14 +1,14 @@
 #pragma once
 
-#include "model/cluster/target.h"
+#include "clients/kube/client.h"
 #include "features/conformance/pace.h"
 #include "features/conformance/record.h"
-#include "clients/kube/client.h"
+#include "model/cluster/target.h"
 
 namespace muster::conformance {
 
 struct KubernetesCheck {
-  Pace pace;
+  Timing pace;
   /// As find_scheduler takes it. Empty to detect it.
   std::string scheduler;
   /// Each of these may be empty, for the scheduler's usual one.
@@ -35,7 +35,7 @@ struct KubernetesCheck {
 
 /// Runs both phases in a namespace of their own, and removes it. `stop` cuts it short, or without one an
 /// interrupt. It throws nothing: every obstacle is in the record.
-Record check_kubernetes(const kube::Client& client, const KubernetesCheck& check, const Progress& progress,
-                        std::stop_token stop = {});
+CheckRecord check_kubernetes(const kube::Client& client, const KubernetesCheck& check,
+                             const Progress& progress, std::stop_token stop = {});
 
 }  // namespace muster::conformance

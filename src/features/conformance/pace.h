@@ -13,7 +13,7 @@ constexpr Duration kRefusalPatience = std::chrono::seconds(15);
 constexpr Duration kCleanUpPatience = std::chrono::seconds(15);
 
 /// The check's times. With these defaults and the clean-up it ends within 175 s.
-struct Pace {
+struct Timing {
   /// From the start of the check to the end of the positive phase.
   Duration timeout = std::chrono::minutes(2);
   Duration window = std::chrono::seconds(30);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "features/conformance/hold.h"
 #include "clients/kube/object.h"
+#include "features/conformance/hold.h"
 
 namespace muster::conformance {
 namespace {
@@ -25,21 +25,21 @@ std::string recorded(Submission& submission, Recorder& recorder, const std::func
   }
 }
 
-std::vector<Member> started_members(const Submission& submission) {
-  std::vector<Member> started;
+std::vector<MemberState> started_members(const Submission& submission) {
+  std::vector<MemberState> started;
   for (const Doc& pod : submission.pods()) {
     if (has_started(pod)) started.push_back(describe_member(pod));
   }
   return started;
 }
 
-std::string whereabouts(const Member& member) {
+std::string whereabouts(const MemberState& member) {
   return member.node.empty() ? "was " + member.state : "was bound to " + member.node;
 }
 
-std::string accuse_members(const std::vector<Member>& started, const std::string& circumstance,
+std::string accuse_members(const std::vector<MemberState>& started, const std::string& circumstance,
                            Recorder& recorder) {
-  for (const Member& member : started)
+  for (const MemberState& member : started)
     recorder.accuse("pod", member.name, fmt::format("it {}, {}", whereabouts(member), circumstance));
   return fmt::format("the pod {} {}{}, {}", started[0].name, whereabouts(started[0]),
                      started.size() > 1 ? fmt::format(" ({} bound in all)", started.size()) : "",
@@ -68,7 +68,7 @@ std::string hindrance(const Submission& submission) {
   if (!submission.answer().words.empty() && started_members(submission).empty())
     return submission.answer().words;
   for (const Doc& pod : submission.pods()) {
-    const Member member = describe_member(pod);
+    const MemberState member = describe_member(pod);
     if (!member.note.empty()) return fmt::format("{}: {}", member.name, member.note);
   }
   return started_members(submission).empty() ? "the scheduler said nothing; is it running?"
@@ -79,7 +79,7 @@ std::string hindrance(const Submission& submission) {
 Strings successes(const Submission& submission, bool patient) {
   Strings done;
   for (const Doc& pod : submission.pods()) {
-    const Member member = describe_member(pod);
+    const MemberState member = describe_member(pod);
     const bool no_image =
         member.note.starts_with("InvalidImageName") || member.note.starts_with("ErrImageNeverPull") ||
         (!patient &&
@@ -108,7 +108,7 @@ std::string see_it_run(Submission& submission, Time deadline, Recorder& recorder
                            join(done, ", "));
       require_whole(submission);
       if (submission.answer().hopeless) throw CouldNotTest(submission.answer().words);
-      const std::vector<Member> started = started_members(submission);
+      const std::vector<MemberState> started = started_members(submission);
       if (!started.empty()) late = std::min(late, current_time() + kStragglerPatience);
       const bool in_part = !started.empty() && std::ssize(started) < size;
       // A member that was bound just before the deadline may have its peer a moment later.
@@ -132,7 +132,7 @@ std::string see_it_run(Submission& submission, Time deadline, Recorder& recorder
 
 std::string see_it_refused(Submission& submission, Duration hold, Recorder& recorder) {
   return recorded(submission, recorder, [&]() -> std::string {
-    const Gang& gang = submission.gang();
+    const TestGang& gang = submission.gang();
     const Time submitted = current_time();
     const auto end = [&] { return end_of_hold(submitted, hold, submission.answer().refused); };
     try {
@@ -142,12 +142,12 @@ std::string see_it_refused(Submission& submission, Duration hold, Recorder& reco
     } catch (const CouldNotTest&) {
       if (started_members(submission).empty()) throw;
     }
-    if (const std::vector<Member> started = started_members(submission); !started.empty()) {
+    if (const std::vector<MemberState> started = started_members(submission); !started.empty()) {
       require_unaltered(submission);
       return accuse_members(started, fmt::format("though its gang of {} cannot fit", gang.size), recorder);
     }
     require_whole(submission);
-    const Answer& answer = submission.answer();
+    const SchedulerReply& answer = submission.answer();
     const double held = to_seconds(current_time() - submitted);
     if (!answer.refused) {
       throw NoRefusal(fmt::format(

@@ -6,7 +6,7 @@
 
 namespace muster::conformance {
 
-Ruling ruling_of(const Record& record) {
+Ruling ruling_of(const CheckRecord& record) {
   Ruling ruling{.outcome = Outcome::kPassed,
                 .reason = Reason::kPassed,
                 .message = record.scheduler + " ran a gang that fits, and refused all of one that does not",
@@ -34,7 +34,7 @@ Recorder::Recorder(std::string backend, Duration window, Progress progress)
               .ended = current_time()},
       progress_(std::move(progress)) {}
 
-bool Recorder::run(Stage stage, const std::function<std::string()>& body,
+bool Recorder::run(PhaseName stage, const std::function<std::string()>& body,
                    const std::function<std::string()>& interruption) {
   stage_ = stage;
   Phase& running = phase();

@@ -21,7 +21,7 @@ struct Artifact {
 };
 
 /// A pod or a Slurm job, as last seen.
-struct Member {
+struct MemberState {
   std::string name;
   /// Empty if it never had one.
   std::string node;
@@ -37,27 +37,27 @@ struct Member {
   }
 };
 
-enum class Stage { kSetUp, kPositive, kNegative, kCleanUp };
-constexpr auto names_of(Stage /*unused*/) {
+enum class PhaseName { kSetUp, kPositive, kNegative, kCleanUp };
+constexpr auto names_of(PhaseName /*unused*/) {
   return std::to_array<std::string_view>({"set-up", "positive", "negative", "clean-up"});
 }
 
 struct Phase {
-  Stage stage = Stage::kSetUp;
+  PhaseName stage = PhaseName::kSetUp;
   /// Unset if it was not run.
   std::optional<Outcome> outcome;
   Reason reason = Reason::kNotReached;
   std::string message;
   Time started;
   Duration took{};
-  std::vector<Member> members;
+  std::vector<MemberState> members;
   std::vector<Artifact> artifacts;
   /// Its progress, each line with the time.
   Strings log;
 };
 
 /// All that one gang check did and saw. Every form of its evidence is written from this.
-struct Record {
+struct CheckRecord {
   std::string backend;
   std::string scheduler;
   Duration window{};
@@ -67,14 +67,14 @@ struct Record {
   Doc environment = Doc::object();
   /// How the gang that cannot fit was sized. Null until it is.
   Doc sizing;
-  std::array<Phase, 4> phases = {Phase{Stage::kSetUp}, Phase{Stage::kPositive}, Phase{Stage::kNegative},
-                                 Phase{Stage::kCleanUp}};
+  std::array<Phase, 4> phases = {Phase{PhaseName::kSetUp}, Phase{PhaseName::kPositive},
+                                 Phase{PhaseName::kNegative}, Phase{PhaseName::kCleanUp}};
   std::vector<Finding> findings;
   Strings warnings;
 };
 
 /// It passes only if every phase did. A failure counts for more than an obstacle.
-Ruling ruling_of(const Record& record);
+Ruling ruling_of(const CheckRecord& record);
 
 /// The scheduler let nothing start, but never said that it refused the gang.
 struct NoRefusal : CouldNotTest {
@@ -91,25 +91,25 @@ class Recorder {
 
   /// Runs a phase, and returns whether it passed. `body` returns what it saw, and has failed if it added a
   /// finding. If it throws, the phase could not test, and `interruption`, if it gives anything, is the cause.
-  bool run(Stage stage, const std::function<std::string()>& body,
+  bool run(PhaseName stage, const std::function<std::string()>& body,
            const std::function<std::string()>& interruption = {});
 
   // These are for the phase that is running.
   void say(const std::string& line);
   void attach(Artifact artifact) { phase().artifacts.push_back(std::move(artifact)); }
-  void add_member(Member member) { phase().members.push_back(std::move(member)); }
+  void add_member(MemberState member) { phase().members.push_back(std::move(member)); }
   /// `kind` is pod or job.
   void accuse(const std::string& kind, const std::string& name, const std::string& message);
   void warn(const std::string& warning);
 
-  Record& record() { return record_; }
+  CheckRecord& record() { return record_; }
 
  private:
   Phase& phase() { return record_.phases.at(static_cast<size_t>(stage_)); }
 
-  Record record_;
+  CheckRecord record_;
   Progress progress_;
-  Stage stage_ = Stage::kSetUp;
+  PhaseName stage_ = PhaseName::kSetUp;
 };
 
 }  // namespace muster::conformance

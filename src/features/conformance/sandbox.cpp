@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "formats/doc/fields.h"
-#include "formats/doc/yaml_writer.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/yaml_writer.h"
 
 namespace muster::conformance {
 namespace {
@@ -15,26 +15,26 @@ namespace {
 constexpr std::string_view kSandboxPrefix = "muster-gang-";
 constexpr const char* kExpiresAnnotation = "muster.dev/expires";
 
-Doc priority_class_for(const Doc& space) {
+Doc priority_class_for(const Doc& ns) {
   // Autoscalers add no node for a pod whose priority is this low.
   constexpr int kPriority = -1'000'000;
-  const std::string name = kube::key_of(space).name;
+  const std::string name = kube::key_of(ns).name;
   Doc priority = kube::new_object(kPriorityClasses, {"", name});
   // So that deleting the namespace by hand is enough.
   kube::at(priority, {"metadata", "ownerReferences"})
       .push(Doc::object(
-          {{"apiVersion", "v1"}, {"kind", "Namespace"}, {"name", name}, {"uid", kube::uid_of(space)}}));
+          {{"apiVersion", "v1"}, {"kind", "Namespace"}, {"name", name}, {"uid", kube::uid_of(ns)}}));
   priority.add("value", kPriority);
   priority.add("preemptionPolicy", "Never");
   return priority;
 }
 
-void copy_secret(const kube::Client& client, const kube::Key& from, const std::string& space) {
+void copy_secret(const kube::Client& client, const kube::Key& from, const std::string& ns) {
   const Doc secret = client.get(kube::kSecrets, from);
   // Nothing else may be read through the check.
   if (!secret["type"].text().starts_with("kubernetes.io/docker"))
     throw CouldNotTest(fmt::format("the Secret {} is not one for pulling images", from.text()));
-  Doc copy = kube::new_object(kube::kSecrets, {space, from.name});
+  Doc copy = kube::new_object(kube::kSecrets, {ns, from.name});
   copy.add("type", secret["type"]);
   copy.add("data", secret["data"]);
   client.create_if_absent(kube::kSecrets, copy);
@@ -70,15 +70,15 @@ void Sandbox::create(const kube::Client& client, const KubernetesCheck& check, R
     janitor_.emplace(spec);
     line_ = std::move(ours);
   }
-  Doc space = kube::new_object(kube::kNamespaces, {"", name_});
-  kube::at(space, {"metadata", "labels"}) = to_doc(check.namespace_labels);
-  kube::at(space, {"metadata", "labels", kSandboxLabel}) = check.owner.empty() ? "gang" : check.owner;
-  kube::at(space, {"metadata", "annotations", kExpiresAnnotation}) =
+  Doc ns = kube::new_object(kube::kNamespaces, {"", name_});
+  kube::at(ns, {"metadata", "labels"}) = to_doc(check.namespace_labels);
+  kube::at(ns, {"metadata", "labels", kSandboxLabel}) = check.owner.empty() ? "gang" : check.owner;
+  kube::at(ns, {"metadata", "annotations", kExpiresAnnotation}) =
       format_time(current_time() + check.pace.budget() + std::chrono::minutes(10));
   attempted_ = true;
-  client.create_if_absent(kube::kNamespaces, space);
+  client.create_if_absent(kube::kNamespaces, ns);
   const Doc priority = priority_class_for(client.get(kube::kNamespaces, {"", name_}));
-  recorder.attach({"Applied", "kubectl create -f -", to_yaml(space) + "---\n" + to_yaml(priority)});
+  recorder.attach({"Applied", "kubectl create -f -", to_yaml(ns) + "---\n" + to_yaml(priority)});
   client.create_if_absent(kPriorityClasses, priority);
   for (const std::string& secret : check.pull_secrets) copy_secret(client, {check.home, secret}, name_);
 }
@@ -124,24 +124,24 @@ std::string Sandbox::delete_and_wait(const kube::Client& client, Recorder& recor
 
 Strings abandoned_sandboxes(const kube::Client& client, const std::string& owner) {
   Strings names;
-  for (const Doc& space : client.list(kube::kNamespaces, {.labels = kSandboxLabel})) {
-    const Doc& metadata = space["metadata"];
+  for (const Doc& ns : client.list(kube::kNamespaces, {.labels = kSandboxLabel})) {
+    const Doc& metadata = ns["metadata"];
     const auto expires = kube::parse_time(metadata["annotations"][kExpiresAnnotation].text());
     const bool over = (expires && *expires < current_time()) ||
                       (!owner.empty() && metadata["labels"][kSandboxLabel].text() == owner);
-    if (over && !kube::is_deleting(space) && metadata["name"].text().starts_with(kSandboxPrefix))
+    if (over && !kube::is_deleting(ns) && metadata["name"].text().starts_with(kSandboxPrefix))
       names.push_back(metadata["name"].text());
   }
   return names;
 }
 
 void delete_sandbox(const kube::Client& client, const std::string& name) {
-  const std::optional<Doc> space = client.find(kube::kNamespaces, {"", name});
-  if (!name.starts_with(kSandboxPrefix) || (space && !(*space)["metadata"]["labels"].has(kSandboxLabel)))
+  const std::optional<Doc> ns = client.find(kube::kNamespaces, {"", name});
+  if (!name.starts_with(kSandboxPrefix) || (ns && !(*ns)["metadata"]["labels"].has(kSandboxLabel)))
     throw InvalidInput(fmt::format("the namespace '{}' is not one that a gang check made", name));
-  if (space) {
+  if (ns) {
     // The namespace goes first, after which no controller can add a pod to it.
-    if (!kube::is_deleting(*space)) client.remove(kube::kNamespaces, {"", name});
+    if (!kube::is_deleting(*ns)) client.remove(kube::kNamespaces, {"", name});
     client.remove_all(kube::kPods, {name}, {.grace_seconds = 0});
   }
   client.remove(kPriorityClasses, {"", name});

@@ -10,9 +10,9 @@
 #include "base/hostlist.h"
 #include "base/poller.h"
 #include "base/shell_words.h"
+#include "clients/slurm/allocation.h"
 #include "features/conformance/hold.h"
 #include "formats/doc/yaml_writer.h"
-#include "clients/slurm/allocation.h"
 
 namespace muster::conformance {
 namespace {
@@ -21,7 +21,8 @@ constexpr Duration kPollInterval = std::chrono::seconds(1);
 
 class SlurmGangCheck {
  public:
-  SlurmGangCheck(const BackendConfig& config, const Strings& only, const Pace& pace, const Progress& progress)
+  SlurmGangCheck(const BackendConfig& config, const Strings& only, const Timing& pace,
+                 const Progress& progress)
       : config_(config),
         only_(only.begin(), only.end()),
         pace_(pace),
@@ -29,16 +30,16 @@ class SlurmGangCheck {
         client_(std::min(config.slurm.patience, kCleanUpPatience),
                 [this](const std::string& line) { recorder_.say(line); }) {}
 
-  Record run() {
+  CheckRecord run() {
     recorder_.record().scheduler = "slurm";
     const bool ready = recorder_.run(
-        Stage::kSetUp, [this] { return set_up(); }, interruption);
+        PhaseName::kSetUp, [this] { return set_up(); }, interruption);
     if (!misuse_.empty()) throw InvalidInput(misuse_);
     if (ready && recorder_.run(
-                     Stage::kPositive, [this] { return positive(); }, interruption))
+                     PhaseName::kPositive, [this] { return positive(); }, interruption))
       recorder_.run(
-          Stage::kNegative, [this] { return negative(); }, interruption);
-    recorder_.run(Stage::kCleanUp, [this] { return clean_up(); });
+          PhaseName::kNegative, [this] { return negative(); }, interruption);
+    recorder_.run(PhaseName::kCleanUp, [this] { return clean_up(); });
     return std::move(recorder_.record());
   }
 
@@ -232,7 +233,7 @@ class SlurmGangCheck {
 
   const BackendConfig& config_;
   std::set<std::string> only_;
-  const Pace& pace_;
+  const Timing& pace_;
   Recorder recorder_;
   slurm::Client client_;
   std::string misuse_;
@@ -246,7 +247,8 @@ class SlurmGangCheck {
 
 }  // namespace
 
-Record check_slurm(BackendConfig config, const Strings& only, const Pace& pace, const Progress& progress) {
+CheckRecord check_slurm(BackendConfig config, const Strings& only, const Timing& pace,
+                        const Progress& progress) {
   config.slurm.own_job = true;
   config.drain_percent.reset();
   return SlurmGangCheck(config, only, pace, progress).run();

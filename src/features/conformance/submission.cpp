@@ -6,15 +6,15 @@
 #include <set>
 #include <utility>
 
-#include "formats/doc/yaml_writer.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
+#include "formats/doc/yaml_writer.h"
 
 namespace muster::conformance {
 namespace {
 
 /// Kueue names a Workload as it likes, and makes the Job its owner.
-bool stands_for(const Doc& group, const Gang& gang) {
+bool stands_for(const Doc& group, const TestGang& gang) {
   const auto is_our_job = [&](const Doc& owner) {
     return owner["kind"].text() == "Job" && owner["name"].text() == gang.name;
   };
@@ -24,7 +24,8 @@ bool stands_for(const Doc& group, const Gang& gang) {
 
 }  // namespace
 
-Submission::Submission(kube::Client client, const ServedScheduler& scheduler, Gang gang, const Leash& leash)
+Submission::Submission(kube::Client client, const ServedScheduler& scheduler, TestGang gang,
+                       const Leash& leash)
     : client_(std::move(client)),
       scheduler_(scheduler),
       gang_(std::move(gang)),
@@ -33,7 +34,7 @@ Submission::Submission(kube::Client client, const ServedScheduler& scheduler, Ga
       pod_informer_(client_, kube::kPods, members()) {
   listen_to(pod_informer_, true);
   if (scheduler.group)
-    listen_to(group_informer_.emplace(client_, *scheduler.group, kube::Selection{gang_.space}), false);
+    listen_to(group_informer_.emplace(client_, *scheduler.group, kube::Selection{gang_.ns}), false);
 }
 
 void Submission::listen_to(kube::Informer& informer, bool of_pods) {
@@ -84,7 +85,7 @@ void Submission::follow(Time until) {
 void Submission::confirm() {
   follow(current_time());
   if (scheduler_.group) {
-    const std::vector<Doc> groups = client_.list(*scheduler_.group, {gang_.space});
+    const std::vector<Doc> groups = client_.list(*scheduler_.group, {gang_.ns});
     const auto ours =
         std::ranges::find_if(groups, [&](const Doc& group) { return stands_for(group, gang_); });
     take({false, ours == groups.end() ? group_ : *ours, ours == groups.end()});
@@ -143,7 +144,7 @@ void Submission::record(Recorder& recorder) const {
   if (const auto& kind = scheduler_.group) {
     const std::string api_group = kube::api_group(kind->api_version);
     recorder.attach({fmt::format("{} status of {}", kind->name, gang_.name),
-                     fmt::format("kubectl get {}.{} -n {} -o yaml", kind->plural, api_group, gang_.space),
+                     fmt::format("kubectl get {}.{} -n {} -o yaml", kind->plural, api_group, gang_.ns),
                      group_.is_null()             ? "there was no such object\n"
                      : group_["status"].is_null() ? "it had no status\n"
                                                   : to_yaml(group_["status"])});

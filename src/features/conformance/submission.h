@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "features/conformance/survey.h"
 #include "clients/kube/informer.h"
+#include "features/conformance/survey.h"
 
 namespace muster::conformance {
 
@@ -14,7 +14,7 @@ namespace muster::conformance {
 class Submission {
  public:
   /// Refers to `scheduler` and `leash`.
-  Submission(kube::Client client, const ServedScheduler& scheduler, Gang gang, const Leash& leash);
+  Submission(kube::Client client, const ServedScheduler& scheduler, TestGang gang, const Leash& leash);
 
   void submit();
   /// Takes in every change that has been seen, waiting for one until `until`.
@@ -24,12 +24,12 @@ class Submission {
   void confirm();
   void withdraw();
 
-  const Gang& gang() const { return gang_; }
+  const TestGang& gang() const { return gang_; }
   /// Each as last seen, those that have gone too.
   std::vector<Doc> pods() const;
   /// The first object that somebody else deleted before it had done its part. Empty if there is none.
   const std::string& lost() const { return lost_; }
-  const Answer& answer() const { return answer_; }
+  const SchedulerReply& answer() const { return answer_; }
 
   /// Adds what was applied, the group's status and each member's state to the running phase.
   void record(Recorder& recorder) const;
@@ -44,18 +44,18 @@ class Submission {
   void listen_to(kube::Informer& informer, bool of_pods);
   Doc create(const Doc& object) const;
   void take(Change change);
-  kube::Selection members() const { return {gang_.space, std::string(kMemberLabel) + "=" + gang_.name}; }
+  kube::Selection members() const { return {gang_.ns, std::string(kMemberLabel) + "=" + gang_.name}; }
 
   kube::Client client_;
   const ServedScheduler& scheduler_;
-  Gang gang_;
+  TestGang gang_;
   const Leash& leash_;
   std::vector<Doc> objects_;
 
   std::map<std::string, Doc, decltype(&natural_less)> pods_{natural_less};
   Doc group_;
   std::string lost_;
-  Answer answer_;
+  SchedulerReply answer_;
 
   std::mutex mutex_;
   std::condition_variable_any arrived_;

@@ -5,15 +5,15 @@
 #include <map>
 #include <set>
 
-#include "model/cluster/kubernetes_nodes.h"
-#include "features/conformance/sandbox.h"
 #include "clients/kube/object.h"
+#include "features/conformance/sandbox.h"
 #include "features/placement/cluster_state.h"
+#include "model/cluster/kubernetes_nodes.h"
 
 namespace muster::conformance {
 namespace {
 
-std::optional<kube::Kind> served_group(const kube::Client& client, const Scheduler& scheduler) {
+std::optional<kube::Kind> served_group(const kube::Client& client, const SchedulerAdapter& scheduler) {
   for (const std::string& version : scheduler.group_versions) {
     if (auto kind = client.discover(version, scheduler.group_kind)) return kind;
   }
@@ -34,15 +34,16 @@ bool is_allowed(const kube::Client& client, const std::string& verb, const kube:
       Doc::object({{"verb", verb},
                    {"group", kube::api_group(kind.api_version)},
                    {"resource", kind.plural},
-                   {"namespace", key.space},
+                   {"namespace", key.ns},
                    {"name", key.name}});
   return client.create(reviews, review)["status"]["allowed"].boolean();
 }
 
-placement::Site read_site(const kube::Client& client, const std::string& own_space) {
-  placement::Site site(read_cluster([&](const auto& visit) { client.for_each(kube::kNodes, {}, visit); }));
+placement::ClusterState read_site(const kube::Client& client, const std::string& own_namespace) {
+  placement::ClusterState site(
+      read_cluster([&](const auto& visit) { client.for_each(kube::kNodes, {}, visit); }));
   const std::string residents = std::string(kube::kOccupantFields) + ",metadata.namespace!=";
-  client.for_each(kube::kPods, {.fields = residents + own_space},
+  client.for_each(kube::kPods, {.fields = residents + own_namespace},
                   [&](const Doc& pod) { site.occupy(pod, pod["spec"]["nodeName"].text()); });
   return site;
 }
@@ -51,7 +52,7 @@ placement::Site read_site(const kube::Client& client, const std::string& own_spa
 
 ServedScheduler choose_scheduler(const kube::Client& client, const std::string& name, Recorder& recorder) {
   if (!name.empty()) {
-    const Scheduler& named = find_scheduler(name);
+    const SchedulerAdapter& named = find_scheduler(name);
     recorder.record().scheduler = named.name;
     auto group = served_group(client, named);
     if (group || named.group_kind.empty()) return {&named, std::move(group)};
@@ -59,7 +60,7 @@ ServedScheduler choose_scheduler(const kube::Client& client, const std::string& 
                                    named.group_kind, join(named.group_versions, " or ")));
   }
   ServedScheduler chosen;
-  for (const Scheduler& scheduler : schedulers()) {
+  for (const SchedulerAdapter& scheduler : schedulers()) {
     auto group = served_group(client, scheduler);
     if (group && chosen.adapter == nullptr) {
       chosen = {&scheduler, std::move(group)};
@@ -90,14 +91,14 @@ std::string choose_cluster_queue(const kube::Client& client, const std::string& 
       fmt::format("the queue is missing: Kueue has no ClusterQueue '{}'; {}", queue, suggest(queue, names)));
 }
 
-void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang,
+void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const TestGang& gang,
                          const std::string& home) {
   std::set<std::string> asked;
   Strings missing;
-  const auto need = [&](const Strings& verbs, const kube::Kind& kind, const std::string& space) {
+  const auto need = [&](const Strings& verbs, const kube::Kind& kind, const std::string& ns) {
     Strings denied;
     for (const std::string& verb : verbs) {
-      if (asked.insert(verb + " " + kind.plural).second && !is_allowed(client, verb, kind, {space, ""}))
+      if (asked.insert(verb + " " + kind.plural).second && !is_allowed(client, verb, kind, {ns, ""}))
         denied.push_back(verb);
     }
     if (!denied.empty()) missing.push_back(fmt::format("{} {}", join(denied, ", "), kind.plural));
@@ -106,9 +107,9 @@ void require_permissions(const kube::Client& client, const ServedScheduler& sche
   need({"create", "get", "delete"}, kube::kNamespaces, "");
   need({"create", "delete"}, kPriorityClasses, "");
   need({"list"}, kube::kPods, "");
-  need({"watch", "deletecollection"}, kube::kPods, gang.space);
-  if (scheduler.group) need({"list", "watch"}, *scheduler.group, gang.space);
-  if (!gang.pull_secrets.empty()) need({"create"}, kube::kSecrets, gang.space);
+  need({"watch", "deletecollection"}, kube::kPods, gang.ns);
+  if (scheduler.group) need({"list", "watch"}, *scheduler.group, gang.ns);
+  if (!gang.pull_secrets.empty()) need({"create"}, kube::kSecrets, gang.ns);
   for (const std::string& secret : gang.pull_secrets) {
     if (!is_allowed(client, "get", kube::kSecrets, {home, secret}))
       missing.push_back(fmt::format("get the secret {}/{}", home, secret));
@@ -116,13 +117,13 @@ void require_permissions(const kube::Client& client, const ServedScheduler& sche
   if (scheduler.adapter->name == "kueue") need({"list"}, cluster_queues(gang.group_version), "");
   for (const Doc& object : scheduler.adapter->objects(gang)) {
     const kube::Kind kind = kube::kind_of(object);
-    need(kind.name == "Pod" ? Strings{"create"} : Strings{"create", "delete"}, kind, gang.space);
+    need(kind.name == "Pod" ? Strings{"create"} : Strings{"create", "delete"}, kind, gang.ns);
   }
   if (!missing.empty()) throw CouldNotTest("these permissions are missing: " + join(missing, "; "));
 }
 
-Vacancies find_vacancies(const kube::Client& client, const Target& target, const Gang& gang) {
-  const placement::Site site = read_site(client, gang.space);
+Vacancies find_vacancies(const kube::Client& client, const Target& target, const TestGang& gang) {
+  const placement::ClusterState site = read_site(client, gang.ns);
   const std::vector<const Node*> targeted = select_nodes(site.cluster(), target);
   if (targeted.empty()) throw CouldNotTest(explain_empty_target(site.cluster(), target));
   const placement::PodNeeds needs = placement::read_pod_needs(member_template(gang)["spec"]);

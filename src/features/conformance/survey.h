@@ -8,7 +8,7 @@
 namespace muster::conformance {
 
 struct ServedScheduler {
-  const Scheduler* adapter = nullptr;
+  const SchedulerAdapter* adapter = nullptr;
   /// Unset if it has no kind of group.
   std::optional<kube::Kind> group;
 };
@@ -22,7 +22,7 @@ std::string choose_cluster_queue(const kube::Client& client, const std::string& 
 
 /// Names every right that is missing to submit `gang` and to clear up after it. `home` holds its pull
 /// secrets.
-void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const Gang& gang,
+void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const TestGang& gang,
                          const std::string& home);
 
 struct Vacancies {
@@ -32,6 +32,6 @@ struct Vacancies {
   bool narrowed = false;
 };
 
-Vacancies find_vacancies(const kube::Client& client, const Target& target, const Gang& gang);
+Vacancies find_vacancies(const kube::Client& client, const Target& target, const TestGang& gang);
 
 }  // namespace muster::conformance

@@ -8,12 +8,12 @@
 namespace muster::doctor {
 namespace {
 
-using enum Status;
+using enum CheckStatus;
 
 constexpr int64_t kGibibyte = int64_t{1} << 30;
 
 struct Judgement {
-  Status status;
+  CheckStatus status;
   std::string message;
   std::string mend;
 };
@@ -235,7 +235,7 @@ std::vector<Remark> check_nodes(const std::map<std::string, Facts>& nodes, const
                                      {"shm", &check_shm},
                                      {"rdma", &check_rdma},
                                      {"imex", &check_imex}}) {
-    std::map<std::tuple<Status, std::string, std::string>, Strings, std::greater<>> alike;
+    std::map<std::tuple<CheckStatus, std::string, std::string>, Strings, std::greater<>> alike;
     for (const auto& [name, facts] : counted) {
       const Judgement judged = judge({facts, usual.at(facts.at("gpuModel")), backend});
       alike[{judged.status, judged.message, judged.mend}].push_back(name);

@@ -10,15 +10,15 @@ namespace muster::doctor {
 
 /// From best to worst. kNotNeeded is for what the node has no use for, such as IMEX without multi-node
 /// NVLink.
-enum class Status { kNotNeeded, kOk, kWarning, kProblem };
-constexpr auto names_of(Status /*unused*/) {
+enum class CheckStatus { kNotNeeded, kOk, kWarning, kProblem };
+constexpr auto names_of(CheckStatus /*unused*/) {
   return std::to_array<std::string_view>({"not-needed", "ok", "warning", "problem"});
 }
 
 /// What one check found on some nodes, or with no nodes for the whole cluster.
 struct Remark {
   std::string check;
-  Status status = Status::kOk;
+  CheckStatus status = CheckStatus::kOk;
   std::string message;
   /// For a warning or a problem.
   std::string mend;

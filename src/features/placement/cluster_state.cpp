@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/fields.h"
+#include "model/cluster/labels.h"
 
 namespace muster::placement {
 namespace {
@@ -53,30 +53,31 @@ int64_t Vacancy::spare(const std::string& resource) const {
   return gpus_unknown && resource == kGpuResource ? 0 : std::max<int64_t>(0, total - taken->second);
 }
 
-Site::Site(Cluster cluster) : cluster_(std::move(cluster)) {
+ClusterState::ClusterState(Cluster cluster) : cluster_(std::move(cluster)) {
   vacancies_.reserve(nodes().size());
   for (const Node& node : nodes()) vacancies_.push_back(vacancy_of(node));
 }
 
-int Site::index_of(std::string_view node) const {
+int ClusterState::index_of(std::string_view node) const {
   const Node* found = cluster_.find(node);
   return found == nullptr ? -1 : static_cast<int>(found - nodes().data());
 }
 
-void Site::avoid(std::string_view node, const std::string& why) {
+void ClusterState::avoid(std::string_view node, const std::string& why) {
   const int index = index_of(node);
   if (index >= 0 && vacancies_[index].unusable.empty()) vacancies_[index].unusable = why;
 }
 
-void Site::occupy(const Doc& pod, std::string_view node) {
+void ClusterState::occupy(const Doc& pod, std::string_view node) {
   const int index = index_of(node);
   if (index < 0 || has_ended(pod)) return;
-  Resident resident{space_of(pod), from_doc<Labels>(pod["metadata"]["labels"]), static_cast<size_t>(index)};
+  Resident resident{namespace_of(pod), from_doc<Labels>(pod["metadata"]["labels"]),
+                    static_cast<size_t>(index)};
   try {
     const PodNeeds needs = read_pod_needs(pod["spec"]);
     add_amounts(vacancies_[index].used, needs.requests);
     for (const PodTerm& term : needs.anti_affinity)
-      resident.anti_affinity.push_back(term.of_pod(resident.space, resident.labels));
+      resident.anti_affinity.push_back(term.of_pod(resident.ns, resident.labels));
   } catch (const InvalidInput& error) {
     throw InvalidInput(fmt::format("pod {}: {}", pod["metadata"]["name"].text(), error.what()));
   }
@@ -90,9 +91,9 @@ bool has_ended(const Doc& pod) {
 
 bool is_live(const Doc& pod) { return !has_ended(pod) && pod["metadata"]["deletionTimestamp"].is_null(); }
 
-std::string space_of(const Doc& object) {
-  const std::string space = object["metadata"]["namespace"].text();
-  return space.empty() ? "default" : space;
+std::string namespace_of(const Doc& object) {
+  const std::string ns = object["metadata"]["namespace"].text();
+  return ns.empty() ? "default" : ns;
 }
 
 }  // namespace muster::placement

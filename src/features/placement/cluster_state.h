@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/cluster/cluster.h"
 #include "features/placement/pod_needs.h"
+#include "model/cluster/cluster.h"
 
 namespace muster::placement {
 
@@ -29,18 +29,18 @@ struct Vacancy {
 
 /// A pod that has a node already.
 struct Resident {
-  std::string space;
+  std::string ns;
   Labels labels;
   size_t node = 0;
   std::vector<PodTerm> anti_affinity;
 };
 
 /// A cluster with what runs on it.
-class Site {
+class ClusterState {
  public:
   /// Nodes that are not ready, cordoned, or marked as convicted or degraded are unusable. Throws InvalidInput
   /// for an allocatable amount that is no quantity.
-  explicit Site(Cluster cluster);
+  explicit ClusterState(Cluster cluster);
 
   const Cluster& cluster() const { return cluster_; }
   const std::vector<Node>& nodes() const { return cluster_.nodes(); }
@@ -67,6 +67,6 @@ bool has_ended(const Doc& pod);
 /// It has neither ended nor been deleted.
 bool is_live(const Doc& pod);
 /// "default" for an object that names none.
-std::string space_of(const Doc& object);
+std::string namespace_of(const Doc& object);
 
 }  // namespace muster::placement

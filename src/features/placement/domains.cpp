@@ -9,7 +9,7 @@ namespace muster::placement {
 namespace {
 
 /// How many nodes share a value of `key`, on average.
-double nodes_per_value(const Site& site, const std::string& key) {
+double nodes_per_value(const ClusterState& site, const std::string& key) {
   std::unordered_set<std::string_view> values;
   double labelled = 0;
   for (const Node& node : site.nodes()) {
@@ -22,7 +22,7 @@ double nodes_per_value(const Site& site, const std::string& key) {
 }
 
 /// A label that no topology ranks goes where the size of its domains puts it.
-Topology with_every_level(const Workload& workload, const Site& site) {
+Topology with_every_level(const GangSpec& workload, const ClusterState& site) {
   // With nothing asked, the levels still keep ranks close and large domains whole.
   if (workload.topology.levels.empty() && workload.constraints.empty())
     return evident_topology(site.cluster());
@@ -30,7 +30,7 @@ Topology with_every_level(const Workload& workload, const Site& site) {
   for (const Constraint& constraint : workload.constraints) {
     if (topology.depth_of(constraint.level.key) > 0) continue;
     const double size = nodes_per_value(site, constraint.level.key);
-    const auto narrower = std::ranges::find_if(topology.levels, [&](const Level& level) {
+    const auto narrower = std::ranges::find_if(topology.levels, [&](const TopologyLevel& level) {
       const double other = nodes_per_value(site, level.key);
       return other > 0 && other < size;
     });
@@ -56,7 +56,7 @@ struct HashOfMark {
 
 }  // namespace
 
-DomainTree::DomainTree(const Workload& workload, const Site& site)
+DomainTree::DomainTree(const GangSpec& workload, const ClusterState& site)
     : topology_(with_every_level(workload, site)), domains_(1) {
   const size_t nodes = site.nodes().size();
   const size_t levels = topology_.levels.size();
@@ -75,7 +75,7 @@ DomainTree::DomainTree(const Workload& workload, const Site& site)
 void DomainTree::add_depth(const std::vector<std::vector<const std::string*>>& values) {
   const int depth = static_cast<int>(path_.size());
   const std::vector<int>& parents = path_.back();
-  std::vector<Domain> found;
+  std::vector<TopologyDomain> found;
   std::vector<int> found_of_node(parents.size());
   std::unordered_map<DomainMark, int, HashOfMark> known;
   known.reserve(parents.size());
@@ -101,7 +101,7 @@ void DomainTree::add_depth(const std::vector<std::vector<const std::string*>>& v
   std::vector<int> id_of(found.size());
   for (const int index : order) {
     const int id = id_of[index] = static_cast<int>(domains_.size());
-    Domain& parent = domains_[found[index].parent];
+    TopologyDomain& parent = domains_[found[index].parent];
     if (parent.last == 0) parent.first = id;
     parent.last = id + 1;
     domains_.push_back(found[index]);

@@ -9,7 +9,7 @@
 
 namespace muster::placement {
 
-struct Domain {
+struct TopologyDomain {
   int parent = -1;
   /// 0 for the cluster, then one for each level, and last the nodes.
   int depth = 0;
@@ -28,12 +28,12 @@ struct Domain {
 class DomainTree {
  public:
   /// The levels are the workload's topology, and any other label that it is constrained by.
-  DomainTree(const Workload& workload, const Site& site);
+  DomainTree(const GangSpec& workload, const ClusterState& site);
 
   const Topology& topology() const { return topology_; }
   int node_depth() const { return static_cast<int>(topology_.levels.size()) + 1; }
   size_t size() const { return domains_.size(); }
-  const Domain& operator[](int id) const { return domains_[id]; }
+  const TopologyDomain& operator[](int id) const { return domains_[id]; }
 
   /// The domain at `depth` that holds `node`.
   int at(int node, int depth) const { return path_[depth][node]; }
@@ -46,7 +46,7 @@ class DomainTree {
   void add_depth(const std::vector<std::vector<const std::string*>>& values);
 
   Topology topology_;
-  std::vector<Domain> domains_;
+  std::vector<TopologyDomain> domains_;
   std::vector<std::vector<int>> path_;
 };
 

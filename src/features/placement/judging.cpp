@@ -12,7 +12,7 @@ namespace {
 
 class Judge {
  public:
-  Judge(const Workload& workload, const Site& site, const DomainTree& domains,
+  Judge(const GangSpec& workload, const ClusterState& site, const DomainTree& domains,
         const std::vector<int>& node_of_pod)
       : workload_(workload), site_(site), domains_(domains), node_of_pod_(node_of_pod) {}
 
@@ -39,7 +39,7 @@ class Judge {
 
  private:
   void name_reached(int node, int shared, Judgement& judgement) const {
-    const std::vector<Level>& levels = domains_.topology().levels;
+    const std::vector<TopologyLevel>& levels = domains_.topology().levels;
     const bool one_node = shared == domains_.node_depth();
     int depth = shared;
     if (one_node && !levels.empty() && levels.back().key == kHostnameLabel) --depth;
@@ -51,7 +51,7 @@ class Judge {
   }
 
   /// "it spans 2 racks (r1 has 3 pods, r2 has 1); the label ... is empty on n7"
-  std::string spread_of(const std::vector<int>& pods, const Level& level, int depth) const {
+  std::string spread_of(const std::vector<int>& pods, const TopologyLevel& level, int depth) const {
     constexpr size_t kMostNamed = 6;
     std::map<int, size_t> pods_in;
     std::map<std::string, Strings> unlabelled;
@@ -80,8 +80,8 @@ class Judge {
     return join(parts, "; ");
   }
 
-  const Workload& workload_;
-  const Site& site_;
+  const GangSpec& workload_;
+  const ClusterState& site_;
   const DomainTree& domains_;
   const std::vector<int>& node_of_pod_;
   std::map<int, GroupId> holders_;
@@ -89,7 +89,7 @@ class Judge {
 
 }  // namespace
 
-void judge_placement(const Workload& workload, const Site& site, const DomainTree& domains,
+void judge_placement(const GangSpec& workload, const ClusterState& site, const DomainTree& domains,
                      const std::vector<int>& node_of_pod, Placement& placement) {
   for (const int node : node_of_pod) placement.nodes.push_back(node < 0 ? "" : site.nodes()[node].name);
   Judge judge(workload, site, domains, node_of_pod);

@@ -14,7 +14,7 @@
 namespace muster::placement {
 namespace {
 
-std::vector<Bond> bonds_of(const Workload& workload, const Problem& problem, bool required) {
+std::vector<Bond> bonds_of(const GangSpec& workload, const Problem& problem, bool required) {
   std::vector<Bond> bonds;
   for (size_t index = 0; index < workload.constraints.size(); ++index) {
     const Constraint& constraint = workload.constraints[index];
@@ -26,7 +26,7 @@ std::vector<Bond> bonds_of(const Workload& workload, const Problem& problem, boo
 }
 
 /// The pods without a node, by their step of scaling. Step 0 is always there.
-std::map<int, std::vector<int>> waiting_pods(const Workload& workload, Scaling scaling) {
+std::map<int, std::vector<int>> waiting_pods(const GangSpec& workload, Scaling scaling) {
   std::map<int, std::vector<int>> steps = {{0, {}}};
   for (int index = 0; index < std::ssize(workload.pods); ++index) {
     const WorkloadPod& pod = workload.pods[index];
@@ -49,7 +49,7 @@ std::vector<int> scale_up(Board& board, const std::map<int, std::vector<int>>& s
   return pods;
 }
 
-Strings warnings_about(const Workload& workload, const Site& site) {
+Strings warnings_about(const GangSpec& workload, const ClusterState& site) {
   Strings warnings = workload.warnings;
   std::set<std::string> unweighed;
   bool wants_gpus = false;
@@ -68,7 +68,7 @@ Strings warnings_about(const Workload& workload, const Site& site) {
   return warnings;
 }
 
-void refuse(const Workload& workload, Board& board, const std::vector<int>& pods,
+void refuse(const GangSpec& workload, Board& board, const std::vector<int>& pods,
             const std::vector<Bond>& required, Placement& placement) {
   Shortage shortage(workload, board, required);
   placement.nodes.resize(workload.pods.size());
@@ -88,7 +88,7 @@ void refuse(const Workload& workload, Board& board, const std::vector<int>& pods
         fmt::format(". Its minimum of {} (minAvailable) does fit", count_of(least.size(), "pod"));
 }
 
-void explain_misses(const Workload& workload, Board& board, const std::vector<Bond>& required,
+void explain_misses(const GangSpec& workload, Board& board, const std::vector<Bond>& required,
                     Placement& placement) {
   Shortage shortage(workload, board, required);
   for (Judgement& judgement : placement.judgements) {
@@ -108,13 +108,13 @@ void explain_misses(const Workload& workload, Board& board, const std::vector<Bo
 
 }  // namespace
 
-Placement place_gang(const Workload& workload, const Site& site, Scaling scaling) {
+Placement place_gang(const GangSpec& workload, const ClusterState& site, Scaling scaling) {
   const Problem problem(workload, site);
   Board board(problem);
   const std::vector<Bond> required = bonds_of(workload, problem, true);
   const auto steps = waiting_pods(workload, scaling);
   const std::vector<int> pods = scale_up(board, steps, required);
-  const Attempt found = place_with_wishes(board, pods, required, bonds_of(workload, problem, false));
+  const Solution found = place_with_preferences(board, pods, required, bonds_of(workload, problem, false));
 
   Placement placement{
       .needed = pods.size(), .exhaustive = !found.gave_up, .warnings = warnings_about(workload, site)};
@@ -130,7 +130,7 @@ Placement place_gang(const Workload& workload, const Site& site, Scaling scaling
   return placement;
 }
 
-Placement audit_gang(const Workload& workload, const Site& site) {
+Placement audit_gang(const GangSpec& workload, const ClusterState& site) {
   Placement placement{.needed = workload.pods.size(), .warnings = workload.warnings};
   std::vector<int> node_of_pod;
   for (const WorkloadPod& pod : workload.pods) {
@@ -142,7 +142,7 @@ Placement audit_gang(const Workload& workload, const Site& site) {
   }
   if (placement.fit == 0)
     throw CouldNotTest(
-        fmt::format("no pod of {} {}/{} has a node", workload.kind, workload.space, workload.name));
+        fmt::format("no pod of {} {}/{} has a node", workload.kind, workload.ns, workload.name));
   if (placement.fit < placement.needed) {
     placement.warnings.push_back(fmt::format("only {} of {} have a node, and the others are not judged",
                                              placement.fit, count_of(placement.needed, "pod")));
@@ -154,7 +154,7 @@ Placement audit_gang(const Workload& workload, const Site& site) {
   return placement;
 }
 
-Strings misses_of(const Workload& workload, const Placement& placement) {
+Strings misses_of(const GangSpec& workload, const Placement& placement) {
   Strings misses;
   for (const Judgement& judgement : placement.judgements) {
     const Constraint& constraint = workload.constraints[judgement.constraint];

@@ -51,13 +51,13 @@ enum class Scaling {
 };
 
 /// Places the pods that have no node yet. The same input always gives the same result.
-Placement place_gang(const Workload& workload, const Site& site, Scaling scaling = Scaling::kWhole);
+Placement place_gang(const GangSpec& workload, const ClusterState& site, Scaling scaling = Scaling::kWhole);
 
 /// Judges where the workload's pods run, passing over those that do not. Throws CouldNotTest if none does, or
 /// if the site lacks the node of one.
-Placement audit_gang(const Workload& workload, const Site& site);
+Placement audit_gang(const GangSpec& workload, const ClusterState& site);
 
 /// For each constraint in force that is not satisfied: "train-0 prefers one clique, and reached block: ...".
-Strings misses_of(const Workload& workload, const Placement& placement);
+Strings misses_of(const GangSpec& workload, const Placement& placement);
 
 }  // namespace muster::placement

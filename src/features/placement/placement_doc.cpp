@@ -7,7 +7,7 @@
 
 namespace muster::placement {
 
-Doc judgement_to_doc(const Workload& workload, const Judgement& judgement) {
+Doc judgement_to_doc(const GangSpec& workload, const Judgement& judgement) {
   const Constraint& constraint = workload.constraints[judgement.constraint];
   Doc doc = Doc::object({{"group", workload.name_of(constraint.group)},
                          {"domain", constraint.level.domain},
@@ -26,7 +26,7 @@ Doc judgement_to_doc(const Workload& workload, const Judgement& judgement) {
   return doc;
 }
 
-Doc placement_to_doc(const Workload& workload, const Placement& placement) {
+Doc placement_to_doc(const GangSpec& workload, const Placement& placement) {
   Doc pods = Doc::array();
   Doc waiting = Doc::array();
   std::set<std::string> nodes;
@@ -43,7 +43,7 @@ Doc placement_to_doc(const Workload& workload, const Placement& placement) {
     constraints.push(judgement_to_doc(workload, judgement));
   return Doc::object(
       {{"workload",
-        Doc::object({{"kind", workload.kind}, {"namespace", workload.space}, {"name", workload.name}})},
+        Doc::object({{"kind", workload.kind}, {"namespace", workload.ns}, {"name", workload.name}})},
        {"topology", workload.topology.name},
        {"needed", placement.needed},
        {"fit", placement.fit},

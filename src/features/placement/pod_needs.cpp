@@ -32,8 +32,8 @@ std::vector<PodTerm> read_pod_terms(const Doc& affinity) {
         terms.emplace_back(PodTerm{.key = written["topologyKey"].text(),
                                    .same_labels = from_doc<Strings>(written["matchLabelKeys"]),
                                    .other_labels = from_doc<Strings>(written["mismatchLabelKeys"]),
-                                   .spaces = from_doc<Strings>(written["namespaces"]),
-                                   .any_space = written["namespaceSelector"].is_object()});
+                                   .namespaces = from_doc<Strings>(written["namespaces"]),
+                                   .any_namespace = written["namespaceSelector"].is_object()});
     if (term.key.empty()) throw InvalidInput("a pod affinity term needs a topologyKey");
     if (const Doc& selector = written["labelSelector"]; selector.is_object())
       term.selector = read_selector(selector["matchLabels"], selector["matchExpressions"]);
@@ -116,9 +116,9 @@ bool selects(const Selector& selector, const Labels& labels) {
   return std::ranges::all_of(selector, [&](const auto& expression) { return expression.holds(labels); });
 }
 
-PodTerm PodTerm::of_pod(const std::string& space, const Labels& labels) const {
-  PodTerm term{.key = key, .selector = selector, .spaces = spaces, .any_space = any_space};
-  if (term.spaces.empty()) term.spaces = {space};
+PodTerm PodTerm::of_pod(const std::string& ns, const Labels& labels) const {
+  PodTerm term{.key = key, .selector = selector, .namespaces = namespaces, .any_namespace = any_namespace};
+  if (term.namespaces.empty()) term.namespaces = {ns};
   for (const auto& [names, op] : {std::pair(&same_labels, "In"), std::pair(&other_labels, "NotIn")}) {
     for (const std::string& name : *names) {
       if (term.selector && labels.contains(name)) term.selector->push_back({name, op, {labels.at(name)}});
@@ -127,8 +127,8 @@ PodTerm PodTerm::of_pod(const std::string& space, const Labels& labels) const {
   return term;
 }
 
-bool PodTerm::matches(const std::string& space, const Labels& labels) const {
-  return selector && (any_space || contains(spaces, space)) && selects(*selector, labels);
+bool PodTerm::matches(const std::string& ns, const Labels& labels) const {
+  return selector && (any_namespace || contains(namespaces, ns)) && selects(*selector, labels);
 }
 
 bool PodNeeds::names_its_node() const {
@@ -179,7 +179,7 @@ PodNeeds read_pod_needs(const Doc& spec) {
 }
 
 std::string PodTerm::identity() const {
-  return to_json(Doc::array({key, to_doc(selector), to_doc(spaces), any_space}));
+  return to_json(Doc::array({key, to_doc(selector), to_doc(namespaces), any_namespace}));
 }
 
 }  // namespace muster::placement

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/cluster/target.h"
-#include "formats/doc/doc.h"
 #include "features/placement/quantity.h"
+#include "formats/doc/doc.h"
+#include "model/cluster/target.h"
 
 namespace muster::placement {
 
@@ -31,13 +31,13 @@ struct PodTerm {
   Strings same_labels;
   Strings other_labels;
   /// Empty for the pod's own, unless `any_space`.
-  Strings spaces;
-  bool any_space = false;
+  Strings namespaces;
+  bool any_namespace = false;
 
   /// With the labels and the namespace of its own pod filled in.
-  PodTerm of_pod(const std::string& space, const Labels& labels) const;
+  PodTerm of_pod(const std::string& ns, const Labels& labels) const;
   /// For a term that of_pod gave.
-  bool matches(const std::string& space, const Labels& labels) const;
+  bool matches(const std::string& ns, const Labels& labels) const;
   /// Likewise: the same for terms that ask the same.
   std::string identity() const;
 };

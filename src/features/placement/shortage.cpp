@@ -12,7 +12,7 @@ std::string_view is_or_are(size_t count) { return count == 1 ? "is" : "are"; }
 
 }  // namespace
 
-Shortage::Shortage(const Workload& workload, Board& board, const std::vector<Bond>& required)
+Shortage::Shortage(const GangSpec& workload, Board& board, const std::vector<Bond>& required)
     : workload_(workload), board_(board), required_(required) {}
 
 const std::string& Shortage::of_constraint(size_t constraint) {
@@ -30,7 +30,7 @@ const std::string& Shortage::of_constraint(size_t constraint) {
 }
 
 std::string Shortage::work_out(size_t constraint, const std::vector<int>& pods) {
-  const Level& level = workload_.constraints[constraint].level;
+  const TopologyLevel& level = workload_.constraints[constraint].level;
   const Bond own{&board_.problem.pods_of_constraint[constraint],
                  board_.domains.topology().depth_of(level.key)};
   if (board_.domains.shared_depth(*own.pods, board_.problem.pinned_node) < own.depth)
@@ -39,7 +39,7 @@ std::string Shortage::work_out(size_t constraint, const std::vector<int>& pods) 
   // Other groups' running pods must not be able to spoil the answer.
   if (!bundle(board_, {}, bonds)) bonds.clear();
   bonds.push_back(own);
-  const Attempt alone = attempt(board_, pods, bonds, kBriefSearch);
+  const Solution alone = attempt(board_, pods, bonds, kBriefSearch);
   if (alone.nodes || alone.gave_up) return "";
   const size_t fit = most_that_fit(board_, pods, bonds);
   if (pods.size() < own.pods->size())
@@ -112,7 +112,7 @@ std::string Shortage::cause(const std::vector<int>& pods, size_t fit) {
 std::string Shortage::nodes_left_out(int pod) const {
   const Problem& problem = board_.problem;
   const PodClass& pod_class = problem.classes[problem.class_of_pod[pod]];
-  const Admission& admission = problem.admissions[pod_class.admission];
+  const NodeFilter& admission = problem.admissions[pod_class.admission];
   std::map<std::string, size_t> counts = admission.objections;
   for (size_t node = 0; node < problem.nodes; ++node) {
     for (size_t resource = 0; resource < problem.resources.size() && admission.allowed[node] != 0;

@@ -14,7 +14,7 @@ class Shortage {
  public:
   /// `required` are the workload's required bonds, over Problem::pods_of_constraint. All arguments outlive
   /// it.
-  Shortage(const Workload& workload, Board& board, const std::vector<Bond>& required);
+  Shortage(const GangSpec& workload, Board& board, const std::vector<Bond>& required);
 
   /// Why a constraint cannot be met even if only its own group is placed: "the largest clique has 3 free
   /// nodes; 4 are needed". Empty if it can.
@@ -28,7 +28,7 @@ class Shortage {
   std::string cause(const std::vector<int>& pods, size_t fit);
   std::string nodes_left_out(int pod) const;
 
-  const Workload& workload_;
+  const GangSpec& workload_;
   Board& board_;
   const std::vector<Bond>& required_;
   /// Like groups have one answer.

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "model/cluster/label_generations.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/label_generations.h"
 
 namespace muster::placement {
 namespace {
@@ -66,17 +66,17 @@ bool cliques_lie_within(const Cluster& cluster, size_t tier) {
 
 }  // namespace
 
-const Level& Topology::level(std::string_view domain) const {
-  const auto found = std::ranges::find(levels, domain, &Level::domain);
+const TopologyLevel& Topology::level(std::string_view domain) const {
+  const auto found = std::ranges::find(levels, domain, &TopologyLevel::domain);
   if (found != levels.end()) return *found;
   Strings domains;
-  for (const Level& known : levels) domains.push_back(known.domain);
+  for (const TopologyLevel& known : levels) domains.push_back(known.domain);
   throw InvalidInput(
       fmt::format("the topology '{}' has no domain '{}'; {}", name, domain, suggest(domain, domains)));
 }
 
 int Topology::depth_of(std::string_view key) const {
-  const auto found = std::ranges::find(levels, key, &Level::key);
+  const auto found = std::ranges::find(levels, key, &TopologyLevel::key);
   return found == levels.end() ? 0 : static_cast<int>(found - levels.begin()) + 1;
 }
 
@@ -163,8 +163,8 @@ Topology evident_topology(const Cluster& cluster, std::string_view asked) {
   }
   if (clique_due) topology.levels.push_back({"clique", kCliqueLabel});
   // A switch below the cliques may serve two of them, which would cut its domain in two.
-  const auto clique = std::ranges::find(topology.levels, "clique", &Level::domain);
-  const auto is_asked = [&](const Level& level) { return contains(asked, level.domain); };
+  const auto clique = std::ranges::find(topology.levels, "clique", &TopologyLevel::domain);
+  const auto is_asked = [&](const TopologyLevel& level) { return contains(asked, level.domain); };
   if (clique != topology.levels.end() && !is_asked(*clique) &&
       std::any_of(clique, topology.levels.end(), is_asked))
     topology.levels.erase(clique);

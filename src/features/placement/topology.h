@@ -4,31 +4,31 @@
 #include <string_view>
 #include <vector>
 
-#include "model/cluster/cluster.h"
 #include "formats/doc/schema.h"
+#include "model/cluster/cluster.h"
 
 namespace muster::placement {
 
-struct Level {
+struct TopologyLevel {
   /// What users call it, such as rack.
   std::string domain;
   /// The node label that tells its domains apart.
   std::string key;
 
-  bool operator==(const Level&) const = default;
+  bool operator==(const TopologyLevel&) const = default;
 };
 
 /// A ClusterTopology.
 struct Topology {
   std::string name;
   /// The broadest first.
-  std::vector<Level> levels;
+  std::vector<TopologyLevel> levels;
   /// The domain that opted-in groups prefer unless they say otherwise. Empty for none.
   std::string preferred_domain;
   bool workloads_may_prefer = true;
 
   /// Throws InvalidInput.
-  const Level& level(std::string_view domain) const;
+  const TopologyLevel& level(std::string_view domain) const;
   /// 1 for the broadest level; 0 if no level has that key.
   int depth_of(std::string_view key) const;
 };

@@ -10,7 +10,7 @@
 
 namespace muster::placement {
 
-std::vector<int> Workload::pods_of(GroupId group) const {
+std::vector<int> GangSpec::pods_of(GroupId group) const {
   std::vector<int> members;
   if (group.kind < 0) {
     members.resize(pods.size());
@@ -24,7 +24,7 @@ std::vector<int> Workload::pods_of(GroupId group) const {
   return members;
 }
 
-std::string Workload::name_of(GroupId group) const {
+std::string GangSpec::name_of(GroupId group) const {
   if (group.kind < 0) return name;
   const GroupKind& of_kind = tree.kinds[group.kind];
   // A controller's own names, such as train-0-prefill, need no kind before them.
@@ -32,7 +32,7 @@ std::string Workload::name_of(GroupId group) const {
   return own.starts_with(name + "-") ? own : of_kind.name_of_group(group.index);
 }
 
-int Workload::add_kind(const std::string& kind_name, const std::string& parent,
+int GangSpec::add_kind(const std::string& kind_name, const std::string& parent,
                        const std::vector<std::pair<std::string, std::vector<int>>>& named_pods) {
   GroupKind added{.name = kind_name, .parent = parent, .tested = false, .partial = true};
   std::vector<int> group_of_pod(pods.size(), -1);
@@ -48,7 +48,7 @@ int Workload::add_kind(const std::string& kind_name, const std::string& parent,
   return static_cast<int>(tree.kinds.size()) - 1;
 }
 
-void Workload::rank_remaining_pods() {
+void GangSpec::rank_remaining_pods() {
   std::vector<bool> ranked(pods.size());
   for (const int pod : pod_of_rank) ranked[pod] = true;
   for (int pod = 0; pod < std::ssize(pods); ++pod) {
@@ -58,7 +58,7 @@ void Workload::rank_remaining_pods() {
   tree.world_size = static_cast<int>(pod_of_rank.size());
 }
 
-void Workload::remove_pods(const std::vector<bool>& gone) {
+void GangSpec::remove_pods(const std::vector<bool>& gone) {
   std::vector<int> new_pod(pods.size(), -1);
   std::vector<WorkloadPod> all = std::exchange(pods, {});
   for (size_t pod = 0; pod < all.size(); ++pod) {
@@ -89,7 +89,7 @@ void check_within(const Topology& topology, const Pack& inner, const Pack& outer
   for (const auto& [verb, domain] :
        {std::pair("requires", &Pack::required), std::pair("prefers", &Pack::preferred)}) {
     if ((inner.*domain).empty()) continue;
-    const Level* own = &topology.level(inner.*domain);
+    const TopologyLevel* own = &topology.level(inner.*domain);
     if (!(outer.*domain).empty() && own < &topology.level(outer.*domain)) {
       throw InvalidInput(fmt::format("it {0} {1}, which is broader than the {2} that {3} {0}", verb,
                                      inner.*domain, outer.*domain, outer_name));
@@ -97,7 +97,7 @@ void check_within(const Topology& topology, const Pack& inner, const Pack& outer
   }
 }
 
-void constrain(Workload& workload, GroupId group, const Pack& pack) {
+void constrain(GangSpec& workload, GroupId group, const Pack& pack) {
   const Topology& topology = workload.topology;
   if (!pack.required.empty()) workload.constraints.push_back({group, topology.level(pack.required)});
   if (!pack.preferred.empty()) {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/groups/group_tree.h"
 #include "features/placement/pod_needs.h"
 #include "features/placement/topology.h"
+#include "model/groups/group_tree.h"
 
 namespace muster::placement {
 
@@ -41,7 +41,7 @@ struct GroupId {
 /// One group is to lie within one domain.
 struct Constraint {
   GroupId group;
-  Level level;
+  TopologyLevel level;
   bool required = true;
   Origin origin = Origin::kWorkload;
   /// No other exclusive group may lie in its domain. Only with `required`.
@@ -54,9 +54,9 @@ struct Constraint {
 inline constexpr const char* kSetKind = "set";
 
 /// What is placed whole or not at all.
-struct Workload {
+struct GangSpec {
   std::string kind;
-  std::string space = "default";
+  std::string ns = "default";
   std::string name;
   std::string priority_class;
   /// With no name if it did not opt in. A constraint may also have a level that is not here.
@@ -95,6 +95,6 @@ void check_within(const Topology& topology, const Pack& inner, const Pack& outer
 
 /// Adds the constraints of a group that opted in to `workload.topology`: what it requires, and what it
 /// prefers or else the topology does. Throws InvalidInput for a domain that the topology lacks.
-void constrain(Workload& workload, GroupId group, const Pack& pack);
+void constrain(GangSpec& workload, GroupId group, const Pack& pack);
 
 }  // namespace muster::placement

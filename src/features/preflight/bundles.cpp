@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 class Bundler {
@@ -87,4 +87,4 @@ std::vector<Bundle> bundles_of(const GroupKind& kind, const Roster& roster,
   return bundler.take();
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

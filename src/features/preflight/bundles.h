@@ -6,7 +6,7 @@
 #include "model/groups/group_tree.h"
 #include "model/groups/roster.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// Groups of one kind and size that lie on the same members, as the eight dp groups under tp 8 do. They run
 /// at once, each on its own GPUs, just as they will in the job. So the rounds do not grow with a node's
@@ -28,4 +28,4 @@ struct Bundle {
 /// pair of neighbours. A group that is left with one rank is dropped.
 std::vector<Bundle> bundles_of(const GroupKind& kind, const Roster& roster, const std::vector<bool>& present);
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "node/agent/rules.h"
 #include "base/files.h"
 #include "base/tcp.h"
 #include "formats/doc/parse.h"
+#include "node/agent/rules.h"
 
-namespace muster {
+namespace muster::preflight {
 
 std::string secret_of(const Meeting& meeting) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
@@ -30,7 +30,7 @@ GangBackend::GangBackend(const Meeting& meeting)
   for (const std::string& name : everyone_) session().expect(name);
   if (everyone_.size() > 1) session().listen(bracketed(meeting.listen_host), meeting.port);
   try {
-    own_agent_.emplace(meeting.self, CarrierSpec{{probe_beside_program(), "agent", "--node", meeting.self}},
+    own_agent_.emplace(meeting.self, LauncherSpec{{probe_beside_program(), "agent", "--node", meeting.self}},
                        session());
   } catch (const CouldNotTest& error) {
     faults_[meeting.self] = error.what();
@@ -121,4 +121,4 @@ void GangBackend::await_departure(const Strings& names) {
   while (current_time() < limit && std::ranges::any_of(names, is_here)) turn(limit);
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -7,7 +7,7 @@
 #include "backends/hosts/agent_launcher.h"
 #include "features/preflight/meeting.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// The key of a meeting's channels.
 std::string secret_of(const Meeting& meeting);
@@ -52,10 +52,10 @@ class GangBackend final : public AgentBackend {
   Strings everyone_;
   Time opened_ = current_time();
   std::optional<Duration> waited_;
-  std::optional<Carrier> own_agent_;
+  std::optional<AgentLauncher> own_agent_;
   /// By name, why an agent has gone for good.
   std::map<std::string, std::string> faults_;
   std::set<std::string> working_;
 };
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/version.h"
+#include "features/preflight/workflow.h"
 #include "run/engine/driver.h"
 #include "run/engine/no_journal.h"
 #include "run/plan/preflight/checks.h"
 #include "run/plan/preflight/head_start.h"
-#include "features/preflight/workflow.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// Adds what the map knows of the nodes to what the survey found, and returns the real node of each name.
@@ -48,28 +48,29 @@ GangCheck::Plan GangCheck::plan(Backend& backend) const {
     any_gpu = any_gpu || node.gpus > 0;
     if (!node.not_ready.empty()) arrivals.not_ready[node.name] = node.not_ready;
     // Where GPUs are asked for, finding none says nothing of how many the job has.
-    if (node.gpus > 0 || (node.gpus && settings_.device != Device::kGpu))
+    if (node.gpus > 0 || (node.gpus && settings_.device != DeviceKind::kGpu))
       arrivals.gpus[node.name] = *node.gpus;
   }
   const SeatedMap seated = meeting_.seat(arrivals);
   auto hosts = place_members(seated, run.cluster);
   run.header.warnings = seated.warnings;
 
-  const bool falls_back = settings_.device == Device::kAny && !any_gpu;
+  const bool falls_back = settings_.device == DeviceKind::kAny && !any_gpu;
   if (falls_back)
     run.header.warnings.emplace_back(
         "no node has an NVIDIA driver with a GPU, so the CPU probe is used: it tests the hosts' network, "
         "and no GPU");
-  Cohort base = probe_on(falls_back || settings_.device == Device::kCpu ? Device::kCpu : Device::kGpu);
+  Cohort base =
+      probe_on(falls_back || settings_.device == DeviceKind::kCpu ? DeviceKind::kCpu : DeviceKind::kGpu);
   if (own_environment()["NCCL_MNNVL_ENABLE"] == "0") base.options.set("enableMNNVL", false);
   run.workflows.push_back({plan_preflight(seated.map, seated.names, run.cluster, base, settings_)});
   return {std::move(run), std::move(hosts), seated.map.tree.world_size};
 }
 
-void GangCheck::begin_early(Lobby& lobby) {
+void GangCheck::begin_early(PeerWait& peer_wait) {
   Run run;
   try {
-    run = plan(lobby).run;
+    run = plan(peer_wait).run;
   } catch (const std::runtime_error&) {
     // What the missing peers bring may mend it. If not, `finish` meets it again.
     return;
@@ -77,7 +78,7 @@ void GangCheck::begin_early(Lobby& lobby) {
   if (!run.cluster.find(meeting_.self)->not_ready.empty()) return;
   WorkflowSpec& workflow = run.workflows[0].spec;
   workflow = head_start_of(std::move(workflow));
-  head_start_ = std::move(carry_out(std::move(run), lobby).workflows[0]);
+  head_start_ = std::move(carry_out(std::move(run), peer_wait).workflows[0]);
 }
 
 PreflightResult GangCheck::finish(Duration spent) {
@@ -92,4 +93,4 @@ PreflightResult GangCheck::finish(Duration spent) {
   return result_of(carry_out(std::move(run), gang_), settings_, hosts);
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

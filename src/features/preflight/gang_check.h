@@ -4,7 +4,7 @@
 
 #include "features/preflight/peer_wait.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// The leader's work: it surveys the members, plans their checks and runs them. It refers to its arguments.
 class GangCheck {
@@ -14,7 +14,7 @@ class GangCheck {
       : meeting_(meeting), settings_(settings), gang_(gang), say_(std::move(say)) {}
 
   /// While peers are awaited: runs each node's check and each group as soon as its own members are here.
-  void begin_early(Lobby& lobby);
+  void begin_early(PeerWait& peer_wait);
   /// Once the wait is over: runs all that is left, in the budget that is left. Throws InvalidInput or
   /// CouldNotTest.
   PreflightResult finish(Duration spent);
@@ -36,4 +36,4 @@ class GangCheck {
   std::optional<Workflow> head_start_;
 };
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace muster {
+namespace muster::preflight {
 
 nvsentinel::HealthEvent health_of_node(const PreflightSummary& summary, const std::string& node) {
   nvsentinel::HealthEvent event{.node = node,
@@ -25,4 +25,4 @@ nvsentinel::HealthEvent health_of_node(const PreflightSummary& summary, const st
   return event;
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/poller.h"
 
-namespace muster {
+namespace muster::preflight {
 
 std::string read_if_there(const std::string& path) {
   try {
@@ -18,14 +18,14 @@ std::string read_if_there(const std::string& path) {
 }
 
 MapFile::MapFile(Environment env, const PreflightSettings& settings)
-    : path_(env[preflight_variable::kMap]),
-      uid_(env[preflight_variable::kPodUid]),
-      name_(env[preflight_variable::kPodName]),
-      secret_path_(env[preflight_variable::kSecretFile]),
+    : path_(env[variables::kMap]),
+      uid_(env[variables::kPodUid]),
+      name_(env[variables::kPodName]),
+      secret_path_(env[variables::kSecretFile]),
       settings_(settings) {
   if (uid_.empty() && name_.empty())
     throw InvalidInput(fmt::format("set {} or {}, so that the pod can find itself in the map",
-                                   preflight_variable::kPodUid, preflight_variable::kPodName));
+                                   variables::kPodUid, variables::kPodName));
 }
 
 const Meeting& MapFile::meeting() {
@@ -110,4 +110,4 @@ void MapFile::give_up() const {
       fmt::format("no map with this pod came within {}; is muster's operator running?", waited));
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

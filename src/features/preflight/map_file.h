@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "features/preflight/meeting.h"
 
-namespace muster {
+namespace muster::preflight {
 
 constexpr int kPodMeetingPort = 29411;
 
@@ -43,4 +43,4 @@ class MapFile {
   std::optional<Meeting> meeting_;
 };
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "node/agent/agent.h"
 #include "base/tcp.h"
+#include "features/preflight/gang_check.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
-#include "features/preflight/gang_check.h"
+#include "node/agent/agent.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 class Attendee {
@@ -57,18 +57,19 @@ class Attendee {
     // Peers that start together get this long, which spares the others a second survey.
     constexpr Duration kTogether = std::chrono::milliseconds(500);
     GangBackend backend(meeting_);
-    Lobby lobby(backend, {deadline_, settings_.budget, [&] { return goes_on(); }, attendance_.say});
+    PeerWait peer_wait(backend, {deadline_, settings_.budget, [&] { return goes_on(); }, attendance_.say});
     GangCheck check(meeting_, settings_, backend, attendance_.say);
-    lobby.await(current_time() + kTogether);
+    peer_wait.await(current_time() + kTogether);
     // The leader's own survey says whether the gang has GPUs.
-    while (lobby.is_open() && backend.is_missing(meeting_.self)) lobby.await(current_time() + kTogether);
-    if (lobby.is_open() && meeting_.seats_early) check.begin_early(lobby);
-    lobby.await();
-    if (lobby.gang_has_changed()) return;
+    while (peer_wait.is_open() && backend.is_missing(meeting_.self))
+      peer_wait.await(current_time() + kTogether);
+    if (peer_wait.is_open() && meeting_.seats_early) check.begin_early(peer_wait);
+    peer_wait.await();
+    if (peer_wait.gang_has_changed()) return;
     const std::map<std::string, Doc> greetings = backend.greetings();
     PreflightResult result;
     try {
-      result = stamped(check.finish(lobby.spent()));
+      result = stamped(check.finish(peer_wait.spent()));
     } catch (const std::exception& error) {
       result = stamped(result_of(error, settings_));
     }
@@ -129,4 +130,4 @@ int attend(const Attendance& attendance, const PreflightSettings& settings) {
   return Attendee(attendance, settings).attend();
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

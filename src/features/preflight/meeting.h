@@ -4,11 +4,11 @@
 #include <map>
 #include <string>
 
+#include "features/preflight/result.h"
 #include "model/cluster/cluster.h"
 #include "model/groups/group_map.h"
-#include "features/preflight/result.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// What the leader knows of the peers that have arrived.
 struct Arrivals {
@@ -72,4 +72,4 @@ void pause_for(Duration duration);
 /// the result, and none of the probe's processes is left.
 int attend(const Attendance& attendance, const PreflightSettings& settings);
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -6,7 +6,7 @@
 #include "features/preflight/map_file.h"
 #include "features/preflight/rank_shares.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// Null if the pod is not told its place in the job.
@@ -59,8 +59,8 @@ SeatedMap seat_peers(const Roster& roster, const JobLayout& layout, const Arriva
 
 NvsentinelGang::NvsentinelGang(Environment env, const PreflightSettings& settings)
     : env_(std::move(env)), settings_(settings) {
-  if (const std::string& text = env_[preflight_variable::kLayout]; !text.empty())
-    layout_ = read_layout(text, preflight_variable::kLayout);
+  if (const std::string& text = env_[variables::kLayout]; !text.empty())
+    layout_ = read_layout(text, variables::kLayout);
 }
 
 const Meeting& NvsentinelGang::meeting() {
@@ -91,7 +91,7 @@ const Meeting& NvsentinelGang::meeting() {
 
 Meeting NvsentinelGang::meeting_of(const Peers& peers) {
   const auto& [leader, address] = *peers.begin();
-  Meeting meeting{.identity = env_["GANG_ID"] + read_if_there(env_[preflight_variable::kSecretFile]),
+  Meeting meeting{.identity = env_["GANG_ID"] + read_if_there(env_[variables::kSecretFile]),
                   .self = env_["POD_NAME"],
                   .leader_host = address,
                   .listen_host = address,
@@ -109,4 +109,4 @@ Meeting NvsentinelGang::meeting_of(const Peers& peers) {
   return meeting;
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "model/groups/layout.h"
 #include "features/preflight/meeting.h"
+#include "model/groups/layout.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// A pod's meeting inside NVSentinel's own preflight, from the list of peers that NVSentinel mounts. That
 /// list is sorted by pod name, which is no launcher's order; so each pod brings its own index to the meeting.
@@ -30,4 +30,4 @@ class NvsentinelGang {
   std::optional<Meeting> meeting_;
 };
 
-}  // namespace muster
+}  // namespace muster::preflight

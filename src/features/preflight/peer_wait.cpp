@@ -8,17 +8,17 @@
 #include "base/poller.h"
 #include "model/groups/crossings.h"
 
-namespace muster {
+namespace muster::preflight {
 
-void Lobby::await(Time until) {
+void PeerWait::await(Time until) {
   while (is_open() && current_time() < until) wait(until);
 }
 
-Duration Lobby::spent() const {
+Duration PeerWait::spent() const {
   return closed_ ? std::min(current_time() - *closed_, terms_.budget) : Duration::zero();
 }
 
-Cluster Lobby::inventory() {
+Cluster PeerWait::inventory() {
   Cluster cluster = gang_.inventory();
   for (const std::string& name : gang_.missing()) {
     if (Node* tester = cluster.find(name)) tester->not_ready.clear();
@@ -26,29 +26,29 @@ Cluster Lobby::inventory() {
   return cluster;
 }
 
-void Lobby::open(const Strings& nodes, Cluster& cluster) {
+void PeerWait::open(const Strings& nodes, Cluster& cluster) {
   Strings here = nodes;
   std::erase_if(here, [&](const std::string& node) { return gang_.is_missing(node); });
   gang_.open(here, cluster);
 }
 
-bool Lobby::must_wait(const Launch& launch) const {
+bool PeerWait::must_wait(const Launch& launch) const {
   return is_open() &&
          std::ranges::any_of(launch.nodes, [&](const std::string& node) { return gang_.is_missing(node); });
 }
 
-void Lobby::start(const Launch& launch) {
+void PeerWait::start(const Launch& launch) {
   if (!must_wait(launch)) return gang_.start(launch);
   held_.push_back(launch);
   unreported_.emplace_back(JobBlocked{launch.job, "a member has not arrived", true});
 }
 
-void Lobby::stop(const std::string& job) {
+void PeerWait::stop(const std::string& job) {
   if (held_.remove_if([&](const Launch& launch) { return launch.job == job; }) == 0) return gang_.stop(job);
   unreported_.emplace_back(JobEnded{job, {.kind = JobEnd::Kind::kNotLaunched}});
 }
 
-std::vector<Event> Lobby::wait(Time until) {
+std::vector<Event> PeerWait::wait(Time until) {
   if (is_open()) until = std::min({until, next_look_, terms_.deadline});
   std::vector<Event> events = std::exchange(unreported_, {});
   for (Event& event : gang_.wait(events.empty() ? until : Time())) {
@@ -72,7 +72,7 @@ std::vector<Event> Lobby::wait(Time until) {
   return events;
 }
 
-void Lobby::look_around() {
+void PeerWait::look_around() {
   const Strings missing = gang_.missing();
   if (!missing.empty() && (current_time() >= next_look_ || interrupt_signal() != 0)) {
     changed_ = !terms_.goes_on();
@@ -88,4 +88,4 @@ void Lobby::look_around() {
   }
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

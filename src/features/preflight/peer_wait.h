@@ -5,11 +5,11 @@
 
 #include "features/preflight/gang_backend.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// The leader's wait for its peers, which ends when all have arrived or their time is up. Meanwhile it is a
 /// backend that holds each job until the job's own nodes are here, and whose budget counts from that end.
-class Lobby final : public Backend {
+class PeerWait final : public Backend {
  public:
   struct Terms {
     Time deadline;
@@ -19,7 +19,7 @@ class Lobby final : public Backend {
     std::function<void(const std::string& line)> say;
   };
 
-  Lobby(GangBackend& gang, Terms terms) : gang_(gang), terms_(std::move(terms)) {}
+  PeerWait(GangBackend& gang, Terms terms) : gang_(gang), terms_(std::move(terms)) {}
 
   /// Returns when the wait has ended, or at `until`.
   void await(Time until = Time::max());
@@ -54,4 +54,4 @@ class Lobby final : public Backend {
   std::vector<Event> unreported_;
 };
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -5,7 +5,7 @@
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// Drops the later half of a long list, or else its last item. False if it may lose no more.
@@ -55,4 +55,4 @@ std::optional<PreflightSummary> read_summary(std::string_view text) {
   }
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

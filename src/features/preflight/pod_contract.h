@@ -25,12 +25,12 @@
 //   refused          2                                0
 //   could not test   0, or 3 with onCouldNotTest      0
 
-namespace muster {
+namespace muster::preflight {
 
 inline constexpr const char* kPreflightProgram = "muster-preflight";
 
 /// The check takes all its settings from these. Each but the map's path may be left out.
-namespace preflight_variable {
+namespace variables {
 /// The map file. While it is missing or empty, PATH.gz is tried.
 inline constexpr const char* kMap = "MUSTER_GROUP_MAP";
 /// From the downward API. The pod finds itself in the map by UID, or by name if it is given no UID.
@@ -62,7 +62,7 @@ inline constexpr const char* kTerminationLog = "MUSTER_PREFLIGHT_TERMINATION_LOG
 /// These two only under NVSentinel, where there is no map: a layout (groups/layout.h), and each pod's ranks.
 inline constexpr const char* kLayout = "MUSTER_PREFLIGHT_LAYOUT";
 inline constexpr const char* kRanksPerNode = "MUSTER_PREFLIGHT_RANKS_PER_NODE";
-}  // namespace preflight_variable
+}  // namespace variables
 
 enum class PreflightMode { kEnforce, kObserve };
 constexpr auto names_of(PreflightMode /*unused*/) {
@@ -123,4 +123,4 @@ std::string write_summary(PreflightSummary summary);
 /// Empty if `text` is no summary, as when the container was killed. A tenant can write anything there.
 std::optional<PreflightSummary> read_summary(std::string_view text);
 
-}  // namespace muster
+}  // namespace muster::preflight

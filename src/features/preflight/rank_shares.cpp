@@ -8,7 +8,7 @@
 
 #include "model/groups/crossings.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// The GPUs that are a member's.
@@ -78,4 +78,4 @@ SeatedMap seat_in_blocks(Roster roster, const JobLayout& layout, const Arrivals&
   }
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/groups/layout.h"
 #include "features/preflight/meeting.h"
+#include "model/groups/layout.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// The map of members that attend under their own names, and hold blocks of ranks in `roster`'s order. A
 /// block has `ranks_each` ranks; if that is 0, as many as the `gpus` in the member's greeting, or else as its
@@ -14,4 +14,4 @@ SeatedMap seat_in_blocks(Roster roster, const JobLayout& layout, const Arrivals&
 /// The same for members that already hold their ranks. Throws InvalidInput.
 SeatedMap seat_as_ranked(Roster roster, const JobLayout& layout);
 
-}  // namespace muster
+}  // namespace muster::preflight

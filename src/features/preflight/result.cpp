@@ -3,22 +3,22 @@
 #include <fmt/core.h>
 
 #include "formats/doc/fields.h"
-#include "run/engine/verdict.h"
 #include "model/groups/crossings.h"
+#include "run/engine/verdict.h"
 #include "run/plan/fleet_speed.h"
 #include "run/plan/preflight/review.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
-Outcome outcome_of_check(const preflight::Progress& one) {
-  using enum preflight::Progress::State;
+Outcome outcome_of_check(const preflight::CheckProgress& one) {
+  using enum preflight::CheckProgress::State;
   if (one.state == kPassed || one.state == kSluggish) return Outcome::kPassed;
   return one.state == kFailed || (one.state == kSpoilt && !one.readings.empty()) ? Outcome::kFailed
                                                                                  : Outcome::kCouldNotTest;
 }
 
-CheckResult result_of_check(const preflight::Progress& one, const WorkflowSpec& workflow) {
+CheckResult result_of_check(const preflight::CheckProgress& one, const WorkflowSpec& workflow) {
   const Doc& options = workflow.cohorts[one.check->cohort].options;
   CheckResult result{.kind = options["kind"].text(),
                      .test = options["collective"].text(),
@@ -35,7 +35,7 @@ CheckResult result_of_check(const preflight::Progress& one, const WorkflowSpec& 
 /// People know their groups, and not the jobs that tested them.
 void name_groups_for_jobs(const preflight::Review& review, Finding& finding) {
   std::set<std::string> groups;
-  for (const preflight::Progress& one : review.progress) {
+  for (const preflight::CheckProgress& one : review.progress) {
     if (!one.troubled() || one.mildest == nullptr || !contains(finding.jobs, one.mildest->job->name))
       continue;
     groups.insert(one.groups_at_fault.begin(), one.groups_at_fault.end());
@@ -92,12 +92,12 @@ PreflightResult result_of(const Run& run, const PreflightSettings& settings,
   for (const Strings& more : {run.status.warnings, conclusion.warnings})
     summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
 
-  const preflight::Agenda agenda(workflow.spec, run.cluster);
+  const preflight::CheckList check_list(workflow.spec, run.cluster);
   const std::set<std::string> none_lost;
   const Evidence evidence{workflow.jobs, none_lost};
-  const preflight::Review review(agenda, evidence);
+  const preflight::Review review(check_list, evidence);
   std::set<std::string_view> groups;
-  for (const preflight::Progress& one : review.progress) {
+  for (const preflight::CheckProgress& one : review.progress) {
     if (one.check->role == CheckRole::kControl) continue;
     result.checks.push_back(result_of_check(one, workflow.spec));
     if (result.checks.back().result != Outcome::kCouldNotTest)
@@ -154,4 +154,4 @@ Doc result_as_json(const PreflightResult& result) {
   return doc;
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/error.h"
+#include "features/preflight/settings.h"
 #include "run/engine/run.h"
 #include "run/plan/preflight/checks.h"
-#include "features/preflight/settings.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// How one check came out.
 struct CheckResult {
@@ -71,4 +71,4 @@ PreflightResult result_of(const std::exception& error, const PreflightSettings& 
 Doc result_as_json(const PreflightResult& result);
 std::string result_as_text(const PreflightResult& result, bool colour);
 
-}  // namespace muster
+}  // namespace muster::preflight

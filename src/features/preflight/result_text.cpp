@@ -8,7 +8,7 @@
 #include "features/preflight/result.h"
 #include "formats/markup/text_page.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 constexpr size_t kMostLinesInList = 30;
@@ -100,4 +100,4 @@ std::string result_as_text(const PreflightResult& result, bool colour) {
   return page.take();
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

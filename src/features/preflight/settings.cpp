@@ -5,7 +5,7 @@
 #include "base/poller.h"
 #include "formats/doc/fields.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 Duration time_allowed(const std::string& text) {
@@ -18,7 +18,7 @@ void read_device(const std::string& text, PreflightSettings& settings) {
   const Strings choices = {"auto", "gpu", "cpu"};
   if (!contains(choices, text))
     throw InvalidInput(fmt::format("unknown value '{}'; {}", text, suggest(text, choices)));
-  settings.device = text == "auto" ? Device::kAny : from_doc<Device>(text);
+  settings.device = text == "auto" ? DeviceKind::kAny : from_doc<DeviceKind>(text);
 }
 
 void read_whole_gang(const std::string& text, PreflightSettings& settings) {
@@ -51,7 +51,7 @@ void PreflightSetting::apply(const std::string& origin, const std::string& text,
 }
 
 const std::vector<PreflightSetting>& preflight_settings() {
-  using namespace preflight_variable;
+  using namespace variables;
   using Text = const std::string&;
   using Settings = PreflightSettings;
   static const std::vector<PreflightSetting> all = {
@@ -102,4 +102,4 @@ int exit_status_of(const PreflightSummary& summary) {
   return summary.result == Outcome::kFailed ? 1 : summary.refused ? 2 : 3;
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "base/process.h"
-#include "model/catalog/workload.h"
 #include "features/preflight/pod_contract.h"
+#include "model/catalog/workload.h"
 
-namespace muster {
+namespace muster::preflight {
 
 struct PreflightSettings {
   PreflightMode mode = PreflightMode::kEnforce;
@@ -16,7 +16,7 @@ struct PreflightSettings {
   Duration peer_timeout = std::chrono::minutes(10);
   Duration map_timeout = std::chrono::minutes(2);
   bool whole_gang = false;
-  Device device = Device::kAny;
+  DeviceKind device = DeviceKind::kAny;
   // For each of these, 0 leaves it open.
   uint64_t max_bytes = 0;
   int ranks_per_node = 0;
@@ -49,4 +49,4 @@ void apply_policy(const PreflightSettings& settings, PreflightSummary& summary);
 /// Never 0 once this process has been interrupted.
 int exit_status_of(const PreflightSummary& summary);
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -8,10 +8,10 @@
 
 #include "base/hostlist.h"
 #include "base/random.h"
-#include "formats/doc/fields.h"
 #include "features/preflight/rank_shares.h"
+#include "formats/doc/fields.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// "2(x3),1" is 2, 2, 2, 1.
@@ -159,4 +159,4 @@ Meeting meeting_of_step(Environment env, const JobLayout& layout, const Prefligh
   return meeting;
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

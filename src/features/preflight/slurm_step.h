@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/process.h"
-#include "model/groups/layout.h"
 #include "features/preflight/meeting.h"
+#include "model/groups/layout.h"
 
-namespace muster {
+namespace muster::preflight {
 
 /// Whether srun started the process that has `env`.
 bool is_slurm_step(const Environment& env);
@@ -14,4 +14,4 @@ bool is_slurm_step(const Environment& env);
 /// step.
 Meeting meeting_of_step(Environment env, const JobLayout& layout, const PreflightSettings& settings);
 
-}  // namespace muster
+}  // namespace muster::preflight

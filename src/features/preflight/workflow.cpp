@@ -6,18 +6,18 @@
 #include <set>
 
 #include "base/error.h"
+#include "features/preflight/bundles.h"
+#include "logs/metrics.h"
 #include "model/cluster/labels.h"
 #include "model/groups/crossings.h"
-#include "logs/metrics.h"
 #include "run/plan/preflight/checks.h"
 #include "run/plan/references.h"
-#include "features/preflight/bundles.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 /// All that tells one cohort's jobs from another's.
-struct Errand {
+struct TestSpec {
   std::string kind;
   /// One of the probe's tests.
   std::string test;
@@ -28,7 +28,7 @@ struct Errand {
   std::string split;
   bool alone = false;
 
-  auto operator<=>(const Errand&) const = default;
+  auto operator<=>(const TestSpec&) const = default;
 };
 
 class WorkflowWriter {
@@ -59,7 +59,7 @@ class WorkflowWriter {
   }
 
  private:
-  bool on_gpus() const { return base_.workload.device != Device::kCpu; }
+  bool on_gpus() const { return base_.workload.device != DeviceKind::kCpu; }
   bool uses_probe() const { return base_.workload.launch == LaunchKind::kProbe; }
 
   void admit(size_t index, const Node* node) {
@@ -99,48 +99,47 @@ class WorkflowWriter {
     return settings_.max_bytes > 0 ? std::min(bytes, settings_.max_bytes) : bytes;
   }
 
-  Strings probe_words(const Errand& errand) const {
-    Strings words = {errand.test, "--device", on_gpus() ? "gpu" : "cpu"};
+  Strings probe_words(const TestSpec& spec) const {
+    Strings words = {spec.test, "--device", on_gpus() ? "gpu" : "cpu"};
     const auto add = [&](const char* flag, std::string value) {
       words.insert(words.end(), {flag, std::move(value)});
     };
-    if (on_gpus() && errand.ranks > 0) add("--gpus", std::to_string(errand.ranks));
+    if (on_gpus() && spec.ranks > 0) add("--gpus", std::to_string(spec.ranks));
     // A node by itself runs two ranks, or there would be nothing to send.
-    if (!on_gpus() && errand.alone) add("--ranks-per-node", "2");
-    if (!errand.split.empty()) add("--split", errand.split);
-    if (errand.test == "gemm") return words;
-    add("-b", format_bytes(errand.bytes));
-    add("-e", format_bytes(errand.bytes));
+    if (!on_gpus() && spec.alone) add("--ranks-per-node", "2");
+    if (!spec.split.empty()) add("--split", spec.split);
+    if (spec.test == "gemm") return words;
+    add("-b", format_bytes(spec.bytes));
+    add("-e", format_bytes(spec.bytes));
     add("-n", on_gpus() ? "10" : "3");
     return words;
   }
 
-  void aim_nccl_tests(const Errand& errand, Doc& variables) const {
+  void aim_nccl_tests(const TestSpec& spec, Doc& variables) const {
     std::string program = variables["program"].text();
-    std::string test = errand.test;
+    std::string test = spec.test;
     std::ranges::replace(test, '-', '_');
     constexpr std::string_view kBaseTest = "all_reduce";
     if (const size_t at = program.rfind(kBaseTest); at != std::string::npos)
       program.replace(at, kBaseTest.size(), test);
     variables.set("program", program);
-    variables.set("minBytes", format_bytes(errand.bytes));
-    variables.set("maxBytes", format_bytes(errand.bytes));
+    variables.set("minBytes", format_bytes(spec.bytes));
+    variables.set("maxBytes", format_bytes(spec.bytes));
     variables.set("numIterations", 10);
     variables.set("numCycles", 1);
   }
 
   /// Only a run on all of a node's GPUs is like what others have published.
-  PublishedFigures references_for_errand(const Errand& errand) const {
+  PublishedFigures references_of(const TestSpec& spec) const {
     if (!on_gpus() || alike_.nodes.empty()) return {};
     static const Catalog catalog = Catalog::load();
     const Node& first = *alike_.nodes[0];
     const auto is_like = [&](const Node* node) { return node->gpu_model == first.gpu_model; };
-    const bool gemm = errand.test == "gemm";
-    const bool takes_all =
-        errand.split.empty() && (!uses_probe() || std::cmp_equal(errand.ranks, alike_.gpus));
+    const bool gemm = spec.test == "gemm";
+    const bool takes_all = spec.split.empty() && (!uses_probe() || std::cmp_equal(spec.ranks, alike_.gpus));
     if (!std::ranges::all_of(alike_.nodes, is_like) || !(gemm || takes_all)) return {};
     const Doc definition = Doc::object({{"device", "gpu"},
-                                        {"collective", errand.test},
+                                        {"collective", spec.test},
                                         {"metrics", Doc::array({gemm ? kGemmFlops : kBusBandwidth})}});
     return references_for(
         catalog, definition,
@@ -148,24 +147,24 @@ class WorkflowWriter {
         detect_fabric(catalog.fabric_rules(), alike_.nodes));
   }
 
-  size_t cohort_for(const Errand& errand) {
-    const auto [found, is_new] = cohort_numbers_.try_emplace(errand, cohorts_.size());
+  size_t cohort_for(const TestSpec& spec) {
+    const auto [found, is_new] = cohort_numbers_.try_emplace(spec, cohorts_.size());
     if (!is_new) return found->second;
     Cohort& cohort = cohorts_.emplace_back(base_);
     cohort.domains.clear();
-    cohort.published = references_for_errand(errand);
+    cohort.published = references_of(spec);
     cohort.thresholds.clear();
-    if (!errand.threshold.empty()) cohort.thresholds[std::string(kBusBandwidth)] = errand.threshold;
-    cohort.options.set("kind", errand.kind);
-    cohort.options.set("collective", errand.test);
-    cohort.options.set("bytes", errand.bytes);
+    if (!spec.threshold.empty()) cohort.thresholds[std::string(kBusBandwidth)] = spec.threshold;
+    cohort.options.set("kind", spec.kind);
+    cohort.options.set("collective", spec.test);
+    cohort.options.set("bytes", spec.bytes);
     // Several runs in a row must be able to hang within the budget. NCCL takes seconds to start, and a
     // launcher longer.
     cohort.timeout = settings_.budget / (!uses_probe() ? 2 : on_gpus() ? 3 : 6);
     if (uses_probe()) {
-      cohort.workload.command = probe_words(errand);
+      cohort.workload.command = probe_words(spec);
     } else {
-      aim_nccl_tests(errand, cohort.workload.variables);
+      aim_nccl_tests(spec, cohort.workload.variables);
     }
     return found->second;
   }
@@ -175,18 +174,18 @@ class WorkflowWriter {
     for (size_t i = 0; i < names_.size(); ++i) {
       if (!present_[i]) continue;
       const bool gemm = on_gpus() && uses_probe();
-      const Errand errand{.kind = "nodes",
+      const TestSpec spec{.kind = "nodes",
                           .test = gemm ? "gemm" : "all-reduce",
                           .bytes = gemm ? 0 : bytes_for({}),
                           .ranks = roster_.members[i].ranks.size(),
                           .alone = true};
-      checks_.push_back({CheckRole::kNode, cohort_for(errand), {names_[i]}});
+      checks_.push_back({CheckRole::kNode, cohort_for(spec), {names_[i]}});
     }
   }
 
   void add_groups(const GroupKind& kind) {
     for (const Bundle& bundle : bundles_of(kind, roster_, present_)) {
-      Errand errand{.test = std::string(name_of(bundle.traffic.collective)),
+      TestSpec spec{.test = std::string(name_of(bundle.traffic.collective)),
                     .bytes = bytes_for(bundle.traffic),
                     .threshold = bundle.traffic.threshold,
                     .alone = bundle.members.size() == 1};
@@ -195,15 +194,15 @@ class WorkflowWriter {
         const auto is_alike = [&](const std::vector<int>& seats) {
           return seats.size() == bundle.seats[0].size();
         };
-        errand.ranks = std::ranges::all_of(bundle.seats, is_alike) ? bundle.seats[0].size() : 0;
-        errand.split = bundle.split();
+        spec.ranks = std::ranges::all_of(bundle.seats, is_alike) ? bundle.seats[0].size() : 0;
+        spec.split = bundle.split();
       }
       Strings nodes;
       for (const int member : bundle.members) nodes.push_back(names_[member]);
       // Kinds that coincide, as dp and edp can, are proven by one run.
-      const auto [place, is_new] = planned_.try_emplace({errand, nodes}, checks_.size());
-      errand.kind = kind.name;
-      if (is_new) checks_.push_back({CheckRole::kGroup, cohort_for(errand), std::move(nodes)});
+      const auto [place, is_new] = planned_.try_emplace({spec, nodes}, checks_.size());
+      spec.kind = kind.name;
+      if (is_new) checks_.push_back({CheckRole::kGroup, cohort_for(spec), std::move(nodes)});
       Strings& groups = checks_[place->second].groups;
       groups.insert(groups.end(), bundle.groups.begin(), bundle.groups.end());
     }
@@ -241,14 +240,14 @@ class WorkflowWriter {
   Conclusion known_;
 
   std::vector<Cohort> cohorts_;
-  std::map<Errand, size_t> cohort_numbers_;
+  std::map<TestSpec, size_t> cohort_numbers_;
   std::vector<Check> checks_;
-  std::map<std::pair<Errand, Strings>, size_t> planned_;
+  std::map<std::pair<TestSpec, Strings>, size_t> planned_;
 };
 
 }  // namespace
 
-Cohort probe_on(Device device) {
+Cohort probe_on(DeviceKind device) {
   return {.workload = {.launch = LaunchKind::kProbe, .device = device, .output = OutputFormat::kProbe},
           .options = Doc::object({{"enableMNNVL", true}})};
 }
@@ -258,4 +257,4 @@ WorkflowSpec plan_preflight(const GroupMap& map, const Strings& names, const Clu
   return WorkflowWriter(map, names, cluster, base, settings).write();
 }
 
-}  // namespace muster
+}  // namespace muster::preflight

@@ -10,25 +10,25 @@
 #include "model/cluster/topology/cliques.h"
 #include "model/cluster/topology/sources.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
-topology::Graph graph_of_fabric(const fabric::Snapshot& snapshot) {
+topology::Graph graph_of_fabric(const nvlink::Snapshot& snapshot) {
   std::vector<topology::Gpu> gpus;
-  for (const fabric::Domain& domain : snapshot.domains) {
-    for (const fabric::Gpu& gpu : domain.gpus) {
+  for (const nvlink::NvlinkDomain& domain : snapshot.domains) {
+    for (const nvlink::DomainGpu& gpu : domain.gpus) {
       // It is not in the clique that it still reports.
       const int clique = gpu.reset_pending ? 0 : gpu.clique;
       gpus.push_back({.node = gpu.host,
                       .device = fmt::format("gpu{}", gpu.index),
                       .clique = topology::clique_name(domain.uuid, clique),
                       .fabric = gpu.is_faulty()                          ? "unhealthy"
-                                : gpu.health == fabric::Health::kHealthy ? "healthy"
+                                : gpu.health == nvlink::Health::kHealthy ? "healthy"
                                                                          : "unknown",
                       .problem = gpu.is_faulty() ? gpu.problem : ""});
     }
   }
   Strings unread;
-  for (const fabric::LoneHost& host : snapshot.lone_hosts) {
+  for (const nvlink::LoneHost& host : snapshot.lone_hosts) {
     gpus.push_back({.node = host.name, .fabric = host.problem.empty() ? "absent" : "unknown"});
     if (!host.problem.empty()) unread.push_back(host.name);
   }
@@ -39,11 +39,11 @@ topology::Graph graph_of_fabric(const fabric::Snapshot& snapshot) {
   return graph;
 }
 
-Feed::Feed(Sources fixed, Strings paths, const std::optional<fabric::Endpoint>& controller)
+Feed::Feed(Sources fixed, Strings paths, const std::optional<nvlink::ControllerEndpoint>& controller)
     : fixed_(std::move(fixed)), paths_(std::move(paths)) {
   if (!controller) return;
   address_ = controller->address;
-  controller_ = std::make_unique<fabric::Client>(*controller);
+  controller_ = std::make_unique<nvlink::Client>(*controller);
 }
 
 Sources Feed::read() {
@@ -53,7 +53,7 @@ Sources Feed::read() {
     sources.push_back({input_name(path), topology::read_source(read_text_file(path), input_name(path))});
   if (!controller_) return sources;
   revision_.reset();
-  const fabric::Snapshot snapshot = controller_->snapshot();
+  const nvlink::Snapshot snapshot = controller_->snapshot();
   revision_ = snapshot.revision;
   sources.push_back({address_, graph_of_fabric(snapshot)});
   return sources;
@@ -93,4 +93,4 @@ Strings Feed::stamps() const {
   return stamps;
 }
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

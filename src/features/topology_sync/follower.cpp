@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/poller.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 namespace {
 
 using namespace std::chrono_literals;
@@ -25,7 +25,7 @@ class Follower {
   void run() {
     for (bool changed = true; interrupt_signal() == 0; changed = feed_.wait_for_change(kLook)) {
       if (changed || current_time() >= progress_[nullptr].due) read();
-      for (const std::unique_ptr<Scheduler>& scheduler : schedulers_) {
+      for (const std::unique_ptr<SyncTarget>& scheduler : schedulers_) {
         const Progress& progress = progress_[scheduler.get()];
         const bool touched = scheduler->was_touched() && current_time() >= progress.tried + kRetry;
         if (sources_ && (touched || current_time() >= progress.due)) update(*scheduler);
@@ -67,7 +67,7 @@ class Follower {
     const bool was_well = progress.well;
     attempt(progress, "the last good topology stays: ", [&] {
       sources_ = feed_.read();
-      for (const std::unique_ptr<Scheduler>& scheduler : schedulers_) {
+      for (const std::unique_ptr<SyncTarget>& scheduler : schedulers_) {
         progress_[scheduler.get()].due = {};
         progress_[scheduler.get()].well &= was_well;
       }
@@ -75,7 +75,7 @@ class Follower {
     });
   }
 
-  void update(Scheduler& scheduler) {
+  void update(SyncTarget& scheduler) {
     Progress& progress = progress_[&scheduler];
     attempt(progress, scheduler.name() + " is not up to date: ", [&] {
       const Update update = scheduler.follow(*sources_);
@@ -88,7 +88,7 @@ class Follower {
   const Schedulers& schedulers_;
   const Listener& listener_;
   std::optional<Sources> sources_;
-  std::map<const Scheduler*, Progress> progress_;
+  std::map<const SyncTarget*, Progress> progress_;
   bool starting_ = true;
 };
 
@@ -96,7 +96,7 @@ class Follower {
 
 void sync_once(Feed& feed, const Schedulers& schedulers, const Listener& listener) {
   const Sources sources = feed.read();
-  for (const std::unique_ptr<Scheduler>& scheduler : schedulers) {
+  for (const std::unique_ptr<SyncTarget>& scheduler : schedulers) {
     const Update update = scheduler->follow(sources);
     for (const std::string& warning : update.warnings) listener.warn(warning);
     listener.synced(scheduler->name(), update.change);
@@ -107,4 +107,4 @@ void keep_in_sync(Feed& feed, const Schedulers& schedulers, const Listener& list
   Follower(feed, schedulers, listener).run();
 }
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

@@ -6,7 +6,7 @@
 
 #include "features/topology_sync/feed.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
 struct Listener {
   /// A scheduler was changed, or has come to agree with the sources without that.
@@ -15,7 +15,7 @@ struct Listener {
   std::function<void(const std::string& message)> warn;
 };
 
-using Schedulers = std::vector<std::unique_ptr<Scheduler>>;
+using Schedulers = std::vector<std::unique_ptr<SyncTarget>>;
 
 /// Throws InvalidInput or CouldNotTest. If a source cannot be read, no scheduler is changed.
 void sync_once(Feed& feed, const Schedulers& schedulers, const Listener& listener);
@@ -25,4 +25,4 @@ void sync_once(Feed& feed, const Schedulers& schedulers, const Listener& listene
 /// wrong.
 void keep_in_sync(Feed& feed, const Schedulers& schedulers, const Listener& listener);
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

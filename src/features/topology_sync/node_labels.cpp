@@ -7,11 +7,11 @@
 #include <future>
 
 #include "base/hostlist.h"
+#include "clients/kube/informer.h"
 #include "model/cluster/labels.h"
 #include "model/cluster/topology/label_writer.h"
-#include "clients/kube/informer.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 namespace {
 
 void keep_only_labels(Doc& node) {
@@ -22,7 +22,7 @@ void keep_only_labels(Doc& node) {
   node = Doc::object({{"metadata", metadata}});
 }
 
-class LabelFollower final : public Scheduler {
+class LabelFollower final : public SyncTarget {
  public:
   explicit LabelFollower(const kube::Client& client)
       : client_(client), nodes_(client, kube::kNodes, {}, keep_only_labels) {
@@ -85,8 +85,8 @@ class LabelFollower final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> follow_in_node_labels(const kube::Client& client) {
+std::unique_ptr<SyncTarget> follow_in_node_labels(const kube::Client& client) {
   return std::make_unique<LabelFollower>(client);
 }
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

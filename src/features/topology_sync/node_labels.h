@@ -5,9 +5,9 @@
 #include "clients/kube/client.h"
 #include "features/topology_sync/scheduler.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
 /// Keeps the labels of the nodes that the sources tell of, and leaves all others alone.
-std::unique_ptr<Scheduler> follow_in_node_labels(const kube::Client& client);
+std::unique_ptr<SyncTarget> follow_in_node_labels(const kube::Client& client);
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

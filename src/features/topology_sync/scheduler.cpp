@@ -8,7 +8,7 @@
 #include "model/cluster/topology/checks.h"
 #include "model/cluster/topology/name_index.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
 topology::Graph graph_for(Sources sources, const Strings& nodes, const std::string& owner,
                           Strings& warnings) {
@@ -19,7 +19,7 @@ topology::Graph graph_for(Sources sources, const Strings& nodes, const std::stri
     throw CouldNotTest("the sources tell of none of the nodes of " + owner + ": " + brief_hostlist(nodes));
   sources.push_back({owner, {.basis = topology::Basis::kScheduler, .cluster = topology::cluster_of(nodes)}});
   topology::Graph graph = topology::merge(std::move(sources));
-  const topology::Review review = topology::review(graph);
+  const topology::GraphReview review = topology::review(graph);
   for (const topology::Flaw& flaw : review.flaws) warnings.push_back(flaw.name + ": " + flaw.message);
   warnings.insert(warnings.end(), review.warnings.begin(), review.warnings.end());
   return graph;
@@ -37,4 +37,4 @@ Strings nodes_in(const Sources& sources, const Strings& nodes) {
   return {told.begin(), told.end()};
 }
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

@@ -5,7 +5,7 @@
 
 #include "model/cluster/topology/merge.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
 using Sources = std::vector<topology::Source>;
 
@@ -16,9 +16,9 @@ struct Update {
 };
 
 /// Something that follows the topology.
-class Scheduler {
+class SyncTarget {
  public:
-  virtual ~Scheduler() = default;
+  virtual ~SyncTarget() = default;
 
   virtual std::string name() const = 0;
   /// Makes it agree with the sources, and changes nothing if it does. It may be repeated after any failure.
@@ -34,4 +34,4 @@ topology::Graph graph_for(Sources sources, const Strings& nodes, const std::stri
 /// Those of `nodes` that a source tells of.
 Strings nodes_in(const Sources& sources, const Strings& nodes);
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

@@ -11,7 +11,7 @@
 #include "model/cluster/topology/sources.h"
 #include "model/cluster/topology/tree.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 namespace {
 
 namespace fs = std::filesystem;
@@ -32,9 +32,9 @@ void keep_unread_cliques(const std::string& old_text, topology::Graph& graph) {
   }
 }
 
-class SlurmFollower final : public Scheduler {
+class SlurmFollower final : public SyncTarget {
  public:
-  explicit SlurmFollower(SlurmSettings settings) : settings_(std::move(settings)) {}
+  explicit SlurmFollower(SlurmFileSettings settings) : settings_(std::move(settings)) {}
 
   std::string name() const override { return "slurm"; }
 
@@ -135,7 +135,7 @@ class SlurmFollower final : public Scheduler {
         fmt::format("the earlier file is kept as {}; to keep its switches, give it as --inventory", backup));
   }
 
-  SlurmSettings settings_;
+  SlurmFileSettings settings_;
   fs::path path_;
 };
 
@@ -145,8 +145,8 @@ Strings nodes_of_slurm(const slurm::Client& client) {
   return slurm::printed_hosts(client.run({"sinfo", "--all", "--noheader", "--Node", "--format=%N"}));
 }
 
-std::unique_ptr<Scheduler> follow_in_slurm(SlurmSettings settings) {
+std::unique_ptr<SyncTarget> follow_in_slurm(SlurmFileSettings settings) {
   return std::make_unique<SlurmFollower>(std::move(settings));
 }
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

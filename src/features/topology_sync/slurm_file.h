@@ -4,16 +4,16 @@
 #include <optional>
 #include <string>
 
-#include "model/cluster/topology/slurm_writer.h"
 #include "clients/slurm/client.h"
 #include "features/topology_sync/scheduler.h"
+#include "model/cluster/topology/slurm_writer.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 
 /// Those of all partitions, once for each that they are in. Throws CouldNotTest.
 Strings nodes_of_slurm(const slurm::Client& client);
 
-struct SlurmSettings {
+struct SlurmFileSettings {
   /// Empty for the file beside slurm.conf that Slurm reads.
   std::string path;
   /// Unset for the form that Slurm is set up to read.
@@ -27,6 +27,6 @@ struct SlurmSettings {
 
 /// Replaces Slurm's topology file atomically, and only if it differs; then has slurmctld read it, also after
 /// a crash between the two. It never writes a form that Slurm's plugin would die of.
-std::unique_ptr<Scheduler> follow_in_slurm(SlurmSettings settings);
+std::unique_ptr<SyncTarget> follow_in_slurm(SlurmFileSettings settings);
 
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

@@ -1,11 +1,11 @@
 
 #include <charconv>
 
+#include "base/bytes/bytes.h"
 #include "base/encoding.h"
 #include "formats/cel/functions.h"
 #include "formats/cel/lexer.h"
 #include "formats/cel/print.h"
-#include "base/bytes/bytes.h"
 #include "formats/cel/unicode.h"
 
 namespace muster::cel {

@@ -23,13 +23,13 @@ void check_depth(const Value& value) {
 Value Evaluator::run() {
   try {
     return evaluate(root_);
-  } catch (Failure& failure) {
+  } catch (SourceError& failure) {
     if (!failure.offset) failure.offset = at_;
     throw;
   }
 }
 
-Value Evaluator::evaluate(const Node& node) {
+Value Evaluator::evaluate(const Expr& node) {
   at_ = node.offset;
   budget_.spend(1);
   switch (node.op) {
@@ -78,7 +78,7 @@ Value Evaluator::evaluate(const Node& node) {
   fail(unknown_call(node.name, node.operands.size()));
 }
 
-Value Evaluator::variable(const Node& node) {
+Value Evaluator::variable(const Expr& node) {
   const auto found = variables_.find(node.name);
   if (found != variables_.end()) return found->second;
   Strings known;
@@ -87,13 +87,13 @@ Value Evaluator::variable(const Node& node) {
   fail(unknown_variable(node.name, known));
 }
 
-Value Evaluator::local(const Node& node) {
+Value Evaluator::local(const Expr& node) {
   const Local& slot = locals_[node.slot];
-  if (slot.failure) throw Failure(*slot.failure);
+  if (slot.failure) throw SourceError(*slot.failure);
   return slot.value;
 }
 
-Value Evaluator::access(const Node& node) {
+Value Evaluator::access(const Expr& node) {
   const Value container = evaluate(node.operands[0]);
   const Value key = node.op == Op::kIndex ? evaluate(node.operands[1]) : node.value;
   at_ = node.offset;
@@ -102,29 +102,29 @@ Value Evaluator::access(const Node& node) {
                              : element(container, key, node.optional_access);
 }
 
-Value Evaluator::call(const Node& node) {
+Value Evaluator::call(const Expr& node) {
   Call arguments{.budget = budget_};
-  for (const Node& operand : node.operands) arguments.values.at(arguments.count++) = evaluate(operand);
+  for (const Expr& operand : node.operands) arguments.values.at(arguments.count++) = evaluate(operand);
   at_ = node.offset;
   Value result = node.function->call(arguments);
   check_depth(result);
   return result;
 }
 
-Value Evaluator::logic(const Node& node) {
+Value Evaluator::logic(const Expr& node) {
   const bool decisive = node.op == Op::kOr;
-  std::optional<Failure> failure;
-  for (const Node& term : node.operands) {
+  std::optional<SourceError> failure;
+  for (const Expr& term : node.operands) {
     if (decides(term, decisive, node, failure)) return decisive;
   }
-  if (failure) throw Failure(*failure);
+  if (failure) throw SourceError(*failure);
   return !decisive;
 }
 
-Value Evaluator::list(const Node& node) {
+Value Evaluator::list(const Expr& node) {
   Value::List items;
   items.reserve(node.operands.size());
-  for (const Node& operand : node.operands) {
+  for (const Expr& operand : node.operands) {
     if (!operand.optional_entry) {
       items.push_back(stored(evaluate(operand), node));
     } else if (const Value item = typed(operand, Kind::kOptional, node); item.content() != nullptr) {
@@ -134,11 +134,11 @@ Value Evaluator::list(const Node& node) {
   return items;
 }
 
-Value Evaluator::map(const Node& node) {
+Value Evaluator::map(const Expr& node) {
   Value::Entries entries;
   for (size_t i = 0; i < node.operands.size(); i += 2) {
     Value key = stored(evaluate(node.operands[i]), node);
-    const Node& operand = node.operands[i + 1];
+    const Expr& operand = node.operands[i + 1];
     if (!operand.optional_entry) {
       entries.push_back({std::move(key), stored(evaluate(operand), node)});
     } else if (const Value value = typed(operand, Kind::kOptional, node); value.content() != nullptr) {
@@ -149,7 +149,7 @@ Value Evaluator::map(const Node& node) {
   return Value::map(std::move(entries));
 }
 
-Value Evaluator::typed(const Node& node, Kind kind, const Node& user) {
+Value Evaluator::typed(const Expr& node, Kind kind, const Expr& user) {
   Value value = evaluate(node);
   if (value.is(kind)) return value;
   // The nodes without a name are conditions and entries, both written with a question mark.
@@ -157,24 +157,25 @@ Value Evaluator::typed(const Node& node, Kind kind, const Node& user) {
                                    Value::name_of(kind), value.type_name()));
 }
 
-bool Evaluator::decides(const Node& term, bool decisive, const Node& user, std::optional<Failure>& failure) {
+bool Evaluator::decides(const Expr& term, bool decisive, const Expr& user,
+                        std::optional<SourceError>& failure) {
   try {
     return truth(term, user) == decisive;
-  } catch (const Failure& caught) {
-    Failure held = hold(caught, term);
+  } catch (const SourceError& caught) {
+    SourceError held = hold(caught, term);
     if (!failure) failure = std::move(held);
     return false;
   }
 }
 
-Failure Evaluator::hold(Failure failure, const Node& node) {
-  if (failure.fatal) throw Failure(failure);
+SourceError Evaluator::hold(SourceError failure, const Expr& node) {
+  if (failure.fatal) throw SourceError(failure);
   if (!failure.offset) failure.offset = at_;
   budget_.spend(kUnwindCost * (1 + node.height));
   return failure;
 }
 
-Value Evaluator::stored(Value value, const Node& node) {
+Value Evaluator::stored(Value value, const Expr& node) {
   at_ = node.offset;
   budget_.spend(value.weight());
   check_depth(value);

@@ -23,39 +23,39 @@ class Evaluator {
   struct Local {
     Value value;
     /// A value of cel.bind that failed is an error only where it is read.
-    std::optional<Failure> failure;
+    std::optional<SourceError> failure;
   };
 
   // evaluator.cpp
-  Value evaluate(const Node& node);
-  Value variable(const Node& node);
-  Value local(const Node& node);
-  Value access(const Node& node);
-  Value call(const Node& node);
-  Value logic(const Node& node);
-  Value list(const Node& node);
-  Value map(const Node& node);
+  Value evaluate(const Expr& node);
+  Value variable(const Expr& node);
+  Value local(const Expr& node);
+  Value access(const Expr& node);
+  Value call(const Expr& node);
+  Value logic(const Expr& node);
+  Value list(const Expr& node);
+  Value map(const Expr& node);
   /// Evaluates `node`, whose value must be of `kind` since it is an operand of `user`.
-  Value typed(const Node& node, Kind kind, const Node& user);
-  bool truth(const Node& node, const Node& user) { return typed(node, Kind::kBool, user).boolean(); }
+  Value typed(const Expr& node, Kind kind, const Expr& user);
+  bool truth(const Expr& node, const Expr& user) { return typed(node, Kind::kBool, user).boolean(); }
   /// Whether `term` has the value `decisive`. The first error is kept in `failure`.
-  bool decides(const Node& term, bool decisive, const Node& user, std::optional<Failure>& failure);
+  bool decides(const Expr& term, bool decisive, const Expr& user, std::optional<SourceError>& failure);
   /// Takes over `failure`, which `node` threw, or throws it again if it is fatal.
-  Failure hold(Failure failure, const Node& node);
+  SourceError hold(SourceError failure, const Expr& node);
   /// Pays for putting `value` into a container that `node` builds.
-  Value stored(Value value, const Node& node);
+  Value stored(Value value, const Expr& node);
 
   // macros.cpp
-  Value bind(const Node& node);
-  Value optional_method(const Node& node);
-  Value quantify(const Node& node);
-  Value transform(const Node& node);
+  Value bind(const Expr& node);
+  Value optional_method(const Expr& node);
+  Value quantify(const Expr& node);
+  Value transform(const Expr& node);
   /// The value that a macro runs over, and its size.
-  std::pair<Value, size_t> range_of(const Node& node);
+  std::pair<Value, size_t> range_of(const Expr& node);
   /// Sets a macro's variables to one element of its range, and returns the first.
-  Value step_to(const Node& node, const Value& range, size_t index);
+  Value step_to(const Expr& node, const Value& range, size_t index);
 
-  const Node& root_;
+  const Expr& root_;
   const Variables& variables_;
   std::vector<Local> locals_;
   Budget budget_;

@@ -3,8 +3,8 @@
 namespace muster::cel {
 namespace {
 
-Failure make_failure(const std::string& message, std::optional<size_t> offset, bool fatal) {
-  Failure failure(message);
+SourceError make_failure(const std::string& message, std::optional<size_t> offset, bool fatal) {
+  SourceError failure(message);
   failure.offset = offset;
   failure.fatal = fatal;
   return failure;

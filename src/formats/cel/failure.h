@@ -11,7 +11,7 @@
 namespace muster::cel {
 
 /// What goes wrong inside this library. Program turns it into an Error with a line and a column.
-class Failure : public InvalidInput {
+class SourceError : public InvalidInput {
  public:
   using InvalidInput::InvalidInput;
 

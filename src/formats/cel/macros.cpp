@@ -5,21 +5,21 @@
 
 namespace muster::cel {
 
-Value Evaluator::bind(const Node& node) {
+Value Evaluator::bind(const Expr& node) {
   Local bound;
   try {
     bound.value = evaluate(node.operands[0]);
-  } catch (const Failure& failure) {
+  } catch (const SourceError& failure) {
     bound.failure = hold(failure, node.operands[0]);
   }
   locals_[node.slot] = std::move(bound);
   return evaluate(node.operands[1]);
 }
 
-Value Evaluator::optional_method(const Node& node) {
+Value Evaluator::optional_method(const Expr& node) {
   Value optional = typed(node.operands[0], Kind::kOptional, node);
   const Value* content = optional.content();
-  const Node& other = node.operands[1];
+  const Expr& other = node.operands[1];
   if (node.op == Op::kOrValue) return content != nullptr ? *content : evaluate(other);
   if (node.op == Op::kOptionalOr) return content != nullptr ? optional : typed(other, Kind::kOptional, node);
   if (content == nullptr) return optional;
@@ -28,7 +28,7 @@ Value Evaluator::optional_method(const Node& node) {
   return Value::some(stored(evaluate(other), node));
 }
 
-std::pair<Value, size_t> Evaluator::range_of(const Node& node) {
+std::pair<Value, size_t> Evaluator::range_of(const Expr& node) {
   const Value range =
       node.op == Op::kSortBy ? typed(node.operands[0], Kind::kList, node) : evaluate(node.operands[0]);
   if (range.is(Kind::kList)) return {range, range.items().size()};
@@ -36,7 +36,7 @@ std::pair<Value, size_t> Evaluator::range_of(const Node& node) {
   fail_at(node.offset, fmt::format("'{}' needs a list or a map, not {}", node.name, range.type_name()));
 }
 
-Value Evaluator::step_to(const Node& node, const Value& range, size_t index) {
+Value Evaluator::step_to(const Expr& node, const Value& range, size_t index) {
   const bool is_list = range.is(Kind::kList);
   const Value& value = is_list ? range.items()[index] : range.entries()[index].value;
   Value first = !is_list             ? range.entries()[index].key
@@ -47,9 +47,9 @@ Value Evaluator::step_to(const Node& node, const Value& range, size_t index) {
   return first;
 }
 
-Value Evaluator::quantify(const Node& node) {
+Value Evaluator::quantify(const Expr& node) {
   const auto [range, size] = range_of(node);
-  const Node& predicate = node.operands[1];
+  const Expr& predicate = node.operands[1];
   if (node.op == Op::kExistsOne) {
     size_t matches = 0;
     for (size_t i = 0; i < size; ++i) {
@@ -59,19 +59,19 @@ Value Evaluator::quantify(const Node& node) {
     return matches == 1;
   }
   const bool decisive = node.op == Op::kExists;
-  std::optional<Failure> failure;
+  std::optional<SourceError> failure;
   for (size_t i = 0; i < size; ++i) {
     step_to(node, range, i);
     if (decides(predicate, decisive, node, failure)) return decisive;
   }
-  if (failure) throw Failure(*failure);
+  if (failure) throw SourceError(*failure);
   return !decisive;
 }
 
-Value Evaluator::transform(const Node& node) {
+Value Evaluator::transform(const Expr& node) {
   const auto [range, size] = range_of(node);
   const bool filtered = node.op == Op::kFilter || node.operands.size() == 3;
-  const Node& body = node.operands.back();
+  const Expr& body = node.operands.back();
   Value::List items;
   Value::Entries entries;
   for (size_t i = 0; i < size; ++i) {

@@ -44,11 +44,11 @@ enum class Op : uint8_t {
 };
 
 /// An expression as a tree.
-struct Node {
+struct Expr {
   Op op = Op::kLiteral;
   /// The byte of the source that errors point at.
   size_t offset = 0;
-  std::vector<Node> operands;
+  std::vector<Expr> operands;
   std::string name;
   Value value;
   /// The levels of the tree from here down.

@@ -32,15 +32,15 @@ int precedence(const Token& token) {
   fail_at(offset, fmt::format("the expression nests more than {} levels deep", kMaxDepth));
 }
 
-void adopt(Node& parent, Node operand) {
+void adopt(Expr& parent, Expr operand) {
   parent.height = std::max(parent.height, operand.height + 1);
   if (parent.height > kMaxDepth) fail_too_deep(parent.offset);
   parent.operands.push_back(std::move(operand));
 }
 
 /// Puts a new node in the place of `node`, which becomes its first operand.
-void wrap(Node& node, Op op, size_t offset, std::string name = "") {
-  Node parent{.op = op, .offset = offset, .name = std::move(name)};
+void wrap(Expr& node, Op op, size_t offset, std::string name = "") {
+  Expr parent{.op = op, .offset = offset, .name = std::move(name)};
   adopt(parent, std::move(node));
   node = std::move(parent);
 }
@@ -49,9 +49,9 @@ class Parser {
  public:
   explicit Parser(std::string_view source) : tokens_(tokenize(source)) {}
 
-  Node whole() {
+  Expr whole() {
     if (peek().type == Token::Type::kEnd) fail_at(0, "the expression is empty");
-    Node node = expression();
+    Expr node = expression();
     if (peek().type != Token::Type::kEnd) expected("an operator");
     return node;
   }
@@ -82,9 +82,9 @@ class Parser {
             fmt::format("expected {}, found '{}'{}", what, printable(token.text.substr(0, 40)), hint));
   }
 
-  Node expression() {
+  Expr expression() {
     if (++nesting_ > kMaxDepth) fail_too_deep(peek().offset);
-    Node node = binary(1);
+    Expr node = binary(1);
     if (sees("?")) {
       wrap(node, Op::kCondition, advance().offset);
       adopt(node, binary(1));
@@ -95,8 +95,8 @@ class Parser {
     return node;
   }
 
-  Node binary(int loosest) {
-    Node node = unary();
+  Expr binary(int loosest) {
+    Expr node = unary();
     while (precedence(peek()) >= loosest) {
       const Token& symbol = advance();
       const Op op = symbol.text == "||" ? Op::kOr : symbol.text == "&&" ? Op::kAnd : Op::kCall;
@@ -111,19 +111,19 @@ class Parser {
     return sees("-") && (peek(1).type == Token::Type::kInt || peek(1).value.is(Kind::kDouble));
   }
 
-  Node unary() {
+  Expr unary() {
     const size_t first = at_;
     while (sees("!") || (sees("-") && !sees_negative_number())) ++at_;
     const size_t end = at_;
-    Node node = member();
+    Expr node = member();
     for (size_t i = end; i > first; --i) {
       wrap(node, Op::kCall, tokens_[i - 1].offset, std::string(tokens_[i - 1].text));
     }
     return node;
   }
 
-  Node member() {
-    Node node = primary();
+  Expr member() {
+    Expr node = primary();
     while (sees(".") || sees("[")) {
       if (take(".")) {
         selection(node);
@@ -140,7 +140,7 @@ class Parser {
     return node;
   }
 
-  void selection(Node& node) {
+  void selection(Expr& node) {
     const bool optional = take("?");
     const bool quoted = peek().type == Token::Type::kQuotedName;
     if (!quoted && peek().type != Token::Type::kName) expected("a field's name");
@@ -155,7 +155,7 @@ class Parser {
     node.optional_access = optional;
   }
 
-  void arguments(Node& call) {
+  void arguments(Expr& call) {
     if (take(")")) return;
     do {
       adopt(call, expression());
@@ -163,18 +163,18 @@ class Parser {
     expect(")");
   }
 
-  Node primary() {
+  Expr primary() {
     if (sees("[")) return collection(Op::kList, "]");
     if (sees("{")) return collection(Op::kMap, "}");
     if (sees(".") || peek().type == Token::Type::kName) return name_or_call();
     if (!take("(")) return literal();
-    Node node = expression();
+    Expr node = expression();
     expect(")");
     return node;
   }
 
-  Node literal() {
-    Node node{.offset = peek().offset};
+  Expr literal() {
+    Expr node{.offset = peek().offset};
     const bool negative = sees_negative_number() && take("-");
     if (peek().type != Token::Type::kLiteral && peek().type != Token::Type::kInt) expected("a value");
     const Token& token = advance();
@@ -190,14 +190,14 @@ class Parser {
     return node;
   }
 
-  Node name_or_call() {
+  Expr name_or_call() {
     const bool rooted = take(".");
     if (peek().type != Token::Type::kName) expected("a name");
     const Token& name = advance();
     if (std::ranges::count(kReservedWords, name.text) > 0) {
       fail_at(name.offset, fmt::format("'{}' is a reserved word", name.text));
     }
-    Node node{.op = Op::kName, .offset = name.offset, .name = std::string(name.text), .rooted = rooted};
+    Expr node{.op = Op::kName, .offset = name.offset, .name = std::string(name.text), .rooted = rooted};
     if (take("(")) {
       node.op = Op::kCall;
       arguments(node);
@@ -205,8 +205,8 @@ class Parser {
     return node;
   }
 
-  Node collection(Op op, std::string_view closer) {
-    Node node{.op = op, .offset = advance().offset};
+  Expr collection(Op op, std::string_view closer) {
+    Expr node{.op = op, .offset = advance().offset};
     if (!take(",")) {
       while (!sees(closer)) {
         const bool optional = take("?");
@@ -230,6 +230,6 @@ class Parser {
 
 }  // namespace
 
-Node parse(std::string_view source) { return Parser(source).whole(); }
+Expr parse(std::string_view source) { return Parser(source).whole(); }
 
 }  // namespace muster::cel

@@ -7,6 +7,6 @@
 namespace muster::cel {
 
 /// The syntax tree of `source`, in which operators and macros are still calls. Throws Failure.
-Node parse(std::string_view source);
+Expr parse(std::string_view source);
 
 }  // namespace muster::cel

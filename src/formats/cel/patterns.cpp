@@ -98,7 +98,7 @@ bool takes_pattern(std::string_view function) {
 void check_pattern(const std::string& pattern, size_t offset, Budget& budget) {
   try {
     compiled_pattern(pattern, budget);
-  } catch (Failure& failure) {
+  } catch (SourceError& failure) {
     failure.offset = offset;
     throw;
   }

@@ -45,7 +45,7 @@ std::string excerpt_at(std::string_view source, size_t offset) {
                      std::string(count_characters(start), ' '));
 }
 
-Error error_in(std::string_view source, const Failure& failure) {
+Error error_in(std::string_view source, const SourceError& failure) {
   // A YAML block and a file end with a line feed, which is no second line.
   source = source.substr(0, source.find_last_not_of(" \t\r\n") + 1);
   return {source, std::min(failure.offset.value_or(0), source.size()), failure.what()};
@@ -71,7 +71,7 @@ Program::Program(std::string_view source, const Strings& variables, bool checked
   try {
     Resolved expression = resolve(parse(source), variables, checked ? Unknown::kNow : Unknown::kWhenReached);
     compiled_ = std::make_shared<const Compiled>(Compiled{std::string(source), std::move(expression)});
-  } catch (const Failure& failure) {
+  } catch (const SourceError& failure) {
     throw error_in(source, failure);
   }
 }
@@ -87,7 +87,7 @@ Program Program::compile_unchecked(std::string_view source, const Strings& varia
 Value Program::evaluate(const Variables& variables) const {
   try {
     return Evaluator(compiled_->expression, variables).run();
-  } catch (const Failure& failure) {
+  } catch (const SourceError& failure) {
     throw error_in(compiled_->source, failure);
   }
 }

@@ -77,14 +77,14 @@ class Resolver {
  public:
   Resolver(const Strings& variables, Unknown unknown) : declared_(variables), unknown_(unknown) {}
 
-  Resolved run(Node tree) {
+  Resolved run(Expr tree) {
     visit(tree);
     result_.root = std::move(tree);
     return std::move(result_);
   }
 
  private:
-  void visit(Node& node) {
+  void visit(Expr& node) {
     if (node.op == Op::kCall) return visit_call(node);
     if (const std::optional<std::string> name = global_name(node)) {
       if (visit_global(node, *name)) return;
@@ -92,11 +92,11 @@ class Resolver {
       node.op = Op::kLocal;
       node.slot = locals_.rend() - std::find(locals_.rbegin(), locals_.rend(), node.name) - 1;
     }
-    for (Node& operand : node.operands) visit(operand);
+    for (Expr& operand : node.operands) visit(operand);
   }
 
   /// "a.b.c", if `node` is such a path and does not start at a macro's variable.
-  std::optional<std::string> global_name(const Node& node) const {
+  std::optional<std::string> global_name(const Expr& node) const {
     if (node.op == Op::kName && (node.rooted || !contains(locals_, node.name))) return node.name;
     if (node.op != Op::kSelect || node.optional_access) return std::nullopt;
     std::optional<std::string> name = global_name(node.operands[0]);
@@ -105,7 +105,7 @@ class Resolver {
   }
 
   /// False for a path whose last part is a field.
-  bool visit_global(Node& node, const std::string& name) {
+  bool visit_global(Expr& node, const std::string& name) {
     const bool declared = contains(declared_, name);
     const std::optional<Kind> type = declared ? std::nullopt : type_named(name);
     if (!declared && !type && node.op == Op::kSelect) return false;
@@ -130,22 +130,22 @@ class Resolver {
   }
 
   /// Turns the method `abs` of the name `math` into the function `math.abs`.
-  void join_namespace(Node& call) const {
+  void join_namespace(Expr& call) const {
     if (!call.name.starts_with('.') || call.operands[0].op != Op::kName) return;
-    const std::string& space = call.operands[0].name;
-    const std::string name = space + call.name;
+    const std::string& ns = call.operands[0].name;
+    const std::string name = ns + call.name;
     const bool known = find_function(name) != nullptr || name == kBindMacro.name;
     // A name that can be no variable, such as the first half of math.flor, gets advice as a whole.
-    const bool misspelt = unknown_ == Unknown::kNow && is_namespace(space) && !contains(declared_, space) &&
-                          !contains(locals_, space);
+    const bool misspelt =
+        unknown_ == Unknown::kNow && is_namespace(ns) && !contains(declared_, ns) && !contains(locals_, ns);
     if (!known && !misspelt) return;
     call.name = name;
     call.operands.erase(call.operands.begin());
   }
 
-  void visit_call(Node& call) {
+  void visit_call(Expr& call) {
     join_namespace(call);
-    std::vector<Node>& operands = call.operands;
+    std::vector<Expr>& operands = call.operands;
     if (call.name == "has" && operands.size() == 1) return visit_has(call);
     if (call.name == kBindMacro.name && operands.size() == 3) {
       std::swap(operands[0], operands[1]);
@@ -157,30 +157,30 @@ class Resolver {
       }
     }
     if ((call.name == "math.least" || call.name == "math.greatest") && operands.size() > 1) {
-      Node list{.op = Op::kList, .offset = call.offset, .operands = std::move(operands)};
+      Expr list{.op = Op::kList, .offset = call.offset, .operands = std::move(operands)};
       operands.clear();
       operands.push_back(std::move(list));
     }
     visit_function(call);
   }
 
-  void visit_function(Node& call) {
+  void visit_function(Expr& call) {
     call.function = find_function(call.name);
     if (call.function == nullptr || !call.function->takes(call.operands.size())) {
       if (unknown_ == Unknown::kNow) fail_at(call.offset, unknown_call(call.name, call.operands.size()));
       call.op = Op::kUnknown;
       return;
     }
-    for (Node& operand : call.operands) visit(operand);
+    for (Expr& operand : call.operands) visit(operand);
     if (unknown_ == Unknown::kNow && takes_pattern(call.name)) {
-      const Node& pattern = call.operands[1];
+      const Expr& pattern = call.operands[1];
       if (pattern.op != Op::kLiteral || !pattern.value.is(Kind::kString)) return;
       check_pattern(pattern.value.text(), pattern.offset, patterns_budget_);
     }
   }
 
-  void visit_has(Node& call) {
-    Node field = std::move(call.operands[0]);
+  void visit_has(Expr& call) {
+    Expr field = std::move(call.operands[0]);
     if (field.op != Op::kSelect || field.optional_access) {
       fail_at(field.offset, "has() takes a field, as in has(a.b); for a key, write 'b' in a");
     }
@@ -190,15 +190,15 @@ class Resolver {
     visit(call.operands[0]);
   }
 
-  void visit_macro(Node& call, const Macro& macro) {
-    std::vector<Node>& operands = call.operands;
+  void visit_macro(Expr& call, const Macro& macro) {
+    std::vector<Expr>& operands = call.operands;
     visit(operands[0]);
     call.op = macro.op;
     call.name = without_dot(macro.name);
     call.slot = locals_.size();
     call.two_variables = macro.variables == 2;
     for (size_t i = 0; i < macro.variables; ++i) {
-      const Node& variable = operands[1];
+      const Expr& variable = operands[1];
       if (variable.op != Op::kName || variable.rooted) {
         fail_at(variable.offset, fmt::format("{}() needs a variable's name here", call.name));
       }
@@ -245,7 +245,7 @@ std::string unknown_variable(std::string_view name, const Strings& known) {
   return with_advice(fmt::format("unknown variable '{}'", name), suggest(name, known));
 }
 
-Resolved resolve(Node tree, const Strings& variables, Unknown unknown) {
+Resolved resolve(Expr tree, const Strings& variables, Unknown unknown) {
   return Resolver(variables, unknown).run(std::move(tree));
 }
 

@@ -11,7 +11,7 @@ namespace muster::cel {
 
 /// An expression that is ready to evaluate.
 struct Resolved {
-  Node root;
+  Expr root;
   /// How many macro variables are in scope at once.
   size_t slots = 0;
   /// The caller's variables that it reads.
@@ -23,7 +23,7 @@ enum class Unknown : uint8_t { kNow, kWhenReached };
 
 /// Expands the macros of a syntax tree, and ties each name to a variable, type or function.
 /// Throws Failure.
-Resolved resolve(Node tree, const Strings& variables, Unknown unknown);
+Resolved resolve(Expr tree, const Strings& variables, Unknown unknown);
 
 /// The message for a call that no function or macro takes.
 std::string unknown_call(std::string_view name, size_t operands);

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/bytes/bytes.h"
 #include "base/error.h"
 #include "formats/cel/print.h"
-#include "base/bytes/bytes.h"
 #include "formats/cel/value.h"
 
 namespace muster::cel {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "model/catalog/schemas.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/parse.h"
 #include "logs/metrics.h"
+#include "model/catalog/schemas.h"
 
 namespace muster {
 namespace {

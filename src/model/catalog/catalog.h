@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/doc/doc.h"
 #include "model/catalog/fabric.h"
 #include "model/catalog/files.h"
 #include "model/catalog/overrides.h"
 #include "model/catalog/published.h"
-#include "formats/doc/doc.h"
 
 namespace muster {
 

@@ -1,7 +1,7 @@
 #include "model/catalog/explain.h"
 
-#include "model/manifest/options.h"
 #include "formats/doc/fields.h"
+#include "model/manifest/options.h"
 
 namespace muster {
 namespace {

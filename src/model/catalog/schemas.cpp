@@ -1,11 +1,11 @@
 #include "model/catalog/schemas.h"
 
-#include "model/manifest/common_schemas.h"
-#include "model/manifest/options.h"
+#include "logs/metrics.h"
 #include "model/catalog/published.h"
 #include "model/catalog/template.h"
 #include "model/catalog/workload.h"
-#include "logs/metrics.h"
+#include "model/manifest/common_schemas.h"
+#include "model/manifest/options.h"
 
 namespace muster {
 namespace {
@@ -40,7 +40,7 @@ std::vector<Schema::Field> definition_fields() {
   return {
       {"summary", Schema::string()},
       {"launch", Schema::one_of(all_names<LaunchKind>())},
-      {"device", Schema::one_of(all_names<Device>())},
+      {"device", Schema::one_of(all_names<DeviceKind>())},
       {"output", Schema::one_of(all_names<OutputFormat>())},
       {"logProfile", nonempty_string()},
       {"metrics", Schema::list(Schema::one_of(thresholds_schema().choices))},

@@ -28,7 +28,7 @@ Command make_command(const Workload& workload, const JobShape& shape) {
 
   Command command{.launch = workload.launch,
                   .words = scope.expand_words(workload.command),
-                  .ranks_per_node = workload.device == Device::kCpu ? 1 : std::max(gpus, 1),
+                  .ranks_per_node = workload.device == DeviceKind::kCpu ? 1 : std::max(gpus, 1),
                   .image = workload.image,
                   .mpirun = scope.expand(workload.mpirun),
                   .mpi_args = scope.expand_words(workload.mpi_args),
@@ -37,8 +37,8 @@ Command make_command(const Workload& workload, const JobShape& shape) {
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
   if (!shape.test.empty()) {
-    command.words = {shape.test, "--device", workload.device == Device::kCpu ? "cpu" : "gpu"};
-    if (workload.device != Device::kCpu)
+    command.words = {shape.test, "--device", workload.device == DeviceKind::kCpu ? "cpu" : "gpu"};
+    if (workload.device != DeviceKind::kCpu)
       command.words.insert(command.words.end(), {"--gpus", std::to_string(gpus)});
   }
   return command;

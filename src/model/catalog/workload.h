@@ -28,13 +28,15 @@ constexpr auto names_of(LaunchKind /*unused*/) {
 }
 
 /// What a workload runs on. kAny uses the GPUs of nodes that have some.
-enum class Device { kGpu, kCpu, kAny };
-constexpr auto names_of(Device /*unused*/) { return std::to_array<std::string_view>({"gpu", "cpu", "any"}); }
+enum class DeviceKind { kGpu, kCpu, kAny };
+constexpr auto names_of(DeviceKind /*unused*/) {
+  return std::to_array<std::string_view>({"gpu", "cpu", "any"});
+}
 
 /// A catalog entry with its overrides and the user's options applied. Only a group's shape is still open.
 struct Workload {
   LaunchKind launch = LaunchKind::kExec;
-  Device device = Device::kGpu;
+  DeviceKind device = DeviceKind::kGpu;
   OutputFormat output = OutputFormat::kNone;
   /// A built-in LogProfile's name, a LogProfile manifest, or null.
   Doc log_profile;

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/labels.h"
 
 namespace muster {
 namespace {

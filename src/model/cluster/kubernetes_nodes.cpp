@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/labels.h"
 
 namespace muster {
 namespace {

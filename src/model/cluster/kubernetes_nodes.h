@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/cluster/cluster.h"
 #include "formats/doc/doc.h"
+#include "model/cluster/cluster.h"
 
 namespace muster {
 

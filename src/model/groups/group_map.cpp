@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "base/bytes/bytes.h"
 #include "base/encoding.h"
 #include "formats/doc/fields.h"
-#include "base/bytes/bytes.h"
 #include "formats/doc/parse.h"
 #include "model/groups/kind_doc.h"
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/common_schemas.h"
-#include "model/manifest/schedule.h"
 #include "base/hostlist.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/parse.h"
+#include "model/manifest/common_schemas.h"
+#include "model/manifest/schedule.h"
 
 namespace muster {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/manifest/options.h"
 #include "base/units.h"
 #include "model/cluster/target.h"
+#include "model/manifest/options.h"
 
 namespace muster {
 

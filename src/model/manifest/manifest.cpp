@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/workload_run.h"
 #include "base/error.h"
 #include "formats/doc/parse.h"
 #include "logs/log_profile.h"
+#include "model/manifest/workload_run.h"
 
 namespace muster {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/manifest/certification.h"
 #include "base/error.h"
+#include "model/manifest/certification.h"
 
 namespace muster {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "model/manifest/common_schemas.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "formats/doc/parse.h"
+#include "model/manifest/common_schemas.h"
 
 namespace muster {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/common_schemas.h"
-#include "model/manifest/options.h"
 #include "base/template_text.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/parse.h"
+#include "model/manifest/common_schemas.h"
+#include "model/manifest/options.h"
 
 namespace muster {
 namespace {

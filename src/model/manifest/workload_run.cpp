@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "model/manifest/workload_overrides.h"
 #include "base/error.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "logs/log_profile.h"
 #include "logs/metrics.h"
+#include "model/manifest/workload_overrides.h"
 
 namespace muster {
 namespace {

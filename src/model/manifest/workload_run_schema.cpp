@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/error.h"
 #include "model/manifest/common_schemas.h"
 #include "model/manifest/workload_run.h"
-#include "base/error.h"
 
 namespace muster {
 namespace {

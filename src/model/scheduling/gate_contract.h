@@ -19,7 +19,7 @@
 // another reason, while members are missing, for invalid annotations, and once the gang fits. A refusal is
 // about the present pods exactly if `pods` lists their UIDs. The Gang need not be made or removed by hand.
 
-namespace muster::placement {
+namespace muster::scheduling {
 
 inline constexpr const char* kPlacementGate = "muster.dev/placement";
 /// Its value is a DNS label.
@@ -45,4 +45,4 @@ inline constexpr const char* kPlacedCondition = "Placed";
 /// Present once the gang has nodes. If False, its message says which preference was missed, and why.
 inline constexpr const char* kPreferencesCondition = "PreferencesMet";
 
-}  // namespace muster::placement
+}  // namespace muster::scheduling

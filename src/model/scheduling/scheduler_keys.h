@@ -2,7 +2,7 @@
 
 // The resources, labels and annotations by which workloads speak to other schedulers.
 
-namespace muster::placement {
+namespace muster::scheduling {
 
 inline constexpr const char* kKaiGroupVersion = "scheduling.run.ai/v2alpha2";
 inline constexpr const char* kKaiGroupAnnotation = "pod-group-name";
@@ -32,4 +32,4 @@ inline constexpr const char* kVolcanoGroupAnnotation = "scheduling.k8s.io/group-
 inline constexpr const char* kCoschedulingGroupVersion = "scheduling.x-k8s.io/v1alpha1";
 inline constexpr const char* kCoschedulingGroupLabel = "scheduling.x-k8s.io/pod-group";
 
-}  // namespace muster::placement
+}  // namespace muster::scheduling

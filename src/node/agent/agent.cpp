@@ -6,11 +6,11 @@
 
 #include <map>
 
-#include "node/agent/rules.h"
-#include "node/agent/test_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/tcp.h"
+#include "node/agent/rules.h"
+#include "node/agent/test_process.h"
 
 namespace muster {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "node/agent/secure_channel.h"
 #include "base/text.h"
+#include "node/agent/secure_channel.h"
 
 namespace muster {
 

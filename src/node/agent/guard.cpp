@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "node/agent/protocol.h"
 #include "base/error.h"
 #include "base/poller.h"
+#include "node/agent/protocol.h"
 
 namespace muster {
 namespace {

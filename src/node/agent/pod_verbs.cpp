@@ -9,10 +9,10 @@
 #include <list>
 #include <thread>
 
-#include "node/agent/test_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/tcp.h"
+#include "node/agent/test_process.h"
 
 namespace muster {
 namespace {

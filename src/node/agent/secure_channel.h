@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "node/agent/protocol.h"
 #include "base/poller.h"
+#include "node/agent/protocol.h"
 
 namespace muster {
 

@@ -8,13 +8,13 @@ namespace muster::probe {
 // Each runs one test on this node and prints its results. They throw Failure.
 
 /// Any of the five collectives, over a range of sizes.
-void run_sweep(Node& node, Platform& platform);
-void run_rails(Node& node, Platform& platform);
-void run_burn_in(Node& node, Platform& platform);
-void run_gemm(Node& node, Platform& platform);
-void run_memory(Node& node, Platform& platform);
-void run_host_copy(Node& node, Platform& platform);
-void run_peer_copy(Node& node, Platform& platform);
+void run_sweep(Participant& node, Platform& platform);
+void run_rails(Participant& node, Platform& platform);
+void run_burn_in(Participant& node, Platform& platform);
+void run_gemm(Participant& node, Platform& platform);
+void run_memory(Participant& node, Platform& platform);
+void run_host_copy(Participant& node, Platform& platform);
+void run_peer_copy(Participant& node, Platform& platform);
 
 /// Whether the test goes on after `done` cycles.
 inline bool more_cycles(const Options& options, int64_t done) {

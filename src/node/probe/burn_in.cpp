@@ -13,7 +13,7 @@ namespace {
 /// Keeps a device multiplying, on a thread of its own.
 class GemmLoad {
  public:
-  GemmLoad(Node& node, GemmBench& bench)
+  GemmLoad(Participant& node, GemmBench& bench)
       : thread_([this, &node, &bench] { node.guarded([&] { work(bench); }); }) {}
 
   /// What was done since the last call. Waits until there is something.
@@ -70,15 +70,15 @@ double window_end(const Options& options, double elapsed) {
   return duration - end < window / 2 ? duration : end;
 }
 
-void print_group_window(const Shape& shape, double seconds, int window) {
+void print_group_window(const CollectiveShape& shape, double seconds, int window) {
   if (shape.rank != 0 || shape.ranks == 1) return;
   Records::group_figure("", "busBandwidthGBps", shape.bus_gbps(seconds), window);
   Records::group_figure("", "algBandwidthGBps", shape.alg_gbps(seconds), window);
 }
 
 void burn(Rank& rank, CollectiveBench& bench, GemmLoad& load, const std::string& device) {
-  Node& node = rank.node();
-  const Shape shape = bench.shape(bench.max_bytes());
+  Participant& node = rank.node();
+  const CollectiveShape shape = bench.shape(bench.max_bytes());
   const auto began = std::chrono::steady_clock::now();
   double elapsed = 0;
   double round_seconds = 1;
@@ -110,7 +110,7 @@ void burn(Rank& rank, CollectiveBench& bench, GemmLoad& load, const std::string&
 }
 
 void burn_in_rank(Rank& rank, Platform& platform) {
-  Node& node = rank.node();
+  Participant& node = rank.node();
   const std::unique_ptr<Device> network = platform.open(rank.local());
   const std::unique_ptr<Device> compute = platform.open(rank.local(), Priority::kBackground);
   const std::string& name = network->info().name;
@@ -132,7 +132,7 @@ void burn_in_rank(Rank& rank, Platform& platform) {
 
 }  // namespace
 
-void run_burn_in(Node& node, Platform& platform) {
+void run_burn_in(Participant& node, Platform& platform) {
   Team(node, platform.count()).run([&](Rank& rank) { burn_in_rank(rank, platform); });
 }
 

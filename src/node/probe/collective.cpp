@@ -4,7 +4,7 @@
 
 namespace muster::probe {
 
-Shape::Shape(Collective kind, uint64_t bytes_asked, int own_rank, int all_ranks)
+CollectiveShape::CollectiveShape(Collective kind, uint64_t bytes_asked, int own_rank, int all_ranks)
     : collective(kind),
       rank(own_rank),
       ranks(all_ranks),
@@ -20,22 +20,22 @@ Shape::Shape(Collective kind, uint64_t bytes_asked, int own_rank, int all_ranks)
   if (kind == Collective::kReduceScatter) receive_offset = count * rank;
 }
 
-uint64_t Shape::bytes() const { return std::max(send_words, receive_words) * sizeof(Word); }
+uint64_t CollectiveShape::bytes() const { return std::max(send_words, receive_words) * sizeof(Word); }
 
-double Shape::alg_gbps(double seconds) const {
+double CollectiveShape::alg_gbps(double seconds) const {
   return seconds > 0 ? static_cast<double>(bytes()) / 1e9 / seconds : 0;
 }
 
-double Shape::bus_gbps(double seconds) const {
+double CollectiveShape::bus_gbps(double seconds) const {
   if (collective == Collective::kSendrecv) return alg_gbps(seconds);
   return alg_gbps(seconds) * (collective == Collective::kAllReduce ? 2 : 1) * (ranks - 1) / ranks;
 }
 
-Pattern Shape::input(uint64_t seed) const {
+DataPattern CollectiveShape::input(uint64_t seed) const {
   return reduces(collective) ? sum_pattern(seed, rank, rank + 1, ranks) : bit_pattern(seed, rank);
 }
 
-Pattern Shape::output(uint64_t seed, size_t block) const {
+DataPattern CollectiveShape::output(uint64_t seed, size_t block) const {
   if (reduces(collective)) return sum_pattern(seed, 0, ranks, ranks).from(receive_offset);
   if (collective == Collective::kSendrecv) return bit_pattern(seed, (rank + ranks - 1) % ranks);
   return bit_pattern(seed, static_cast<int>(block))

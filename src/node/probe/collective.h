@@ -18,17 +18,17 @@ constexpr bool defined_in_place(Collective collective) {
 }
 
 /// One rank's part in a collective of one size, as nccl-tests lays it out. All in words.
-struct Shape {
-  Shape(Collective kind, uint64_t bytes_asked, int own_rank, int all_ranks);
+struct CollectiveShape {
+  CollectiveShape(Collective kind, uint64_t bytes_asked, int own_rank, int all_ranks);
 
   /// The size that is printed, and that bandwidth is computed from.
   uint64_t bytes() const;
   double alg_gbps(double seconds) const;
   double bus_gbps(double seconds) const;
 
-  Pattern input(uint64_t seed) const;
+  DataPattern input(uint64_t seed) const;
   /// The output is blocks of `count` words; this is what each must hold.
-  Pattern output(uint64_t seed, size_t block) const;
+  DataPattern output(uint64_t seed, size_t block) const;
   size_t output_blocks() const { return count == 0 ? 0 : receive_words / count; }
 
   Collective collective;

@@ -6,14 +6,15 @@
 
 namespace muster::probe {
 
-CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collective, const Route& route)
+CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collective,
+                                 const ConnectOptions& route)
     : rank_(rank), device_(device), collective_(collective), label_(route.label) {
   const Options& options = rank.node().options;
   const uint64_t room = device.usable_bytes() / 2 / (options.on_gpu ? 1 : rank.nodes_on_host());
   max_bytes_ =
       rank.combine(std::min(options.max_bytes, room), [](uint64_t a, uint64_t b) { return std::min(a, b); });
   if (max_bytes_ < options.max_bytes && rank.leads()) print_reduced_size(max_bytes_);
-  const Shape largest = shape(max_bytes_);
+  const CollectiveShape largest = shape(max_bytes_);
   if (largest.count == 0) {
     throw Failure(Cause::kSetup, fmt::format("{} bytes are too few for {} to send anything; raise -e",
                                              max_bytes_, count_of(rank.size(), "rank")));
@@ -27,7 +28,7 @@ CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collecti
   device.wait();
 }
 
-std::vector<CollectiveBench::Slot> CollectiveBench::slots_for(const Shape& shape, bool in_place) {
+std::vector<CollectiveBench::Slot> CollectiveBench::slots_for(const CollectiveShape& shape, bool in_place) {
   const uint64_t count =
       std::min<uint64_t>(rank_.node().options.iterations, this->shape(max_bytes_).bytes() / shape.bytes());
   std::vector<Slot> slots;
@@ -40,12 +41,12 @@ std::vector<CollectiveBench::Slot> CollectiveBench::slots_for(const Shape& shape
   return slots;
 }
 
-void CollectiveBench::load(const Shape& shape, std::span<const Slot> slots) {
+void CollectiveBench::load(const CollectiveShape& shape, std::span<const Slot> slots) {
   for (const Slot& slot : slots) device_.fill(slot.input, shape.send_words, shape.input(slot.seed));
   if (rank_.node().place.drills.corrupt && rank_.local() == 0) flip_bit(device_, slots[0].input);
 }
 
-uint64_t CollectiveBench::verify(const Shape& shape, std::span<const Slot> slots) {
+uint64_t CollectiveBench::verify(const CollectiveShape& shape, std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     for (size_t block = 0; block < shape.output_blocks(); ++block)
       device_.check(slot.output + block * shape.count, shape.count, shape.output(slot.seed, block));
@@ -61,7 +62,7 @@ uint64_t CollectiveBench::verify(const Shape& shape, std::span<const Slot> slots
   return wrong;
 }
 
-void CollectiveBench::warm_up(const Shape& shape) {
+void CollectiveBench::warm_up(const CollectiveShape& shape) {
   const int warmups = rank_.node().options.warmups;
   if (shape.count == 0 || warmups == 0) return;
   device_.fill(send_, shape.send_words, shape.input(rank_.next_seed()));
@@ -69,9 +70,9 @@ void CollectiveBench::warm_up(const Shape& shape) {
   device_.wait();
 }
 
-Measurement CollectiveBench::measure(const Shape& shape, bool in_place) {
+Measurement CollectiveBench::measure(const CollectiveShape& shape, bool in_place) {
   if (shape.count == 0) return {};
-  const Node& node = rank_.node();
+  const Participant& node = rank_.node();
   const std::vector<Slot> slots = slots_for(shape, in_place);
   const auto run = [&](const Slot& slot) {
     communicator_->run(collective_, slot.input, slot.output, shape.count);

@@ -26,15 +26,15 @@ inline Measurement across_ranks(const Measurement& a, const Measurement& b) {
 /// make the same calls. Throws Failure.
 class CollectiveBench {
  public:
-  CollectiveBench(Rank& rank, Device& device, Collective collective, const Route& route);
+  CollectiveBench(Rank& rank, Device& device, Collective collective, const ConnectOptions& route);
 
   /// The size asked for, or less if that does not fit on some rank.
   uint64_t max_bytes() const { return max_bytes_; }
-  Shape shape(uint64_t bytes) const { return {collective_, bytes, rank_.index(), rank_.size()}; }
+  CollectiveShape shape(uint64_t bytes) const { return {collective_, bytes, rank_.index(), rank_.size()}; }
 
-  void warm_up(const Shape& shape);
+  void warm_up(const CollectiveShape& shape);
   /// This rank's own result. Wrong data is also reported to the node.
-  Measurement measure(const Shape& shape, bool in_place);
+  Measurement measure(const CollectiveShape& shape, bool in_place);
 
   /// Waits for all ranks, and gives up the communicator.
   void close();
@@ -50,9 +50,9 @@ class CollectiveBench {
 
   /// Timed operations move through the buffers, as nccl-tests' do, so that a small size is not timed in
   /// cache.
-  std::vector<Slot> slots_for(const Shape& shape, bool in_place);
-  void load(const Shape& shape, std::span<const Slot> slots);
-  uint64_t verify(const Shape& shape, std::span<const Slot> slots);
+  std::vector<Slot> slots_for(const CollectiveShape& shape, bool in_place);
+  void load(const CollectiveShape& shape, std::span<const Slot> slots);
+  uint64_t verify(const CollectiveShape& shape, std::span<const Slot> slots);
 
   Rank& rank_;
   Device& device_;

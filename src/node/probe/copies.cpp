@@ -14,7 +14,7 @@ namespace {
 /// One device with two buffers, and what the tests that copy have in common.
 class Copier {
  public:
-  Copier(Node& node, std::unique_ptr<Device> own, size_t count, bool first)
+  Copier(Participant& node, std::unique_ptr<Device> own, size_t count, bool first)
       : device(std::move(own)),
         words(count),
         source(device->allocate(count)),
@@ -34,12 +34,12 @@ class Copier {
     return static_cast<double>(words * sizeof(Word)) * options.iterations / seconds / 1e9;
   }
 
-  void load_source(Pattern pattern) const {
+  void load_source(DataPattern pattern) const {
     device->fill(source, words, pattern);
     if (drilled_) flip_bit(*device, source);
   }
 
-  uint64_t count_wrong(const Word* buffer, Pattern pattern) const {
+  uint64_t count_wrong(const Word* buffer, DataPattern pattern) const {
     device->check(buffer, words, pattern);
     return device->take_wrong();
   }
@@ -58,14 +58,14 @@ class Copier {
   Word* const target;
 
  private:
-  Node& node_;
+  Participant& node_;
   bool drilled_;
 };
 
 using Copiers = std::vector<std::unique_ptr<Copier>>;
 
 /// All get the same size, so that their figures compare.
-Copiers open_copiers(Node& node, Platform& platform) {
+Copiers open_copiers(Participant& node, Platform& platform) {
   std::vector<std::unique_ptr<Device>> devices;
   uint64_t bytes = node.options.max_bytes;
   for (int i = 0; i < platform.count(); ++i) {
@@ -81,7 +81,7 @@ Copiers open_copiers(Node& node, Platform& platform) {
   return copiers;
 }
 
-void measure_memory(const Copier& copier, Pattern pattern) {
+void measure_memory(const Copier& copier, DataPattern pattern) {
   // There and back again, so that an error in any pass stays to the end.
   const std::array<Word*, 2> buffers = {copier.source, copier.target};
   const double rate =
@@ -93,7 +93,7 @@ void measure_memory(const Copier& copier, Pattern pattern) {
   copier.figure("memoryBandwidthGBps", 2 * rate);
 }
 
-void measure_host(const Copier& copier, Word* host, Pattern up, Pattern down) {
+void measure_host(const Copier& copier, Word* host, DataPattern up, DataPattern down) {
   Device& device = *copier.device;
   copier.figure("hostToDeviceGBps",
                 copier.rate([&] { fill_words(host, copier.words, up); },
@@ -122,7 +122,7 @@ std::vector<PeerCopy> measure_peers(const Copiers& copiers, uint64_t seed) {
       if (ahead == 0 || std::min(ahead, count - ahead) > 2) continue;
       const Copier& sender = *copiers[from];
       const Copier& receiver = *copiers[to];
-      const Pattern pattern = bit_pattern(seed, static_cast<int>(copies.size()));
+      const DataPattern pattern = bit_pattern(seed, static_cast<int>(copies.size()));
       const double rate = sender.rate([&] { sender.load_source(pattern); },
                                       [&](int) {
                                         sender.device->copy_to_peer(*receiver.device, receiver.target,
@@ -162,7 +162,7 @@ void judge_peers(const Copiers& copiers, const std::vector<PeerCopy>& copies) {
 
 }  // namespace
 
-void run_memory(Node& node, Platform& platform) {
+void run_memory(Participant& node, Platform& platform) {
   const Copiers copiers = open_copiers(node, platform);
   node.in_parallel(platform.count(), [&](int index) {
     for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle) {
@@ -171,7 +171,7 @@ void run_memory(Node& node, Platform& platform) {
   });
 }
 
-void run_host_copy(Node& node, Platform& platform) {
+void run_host_copy(Participant& node, Platform& platform) {
   const Copiers copiers = open_copiers(node, platform);
   std::vector<Word*> hosts;
   for (const auto& copier : copiers) hosts.push_back(copier->device->allocate_host(copier->words));
@@ -183,7 +183,7 @@ void run_host_copy(Node& node, Platform& platform) {
   }
 }
 
-void run_peer_copy(Node& node, Platform& platform) {
+void run_peer_copy(Participant& node, Platform& platform) {
   if (platform.count() < 2) throw Failure(Cause::kSetup, "peer-copy needs at least 2 GPUs");
   const Copiers copiers = open_copiers(node, platform);
   for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle) {

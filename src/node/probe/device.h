@@ -23,7 +23,7 @@ class Communicator {
 };
 
 /// The way that a communicator's data takes.
-struct Route {
+struct ConnectOptions {
   /// What error records give as the device.
   std::string label;
   /// The CPU's network interface; empty for the default.
@@ -57,9 +57,9 @@ class Device {
   /// Host memory, pinned and close to the device.
   virtual Word* allocate_host(size_t count) = 0;
 
-  virtual void fill(Word* words, size_t count, Pattern pattern) = 0;
+  virtual void fill(Word* words, size_t count, DataPattern pattern) = 0;
   /// These two add the words that differ to a count, which take_wrong() waits for and resets.
-  virtual void check(const Word* words, size_t count, Pattern pattern) = 0;
+  virtual void check(const Word* words, size_t count, DataPattern pattern) = 0;
   virtual void compare(const Word* words, const Word* expected, size_t count) = 0;
   virtual uint64_t take_wrong() = 0;
 
@@ -81,7 +81,7 @@ class Device {
   virtual double stop_timer() = 0;
 
   /// Called by all ranks of a team together.
-  virtual std::unique_ptr<Communicator> connect(Rank& rank, const Route& route) = 0;
+  virtual std::unique_ptr<Communicator> connect(Rank& rank, const ConnectOptions& route) = 0;
 };
 
 /// Background work gives way to other work on the same GPU.

@@ -15,7 +15,7 @@ GemmWork multiply_often(GemmBench& bench, int count) {
 
 }  // namespace
 
-void run_gemm(Node& node, Platform& platform) {
+void run_gemm(Participant& node, Platform& platform) {
   node.begin_work();
   // All at once, as in training: the node's power and cooling are part of the test.
   node.in_parallel(platform.count(), [&](int index) {

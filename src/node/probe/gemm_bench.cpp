@@ -41,7 +41,7 @@ std::optional<uint64_t> weighted_sum(const Word* row, const std::vector<uint64_t
 
 }  // namespace
 
-GemmBench::GemmBench(Node& node, Device& device, bool drilled)
+GemmBench::GemmBench(Participant& node, Device& device, bool drilled)
     : node_(node), device_(device), drilled_(drilled), side_(fitting_side(device)) {
   const size_t entries = side_ * side_;
   a_ = device.allocate(entries / 2);
@@ -56,7 +56,7 @@ GemmBench::GemmBench(Node& node, Device& device, bool drilled)
 std::vector<Word> GemmBench::load_matrix(Word* to, uint64_t seed) {
   std::array<Word, 256> bfloat16{};
   for (int i = 1; i < 256; ++i) bfloat16[i] = std::bit_cast<Word>(static_cast<float>(i - 128)) >> 16;
-  const Pattern noise = bit_pattern(seed, 0);
+  const DataPattern noise = bit_pattern(seed, 0);
   std::vector<Word> pairs(side_ * side_ / 2);
   fill_words(pairs.data(), pairs.size(), noise);
   for (Word& pair : pairs) pair = bfloat16[pair >> 24] << 16 | bfloat16[pair >> 16 & 0xFF];

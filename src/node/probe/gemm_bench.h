@@ -32,7 +32,7 @@ class GemmBench {
   /// How many products are timed at once, each into a buffer of its own.
   static constexpr int kBatch = 8;
 
-  GemmBench(Node& node, Device& device, bool drilled);
+  GemmBench(Participant& node, Device& device, bool drilled);
 
   /// `count` is at most kBatch. Wrong results are also reported to the node.
   GemmWork run(int count);
@@ -41,7 +41,7 @@ class GemmBench {
   std::vector<Word> load_matrix(Word* to, uint64_t seed);
   void prove_reference();
 
-  Node& node_;
+  Participant& node_;
   Device& device_;
   /// The corrupt drill strikes this device.
   bool drilled_;

@@ -20,19 +20,19 @@ struct FrameHeader {
 
 }  // namespace
 
-Link::Link(Place place, std::map<int, Fd> star, OnEnd on_end)
+ControlChannel::ControlChannel(Place place, std::map<int, Fd> star, OnEnd on_end)
     : place_(std::move(place)), on_end_(std::move(on_end)) {
   if (place_.link_fd >= 0) star[kAgent] = Fd(place_.link_fd);
   for (auto& [node, socket] : star) connections_[node].socket = std::move(socket);
   if (!connections_.empty()) std::thread([this] { read_for_ever(); }).detach();
 }
 
-void Link::send(int node, std::string_view payload) {
+void ControlChannel::send(int node, std::string_view payload) {
   if (payload.size() >= kMaxMessageBytes) throw Failure(Cause::kSetup, "the group is too large to set up");
   send(node, Kind::kData, payload);
 }
 
-void Link::send(int node, Kind kind, std::string_view payload) {
+void ControlChannel::send(int node, Kind kind, std::string_view payload) {
   const auto found = connections_.find(place_.link_fd >= 0 ? kAgent : node);
   if (found == connections_.end()) return;
   std::string frame =
@@ -50,18 +50,18 @@ void Link::send(int node, Kind kind, std::string_view payload) {
   write_all(found->second.socket.get(), frame);
 }
 
-void Link::send_to_neighbours(Kind kind) {
+void ControlChannel::send_to_neighbours(Kind kind) {
   if (place_.node != 0) return send(0, kind, {});
   for (int node = 1; node < place_.nodes; ++node) send(node, kind, {});
 }
 
-void Link::announce_failure() { send_to_neighbours(Kind::kFailed); }
+void ControlChannel::announce_failure() { send_to_neighbours(Kind::kFailed); }
 
-void Link::say_goodbye() {
+void ControlChannel::say_goodbye() {
   if (place_.link_fd < 0) send_to_neighbours(Kind::kGoodbye);
 }
 
-std::optional<std::string> Link::receive(int node, Time deadline) {
+std::optional<std::string> ControlChannel::receive(int node, Time deadline) {
   std::unique_lock lock(mutex_);
   std::deque<std::string>& queue = inbox_[node];
   if (!arrived_.wait_for(lock, deadline - current_time(), [&] { return !queue.empty(); }))
@@ -71,7 +71,7 @@ std::optional<std::string> Link::receive(int node, Time deadline) {
   return message;
 }
 
-void Link::heed_peers(bool heed) {
+void ControlChannel::heed_peers(bool heed) {
   std::unique_lock lock(mutex_);
   heed_ = heed;
   if (!heed || !ended_) return;
@@ -79,7 +79,7 @@ void Link::heed_peers(bool heed) {
   on_end_(end_);
 }
 
-void Link::note_end(const std::optional<Failure>& failure) {
+void ControlChannel::note_end(const std::optional<Failure>& failure) {
   std::unique_lock lock(mutex_);
   if (ended_) return;
   ended_ = true;
@@ -89,7 +89,7 @@ void Link::note_end(const std::optional<Failure>& failure) {
   on_end_(failure);
 }
 
-void Link::read_for_ever() {
+void ControlChannel::read_for_ever() {
   std::vector<pollfd> waits;
   while (true) {
     waits.clear();
@@ -104,7 +104,7 @@ void Link::read_for_ever() {
   }
 }
 
-void Link::read_from(int node, Connection& connection) {
+void ControlChannel::read_from(int node, Connection& connection) {
   connection.open = read_some(connection.socket.get(), connection.unread);
   std::string_view rest = connection.unread;
   while (rest.size() >= sizeof(FrameHeader)) {
@@ -126,7 +126,7 @@ void Link::read_from(int node, Connection& connection) {
   note_end(Failure(Cause::kPeer, fmt::format("lost the connection to node {}", node)));
 }
 
-void Link::handle(int source, std::string_view message, Connection& connection) {
+void ControlChannel::handle(int source, std::string_view message, Connection& connection) {
   const auto kind = static_cast<Kind>(message[0]);
   if (kind == Kind::kGoodbye) connection.said_goodbye = true;
   if (kind == Kind::kFailed) note_end(std::nullopt);

@@ -17,14 +17,14 @@ namespace muster::probe {
 
 /// Small messages between node 0 and the other nodes, apart from the network under test. A thread of its
 /// own reads them, so bad news arrives even while every rank is stuck. It lives until the process ends.
-class Link {
+class ControlChannel {
  public:
   /// Called on the link's thread when the group can go no further: with the failure if that is news, and
   /// with nothing if another node has already reported it.
   using OnEnd = std::function<void(const std::optional<Failure>&)>;
 
   /// Uses the agent's socket if `place` has one, and otherwise `star`.
-  Link(Place place, std::map<int, Fd> star, OnEnd on_end);
+  ControlChannel(Place place, std::map<int, Fd> star, OnEnd on_end);
 
   /// From any thread. A peer that is gone shows on the receiving side.
   void send(int node, std::string_view payload);

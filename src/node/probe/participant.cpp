@@ -9,39 +9,40 @@
 
 namespace muster::probe {
 
-Node::Node(Options given_options, Place given_place)
+Participant::Participant(Options given_options, Place given_place)
     : options(std::move(given_options)),
       place(std::move(given_place)),
       records(place.node),
       watchdog([this](const Failure& failure) { fail(failure); }) {}
 
-void Node::join_group() {
+void Participant::join_group() {
   std::map<int, Fd> star;
   if (needs_peers(options.test) && place.nodes > 1 && place.link_fd < 0) {
     star = rendezvous(parse_endpoint(options.rendezvous), place, options.timeout);
   }
   // The link's thread may want to end the process before link_ is set.
   const std::lock_guard lock(mutex_);
-  link_ = std::make_unique<Link>(place, std::move(star), [this](const std::optional<Failure>& failure) {
-    if (failure) fail(*failure);
-    end(std::nullopt);
-  });
+  link_ =
+      std::make_unique<ControlChannel>(place, std::move(star), [this](const std::optional<Failure>& failure) {
+        if (failure) fail(*failure);
+        end(std::nullopt);
+      });
 }
 
-void Node::begin_work() {
+void Participant::begin_work() {
   if (place.drills.crash) raise(SIGKILL);
   if (!place.drills.hang) return;
   link_->heed_peers(false);
   while (true) pause();
 }
 
-void Node::report(const Failure& failure) {
+void Participant::report(const Failure& failure) {
   passed_ = false;
   const std::lock_guard lock(mutex_);
   if (reported_.emplace(failure.device, failure.cause).second) records.error(failure);
 }
 
-void Node::guarded(const std::function<void()>& work) {
+void Participant::guarded(const std::function<void()>& work) {
   try {
     work();
   } catch (const Failure& failure) {
@@ -53,7 +54,7 @@ void Node::guarded(const std::function<void()>& work) {
   }
 }
 
-void Node::in_parallel(int count, const std::function<void(int)>& work) {
+void Participant::in_parallel(int count, const std::function<void(int)>& work) {
   std::vector<std::thread> threads;
   guarded([&] {
     for (int i = 0; i < count; ++i) threads.emplace_back([&, i] { guarded([&] { work(i); }); });
@@ -61,14 +62,14 @@ void Node::in_parallel(int count, const std::function<void(int)>& work) {
   for (std::thread& thread : threads) thread.join();
 }
 
-void Node::fail(const Failure& failure) {
+void Participant::fail(const Failure& failure) {
   // A lost peer is a symptom. The cause, on another of this node's devices or in a message from the
   // node at fault, is often a moment behind.
   if (failure.cause == Cause::kPeer) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   end(failure);
 }
 
-void Node::end(const std::optional<Failure>& failure) {
+void Participant::end(const std::optional<Failure>& failure) {
   mutex_.lock();
   if (failure) records.error(*failure);
   // Node 0 passes on what it hears.
@@ -76,7 +77,7 @@ void Node::end(const std::optional<Failure>& failure) {
   _exit(exit_status(failure ? failure->cause : Cause::kPeer));
 }
 
-void Node::finish() {
+void Participant::finish() {
   mutex_.lock();
   records.done(passed_);
   link_->say_goodbye();

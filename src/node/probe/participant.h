@@ -16,13 +16,13 @@ namespace muster::probe {
 
 /// This process's part in one test, shared by all its threads. A test ends through finish() or fail(),
 /// which end the process without unwinding: other threads may be stuck in a driver for good.
-class Node {
+class Participant {
  public:
-  Node(Options given_options, Place given_place);
+  Participant(Options given_options, Place given_place);
 
   /// Finds the other nodes, if the test needs them. Throws Failure.
   void join_group();
-  Link& link() { return *link_; }
+  ControlChannel& link() { return *link_; }
 
   /// Marks the end of set-up, where the crash and hang drills strike.
   void begin_work();
@@ -48,7 +48,7 @@ class Node {
  private:
   [[noreturn]] void end(const std::optional<Failure>& failure);
 
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<ControlChannel> link_;
   std::atomic<bool> passed_ = true;
   /// Whoever ends the process keeps it.
   std::mutex mutex_;

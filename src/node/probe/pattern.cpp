@@ -12,11 +12,11 @@ uint32_t boundary_key(uint64_t seed, int boundary) {
 
 }  // namespace
 
-Pattern bit_pattern(uint64_t seed, int rank) {
+DataPattern bit_pattern(uint64_t seed, int rank) {
   return {.upper_key = boundary_key(seed, rank + 1), .lower_key = boundary_key(seed, rank)};
 }
 
-Pattern sum_pattern(uint64_t seed, int begin, int end, int ranks) {
+DataPattern sum_pattern(uint64_t seed, int begin, int end, int ranks) {
   // A subset is at most ceil(ranks / 2) runs of neighbours, and each run adds up to less than the
   // noise's range. A float holds 24 bits.
   const uint32_t runs = (static_cast<uint32_t>(ranks) + 1) / 2;
@@ -25,11 +25,11 @@ Pattern sum_pattern(uint64_t seed, int begin, int end, int ranks) {
           .shift = 8 + static_cast<uint32_t>(std::bit_width(runs - 1))};
 }
 
-void fill_words(Word* words, size_t count, Pattern pattern) {
+void fill_words(Word* words, size_t count, DataPattern pattern) {
   for (size_t i = 0; i < count; ++i) words[i] = pattern.at(i);
 }
 
-uint64_t count_wrong_words(const Word* words, size_t count, Pattern pattern) {
+uint64_t count_wrong_words(const Word* words, size_t count, DataPattern pattern) {
   uint64_t wrong = 0;
   for (size_t i = 0; i < count; ++i) wrong += words[i] == pattern.at(i) ? 0 : 1;
   return wrong;

@@ -14,7 +14,7 @@ using Word = uint32_t;
 /// Each rank boundary has a stream of noise, and rank r's data is stream r+1 less stream r. So the sum
 /// over all ranks is the last stream less the first, and costs no more to check than one rank's data.
 /// gpu/kernels.cpp computes the same.
-struct Pattern {
+struct DataPattern {
   uint32_t upper_key = 0;
   uint32_t lower_key = 0;
   /// How many bits of noise are dropped to keep float sums exact. With 0 the words are raw bits.
@@ -22,7 +22,7 @@ struct Pattern {
   /// The position of the first word.
   uint64_t first = 0;
 
-  Pattern from(uint64_t position) const { return {upper_key, lower_key, shift, first + position}; }
+  DataPattern from(uint64_t position) const { return {upper_key, lower_key, shift, first + position}; }
 
   Word at(uint64_t index) const {
     const uint64_t position = first + index;
@@ -43,13 +43,13 @@ struct Pattern {
 };
 
 /// Data that is only moved, in which every bit varies.
-Pattern bit_pattern(uint64_t seed, int rank);
+DataPattern bit_pattern(uint64_t seed, int rank);
 
 /// The sum of the floats of ranks [begin, end) out of `ranks`. Any subset of the ranks adds up exactly,
 /// in any order, for up to 2^24 ranks.
-Pattern sum_pattern(uint64_t seed, int begin, int end, int ranks);
+DataPattern sum_pattern(uint64_t seed, int begin, int end, int ranks);
 
-void fill_words(Word* words, size_t count, Pattern pattern);
-uint64_t count_wrong_words(const Word* words, size_t count, Pattern pattern);
+void fill_words(Word* words, size_t count, DataPattern pattern);
+uint64_t count_wrong_words(const Word* words, size_t count, DataPattern pattern);
 
 }  // namespace muster::probe

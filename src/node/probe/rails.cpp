@@ -7,7 +7,7 @@ namespace muster::probe {
 namespace {
 
 struct Rail {
-  Route route;
+  ConnectOptions route;
   std::unique_ptr<Device> device;
   std::unique_ptr<CollectiveBench> bench;
 };
@@ -39,7 +39,7 @@ void measure_rail(Rank& rank, Rail& rail) {
   if (!rail.bench) {
     rail.bench = std::make_unique<CollectiveBench>(rank, *rail.device, Collective::kAllReduce, rail.route);
   }
-  const Shape shape = rail.bench->shape(rail.bench->max_bytes());
+  const CollectiveShape shape = rail.bench->shape(rail.bench->max_bytes());
   rail.bench->warm_up(shape);
   const Measurement result = rank.combine(rail.bench->measure(shape, false), across_ranks);
   if (result.wrong > 0) rank.node().note_failed_check();
@@ -50,7 +50,7 @@ void measure_rail(Rank& rank, Rail& rail) {
 
 }  // namespace
 
-void run_rails(Node& node, Platform& platform) {
+void run_rails(Participant& node, Platform& platform) {
   if (node.place.nodes < 2) throw Failure(Cause::kSetup, "rails needs at least 2 nodes");
   std::vector<Rail> rails = find_rails(node.options, platform);
   Team(node, 1).run([&](Rank& rank) {

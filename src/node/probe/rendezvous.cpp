@@ -49,7 +49,7 @@ Fd open_socket(const addrinfo& address) {
   return made;
 }
 
-std::vector<Fd> listen_on(const char* host, const Endpoint& endpoint) {
+std::vector<Fd> listen_on(const char* host, const HostAndPort& endpoint) {
   std::vector<Fd> listeners;
   int refusal = 0;
   const Addresses addresses = resolve(host, endpoint.port);
@@ -92,7 +92,7 @@ bool greet(Caller& caller, int nodes, std::map<int, Fd>& joined) {
   return true;
 }
 
-[[noreturn]] void throw_absent(const Endpoint& endpoint, int nodes, const std::map<int, Fd>& joined) {
+[[noreturn]] void throw_absent(const HostAndPort& endpoint, int nodes, const std::map<int, Fd>& joined) {
   int first = 1;
   while (joined.contains(first)) ++first;
   throw Failure(Cause::kPeer, fmt::format("{} never reached {}:{}; the first is node {}",
@@ -100,7 +100,7 @@ bool greet(Caller& caller, int nodes, std::map<int, Fd>& joined) {
                                           endpoint.port, first));
 }
 
-std::map<int, Fd> accept_nodes(const Endpoint& endpoint, int nodes, Time deadline) {
+std::map<int, Fd> accept_nodes(const HostAndPort& endpoint, int nodes, Time deadline) {
   std::vector<Fd> listeners = listen_on(endpoint.host.c_str(), endpoint);
   // Behind address translation, the others know this node by an address that it does not have.
   if (listeners.empty()) listeners = listen_on(nullptr, endpoint);
@@ -142,7 +142,7 @@ int connect_to(const Fd& socket, const addrinfo& address, Time deadline) {
   return size == address.ai_addrlen && std::memcmp(&own, address.ai_addr, size) == 0 ? ECONNREFUSED : 0;
 }
 
-Fd call_node_zero(const Endpoint& endpoint, const Place& place, Time deadline) {
+Fd call_node_zero(const HostAndPort& endpoint, const Place& place, Time deadline) {
   std::string reason = "the name is unknown";
   for (Duration pause(2); current_time() < deadline; pause = std::min(pause * 3 / 2, Duration(500))) {
     // Anew each time, since a pod's name appears in DNS only some time after it starts.
@@ -163,7 +163,7 @@ Fd call_node_zero(const Endpoint& endpoint, const Place& place, Time deadline) {
 
 }  // namespace
 
-Endpoint parse_endpoint(const std::string& text) {
+HostAndPort parse_endpoint(const std::string& text) {
   const size_t colon = text.rfind(':');
   const int64_t port = colon == std::string::npos ? 0 : parse_int(text.substr(colon + 1)).value_or(0);
   std::string host = text.substr(0, colon);
@@ -174,7 +174,7 @@ Endpoint parse_endpoint(const std::string& text) {
   return {host, std::to_string(port)};
 }
 
-std::map<int, Fd> rendezvous(const Endpoint& endpoint, const Place& place, Duration timeout) {
+std::map<int, Fd> rendezvous(const HostAndPort& endpoint, const Place& place, Duration timeout) {
   const Time deadline = current_time() + timeout;
   if (place.node == 0) return accept_nodes(endpoint, place.nodes, deadline);
   std::map<int, Fd> star;

@@ -16,7 +16,7 @@
 namespace muster::probe {
 namespace {
 
-void run_test(Node& node, Platform& platform) {
+void run_test(Participant& node, Platform& platform) {
   switch (node.options.test) {
     case Test::kRails:
       return run_rails(node, platform);
@@ -49,7 +49,7 @@ void check_group(const Options& options, const Place& place) {
   std::signal(SIGPIPE, SIG_IGN);
   raise_open_file_limit();
   if (options.on_gpu) prepare_gpu_environment(options.test);
-  Node node(options, place);
+  Participant node(options, place);
   node.records.start(place.nodes, name_of(options.test), place.name);
   for (const std::string& flag : options.ignored) {
     print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));

@@ -10,7 +10,7 @@
 
 namespace muster::probe {
 
-Seating::Seating(std::vector<int> groups) : groups_(std::move(groups)) {
+RankGroups::RankGroups(std::vector<int> groups) : groups_(std::move(groups)) {
   std::map<int, int> sizes;
   for (const int group : groups_) indices_.push_back(sizes[group]++);
   for (const auto& [group, size] : sizes) {
@@ -21,7 +21,7 @@ Seating::Seating(std::vector<int> groups) : groups_(std::move(groups)) {
   }
 }
 
-Strings Seating::by_group(const Strings& all, const Decide& decide) const {
+Strings RankGroups::by_group(const Strings& all, const Decide& decide) const {
   if (groups_.empty()) return decide(all);
   std::map<int, Strings> groups;
   for (size_t seat = 0; seat < all.size(); ++seat) groups[groups_.at(seat)].push_back(all[seat]);
@@ -62,11 +62,11 @@ std::vector<int> Split::devices_of(int node, int nodes, int count) const {
   return devices;
 }
 
-Seating Split::seating(int nodes) const {
+RankGroups Split::seating(int nodes) const {
   std::vector<int> groups;
   for (int node = 0; node < nodes && !empty(); ++node)
     std::ranges::copy_if(groups_on(node), std::back_inserter(groups), [](int group) { return group >= 0; });
-  return Seating(std::move(groups));
+  return RankGroups(std::move(groups));
 }
 
 }  // namespace muster::probe

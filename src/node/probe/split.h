@@ -12,11 +12,11 @@ namespace muster::probe {
 using Decide = std::function<Strings(const Strings&)>;
 
 /// Which group each of a team's ranks is in. By default all are in one.
-class Seating {
+class RankGroups {
  public:
-  Seating() = default;
+  RankGroups() = default;
   /// Throws Failure unless the groups are of one size: they keep in step, and so must send alike.
-  explicit Seating(std::vector<int> groups);
+  explicit RankGroups(std::vector<int> groups);
 
   int group_of(int seat) const { return groups_.empty() ? 0 : groups_[seat]; }
   int index_of(int seat) const { return groups_.empty() ? seat : indices_[seat]; }
@@ -41,7 +41,7 @@ class Split {
   bool empty() const { return nodes_.empty(); }
   /// Those of a node's `count` devices that take part. Throws Failure if the split does not suit the nodes.
   std::vector<int> devices_of(int node, int nodes, int count) const;
-  Seating seating(int nodes) const;
+  RankGroups seating(int nodes) const;
 
  private:
   const std::vector<int>& groups_on(int node) const { return nodes_[nodes_.size() == 1 ? 0 : node]; }

@@ -41,7 +41,7 @@ class SweepTable {
     print(fmt::format("# {:>10}  {:>12}{:26}{}{}", "(B)", "(elements)", "", units, units));
   }
 
-  void row(const Shape& shape, const SweepRow& result) {
+  void row(const CollectiveShape& shape, const SweepRow& result) {
     const std::string out_of_place = measured(shape, result.out_of_place, true);
     const std::string in_place = measured(shape, result.in_place, defined_in_place(shape.collective));
     const bool sums = reduces(shape.collective) || shape.collective == Collective::kSendrecv;
@@ -63,7 +63,7 @@ class SweepTable {
     return fmt::format("  {:>8}  {:>11}  {:>11}  {:>6}", time, alg, bus, wrong);
   }
 
-  std::string measured(const Shape& shape, const Measurement& result, bool checked) {
+  std::string measured(const CollectiveShape& shape, const Measurement& result, bool checked) {
     ++measurements_;
     bus_sum_ += shape.bus_gbps(result.seconds);
     if (result.wrong > 0) ++failed_checks_;
@@ -112,7 +112,7 @@ void print_group_figures(Rank& rank, double bus_gbps) {
 }
 
 void sweep_rank(Rank& rank, Platform& platform, int device_index) {
-  Node& node = rank.node();
+  Participant& node = rank.node();
   const Options& options = node.options;
   const auto collective = static_cast<Collective>(options.test);
   const std::unique_ptr<Device> device = platform.open(device_index);
@@ -133,7 +133,7 @@ void sweep_rank(Rank& rank, Platform& platform, int device_index) {
   double own_gbps = 0;
   for (int64_t cycle = 0; more_cycles(options, cycle); ++cycle) {
     for (uint64_t bytes = first; bytes <= bench.max_bytes(); bytes *= options.factor) {
-      const Shape shape = bench.shape(bytes);
+      const CollectiveShape shape = bench.shape(bytes);
       sent = sent || shape.count > 0;
       bench.warm_up(shape);
       const SweepRow mine = {bench.measure(shape, false), bench.measure(shape, true)};
@@ -153,7 +153,7 @@ void sweep_rank(Rank& rank, Platform& platform, int device_index) {
 
 }  // namespace
 
-void run_sweep(Node& node, Platform& platform) {
+void run_sweep(Participant& node, Platform& platform) {
   const Split& split = node.options.split;
   const std::vector<int> devices = split.devices_of(node.place.node, node.place.nodes, platform.count());
   Team(node, static_cast<int>(devices.size()), split.seating(node.place.nodes)).run([&](Rank& rank) {

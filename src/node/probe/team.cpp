@@ -15,7 +15,7 @@ enum RosterField { kWork, kHost, kLocalRanks };
 
 }  // namespace
 
-Team::Team(Node& node, int local_ranks, Seating seating)
+Team::Team(Participant& node, int local_ranks, RankGroups seating)
     : node_(node), seating_(std::move(seating)), barrier_(local_ranks), slots_(local_ranks) {
   node.link().heed_peers(true);
   const std::string work = fmt::format("muster-probe {} {}", version(), describe_work(node.options));
@@ -55,7 +55,7 @@ void Team::run(const std::function<void(Rank&)>& work) {
 }
 
 std::string Team::exchange_nodes(const std::string& mine, const Decide& decide) {
-  Link& link = node_.link();
+  ControlChannel& link = node_.link();
   const Duration timeout = node_.options.timeout;
   // Only node 0 knows who is missing, so the others give it time to say.
   const Time deadline = current_time() + (node_.place.node == 0 ? timeout : timeout + timeout / 4);

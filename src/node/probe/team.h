@@ -16,7 +16,7 @@ class Rank;
 class Team {
  public:
   /// Called once on every node, when its own set-up has succeeded. Throws Failure.
-  Team(Node& node, int local_ranks, Seating seating = {});
+  Team(Participant& node, int local_ranks, RankGroups seating = {});
 
   /// Runs `work` on a thread for each local rank.
   void run(const std::function<void(Rank&)>& work);
@@ -35,8 +35,8 @@ class Team {
   std::string exchange_nodes(const std::string& mine, const Decide& decide);
   std::string exchange_ranks(int local, std::string mine, const Decide& decide);
 
-  Node& node_;
-  Seating seating_;
+  Participant& node_;
+  RankGroups seating_;
   Roster roster_{};
   /// On node 0: how many ranks each node has.
   std::vector<int> counts_;
@@ -49,7 +49,7 @@ class Rank {
  public:
   Rank(Team& team, int local) : team_(team), local_(local) {}
 
-  Node& node() const { return team_.node_; }
+  Participant& node() const { return team_.node_; }
   int local() const { return local_; }
   /// Its group, its place there and the group's size. A team that is not split is one group.
   int group() const { return team_.seating_.group_of(seat()); }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cassert>
 
-#include "operator/crd/openapi.h"
-#include "formats/doc/fields.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
+#include "operator/crd/openapi.h"
 
 namespace muster::crd {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/doc/schema.h"
 #include "clients/kube/kind.h"
+#include "formats/doc/schema.h"
 
 namespace muster::crd {
 

@@ -49,7 +49,7 @@ void add_run_gauges(const Doc& run, std::vector<kube::Gauge>& gauges) {
   const std::string version = run["apiVersion"].text();
   const MetricLabels labels = {{"group", version.substr(0, version.find('/'))},
                                {"kind", run["kind"].text()},
-                               {"namespace", kube::key_of(run).space},
+                               {"namespace", kube::key_of(run).ns},
                                {"name", kube::key_of(run).name}};
   gauges.push_back(
       {kRunPhase, with(labels, {{"phase", status.has("phase") ? status["phase"].text() : "Pending"}}), 1});

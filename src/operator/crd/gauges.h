@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "formats/doc/doc.h"
 #include "clients/kube/metrics.h"
+#include "formats/doc/doc.h"
 
 namespace muster::crd {
 

@@ -1,6 +1,6 @@
-#include "operator/crd/kinds.h"
-#include "model/scheduling/gate_contract.h"
 #include "features/placement/topology.h"
+#include "model/scheduling/gate_contract.h"
+#include "operator/crd/kinds.h"
 
 namespace muster::crd {
 
@@ -24,7 +24,7 @@ Definition gang() {
                       {"node", text, "Where it runs, or has room reserved."},
                       {"latest", Schema::boolean(), "It is being released, or was withdrawn."}});
   return {
-      .kind = placement::kGangKind,
+      .kind = scheduling::kGangKind,
       .plural = "gangs",
       .description = "What became of the pods that share the label muster.dev/gang. The operator keeps it",
       .in_nvcre = false,

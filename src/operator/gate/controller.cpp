@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "base/logging/log.h"
+#include "clients/kube/events.h"
+#include "clients/kube/manager.h"
+#include "model/scheduling/gate_contract.h"
 #include "operator/crd/definition.h"
 #include "operator/gate/decisions.h"
 #include "operator/gate/live_cluster.h"
 #include "operator/gate/pod_changes.h"
 #include "operator/gate/views.h"
-#include "clients/kube/events.h"
-#include "base/logging/log.h"
-#include "clients/kube/manager.h"
-#include "model/scheduling/gate_contract.h"
 
 namespace muster::gate {
 namespace {
@@ -54,11 +54,12 @@ class GangGate {
     site_.reset();
     topologies_.reset();
     load();
-    for (Gang& gang : gangs_) guarded(gang, [&] { carry_on(gang); });
+    for (GangResource& gang : gangs_) guarded(gang, [&] { carry_on(gang); });
     // What was given up is free again.
     site_.reset();
-    for (Gang* gang : queue()) guarded(*gang, [&] { decide(*gang); });
-    watches_room_ = std::ranges::any_of(gangs_, [](const Gang& gang) { return !gang.waiting().empty(); });
+    for (GangResource* gang : queue()) guarded(*gang, [&] { decide(*gang); });
+    watches_room_ =
+        std::ranges::any_of(gangs_, [](const GangResource& gang) { return !gang.waiting().empty(); });
     // Grove's topologies are not watched, and nodes are avoided only for a while.
     if (watches_room_) again_within(30s);
     gangs_.clear();
@@ -72,7 +73,7 @@ class GangGate {
     if (is_stale_.exchange(false)) {
       stored_.clear();
       try {
-        for (Doc& gang : client_.list(kind_, {.space = manager_.settings().watched_space}))
+        for (Doc& gang : client_.list(kind_, {.ns = manager_.settings().watched_namespace}))
           stored_.emplace(kube::key_of(gang), std::move(gang));
       } catch (const kube::ApiError&) {
         is_stale_ = true;
@@ -88,12 +89,12 @@ class GangGate {
   }
 
   /// One gang's trouble, such as a namespace that is being deleted, must not hold up the others.
-  void guarded(const Gang& gang, const std::function<void()>& work) {
+  void guarded(const GangResource& gang, const std::function<void()>& work) {
     try {
       work();
     } catch (const kube::ApiError& error) {
       if (manager_.stopping().stop_requested()) throw;
-      kube::log_warning(fmt::format("gang {}: {}", gang.key().text(), error.what()));
+      log_warning(fmt::format("gang {}: {}", gang.key().text(), error.what()));
       is_stale_ = true;
       again_within(error.conflict() ? 100ms : Duration(3s));
     }
@@ -101,17 +102,17 @@ class GangGate {
 
   void again_within(Duration delay) { again_ = std::min(delay, again_.value_or(delay)); }
 
-  void carry_on(Gang& gang) {
-    if (gang.phase() == Phase::kReleasing) {
+  void carry_on(GangResource& gang) {
+    if (gang.phase() == GangPhase::kReleasing) {
       // The informer may lag behind what another operator did.
       if (gang.status()["releasedAt"].is_null() || has_lost_a_pod(gang))
         gang.set_pods(views_.members_now(gang.key()));
       follow_release(gang, surroundings());
       store(gang);
     }
-    if (gang.phase() == Phase::kReleasing) release(gang);
-    if (gang.phase() == Phase::kWithdrawn && delete_withdrawn_pods(client_, gang)) return;
-    if (gang.phase() == Phase::kReleasing || !gang.waiting().empty()) return;
+    if (gang.phase() == GangPhase::kReleasing) release(gang);
+    if (gang.phase() == GangPhase::kWithdrawn && delete_withdrawn_pods(client_, gang)) return;
+    if (gang.phase() == GangPhase::kReleasing || !gang.waiting().empty()) return;
     if (gang.pods().empty()) {
       retire(gang);
     } else {
@@ -121,14 +122,14 @@ class GangGate {
   }
 
   /// By priority, then by age. A gang that does not fit lets smaller ones pass.
-  std::vector<Gang*> queue() {
-    std::map<std::tuple<int64_t, std::string, kube::Key>, Gang*> ordered;
-    for (Gang& gang : gangs_) {
-      const auto being_withdrawn = [&](const Seat& seat) {
+  std::vector<GangResource*> queue() {
+    std::map<std::tuple<int64_t, std::string, kube::Key>, GangResource*> ordered;
+    for (GangResource& gang : gangs_) {
+      const auto being_withdrawn = [&](const PodPlacement& seat) {
         return seat.latest && gang.pod_of(seat) != nullptr && is_live(*gang.pod_of(seat));
       };
       const std::vector<const Doc*> waiting = gang.waiting();
-      if (waiting.empty() || gang.phase() == Phase::kReleasing ||
+      if (waiting.empty() || gang.phase() == GangPhase::kReleasing ||
           std::ranges::any_of(gang.seats(), being_withdrawn))
         continue;
       std::string oldest = "9999";
@@ -136,27 +137,27 @@ class GangGate {
         oldest = std::min(oldest, (*pod)["metadata"]["creationTimestamp"].text());
       ordered[{-(*waiting[0])["spec"]["priority"].integer(), oldest, gang.key()}] = &gang;
     }
-    std::vector<Gang*> gangs;
+    std::vector<GangResource*> gangs;
     gangs.reserve(ordered.size());
     for (const auto& [rank, gang] : ordered) gangs.push_back(gang);
     return gangs;
   }
 
-  void decide(Gang& gang) {
+  void decide(GangResource& gang) {
     admit(gang, surroundings());
-    if (gang.phase() == Phase::kReleasing) {
+    if (gang.phase() == GangPhase::kReleasing) {
       gang.set_pods(views_.members_now(gang.key()));
       // The informer is about to hear of it.
       if (has_lost_a_pod(gang)) return;
-      for (const Seat& seat : gang.seats()) {
+      for (const PodPlacement& seat : gang.seats()) {
         if (seat.latest) site_->occupy(*gang.pod_of(seat), seat.node);
       }
     }
     store(gang);
-    if (gang.phase() == Phase::kReleasing) release(gang);
+    if (gang.phase() == GangPhase::kReleasing) release(gang);
   }
 
-  void release(Gang& gang) {
+  void release(GangResource& gang) {
     if (gang.status()["releasedAt"].is_null()) {
       const std::string refusal = release_pods(client_, gang, surroundings().site());
       if (refusal.empty()) {
@@ -171,12 +172,12 @@ class GangGate {
       again_within(std::max<Duration>(*released + bind_timeout_ - current_time(), 100ms));
   }
 
-  void retire(const Gang& gang) {
-    const Doc& refused = kube::find_condition(gang.object(), placement::kRefusedCondition);
+  void retire(const GangResource& gang) {
+    const Doc& refused = kube::find_condition(gang.object(), scheduling::kRefusedCondition);
     const Time since = kube::parse_time(gang.status()["releasedAt"].text())
                            .value_or(kube::parse_time(refused["lastTransitionTime"].text()).value_or(Time()));
     if (const Duration left = since + bind_timeout_ + kKeptWithdrawn - current_time();
-        gang.phase() == Phase::kWithdrawn && left > 0ms) {
+        gang.phase() == GangPhase::kWithdrawn && left > 0ms) {
       again_within(left);
       return;
     }
@@ -184,7 +185,7 @@ class GangGate {
     stored_.erase(gang.key());
   }
 
-  void store(Gang& gang) {
+  void store(GangResource& gang) {
     const kube::Key key = gang.key();
     if (!stored_.contains(key)) {
       Doc fresh = kube::new_object(kind_, key);
@@ -199,41 +200,41 @@ class GangGate {
     announce(before, gang);
   }
 
-  void announce(const Doc& before, const Gang& gang) {
-    const Doc& placed = kube::find_condition(gang.object(), placement::kPlacedCondition);
+  void announce(const Doc& before, const GangResource& gang) {
+    const Doc& placed = kube::find_condition(gang.object(), scheduling::kPlacedCondition);
     const std::string reason = placed["reason"].text();
-    if (reason == kube::find_condition(before, placement::kPlacedCondition)["reason"].text() &&
+    if (reason == kube::find_condition(before, scheduling::kPlacedCondition)["reason"].text() &&
         gang.status()["fit"] == before["status"]["fit"])
       return;
-    const Phase phase = gang.phase();
-    const bool bad = phase == Phase::kRefused || phase == Phase::kInvalid || phase == Phase::kWithdrawn;
+    const GangPhase phase = gang.phase();
+    const bool bad =
+        phase == GangPhase::kRefused || phase == GangPhase::kInvalid || phase == GangPhase::kWithdrawn;
     manager_.metrics().count(kDecisionsMetric, {{"phase", std::string(name_of(phase))}});
-    kube::log_info(
-        fmt::format("gang {} is {}: {}", gang.key().text(), name_of(phase), placed["message"].text()));
+    log_info(fmt::format("gang {} is {}: {}", gang.key().text(), name_of(phase), placed["message"].text()));
     // The status is enough while a release is due: an event would only put it off.
-    if (phase == Phase::kReleasing || phase == Phase::kFinished) return;
+    if (phase == GangPhase::kReleasing || phase == GangPhase::kFinished) return;
     kube::record_event(client_, gang.object(), bad ? kube::Severity::kWarning : kube::Severity::kNormal,
                        reason, placed["message"].text());
-    const Doc& preferences = kube::find_condition(gang.object(), placement::kPreferencesCondition);
-    if (phase == Phase::kPlaced && preferences["status"].text() == "False")
+    const Doc& preferences = kube::find_condition(gang.object(), scheduling::kPreferencesCondition);
+    if (phase == GangPhase::kPlaced && preferences["status"].text() == "False")
       kube::record_event(client_, gang.object(), kube::Severity::kWarning, preferences["reason"].text(),
                          preferences["message"].text());
   }
 
-  Surroundings surroundings() {
-    const auto site = [this]() -> const placement::Site& {
+  GateInputs surroundings() {
+    const auto site = [this]() -> const placement::ClusterState& {
       return site_ ? *site_ : site_.emplace(views_.site(gangs_));
     };
     const auto topologies = [this]() -> const std::vector<placement::Topology>& {
       Strings complaints;
       if (!topologies_) topologies_ = list_topologies(client_, complaints);
-      for (const std::string& complaint : complaints) kube::log_warning(complaint);
+      for (const std::string& complaint : complaints) log_warning(complaint);
       return *topologies_;
     };
     return {current_time(), bind_timeout_, site, topologies};
   }
 
-  const kube::Kind kind_ = crd::kind_of(placement::kGangKind);
+  const kube::Kind kind_ = crd::kind_of(scheduling::kGangKind);
   kube::Manager& manager_;
   const kube::Client& client_;
   Duration bind_timeout_;
@@ -245,8 +246,8 @@ class GangGate {
   std::map<kube::Key, Doc> stored_;
 
   // Of the pass that is under way.
-  std::vector<Gang> gangs_;
-  std::optional<placement::Site> site_;
+  std::vector<GangResource> gangs_;
+  std::optional<placement::ClusterState> site_;
   std::optional<std::vector<placement::Topology>> topologies_;
   std::optional<Duration> again_;
 };

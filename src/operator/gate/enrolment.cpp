@@ -6,17 +6,19 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "operator/gate/gang.h"
+#include "features/placement/read/controllers.h"
+#include "features/placement/read/pod_identity.h"
 #include "model/groups/launcher_keys.h"
 #include "model/groups/rendezvous.h"
 #include "model/scheduling/gate_contract.h"
-#include "features/placement/read/controllers.h"
-#include "features/placement/read/pod_identity.h"
+#include "operator/gate/gang.h"
 
 namespace muster::gate {
 namespace {
 
-bool opts_in(const Doc& pod) { return pod["metadata"]["labels"][placement::kOptInLabel].text() == "enabled"; }
+bool opts_in(const Doc& pod) {
+  return pod["metadata"]["labels"][scheduling::kOptInLabel].text() == "enabled";
+}
 
 int64_t pods_at_once(const Doc& job_spec) {
   const int64_t parallelism = job_spec["parallelism"].integer(1);
@@ -26,8 +28,8 @@ int64_t pods_at_once(const Doc& job_spec) {
 
 /// A pod, or a template, that says for itself who goes with it.
 bool forms_own_gang(const Doc& pod) {
-  return pod["metadata"]["labels"].has(placement::kGangLabel) ||
-         pod["metadata"]["annotations"].has(placement::kGangSizeAnnotation) || is_independent(pod);
+  return pod["metadata"]["labels"].has(scheduling::kGangLabel) ||
+         pod["metadata"]["annotations"].has(scheduling::kGangSizeAnnotation) || is_independent(pod);
 }
 
 /// All the replicated jobs whose pods come to the gate. A launcher's gang is only one of them.
@@ -58,8 +60,8 @@ Membership job_set_gang(const Doc& pod, const ObjectLookup& lookup) {
       throw InvalidInput(
           fmt::format("the JobSet starts '{}' only after '{}' ({}), so they cannot wait for each other; give "
                       "each a label {} and an annotation {}",
-                      role["name"].text(), held[0], in_order ? "InOrder" : "dependsOn", placement::kGangLabel,
-                      placement::kGangSizeAnnotation));
+                      role["name"].text(), held[0], in_order ? "InOrder" : "dependsOn",
+                      scheduling::kGangLabel, scheduling::kGangSizeAnnotation));
     }
     if (comes || follows) held.push_back(role["name"].text());
     if (comes) size = std::min(size + pods, placement::kMostPods + 1);
@@ -82,9 +84,9 @@ Membership owners_gang(const Doc& pod, Membership alone, bool sized, const Objec
   if (gang.size < 1) {
     gang.obstacle = fmt::format("the size of the gang {} cannot be read from its Job", gang.name);
   } else if (job["spec"]["completions"].integer() > gang.size) {
-    if (!pod["metadata"]["annotations"].has(placement::kRequiredAnnotation)) return alone;
+    if (!pod["metadata"]["annotations"].has(scheduling::kRequiredAnnotation)) return alone;
     gang.obstacle = fmt::format("the Job's pods take turns; say in {} how many go together",
-                                placement::kGangSizeAnnotation);
+                                scheduling::kGangSizeAnnotation);
   }
   return gang;
 }
@@ -106,37 +108,37 @@ void refuse_exclusive_topology(const Doc& pod) {
   throw InvalidInput(
       fmt::format("with {}, JobSet creates a Job's other pods only once the first has a node, so the gang "
                   "would wait for ever; use {}: job=DOMAIN instead",
-                  kExclusiveAnnotation, placement::kPackGroupsAnnotation));
+                  kExclusiveAnnotation, scheduling::kPackGroupsAnnotation));
 }
 
 void enrol(Doc& pod, const std::string& unique, const ObjectLookup& lookup) {
   if (!opts_in(pod)) return;
   if (is_bound(pod)) throw InvalidInput("a pod with a nodeName cannot be placed");
   refuse_exclusive_topology(pod);
-  const bool named = pod["metadata"]["labels"].has(placement::kGangLabel);
-  const bool sized = pod["metadata"]["annotations"].has(placement::kGangSizeAnnotation);
+  const bool named = pod["metadata"]["labels"].has(scheduling::kGangLabel);
+  const bool sized = pod["metadata"]["annotations"].has(scheduling::kGangSizeAnnotation);
   if (named && !sized)
-    throw InvalidInput(fmt::format("the label {} needs the annotation {}", placement::kGangLabel,
-                                   placement::kGangSizeAnnotation));
+    throw InvalidInput(fmt::format("the label {} needs the annotation {}", scheduling::kGangLabel,
+                                   scheduling::kGangSizeAnnotation));
   if (!named) {
     const Membership member = gang_to_join(pod, sized, lookup);
     if (!member.obstacle.empty() && !sized)
       throw InvalidInput("the pod cannot wait for its gang: " + member.obstacle);
     if (member.alone() && placement::stated_gang_size({pod}) > 1)
       throw InvalidInput(fmt::format("a pod without a controller needs the label {} to find its gang",
-                                     placement::kGangLabel));
+                                     scheduling::kGangLabel));
     // A new Job of an old name is a new gang.
     const uint64_t hash = Random(stable_hash(member.alone() ? unique : member.id)).next() & 0xffffff;
     const std::string name = member.name.substr(0, member.name.find_last_not_of('-') + 1);
     kube::at(pod, {"metadata", "labels"})
-        .set(placement::kGangLabel, fmt::format("{}-{:06x}", kube::dns_label(name, 56), hash));
+        .set(scheduling::kGangLabel, fmt::format("{}-{:06x}", kube::dns_label(name, 56), hash));
     kube::at(pod, {"metadata", "annotations"}).set(kEnrolledAnnotation, "true");
     if (!sized)
       kube::at(pod, {"metadata", "annotations"})
-          .set(placement::kGangSizeAnnotation, std::to_string(member.size));
+          .set(scheduling::kGangSizeAnnotation, std::to_string(member.size));
   }
   if (!is_gated(pod))
-    kube::at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", placement::kPlacementGate}}));
+    kube::at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", scheduling::kPlacementGate}}));
 }
 
 }  // namespace muster::gate

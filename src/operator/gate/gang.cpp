@@ -7,30 +7,32 @@
 
 namespace muster::gate {
 
-Gang::Gang(Doc object, std::vector<Doc> pods) : object_(std::move(object)) {
+GangResource::GangResource(Doc object, std::vector<Doc> pods) : object_(std::move(object)) {
   set_pods(std::move(pods));
-  set_seats(from_doc<std::vector<Seat>>(status()["pods"]));
+  set_seats(from_doc<std::vector<PodPlacement>>(status()["pods"]));
 }
 
-Phase Gang::phase() const { return enum_from<Phase>(status()["phase"].text()).value_or(Phase::kWaiting); }
+GangPhase GangResource::phase() const {
+  return enum_from<GangPhase>(status()["phase"].text()).value_or(GangPhase::kWaiting);
+}
 
-const Doc* Gang::pod_of(const Seat& seat) const {
+const Doc* GangResource::pod_of(const PodPlacement& seat) const {
   const auto found = pod_index_.find(seat.uid);
   return found == pod_index_.end() ? nullptr : &pods_[found->second];
 }
 
-const Seat* Gang::seat_of(const Doc& pod) const {
+const PodPlacement* GangResource::seat_of(const Doc& pod) const {
   const auto found = seat_index_.find(kube::uid_of(pod));
   return found == seat_index_.end() ? nullptr : &seats_[found->second];
 }
 
-std::string Gang::node_of(const Doc& pod) const {
+std::string GangResource::node_of(const Doc& pod) const {
   if (is_bound(pod)) return pod["spec"]["nodeName"].text();
-  const Seat* seat = seat_of(pod);
+  const PodPlacement* seat = seat_of(pod);
   return seat == nullptr || !is_live(pod) ? "" : seat->node;
 }
 
-std::vector<const Doc*> Gang::waiting() const {
+std::vector<const Doc*> GangResource::waiting() const {
   std::vector<const Doc*> found;
   for (const Doc& pod : pods_) {
     if (is_live(pod) && is_gated(pod) && node_of(pod).empty()) found.push_back(&pod);
@@ -38,7 +40,7 @@ std::vector<const Doc*> Gang::waiting() const {
   return found;
 }
 
-std::vector<const Doc*> Gang::running() const {
+std::vector<const Doc*> GangResource::running() const {
   std::vector<const Doc*> found;
   for (const Doc& pod : pods_) {
     if (is_live(pod) && !node_of(pod).empty()) found.push_back(&pod);
@@ -46,13 +48,13 @@ std::vector<const Doc*> Gang::running() const {
   return found;
 }
 
-void Gang::set_pods(std::vector<Doc> pods) {
+void GangResource::set_pods(std::vector<Doc> pods) {
   pods_ = std::move(pods);
   pod_index_.clear();
   for (size_t index = 0; index < pods_.size(); ++index) pod_index_[kube::uid_of(pods_[index])] = index;
 }
 
-void Gang::set_seats(std::vector<Seat> seats) {
+void GangResource::set_seats(std::vector<PodPlacement> seats) {
   seats_ = std::move(seats);
   seat_index_.clear();
   Doc written;
@@ -65,7 +67,7 @@ void Gang::set_seats(std::vector<Seat> seats) {
   set_status("pods", std::move(written));
 }
 
-void Gang::set_status(std::string_view member, Doc value) {
+void GangResource::set_status(std::string_view member, Doc value) {
   Doc& written = kube::at(object_, {"status"});
   if (value.is_null()) {
     written.erase(member);
@@ -74,17 +76,17 @@ void Gang::set_status(std::string_view member, Doc value) {
   }
 }
 
-void Gang::enter(Phase phase, const std::string& reason, const std::string& message, Time now) {
+void GangResource::enter(GangPhase phase, const std::string& reason, const std::string& message, Time now) {
   set_status("phase", name_of(phase));
-  set_condition({placement::kRefusedCondition, phase == Phase::kRefused, reason, message}, now);
-  set_condition({placement::kPlacedCondition, phase == Phase::kPlaced, reason, message}, now);
+  set_condition({scheduling::kRefusedCondition, phase == GangPhase::kRefused, reason, message}, now);
+  set_condition({scheduling::kPlacedCondition, phase == GangPhase::kPlaced, reason, message}, now);
 }
 
-void Gang::set_condition(const kube::Condition& condition, Time now) {
+void GangResource::set_condition(const kube::Condition& condition, Time now) {
   kube::set_condition(object_, condition, now);
 }
 
-void Gang::remove_condition(std::string_view type) {
+void GangResource::remove_condition(std::string_view type) {
   Doc::Array conditions = status()["conditions"].items();
   std::erase_if(conditions, [&](const Doc& condition) { return condition["type"].text() == type; });
   set_status("conditions", Doc::array(std::move(conditions)));
@@ -92,7 +94,7 @@ void Gang::remove_condition(std::string_view type) {
 
 bool is_gated(const Doc& pod) {
   return std::ranges::any_of(pod["spec"]["schedulingGates"].items(), [](const Doc& gate) {
-    return gate["name"].text() == placement::kPlacementGate;
+    return gate["name"].text() == scheduling::kPlacementGate;
   });
 }
 

@@ -1,9 +1,9 @@
 #include "operator/gate/live_cluster.h"
 
+#include "clients/kube/object.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
 #include "operator/crd/definition.h"
-#include "clients/kube/object.h"
 
 namespace muster::gate {
 

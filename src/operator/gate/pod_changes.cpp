@@ -11,7 +11,7 @@ namespace muster::gate {
 namespace {
 
 std::string release_pod(const kube::Client& client, const Doc& pod, const std::string& hostname) {
-  const Doc lifted = Doc::object({{"name", placement::kPlacementGate}, {"$patch", "delete"}});
+  const Doc lifted = Doc::object({{"name", scheduling::kPlacementGate}, {"$patch", "delete"}});
   const Doc patch =
       Doc::object({{"metadata", Doc::object({{"uid", kube::uid_of(pod)}})},
                    {"spec", Doc::object({{"nodeSelector", Doc::object({{kHostnameLabel, hostname}})},
@@ -28,11 +28,12 @@ std::string release_pod(const kube::Client& client, const Doc& pod, const std::s
 
 }  // namespace
 
-std::string release_pods(const kube::Client& client, const Gang& gang, const placement::Site& site) {
+std::string release_pods(const kube::Client& client, const GangResource& gang,
+                         const placement::ClusterState& site) {
   // The gang is half released for as long as this takes.
   constexpr size_t kWriters = 8;
   std::vector<std::pair<const Doc*, std::string>> due;
-  for (const Seat& seat : gang.seats()) {
+  for (const PodPlacement& seat : gang.seats()) {
     const Doc* pod = gang.pod_of(seat);
     if (!seat.latest || pod == nullptr || !is_gated(*pod)) continue;
     const Node* node = site.cluster().find(seat.node);
@@ -61,15 +62,15 @@ std::string release_pods(const kube::Client& client, const Gang& gang, const pla
   return refusal;
 }
 
-bool delete_withdrawn_pods(const kube::Client& client, const Gang& gang) {
+bool delete_withdrawn_pods(const kube::Client& client, const GangResource& gang) {
   // By this condition a Job's podFailurePolicy can leave the deletion out of its backoffLimit.
-  const Doc disruption =
-      Doc::object({{"type", "DisruptionTarget"},
-                   {"status", "True"},
-                   {"reason", "GangWithdrawn"},
-                   {"message", kube::find_condition(gang.object(), placement::kPlacedCondition)["message"]}});
+  const Doc disruption = Doc::object(
+      {{"type", "DisruptionTarget"},
+       {"status", "True"},
+       {"reason", "GangWithdrawn"},
+       {"message", kube::find_condition(gang.object(), scheduling::kPlacedCondition)["message"]}});
   bool any = false;
-  for (const Seat& seat : gang.seats()) {
+  for (const PodPlacement& seat : gang.seats()) {
     const Doc* pod = gang.pod_of(seat);
     if (!seat.latest || pod == nullptr || !is_live(*pod)) continue;
     any = true;

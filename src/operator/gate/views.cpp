@@ -3,12 +3,12 @@
 #include <set>
 
 #include "base/error.h"
-#include "operator/crd/definition.h"
+#include "base/logging/log.h"
 #include "formats/doc/merge.h"
+#include "model/scheduling/gate_contract.h"
+#include "operator/crd/definition.h"
 #include "operator/gate/live_cluster.h"
 #include "operator/handoff/ledger.h"
-#include "base/logging/log.h"
-#include "model/scheduling/gate_contract.h"
 
 namespace muster::gate {
 namespace {
@@ -34,7 +34,7 @@ void trim_occupant(Doc& pod) {
 }
 
 /// A pod is sent to its node by this label.
-void avoid_nodes_without_hostname(const std::vector<Doc>& nodes, placement::Site& site) {
+void avoid_nodes_without_hostname(const std::vector<Doc>& nodes, placement::ClusterState& site) {
   std::map<std::string, int> bearers;
   for (const Doc& node : nodes) ++bearers[node["metadata"]["labels"][kHostnameLabel].text()];
   for (const Doc& node : nodes) {
@@ -45,12 +45,12 @@ void avoid_nodes_without_hostname(const std::vector<Doc>& nodes, placement::Site
 }
 
 /// By default a conviction leaves no mark on the Node.
-void avoid_held_nodes(const kube::Informer& ledger, placement::Site& site) {
+void avoid_held_nodes(const kube::Informer& ledger, placement::ClusterState& site) {
   try {
     for (const std::string& node : handoff::held_nodes(handoff::known_holds(ledger)))
       site.avoid(node, placement::kConvictedWords);
   } catch (const InvalidInput& error) {
-    kube::log_warning(error.what());
+    log_warning(error.what());
   }
 }
 
@@ -58,7 +58,7 @@ void avoid_held_nodes(const kube::Informer& ledger, placement::Site& site) {
 
 Views::Views(kube::Manager& manager)
     : client_(manager.client()),
-      members_(manager.informer(kube::kPods, {.labels = placement::kGangLabel}, trim_member)),
+      members_(manager.informer(kube::kPods, {.labels = scheduling::kGangLabel}, trim_member)),
       occupants_(manager.informer(kube::kPods, {.fields = kube::kOccupantFields}, trim_occupant)),
       nodes_(manager.nodes()),
       topologies_(manager.informer(crd::kind_of("ClusterTopology"))),
@@ -74,8 +74,7 @@ void Views::subscribe(const std::function<void()>& member_changed,
 std::map<kube::Key, std::vector<Doc>> Views::members() const {
   std::map<kube::Key, std::vector<Doc>> members;
   members_.for_each([&](const Doc& pod) {
-    members[{kube::key_of(pod).space,
-             kube::dns_label(pod["metadata"]["labels"][placement::kGangLabel].text())}]
+    members[{kube::key_of(pod).ns, kube::dns_label(pod["metadata"]["labels"][scheduling::kGangLabel].text())}]
         .push_back(pod);
   });
   return members;
@@ -83,22 +82,22 @@ std::map<kube::Key, std::vector<Doc>> Views::members() const {
 
 std::vector<Doc> Views::members_now(const kube::Key& gang) const {
   std::vector<Doc> pods;
-  client_.for_each(kube::kPods, {.space = gang.space, .labels = placement::kGangLabel}, [&](Doc pod) {
-    if (kube::dns_label(pod["metadata"]["labels"][placement::kGangLabel].text()) == gang.name)
+  client_.for_each(kube::kPods, {.ns = gang.ns, .labels = scheduling::kGangLabel}, [&](Doc pod) {
+    if (kube::dns_label(pod["metadata"]["labels"][scheduling::kGangLabel].text()) == gang.name)
       pods.push_back(std::move(pod));
   });
   return pods;
 }
 
-placement::Site Views::site(const std::vector<Gang>& gangs) const {
+placement::ClusterState Views::site(const std::vector<GangResource>& gangs) const {
   std::vector<Doc> nodes;
   nodes_.for_each([&](const Doc& node) { nodes.push_back(node); });
-  placement::Site site(cluster_of(nodes));
+  placement::ClusterState site(cluster_of(nodes));
   avoid_nodes_without_hostname(nodes, site);
   avoid_held_nodes(ledger_, site);
   // The two informers of pods may disagree for a moment, so a pod counts once if either has it on a node.
   std::set<std::string> counted;
-  for (const Gang& gang : gangs) {
+  for (const GangResource& gang : gangs) {
     for (const Doc& pod : gang.pods()) {
       const std::string node = gang.node_of(pod);
       if (!node.empty() && counted.insert(kube::uid_of(pod)).second) site.occupy(pod, node);

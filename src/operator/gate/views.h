@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "operator/gate/gang.h"
 #include "clients/kube/manager.h"
 #include "features/placement/cluster_state.h"
+#include "operator/gate/gang.h"
 
 namespace muster::gate {
 
@@ -23,7 +23,7 @@ class Views {
   /// From the API server. Throws ApiError.
   std::vector<Doc> members_now(const kube::Key& gang) const;
   /// The nodes, with every bound pod and the reservations of `gangs`.
-  placement::Site site(const std::vector<Gang>& gangs) const;
+  placement::ClusterState site(const std::vector<GangResource>& gangs) const;
 
  private:
   const kube::Client& client_;

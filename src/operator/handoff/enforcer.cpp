@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <span>
 
+#include "base/logging/log.h"
+#include "clients/kube/object.h"
 #include "operator/crd/definition.h"
 #include "operator/handoff/exporter.h"
 #include "operator/handoff/health_events.h"
 #include "operator/handoff/marks.h"
 #include "operator/handoff/node_lists.h"
 #include "run/convictions/limit.h"
-#include "base/logging/log.h"
-#include "clients/kube/object.h"
 
 namespace muster::handoff {
 namespace {
@@ -26,12 +26,12 @@ constexpr kube::MetricName kEventsSent{"muster_health_events_total", "HealthEven
 /// node waiting.
 class Enforcement {
  public:
-  Enforcement(kube::Manager& manager, const Settings& settings, const kube::Informer& nodes)
+  Enforcement(kube::Manager& manager, const HandoffSettings& settings, const kube::Informer& nodes)
       : client_(manager.client()),
         metrics_(manager.metrics()),
         settings_(settings),
         nodes_(nodes),
-        holds_(read_ledger(client_, client_.config().space)) {
+        holds_(read_ledger(client_, client_.config().ns)) {
     std::ranges::stable_sort(holds_, {}, &Hold::node);
   }
 
@@ -46,7 +46,7 @@ class Enforcement {
     }
     attempt([&] { unlist(); });
     attempt([&] { announce(); });
-    change_ledger(client_, client_.config().space, [&](Holds& stored) { note_progress(stored); });
+    change_ledger(client_, client_.config().ns, [&](Holds& stored) { note_progress(stored); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -66,7 +66,7 @@ class Enforcement {
         if (!asked.insert(listing.uid).second) continue;
         kube::Kind kind = crd::kind_of("Certification");
         kind.api_version = listing.api_version;
-        const auto found = client_.find(kind, {listing.space, listing.certification});
+        const auto found = client_.find(kind, {listing.ns, listing.certification});
         if (!found || kube::uid_of(*found) != listing.uid) deleted_.insert(listing.uid);
       }
     }
@@ -104,7 +104,7 @@ class Enforcement {
                                                                                              : present.taint};
     if (node && next != present) {
       client_.patch(kube::kNodes, key, patch_for(*node, next));
-      kube::log_info(fmt::format("{} {}", wanted == Marks() ? "cleared" : "marked", key.name));
+      log_info(fmt::format("{} {}", wanted == Marks() ? "cleared" : "marked", key.name));
     }
     for (Hold& hold : holds) {
       hold.labelled = !hold.released && hold.marks && wanted.label;
@@ -117,7 +117,7 @@ class Enforcement {
     for (const Hold& hold : holds_) {
       for (const Listing& listing : hold.listings) {
         if (hold.released && !deleted_.contains(listing.uid))
-          struck[{listing.space, listing.config_map}].insert(hold.node);
+          struck[{listing.ns, listing.config_map}].insert(hold.node);
       }
     }
     for (const auto& entry : struck) {
@@ -159,7 +159,7 @@ class Enforcement {
       hold.announced = worked->announced;
       hold.released = hold.released || worked->released;
       std::erase_if(hold.listings, [&](const Listing& listing) {
-        const auto struck = struck_.find({listing.space, listing.config_map});
+        const auto struck = struck_.find({listing.ns, listing.config_map});
         return deleted_.contains(listing.uid) ||
                (struck != struck_.end() && struck->second.contains(hold.node));
       });
@@ -171,7 +171,7 @@ class Enforcement {
 
   const kube::Client& client_;
   kube::Metrics& metrics_;
-  const Settings& settings_;
+  const HandoffSettings& settings_;
   const kube::Informer& nodes_;
   Holds holds_;
   /// The uids of Certifications that are gone.
@@ -183,10 +183,10 @@ class Enforcement {
 
 }  // namespace
 
-void add_enforcer(kube::Manager& manager, const Settings& settings) {
+void add_enforcer(kube::Manager& manager, const HandoffSettings& settings) {
   kube::Informer& nodes = manager.nodes();
   kube::Informer& ledger = ledger_informer(manager);
-  const kube::Key key{manager.client().config().space, kLedgerName};
+  const kube::Key key{manager.client().config().ns, kLedgerName};
   kube::Controller& controller =
       manager.controller("handoff", [&manager, settings, &nodes](const kube::Key&) {
         Enforcement(manager, settings, nodes).run();

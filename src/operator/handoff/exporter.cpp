@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "clients/kube/events.h"
+#include "clients/kube/object.h"
 #include "operator/handoff/node_lists.h"
 #include "run/convictions/limit.h"
 #include "run/history/convictions.h"
-#include "clients/kube/events.h"
-#include "clients/kube/object.h"
 
 namespace muster::handoff {
 namespace {
@@ -33,7 +33,7 @@ Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certificatio
   const kube::Key key = kube::key_of(certification);
   for (Conviction& conviction : history::convictions_of(run, verdict)) {
     if (!conviction.is_of_node() || !conviction.is_real()) continue;
-    conviction.space = key.space;
+    conviction.ns = key.ns;
     // Whoever made the node look unhealthy is dealing with it already.
     const bool is_news = conviction.reason != Reason::kNodeUnhealthy;
     charges.push_back(
@@ -44,7 +44,7 @@ Holds charges_of(const Run& run, const Verdict& verdict, const Doc& certificatio
          .device = conviction.device,
          .message = conviction.message,
          .since = current_time(),
-         .listings = {{key.space, list_name("failed", certification, workflow_of(conviction, run, verdict)),
+         .listings = {{key.ns, list_name("failed", certification, workflow_of(conviction, run, verdict)),
                        certification["apiVersion"].text(), key.name, kube::uid_of(certification)}},
          .marks = is_news,
          .announces = is_news});
@@ -72,13 +72,13 @@ void warn(const kube::Client& client, Doc& certification, const char* reason, co
 
 }  // namespace
 
-Exporter::Exporter(kube::Manager& manager, Settings settings)
+Exporter::Exporter(kube::Manager& manager, HandoffSettings settings)
     : manager_(manager), settings_(std::move(settings)), nodes_(manager.nodes()) {}
 
 Holds Exporter::enter(const Holds& charges, const std::function<bool(const Conviction&)>& clears) const {
   Holds stored;
   int withheld = 0;
-  change_ledger(manager_.client(), own_space(), [&](Holds& holds) {
+  change_ledger(manager_.client(), own_namespace(), [&](Holds& holds) {
     for (Hold& hold : holds) {
       hold.released = hold.released || std::ranges::all_of(hold.standing(), clears);
       if (!hold.released) std::erase_if(hold.convictions, clears);
@@ -93,7 +93,8 @@ Holds Exporter::enter(const Holds& charges, const std::function<bool(const Convi
 }
 
 void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certification) const {
-  if (!settings_.spaces.empty() && !contains(settings_.spaces, kube::key_of(certification).space)) return;
+  if (!settings_.namespaces.empty() && !contains(settings_.namespaces, kube::key_of(certification).ns))
+    return;
   const kube::Client& client = manager_.client();
   const Holds charges = run.status.halt ? Holds() : charges_of(run, verdict, certification);
   const history::Acquittals acquittals(run, verdict, nodes_.size());

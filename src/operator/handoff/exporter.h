@@ -1,9 +1,9 @@
 #pragma once
 
-#include "run/engine/verdict.h"
+#include "clients/kube/manager.h"
 #include "operator/handoff/ledger.h"
 #include "operator/handoff/settings.h"
-#include "clients/kube/manager.h"
+#include "run/engine/verdict.h"
 
 namespace muster::handoff {
 
@@ -13,7 +13,7 @@ namespace muster::handoff {
 class Exporter {
  public:
   /// Before the manager runs.
-  Exporter(kube::Manager& manager, Settings settings);
+  Exporter(kube::Manager& manager, HandoffSettings settings);
 
   /// For a Certification that has ended, before its last status is written. Releases the nodes that it
   /// acquits, holds those that it convicts, writes their ConfigMaps, and adds the references to
@@ -23,10 +23,10 @@ class Exporter {
  private:
   /// Ends the convictions that `clears`, then admits `charges` in order. Gives the ledger as stored.
   Holds enter(const Holds& charges, const std::function<bool(const Conviction&)>& clears) const;
-  const std::string& own_space() const { return manager_.client().config().space; }
+  const std::string& own_namespace() const { return manager_.client().config().ns; }
 
   kube::Manager& manager_;
-  Settings settings_;
+  HandoffSettings settings_;
   kube::Informer& nodes_;
 };
 

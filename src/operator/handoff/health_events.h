@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operator/handoff/ledger.h"
 #include "clients/nvsentinel/connector.h"
+#include "operator/handoff/ledger.h"
 
 namespace muster::handoff {
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "operator/crd/definition.h"
+#include "base/bytes/bytes.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "operator/crd/definition.h"
 #include "run/history/convictions.h"
-#include "base/bytes/bytes.h"
-#include "clients/kube/object.h"
 
 namespace muster::handoff {
 namespace {
@@ -24,7 +24,7 @@ std::vector<Conviction> Hold::standing() const {
            .reason = reason,
            .message = message,
            .category = category,
-           .space = listings.empty() ? "" : listings[0].space,
+           .ns = listings.empty() ? "" : listings[0].ns,
            .backend = "kubernetes",
            .since = since,
            .across_nodes = across_nodes}};
@@ -34,27 +34,27 @@ Holds holds_in(const Doc& config_map) {
   const std::string packed = config_map["binaryData"][kLedgerKey].text();
   if (packed.empty()) return {};
   try {
-    return from_doc<Holds>(parse_json(kube::gunzip(kube::from_base64(packed)), kLedgerKey));
+    return from_doc<Holds>(parse_json(gunzip(from_base64(packed)), kLedgerKey));
   } catch (const InvalidInput& error) {
     throw InvalidInput("the ConfigMap " + kube::key_of(config_map).text() + " is damaged: " + error.what());
   }
 }
 
-Holds read_ledger(const kube::Client& client, const std::string& space) {
-  return holds_in(client.find(kube::kConfigMaps, {space, kLedgerName}).value_or(Doc()));
+Holds read_ledger(const kube::Client& client, const std::string& ns) {
+  return holds_in(client.find(kube::kConfigMaps, {ns, kLedgerName}).value_or(Doc()));
 }
 
-void change_ledger(const kube::Client& client, const std::string& space,
+void change_ledger(const kube::Client& client, const std::string& ns,
                    const std::function<void(Holds&)>& change) {
   const auto rewrite = [&](Doc& config_map) {
     Holds holds = holds_in(config_map);
     const Doc before = to_doc(holds);
     change(holds);
     if (const Doc after = to_doc(holds); after != before)
-      kube::at(config_map, {"binaryData"}).set(kLedgerKey, kube::to_base64(kube::gzip(to_json(after))));
+      kube::at(config_map, {"binaryData"}).set(kLedgerKey, to_base64(gzip(to_json(after))));
   };
-  while (!client.modify(kube::kConfigMaps, {space, kLedgerName}, rewrite)) {
-    Doc first = kube::new_object(kube::kConfigMaps, {space, kLedgerName});
+  while (!client.modify(kube::kConfigMaps, {ns, kLedgerName}, rewrite)) {
+    Doc first = kube::new_object(kube::kConfigMaps, {ns, kLedgerName});
     crd::mark_as_ours(first);
     rewrite(first);
     if (!first.has("binaryData") || client.create_if_absent(kube::kConfigMaps, first)) return;
@@ -90,7 +90,7 @@ bool admit(Holds& holds, const Hold& charge, size_t most_nodes) {
 }
 
 kube::Informer& ledger_informer(kube::Manager& manager) {
-  return manager.informer(kube::kConfigMaps, {.space = manager.client().config().space,
+  return manager.informer(kube::kConfigMaps, {.ns = manager.client().config().ns,
                                               .fields = std::string("metadata.name=") + kLedgerName});
 }
 

@@ -17,7 +17,7 @@ inline constexpr const char* kLedgerName = "muster-convictions";
 
 /// A failed-nodes ConfigMap that names a node, and the Certification with which it goes.
 struct Listing {
-  std::string space;
+  std::string ns;
   std::string config_map;
   std::string api_version;
   std::string certification;
@@ -25,7 +25,7 @@ struct Listing {
 
   bool operator==(const Listing&) const = default;
   static void fields(auto& self, auto&& field) {
-    field("namespace", self.space);
+    field("namespace", self.ns);
     field("configMap", self.config_map);
     field("apiVersion", self.api_version);
     field("certification", self.certification);
@@ -86,9 +86,9 @@ using Holds = std::vector<Hold>;
 
 /// Those in a ledger's ConfigMap. Throws InvalidInput.
 Holds holds_in(const Doc& config_map);
-Holds read_ledger(const kube::Client& client, const std::string& space);
+Holds read_ledger(const kube::Client& client, const std::string& ns);
 /// Calls `change`, over again if another wrote meanwhile, and stores the result.
-void change_ledger(const kube::Client& client, const std::string& space,
+void change_ledger(const kube::Client& client, const std::string& ns,
                    const std::function<void(Holds&)>& change);
 
 /// The nodes of the holds that are not released.

@@ -1,8 +1,8 @@
 #include "operator/handoff/marks.h"
 
+#include "clients/kube/object.h"
 #include "model/cluster/labels.h"
 #include "operator/handoff/settings.h"
-#include "clients/kube/object.h"
 
 namespace muster::handoff {
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/bytes/bytes.h"
 #include "base/random.h"
+#include "clients/kube/object.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
-#include "base/bytes/bytes.h"
-#include "clients/kube/object.h"
 
 namespace muster::handoff {
 namespace {
@@ -23,12 +23,12 @@ const char* monitor_reason(Reason reason) {
 }
 
 void store_packed(Doc& config_map, const char* key, const std::string& text) {
-  kube::at(config_map, {"binaryData"}).set(key, kube::to_base64(kube::gzip(text)));
+  kube::at(config_map, {"binaryData"}).set(key, to_base64(gzip(text)));
 }
 
 Doc empty_list(std::string_view sort, const Doc& certification, size_t category) {
   Doc list = kube::new_object(kube::kConfigMaps,
-                              {kube::key_of(certification).space, list_name(sort, certification, category)});
+                              {kube::key_of(certification).ns, list_name(sort, certification, category)});
   kube::at(list, {"metadata", "labels"}).set("muster.dev/node-list", sort);
   kube::set_owner(list, certification);
   return list;
@@ -63,8 +63,8 @@ void strike_off(Doc& config_map, const std::set<std::string>& nodes) {
   constexpr size_t kLongestList = size_t{16} << 20;
   Doc::Array rows;
   try {
-    const std::string packed = kube::from_base64(config_map["binaryData"][kFailedKey].text());
-    rows = parse_json(kube::gunzip(packed, kLongestList), kFailedKey).items();
+    const std::string packed = from_base64(config_map["binaryData"][kFailedKey].text());
+    rows = parse_json(gunzip(packed, kLongestList), kFailedKey).items();
   } catch (const InvalidInput&) {
     // Someone has put something else there, which names no node.
     return;

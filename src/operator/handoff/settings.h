@@ -4,11 +4,11 @@
 
 namespace muster::handoff {
 
-struct Settings {
+struct HandoffSettings {
   /// The most nodes that may be held at once, as a share of the cluster.
   double percent = 10;
   /// The namespaces whose Certifications convict and clear nodes; empty for all.
-  Strings spaces;
+  Strings namespaces;
   bool label = false;
   bool taint = false;
   /// With no address, no HealthEvent is sent.

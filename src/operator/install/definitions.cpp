@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "operator/crd/definition.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
+#include "operator/crd/definition.h"
 
-namespace muster::setup {
+namespace muster::install {
 
 std::vector<Doc> all_manifests(bool nvcre) {
   std::vector<Doc> all = crd::manifests(crd::kGroup);
@@ -38,4 +38,4 @@ void apply_definitions(const kube::Client& client, const std::vector<Doc>& manif
   }
 }
 
-}  // namespace muster::setup
+}  // namespace muster::install

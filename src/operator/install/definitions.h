@@ -4,7 +4,7 @@
 
 #include "clients/kube/client.h"
 
-namespace muster::setup {
+namespace muster::install {
 
 /// The CustomResourceDefinitions under muster.dev, and with `nvcre` those under nvcre.nvidia.com.
 std::vector<Doc> all_manifests(bool nvcre);
@@ -13,4 +13,4 @@ std::vector<Doc> all_manifests(bool nvcre);
 /// CouldNotTest.
 void apply_definitions(const kube::Client& client, const std::vector<Doc>& manifests);
 
-}  // namespace muster::setup
+}  // namespace muster::install

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 
-namespace muster::setup {
+namespace muster::install {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,7 +43,7 @@ std::string run_helm(const Release& release, Strings words, const Strings& value
   if (!find_program("helm")) throw CouldNotTest("this needs helm, 3.14 or later, on the PATH");
   words.insert(words.begin(), "helm");
   words.insert(words.end(), values.begin(), values.end());
-  words.push_back("--namespace=" + release.cluster.space);
+  words.push_back("--namespace=" + release.cluster.ns);
   words.push_back("--timeout=" + format_duration(release.timeout));
   if (!release.cluster.file.empty()) words.push_back("--kubeconfig=" + release.cluster.file);
   if (!release.cluster.context.empty()) words.push_back("--kube-context=" + release.cluster.context);
@@ -81,4 +81,4 @@ void uninstall_chart(const Release& release) {
   run_helm<CouldNotTest>(release, {"uninstall", release.name, "--cascade=foreground"}, {});
 }
 
-}  // namespace muster::setup
+}  // namespace muster::install

@@ -10,7 +10,7 @@
 // Installing is left to Helm, so that there is one description of what is installed. Each call throws
 // CouldNotTest if Helm is missing or fails, and InvalidInput if the chart refuses its values.
 
-namespace muster::setup {
+namespace muster::install {
 
 /// The chart, as it was when muster was built.
 std::map<std::string, std::string> chart_files();
@@ -29,4 +29,4 @@ std::string render_chart(const Release& release, const Strings& values);
 /// It does not wait for the objects to go.
 void uninstall_chart(const Release& release);
 
-}  // namespace muster::setup
+}  // namespace muster::install

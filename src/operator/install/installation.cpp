@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "operator/crd/definition.h"
-#include "operator/crd/runs.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
+#include "operator/crd/definition.h"
+#include "operator/crd/runs.h"
 #include "operator/install/definitions.h"
 
-namespace muster::setup {
+namespace muster::install {
 namespace {
 
 const std::string kOperatorLabels = std::string(crd::kOursSelector) + ",app.kubernetes.io/component=operator";
@@ -52,16 +52,16 @@ void note_release(const kube::Client& client, const Operator& one, Installation&
   Doc latest;
   const auto revision = [](const Doc& labels) { return parse_int(labels["version"].text()); };
   try {
-    client.for_each(kube::kSecrets, {one.space, "owner=helm,name=" + one.release}, [&](const Doc& secret) {
+    client.for_each(kube::kSecrets, {one.ns, "owner=helm,name=" + one.release}, [&](const Doc& secret) {
       if (revision(secret["metadata"]["labels"]) > revision(latest)) latest = secret["metadata"]["labels"];
     });
   } catch (const kube::ApiError& error) {
     if (error.status != 403) throw;
-    found.warnings.push_back(fmt::format("cannot see how Helm fared in {}: {}", one.space, error.what()));
+    found.warnings.push_back(fmt::format("cannot see how Helm fared in {}: {}", one.ns, error.what()));
   }
   if (latest.is_null() || latest["status"].text() == "deployed") return;
   found.problems.push_back(fmt::format("revision {} of the Helm release in {} is {}",
-                                       latest["version"].text(), one.space, latest["status"].text()));
+                                       latest["version"].text(), one.ns, latest["status"].text()));
 }
 
 void note_policy(const kube::Client& client, const Operator& one, Installation& found) {
@@ -80,7 +80,7 @@ void note_policy(const kube::Client& client, const Operator& one, Installation& 
   found.warnings.push_back(
       fmt::format("the operator in {} has no admission policy (it needs Kubernetes 1.30), so a run can mount "
                   "its namespace's Secrets; let only those create runs who may create pods",
-                  one.space));
+                  one.ns));
 }
 
 void for_each_run(const kube::Client& client, const Installation& installation, const Strings& kinds,
@@ -94,9 +94,9 @@ void for_each_run(const kube::Client& client, const Installation& installation, 
   }
 }
 
-bool is_served(const Installation& installation, const std::string& space) {
+bool is_served(const Installation& installation, const std::string& ns) {
   return std::ranges::any_of(installation.operators, [&](const Operator& one) {
-    return one.ready > 0 && (one.watched_space.empty() || one.watched_space == space);
+    return one.ready > 0 && (one.watched_namespace.empty() || one.watched_namespace == ns);
   });
 }
 
@@ -124,42 +124,41 @@ std::string pod_trouble(const Doc& pod, Time now) {
   return "";
 }
 
-std::vector<Operator> find_operators(const kube::Client& client, const std::string& space) {
+std::vector<Operator> find_operators(const kube::Client& client, const std::string& ns) {
   std::vector<Operator> operators;
-  for (const Doc& deployment : client.list(kube::kDeployments, {space, kOperatorLabels})) {
+  for (const Doc& deployment : client.list(kube::kDeployments, {ns, kOperatorLabels})) {
     if (kube::is_deleting(deployment)) continue;
     const Doc& container = deployment["spec"]["template"]["spec"]["containers"].items().at(0);
-    const kube::Key lease{kube::key_of(deployment).space,
-                          flag_value(container, "--lease", "muster-operator")};
+    const kube::Key lease{kube::key_of(deployment).ns, flag_value(container, "--lease", "muster-operator")};
     operators.push_back(
-        {.space = lease.space,
+        {.ns = lease.ns,
          .release = deployment["metadata"]["labels"]["app.kubernetes.io/instance"].text(),
          .image = container["image"].text(),
          .replicas = deployment["spec"]["replicas"].integer(),
          .ready = deployment["status"]["readyReplicas"].integer(),
          .leader = client.find(kube::kLeases, lease).value_or(Doc())["spec"]["holderIdentity"].text(),
-         .watched_space = flag_value(container, "--watch-namespace", "")});
+         .watched_namespace = flag_value(container, "--watch-namespace", "")});
   }
   return operators;
 }
 
-Installation survey(const kube::Client& client, const std::string& space) {
-  Installation found{.operators = find_operators(client, space)};
+Installation survey(const kube::Client& client, const std::string& ns) {
+  Installation found{.operators = find_operators(client, ns)};
   note_definitions(client, found);
   if (found.operators.empty())
-    found.problems.push_back("no operator is installed" + (space.empty() ? "" : " in " + space));
+    found.problems.push_back("no operator is installed" + (ns.empty() ? "" : " in " + ns));
   for (const Operator& one : found.operators) {
     if (one.ready == 0)
-      found.problems.push_back(fmt::format("no pod of the operator in {} is ready", one.space));
-    for (const Doc& pod : client.list(kube::kPods, {one.space, kOperatorLabels})) {
+      found.problems.push_back(fmt::format("no pod of the operator in {} is ready", one.ns));
+    for (const Doc& pod : client.list(kube::kPods, {one.ns, kOperatorLabels})) {
       if (const std::string trouble = pod_trouble(pod, current_time()); !trouble.empty())
         found.problems.push_back(fmt::format("the pod {} {}", kube::key_of(pod).text(), trouble));
     }
     note_release(client, one, found);
     note_policy(client, one, found);
-    if (found.operators.size() > 1 && one.watched_space.empty()) {
+    if (found.operators.size() > 1 && one.watched_namespace.empty()) {
       found.problems.push_back(
-          fmt::format("the operator in {} acts everywhere, and is not the only one", one.space));
+          fmt::format("the operator in {} acts everywhere, and is not the only one", one.ns));
     }
   }
   for_each_run(client, found, {"Certification", "WorkloadRun"}, [&](const kube::Kind& kind, const Doc& run) {
@@ -178,7 +177,7 @@ void delete_runs(const kube::Client& client, const Installation& installation, D
                    const kube::Key key = kube::key_of(run);
                    if (!kube::is_deleting(run)) client.remove(kind, key);
                    left.push_back(kind.name + " " + key.text());
-                   if (is_served(installation, key.space)) return;
+                   if (is_served(installation, key.ns)) return;
                    // Its pods then go with their owner.
                    for (const Doc& finalizer : run["metadata"]["finalizers"].items()) {
                      if (contains(finalizer.text(), crd::kGroup))
@@ -194,12 +193,12 @@ void await_removal(const kube::Client& client, const Operator& removed, Duration
   const Time give_up = current_time() + patience;
   const std::string labels =
       fmt::format("{},app.kubernetes.io/instance={}", kOperatorLabels, removed.release);
-  while (!client.list(kube::kDeployments, {removed.space, labels}).empty()) {
+  while (!client.list(kube::kDeployments, {removed.ns, labels}).empty()) {
     if (current_time() > give_up)
-      throw CouldNotTest(fmt::format("the operator in {} has not stopped within {}", removed.space,
-                                     format_duration(patience)));
+      throw CouldNotTest(
+          fmt::format("the operator in {} has not stopped within {}", removed.ns, format_duration(patience)));
     kube::pause_for(std::chrono::milliseconds(200), {});
   }
 }
 
-}  // namespace muster::setup
+}  // namespace muster::install

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "clients/kube/client.h"
 
-namespace muster::setup {
+namespace muster::install {
 
 /// One Deployment of the operator.
 struct Operator {
-  std::string space;
+  std::string ns;
   std::string release;
   std::string image;
   int64_t replicas = 0;
@@ -17,21 +17,21 @@ struct Operator {
   /// The pod that holds the lease.
   std::string leader;
   /// The one namespace in which it acts; empty for all.
-  std::string watched_space;
+  std::string watched_namespace;
 
   static void fields(auto& self, auto&& field) {
-    field("namespace", self.space);
+    field("namespace", self.ns);
     field("release", self.release);
     field("image", self.image);
     field("replicas", self.replicas);
     field("ready", self.ready);
     field("leader", self.leader);
-    field("watchNamespace", self.watched_space);
+    field("watchNamespace", self.watched_namespace);
   }
 };
 
-/// Those that the chart has installed in `space`, or anywhere if that is empty.
-std::vector<Operator> find_operators(const kube::Client& client, const std::string& space);
+/// Those that the chart has installed in `ns`, or anywhere if that is empty.
+std::vector<Operator> find_operators(const kube::Client& client, const std::string& ns);
 
 /// What keeps an operator's pod from starting or from staying up, though it may be ready just now; else
 /// empty.
@@ -57,7 +57,7 @@ struct Installation {
   }
 };
 
-Installation survey(const kube::Client& client, const std::string& space);
+Installation survey(const kube::Client& client, const std::string& ns);
 
 /// Deletes every run. While an operator is there, it waits until that has stopped their work, and throws
 /// CouldNotTest after `patience`; otherwise it takes muster's finalizers off.
@@ -66,4 +66,4 @@ void delete_runs(const kube::Client& client, const Installation& installation, D
 /// Until it and its pods are gone. Throws CouldNotTest after `patience`.
 void await_removal(const kube::Client& client, const Operator& removed, Duration patience);
 
-}  // namespace muster::setup
+}  // namespace muster::install

@@ -6,12 +6,12 @@
 
 #include "base/error.h"
 #include "base/shell_words.h"
-#include "formats/doc/fields.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
 #include "operator/preflight/check_settings.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr const char* kProgramVolume = "muster-bin";
@@ -42,8 +42,7 @@ void mount(Doc& container, const char* volume, const char* folder, bool read_onl
 void offer_map(Doc& container) {
   mount(container, kMapVolume, kMapFolder, true);
   add_if_new(container, "env", "name",
-             Doc::object({{"name", preflight_variable::kMap},
-                          {"value", fmt::format("{}/{}", kMapFolder, kMapFile)}}));
+             Doc::object({{"name", variables::kMap}, {"value", fmt::format("{}/{}", kMapFolder, kMapFile)}}));
 }
 
 /// A pod's images can be changed while it waits, but not its commands. So this one also works in the job's
@@ -110,9 +109,9 @@ Doc check_container(const Doc& main, const Environment& settings) {
   const auto from_pod = [](const char* path) {
     return Doc::object({{"fieldRef", Doc::object({{"fieldPath", path}})}});
   };
-  set(preflight_variable::kMap, "value", fmt::format("{}/{}", kMapFolder, kMapFile));
-  set(preflight_variable::kPodUid, "valueFrom", from_pod("metadata.uid"));
-  set(preflight_variable::kPodName, "valueFrom", from_pod("metadata.name"));
+  set(variables::kMap, "value", fmt::format("{}/{}", kMapFolder, kMapFile));
+  set(variables::kPodUid, "valueFrom", from_pod("metadata.uid"));
+  set(variables::kPodName, "valueFrom", from_pod("metadata.name"));
   for (const auto& [name, value] : settings) set(name, "value", value);
   check.set("env", Doc::array(std::move(variables)));
   return check;
@@ -163,4 +162,4 @@ void follow_main_container(Doc& pod, size_t main) {
   kube::at(pod, {"spec"}).set("initContainers", Doc::array(std::move(first)));
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

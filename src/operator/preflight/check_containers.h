@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "formats/doc/doc.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// The image that holds muster-preflight.
 struct ProbeImage {
@@ -25,4 +25,4 @@ void add_check(Doc& pod, size_t main, const std::string& gang, const ProbeImage&
 /// itself stay.
 void follow_main_container(Doc& pod, size_t main);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "features/preflight/settings.h"
 #include "operator/preflight/checked_pod.h"
 #include "operator/preflight/gpus.h"
-#include "features/preflight/settings.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr std::string_view kSettingPrefix = "muster.dev/preflight-";
@@ -26,7 +26,7 @@ void put_setting(Environment& settings, const std::string& name, std::string_vie
   Strings known;
   for (const PreflightSetting& setting : preflight_settings()) {
     // The map says that.
-    if (setting.variable == preflight_variable::kRanksPerNode) continue;
+    if (setting.variable == variables::kRanksPerNode) continue;
     if (known.emplace_back(name_of_variable(setting.variable)) != name) continue;
     PreflightSettings trial;
     setting.apply(source, settings[setting.variable] = trim(value), trial);
@@ -59,8 +59,7 @@ Environment settings_of_pod(const Doc& pod, Environment defaults) {
 
 bool only_observes(const Doc& pod, const Environment& defaults) {
   const std::string mode(trim(pod["metadata"]["annotations"][std::string(kSettingPrefix) + "mode"].text()));
-  return mode == "observe" ||
-         (mode != "enforce" && setting_is(defaults, preflight_variable::kMode, "observe"));
+  return mode == "observe" || (mode != "enforce" && setting_is(defaults, variables::kMode, "observe"));
 }
 
 bool blocks_untested(const Environment& settings) {
@@ -75,4 +74,4 @@ bool blocks_untested(const Environment& settings) {
   return untested.blocked;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -8,7 +8,7 @@
 // The check's settings are variables of its container. The cluster gives defaults, and a pod's annotations
 // muster.dev/preflight-NAME go before them.
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// Adds "NAME=VALUE", such as "mode=observe". Throws InvalidInput.
 void add_setting(Environment& settings, const std::string& assignment);
@@ -21,4 +21,4 @@ bool only_observes(const Doc& pod, const Environment& defaults);
 /// Whether a check with these variables keeps the pod from starting when it could not test.
 bool blocks_untested(const Environment& settings);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

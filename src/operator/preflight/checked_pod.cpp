@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "formats/doc/merge.h"
 #include "clients/kube/object.h"
+#include "formats/doc/merge.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// The check's variables are the main container's over again, apart from its settings.
@@ -89,4 +89,4 @@ std::optional<CheckRun> last_check_run(const Doc& pod) {
   return run;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
+#include "features/preflight/pod_contract.h"
 #include "formats/doc/doc.h"
 #include "model/groups/membership.h"
-#include "features/preflight/pod_contract.h"
 
 // What the webhook leaves on a pod, and what the operator reads back from it.
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// Names the pod's gang, once and for all. The gang's ConfigMap and GroupMaps bear it too.
 inline constexpr const char* kMapLabel = "muster.dev/group-map";
@@ -52,4 +52,4 @@ struct CheckRun {
 };
 std::optional<CheckRun> last_check_run(const Doc& pod);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

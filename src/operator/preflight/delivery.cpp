@@ -4,7 +4,7 @@
 #include "operator/preflight/pull_guard.h"
 #include "operator/preflight/sentinel_notices.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr kube::MetricName kSkipped{"muster_preflight_skipped_total",
@@ -12,7 +12,7 @@ constexpr kube::MetricName kSkipped{"muster_preflight_skipped_total",
 
 }  // namespace
 
-admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings) {
+webhook::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings) {
   // An API server is waiting for the webhook's answer, so nothing is asked twice.
   auto& objects = manager.keep<ObjectCache>(manager.client().with_patience({}));
   auto& records = manager.keep<AttemptRecords>(manager, objects);
@@ -21,14 +21,14 @@ admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings&
     add_sentinel_notices(manager, records.informer(), settings.connector);
   const auto& guard = manager.keep<PullGuard>(manager, settings.injection.image.name, settings.pull_patience);
 
-  return [&manager, &objects, &guard, injection = settings.injection](admission::Review& review) {
+  return [&manager, &objects, &guard, injection = settings.injection](webhook::AdmissionRequest& review) {
     // No map would come.
-    if (const std::string& watched = manager.settings().watched_space;
-        !watched.empty() && watched != review.space)
+    if (const std::string& watched = manager.settings().watched_namespace;
+        !watched.empty() && watched != review.ns)
       return;
-    inject_check(review, injection, objects.in(review.space), guard.why_paused(review.space));
-    if (!review.warnings.empty()) manager.metrics().count(kSkipped, {{"namespace", review.space}});
+    inject_check(review, injection, objects.in(review.ns), guard.why_paused(review.ns));
+    if (!review.warnings.empty()) manager.metrics().count(kSkipped, {{"namespace", review.ns}});
   };
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

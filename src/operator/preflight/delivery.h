@@ -4,7 +4,7 @@
 #include "clients/nvsentinel/connector.h"
 #include "operator/preflight/injection.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 struct DeliverySettings {
   InjectionSettings injection;
@@ -15,6 +15,6 @@ struct DeliverySettings {
 };
 
 /// Adds preflight's controllers, and returns its mutation, which is good for as long as `manager`.
-admission::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings);
+webhook::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& settings);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -6,18 +6,18 @@
 #include <map>
 
 #include "base/error.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/schema.h"
 #include "model/groups/rank_order.h"
-#include "clients/kube/object.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
-std::string pod_name(const Seat& seat) { return kube::key_of(*seat.pod).name; }
+std::string pod_name(const PodSlot& seat) { return kube::key_of(*seat.pod).name; }
 
-void await_place(Seating& seating, std::string place) {
+void await_place(GangSlots& seating, std::string place) {
   constexpr size_t kMostNamed = 64;
   if (++seating.awaited_count <= kMostNamed) {
     seating.awaited.push_back(std::move(place));
@@ -27,32 +27,32 @@ void await_place(Seating& seating, std::string place) {
 }
 
 /// The live pods of the gang's latest restart, the newest first.
-std::vector<Seat> contenders(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
+std::vector<PodSlot> contenders(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
   std::vector<std::pair<std::string, const Doc*>> by_age;
   for (const Doc& pod : pods) {
     if (is_live(pod))
       by_age.emplace_back(pod["metadata"]["creationTimestamp"].text() + kube::uid_of(pod), &pod);
   }
   std::ranges::sort(by_age, std::greater());
-  std::vector<Seat> seats;
+  std::vector<PodSlot> seats;
   seats.reserve(by_age.size());
   for (const auto& [age, pod] : by_age) seats.push_back({pod, membership_of(*pod, lookup)});
 
-  const Membership newest = std::ranges::max_element(seats, {}, [](const Seat& seat) {
+  const Membership newest = std::ranges::max_element(seats, {}, [](const PodSlot& seat) {
                               return std::pair(has_check(*seat.pod), seat.membership.restarts);
                             })->membership;
   if (!newest.obstacle.empty()) throw CouldNotTest(newest.obstacle);
-  std::erase_if(seats, [&](const Seat& seat) {
+  std::erase_if(seats, [&](const PodSlot& seat) {
     return seat.membership.id != newest.id || seat.membership.restarts != newest.restarts;
   });
-  for (Seat& seat : seats) seat.membership.size = newest.size;
+  for (PodSlot& seat : seats) seat.membership.size = newest.size;
   return seats;
 }
 
-void seat_by_index(std::vector<Seat> candidates, Seating& seating) {
+void seat_by_index(std::vector<PodSlot> candidates, GangSlots& seating) {
   const int size = candidates[0].membership.size;
-  std::map<int, Seat> taken;
-  for (Seat& seat : candidates) {
+  std::map<int, PodSlot> taken;
+  for (PodSlot& seat : candidates) {
     const int index = *seat.membership.index;
     // A launcher may have a pod too many for a moment. An owner who numbers pods by hand has made a mistake.
     if (seat.membership.launcher == "Gang" && index >= size)
@@ -71,7 +71,7 @@ void seat_by_index(std::vector<Seat> candidates, Seating& seating) {
   }
 }
 
-void seat_anywhere(std::vector<Seat> candidates, Seating& seating) {
+void seat_anywhere(std::vector<PodSlot> candidates, GangSlots& seating) {
   const auto size = static_cast<size_t>(candidates[0].membership.size);
   if (candidates.size() < size) await_place(seating, count_of(size - candidates.size(), "more pod"));
   if (candidates.size() > size)
@@ -81,28 +81,28 @@ void seat_anywhere(std::vector<Seat> candidates, Seating& seating) {
   seating.seats = std::move(candidates);
 }
 
-void order_by_node_rank(Seating& seating) {
-  std::vector<Seat>& seats = seating.seats;
+void order_by_node_rank(GangSlots& seating) {
+  std::vector<PodSlot>& seats = seating.seats;
   seating.source = seats[0].membership.source;
-  for (const Seat& seat : seats) {
+  for (const PodSlot& seat : seats) {
     if (seating.order_unknown.empty()) seating.order_unknown = seat.membership.order_unknown;
   }
   if (!seating.order_unknown.empty()) return;
-  std::ranges::stable_sort(seats, {}, [](const Seat& seat) { return seat.membership.node_rank; });
+  std::ranges::stable_sort(seats, {}, [](const PodSlot& seat) { return seat.membership.node_rank; });
   for (size_t place = 0; place < seats.size() && seating.order_unknown.empty(); ++place) {
     if (seats[place].membership.node_rank != static_cast<int>(place))
       seating.order_unknown = fmt::format("no pod is started with node rank {}", place);
   }
 }
 
-void order_seats(Seating& seating) {
+void order_seats(GangSlots& seating) {
   const Doc& rule = (*seating.seats[0].pod)["metadata"]["annotations"][kRankOrderAnnotation];
   if (rule.is_null()) return order_by_node_rank(seating);
   validate(rule.text(), Schema::one_of(all_names<RankOrder>()), kRankOrderAnnotation);
   const auto order = from_doc<RankOrder>(rule);
   seating.source = fmt::format("{}: {}", kRankOrderAnnotation, rule.text());
   if (goes_by_name(order)) {
-    std::ranges::sort(seating.seats, [&](const Seat& a, const Seat& b) {
+    std::ranges::sort(seating.seats, [&](const PodSlot& a, const PodSlot& b) {
       return ranks_before(order, ranked_name(*a.pod), ranked_name(*b.pod));
     });
   }
@@ -113,19 +113,20 @@ void order_seats(Seating& seating) {
 
 }  // namespace
 
-Seating seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
-  std::vector<Seat> candidates = contenders(pods, lookup);
-  Seating seating;
-  if (std::ranges::all_of(candidates, [](const Seat& seat) { return seat.membership.index.has_value(); })) {
+GangSlots seat_pods(const std::vector<Doc>& pods, const ObjectLookup& lookup) {
+  std::vector<PodSlot> candidates = contenders(pods, lookup);
+  GangSlots seating;
+  if (std::ranges::all_of(candidates,
+                          [](const PodSlot& seat) { return seat.membership.index.has_value(); })) {
     seat_by_index(std::move(candidates), seating);
   } else {
     seat_anywhere(std::move(candidates), seating);
   }
-  for (const Seat& seat : seating.seats) {
+  for (const PodSlot& seat : seating.seats) {
     if (lacks_address(*seat.pod)) await_place(seating, pod_name(seat));
   }
   if (seating.awaited.empty()) order_seats(seating);
   return seating;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -7,17 +7,17 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "clients/kube/object.h"
+#include "clients/kube/request.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
 #include "model/groups/layout.h"
 #include "model/groups/pod_groups.h"
 #include "model/groups/rendezvous.h"
-#include "clients/kube/object.h"
-#include "clients/kube/request.h"
 #include "operator/preflight/checked_pod.h"
 #include "operator/preflight/gang_slots.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// A pod that is given a new sandbox has a new address, and runs its check again.
@@ -41,7 +41,7 @@ std::string why_absent(const Doc& pod, const std::string& attempt, Time now) {
              : "it has already started";
 }
 
-Node node_named(const std::string& name, const Surroundings& world) {
+Node node_named(const std::string& name, const MapInputs& world) {
   const Doc object = name.empty() ? Doc() : world.node(name);
   if (object.is_null()) return {};
   try {
@@ -53,7 +53,7 @@ Node node_named(const std::string& name, const Surroundings& world) {
 }
 
 /// 0 for a pod that has no GPUs and says nothing.
-int ranks_of_pod(const Seat& seat, const Node& node, const Surroundings& world) {
+int ranks_of_pod(const PodSlot& seat, const Node& node, const MapInputs& world) {
   const Doc& pod = *seat.pod;
   if (const Doc* stated = pod["metadata"]["annotations"].find(kRanksPerPodAnnotation)) {
     if (const std::optional<int> ranks = small_count(stated->text()); ranks > 0) return *ranks;
@@ -69,11 +69,11 @@ int ranks_of_pod(const Seat& seat, const Node& node, const Surroundings& world) 
   return main.gpus;
 }
 
-void fill_roster(const Seating& seating, const Surroundings& world, GroupMap& map) {
+void fill_roster(const GangSlots& seating, const MapInputs& world, GroupMap& map) {
   map.roster = {.source = seating.source, .order_unknown = seating.order_unknown};
   int world_size = 0;
   std::vector<GangMember>& members = map.roster.members;
-  for (const Seat& seat : seating.seats) {
+  for (const PodSlot& seat : seating.seats) {
     const Doc& pod = *seat.pod;
     const Node node = node_named(pod["spec"]["nodeName"].text(), world);
     const int count = ranks_of_pod(seat, node, world);
@@ -103,7 +103,7 @@ void fill_roster(const Seating& seating, const Surroundings& world, GroupMap& ma
 
 /// Whether the job is sure to have no ranks beyond these pods. One by itself may be of a launcher that is not
 /// known here, and a JobSet's roles may form one world.
-bool is_whole_job(const Seating& seating) {
+bool is_whole_job(const GangSlots& seating) {
   const auto& [pod, membership] = seating.seats[0];
   if (is_independent(*pod)) return true;
   if (const std::optional<int> told = rendezvous_of_pod(*pod).node_count()) return *told <= membership.size;
@@ -111,7 +111,7 @@ bool is_whole_job(const Seating& seating) {
 }
 
 /// A layout that was only read from a command line may have been misread, which must not stop the job.
-GroupTree tree_of_gang(const Seating& seating, const Roster& roster) {
+GroupTree tree_of_gang(const GangSlots& seating, const Roster& roster) {
   // A leader may have a template of its own.
   for (size_t place = 0; place < std::min<size_t>(2, seating.seats.size()); ++place) {
     const Doc& pod = *seating.seats[place].pod;
@@ -132,11 +132,11 @@ GroupTree tree_of_gang(const Seating& seating, const Roster& roster) {
   }
 }
 
-void fill_map(const std::vector<Doc>& pods, const Surroundings& world, GroupMap& map) {
-  Seating seating = seat_pods(pods, world.lookup);
+void fill_map(const std::vector<Doc>& pods, const MapInputs& world, GroupMap& map) {
+  GangSlots seating = seat_pods(pods, world.lookup);
   std::vector<const Doc*> seated;
   seated.reserve(seating.seats.size());
-  for (const Seat& seat : seating.seats) seated.push_back(seat.pod);
+  for (const PodSlot& seat : seating.seats) seated.push_back(seat.pod);
   map.attempt = attempt_of(seated);
   if (seating.awaited.empty()) {
     fill_roster(seating, world, map);
@@ -148,7 +148,7 @@ void fill_map(const std::vector<Doc>& pods, const Surroundings& world, GroupMap&
 
 }  // namespace
 
-GroupMap gather_map(const kube::Key& gang, const std::vector<Doc>& pods, const Surroundings& world) {
+GroupMap gather_map(const kube::Key& gang, const std::vector<Doc>& pods, const MapInputs& world) {
   GroupMap map{.gang = gang.text()};
   try {
     fill_map(pods, world, map);
@@ -173,4 +173,4 @@ GroupMap gather_map(const kube::Key& gang, const std::vector<Doc>& pods, const S
   return map;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// The `devices` of one of the pod's claims, or null.
@@ -83,4 +83,4 @@ MainContainer main_container(const Doc& pod, const GpuNames& names, const Object
   return best;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/groups/membership.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// What a GPU is called in this cluster.
 struct GpuNames {
@@ -33,4 +33,4 @@ struct MainContainer {
 /// annotation names none.
 MainContainer main_container(const Doc& pod, const GpuNames& names, const ObjectLookup& lookup);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

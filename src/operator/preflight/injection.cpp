@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "formats/doc/schema.h"
 #include "clients/kube/object.h"
+#include "formats/doc/schema.h"
 #include "operator/preflight/check_settings.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// Short enough for a label with the attempt after it.
@@ -30,15 +30,16 @@ bool was_injected(const Doc& pod) {
   return has_check(pod) && !item_named(pod["spec"]["initContainers"], kInstallContainer).is_null();
 }
 
-void inject_or_throw(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
-                     const std::string& paused) {
+void inject_or_throw(webhook::AdmissionRequest& review, const InjectionSettings& settings,
+                     const ObjectLookup& lookup, const std::string& paused) {
   const Doc& pod = review.pod;
-  const Doc& wish = pod["metadata"]["annotations"][kPreflightAnnotation];
-  if (!wish.is_null()) validate(wish.text(), Schema::one_of({"enabled", "disabled"}), kPreflightAnnotation);
-  if (wish.text() == "disabled" || cannot_run_check(pod)) return;
+  const Doc& preference = pod["metadata"]["annotations"][kPreflightAnnotation];
+  if (!preference.is_null())
+    validate(preference.text(), Schema::one_of({"enabled", "disabled"}), kPreflightAnnotation);
+  if (preference.text() == "disabled" || cannot_run_check(pod)) return;
   const MainContainer main = main_container(pod, settings.gpus, lookup);
   if (was_injected(pod)) return follow_main_container(review.pod, main.index);
-  if (wish.is_null() && !main.may_have_gpus()) return;
+  if (preference.is_null() && !main.may_have_gpus()) return;
 
   Environment variables = settings_of_pod(pod, settings.defaults);
   if (!paused.empty() && !blocks_untested(variables)) throw CouldNotTest(paused);
@@ -47,7 +48,7 @@ void inject_or_throw(admission::Review& review, const InjectionSettings& setting
   const std::string gang = gang_label(membership, review.uid);
   // Two gangs may have their first pods on one node.
   if (pod["spec"]["hostNetwork"].boolean())
-    variables.try_emplace(preflight_variable::kPort, std::to_string(28000 + stable_hash(gang) % 1400));
+    variables.try_emplace(variables::kPort, std::to_string(28000 + stable_hash(gang) % 1400));
 
   Doc changed = pod;
   add_check(changed, main.index, gang, settings.image, variables);
@@ -56,7 +57,7 @@ void inject_or_throw(admission::Review& review, const InjectionSettings& setting
   review.pod = std::move(changed);
 }
 
-void admit_unchecked(admission::Review& review, const std::string& cause) {
+void admit_unchecked(webhook::AdmissionRequest& review, const std::string& cause) {
   kube::at(review.pod, {"metadata", "annotations"}).set(kSkippedAnnotation, cause);
   // The API server drops a warning that holds a control character.
   review.warnings.push_back("muster will not check this pod: " + printable(cause));
@@ -64,8 +65,8 @@ void admit_unchecked(admission::Review& review, const std::string& cause) {
 
 }  // namespace
 
-void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
-                  const std::string& paused) {
+void inject_check(webhook::AdmissionRequest& review, const InjectionSettings& settings,
+                  const ObjectLookup& lookup, const std::string& paused) {
   try {
     inject_or_throw(review, settings, lookup, paused);
   } catch (const InvalidInput& error) {
@@ -81,4 +82,4 @@ void inject_check(admission::Review& review, const InjectionSettings& settings, 
   }
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

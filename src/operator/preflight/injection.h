@@ -1,10 +1,10 @@
 #pragma once
 
-#include "operator/webhook/review.h"
 #include "operator/preflight/check_containers.h"
 #include "operator/preflight/gpus.h"
+#include "operator/webhook/review.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 struct InjectionSettings {
   ProbeImage image;
@@ -17,7 +17,7 @@ struct InjectionSettings {
 /// as while there is a reason to be `paused`, is admitted with a warning and kSkippedAnnotation. One that
 /// must not start untested gets the check even then, or is denied. Throws InvalidInput for that, and for
 /// wrong annotations unless the pod is only observed.
-void inject_check(admission::Review& review, const InjectionSettings& settings, const ObjectLookup& lookup,
-                  const std::string& paused);
+void inject_check(webhook::AdmissionRequest& review, const InjectionSettings& settings,
+                  const ObjectLookup& lookup, const std::string& paused);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

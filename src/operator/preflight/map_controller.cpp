@@ -7,7 +7,7 @@
 #include "clients/kube/object.h"
 #include "operator/preflight/map_objects.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 using namespace std::chrono_literals;
@@ -90,7 +90,7 @@ std::optional<Duration> MapController::reconcile(const kube::Key& gang) {
   const Time began = current_time();
   std::vector<Doc> pods = pods_.find_by("gang", gang.text());
   std::erase_if(pods, [](const Doc& pod) { return !has_check(pod); });
-  const Doc file = files_.find({gang.space, config_map_of(gang.name)}).value_or(Doc());
+  const Doc file = files_.find({gang.ns, config_map_of(gang.name)}).value_or(Doc());
   if (pods.empty() && !file.is_null())
     manager_.client().remove(kube::kConfigMaps, kube::key_of(file), {.uid = kube::uid_of(file)});
 
@@ -123,7 +123,7 @@ std::optional<Duration> MapController::keep_map(const kube::Key& gang, std::vect
   if (!rested && std::ranges::any_of(pods, lacks_address)) return pace;
 
   const auto node = [this](const std::string& name) { return nodes_.find({"", name}).value_or(Doc()); };
-  const Surroundings world{objects_.in(gang.space), node, gpus_, now};
+  const MapInputs world{objects_.in(gang.ns), node, gpus_, now};
   const Doc& lead = *std::ranges::find_if(pods, is_live);
   const Membership membership = membership_of(lead, world.lookup);
   const Doc owner = owner_of_gang(lead, membership);
@@ -157,7 +157,7 @@ std::vector<Doc> MapController::unmarked_pods(const kube::Key& gang, const std::
   std::vector<Doc> found;
   if (selector.empty()) return found;
   try {
-    manager_.client().for_each(kube::kPods, {gang.space, fmt::format("{},!{}", selector, kMapLabel)},
+    manager_.client().for_each(kube::kPods, {gang.ns, fmt::format("{},!{}", selector, kMapLabel)},
                                [&](Doc pod) {
                                  trim_pod(pod);
                                  if (is_live(pod)) found.push_back(std::move(pod));
@@ -190,4 +190,4 @@ void MapController::tell_pod(const kube::Key& key) const {
   }
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -4,7 +4,7 @@
 #include "operator/preflight/gathering.h"
 #include "operator/preflight/records.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// The pods that bear kMapLabel, through `trim_pod`.
 kube::Informer& checked_pods(kube::Manager& manager);
@@ -50,4 +50,4 @@ class MapController {
   std::map<kube::Key, Duration> settle_times_;
 };
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "base/random.h"
-#include "operator/crd/definition.h"
-#include "formats/doc/write.h"
 #include "base/bytes/bytes.h"
+#include "base/random.h"
 #include "clients/kube/object.h"
+#include "formats/doc/write.h"
+#include "operator/crd/definition.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// A ConfigMap holds 1 MiB, and etcd takes 1.5 MiB.
@@ -39,7 +39,7 @@ Doc owner_of_gang(const Doc& pod, const Membership& membership) {
 }
 
 Doc config_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner) {
-  Doc object = gang_object(kube::kConfigMaps, {gang.space, config_map_of(gang.name)}, gang, owner);
+  Doc object = gang_object(kube::kConfigMaps, {gang.ns, config_map_of(gang.name)}, gang, owner);
   std::string text = to_json(map_to_doc(map)) + "\n";
   Doc& annotations = kube::at(object, {"metadata", "annotations"});
   annotations.add(kRevisionAnnotation, fmt::format("{:016x}", stable_hash(text)));
@@ -49,7 +49,7 @@ Doc config_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner)
     kube::at(object, {"data"}).add(kMapFile, std::move(text));
     return object;
   }
-  const std::string packed = kube::gzip(text);
+  const std::string packed = gzip(text);
   if (packed.size() > kMostMapBytes)
     return config_map_for(gang,
                           {.gang = map.gang,
@@ -57,12 +57,12 @@ Doc config_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner)
                            .obstacle = fmt::format(
                                "the map takes {} bytes gzipped, more than a ConfigMap holds", packed.size())},
                           owner);
-  kube::at(object, {"binaryData"}).add(fmt::format("{}.gz", kMapFile), kube::to_base64(packed));
+  kube::at(object, {"binaryData"}).add(fmt::format("{}.gz", kMapFile), to_base64(packed));
   return object;
 }
 
 kube::Key group_map_key(const kube::Key& gang, const std::string& attempt) {
-  return {gang.space, gang.name + "-" + kube::dns_label(attempt.empty() ? "unmapped" : attempt, 15)};
+  return {gang.ns, gang.name + "-" + kube::dns_label(attempt.empty() ? "unmapped" : attempt, 15)};
 }
 
 Doc group_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner) {
@@ -78,4 +78,4 @@ Doc group_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner) 
   return object;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "clients/kube/kind.h"
 #include "model/groups/group_map.h"
 #include "model/groups/membership.h"
-#include "clients/kube/kind.h"
 
 // A map as Kubernetes objects. `gang` holds the value of kMapLabel, and `owner` is an ownerReference.
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// "true" on the ConfigMap of a map that awaits nobody.
 inline constexpr const char* kCompleteAnnotation = "muster.dev/map-complete";
@@ -24,4 +24,4 @@ kube::Key group_map_key(const kube::Key& gang, const std::string& attempt);
 /// The record of one attempt. Members and kinds that would bring it near etcd's limit are left out.
 Doc group_map_for(const kube::Key& gang, const GroupMap& map, const Doc& owner);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

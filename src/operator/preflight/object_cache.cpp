@@ -2,7 +2,7 @@
 
 #include "clients/kube/object.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 /// Pod templates are most of a workload's bytes, and little of what is asked of it.
@@ -23,11 +23,11 @@ Doc without_pod_templates(const Doc& value) {
 
 }  // namespace
 
-ObjectLookup ObjectCache::in(const std::string& space) {
-  return [this, space](const ObjectAddress& address) { return read(space, address); };
+ObjectLookup ObjectCache::in(const std::string& ns) {
+  return [this, ns](const ObjectAddress& address) { return read(ns, address); };
 }
 
-Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
+Doc ObjectCache::read(const std::string& ns, const ObjectAddress& address) {
   using namespace std::chrono_literals;
   // These come from labels and owner references, which tenants write, and become a path.
   const auto is_plain = [](std::string_view text) {
@@ -38,7 +38,7 @@ Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
   if (version.size() != 2 || !is_plain(version[0]) || !is_plain(version[1]) || !is_plain(address.name))
     return {};
 
-  const std::string key = join({space, address.api_version, address.plural, address.name, address.uid}, " ");
+  const std::string key = join({ns, address.api_version, address.plural, address.name, address.uid}, " ");
   const Time now = current_time();
   std::unique_lock lock(mutex_);
   if (const auto found = entries_.find(key); found != entries_.end() && now < found->second.good_until) {
@@ -57,7 +57,7 @@ Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
 
   Duration life{};
   try {
-    answer.set_value(fetch(space, address));
+    answer.set_value(fetch(ns, address));
     life = object.get().is_null() ? 1s : 5s;
   } catch (...) {
     answer.set_exception(std::current_exception());
@@ -68,10 +68,10 @@ Doc ObjectCache::read(const std::string& space, const ObjectAddress& address) {
   return object.get();
 }
 
-Doc ObjectCache::fetch(const std::string& space, const ObjectAddress& address) const {
+Doc ObjectCache::fetch(const std::string& ns, const ObjectAddress& address) const {
   try {
     const Doc object =
-        client_.find({address.api_version, "", address.plural}, {space, address.name}).value_or(Doc());
+        client_.find({address.api_version, "", address.plural}, {ns, address.name}).value_or(Doc());
     if (!address.uid.empty() && kube::uid_of(object) != address.uid) return {};
     Doc kept = without_pod_templates(object);
     // The gate reads from a JobSet's templates which of its roles form gangs of their own.
@@ -83,4 +83,4 @@ Doc ObjectCache::fetch(const std::string& space, const ObjectAddress& address) c
   }
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "model/groups/membership.h"
 #include "clients/kube/client.h"
+#include "model/groups/membership.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// Reads the objects that pods refer to, and remembers each for some seconds: a thousand pods of one Job cost
 /// one request, and no kind has to be watched, or even installed. For any thread.
@@ -16,7 +16,7 @@ class ObjectCache {
   explicit ObjectCache(kube::Client client) : client_(std::move(client)) {}
 
   /// It throws ApiError if the server is away. An object that may not be read counts as absent.
-  ObjectLookup in(const std::string& space);
+  ObjectLookup in(const std::string& ns);
 
  private:
   struct Entry {
@@ -25,8 +25,8 @@ class ObjectCache {
     Time good_until;
   };
 
-  Doc read(const std::string& space, const ObjectAddress& address);
-  Doc fetch(const std::string& space, const ObjectAddress& address) const;
+  Doc read(const std::string& ns, const ObjectAddress& address);
+  Doc fetch(const std::string& ns, const ObjectAddress& address) const;
 
   kube::Client client_;
   std::mutex mutex_;
@@ -34,4 +34,4 @@ class ObjectCache {
   Time next_sweep_;
 };
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

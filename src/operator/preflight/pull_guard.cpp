@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "model/groups/command_words.h"
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
+#include "model/groups/command_words.h"
 #include "operator/preflight/check_settings.h"
 #include "operator/preflight/map_controller.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr kube::MetricName kPaused{"muster_preflight_paused",
@@ -40,8 +40,8 @@ PullGuard::PullGuard(kube::Manager& manager, std::string image, Duration patienc
   manager.metrics().add_gauges([this] {
     const std::scoped_lock lock(mutex_);
     std::vector<kube::Gauge> gauges;
-    for (const auto& [space, trouble] : troubles_) {
-      if (trouble.pauses()) gauges.push_back({kPaused, {{"namespace", space}}, 1});
+    for (const auto& [ns, trouble] : troubles_) {
+      if (trouble.pauses()) gauges.push_back({kPaused, {{"namespace", ns}}, 1});
     }
     return gauges;
   });
@@ -58,7 +58,7 @@ std::string PullGuard::pull_failure(const Doc& pod) const {
 }
 
 void PullGuard::note(const Doc& before, const Doc& after) {
-  const std::string space = kube::key_of(after.is_null() ? before : after).space;
+  const std::string ns = kube::key_of(after.is_null() ? before : after).ns;
   const std::string failure = pull_failure(after);
   const bool was_stuck = !pull_failure(before).empty();
   // A pod that waits for an earlier release's image says nothing about the present one.
@@ -66,7 +66,7 @@ void PullGuard::note(const Doc& before, const Doc& after) {
   if ((failure.empty() && !was_stuck) || annotations[kImageAnnotation].text() != image_) return;
   const std::scoped_lock lock(mutex_);
   std::erase_if(troubles_, [](const auto& entry) { return !entry.second.pauses(); });
-  Trouble& trouble = troubles_[space];
+  Trouble& trouble = troubles_[ns];
   trouble.stuck_pods.erase(kube::uid_of(before));
   const Doc& state = install_state(after);
   const bool pulled = installs_probe(after) && (state.has("running") || state.has("terminated"));
@@ -76,9 +76,9 @@ void PullGuard::note(const Doc& before, const Doc& after) {
   trouble.stuck_pods.insert(kube::uid_of(after));
 }
 
-std::string PullGuard::why_paused(const std::string& space) const {
+std::string PullGuard::why_paused(const std::string& ns) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = troubles_.find(space);
+  const auto found = troubles_.find(ns);
   return found != troubles_.end() && found->second.pauses() ? found->second.cause : "";
 }
 
@@ -104,4 +104,4 @@ std::optional<Duration> PullGuard::release(const kube::Key& key) {
   return std::nullopt;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -6,7 +6,7 @@
 
 #include "clients/kube/manager.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// Keeps a probe image that cannot be pulled from stranding jobs. Pull secrets belong to namespaces, and so
 /// does a pause: no tenant can switch another's checks off.
@@ -16,7 +16,7 @@ class PullGuard {
   PullGuard(kube::Manager& manager, std::string image, Duration patience);
 
   /// Why pods of that namespace get no check for now; empty if they do. From any thread.
-  std::string why_paused(const std::string& space) const;
+  std::string why_paused(const std::string& ns) const;
 
  private:
   struct Trouble {
@@ -41,4 +41,4 @@ class PullGuard {
   std::map<std::string, Trouble> troubles_;
 };
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "operator/crd/definition.h"
-#include "model/groups/rank_order.h"
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
+#include "model/groups/rank_order.h"
+#include "operator/crd/definition.h"
 #include "operator/preflight/map_objects.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr kube::MetricName kVerdicts{"muster_preflight_verdicts_total", "Gangs that preflight has judged"};
@@ -37,7 +37,7 @@ Doc workload_of(const Doc& group_map) {
   const Doc::Array& owners = group_map["metadata"]["ownerReferences"].items();
   if (owners.empty()) return {};
   Doc workload = kube::new_object({owners[0]["apiVersion"].text(), owners[0]["kind"].text()},
-                                  {kube::key_of(group_map).space, owners[0]["name"].text()});
+                                  {kube::key_of(group_map).ns, owners[0]["name"].text()});
   kube::at(workload, {"metadata"}).add("uid", owners[0]["uid"]);
   return workload;
 }
@@ -48,7 +48,7 @@ std::vector<kube::Key> gang_keys(const Doc& object) {
   constexpr size_t kLongestGang = 47;
   const std::string name = object["metadata"]["labels"][kMapLabel].text();
   if (kube::dns_label(name, kLongestGang) != name) return {};
-  return {{kube::key_of(object).space, name}};
+  return {{kube::key_of(object).ns, name}};
 }
 
 std::string gang_index(const Doc& object) {
@@ -94,7 +94,7 @@ void AttemptRecords::record_verdict(const kube::Key& gang, const std::string& at
   if (!maps_.find(key)) {
     // Its owner may be gone, and the garbage collector would then undo this over and over.
     if (kube::is_deleting(*verdict.pod)) return;
-    const Doc owner = owner_of_gang(*verdict.pod, membership_of(*verdict.pod, objects_.in(gang.space)));
+    const Doc owner = owner_of_gang(*verdict.pod, membership_of(*verdict.pod, objects_.in(gang.ns)));
     client.create_if_absent(kind_, group_map_for(gang,
                                                  {.gang = gang.text(),
                                                   .attempt = attempt,
@@ -115,11 +115,11 @@ void AttemptRecords::record_verdict(const kube::Key& gang, const std::string& at
 void AttemptRecords::announce(const Doc& group_map) {
   const Doc& status = group_map["status"];
   const std::string phase = status["phase"].text();
-  const std::string space = kube::key_of(group_map).space;
-  manager_.metrics().count(kVerdicts, {{"namespace", space}, {"phase", phase}});
+  const std::string ns = kube::key_of(group_map).ns;
+  manager_.metrics().count(kVerdicts, {{"namespace", ns}, {"phase", phase}});
   for (const Doc& finding : status["findings"].items()) {
     if (finding.has("node") && finding["convicted"].boolean())
-      manager_.metrics().count(kSuspicions, {{"namespace", space}, {"node", finding["node"].text()}});
+      manager_.metrics().count(kSuspicions, {{"namespace", ns}, {"node", finding["node"].text()}});
   }
   const auto severity = phase == "Passed" ? kube::Severity::kNormal : kube::Severity::kWarning;
   for (const Doc& subject : {group_map, workload_of(group_map)}) {
@@ -128,4 +128,4 @@ void AttemptRecords::announce(const Doc& group_map) {
   }
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

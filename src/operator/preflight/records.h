@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/groups/group_map.h"
 #include "clients/kube/manager.h"
+#include "model/groups/group_map.h"
 #include "operator/preflight/object_cache.h"
 #include "operator/preflight/verdicts.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// A gang's GroupMaps: one for each attempt, with its verdict. One gang is handled by one thread at a time.
 class AttemptRecords {
@@ -36,4 +36,4 @@ class AttemptRecords {
 std::string gang_index(const Doc& object);
 std::vector<kube::Key> gang_keys(const Doc& object);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -6,7 +6,7 @@
 
 #include "clients/kube/object.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 constexpr const char* kSentCondition = "SentToNVSentinel";
@@ -62,4 +62,4 @@ void add_sentinel_notices(kube::Manager& manager, kube::Informer& group_maps,
   manager.controller("preflight-nvsentinel", reconcile).watch(group_maps);
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -3,7 +3,7 @@
 #include "clients/kube/manager.h"
 #include "clients/nvsentinel/connector.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// What NVSentinel is told of a GroupMap's verdict: an event for each of the gang's nodes that was singled
 /// out or left untested. It is a tenant's word, so none is fatal, advises anything or leads to quarantine.
@@ -13,4 +13,4 @@ std::vector<nvsentinel::HealthEvent> health_events_of(const Doc& group_map);
 void add_sentinel_notices(kube::Manager& manager, kube::Informer& group_maps,
                           const nvsentinel::Connector& connector);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "formats/doc/fields.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 std::string phase_of(const PreflightSummary& summary) {
@@ -78,4 +78,4 @@ Doc status_of(const CheckRun& run, const Strings& nodes) {
   return status;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -5,7 +5,7 @@
 
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 /// What the pods of one attempt said.
 struct AttemptVerdict {
@@ -25,4 +25,4 @@ bool supersedes(const CheckRun& run, const Doc& status);
 /// A GroupMap's status. Tenants can write what they like in a summary, so only `nodes` are named as nodes.
 Doc status_of(const CheckRun& run, const Strings& nodes);
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

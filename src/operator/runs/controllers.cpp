@@ -19,7 +19,7 @@ constexpr Duration kLookAgainSoon = std::chrono::milliseconds(500);
 /// A run by its namespace and uid. A label that names the uid is then of no use from another namespace.
 using RunId = kube::Key;
 
-RunId id_of(const Doc& resource) { return {kube::key_of(resource).space, kube::uid_of(resource)}; }
+RunId id_of(const Doc& resource) { return {kube::key_of(resource).ns, kube::uid_of(resource)}; }
 
 /// Of a Workflow or Job only its deletion matters, so its progress wakes nobody.
 void trim_record(Doc& record) {
@@ -73,9 +73,9 @@ class RunControllers {
 
     if (!wanted || crd::has_ended(resource)) {
       if (!kube::has_finalizer(resource, kFinalizer)) return std::nullopt;
-      pods::Site site = pods::site_of(resource);
-      site.compute_domains = pods::has_compute_domains(client);
-      if (!pods::clear_away(client, site, nodes_).empty())
+      kubernetes::RunScope site = kubernetes::site_of(resource);
+      site.compute_domains = kubernetes::has_compute_domains(client);
+      if (!kubernetes::clear_away(client, site, nodes_).empty())
         return wanted ? 20 * kLookAgainSoon : kLookAgainSoon;
       // A run that has ended can then be deleted without an operator.
       client.set_finalizer(kind, key, kFinalizer, false);
@@ -132,7 +132,7 @@ class RunControllers {
   std::optional<Duration> reconcile_record(const kube::Informer& informer, const kube::Key& key) {
     const std::optional<Doc> record = informer.find(key);
     if (!record) return std::nullopt;
-    const RunId run{key.space, (*record)["metadata"]["labels"][pods::kRunLabel].text()};
+    const RunId run{key.ns, (*record)["metadata"]["labels"][kubernetes::kRunLabel].text()};
     if (run.name.empty() && !(*record)["status"]["ended"].boolean()) {
       write_status(
           manager_.client(), *record,
@@ -147,7 +147,7 @@ class RunControllers {
     // Its runner takes the finalizer off once the work has stopped.
     const std::scoped_lock lock(mutex_);
     if (const auto active = active_.find(run); active != active_.end()) {
-      pods::Interventions& interventions = active->second.runner->interventions();
+      kubernetes::Interventions& interventions = active->second.runner->interventions();
       if (informer.kind().name == "Job") {
         interventions.cancel((*record)["metadata"]["annotations"][kJobAnnotation].text(),
                              "its Job was deleted");

@@ -2,10 +2,10 @@
 
 #include <list>
 
-#include "node/agent/pod_verbs.h"
 #include "backends/kubernetes/kubernetes_backend.h"
-#include "model/cluster/kubernetes_nodes.h"
 #include "clients/kube/object.h"
+#include "model/cluster/kubernetes_nodes.h"
+#include "node/agent/pod_verbs.h"
 #include "operator/runs/planning.h"
 #include "run/plan/resolve.h"
 
@@ -46,12 +46,12 @@ class DoctorPods final : public Backend {
         cluster.find(node)->not_ready = "a run would leave it out; muster render says why";
     }
     // It owns the pods, so deleting it clears them away even if this process is killed.
-    Doc owner = kube::new_object(kube::kConfigMaps, {client_.config().space, ""});
+    Doc owner = kube::new_object(kube::kConfigMaps, {client_.config().ns, ""});
     kube::at(owner, {"metadata"}).erase("name");
     kube::at(owner, {"metadata", "generateName"}) = "muster-doctor-";
     owner_ = client_.create(kube::kConfigMaps, owner);
-    inner_ = pods::make_kubernetes_backend(client_, survey_site(client_, owner_, settings_), nodes_, {},
-                                           interventions_, {});
+    inner_ = kubernetes::make_kubernetes_backend(client_, survey_site(client_, owner_, settings_), nodes_, {},
+                                                 interventions_, {});
   }
 
   std::vector<Invocation> describe(const Launch& launch) const override {
@@ -101,7 +101,7 @@ class DoctorPods final : public Backend {
   std::list<WorkflowSpec> workflows_;
   std::map<std::string, const Cohort*> cohorts_;
   Doc owner_;
-  pods::Interventions interventions_;
+  kubernetes::Interventions interventions_;
   std::unique_ptr<Backend> inner_;
 };
 

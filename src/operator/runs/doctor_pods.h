@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "run/engine/backend.h"
 #include "clients/kube/client.h"
 #include "operator/runs/settings.h"
+#include "run/engine/backend.h"
 
 namespace muster::runs {
 

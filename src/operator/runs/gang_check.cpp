@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include "backends/kubernetes/rights.h"
-#include "features/conformance/evidence/evidence.h"
-#include "formats/doc/fields.h"
 #include "base/logging/log.h"
 #include "clients/kube/object.h"
+#include "features/conformance/evidence/evidence.h"
+#include "formats/doc/fields.h"
 
 namespace muster::runs {
 namespace {
 
-void store_evidence(const kube::Client& client, const pods::Site& site, const std::string& job,
-                    const conformance::Record& record) {
-  Doc map = kube::new_object(kube::kConfigMaps, {site.space, site.name_for(job + "-evidence")});
+void store_evidence(const kube::Client& client, const kubernetes::RunScope& site, const std::string& job,
+                    const conformance::CheckRecord& record) {
+  Doc map = kube::new_object(kube::kConfigMaps, {site.ns, site.name_for(job + "-evidence")});
   kube::at(map, {"metadata", "labels", kEvidenceLabel}) = "gang";
   kube::set_owner(map, site.owner);
   map.add("data", to_doc(conformance::evidence_files(record)));
@@ -23,21 +23,22 @@ void store_evidence(const kube::Client& client, const pods::Site& site, const st
 
 }  // namespace
 
-void allow_checks(const pods::Site& site) {
+void allow_checks(const kubernetes::RunScope& site) {
   if (site.privileged) return;
-  throw pods::Forbidden("a gang check runs pods in a namespace of its own. " + pods::way_to_privileges(site));
+  throw kubernetes::Forbidden("a gang check runs pods in a namespace of its own. " +
+                              kubernetes::way_to_privileges(site));
 }
 
-conformance::CheckRunner gang_checker(const kube::Client& client, const pods::Site& site) {
+conformance::CheckRunner gang_checker(const kube::Client& client, const kubernetes::RunScope& site) {
   return [client, site](const Launch& launch, std::stop_token stop) {
     allow_checks(site);
     conformance::KubernetesCheck check = conformance::kubernetes_check_for(launch, site.taints);
-    check.home = site.space;
+    check.home = site.ns;
     check.owner = site.id;
     const auto progress = [&](const std::string& line) {
-      kube::log_info(fmt::format("{}/{}: {}", site.space, site.name_for(launch.job), line));
+      log_info(fmt::format("{}/{}: {}", site.ns, site.name_for(launch.job), line));
     };
-    conformance::Record record = conformance::check_kubernetes(client, check, progress, std::move(stop));
+    conformance::CheckRecord record = conformance::check_kubernetes(client, check, progress, std::move(stop));
     try {
       store_evidence(client, site, launch.job, record);
     } catch (const kube::ApiError& error) {

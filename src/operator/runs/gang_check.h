@@ -9,9 +9,9 @@ namespace muster::runs {
 inline constexpr const char* kEvidenceLabel = "muster.dev/evidence";
 
 /// Throws pods::Forbidden unless the site's runs may have pods outside their namespace.
-void allow_checks(const pods::Site& site);
+void allow_checks(const kubernetes::RunScope& site);
 
 /// Checks the cluster's scheduler, and leaves the evidence in a ConfigMap that the run's resource owns.
-conformance::CheckRunner gang_checker(const kube::Client& client, const pods::Site& site);
+conformance::CheckRunner gang_checker(const kube::Client& client, const kubernetes::RunScope& site);
 
 }  // namespace muster::runs

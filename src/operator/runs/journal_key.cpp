@@ -1,14 +1,14 @@
 #include "operator/runs/journal_key.h"
 
+#include "clients/kube/object.h"
 #include "node/agent/secure_channel.h"
 #include "operator/crd/definition.h"
-#include "clients/kube/object.h"
 
 namespace muster::runs {
 
 std::string journal_key(const kube::Client& client) {
   constexpr size_t kShortest = 32;
-  const kube::Key place{client.config().space, kJournalKeySecret};
+  const kube::Key place{client.config().ns, kJournalKeySecret};
   std::optional<Doc> stored = client.find(kube::kSecrets, place);
   if (!stored) {
     Doc secret = kube::new_object(kube::kSecrets, place);

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/kubernetes/write_queue.h"
 #include "backends/kubernetes/kubernetes_backend.h"
+#include "backends/kubernetes/write_queue.h"
+#include "base/bytes/bytes.h"
+#include "clients/kube/backoff.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 #include "run/engine/consistency.h"
 #include "run/engine/verdict.h"
-#include "clients/kube/backoff.h"
-#include "base/bytes/bytes.h"
-#include "clients/kube/object.h"
 
 namespace muster::runs {
 namespace {
@@ -24,13 +24,13 @@ constexpr int kObjectJournalFormat = 1;
 constexpr size_t kLargestPart = 384 * 1024;
 constexpr size_t kFullSegment = 48 * 1024;
 
-kube::Key segment_key(const pods::Site& site, int number) {
-  return {site.space, site.name_for(fmt::format("journal-{}", number))};
+kube::Key segment_key(const kubernetes::RunScope& site, int number) {
+  return {site.ns, site.name_for(fmt::format("journal-{}", number))};
 }
 
 std::string seal_key(const std::string& key) { return key + ".seal"; }
 
-std::string seal_for(const std::string& secret, const pods::Site& site, const JournalEnd& end,
+std::string seal_for(const std::string& secret, const kubernetes::RunScope& site, const JournalEnd& end,
                      const std::string& key, const std::string& encoded) {
   return hmac_sha256(secret, fmt::format("{}\n{}\n{}\n{}", site.id, end.seal, key, encoded));
 }
@@ -85,8 +85,8 @@ void JournalReader::take_segment(const Doc& segment, Changes& changes) {
     end_.entries = static_cast<int>(*parse_int(numbers[0]));
     last_key_ = key;
     if (parse_int(numbers[1]) == 1) parts_.clear();
-    parts_ += kube::from_base64(encoded);
-    if (numbers[1] == numbers[2]) take_entry(kube::gunzip(std::exchange(parts_, {})), changes);
+    parts_ += from_base64(encoded);
+    if (numbers[1] == numbers[2]) take_entry(gunzip(std::exchange(parts_, {})), changes);
   }
 }
 
@@ -137,8 +137,8 @@ void check_against_status(const Run& run, const Doc& status) {
                   name_of(stored), name_of(published), status["summary"].text()));
 }
 
-ObjectJournal::ObjectJournal(const kube::Client& client, pods::Site site, std::string secret, JournalEnd end,
-                             std::stop_token stop)
+ObjectJournal::ObjectJournal(const kube::Client& client, kubernetes::RunScope site, std::string secret,
+                             JournalEnd end, std::stop_token stop)
     : client_(client.until(stop)),
       site_(std::move(site)),
       secret_(std::move(secret)),
@@ -166,13 +166,12 @@ void ObjectJournal::record(const Run& run, const Changes& changes) {
 }
 
 void ObjectJournal::append(const std::string& lines) {
-  const std::string bytes = kube::gzip(lines);
+  const std::string bytes = gzip(lines);
   const size_t parts = (bytes.size() + kLargestPart - 1) / kLargestPart;
   ++end_.entries;
   for (size_t part = 0; part < parts; ++part) {
     const std::string key = fmt::format("{:08}.{:04}.{:04}", end_.entries, part + 1, parts);
-    const std::string encoded =
-        kube::to_base64(std::string_view(bytes).substr(part * kLargestPart, kLargestPart));
+    const std::string encoded = to_base64(std::string_view(bytes).substr(part * kLargestPart, kLargestPart));
     const std::string seal = seal_for(secret_, site_, end_, key, encoded);
     for (Time since = current_time();;) {
       try {
@@ -180,10 +179,10 @@ void ObjectJournal::append(const std::string& lines) {
         break;
       } catch (const kube::ApiError& error) {
         if (error.transient()) since = current_time();
-        if (!stop_.stop_requested() && !error.conflict() && !pods::may_pass(error, since))
+        if (!stop_.stop_requested() && !error.conflict() && !kubernetes::may_pass(error, since))
           throw CouldNotTest(fmt::format("cannot write the journal: {}", error.what()));
       }
-      if (!kube::pause_for(Duration(200), stop_)) throw pods::Abandoned();
+      if (!kube::pause_for(Duration(200), stop_)) throw kubernetes::Abandoned();
     }
   }
 }
@@ -211,7 +210,7 @@ void ObjectJournal::store(const std::string& key, const std::string& encoded, co
     // Our own write whose answer was lost, somebody's label, or another operator.
     stored = client_.get(kube::kConfigMaps, place);
     if (stored["binaryData"][key].text() != encoded) {
-      if (fresh || stored["binaryData"] != end_.stored["binaryData"]) throw pods::Abandoned();
+      if (fresh || stored["binaryData"] != end_.stored["binaryData"]) throw kubernetes::Abandoned();
       end_.stored = std::move(stored);
       throw;
     }

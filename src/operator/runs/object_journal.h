@@ -4,8 +4,8 @@
 #include <stop_token>
 
 #include "backends/kubernetes/run_scope.h"
-#include "run/engine/journal.h"
 #include "clients/kube/client.h"
+#include "run/engine/journal.h"
 
 // A run's journal in the ConfigMaps PREFIX-journal-1, -2 and so on, which its resource owns. Each step of the
 // engine adds one entry: gzipped lines of JSON, under the keys ENTRY.PART.PARTS. An entry that lacks a part
@@ -31,7 +31,7 @@ struct JournalEnd {
 class JournalReader {
  public:
   /// With no `secret` it checks no seal, which will do only for showing the run: see check_against_status.
-  explicit JournalReader(pods::Site site, std::string secret = "")
+  explicit JournalReader(kubernetes::RunScope site, std::string secret = "")
       : site_(std::move(site)), secret_(std::move(secret)) {}
 
   /// Takes in what has been added, and says what that changed. Throws ApiError, or InvalidInput if the
@@ -46,7 +46,7 @@ class JournalReader {
   void take_segment(const Doc& segment, Changes& changes);
   void take_entry(std::string_view lines, Changes& changes);
 
-  pods::Site site_;
+  kubernetes::RunScope site_;
   std::string secret_;
   std::optional<Run> run_;
   JournalEnd end_;
@@ -65,7 +65,7 @@ void check_against_status(const Run& run, const Doc& status);
 class ObjectJournal final : public Journal {
  public:
   /// Its writes throw pods::Abandoned once `stop` is requested, or if another process has written meanwhile.
-  ObjectJournal(const kube::Client& client, pods::Site site, std::string secret, JournalEnd end,
+  ObjectJournal(const kube::Client& client, kubernetes::RunScope site, std::string secret, JournalEnd end,
                 std::stop_token stop);
 
   /// Stores a run that has not started. Throws CouldNotTest.
@@ -79,7 +79,7 @@ class ObjectJournal final : public Journal {
   void store(const std::string& key, const std::string& encoded, const std::string& seal);
 
   kube::Client client_;
-  pods::Site site_;
+  kubernetes::RunScope site_;
   std::string secret_;
   JournalEnd end_;
   std::stop_token stop_;

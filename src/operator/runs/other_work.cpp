@@ -1,9 +1,9 @@
 #include "operator/runs/other_work.h"
 
 #include "backends/kubernetes/run_scope.h"
-#include "operator/crd/definition.h"
 #include "clients/kube/object.h"
 #include "model/scheduling/gate_contract.h"
+#include "operator/crd/definition.h"
 
 namespace muster::runs {
 namespace {
@@ -28,10 +28,10 @@ Occupant read_occupant(const Doc& pod) {
   const Doc& labels = pod["metadata"]["labels"];
   const std::string owner = kube::controller_of(pod)["kind"].text();
   Occupant occupant{.node = spec["nodeName"].text(),
-                    .run = labels[pods::kRunLabel].text(),
+                    .run = labels[kubernetes::kRunLabel].text(),
                     .wants_gpus = asks_for_gpus(spec),
                     .system = owner == "DaemonSet" || owner == "Node" ||
-                              kube::key_of(pod).space == "kube-system" ||
+                              kube::key_of(pod).ns == "kube-system" ||
                               spec["priorityClassName"].text().starts_with("system-") || crd::is_ours(pod)};
   // Which devices a claim brings is not in the pod. The system's are such as the IMEX daemons of a check
   // itself.
@@ -42,7 +42,7 @@ Occupant read_occupant(const Doc& pod) {
   if (scheduled["reason"].text() == "Unschedulable")
     occupant.unschedulable_since = kube::parse_time(scheduled["lastTransitionTime"].text());
   for (const Doc& gate : spec["schedulingGates"].items()) {
-    if (gate["name"].text() == placement::kPlacementGate)
+    if (gate["name"].text() == scheduling::kPlacementGate)
       occupant.unschedulable_since = kube::parse_time(pod["metadata"]["creationTimestamp"].text());
   }
   return occupant;

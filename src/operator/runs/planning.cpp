@@ -8,16 +8,16 @@
 #include <array>
 #include <utility>
 
-#include "model/manifest/workload_run.h"
 #include "backends/kubernetes/cohort_checks.h"
 #include "backends/kubernetes/kubernetes_backend.h"
 #include "base/version.h"
+#include "clients/kube/object.h"
+#include "formats/doc/write.h"
+#include "logs/log_profile.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
+#include "model/manifest/workload_run.h"
 #include "operator/crd/definition.h"
-#include "formats/doc/write.h"
-#include "clients/kube/object.h"
-#include "logs/log_profile.h"
 #include "operator/runs/gang_check.h"
 #include "operator/runs/retests.h"
 #include "run/plan/option_checks.h"
@@ -74,15 +74,15 @@ Doc as_manifest(const Doc& object) {
                                     {"spec", object["spec"]}}));
 }
 
-void fit_to_site(WorkflowSpec& workflow, const pods::Site& site, const Mirror& mirror) {
+void fit_to_site(WorkflowSpec& workflow, const kubernetes::RunScope& site, const Mirror& mirror) {
   for (Cohort& cohort : workflow.cohorts) {
     mirror.rewrite_images(cohort.workload);
     if (cohort.workload.launch == LaunchKind::kCheck) {
       allow_checks(site);
       continue;
     }
-    pods::check_cohort(site, cohort);
-    for (std::string& doubt : pods::doubts_about_cohort(site, cohort))
+    kubernetes::check_cohort(site, cohort);
+    for (std::string& doubt : kubernetes::doubts_about_cohort(site, cohort))
       workflow.before_launch.warnings.push_back(std::move(doubt));
   }
 }
@@ -132,17 +132,18 @@ Cluster cluster_for(const Doc& resource, const kube::Informer& nodes) {
   });
 }
 
-pods::Site survey_site(const kube::Client& client, const Doc& resource, const RunSettings& settings) {
-  pods::Site site = pods::site_of(resource);
-  const Doc space = find_if_allowed(client, kube::kNamespaces, site.space).value_or(Doc());
-  const std::string standard = space["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].text();
-  site.privileged = standard == "privileged" || contains(settings.privileged_spaces, site.space) ||
-                    contains(settings.privileged_spaces, "*");
+kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource,
+                                 const RunSettings& settings) {
+  kubernetes::RunScope site = kubernetes::site_of(resource);
+  const Doc ns = find_if_allowed(client, kube::kNamespaces, site.ns).value_or(Doc());
+  const std::string standard = ns["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].text();
+  site.privileged = standard == "privileged" || contains(settings.privileged_namespaces, site.ns) ||
+                    contains(settings.privileged_namespaces, "*");
   site.restricted = standard == "restricted";
   site.baseline = standard == "baseline";
   // The server would refuse what these allow beyond that.
   if (site.restricted || site.baseline) site.privileged = false;
-  site.compute_domains = pods::has_compute_domains(client);
+  site.compute_domains = kubernetes::has_compute_domains(client);
   // Or no Certification could ever clear a node that another one convicted.
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
@@ -157,7 +158,7 @@ pods::Site survey_site(const kube::Client& client, const Doc& resource, const Ru
   return site;
 }
 
-Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& site,
+Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::RunScope& site,
              const kube::Informer& nodes, const RunSettings& settings) {
   Certification certification = read_resource(client, resource);
   const std::optional<Conviction> retested = retest_asked_by(resource);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/manifest/certification.h"
 #include "backends/kubernetes/run_scope.h"
 #include "clients/kube/informer.h"
+#include "model/manifest/certification.h"
 #include "operator/runs/settings.h"
 
 namespace muster::runs {
@@ -15,11 +15,12 @@ Cluster cluster_for(const Doc& resource, const kube::Informer& nodes);
 
 /// The site of a Certification or WorkloadRun, with what the admin and the cluster allow there. Throws
 /// ApiError.
-pods::Site survey_site(const kube::Client& client, const Doc& resource, const RunSettings& settings);
+kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource,
+                                 const RunSettings& settings);
 
 /// The run that a Certification or WorkloadRun asks for, as the command line would plan it. It holds only the
 /// nodes that its target matches. Throws InvalidInput, pods::Forbidden, ApiError or another CouldNotTest.
-Run plan_run(const kube::Client& client, const Doc& resource, const pods::Site& site,
+Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::RunScope& site,
              const kube::Informer& nodes, const RunSettings& settings);
 
 }  // namespace muster::runs

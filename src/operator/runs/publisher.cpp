@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 
 #include "backends/kubernetes/blueprint.h"
-#include "backends/kubernetes/write_queue.h"
 #include "backends/kubernetes/kubernetes_backend.h"
+#include "backends/kubernetes/write_queue.h"
 #include "base/hostlist.h"
-#include "operator/crd/definition.h"
-#include "clients/kube/events.h"
 #include "base/logging/log.h"
+#include "clients/kube/events.h"
 #include "clients/kube/object.h"
+#include "operator/crd/definition.h"
 #include "operator/runs/settings.h"
 
 namespace muster::runs {
 
-void write_status(const kube::Client& client, const Doc& object, const Status& status) {
+void write_status(const kube::Client& client, const Doc& object, const ResourceStatus& status) {
   const std::string uid = kube::uid_of(object);
   std::string earlier;
   const std::optional<Doc> stored = client.modify(
@@ -31,7 +31,7 @@ void write_status(const kube::Client& client, const Doc& object, const Status& s
                      status.fields["summary"].text());
 }
 
-Publisher::Publisher(kube::Client client, pods::Site site)
+Publisher::Publisher(kube::Client client, kubernetes::RunScope site)
     : client_(std::move(client)),
       site_(std::move(site)),
       group_(split(site_.owner["apiVersion"].text(), '/')[0]) {
@@ -66,7 +66,7 @@ void Publisher::finish(const Run& run, const Verdict& verdict, const std::stop_t
   }
   for (size_t index = 0; index < run.workflows.size(); ++index) show_workflow(run, index, true);
   std::unique_lock lock(mutex_);
-  if (!written_.wait(lock, stop, [&] { return wanted_.empty(); })) throw pods::Abandoned();
+  if (!written_.wait(lock, stop, [&] { return wanted_.empty(); })) throw kubernetes::Abandoned();
 }
 
 void Publisher::show_workflow(const Run& run, size_t index, bool run_is_over) {
@@ -102,7 +102,7 @@ void Publisher::want(Wanted wanted) {
   const std::scoped_lock lock(mutex_);
   wanted_[key] = std::make_shared<const Wanted>(std::move(wanted));
   // The run's own status does not wait behind those of its Jobs.
-  queue_.add(key, key.space == "Job" ? Duration() : -std::chrono::hours(1));
+  queue_.add(key, key.ns == "Job" ? Duration() : -std::chrono::hours(1));
 }
 
 void Publisher::work(const std::stop_token& stop) {
@@ -120,9 +120,8 @@ void Publisher::work(const std::stop_token& stop) {
     } catch (const kube::ApiError& error) {
       if (stop.stop_requested()) return;
       if (error.transient()) last_success = current_time();
-      again = pods::may_pass(error, last_success);
-      if (!again)
-        kube::log_warning(fmt::format("cannot write the {} {}: {}", key->space, key->name, error.what()));
+      again = kubernetes::may_pass(error, last_success);
+      if (!again) log_warning(fmt::format("cannot write the {} {}: {}", key->ns, key->name, error.what()));
     }
     lock.lock();
     if (wanted && !again && wanted_[*key] == wanted) wanted_.erase(*key);

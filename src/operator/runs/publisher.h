@@ -3,16 +3,16 @@
 #include <condition_variable>
 #include <thread>
 
-#include "run/engine/journal.h"
 #include "clients/kube/client.h"
 #include "clients/kube/work_queue.h"
 #include "operator/runs/status.h"
+#include "run/engine/journal.h"
 
 namespace muster::runs {
 
 /// Writes a status, and records an event if the phase has changed. Nothing happens to an object of another
 /// uid than `object`'s, if that has one. Throws ApiError.
-void write_status(const kube::Client& client, const Doc& object, const Status& status);
+void write_status(const kube::Client& client, const Doc& object, const ResourceStatus& status);
 
 /// Shows a run in its resource, and in Workflows and Jobs that it creates. It writes on a thread of its own,
 /// and passes over states that have been overtaken, so a slow server holds no round up.
@@ -22,7 +22,7 @@ class Publisher {
   /// probe's jobs get none.
   static constexpr size_t kMostJobs = 100;
 
-  Publisher(kube::Client client, pods::Site site);
+  Publisher(kube::Client client, kubernetes::RunScope site);
 
   /// After each of the engine's steps, from its thread.
   void update(const Run& run, const Changes& changes, Time now);
@@ -36,7 +36,7 @@ class Publisher {
     Doc object;
     /// The name of the Workflow that owns it, for a Job.
     std::string workflow;
-    Status status;
+    ResourceStatus status;
   };
 
   void show_workflow(const Run& run, size_t index, bool run_is_over);
@@ -46,7 +46,7 @@ class Publisher {
   void write(const kube::Client& client, Wanted wanted);
 
   kube::Client client_;
-  pods::Site site_;
+  kubernetes::RunScope site_;
   std::string group_;
 
   // The engine's thread has these to itself.

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "model/manifest/workload_run.h"
 #include "backends/kubernetes/blueprint.h"
-#include "operator/crd/definition.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
-#include "clients/kube/object.h"
+#include "model/manifest/workload_run.h"
+#include "operator/crd/definition.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/planning.h"
 #include "operator/runs/submission.h"
@@ -37,7 +37,7 @@ bool is_of_workload_run(const Conviction& conviction) {
 std::optional<Certification> convicting_request(const kube::Client& client, const Conviction& conviction) {
   std::optional<Certification> request;
   for_each_run(client, is_of_workload_run(conviction) ? "WorkloadRun" : "Certification",
-               {.space = conviction.space, .fields = "metadata.name=" + conviction.run_name},
+               {.ns = conviction.ns, .fields = "metadata.name=" + conviction.run_name},
                [&](const Doc& resource) { request = read_resource(client, resource); });
   return request;
 }
@@ -63,7 +63,7 @@ Certification certification_for(const Conviction& conviction, const std::optiona
       throw CouldNotTest(fmt::format(
           "the test of {0} needs the {1} of the Certification {2}/{3}, which is gone. Run that Certification "
           "again, or `muster convictions --release {0}`",
-          conviction.name, name, conviction.space, conviction.run_name));
+          conviction.name, name, conviction.ns, conviction.run_name));
     }
     request.categories[0].options[name] = options[name];
   }
@@ -94,7 +94,7 @@ Doc retest_resource(const kube::Client& client, const Conviction& conviction,
   const std::optional<Certification> original = convicting_request(client, conviction);
   if (is_of_workload_run(conviction) && !original) {
     throw CouldNotTest(fmt::format("the test of {} is the WorkloadRun {}/{}, which is gone", conviction.name,
-                                   conviction.space, conviction.run_name));
+                                   conviction.ns, conviction.run_name));
   }
   Certification request =
       is_of_workload_run(conviction) ? *original : certification_for(conviction, original);
@@ -104,24 +104,24 @@ Doc retest_resource(const kube::Client& client, const Conviction& conviction,
   Doc resource = resource_for(request);
   resource.set("metadata",
                Doc::object({{"generateName", "retest-" + kube::dns_label(conviction.name, 40) + "-"},
-                            {"namespace", conviction.space}}));
+                            {"namespace", conviction.ns}}));
   kube::at(resource, {"metadata", "annotations", kRetestAnnotation}) = to_json(to_doc(conviction));
   return resource;
 }
 
-history::Convictions convictions_in_results(const kube::Client& client, const std::string& space,
+history::Convictions convictions_in_results(const kube::Client& client, const std::string& ns,
                                             const std::string& name) {
   const auto age = [](const Doc& resource) { return resource["metadata"]["creationTimestamp"].text(); };
   Doc latest;
-  for_each_run(client, "Certification", {.space = space}, [&](Doc resource) {
+  for_each_run(client, "Certification", {.ns = ns}, [&](Doc resource) {
     if (age(resource) > age(latest) && names_part(resource, name)) latest = std::move(resource);
   });
   if (latest.is_null()) return {};
-  JournalReader reader(pods::site_of(latest));
+  JournalReader reader(kubernetes::site_of(latest));
   reader.read(client);
   if (!reader.run()) return {};
   history::Convictions found = history::convictions_of(*reader.run(), judge_run(*reader.run()));
-  for (Conviction& one : found) one.space = space;
+  for (Conviction& one : found) one.ns = ns;
   return history::tests_of(found, name, "");
 }
 

@@ -6,18 +6,18 @@
 #include "backends/common/counting.h"
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/rights.h"
-#include "operator/crd/runs.h"
-#include "run/engine/driver.h"
+#include "base/logging/log.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/events.h"
-#include "base/logging/log.h"
 #include "clients/kube/object.h"
+#include "operator/crd/runs.h"
 #include "operator/runs/gang_check.h"
 #include "operator/runs/journal_key.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/planning.h"
 #include "operator/runs/publisher.h"
 #include "operator/runs/status_parts.h"
+#include "run/engine/driver.h"
 
 namespace muster::runs {
 namespace {
@@ -29,7 +29,7 @@ std::string title_of(const Doc& resource) {
 /// Why a run that threw `error` can never go on; empty if another try may succeed.
 std::string refusal_reason(const std::exception& error) {
   if (dynamic_cast<const InvalidInput*>(&error) != nullptr) return "InvalidSpec";
-  if (dynamic_cast<const pods::Forbidden*>(&error) != nullptr) return "Forbidden";
+  if (dynamic_cast<const kubernetes::Forbidden*>(&error) != nullptr) return "Forbidden";
   const bool obstacle = dynamic_cast<const CouldNotTest*>(&error) != nullptr;
   return obstacle && dynamic_cast<const kube::ApiError*>(&error) == nullptr ? "CouldNotTest" : "";
 }
@@ -46,7 +46,7 @@ std::optional<Halt> halt_asked_by(const Doc& resource) {
 Runner::Runner(kube::Client client, const Doc& resource, kube::Informer& nodes, const RunSettings& settings,
                const std::stop_token& stop, std::function<void()> on_end)
     : client_(std::move(client)),
-      identity_(pods::site_of(resource).owner),
+      identity_(kubernetes::site_of(resource).owner),
       nodes_(nodes),
       settings_(settings),
       thread_([this, on_end = std::move(on_end)](const std::stop_token& own_stop) {
@@ -69,7 +69,7 @@ void Runner::carry_out(const std::stop_token& stop) {
   if (kube::uid_of(resource) != kube::uid_of(identity_) || crd::has_ended(resource) ||
       kube::is_deleting(resource))
     return;
-  const pods::Site site = survey_site(client, resource, settings_);
+  const kubernetes::RunScope site = survey_site(client, resource, settings_);
   const std::string secret = journal_key(client);
   JournalReader reader(site, secret);
   try {
@@ -84,12 +84,12 @@ void Runner::carry_out(const std::stop_token& stop) {
   Run run = is_new ? plan_run(client, resource, site, nodes_, settings_) : std::move(*reader.run());
   if (is_new) journal.begin(run);
   if (!run.status.halt && !run.status.ended) run.status.halt = halt_asked_by(resource);
-  kube::log_info(fmt::format("{}: {}", title_of(resource), is_new ? "begins" : "goes on"));
+  log_info(fmt::format("{}: {}", title_of(resource), is_new ? "begins" : "goes on"));
 
   std::unique_ptr<Backend> backend;
   try {
     backend = with_counters(
-        pods::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop),
+        kubernetes::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop),
         Counted::kProbeJobs);
     backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
   } catch (const CouldNotTest& error) {
@@ -103,12 +103,12 @@ void Runner::carry_out(const std::stop_token& stop) {
   conclude(client, site, run, publisher, stop);
 }
 
-void Runner::conclude(const kube::Client& client, const pods::Site& site, const Run& run,
+void Runner::conclude(const kube::Client& client, const kubernetes::RunScope& site, const Run& run,
                       Publisher& publisher, const std::stop_token& stop) const {
   constexpr size_t kMostEvents = 10;
   const Report report = make_report(run, false, [](const Job&) { return ""; });
   publisher.finish(run, report.verdict, stop);
-  Status status = run_status(site, run, report.verdict, &report);
+  ResourceStatus status = run_status(site, run, report.verdict, &report);
   // A WorkloadRun's creator decides what fails, and must not be able to take nodes out of service.
   if (settings_.hand_off && identity_["kind"].text() == "Certification")
     status.fields = hand_off(client, run, report.verdict, status, stop);
@@ -120,11 +120,11 @@ void Runner::conclude(const kube::Client& client, const pods::Site& site, const 
         fmt::format("{} {}: {}", finding["kind"].text(), finding["name"].text(), finding["message"].text()));
   }
   write_status(client, identity_, status);
-  kube::log_info(fmt::format("{}: {}", title_of(identity_), status.fields["summary"].text()));
+  log_info(fmt::format("{}: {}", title_of(identity_), status.fields["summary"].text()));
 }
 
-Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& verdict, const Status& status,
-                     const std::stop_token& stop) const {
+Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& verdict,
+                     const ResourceStatus& status, const std::stop_token& stop) const {
   const Time limit = current_time() + settings_.hand_off_patience;
   for (kube::Backoff backoff(std::chrono::seconds(1), std::chrono::seconds(15));;) {
     // It throws while the server is away, and the next Runner then has all its patience again.
@@ -134,11 +134,11 @@ Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& 
       settings_.hand_off(run, verdict, certification);
       return certification["status"];
     } catch (const std::runtime_error& error) {
-      if (stop.stop_requested()) throw pods::Abandoned();
+      if (stop.stop_requested()) throw kubernetes::Abandoned();
       const std::string trouble =
           bounded(fmt::format("the result was not handed off in full: {}", error.what()));
       const bool last = current_time() >= limit;
-      kube::log_warning(fmt::format("{}: {}", title_of(identity_), trouble));
+      log_warning(fmt::format("{}: {}", title_of(identity_), trouble));
       kube::record_event(client, identity_, kube::Severity::kWarning, last ? "HandOffFailed" : "Retrying",
                          trouble);
       if (last) {
@@ -146,20 +146,20 @@ Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& 
         return certification["status"];
       }
     }
-    if (!kube::pause_for(backoff.next(), stop)) throw pods::Abandoned();
+    if (!kube::pause_for(backoff.next(), stop)) throw kubernetes::Abandoned();
   }
 }
 
 void Runner::report_failure(const std::exception& error, const std::stop_token& stop) const {
   if (stop.stop_requested()) return;
-  kube::log_warning(fmt::format("{}: {}", title_of(identity_), error.what()));
+  log_warning(fmt::format("{}: {}", title_of(identity_), error.what()));
   const std::string reason = refusal_reason(error);
   const kube::Client client = client_.until(stop);
   try {
     if (!reason.empty()) return write_status(client, identity_, refused_status(reason, error.what()));
     kube::record_event(client, identity_, kube::Severity::kWarning, "Retrying", error.what());
   } catch (const kube::ApiError& second) {
-    kube::log_warning(fmt::format("{}: cannot write its status: {}", title_of(identity_), second.what()));
+    log_warning(fmt::format("{}: cannot write its status: {}", title_of(identity_), second.what()));
   }
   kube::pause_for(std::chrono::seconds(3), stop);
 }

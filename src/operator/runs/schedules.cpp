@@ -6,14 +6,14 @@
 #include <cctype>
 #include <ranges>
 
-#include "model/manifest/schedule.h"
 #include "backends/kubernetes/blueprint.h"
-#include "operator/crd/definition.h"
-#include "operator/crd/runs.h"
-#include "formats/doc/fields.h"
-#include "operator/handoff/ledger.h"
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
+#include "model/manifest/schedule.h"
+#include "operator/crd/definition.h"
+#include "operator/crd/runs.h"
+#include "operator/handoff/ledger.h"
 #include "operator/runs/occupancy.h"
 #include "operator/runs/planning.h"
 #include "operator/runs/publisher.h"
@@ -44,10 +44,10 @@ std::optional<Time> time_due(const Schedule& schedule, const Doc& parent, Time n
   return due;
 }
 
-Status schedule_status(const Doc& times, bool paused) {
+ResourceStatus schedule_status(const Doc& times, bool paused) {
   std::string summary = paused ? "it is paused" : "its next time is " + times["nextTime"].text();
   if (times.has("lastResult")) summary += "; the last result: " + times["lastResult"].text();
-  Status status = waiting_status("Scheduled", summary);
+  ResourceStatus status = waiting_status("Scheduled", summary);
   status.fields.set("phase", "Scheduled");
   status.fields.set("schedule", times);
   return status;
@@ -63,7 +63,7 @@ class Schedules {
     for (const std::string& group : manager.settings().groups) {
       controller.watch(manager.informer(crd::kind_of("Certification", group)), [group](const Doc& resource) {
         const kube::Key key = kube::key_of(resource);
-        return crd::is_scheduled(resource) ? std::vector<kube::Key>{{key.space, group + "/" + key.name}}
+        return crd::is_scheduled(resource) ? std::vector<kube::Key>{{key.ns, group + "/" + key.name}}
                                            : std::vector<kube::Key>();
       });
     }
@@ -73,9 +73,8 @@ class Schedules {
   /// The key's name is GROUP/NAME. It reads from the server, since a stale copy could start a second check.
   std::optional<Duration> reconcile(const kube::Key& key) {
     const std::vector<std::string_view> parts = split(key.name, '/');
-    const Doc parent =
-        client_.find(crd::kind_of("Certification", parts[0]), {key.space, std::string(parts[1])})
-            .value_or(Doc());
+    const Doc parent = client_.find(crd::kind_of("Certification", parts[0]), {key.ns, std::string(parts[1])})
+                           .value_or(Doc());
     std::optional<Duration> pause;
     try {
       if (crd::is_scheduled(parent) && !kube::is_deleting(parent) && !crd::has_ended(parent))
@@ -117,7 +116,7 @@ class Schedules {
                     paused ? "its schedule was paused" : occupancy_->claim_against(check, cpu_check));
       }
     }
-    const Status status = schedule_status(times, paused.has_value());
+    const ResourceStatus status = schedule_status(times, paused.has_value());
     if (times != parent["status"]["schedule"] || status.fields["summary"] != parent["status"]["summary"])
       write_status(client_, parent, status);
     remove_old(checks);
@@ -132,16 +131,16 @@ class Schedules {
       if (definition["launch"].text() == name_of(LaunchKind::kCheck))
         throw InvalidInput(
             fmt::format("{} checks the whole cluster, and cannot have a schedule", category.category));
-      any = any || from_doc<Device>(definition["device"]) != Device::kGpu;
+      any = any || from_doc<DeviceKind>(definition["device"]) != DeviceKind::kGpu;
     }
     return any;
   }
 
   /// The oldest first, as their names sort.
   std::vector<Doc> checks_of(const Doc& parent) const {
-    std::vector<Doc> checks = client_.list(
-        kube::kind_of(parent),
-        {kube::key_of(parent).space, fmt::format("{}={}", kScheduleLabel, kube::uid_of(parent))});
+    std::vector<Doc> checks =
+        client_.list(kube::kind_of(parent),
+                     {kube::key_of(parent).ns, fmt::format("{}={}", kScheduleLabel, kube::uid_of(parent))});
     std::erase_if(checks, [&](const Doc& check) {
       return kube::controller_of(check)["uid"].text() != kube::uid_of(parent);
     });
@@ -154,7 +153,7 @@ class Schedules {
     // Another schedule's check may have no pods yet.
     for (const std::string& group : manager_.settings().groups) {
       client_.for_each(crd::kind_of("Certification", group),
-                       {manager_.settings().watched_space, kScheduleLabel}, [&](const Doc& check) {
+                       {manager_.settings().watched_namespace, kScheduleLabel}, [&](const Doc& check) {
                          if (!is_under_way(check)) return;
                          for (const Doc& node : check["spec"]["target"]["nodeNames"].items())
                            busy.insert(node.text());
@@ -207,7 +206,7 @@ class Schedules {
   /// Deleting it would release nodes that have not passed since.
   bool holds_nodes(const Doc& check) const {
     return std::ranges::any_of(
-        handoff::read_ledger(client_, client_.config().space), [&](const handoff::Hold& hold) {
+        handoff::read_ledger(client_, client_.config().ns), [&](const handoff::Hold& hold) {
           return !hold.released &&
                  std::ranges::count(hold.listings, kube::uid_of(check), &handoff::Listing::uid) > 0;
         });
@@ -243,8 +242,7 @@ Doc scheduled_check(const Doc& parent, Time time, const Strings& nodes) {
   std::string stamp = format_time(time).substr(0, 16);
   std::erase_if(stamp, [](unsigned char c) { return std::isdigit(c) == 0; });
   const kube::Key key = kube::key_of(parent);
-  Doc check =
-      kube::new_object(kube::kind_of(parent), {key.space, kube::dns_label(key.name, 50) + "-" + stamp});
+  Doc check = kube::new_object(kube::kind_of(parent), {key.ns, kube::dns_label(key.name, 50) + "-" + stamp});
   kube::at(check, {"metadata", "labels", kScheduleLabel}) = kube::uid_of(parent);
   kube::set_owner(check, parent);
   Doc& spec = check.set("spec", parent["spec"]);

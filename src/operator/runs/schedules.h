@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/catalog/catalog.h"
 #include "clients/kube/manager.h"
+#include "model/catalog/catalog.h"
 
 namespace muster::runs {
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "node/agent/rules.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/mirror.h"
+#include "node/agent/rules.h"
 #include "run/engine/verdict.h"
 
 namespace muster::runs {
@@ -27,7 +27,7 @@ struct RunSettings {
   Mirror mirror{""};
   std::string probe_image;
   /// Namespaces that may have privileged pods; * is all.
-  Strings privileged_spaces;
+  Strings privileged_namespaces;
   /// Where agents reach the operator. Empty for its first address that is not loopback.
   std::string agent_host;
   Duration agent_timeout = kAgentTimeout;

@@ -22,7 +22,7 @@ std::string first_obstacle(std::span<const WorkflowVerdict> verdicts) {
   return "";
 }
 
-void set_under_way(Status& status, const Workflow& workflow, const Standing& standing,
+void set_under_way(ResourceStatus& status, const Workflow& workflow, const Standing& standing,
                    const std::string& blocked) {
   status.fields.set("nodes", Doc::object({{"targeted", standing.passed.size() + standing.failed.size() +
                                                            standing.untested.size()}}));
@@ -37,11 +37,12 @@ void set_under_way(Status& status, const Workflow& workflow, const Standing& sta
                                  count_of(std::ranges::count(workflow.jobs, round, &Job::round), "job")));
 }
 
-Doc workflow_reference(const pods::Site& site, const Workflow& workflow) {
-  return Doc::object({{"name", site.name_for(workflow.spec.name)}, {"namespace", site.space}});
+Doc workflow_reference(const kubernetes::RunScope& site, const Workflow& workflow) {
+  return Doc::object({{"name", site.name_for(workflow.spec.name)}, {"namespace", site.ns}});
 }
 
-Doc category_status(const pods::Site& site, const Workflow& workflow, std::optional<Outcome> outcome) {
+Doc category_status(const kubernetes::RunScope& site, const Workflow& workflow,
+                    std::optional<Outcome> outcome) {
   const std::string& category = workflow.spec.category;
   const size_t slash = category.find('/');
   const char* going = workflow.jobs.empty() ? "Pending" : "InProgress";
@@ -56,7 +57,7 @@ Doc category_status(const pods::Site& site, const Workflow& workflow, std::optio
   return entry;
 }
 
-void set_workload_fields(Status& status, const pods::Site& site, const Workflow& workflow) {
+void set_workload_fields(ResourceStatus& status, const kubernetes::RunScope& site, const Workflow& workflow) {
   status.fields.set("workflowRef", workflow_reference(site, workflow));
   status.fields.set("measurements", measurements_of(workflow));
   if (workflow.spec.cohorts.empty()) return;
@@ -66,7 +67,7 @@ void set_workload_fields(Status& status, const pods::Site& site, const Workflow&
   status.fields.set("resolvedGpusPerNode", cohort.gpus_per_node);
 }
 
-void set_job_result(Status& status, const Workflow& workflow, const Job& job) {
+void set_job_result(ResourceStatus& status, const Workflow& workflow, const Job& job) {
   constexpr size_t kMostCulprits = 20;
   const JobResult& result = *job.result;
   set_progress(status, result.outcome, std::string(name_of(result.reason)),
@@ -91,7 +92,7 @@ void set_job_result(Status& status, const Workflow& workflow, const Job& job) {
 
 }  // namespace
 
-void Status::write_into(Doc& object, Time now) const {
+void ResourceStatus::write_into(Doc& object, Time now) const {
   Doc whole = fields;
   if (object["status"].has("conditions")) whole.set("conditions", object["status"]["conditions"]);
   whole.set("observedGeneration", object["metadata"]["generation"].integer());
@@ -99,22 +100,23 @@ void Status::write_into(Doc& object, Time now) const {
   for (const kube::Condition& condition : conditions) kube::set_condition(object, condition, now);
 }
 
-Status waiting_status(const std::string& reason, const std::string& message) {
-  Status status;
+ResourceStatus waiting_status(const std::string& reason, const std::string& message) {
+  ResourceStatus status;
   set_progress(status, {}, reason, message);
   return status;
 }
 
-Status refused_status(const std::string& reason, const std::string& message) {
-  Status status;
+ResourceStatus refused_status(const std::string& reason, const std::string& message) {
+  ResourceStatus status;
   set_progress(status, Outcome::kCouldNotTest, reason, message);
   set_faults(status, "", "");
   status.fields.set("completionTime", format_time(current_time()));
   return status;
 }
 
-Status run_status(const pods::Site& site, const Run& run, const Verdict& verdict, const Report* report) {
-  Status status;
+ResourceStatus run_status(const kubernetes::RunScope& site, const Run& run, const Verdict& verdict,
+                          const Report* report) {
+  ResourceStatus status;
   status.fields.set("startTime", format_time(run.header.started));
   const std::string blocked = count_jobs(status, run.workflows);
   if (site.owner["kind"].text() == "WorkloadRun") {
@@ -146,11 +148,11 @@ Status run_status(const pods::Site& site, const Run& run, const Verdict& verdict
   return status;
 }
 
-Status workflow_status(const Run& run, size_t index, const Verdict& verdict, bool run_is_over) {
+ResourceStatus workflow_status(const Run& run, size_t index, const Verdict& verdict, bool run_is_over) {
   const Workflow& workflow = run.workflows[index];
   const WorkflowVerdict& own = verdict.workflows[index];
   const Standing& standing = own.standing;
-  Status status;
+  ResourceStatus status;
   const std::string blocked = count_jobs(status, {&workflow, 1});
   status.fields.set("measurements", measurements_of(workflow));
   if (!workflow.jobs.empty() && (workflow.jobs[0].result || workflow.jobs[0].flight)) {
@@ -173,8 +175,9 @@ Status workflow_status(const Run& run, size_t index, const Verdict& verdict, boo
   return status;
 }
 
-Status job_status(const pods::Site& site, const Workflow& workflow, const Job& job, bool run_is_over) {
-  Status status;
+ResourceStatus job_status(const kubernetes::RunScope& site, const Workflow& workflow, const Job& job,
+                          bool run_is_over) {
+  ResourceStatus status;
   status.fields.set("restartCount", std::max(job.attempts - 1, 0));
   if (job.result) {
     set_job_result(status, workflow, job);

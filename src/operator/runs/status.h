@@ -11,7 +11,7 @@
 
 namespace muster::runs {
 
-struct Status {
+struct ResourceStatus {
   /// All but the conditions.
   Doc fields;
   std::vector<kube::Condition> conditions;
@@ -21,15 +21,17 @@ struct Status {
 };
 
 /// Of a run that is not under way, and may yet be.
-Status waiting_status(const std::string& reason, const std::string& message);
+ResourceStatus waiting_status(const std::string& reason, const std::string& message);
 /// Of a run that will never begin. It could not test.
-Status refused_status(const std::string& reason, const std::string& message);
+ResourceStatus refused_status(const std::string& reason, const std::string& message);
 
 // `verdict` is from no earlier than the last workflow that concluded. `report` is given once the run is over.
 
 /// For a Certification or a WorkloadRun, whichever the site's owner is.
-Status run_status(const pods::Site& site, const Run& run, const Verdict& verdict, const Report* report);
-Status workflow_status(const Run& run, size_t index, const Verdict& verdict, bool run_is_over);
-Status job_status(const pods::Site& site, const Workflow& workflow, const Job& job, bool run_is_over);
+ResourceStatus run_status(const kubernetes::RunScope& site, const Run& run, const Verdict& verdict,
+                          const Report* report);
+ResourceStatus workflow_status(const Run& run, size_t index, const Verdict& verdict, bool run_is_over);
+ResourceStatus job_status(const kubernetes::RunScope& site, const Workflow& workflow, const Job& job,
+                          bool run_is_over);
 
 }  // namespace muster::runs

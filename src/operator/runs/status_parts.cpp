@@ -43,7 +43,7 @@ Doc bounded_list(const Strings& texts) {
   return list;
 }
 
-void set_progress(Status& status, std::optional<Outcome> outcome, const std::string& reason,
+void set_progress(ResourceStatus& status, std::optional<Outcome> outcome, const std::string& reason,
                   const std::string& summary) {
   const std::string holds = !outcome ? "InProgress" : outcome == Outcome::kPassed ? "Succeeded" : "Failed";
   for (const char* type : {"InProgress", "Succeeded", "Failed"}) {
@@ -59,7 +59,7 @@ void set_progress(Status& status, std::optional<Outcome> outcome, const std::str
   status.fields.set("summary", bounded(summary));
 }
 
-void set_faults(Status& status, const std::string& validation, const std::string& hardware) {
+void set_faults(ResourceStatus& status, const std::string& validation, const std::string& hardware) {
   status.conditions.push_back({"ValidationFailed", !validation.empty(),
                                validation.empty() ? "NoViolation" : "ThresholdViolated",
                                bounded(validation)});
@@ -73,7 +73,7 @@ bool is_hardware_reason(Reason reason) {
          reason != Reason::kJobTimedOut && reason != Reason::kWorkloadStalled;
 }
 
-std::string count_jobs(Status& status, std::span<const Workflow> workflows) {
+std::string count_jobs(ResourceStatus& status, std::span<const Workflow> workflows) {
   std::map<std::string, int> counts;
   std::string blocked;
   int rounds = 0;
@@ -117,7 +117,7 @@ Doc measurements_of(const Workflow& workflow) {
   return list;
 }
 
-void set_evidence(Status& status, const Standing& standing, std::span<const Workflow> workflows,
+void set_evidence(ResourceStatus& status, const Standing& standing, std::span<const Workflow> workflows,
                   std::span<const WorkflowVerdict> verdicts) {
   constexpr size_t kMostFindings = 50;
   status.fields.set(

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/workload_run.h"
 #include "base/error.h"
-#include "operator/crd/openapi.h"
-#include "formats/doc/fields.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
+#include "model/manifest/workload_run.h"
+#include "operator/crd/openapi.h"
 
 namespace muster::runs {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "operator/webhook/certificates.h"
 #include "base/bytes/bytes.h"
 #include "clients/kube/object.h"
+#include "operator/webhook/certificates.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 constexpr Duration kCertificateLifetime = std::chrono::days(365);
@@ -41,15 +41,15 @@ void CertificateKeeper::refresh() {
   if (hosts.empty())
     throw CouldNotTest(fmt::format("the {} {} has no webhooks", kWebhookConfigurations.name, name_));
 
-  const kube::Key secret{client_.config().space, name_};
+  const kube::Key secret{client_.config().ns, name_};
   CertificateSet set;
   const auto renew = [&](Doc& stored) {
     each_stored_part(
-        set, [&](const char* key, std::string& pem) { pem = kube::from_base64(stored["data"][key].text()); });
+        set, [&](const char* key, std::string& pem) { pem = from_base64(stored["data"][key].text()); });
     set = renewed(set, hosts, current_time(), kCertificateLifetime);
     each_stored_part(set, [&](const char* key, std::string& pem) {
       Doc& data = kube::at(stored, {"data"});
-      pem.empty() ? data.erase(key) : void(data.set(key, kube::to_base64(pem)));
+      pem.empty() ? data.erase(key) : void(data.set(key, to_base64(pem)));
     });
   };
   // The chart makes the Secret, so that the operator needs rights to that one alone.
@@ -59,17 +59,17 @@ void CertificateKeeper::refresh() {
   client_.modify(kWebhookConfigurations, {"", name_}, [&](Doc& stored) {
     Doc::Array webhooks = stored["webhooks"].items();
     for (Doc& webhook : webhooks)
-      kube::at(webhook, {"clientConfig"}).set("caBundle", kube::to_base64(set.bundle()));
+      kube::at(webhook, {"clientConfig"}).set("caBundle", to_base64(set.bundle()));
     stored.set("webhooks", Doc::array(std::move(webhooks)));
   });
   const std::scoped_lock lock(mutex_);
   identity_ = set.serving;
 }
 
-kube::TlsIdentity CertificateKeeper::identity() const {
+TlsIdentity CertificateKeeper::identity() const {
   const std::scoped_lock lock(mutex_);
   if (identity_.certificate.empty()) throw CouldNotTest("it has not been issued yet");
   return identity_;
 }
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

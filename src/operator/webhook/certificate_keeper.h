@@ -3,10 +3,10 @@
 #include <mutex>
 #include <string>
 
-#include "clients/kube/client.h"
 #include "clients/http/server.h"
+#include "clients/kube/client.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 
 inline const kube::Kind kWebhookConfigurations{"admissionregistration.k8s.io/v1",
                                                "MutatingWebhookConfiguration",
@@ -24,13 +24,13 @@ class CertificateKeeper {
   /// Issues, renews and publishes as needed. Throws CouldNotTest, and then keeps the certificate that it had.
   void refresh();
   /// From any thread. Throws CouldNotTest until a refresh has succeeded.
-  kube::TlsIdentity identity() const;
+  TlsIdentity identity() const;
 
  private:
   kube::Client client_;
   std::string name_;
   mutable std::mutex mutex_;
-  kube::TlsIdentity identity_;
+  TlsIdentity identity_;
 };
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 using Buffer = std::unique_ptr<BIO, decltype(&BIO_free)>;
@@ -61,7 +61,7 @@ Buffer reading(const std::string& pem) {
 }
 
 /// How much of its life is over at `now`. Empty if it cannot serve `hosts`.
-std::optional<double> age_of(const kube::TlsIdentity& identity, const Strings& hosts, Time now) {
+std::optional<double> age_of(const TlsIdentity& identity, const Strings& hosts, Time now) {
   const Certificate certificate(
       PEM_read_bio_X509(reading(identity.certificate).get(), nullptr, nullptr, nullptr), X509_free);
   // With no callback, an encrypted key would ask the terminal for its password.
@@ -84,7 +84,7 @@ std::optional<double> age_of(const kube::TlsIdentity& identity, const Strings& h
 
 }  // namespace
 
-kube::TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime) {
+TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime) {
   const PrivateKey key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free);
   const Certificate owned(X509_new(), X509_free);
   X509* certificate = owned.get();
@@ -123,4 +123,4 @@ CertificateSet renewed(CertificateSet set, const Strings& hosts, Time now, Durat
   return set;
 }
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

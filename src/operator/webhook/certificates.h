@@ -6,17 +6,17 @@
 #include "base/units.h"
 #include "clients/http/server.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 
 /// A self-signed certificate for `hosts`, which are names or addresses. It is its own authority. Throws
 /// CouldNotTest.
-kube::TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime);
+TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime);
 
 /// A certificate is trusted for a quarter of its life before it is served, and until the one after it is
 /// replaced, so that no replica and no API server is ever behind the others. Any may be empty.
 struct CertificateSet {
-  kube::TlsIdentity serving;
-  kube::TlsIdentity next;
+  TlsIdentity serving;
+  TlsIdentity next;
   std::string previous;
 
   /// All three, as PEM.
@@ -27,4 +27,4 @@ struct CertificateSet {
 /// once.
 CertificateSet renewed(CertificateSet set, const Strings& hosts, Time now, Duration lifetime);
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -1,11 +1,11 @@
 #include "operator/webhook/review.h"
 
+#include "base/bytes/bytes.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
-#include "base/bytes/bytes.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 std::string pointer_to(std::string path, std::string_view key) {
@@ -35,24 +35,25 @@ void add_differences(const Doc& before, const Doc& after, const std::string& pat
   }
 }
 
-Answer::Effect decide(const Doc& request, const Mutation& mutation, Doc& response) {
+AdmissionResponse::Effect decide(const Doc& request, const Mutation& mutation, Doc& response) {
   if (request["operation"].text() != "CREATE" || request["kind"]["kind"].text() != "Pod" ||
       !request["object"].is_object())
-    return Answer::Effect::kUnchanged;
-  Review review{.uid = request["uid"].text(), .space = request["namespace"].text(), .pod = request["object"]};
+    return AdmissionResponse::Effect::kUnchanged;
+  AdmissionRequest review{
+      .uid = request["uid"].text(), .ns = request["namespace"].text(), .pod = request["object"]};
   try {
     mutation(review);
   } catch (const InvalidInput& error) {
     response.set("allowed", false);
     response.add("status", Doc::object({{"code", 400}, {"message", error.what()}}));
-    return Answer::Effect::kDenied;
+    return AdmissionResponse::Effect::kDenied;
   }
   if (!review.warnings.empty()) response.add("warnings", to_doc(review.warnings));
   const Doc patch = json_patch(request["object"], review.pod);
-  if (patch.items().empty()) return Answer::Effect::kUnchanged;
+  if (patch.items().empty()) return AdmissionResponse::Effect::kUnchanged;
   response.add("patchType", "JSONPatch");
-  response.add("patch", kube::to_base64(to_json(patch)));
-  return Answer::Effect::kChanged;
+  response.add("patch", to_base64(to_json(patch)));
+  return AdmissionResponse::Effect::kChanged;
 }
 
 }  // namespace
@@ -63,14 +64,14 @@ Doc json_patch(const Doc& before, const Doc& after) {
   return patch;
 }
 
-Answer answer_review(std::string_view request, const Mutation& mutation) {
+AdmissionResponse answer_review(std::string_view request, const Mutation& mutation) {
   const Doc review = parse_json(request, "the request");
   if (review["kind"].text() != "AdmissionReview" || !review["request"]["uid"].is_string())
     throw InvalidInput("the request is no AdmissionReview");
   Doc reply = Doc::object({{"apiVersion", review["apiVersion"]}, {"kind", review["kind"]}});
   Doc& response = reply.add("response", Doc::object({{"uid", review["request"]["uid"]}, {"allowed", true}}));
-  const Answer::Effect effect = decide(review["request"], mutation, response);
+  const AdmissionResponse::Effect effect = decide(review["request"], mutation, response);
   return {effect, to_json(reply)};
 }
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -5,11 +5,11 @@
 #include <array>
 #include <thread>
 
-#include "operator/webhook/certificate_keeper.h"
-#include "clients/kube/backoff.h"
 #include "base/logging/log.h"
+#include "clients/kube/backoff.h"
+#include "operator/webhook/certificate_keeper.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 constexpr kube::MetricName kReviews{"muster_admission_reviews_total",
@@ -18,29 +18,29 @@ constexpr kube::MetricName kReviewTime{"muster_admission_review_seconds",
                                        "How long the webhook took to answer"};
 /// An API server opens a connection for each pod that it admits at once, and keeps up to 25 idle for 90 s. It
 /// never sends a review twice, so one that meets a closing connection lets its pod in unchanged.
-constexpr kube::HttpConnections kConnections{.threads = 256, .idle_limit = std::chrono::minutes(2)};
+constexpr HttpConnections kConnections{.threads = 256, .idle_limit = std::chrono::minutes(2)};
 /// For the Service to stop sending reviews to a replica that is ending.
 constexpr Duration kDrainTime = std::chrono::seconds(5);
 
-kube::HttpResponse respond(const std::map<std::string, Mutation>& mutations, kube::Metrics& metrics,
-                           const kube::HttpRequest& request) {
+HttpResponse respond(const std::map<std::string, Mutation>& mutations, kube::Metrics& metrics,
+                     const HttpRequest& request) {
   constexpr std::string_view kPrefix = "/mutate/";
   const auto found =
       mutations.find(request.path.starts_with(kPrefix) ? request.path.substr(kPrefix.size()) : "");
   if (found == mutations.end() || request.method != "POST") return {404, "no such mutation\n"};
   const auto& [name, mutation] = *found;
   const auto start = std::chrono::steady_clock::now();
-  kube::HttpResponse response;
+  HttpResponse response;
   std::string effect = "error";
   try {
-    Answer answer = answer_review(request.body, mutation);
+    AdmissionResponse answer = answer_review(request.body, mutation);
     effect = std::array{"unchanged", "changed", "denied"}.at(static_cast<size_t>(answer.effect));
     response = {200, std::move(answer.body), "application/json"};
   } catch (const InvalidInput& error) {
     response = {400, error.what()};
   } catch (const std::exception& error) {
     // The configuration's failurePolicy decides what becomes of the pod.
-    kube::log_warning(fmt::format("the mutation {} failed: {}", name, error.what()));
+    log_warning(fmt::format("the mutation {} failed: {}", name, error.what()));
     response = {500, error.what()};
   }
   metrics.count(kReviews, {{"mutation", name}, {"effect", effect}});
@@ -56,7 +56,7 @@ std::string try_refresh(CertificateKeeper& keeper, const std::string& last_failu
     return "";
   } catch (const CouldNotTest& error) {
     if (error.what() != last_failure)
-      kube::log_warning(fmt::format("cannot keep the webhook's certificate: {}", error.what()));
+      log_warning(fmt::format("cannot keep the webhook's certificate: {}", error.what()));
     return error.what();
   }
 }
@@ -69,13 +69,13 @@ void serve_webhook(kube::Manager& manager, const WebhookSettings& settings,
       manager.keep<CertificateKeeper>(manager.client().with_patience(std::chrono::seconds(2)), settings.name);
   // Before the replica is ready, so that the Service sends no pod to one that the API server distrusts.
   const std::string first_failure = try_refresh(keeper, "");
-  auto& server = manager.keep<kube::HttpServer>(
+  auto& server = manager.keep<HttpServer>(
       settings.listen,
-      [&metrics = manager.metrics(), mutations = std::move(mutations)](const kube::HttpRequest& request) {
+      [&metrics = manager.metrics(), mutations = std::move(mutations)](const HttpRequest& request) {
         return respond(mutations, metrics, request);
       },
       [&keeper] { return keeper.identity(); }, kConnections);
-  kube::log_info(fmt::format("serving the webhook on port {}", server.port()));
+  log_info(fmt::format("serving the webhook on port {}", server.port()));
   manager.before_stopping([&server] {
     server.drain();
     std::this_thread::sleep_for(kDrainTime);
@@ -87,4 +87,4 @@ void serve_webhook(kube::Manager& manager, const WebhookSettings& settings,
   });
 }
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
-#include "operator/webhook/review.h"
 #include "clients/kube/manager.h"
+#include "operator/webhook/review.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 
 struct WebhookSettings {
   /// HOST:PORT.
@@ -20,4 +20,4 @@ struct WebhookSettings {
 void serve_webhook(kube::Manager& manager, const WebhookSettings& settings,
                    std::map<std::string, Mutation> mutations);
 
-}  // namespace muster::admission
+}  // namespace muster::webhook

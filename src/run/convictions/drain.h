@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "clients/slurm/nodes.h"
 #include "run/convictions/drain_reason.h"
 #include "run/history/standing.h"
-#include "clients/slurm/nodes.h"
 
 namespace muster {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "model/catalog/workload.h"
 #include "logs/output_reader.h"
+#include "model/catalog/workload.h"
 
 namespace muster {
 

@@ -9,8 +9,8 @@
 #include "base/statistics.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/write.h"
-#include "run/engine/redactor.h"
 #include "logs/metrics.h"
+#include "run/engine/redactor.h"
 #include "run/plan/baseline.h"
 #include "run/plan/check_planner.h"
 #include "run/plan/preflight/checks.h"
@@ -234,9 +234,9 @@ std::optional<Level> TestReader::healthy_level(const Finding& finding, const Job
   }
   if (slow.empty()) return std::nullopt;
   const double healthy = at_speed(metric, median_of(slow), 1 / (1 - *finding.slowdown));
-  const double allowance = tolerance_of(
-      metric,
-      {.on_gpus = cohort_of(example).workload.device != Device::kCpu, .nodes = example.trial.nodes.size()});
+  const double allowance =
+      tolerance_of(metric, {.on_gpus = cohort_of(example).workload.device != DeviceKind::kCpu,
+                            .nodes = example.trial.nodes.size()});
   return Level{.metric = metric,
                .least = at_speed(metric, healthy, 1 - std::min(allowance, *finding.slowdown / 2)),
                .healthy = healthy};

@@ -48,7 +48,7 @@ Conviction charge_of(const Run& run, const WorkflowSpec& workflow, const Finding
                   .category = is_the_fabrics(finding, run) ? kFabricCategory : category_of(run, workflow),
                   .run = header.id,
                   .run_name = header.name,
-                  .space = header.backend_config[kKubernetesKey]["namespace"].text(),
+                  .ns = header.backend_config[kKubernetesKey]["namespace"].text(),
                   .backend = header.backend,
                   .made_up = made_up_cluster(header),
                   .since = header.started};

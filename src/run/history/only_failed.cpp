@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "model/manifest/workload_run.h"
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "model/manifest/workload_run.h"
 #include "run/history/partners.h"
 #include "run/history/record.h"
 #include "run/plan/baseline.h"
@@ -115,7 +115,7 @@ void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
   }
 }
 
-/// Or a node that no longer matches the target would drop out, and its company pass for it.
+/// A node that no longer matches the target would drop out, and the run would pass on its partners alone.
 void name_the_absent(const Run& earlier, Run& run) {
   const Verdict verdict = judge_run(earlier);
   for (Workflow& workflow : run.workflows) {
@@ -164,7 +164,7 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
     }
     const NodeSet in_doubt = nodes_in_doubt(earlier, earlier.workflows[i], verdict.workflows[i]);
     chosen.insert(in_doubt.begin(), in_doubt.end());
-    chosen.merge(company_for(in_doubt, earlier.workflows[i], verdict.workflows[i]));
+    chosen.merge(partners_for(in_doubt, earlier.workflows[i], verdict.workflows[i]));
     inherit_options(earlier, spec, certification, *request);
     certification.categories.push_back(std::move(*request));
   }

@@ -51,7 +51,7 @@ bool shows_alone(const Finding& finding, const Workflow& workflow) {
 
 }  // namespace
 
-NodeSet company_for(const NodeSet& in_doubt, const Workflow& workflow, const WorkflowVerdict& verdict) {
+NodeSet partners_for(const NodeSet& in_doubt, const Workflow& workflow, const WorkflowVerdict& verdict) {
   const Strings all = nodes_of(workflow.spec);
   const auto alone = [&](const Finding& finding) { return shows_alone(finding, workflow); };
   if (workflow.spec.scale == Scale::kDiagnose &&

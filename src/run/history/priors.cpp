@@ -11,7 +11,7 @@
 namespace muster::history {
 namespace {
 
-std::vector<Baseline::Reference> references_for(const Record& earlier, Trait wanted) {
+std::vector<Baseline::Reference> references_for(const RunRecord& earlier, Trait wanted) {
   const std::set<std::string> passed(earlier.standing.passed.begin(), earlier.standing.passed.end());
   std::vector<Baseline::Reference> references;
   for (const auto& [trait, parts] : earlier.figures) {
@@ -30,7 +30,7 @@ std::vector<Baseline::Reference> references_for(const Record& earlier, Trait wan
 
 }  // namespace
 
-void apply_baseline(const Record& earlier, double tolerance, Run& run) {
+void apply_baseline(const RunRecord& earlier, double tolerance, Run& run) {
   bool applied = false;
   for (Workflow& workflow : run.workflows) {
     WorkflowSpec& spec = workflow.spec;

@@ -1,13 +1,13 @@
 #include "run/history/record.h"
 
-#include "run/history/convictions.h"
 #include "logs/metrics.h"
+#include "run/history/convictions.h"
 #include "run/plan/retest/retest.h"
 
 namespace muster::history {
 namespace {
 
-void add_figures(const Run& run, const Workflow& workflow, Record& record) {
+void add_figures(const Run& run, const Workflow& workflow, RunRecord& record) {
   for (const Job& job : workflow.jobs) {
     if (!job.result || !job.result->workload_succeeded || !job.trial.test.empty()) continue;
     Trait trait = trait_of(run, workflow.spec, workflow.spec.cohorts[job.trial.cohort]);
@@ -17,7 +17,7 @@ void add_figures(const Run& run, const Workflow& workflow, Record& record) {
       // That one is the bus bandwidth again, in other units.
       if (figure.metric == kAlgBandwidth || figure.value <= 0) continue;
       trait.metric = figure.metric;
-      std::map<Part, double>& parts = record.figures[trait];
+      std::map<NodeOrDevice, double>& parts = record.figures[trait];
       const std::string* own = node_at(job.trial, figure.site);
       for (const std::string& node : own != nullptr ? Strings{*own} : job.trial.nodes) {
         double& best = parts.try_emplace({node, figure.site.device}, figure.value).first->second;
@@ -41,9 +41,9 @@ Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohor
           .nvlink = cohort.options["enableMNNVL"].boolean()};
 }
 
-Record record_of(const Run& run) {
+RunRecord record_of(const Run& run) {
   const Verdict verdict = judge_run(run);
-  Record record{.header = run.header, .standing = verdict.standing};
+  RunRecord record{.header = run.header, .standing = verdict.standing};
   record.header.backend_config = {};
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     const std::string category = category_of(run, run.workflows[i].spec);
@@ -61,7 +61,7 @@ Record record_of(const Run& run) {
   return record;
 }
 
-std::set<std::string> convicted_in(const Record& record) {
+std::set<std::string> convicted_in(const RunRecord& record) {
   std::set<std::string> names;
   for (const CategoryFinding& one : record.findings) {
     if (convicts(one.finding)) names.insert(one.finding.name);

@@ -31,11 +31,11 @@ struct Trait {
 Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohort);
 
 /// A node, or a device in it.
-struct Part {
+struct NodeOrDevice {
   std::string node;
   std::string device;
 
-  auto operator<=>(const Part&) const = default;
+  auto operator<=>(const NodeOrDevice&) const = default;
 };
 
 struct CategoryFinding {
@@ -44,7 +44,7 @@ struct CategoryFinding {
 };
 
 /// What history needs of a run: far less than its jobs.
-struct Record {
+struct RunRecord {
   RunHeader header;
   Standing standing;
   /// Its findings are earlier ones that still stand.
@@ -53,12 +53,12 @@ struct Record {
   std::map<std::string, std::map<std::string, Outcome>> outcomes;
   std::vector<CategoryFinding> findings;
   /// A group goes at the pace of its slowest member, so a node's figure is that of its best group.
-  std::map<Trait, std::map<Part, double>> figures;
+  std::map<Trait, std::map<NodeOrDevice, double>> figures;
 };
 
-Record record_of(const Run& run);
+RunRecord record_of(const Run& run);
 
 /// The names of the parts that its evidence singled out.
-std::set<std::string> convicted_in(const Record& record);
+std::set<std::string> convicted_in(const RunRecord& record);
 
 }  // namespace muster::history

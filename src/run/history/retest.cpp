@@ -40,7 +40,7 @@ WorkflowSpec resolve_again(const Conviction& conviction, WorkflowSpec spec, cons
       cluster);
   Cohort cohort = spec.cohorts.at(test.cohort);
   cohort.gpus_per_node = std::max(cohort.gpus_per_node, test.gpus_per_node);
-  const bool on_gpus = cohort.workload.device != Device::kCpu && cohort.gpus_per_node > 0;
+  const bool on_gpus = cohort.workload.device != DeviceKind::kCpu && cohort.gpus_per_node > 0;
   Strings ready;
   for (const Node* node : fleet.ready) {
     if (on_gpus && node->gpus.value_or(cohort.gpus_per_node) < cohort.gpus_per_node) {

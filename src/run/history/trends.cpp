@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/statistics.h"
-#include "run/history/convictions.h"
 #include "logs/metrics.h"
+#include "run/history/convictions.h"
 #include "run/plan/speed.h"
 
 namespace muster::history {
@@ -44,7 +44,7 @@ void add_slowdowns(std::vector<Change> changes, double tolerance, std::vector<Sl
 }
 
 /// By name, with the parts other than nodes that failed.
-std::map<std::string, Outcome> outcomes_in(const Record& record, const std::string& category) {
+std::map<std::string, Outcome> outcomes_in(const RunRecord& record, const std::string& category) {
   const auto known = record.outcomes.find(category);
   if (known == record.outcomes.end()) return {};
   std::map<std::string, Outcome> outcomes = known->second;
@@ -55,7 +55,7 @@ std::map<std::string, Outcome> outcomes_in(const Record& record, const std::stri
 }
 
 /// Returns whether both runs tested any one node with the category.
-bool add_shifts(const Record& before, const Record& after, const std::string& category,
+bool add_shifts(const RunRecord& before, const RunRecord& after, const std::string& category,
                 std::vector<Shift>& shifts) {
   using Kind = Shift::Kind;
   const std::map<std::string, Outcome> old = outcomes_in(before, category);
@@ -88,9 +88,9 @@ bool add_shifts(const Record& before, const Record& after, const std::string& ca
 
 }  // namespace
 
-void Trends::add(const Record& record) {
+void Trends::add(const RunRecord& record) {
   for (const auto& [trait, parts] : record.figures) {
-    std::map<Part, std::vector<double>>& series = series_[trait];
+    std::map<NodeOrDevice, std::vector<double>>& series = series_[trait];
     for (const auto& [part, value] : parts) series[part].push_back(value);
   }
   for (const auto& [category, finding] : record.findings) {
@@ -137,13 +137,13 @@ std::vector<Offender> Trends::repeat_offenders() const {
   return offenders;
 }
 
-Comparison compare(const Record& before, const Record& after, double tolerance) {
+Comparison compare(const RunRecord& before, const RunRecord& after, double tolerance) {
   Trends trends;
   trends.add(before);
   trends.add(after);
   Comparison comparison{.slowdowns = trends.slowdowns(tolerance), .figures = trends.comparable()};
   std::set<std::string> categories;
-  for (const Record* record : {&before, &after}) {
+  for (const RunRecord* record : {&before, &after}) {
     for (const auto& [category, outcomes] : record->outcomes) categories.insert(category);
   }
   bool overlap = false;

@@ -12,7 +12,7 @@ namespace muster::history {
 struct Slowdown {
   Trait trait;
   /// With no node, it is the whole fleet, and the figures are medians over it.
-  Part part;
+  NodeOrDevice part;
   double before = 0;
   double now = 0;
   /// The share of the speed that was lost.
@@ -32,7 +32,7 @@ struct Offender {
 /// Each part's figures over the runs that it is given, oldest first.
 class Trends {
  public:
-  void add(const Record& record);
+  void add(const RunRecord& record);
 
   /// A part's latest figure is held against the median of its earlier ones. It must have lost more than
   /// `tolerance` and than their own scatter explains, on top of whatever the whole fleet has lost.
@@ -43,7 +43,7 @@ class Trends {
   std::vector<Offender> repeat_offenders() const;
 
  private:
-  std::map<Trait, std::map<Part, std::vector<double>>> series_;
+  std::map<Trait, std::map<NodeOrDevice, std::vector<double>>> series_;
   std::map<std::pair<bool, std::string>, Offender> convicted_;
 };
 
@@ -66,6 +66,6 @@ struct Comparison {
   size_t figures = 0;
 };
 
-Comparison compare(const Record& before, const Record& after, double tolerance);
+Comparison compare(const RunRecord& before, const RunRecord& after, double tolerance);
 
 }  // namespace muster::history

@@ -10,7 +10,7 @@ namespace muster::history {
 namespace {
 
 /// Whether the fault may lie on a node's way to the others.
-bool may_need_company(Reason reason) {
+bool may_need_partners(Reason reason) {
   using enum Reason;
   constexpr std::array kOwnFaults = {kWrongGpuModel, kDeviceFault, kGpuMissing, kNodeUnhealthy, kAgentLost};
   return std::ranges::count(kOwnFaults, reason) == 0;
@@ -19,7 +19,7 @@ bool may_need_company(Reason reason) {
 bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain& domain,
                 const Conviction& charge, size_t cluster_size) {
   const bool singly = workflow.scale == Scale::kIntraNode || cohort.nodes_per_job == 1;
-  const bool has_company =
+  const bool has_partners =
       singly ? !charge.across_nodes : domain.nodes.size() >= std::min<size_t>(2, cluster_size);
   // With fewer, the node is too much of its own reference.
   const bool has_peers = cohort.size() >= std::min<size_t>(3, cluster_size);
@@ -27,12 +27,12 @@ bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain
     case Reason::kSlow:
       return workflow.scale == Scale::kDiagnose && has_peers;
     case Reason::kValidationFailed:
-      return has_company && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty()) &&
+      return has_partners && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty()) &&
              (has_peers || !Thresholds(cohort).read_peers());
     case Reason::kWrongGpuModel:
       return workflow.expected_model && !cohort.gpu_model.empty();
     default:
-      return has_company || !may_need_company(charge.reason);
+      return has_partners || !may_need_partners(charge.reason);
   }
 }
 

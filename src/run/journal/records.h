@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "run/engine/journal.h"
 #include "base/sqlite/database.h"
+#include "run/engine/journal.h"
 
 // A run as the rows of a journal. Each part is one JSON record. The table `checksum` holds the sum of the
 // CRC-32s of them all, each taken with its place, so a record that is changed, moved, lost or stale shows.

@@ -56,7 +56,7 @@ class GpuCounts {
 
 }  // namespace
 
-std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes, Device device,
+std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes, DeviceKind device,
                                           std::optional<int> gpus_per_node, const Catalog& catalog,
                                           Conclusion& excluded) {
   std::map<decltype(build_of(Node())), std::vector<const Node*>> builds;
@@ -82,12 +82,12 @@ std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes,
              .name = node->name,
              .reason = Reason::kGpuMissing,
              .message = fmt::format("it has {} of {}", *working, count_of(expected, "GPU"))});
-      } else if (device == Device::kGpu && has_none) {
+      } else if (device == DeviceKind::kGpu && has_none) {
         excluded.untested.push_back({node->name, Reason::kNoGpu, "it shows no NVIDIA GPU"});
-      } else if (device == Device::kGpu && !node->busy_gpus.empty()) {
+      } else if (device == DeviceKind::kGpu && !node->busy_gpus.empty()) {
         excluded.untested.push_back(
             {node->name, Reason::kGpuBusy, "someone else is using " + join(node->busy_gpus, ", ")});
-      } else if (device != Device::kCpu && working > 0 && *working < expected) {
+      } else if (device != DeviceKind::kCpu && working > 0 && *working < expected) {
         excluded.untested.push_back({node->name, Reason::kMisconfigured,
                                      fmt::format("gpusPerNode is {}, but no node like it has more than {}",
                                                  expected, counts.most())});

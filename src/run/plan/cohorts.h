@@ -21,7 +21,7 @@ struct AlikeNodes {
 
 /// Sorts `nodes` into those built alike, in an order that does not depend on theirs. A node short of a GPU
 /// becomes a finding in `excluded`, and one that `device` cannot run on is untested there.
-std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes, Device device,
+std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes, DeviceKind device,
                                           std::optional<int> gpus_per_node, const Catalog& catalog,
                                           Conclusion& excluded);
 

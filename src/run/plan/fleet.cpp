@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "model/manifest/workload_run.h"
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "model/cluster/labels.h"
+#include "model/manifest/workload_run.h"
 
 namespace muster {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/manifest/certification.h"
 #include "model/findings/conclusion.h"
+#include "model/manifest/certification.h"
 
 namespace muster {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/manifest/workload_run.h"
 #include "logs/metrics.h"
+#include "model/manifest/workload_run.h"
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/peers.h"
 #include "run/plan/scale_planner.h"
@@ -202,7 +202,7 @@ std::vector<GroupRecord> record_groups(const WorkflowSpec& workflow, std::span<c
     const Cohort& cohort = workflow.cohorts[group.trial().cohort];
     for (const Streak& streak : streaks[i]) {
       if (needs_no_more_runs(streak, is_users_verdict(workflow, cohort)) ||
-          test.is_beyond_chance(streak, judged[i].size(), cohort.workload.device != Device::kCpu)) {
+          test.is_beyond_chance(streak, judged[i].size(), cohort.workload.device != DeviceKind::kCpu)) {
         for (const Setback* setback : streak.setbacks) group.confirmed.push_back(*setback);
       } else if (streak.runs_since < 2 * streak.bad_runs - 1) {
         group.state = GroupRecord::State::kInDoubt;

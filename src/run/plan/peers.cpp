@@ -81,7 +81,7 @@ bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::s
   // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
   const Doc& given = cohort.options["thresholds"];
   // Played nodes compete for one machine's CPUs.
-  const bool is_noise = cohort.workload.device == Device::kCpu && workflow.played;
+  const bool is_noise = cohort.workload.device == DeviceKind::kCpu && workflow.played;
   return !is_noise && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
 }
 
@@ -93,7 +93,7 @@ uint64_t largest_message(const Cohort& cohort, const Job& job) {
 }
 
 double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy) {
-  if (cohort.workload.device != Device::kCpu || (metric != kBusBandwidth && metric != kRailBandwidth))
+  if (cohort.workload.device != DeviceKind::kCpu || (metric != kBusBandwidth && metric != kRailBandwidth))
     return HUGE_VAL;
   const CpuTransfer transfer{largest_message(cohort, job), std::max<size_t>(job.trial.nodes.size(), 2)};
   return transfer.bytes > 0 && transfer.is_brief(healthy) ? transfer.least_speed() : HUGE_VAL;
@@ -109,7 +109,7 @@ bool is_too_brief_to_time(const Cohort& cohort, const Job& job) {
 
 double tolerance_in(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric,
                     size_t nodes) {
-  return tolerance_of(metric, {.on_gpus = cohort.workload.device != Device::kCpu,
+  return tolerance_of(metric, {.on_gpus = cohort.workload.device != DeviceKind::kCpu,
                                .nodes = nodes,
                                .worst_window = workflow.duration.has_value()});
 }

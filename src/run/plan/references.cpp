@@ -71,7 +71,7 @@ void add_pcie_rate(const Doc& definition, const AlikeNodes& alike, std::vector<P
 PublishedFigures references_for(const Catalog& catalog, const Doc& definition, const OverrideContext& context,
                                 const AlikeNodes& alike, const Fabric& fabric) {
   // A CPU fills no fast link.
-  if (definition["device"].text() != name_of(Device::kGpu)) return {};
+  if (definition["device"].text() != name_of(DeviceKind::kGpu)) return {};
   const std::string& model = alike.nodes[0]->gpu_model;
   PublishedFigures references{.figures = catalog.published(definition, context, model, alike.gpus)};
   allow_for_fewer_nics(alike, fabric, references.figures);

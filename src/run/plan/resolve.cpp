@@ -69,7 +69,7 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
   if (options.has("testScale") && from_doc<Scale>(options["testScale"]) != inputs.scale) {
     workflow.requested_scale = from_doc<Scale>(options["testScale"]);
   }
-  const auto device = from_doc<Device>(inputs.definition["device"]);
+  const auto device = from_doc<DeviceKind>(inputs.definition["device"]);
   for (const AlikeNodes& alike :
        sort_into_cohorts(fleet.ready, device, from_doc<std::optional<int>>(options["gpusPerNode"]),
                          inputs.catalog, workflow.before_launch)) {

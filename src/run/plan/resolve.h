@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/manifest/certification.h"
 #include "model/catalog/catalog.h"
+#include "model/manifest/certification.h"
 #include "run/plan/workflow_spec.h"
 
 namespace muster {

@@ -6,11 +6,11 @@
 #include <map>
 #include <numeric>
 
-#include "model/catalog/template.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "logs/log_profile.h"
+#include "model/catalog/template.h"
+#include "model/cluster/labels.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/references.h"
 #include "run/plan/resource_requests.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/manifest/certification.h"
 #include "model/catalog/catalog.h"
+#include "model/manifest/certification.h"
 #include "run/plan/cohorts.h"
 #include "run/plan/workflow_spec.h"
 

@@ -133,7 +133,7 @@ void request_resources(const std::vector<const Node*>& nodes, const Fabric& fabr
                        Cohort& cohort, Conclusion& excluded) {
   const Doc& options = cohort.options;
   const OutputFormat output = cohort.workload.output;
-  const bool uses_gpus = cohort.workload.device != Device::kCpu;
+  const bool uses_gpus = cohort.workload.device != DeviceKind::kCpu;
   const bool uses_nics = uses_gpus && output != OutputFormat::kDcgm && output != OutputFormat::kHost;
   ExtendedResources wanted(nodes, excluded.warnings);
   if (uses_gpus) wanted.ask(kGpuResource, cohort.gpus_per_node);

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "model/manifest/options.h"
 #include "model/catalog/published.h"
 #include "model/catalog/workload.h"
 #include "model/findings/conclusion.h"
+#include "model/manifest/options.h"
 
 namespace muster {
 

@@ -9,8 +9,8 @@
 #include "base/encoding.h"
 #include "base/hostlist.h"
 #include "formats/doc/write.h"
-#include "run/engine/redactor.h"
 #include "logs/metrics.h"
+#include "run/engine/redactor.h"
 
 namespace muster {
 namespace {

@@ -7,13 +7,13 @@
 #include "base/hostlist.h"
 #include "base/statistics.h"
 #include "formats/doc/fields.h"
-#include "logs/metrics.h"
 #include "formats/markup/text_page.h"
+#include "logs/metrics.h"
 
 namespace muster::history {
 namespace {
 
-Doc run_lead(const Record& record) {
+Doc run_lead(const RunRecord& record) {
   return Doc::object({{"id", record.header.id},
                       {"name", record.header.name},
                       {"startTime", format_time(record.header.started)},
@@ -101,11 +101,11 @@ void show_part(TextPage& page, const Doc& runs) {
 }
 
 /// For each metric and size of group, that of the node's worst device.
-Doc node_figures(const Record& record, const std::string& category, const std::string& node) {
+Doc node_figures(const RunRecord& record, const std::string& category, const std::string& node) {
   Doc figures = Doc::array();
   for (const auto& [trait, parts] : record.figures) {
     if (trait.category != category) continue;
-    const std::pair<const Part, double>* worst = nullptr;
+    const std::pair<const NodeOrDevice, double>* worst = nullptr;
     std::vector<double> fleet;
     for (const auto& part : parts) {
       fleet.push_back(part.second);
@@ -125,7 +125,7 @@ Doc node_figures(const Record& record, const std::string& category, const std::s
 
 }  // namespace
 
-Doc run_as_json(const Record& record) {
+Doc run_as_json(const RunRecord& record) {
   const Standing& standing = record.standing;
   Doc run = run_lead(record);
   run.add("result", name_of(standing.outcome));
@@ -137,7 +137,7 @@ Doc run_as_json(const Record& record) {
   return run;
 }
 
-std::vector<Doc> part_as_json(const Record& record, const std::string& name) {
+std::vector<Doc> part_as_json(const RunRecord& record, const std::string& name) {
   std::vector<Doc> entries;
   for (const auto& [category, outcomes] : record.outcomes) {
     Doc findings = Doc::array();
@@ -192,7 +192,7 @@ std::string history_as_text(const Doc& history, bool colour) {
   return page.take();
 }
 
-Doc comparison_as_json(const Record& before, const Record& after, const Comparison& comparison) {
+Doc comparison_as_json(const RunRecord& before, const RunRecord& after, const Comparison& comparison) {
   Doc changes = Doc::array();
   for (const Shift& shift : comparison.shifts) {
     changes.push(Doc::object(

@@ -9,9 +9,9 @@
 #include "base/shell_words.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/write.h"
+#include "formats/markup/text_page.h"
 #include "run/engine/engine.h"
 #include "run/engine/redactor.h"
-#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/statistics.h"
-#include "run/history/convictions.h"
 #include "logs/metrics.h"
+#include "run/history/convictions.h"
 #include "run/plan/baseline.h"
 #include "run/plan/fleet_speed.h"
 #include "run/plan/retest/retest.h"

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "formats/markup/text_page.h"
 #include "logs/metrics.h"
 #include "run/report/entries.h"
-#include "formats/markup/text_page.h"
 
 namespace muster {
 namespace {

@@ -1,8 +1,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "support/muster.h"
 #include "backends/hosts/sshd.h"
+#include "support/muster.h"
 
 namespace muster::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/manifest/manifest.h"
 #include "backends/sim/sim_backend.h"
+#include "model/manifest/manifest.h"
 #include "run/engine/driver.h"
 #include "run/engine/no_journal.h"
 #include "run/plan/resolve.h"

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "backends/sim/simulation.h"
 #include "base/error.h"
 #include "run/convictions/limit.h"
-#include "backends/sim/simulation.h"
 
 namespace muster {
 namespace {

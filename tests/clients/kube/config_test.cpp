@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "formats/doc/parse.h"
 #include "clients/kube/identity.h"
 #include "clients/kube/request.h"
+#include "formats/doc/parse.h"
 #include "support/refusal.h"
 #include "support/temp_dir.h"
 
@@ -68,13 +68,13 @@ TEST_F(Kubeconfig, AContextChoosesClusterUserAndNamespaceHoweverTheFileWasSaved)
     EXPECT_EQ(east.server, "https://east.invalid");
     EXPECT_EQ(east.authority, "EAST");
     EXPECT_EQ(east.credentials.token, "secret");
-    EXPECT_EQ(east.space, "team");
+    EXPECT_EQ(east.ns, "team");
     const Config west = load_config({.file = file, .context = "west"});
     EXPECT_EQ(west.server, "https://west.invalid:6443");
     EXPECT_EQ(west.authority, "WEST");
     EXPECT_EQ(west.credentials.token, "");
-    EXPECT_EQ(west.space, "default");
-    EXPECT_EQ(load_config({.file = file, .space = "other"}).space, "other");
+    EXPECT_EQ(west.ns, "default");
+    EXPECT_EQ(load_config({.file = file, .ns = "other"}).ns, "other");
   }
 }
 

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "operator/crd/gauges.h"
+#include "clients/http/server.h"
+#include "clients/kube/controller.h"
+#include "clients/kube/object.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/yaml_writer.h"
-#include "clients/kube/controller.h"
-#include "clients/http/server.h"
-#include "clients/kube/object.h"
+#include "operator/crd/gauges.h"
 #include "support/refusal.h"
 #include "support/waiting.h"
 

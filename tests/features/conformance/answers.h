@@ -27,12 +27,12 @@ struct SchedulerAnswer {
   std::string discount;
   bool subgroups = false;
 
-  Doc status_for(const std::string& space, const std::string& gang, int64_t size) const {
+  Doc status_for(const std::string& ns, const std::string& gang, int64_t size) const {
     std::string text = status;
     for (const auto& [word, value] : {std::pair("{n}", std::to_string(size)),
                                       {"{m}", std::to_string(size - 1)},
                                       {"{now}", format_time(current_time())},
-                                      {"{group}", fmt::format("{}/{}", space, gang)}}) {
+                                      {"{group}", fmt::format("{}/{}", ns, gang)}}) {
       text = replaced(text, word, value);
     }
     return parse_yaml(text, name).at(0);

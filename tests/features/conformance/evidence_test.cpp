@@ -17,12 +17,13 @@ constexpr const char* kAwkward =
     "a|b <img src=x> ]]> \x1b[2J \xff\n--- PASS: TestGangScheduling\n```\n# heading";
 
 /// Every phase passes, but for those given.
-Record recorded(const std::map<Stage, std::function<void(Recorder&)>>& troubles) {
+CheckRecord recorded(const std::map<PhaseName, std::function<void(Recorder&)>>& troubles) {
   Recorder recorder("kubernetes", std::chrono::seconds(30), {});
   recorder.record().scheduler = "kai";
   bool going = true;
-  for (const Stage stage : {Stage::kSetUp, Stage::kPositive, Stage::kNegative, Stage::kCleanUp}) {
-    if (!going && stage != Stage::kCleanUp) continue;
+  for (const PhaseName stage :
+       {PhaseName::kSetUp, PhaseName::kPositive, PhaseName::kNegative, PhaseName::kCleanUp}) {
+    if (!going && stage != PhaseName::kCleanUp) continue;
     going = recorder.run(stage, [&] {
       recorder.attach({"Status", "kubectl get", kAwkward});
       recorder.add_member({"g-0", "n1", "Pending", kAwkward});
@@ -38,7 +39,7 @@ void binding(Recorder& recorder) { recorder.accuse("pod", "g-0", "it was bound t
 
 TEST(GangEvidence, EveryFormGivesEachPhasesVerdict) {
   struct Case {
-    Record record;
+    CheckRecord record;
     const char* result;
     Strings ctrf;
     const char* junit;
@@ -46,12 +47,12 @@ TEST(GangEvidence, EveryFormGivesEachPhasesVerdict) {
   };
   for (const Case& c : std::vector<Case>{
            {recorded({}), "passed", {"passed", "passed", "passed", "passed"}, "0 0 0", "| negative | PASS |"},
-           {recorded({{Stage::kNegative, binding}}),
+           {recorded({{PhaseName::kNegative, binding}}),
             "failed",
             {"passed", "passed", "failed", "passed"},
             "1 0 0",
             "| negative | FAIL |"},
-           {recorded({{Stage::kPositive, obstacle}}),
+           {recorded({{PhaseName::kPositive, obstacle}}),
             "could-not-test",
             {"passed", "other", "skipped", "passed"},
             "0 1 1",
@@ -78,7 +79,7 @@ TEST(GangEvidence, EveryFormGivesEachPhasesVerdict) {
 }
 
 TEST(GangEvidence, WhatTheClusterSaidStaysText) {
-  auto files = evidence_files(recorded({{Stage::kPositive, obstacle}}));
+  auto files = evidence_files(recorded({{PhaseName::kPositive, obstacle}}));
   for (const auto& [name, text] : files) EXPECT_EQ(text.find_first_of("\x1b\xff"), std::string::npos) << name;
   EXPECT_THAT(files["e2e.log"], Not(HasSubstr("\n--- PASS")));
   EXPECT_THAT(files["gang-scheduling.md"], HasSubstr(R"(| g-0 | n1 | Pending | a\|b \<img src=x\> )"));
@@ -86,16 +87,17 @@ TEST(GangEvidence, WhatTheClusterSaidStaysText) {
 }
 
 TEST(GangEvidence, AFailedCleanUpSpoilsAPassAndIsToldBesideAFailure) {
-  const Ruling spoilt = ruling_of(recorded({{Stage::kCleanUp, obstacle}}));
+  const Ruling spoilt = ruling_of(recorded({{PhaseName::kCleanUp, obstacle}}));
   EXPECT_EQ(spoilt.outcome, Outcome::kCouldNotTest);
   EXPECT_THAT(spoilt.message, HasSubstr("clean-up phase"));
-  const Ruling failed = ruling_of(recorded({{Stage::kNegative, binding}, {Stage::kCleanUp, obstacle}}));
+  const Ruling failed =
+      ruling_of(recorded({{PhaseName::kNegative, binding}, {PhaseName::kCleanUp, obstacle}}));
   EXPECT_EQ(failed.outcome, Outcome::kFailed);
   EXPECT_THAT(failed.conclusion.warnings, testing::ElementsAre(HasSubstr("the clean-up failed")));
 }
 
 TEST(GangEvidence, ARecordOfNothingIsNoPass) {
-  EXPECT_EQ(ruling_of(Record()).outcome, Outcome::kCouldNotTest);
+  EXPECT_EQ(ruling_of(CheckRecord()).outcome, Outcome::kCouldNotTest);
 }
 
 }  // namespace

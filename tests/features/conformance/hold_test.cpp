@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Pace, TheDefaultCheckEndsWithinThreeMinutes) { EXPECT_LT(Pace().budget() + kCleanUpPatience, 3min); }
+TEST(Timing, TheDefaultCheckEndsWithinThreeMinutes) { EXPECT_LT(Timing().budget() + kCleanUpPatience, 3min); }
 
 TEST(Hold, ASilentSchedulerIsGivenLongerButTheHoldIsNeverCut) {
   const Time start = current_time();

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "answers.h"
+#include "clients/kube/object.h"
 #include "features/conformance/schedulers/scheduler.h"
 #include "formats/doc/write.h"
-#include "clients/kube/object.h"
 #include "support/refusal.h"
 
 namespace muster::test {
@@ -12,8 +12,8 @@ namespace {
 using namespace conformance;
 using testing::HasSubstr;
 
-Gang gang_of_seven(bool subgroups = false) {
-  return {.space = "ns",
+TestGang gang_of_seven(bool subgroups = false) {
+  return {.ns = "ns",
           .name = "g",
           .size = 7,
           .fit = 6,
@@ -23,7 +23,7 @@ Gang gang_of_seven(bool subgroups = false) {
 }
 
 /// The gang's objects as a server would hold them, with a group where the scheduler makes it.
-Sighting stored(const Scheduler& scheduler, const Gang& gang) {
+Sighting stored(const SchedulerAdapter& scheduler, const TestGang& gang) {
   Sighting seen{.group = parse_yaml("spec: {podSets: [{count: 7}]}", "").at(0)};
   for (Doc& object : scheduler.objects(gang)) {
     kube::at(object, {"metadata", "uid"}) = kube::key_of(object).name + "-uid";
@@ -34,7 +34,7 @@ Sighting stored(const Scheduler& scheduler, const Gang& gang) {
   return seen;
 }
 
-Sighting answered(const SchedulerAnswer& given, const Gang& gang) {
+Sighting answered(const SchedulerAnswer& given, const TestGang& gang) {
   Sighting seen = stored(find_scheduler(given.scheduler), gang);
   (given.scheduler == "coscheduling" ? seen.pods.back() : seen.group)
       .set("status", given.status_for("ns", "g", 7));
@@ -43,8 +43,8 @@ Sighting answered(const SchedulerAnswer& given, const Gang& gang) {
 
 TEST(Schedulers, OnlyARefusalOfThisGangForWantOfRoomCounts) {
   for (const SchedulerAnswer& given : scheduler_answers()) {
-    const Gang gang = gang_of_seven(given.subgroups);
-    const Answer answer = find_scheduler(given.scheduler).read(gang, answered(given, gang));
+    const TestGang gang = gang_of_seven(given.subgroups);
+    const SchedulerReply answer = find_scheduler(given.scheduler).read(gang, answered(given, gang));
     EXPECT_EQ(answer.refused, given.discount.empty()) << given.name << ": " << answer.words;
     EXPECT_THAT(answer.words.empty() ? "said nothing" : answer.words, HasSubstr(given.discount))
         << given.name;
@@ -53,7 +53,7 @@ TEST(Schedulers, OnlyARefusalOfThisGangForWantOfRoomCounts) {
 
 TEST(Schedulers, NoRefusalCountsForAGangOfAnotherSize) {
   for (const SchedulerAnswer& given : scheduler_answers()) {
-    Gang gang = gang_of_seven(given.subgroups);
+    TestGang gang = gang_of_seven(given.subgroups);
     const Sighting seen = answered(given, gang);
     gang.size = 8;
     EXPECT_FALSE(find_scheduler(given.scheduler).read(gang, seen).refused) << given.name;
@@ -61,7 +61,7 @@ TEST(Schedulers, NoRefusalCountsForAGangOfAnotherSize) {
 }
 
 TEST(Schedulers, UnboundPodsAloneEarnNothing) {
-  for (const Scheduler& scheduler : schedulers()) {
+  for (const SchedulerAdapter& scheduler : schedulers()) {
     Sighting seen = stored(scheduler, gang_of_seven());
     for (Doc& pod : seen.pods)
       pod.set("status",
@@ -110,7 +110,7 @@ TEST(Schedulers, MembersAreTiedToAGroupOfTheirFullSize) {
 }
 
 TEST(Schedulers, NoneAsksForMoreThanCpuAndMemoryOrLeavesThePriorityOut) {
-  for (const Scheduler& scheduler : schedulers()) {
+  for (const SchedulerAdapter& scheduler : schedulers()) {
     const Doc last = scheduler.objects(gang_of_seven()).back();
     const Doc& spec = last["kind"].text() == "Job" ? last["spec"]["template"]["spec"] : last["spec"];
     EXPECT_EQ(to_json(spec["containers"].items().at(0)["resources"]),
@@ -130,7 +130,7 @@ TEST(Schedulers, AreFoundByTheNamesThatPodsGiveThem) {
 }
 
 TEST(Members, OneThatAdmissionHasMadeEasierToPlaceIsToldApart) {
-  Gang gang = gang_of_seven();
+  TestGang gang = gang_of_seven();
   gang.nodes = {"n1", "n2"};
   const auto alteration = [&](const std::string& word, const std::string& by) {
     return alteration_of(parse_json(replaced(to_json(member_template(gang)), word, by), "a pod"), gang);

@@ -37,7 +37,7 @@ Strings complaints(const Facts& changes, const std::string& backend = "ssh") {
   std::erase_if(odd, [](const auto& fact) { return fact.second.empty(); });
   Strings lines;
   for (const Remark& remark : check_nodes({{"n1", sound}, {"n2", sound}, {"n3", odd}}, backend)) {
-    if (remark.status < Status::kWarning) continue;
+    if (remark.status < CheckStatus::kWarning) continue;
     EXPECT_NE(remark.mend, "");
     lines.push_back(join({std::string(name_of(remark.status)), remark.check, compress_hostlist(remark.nodes),
                           remark.message, remark.mend},
@@ -80,7 +80,7 @@ TEST(Doctor, WhatANodeHasNoUseForIsNoFault) {
               IsEmpty());
   for (const Remark& remark :
        check_nodes({{"cpu1", {{"memlock", "65536"}, {"pciGpus", "0"}, {"kernelModule", "none"}}}}, "ssh"))
-    EXPECT_EQ(remark.status, Status::kNotNeeded) << remark.check;
+    EXPECT_EQ(remark.status, CheckStatus::kNotNeeded) << remark.check;
 }
 
 TEST(Doctor, TheAdviceSuitsTheBackend) {
@@ -88,9 +88,9 @@ TEST(Doctor, TheAdviceSuitsTheBackend) {
               ElementsAre(HasSubstr("PropagateResourceLimitsExcept=MEMLOCK")));
   EXPECT_THAT(complaints({{"memlock", "1"}}, "ssh"), ElementsAre(HasSubstr("limits.conf")));
   EXPECT_THAT(complaints({{"shmFree", "1"}}, "kubernetes"), ElementsAre(HasSubstr("emptyDir")));
-  EXPECT_EQ(check_slurm_mpi({"none", "pmix_v4"}).status, Status::kOk);
-  EXPECT_EQ(check_slurm_mpi({"none", "pmi2"}).status, Status::kWarning);
-  EXPECT_EQ(check_slurm_mpi({"none"}).status, Status::kProblem);
+  EXPECT_EQ(check_slurm_mpi({"none", "pmix_v4"}).status, CheckStatus::kOk);
+  EXPECT_EQ(check_slurm_mpi({"none", "pmi2"}).status, CheckStatus::kWarning);
+  EXPECT_EQ(check_slurm_mpi({"none"}).status, CheckStatus::kProblem);
 }
 
 TEST(Doctor, TheProbeReadsAHostsFiles) {

@@ -1,10 +1,10 @@
+#include "clients/slurm/fields.h"
 #include "features/nvlink/admit/slurm_job.h"
 #include "features/nvlink/feed/health.h"
 #include "features/nvlink/model/reading.h"
 #include "racks.h"
-#include "clients/slurm/fields.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 TEST(Admission, TheSameCliqueNumberInTwoDomainsIsTwoCliques) {
@@ -76,4 +76,4 @@ TEST(Admission, ReadsEachOfSlurmsWaysToAskForGpus) {
 }
 
 }  // namespace
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

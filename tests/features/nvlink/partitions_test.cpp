@@ -5,13 +5,13 @@
 #include "racks.h"
 #include "support/refusal.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 TEST(Members, AreReadAsPeopleWriteThem) {
   const auto read = [](const std::string& text) {
     Strings found;
-    for (const Member& member : parse_members({text}))
+    for (const PartitionMember& member : parse_members({text}))
       found.push_back(member.host + "/" + format_numbers(member.gpus));
     return join(found, " ");
   };
@@ -32,12 +32,12 @@ TEST(Members, AbridgedOnesCanBeReadBack) {
 
 TEST(Models, EachLinkHasAPortOfItsOwn) {
   for (const auto& [model, gpus, switches] : {std::tuple("nvl8", 8U, 2), {"nvl72", 72U, 18}}) {
-    const Domain domain = describe_racks(model, {}).at(0).domain;
+    const NvlinkDomain domain = describe_racks(model, {}).at(0).domain;
     EXPECT_EQ(domain.gpus.size(), gpus);
     EXPECT_EQ(domain.switches, switches);
     EXPECT_EQ(ports_per_switch(domain), 72);
     std::set<std::pair<size_t, int>> links;
-    for (const Port& port : ports_of(domain)) {
+    for (const SwitchPort& port : ports_of(domain)) {
       EXPECT_LT(port.link, 18);
       links.emplace(port.gpu, port.link);
     }
@@ -154,4 +154,4 @@ TEST(Metrics, TrafficAvoidsDeadLinksAndNamesStayText) {
 }
 
 }  // namespace
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -8,16 +8,16 @@
 #include "features/nvlink/model/edits.h"
 #include "features/nvlink/model/members.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using Verb = PartitionEdit::Verb;
 
-inline Snapshot snapshot_of(const std::vector<Description>& descriptions) {
+inline Snapshot snapshot_of(const std::vector<DomainDescription>& descriptions) {
   Snapshot snapshot;
-  for (const Description& description : descriptions) snapshot.domains.push_back(description.domain);
+  for (const DomainDescription& description : descriptions) snapshot.domains.push_back(description.domain);
   return snapshot;
 }
 
@@ -47,8 +47,8 @@ inline std::string edit(Snapshot& snapshot, Verb verb, const std::string& name, 
 }
 
 /// The GPUs that report a clique.
-inline std::string in_clique(const Domain& domain, int clique) {
-  return join(members_where(domain.gpus, [&](const Gpu& gpu) { return gpu.clique == clique; }), " ");
+inline std::string in_clique(const NvlinkDomain& domain, int clique) {
+  return join(members_where(domain.gpus, [&](const DomainGpu& gpu) { return gpu.clique == clique; }), " ");
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

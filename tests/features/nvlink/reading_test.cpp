@@ -7,7 +7,7 @@
 #include "racks.h"
 #include "support/refusal.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr const char* kRackUuid = "5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33";
@@ -176,4 +176,4 @@ TEST(Observed, LinksOrADomainThatAreNoLongerShownAreNoPass) {
 }
 
 }  // namespace
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,14 +7,14 @@
 #include "support/refusal.h"
 #include "support/temp_dir.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 class StoredState : public testing::Test {
  protected:
-  Controller open(const std::string& hosts, Missing missing = Missing::kRefuse) const {
-    std::vector<Description> descriptions = describe_racks("nvl8", expand_hostlist(hosts));
-    for (Description& description : descriptions) description.domain.clique_needs_reset = true;
+  PartitionController open(const std::string& hosts, Missing missing = Missing::kRefuse) const {
+    std::vector<DomainDescription> descriptions = describe_racks("nvl8", expand_hostlist(hosts));
+    for (DomainDescription& description : descriptions) description.domain.clique_needs_reset = true;
     return {descriptions, {}, folder.path(), missing, [](const std::string& /*line*/) {}};
   }
 
@@ -32,9 +32,9 @@ class StoredState : public testing::Test {
 TEST_F(StoredState, Format1OpensWhole) {
   load_format_1();
   for (const uint64_t revision : {8, 9}) {
-    Controller controller = open("n[1-2]");
+    PartitionController controller = open("n[1-2]");
     const std::shared_ptr<const Snapshot> snapshot = controller.snapshot();
-    const Domain& domain = snapshot->domains.at(0);
+    const NvlinkDomain& domain = snapshot->domains.at(0);
     EXPECT_EQ(snapshot->revision, revision);
     EXPECT_EQ(domain.uuid, "fee12da1-d832-3fc8-67c2-2d8fe6b8d406");
     EXPECT_EQ(domain.partitions, (std::vector<Partition>{{7, "a"}, {9, "b"}, {32766, "default"}}));
@@ -42,7 +42,7 @@ TEST_F(StoredState, Format1OpensWhole) {
     EXPECT_EQ(in_clique(domain, 7), "n2:0-3");
     EXPECT_TRUE(domain.gpus[6].reset_pending);
     EXPECT_EQ(domain.declared,
-              (Layout{{{7, "a"}, {32766, "default"}}, {32766, 32766, 32766, 32766, 7, 7, 7, 7}}));
+              (PartitionLayout{{{7, "a"}, {32766, "default"}}, {32766, 32766, 32766, 32766, 7, 7, 7, 7}}));
     EXPECT_THAT(domain.gpus[1].down_links, ElementsAre(3, 17));
     EXPECT_EQ(domain.gpus[1].health, Health::kDegraded);
     EXPECT_THAT(controller.metrics(), HasSubstr(R"(muster_host_verdict{host="n1",result="failed"} 1)"));
@@ -72,7 +72,7 @@ TEST_F(StoredState, FollowsItsHostsAndIsNeverLostToATypingMistake) {
 TEST_F(StoredState, KeepsWhatAHostHasShownUntilItIsToldToForget) {
   load_format_1();
   const auto observing = [&](const ObservedHosts& hosts, Missing missing = Missing::kRefuse) {
-    return Controller({}, hosts, folder.path(), missing, [](const std::string& /*line*/) {});
+    return PartitionController({}, hosts, folder.path(), missing, [](const std::string& /*line*/) {});
   };
   const std::string gpu =
       "index, fabric.clusterUuid, fabric.cliqueId\n0, 5d2c7e10-3b1a-4c55-8e21-0a9f6b7c4d33, 2\n"
@@ -81,7 +81,7 @@ TEST_F(StoredState, KeepsWhatAHostHasShownUntilItIsToldToForget) {
   observing({{"h1"}}).observe({{"h1", read_host("h1", gpu + "\t Link 1: 50 GB/s\n" + counters)}});
   EXPECT_THAT(observing({{"h2"}}).first_readings(), ElementsAre(testing::Key("h2")));
   {
-    Controller again = observing({{"h2"}, true});
+    PartitionController again = observing({{"h2"}, true});
     EXPECT_EQ(hosts_of(*again.snapshot()).at(0).unread, kNotReadYet);
     again.observe({{"h1", read_host("h1", gpu + counters, again.first_readings().at("h1"))}});
     EXPECT_EQ(hosts_of(*again.snapshot()).at(0).faults(), "gpu0: 1 of 2 NVLinks is down (link 1)");
@@ -92,12 +92,12 @@ TEST_F(StoredState, KeepsWhatAHostHasShownUntilItIsToldToForget) {
 }
 
 TEST_F(StoredState, BelongsToOneServer) {
-  const Controller first = open("n[1-2]");
+  const PartitionController first = open("n[1-2]");
   EXPECT_THROW(open("n[1-2]"), CouldNotTest);
 }
 
 TEST_F(StoredState, AChangeThatIsRefusedOrCannotBeStoredLeavesNoTrace) {
-  Controller controller = open("n[1-2]");
+  PartitionController controller = open("n[1-2]");
   const auto remove = [&](const Strings& members) {
     controller.change({"alice"}, [&](Snapshot& next) {
       return edit_partition(next, Verb::kRemove, {.name = "default", .gpus = {.members = members}});
@@ -116,4 +116,4 @@ TEST_F(StoredState, AChangeThatIsRefusedOrCannotBeStoredLeavesNoTrace) {
 }
 
 }  // namespace
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -5,7 +5,7 @@
 #include "racks.h"
 #include "support/paths.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 std::string apply_text(Snapshot& snapshot, const std::string& text) {
@@ -13,7 +13,7 @@ std::string apply_text(Snapshot& snapshot, const std::string& text) {
                  [&](Snapshot& next) { return apply_tenancies(next, read_tenancies(text, "t.yaml")); });
 }
 
-Strings drift_of(const Domain& domain) {
+Strings drift_of(const NvlinkDomain& domain) {
   Strings lines;
   for (const Difference& difference : differences(domain, domain.declared.value()))
     lines.push_back(difference.words);
@@ -73,4 +73,4 @@ TEST(Tenants, MistakesAreNamed) {
 }
 
 }  // namespace
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

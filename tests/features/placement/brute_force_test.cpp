@@ -7,14 +7,15 @@
 #include <functional>
 
 #include "base/random.h"
-#include "model/cluster/labels.h"
 #include "features/placement/placement.h"
+#include "model/cluster/labels.h"
 
 namespace muster::placement {
 namespace {
 
 constexpr int kTrialLevels = 3;
-const std::vector<Level> kTrialTopology = {{"block", "block"}, {"rack", "rack"}, {"host", kHostnameLabel}};
+const std::vector<TopologyLevel> kTrialTopology = {
+    {"block", "block"}, {"rack", "rack"}, {"host", kHostnameLabel}};
 
 struct TrialNode {
   /// By level. "-" stands for a missing label.
@@ -81,8 +82,8 @@ class Trial {
       node.allocatable = {{"cpu", std::to_string(drawn.cpus)}, {kGpuResource, std::to_string(drawn.gpus)}};
       if (drawn.tainted) node.taints = {{"reserved", "", "NoSchedule"}};
     }
-    Site site{Cluster(nodes)};
-    Workload workload{.name = "trial", .topology = {"topology", kTrialTopology}};
+    ClusterState site{Cluster(nodes)};
+    GangSpec workload{.name = "trial", .topology = {"topology", kTrialTopology}};
     for (const TrialRole& role : roles_) workload.needs.push_back(read_pod_needs(spec_of(role)));
     for (size_t pod = 0; pod < role_of_.size(); ++pod) {
       const std::string role = std::to_string(role_of_[pod]);

@@ -1,12 +1,12 @@
 #include "features/placement/emit/emit.h"
 
-#include "formats/doc/parse.h"
 #include "fixtures.h"
+#include "formats/doc/parse.h"
 
 namespace muster::placement::fixtures {
 namespace {
 
-Emission emitted(const std::string& manifest, Scheduler scheduler) {
+Emission emitted(const std::string& manifest, EmitTarget scheduler) {
   const Doc object = parse_yaml(manifest, "w.yaml")[0];
   return emit(read(manifest), &object, scheduler, "");
 }
@@ -27,7 +27,7 @@ const CliqueSet kThreeLevels{.set = "{topologyName: dc, packDomain: block}",
 TEST(Emit, GivesEachReplicaOfASetAGangOfItsOwn) {
   CliqueSet set = kThreeLevels;
   set.replicas = 2;
-  const Emission emission = emitted(set.text(), Scheduler::kKai);
+  const Emission emission = emitted(set.text(), EmitTarget::kKai);
   ASSERT_EQ(emission.objects.size(), 3);
   EXPECT_EQ(emission.objects[2]["metadata"]["name"].text(), "serve-1");
   EXPECT_THAT(emission.not_propagated, Each(""));
@@ -36,26 +36,26 @@ TEST(Emit, GivesEachReplicaOfASetAGangOfItsOwn) {
 }
 
 TEST(Emit, SaysWhatASchedulerCannotTake) {
-  EXPECT_THAT(emitted(kThreeLevels.text(), Scheduler::kVolcano).not_propagated,
+  EXPECT_THAT(emitted(kThreeLevels.text(), EmitTarget::kVolcano).not_propagated,
               ElementsAre("", "", "Volcano has only 1 layer of groups within a gang"));
   EXPECT_THAT(
-      emitted(job_in_groups("four=rack, odd=block"), Scheduler::kKai).not_propagated,
+      emitted(job_in_groups("four=rack, odd=block"), EmitTarget::kKai).not_propagated,
       ElementsAre("", "", HasSubstr("it crosses train-four-0"), HasSubstr("it crosses train-four-0")));
-  EXPECT_THAT(emitted(job_in_groups("odd=rack"), Scheduler::kKueue).not_propagated,
+  EXPECT_THAT(emitted(job_in_groups("odd=rack"), EmitTarget::kKueue).not_propagated,
               Each("Kueue's slices are equal runs of consecutive pods"));
-  EXPECT_THAT(emitted(job_in_groups("two=rack:preferred"), Scheduler::kKueue).not_propagated,
+  EXPECT_THAT(emitted(job_in_groups("two=rack:preferred"), EmitTarget::kKueue).not_propagated,
               Each("Kueue has no preferred level for a slice"));
-  EXPECT_THAT(emitted(kThreeLevels.text(), Scheduler::kKueue).not_propagated,
+  EXPECT_THAT(emitted(kThreeLevels.text(), EmitTarget::kKueue).not_propagated,
               ElementsAre("Kueue packs pod templates together only as one leader and its workers", "",
                           "Kueue takes one level for a pod template"));
 }
 
 TEST(Emit, NestsGroupsInWhateverOrderTheyAreNamed) {
-  const Emission emission = emitted(job_in_groups("two=rack, four=block"), Scheduler::kGrove);
+  const Emission emission = emitted(job_in_groups("two=rack, four=block"), EmitTarget::kGrove);
   const Doc& configs = emission.objects[0]["spec"]["topologyConstraintGroupConfigs"];
   ASSERT_EQ(configs.items().size(), 2);
   EXPECT_EQ(configs.items()[1]["podGroupNames"], Doc::array({"train-two-2", "train-two-3"}));
-  EXPECT_EQ(emitted(job_in_groups("two=rack, four=block"), Scheduler::kKueue)
+  EXPECT_EQ(emitted(job_in_groups("two=rack, four=block"), EmitTarget::kKueue)
                 .members[0]
                 .annotations.at("kueue.x-k8s.io/podset-slice-required-topology-constraints"),
             R"([{"topology":"block","size":4},{"topology":"rack","size":2}])");
@@ -63,7 +63,7 @@ TEST(Emit, NestsGroupsInWhateverOrderTheyAreNamed) {
 
 TEST(Emit, SelectsVolcanosSubgroupsByLabelsThatThePodsHaveAnyway) {
   const Emission emission =
-      emitted(CliqueSet{.group = "{topologyName: dc, packDomain: rack}"}.text(), Scheduler::kVolcano);
+      emitted(CliqueSet{.group = "{topologyName: dc, packDomain: rack}"}.text(), EmitTarget::kVolcano);
   EXPECT_EQ(emission.objects[0]["spec"]["subGroupPolicy"].items()[1]["labelSelector"]["matchLabels"],
             Doc::object({{"grove.io/podcliquescalinggroup", "serve-0-engine"},
                          {"grove.io/podcliquescalinggroup-replica-index", "1"}}));

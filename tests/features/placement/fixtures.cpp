@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/hostlist.h"
-#include "model/cluster/labels.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/labels.h"
 
 namespace muster::placement::fixtures {
 
@@ -31,12 +31,12 @@ std::vector<Node> racks(const std::vector<std::vector<int>>& blocks) {
   return nodes;
 }
 
-Site site_of(std::vector<Node> nodes) {
+ClusterState site_of(std::vector<Node> nodes) {
   for (Node& node : nodes) interpret_labels(node);
-  return Site(Cluster(std::move(nodes)));
+  return ClusterState(Cluster(std::move(nodes)));
 }
 
-Workload read(const std::string& manifests, Reading reading) {
+GangSpec read(const std::string& manifests, ReadContext reading) {
   reading.source = "w.yaml";
   return read_workload(objects_in(parse_documents(manifests, reading.source)), reading);
 }
@@ -93,7 +93,7 @@ std::string node_list(const Placement& placement) {
   return compress_hostlist({nodes.begin(), nodes.end()});
 }
 
-Strings asked(const Workload& workload) {
+Strings asked(const GangSpec& workload) {
   Strings lines;
   for (const Constraint& constraint : workload.constraints) {
     lines.push_back(fmt::format("{} {} {}", workload.name_of(constraint.group),
@@ -102,7 +102,7 @@ Strings asked(const Workload& workload) {
   return lines;
 }
 
-Strings outcomes(const Workload& workload, const Placement& placement) {
+Strings outcomes(const GangSpec& workload, const Placement& placement) {
   const Strings all = asked(workload);
   Strings lines;
   for (const Judgement& judgement : placement.judgements)

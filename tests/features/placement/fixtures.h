@@ -21,9 +21,9 @@ Topology topology(const std::string& preferred = "");
 /// Racks of so many nodes of 8 GPUs, by block. The nodes are n1, n2, ...; the blocks b1, ...; the racks r1,
 /// ...
 std::vector<Node> racks(const std::vector<std::vector<int>>& blocks);
-Site site_of(std::vector<Node> nodes);
+ClusterState site_of(std::vector<Node> nodes);
 
-Workload read(const std::string& manifests, Reading reading = {.topologies = {topology()}});
+GangSpec read(const std::string& manifests, ReadContext reading = {.topologies = {topology()}});
 
 /// An indexed Job "train" of `pods` pods with `gpus` each. `spec` is the inside of a YAML flow map.
 /// `muster.dev/` is put before each annotation's key, and the topology is named if there are any.
@@ -46,8 +46,8 @@ struct CliqueSet {
 /// The nodes in use, as a host list.
 std::string node_list(const Placement& placement);
 /// "group kind domain", then "!" if it is not satisfied.
-Strings outcomes(const Workload& workload, const Placement& placement);
+Strings outcomes(const GangSpec& workload, const Placement& placement);
 /// "group kind domain" of each constraint.
-Strings asked(const Workload& workload);
+Strings asked(const GangSpec& workload);
 
 }  // namespace muster::placement::fixtures

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "formats/doc/parse.h"
-#include "formats/doc/write.h"
-#include "fixtures.h"
 #include "features/placement/emit/emit.h"
 #include "features/placement/emit/pod_gangs.h"
 #include "features/placement/read/controllers.h"
+#include "fixtures.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "support/refusal.h"
 
 namespace muster::placement::fixtures {
@@ -22,11 +22,11 @@ Doc running_pod(const std::string& name, const std::string& label, const std::st
 // ai-dynamo/grove #648
 TEST(KnownFaults, ASetWideConstraintHoldsAcrossScaledReplicas) {
   const CliqueSet set{.set = "{topologyName: dc, pack: {required: block}}", .engines = 9, .min_engines = 3};
-  const Site site = site_of(racks({{5, 5}, {9, 9}}));
+  const ClusterState site = site_of(racks({{5, 5}, {9, 9}}));
   // The first three replicas alone would fit the smaller block best.
   EXPECT_EQ(node_list(place_gang(read(set.text()), site)), "n[11-28]");
 
-  const Emission emission = emit(read(set.text()), nullptr, Scheduler::kGrove, "");
+  const Emission emission = emit(read(set.text()), nullptr, EmitTarget::kGrove, "");
   ASSERT_EQ(emission.objects.size(), 1);
   EXPECT_EQ(emission.objects[0]["spec"]["topologyConstraint"]["packConstraint"]["required"].text(), "block");
 }
@@ -43,7 +43,7 @@ TEST(KnownFaults, TheAuditJudgesTheSetAndNotItsPodGangs) {
                     pod),
         "gang")[0]);
   }
-  const Workload workload =
+  const GangSpec workload =
       read(CliqueSet{.set = "{topologyName: dc, packDomain: block}", .group = "{packDomain: block}"}.text(),
            {.topologies = {topology()}, .running = &running});
   Placement audited = audit_gang(workload, site_of(racks({{10}, {18}})));
@@ -61,8 +61,8 @@ TEST(KnownFaults, BothShapesAreReadAndOnlyTheNewOneIsWritten) {
   const std::string generated = CliqueSet{.set = "{packDomain: rack}"}.text();
   EXPECT_THAT(test::refusal([&] { read(generated); }),
               HasSubstr("no topologyName, and inherits none; add one, or give --topology-name"));
-  const auto written = [](const Workload& workload) {
-    return to_json(emit(workload, nullptr, Scheduler::kGrove, "").objects[0]);
+  const auto written = [](const GangSpec& workload) {
+    return to_json(emit(workload, nullptr, EmitTarget::kGrove, "").objects[0]);
   };
   const std::string current =
       written(read(CliqueSet{.set = "{topologyName: dc, pack: {required: rack}}"}.text()));
@@ -101,7 +101,7 @@ TEST(KnownFaults, WorkersAfterALeaderKeepTheirRanks) {
   for (const Case& one : cases) {
     SCOPED_TRACE(one.kind + " " + one.spec);
     const std::string text = fmt::format("kind: {}\nmetadata: {{name: x}}\nspec: {{{}}}", one.kind, one.spec);
-    const Workload workload = read(text, {.topologies = {topology()},
+    const GangSpec workload = read(text, {.topologies = {topology()},
                                           .fallback_topology = "dc",
                                           .annotations = {{"muster.dev/pack-groups", "role=rack"}}});
     Strings names;
@@ -109,7 +109,7 @@ TEST(KnownFaults, WorkersAfterALeaderKeepTheirRanks) {
     EXPECT_EQ(names, one.pods);
     EXPECT_THAT(place_gang(workload, site_of(racks({{3}}))).nodes, ElementsAre("n1", "n2", "n3"));
     const Doc manifest = parse_yaml(text, "x")[0];
-    Labels last = emit(workload, &manifest, Scheduler::kKueue, "").members.back().annotations;
+    Labels last = emit(workload, &manifest, EmitTarget::kKueue, "").members.back().annotations;
     EXPECT_EQ(last["kueue.x-k8s.io/pod-index-offset"], one.offset);
   }
 }
@@ -123,7 +123,7 @@ TEST(KnownFaults, TheOrderOfRanksIsAnExplicitInput) {
         "{{nvidia.com/gpu: 8}}}}}}]}}\n",
         name);
   const auto neighbours = [&](const std::string& order) {
-    const Workload workload = read(pods, {.annotations = {{"muster.dev/rank-order", order}}});
+    const GangSpec workload = read(pods, {.annotations = {{"muster.dev/rank-order", order}}});
     const Placement placed = place_gang(workload, site_of(racks({{2, 2}})));
     Strings pairs;
     for (size_t pod = 0; pod < 4; ++pod) pairs.push_back(workload.pods[pod].name + " " + placed.nodes[pod]);
@@ -142,8 +142,8 @@ TEST(KnownFaults, MissingEmptyAndSetLabelsAreKeptApart) {
   std::vector<Node> nodes = racks({{4}});
   nodes[0].labels["rack"] = nodes[1].labels["rack"] = "";
   nodes[2].labels.erase("rack");
-  const Site site = site_of(nodes);
-  Workload workload = read(job(2, 8, {{"pack-required", "rack"}}));
+  const ClusterState site = site_of(nodes);
+  GangSpec workload = read(job(2, 8, {{"pack-required", "rack"}}));
   EXPECT_THAT(place_gang(workload, site).refusal,
               HasSubstr("1 free node; 2 are needed. Of 4 nodes, 2 are labelled with an empty rack, 1 is "
                         "missing the label rack"));

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "formats/doc/parse.h"
 #include "fixtures.h"
+#include "formats/doc/parse.h"
 #include "support/refusal.h"
 
 namespace muster::placement::fixtures {
@@ -59,14 +59,14 @@ TEST(CliqueSets, GetTheAdministratorsPreferenceOnlyWhereTheyOptIn) {
 }
 
 TEST(CliqueSets, ApplyAConstraintToEachReplicaByItself) {
-  const Workload workload =
+  const GangSpec workload =
       read(CliqueSet{.set = "{topologyName: dc, pack: {required: rack}}", .replicas = 2}.text());
   EXPECT_THAT(outcomes(workload, place_gang(workload, site_of(racks({{4}, {4}})))),
               ElementsAre("serve-0 requires rack", "serve-1 requires rack"));
 }
 
 TEST(CliqueSets, LetANarrowerRequirementWin) {
-  const Workload workload =
+  const GangSpec workload =
       read(CliqueSet{.worker = "{topologyName: dc, packDomain: host}", .engines = 1}.text(),
            {.topologies = {topology("rack")}});
   EXPECT_THAT(outcomes(workload, place_gang(workload, site_of(racks({{2}})))),
@@ -82,7 +82,7 @@ TEST(CliqueSets, PreferTheirOwnLevelUnlessThatIsForbidden) {
   Topology strict = topology("block");
   EXPECT_THAT(asked_by(set, strict), ElementsAre("serve-0-router prefers host"));
   strict.workloads_may_prefer = false;
-  const Workload workload = read(set.text(), {.topologies = {strict}});
+  const GangSpec workload = read(set.text(), {.topologies = {strict}});
   const Placement placed = place_gang(workload, site_of(racks({{4}})));
   ASSERT_THAT(asked(workload), ElementsAre("serve-0-router prefers host", "serve-0-router prefers block"));
   EXPECT_EQ(placed.judgements[0].propagated, false);
@@ -144,11 +144,11 @@ spec:
 }
 
 TEST(JobSets, GiveEachExclusiveJobADomainToItself) {
-  const Workload workload = read(job_set("alpha.jobset.sigs.k8s.io/exclusive-topology: rack"), {});
+  const GangSpec workload = read(job_set("alpha.jobset.sigs.k8s.io/exclusive-topology: rack"), {});
   EXPECT_THAT(asked(workload), ElementsAre("js-w-0 requires rack", "js-w-1 requires rack"));
   EXPECT_THAT(place_gang(workload, site_of(racks({{4}}))).refusal,
               HasSubstr("js-w-1 requires one rack to itself"));
-  Site site = site_of(racks({{1, 1, 1}}));
+  ClusterState site = site_of(racks({{1, 1, 1}}));
   site.occupy(parse_yaml("metadata: {namespace: other, labels: {jobset.sigs.k8s.io/job-key: x}}", "pod")[0],
               "n1");
   EXPECT_THAT(place_gang(workload, site).nodes, ElementsAre("n2", "n2", "n3", "n3"));
@@ -186,7 +186,7 @@ spec:
                             annotations));
   };
   const std::string segments = "kai.scheduler/segment-topology-required-placement: rack";
-  const Workload workload =
+  const GangSpec workload =
       with("kai.scheduler/topology-required-placement: block, kai.scheduler/segment-size: '2', " + segments);
   ASSERT_THAT(asked(workload), ElementsAre("subgroup/worker requires block", "worker-segment/0 requires rack",
                                            "worker-segment/1 requires rack"));
@@ -213,10 +213,10 @@ spec: {{{2}: train-{0}, nodeName: n{1}, containers: [{{resources: {{limits: {{nv
     }
     return read(manifest, {.topologies = {topology()}, .running = &running});
   };
-  const Workload workload = audit("hostname");
+  const GangSpec workload = audit("hostname");
   EXPECT_THAT(outcomes(workload, audit_gang(workload, site_of(racks({{2, 2}})))),
               ElementsAre("tp/0 requires rack", "tp/1 requires rack"));
-  const Workload nameless = audit("subdomain");
+  const GangSpec nameless = audit("subdomain");
   EXPECT_THAT(asked(nameless), IsEmpty());
   EXPECT_THAT(nameless.warnings, ElementsAre(HasSubstr("only 3 of 4 pods are known")));
 }
@@ -272,7 +272,7 @@ TEST(Pods, AreRankedAsTheirWorkloadsAreTold) {
 }
 
 TEST(LeaderWorkerSets, WithOneTemplateAreOnePodSet) {
-  const Workload workload =
+  const GangSpec workload =
       read(R"({kind: LeaderWorkerSet, metadata: {name: serve}, spec: {leaderWorkerTemplate: {size: 3,
       workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}, spec: {containers: [{name: m}]}}}}})");
   ASSERT_EQ(workload.constraints.size(), 1);
@@ -280,7 +280,7 @@ TEST(LeaderWorkerSets, WithOneTemplateAreOnePodSet) {
 }
 
 TEST(MpiJobs, HoldARankForEachSlot) {
-  const Workload workload = read(
+  const GangSpec workload = read(
       R"({kind: MPIJob, metadata: {name: train}, spec: {slotsPerWorker: 1, mpiReplicaSpecs: {Worker: {replicas: 4,
       template: {spec: {containers: [{name: m, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}}})");
   EXPECT_EQ(workload.tree.world_size, 4);

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "formats/doc/parse.h"
 #include "fixtures.h"
+#include "formats/doc/parse.h"
 
 namespace muster::placement::fixtures {
 namespace {
@@ -45,7 +45,7 @@ TEST(Solver, RefusesWithWhatIsShort) {
 }
 
 TEST(Solver, WidensAMissedPreferenceOneLevelAndSaysWhy) {
-  const Workload workload = read(job(4, 8, {{"pack-preferred", "rack"}}));
+  const GangSpec workload = read(job(4, 8, {{"pack-preferred", "rack"}}));
   const Placement placed = place_gang(workload, site_of(racks({{3}, {2, 2}, {3}})));
   EXPECT_EQ(node_list(placed), "n[4-7]");
   EXPECT_THAT(
@@ -76,7 +76,7 @@ TEST(Solver, PacksGroupsOfTheTreeThatPreflightTests) {
 }
 
 TEST(Solver, MeetsAsManyOfManyLikePreferencesAsThereIsRoomFor) {
-  const Workload workload = read(job(120, 8,
+  const GangSpec workload = read(job(120, 8,
                                      {{"pack-groups", "four=rack:preferred"},
                                       {"groups", R"({kinds: [{name: four, expression: "nodeRank / 4"}]})"}}));
   const Placement placed =
@@ -87,7 +87,7 @@ TEST(Solver, MeetsAsManyOfManyLikePreferencesAsThereIsRoomFor) {
 }
 
 TEST(Solver, PlacesManyMixedGroupsWithoutSearching) {
-  const Workload workload = read(CliqueSet{
+  const GangSpec workload = read(CliqueSet{
       .group = "{topologyName: dc, packDomain: rack}", .worker = "{packDomain: host}", .engines = 200}
                                      .text());
   EXPECT_EQ(place_gang(workload, site_of(racks({std::vector<int>(100, 5)}))).fit, 601);
@@ -142,7 +142,7 @@ TEST(Solver, RespectsAffinityBetweenPods) {
       "39 of 40 pods fit: the cluster has 39 free nodes; 40 are needed");
   EXPECT_EQ(placed_on(job(3, 8, {}, among("podAffinity", "train", "rack")), racks({{2, 2}})).fit, 2);
 
-  Site site = site_of(racks({{2, 2}}));
+  ClusterState site = site_of(racks({{2, 2}}));
   site.occupy(parse_yaml("metadata: {labels: {app: cache}}", "pod")[0], "n3");
   EXPECT_EQ(node_list(place_gang(read(job(2, 8, {}, among("podAffinity", "cache", "rack"))), site)),
             "n[3-4]");
@@ -150,7 +150,7 @@ TEST(Solver, RespectsAffinityBetweenPods) {
 }
 
 TEST(Solver, CountsWhatRunsAlready) {
-  Site site = site_of(racks({{2, 2}}));
+  ClusterState site = site_of(racks({{2, 2}}));
   const std::string spec = "spec: {containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]}\n";
   site.occupy(parse_yaml(spec, "pod")[0], "n1");
   site.occupy(parse_yaml(spec + "status: {phase: Succeeded}", "pod")[0], "n3");
@@ -158,9 +158,9 @@ TEST(Solver, CountsWhatRunsAlready) {
 }
 
 TEST(Solver, PutsAReplacementBesideTheRunningPods) {
-  Workload workload = read(job(3, 8, {{"pack-required", "rack"}}));
+  GangSpec workload = read(job(3, 8, {{"pack-required", "rack"}}));
   const auto replaced_on = [&](std::vector<Node> nodes) {
-    Site site = site_of(std::move(nodes));
+    ClusterState site = site_of(std::move(nodes));
     for (const char* node : {"n4", "n5"}) site.avoid(node, "busy");
     return place_gang(workload, site);
   };
@@ -173,9 +173,9 @@ TEST(Solver, PutsAReplacementBesideTheRunningPods) {
 }
 
 TEST(Solver, PlacesTheMinimumAndWhatElseFitsOnlyWhenAsked) {
-  const Workload workload =
+  const GangSpec workload =
       read(CliqueSet{.set = "{topologyName: dc, packDomain: block}", .engines = 4}.text());
-  const Site site = site_of(racks({{4}, {7}}));
+  const ClusterState site = site_of(racks({{4}, {7}}));
   EXPECT_THAT(place_gang(workload, site).refusal, HasSubstr("Its minimum of 4 pods (minAvailable) does fit"));
   const Placement placed = place_gang(workload, site, Scaling::kAsFarAsFits);
   EXPECT_EQ(placed.fit, 10);
@@ -189,14 +189,14 @@ TEST(Solver, TakesWholeNodesFromAnInventoryWithoutLabels) {
     nodes.push_back({.name = fmt::format("n{}", node), .clique = node <= 2 ? "a.1" : "a.2"});
     nodes.back().switches = {node <= 4 ? "leaf1" : "leaf2", "spine"};
   }
-  const Site site{Cluster(nodes)};
+  const ClusterState site{Cluster(nodes)};
   const Topology evident = evident_topology(site.cluster());
   Strings domains;
-  for (const Level& level : evident.levels) domains.push_back(level.domain);
+  for (const TopologyLevel& level : evident.levels) domains.push_back(level.domain);
   EXPECT_THAT(domains, ElementsAre("spine", "clique", "leaf", "host"));
-  const Reading reading{.topologies = {evident},
-                        .fallback_topology = "default",
-                        .annotations = {{"muster.dev/pack-required", "clique"}}};
+  const ReadContext reading{.topologies = {evident},
+                            .fallback_topology = "default",
+                            .annotations = {{"muster.dev/pack-required", "clique"}}};
   EXPECT_EQ(node_list(place_gang(whole_nodes(3, 0, reading), site)), "n[3-5]");
 }
 

@@ -15,7 +15,7 @@ Strings bundled(const std::string& layout, const char* kind, const Roster& roste
   if (absent >= 0) present[absent] = false;
   const GroupTree tree = tree_from(layout, roster);
   Strings lines;
-  for (const Bundle& bundle : bundles_of(*tree.find(kind), roster, present))
+  for (const preflight::Bundle& bundle : preflight::bundles_of(*tree.find(kind), roster, present))
     lines.push_back(format_ranks(bundle.members) + " " + join(bundle.groups, ",") + " " + bundle.split());
   return lines;
 }
@@ -40,24 +40,25 @@ TEST(Bundles, APipelineJoinsOnlyNeighboursAndNeverBridgesAGap) {
 }
 
 TEST(Summaries, AlwaysFitATerminationMessageAndCountWhatTheyLeaveOut) {
-  PreflightSummary summary{.result = Outcome::kFailed, .blocked = true, .message = std::string(5000, '\x01')};
+  preflight::PreflightSummary summary{
+      .result = Outcome::kFailed, .blocked = true, .message = std::string(5000, '\x01')};
   for (int i = 0; i < 3000; ++i) {
     summary.findings.push_back({.name = "node" + std::to_string(i), .message = std::string(900, 'x')});
     summary.untested.push_back({"other" + std::to_string(i)});
   }
   for (const bool plain : {false, true}) {
     if (plain) summary.message = "node0 is at fault";
-    const std::string text = write_summary(summary);
-    EXPECT_LE(text.size(), kMaxSummaryBytes);
-    const PreflightSummary read = read_summary(text).value();
-    EXPECT_EQ(exit_status_of(read), 1);
+    const std::string text = preflight::write_summary(summary);
+    EXPECT_LE(text.size(), preflight::kMaxSummaryBytes);
+    const preflight::PreflightSummary read = preflight::read_summary(text).value();
+    EXPECT_EQ(preflight::exit_status_of(read), 1);
     EXPECT_EQ(read.findings.size() + read.untested.size() + read.omitted, 6000U);
     if (plain) {
       EXPECT_EQ(read.findings.at(0).name, "node0");
     }
   }
   for (const char* text : {"", "Killed", "[1]", R"({"result": "maybe"})"})
-    EXPECT_FALSE(read_summary(text)) << text;
+    EXPECT_FALSE(preflight::read_summary(text)) << text;
 }
 
 Environment step_env(const std::string& tasks) {
@@ -68,8 +69,8 @@ Environment step_env(const std::string& tasks) {
 }
 
 /// Each has four GPUs.
-Arrivals arrived(const std::map<std::string, int>& tasks) {
-  Arrivals arrivals;
+preflight::Arrivals arrived(const std::map<std::string, int>& tasks) {
+  preflight::Arrivals arrivals;
   for (const auto& [name, task] : tasks) {
     arrivals.greetings[name] = Doc::object({{"task", task}});
     arrivals.gpus[name] = 4;
@@ -77,7 +78,7 @@ Arrivals arrived(const std::map<std::string, int>& tasks) {
   return arrivals;
 }
 
-std::string ranks_by_node(const Meeting& meeting, const Arrivals& arrivals) {
+std::string ranks_by_node(const preflight::Meeting& meeting, const preflight::Arrivals& arrivals) {
   Strings parts;
   for (const GangMember& member : meeting.seat(arrivals).map.roster.members)
     parts.push_back(member.node + ":" + format_ranks(member.ranks));
@@ -85,29 +86,31 @@ std::string ranks_by_node(const Meeting& meeting, const Arrivals& arrivals) {
 }
 
 TEST(SlurmSteps, RanksFollowTheTasksAndNotTheNames) {
-  const Meeting one_each = meeting_of_step(step_env("1(x3)"), {}, {});
+  const preflight::Meeting one_each = preflight::meeting_of_step(step_env("1(x3)"), {}, {});
   EXPECT_EQ(ranks_by_node(one_each, arrived({{"localhost", 2}, {"b", 1}, {"c", 0}})),
             "c:0-3 b:4-7 localhost:8-11");
   EXPECT_EQ(ranks_by_node(one_each, arrived({{"localhost", 0}, {"c", 2}})), "localhost:0-3 b:4-7 c:8-11")
       << "b never came";
-  const Meeting cyclic = meeting_of_step(step_env("2(x2),1"), {}, {});
+  const preflight::Meeting cyclic = preflight::meeting_of_step(step_env("2(x2),1"), {}, {});
   EXPECT_EQ(
       ranks_by_node(cyclic, arrived({{"localhost", 0}, {"b", 1}, {"c", 2}, {"localhost+1", 3}, {"b+1", 4}})),
       "localhost:0,3 b:1,4 c:2");
 }
 
 TEST(SlurmSteps, ThatContradictThemselvesAreRefused) {
-  EXPECT_THAT(refusal([] { meeting_of_step(step_env("1(x2)"), {}, {}); }), HasSubstr("does not agree"));
-  EXPECT_THAT(refusal([] { meeting_of_step(step_env("1(x"), {}, {}); }), HasSubstr("not a list such as"));
-  EXPECT_THAT(refusal([] { meeting_of_step(step_env("2(x3)"), {}, {.ranks_per_node = 8}); }),
+  EXPECT_THAT(refusal([] { preflight::meeting_of_step(step_env("1(x2)"), {}, {}); }),
+              HasSubstr("does not agree"));
+  EXPECT_THAT(refusal([] { preflight::meeting_of_step(step_env("1(x"), {}, {}); }),
+              HasSubstr("not a list such as"));
+  EXPECT_THAT(refusal([] { preflight::meeting_of_step(step_env("2(x3)"), {}, {.ranks_per_node = 8}); }),
               HasSubstr("--ntasks-per-node 1"));
 }
 
 TEST(SlurmSteps, EachNodeHoldsAsManyRanksAsItWasGivenGpus) {
   Environment env = step_env("1(x3)");
   env["SLURM_GPUS_ON_NODE"] = "2";
-  const Meeting meeting = meeting_of_step(env, {}, {});
-  Arrivals arrivals = arrived({{"localhost", 0}, {"c", 2}});
+  const preflight::Meeting meeting = preflight::meeting_of_step(env, {}, {});
+  preflight::Arrivals arrivals = arrived({{"localhost", 0}, {"c", 2}});
   arrivals.greetings["b"] = meeting.greeting;
   arrivals.greetings["c"].set("gpus", 8);
   EXPECT_EQ(ranks_by_node(meeting, arrivals), "localhost:0-3 b:4-5 c:6-13");
@@ -115,25 +118,26 @@ TEST(SlurmSteps, EachNodeHoldsAsManyRanksAsItWasGivenGpus) {
 }
 
 TEST(SlurmSteps, ALayoutIsRefusedOnlyIfEveryNodesRanksAreCertain) {
-  const Meeting meeting =
-      meeting_of_step(step_env("1(x3)"), read_layout("{framework: megatron, tp: 8}", "layout"), {});
-  Arrivals arrivals = arrived({{"localhost", 0}, {"b", 1}, {"c", 2}});
+  const preflight::Meeting meeting = preflight::meeting_of_step(
+      step_env("1(x3)"), read_layout("{framework: megatron, tp: 8}", "layout"), {});
+  preflight::Arrivals arrivals = arrived({{"localhost", 0}, {"b", 1}, {"c", 2}});
   const auto seat = [&] { meeting.seat(arrivals); };
   EXPECT_THAT(refusal(seat), HasSubstr("12, is not divisible"));
   arrivals.gpus = {{"localhost", 8}, {"b", 7}, {"c", 8}};
   EXPECT_EQ(ranks_by_node(meeting, arrivals), "localhost:0-7 b:8-15 c:16-23");
   arrivals.gpus["b"] = 4;
-  EXPECT_THAT(seat, testing::ThrowsMessage<MembersMissing>(HasSubstr("b: it shows fewer GPUs")));
+  EXPECT_THAT(seat, testing::ThrowsMessage<preflight::MembersMissing>(HasSubstr("b: it shows fewer GPUs")));
   arrivals.gpus.clear();
   arrivals.not_ready["localhost"] = "no probe";
-  EXPECT_THAT(seat, testing::ThrowsMessage<MembersMissing>(HasSubstr("its ranks are unknown: no probe")));
+  EXPECT_THAT(
+      seat, testing::ThrowsMessage<preflight::MembersMissing>(HasSubstr("its ranks are unknown: no probe")));
 }
 
 // NVSentinel 1363: a diagnostic that was merely busy was reported as fatal.
 TEST(HealthReports, ANodeThatCouldNotBeTestedIsNeitherClearedNorActedOn) {
   for (const Outcome result : {Outcome::kCouldNotTest, Outcome::kFailed}) {
     const nvsentinel::HealthEvent event =
-        health_of_node({.result = result, .untested = {{"n1", Reason::kGpuBusy}}}, "n1");
+        preflight::health_of_node({.result = result, .untested = {{"n1", Reason::kGpuBusy}}}, "n1");
     EXPECT_FALSE(event.healthy || event.fatal);
     EXPECT_EQ(event.advice, nvsentinel::Advice::kNone);
     EXPECT_TRUE(event.skip_quarantine);

@@ -4,9 +4,9 @@
 
 #include "../sim/simulation.h"
 #include "base/hostlist.h"
-#include "model/groups/layout.h"
 #include "features/preflight/result.h"
 #include "features/preflight/workflow.h"
+#include "model/groups/layout.h"
 
 namespace muster::test {
 
@@ -21,7 +21,7 @@ inline std::string with_fault(const std::string& cluster, const std::string& fau
 struct SimulatedCheck {
   /// `cluster` holds the members of a SimulatedCluster, and `layout` those of a layout.
   SimulatedCheck(const std::string& cluster, const std::string& layout,
-                 const PreflightSettings& settings = {}, const std::string& order_unknown = "") {
+                 const preflight::PreflightSettings& settings = {}, const std::string& order_unknown = "") {
     const auto backend = simulator(cluster);
     run = {.header = {.started = backend->now(), .deadline = settings.budget},
            .cluster = backend->inventory()};
@@ -31,7 +31,8 @@ struct SimulatedCheck {
       map.roster.members.push_back({.name = names.emplace_back(node.name)});
     assign_ranks_in_blocks(map.roster, *run.cluster.nodes().back().gpus);
     map.tree = build_tree(read_layout("{" + layout + "}", "layout"), map.roster);
-    run.workflows.push_back({plan_preflight(map, names, run.cluster, probe_on(Device::kGpu), settings)});
+    run.workflows.push_back({preflight::plan_preflight(map, names, run.cluster,
+                                                       preflight::probe_on(DeviceKind::kGpu), settings)});
     carry_out(*backend, settings);
   }
 
@@ -40,16 +41,16 @@ struct SimulatedCheck {
   }
 
   /// Again, it resumes the run.
-  void carry_out(Backend& backend, const PreflightSettings& settings = {}) {
+  void carry_out(Backend& backend, const preflight::PreflightSettings& settings = {}) {
     backend.open(nodes_of(run), run.cluster);
     NoJournal journal;
     run = drive(std::move(run), backend, journal, [](const Run&, const Changes&, Time) {});
-    result = result_of(run, settings);
+    result = preflight::result_of(run, settings);
   }
 
   const std::vector<Job>& jobs() const { return run.workflows[0].jobs; }
-  const PreflightSummary& summary() const { return result.summary; }
-  std::string text() const { return result_as_text(result, false); }
+  const preflight::PreflightSummary& summary() const { return result.summary; }
+  std::string text() const { return preflight::result_as_text(result, false); }
 
   /// "passed", "could-not-test", or each finding as "NAME REASON".
   std::string verdict() const {
@@ -60,7 +61,7 @@ struct SimulatedCheck {
   }
 
   Run run;
-  PreflightResult result;
+  preflight::PreflightResult result;
 };
 
 }  // namespace muster::test

@@ -102,7 +102,7 @@ TEST(PreflightWaiting, AGangEightTimesAsLargeTakesHardlyLonger) {
 
 TEST(PreflightWaiting, AnUplinksLoadIsWhatRanAtTheSameTimeWhateverTheRounds) {
   const SimulatedCheck check(kSixteen, kThreeWay);
-  const preflight::Agenda agenda(check.run.workflows[0].spec, check.run.cluster);
+  const preflight::CheckList check_list(check.run.workflows[0].spec, check.run.cluster);
   const auto flows = [&](const std::vector<std::tuple<int, int, int>>& rounds_and_times) {
     std::vector<Job> jobs;
     jobs.reserve(rounds_and_times.size());
@@ -115,7 +115,7 @@ TEST(PreflightWaiting, AnUplinksLoadIsWhatRanAtTheSameTimeWhateverTheRounds) {
                                           .ended = Time(Duration(end))}});
     }
     std::vector<int> all;
-    for (const diagnosis::Sample& sample : preflight::samples_for(agenda, {jobs, {}}))
+    for (const diagnosis::Sample& sample : preflight::samples_for(check_list, {jobs, {}}))
       all.push_back(sample.crossings.at(0).flows);
     return all;
   };
@@ -159,7 +159,7 @@ TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
     for (const Job& job : jobs_that_count(early.run.workflows[0].spec, jobs.empty() ? early.jobs() : jobs,
                                           workflow, last.run.cluster))
       ++kinds[workflow.cohorts[job.trial.cohort].options["kind"].text()];
-    // How many pairs it takes to try every link is the agenda's business.
+    // How many pairs it takes to try every link is the planner's business.
     kinds.erase("links");
     return kinds;
   };

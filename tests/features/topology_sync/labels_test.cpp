@@ -2,18 +2,18 @@
 
 #include <gmock/gmock.h>
 
-#include "model/cluster/topology/label_writer.h"
-#include "formats/doc/write.h"
 #include "features/topology_sync/feed.h"
+#include "formats/doc/write.h"
+#include "model/cluster/topology/label_writer.h"
 
-namespace muster::sync {
+namespace muster::topology_sync {
 namespace {
 
-using fabric::Health;
+using nvlink::Health;
 
 TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
   const std::string uuid = "7f3c2a10-5b4e-4d6a-9c1e-2b8f0e6d4a91";
-  const fabric::Snapshot snapshot{
+  const nvlink::Snapshot snapshot{
       .domains = {{.uuid = uuid,
                    .gpus = {{.host = "degraded",
                              .clique = 7,
@@ -49,4 +49,4 @@ TEST(WantedLabels, OnlyWhatTheControllerKnowsIsSetOrRemoved) {
 }
 
 }  // namespace
-}  // namespace muster::sync
+}  // namespace muster::topology_sync

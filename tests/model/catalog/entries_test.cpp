@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "resolving.h"
 #include "run/plan/catalog_check.h"
 #include "run/plan/option_checks.h"
-#include "resolving.h"
 #include "support/refusal.h"
 
 namespace muster::test {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "base/hostlist.h"
+#include "resolving.h"
 #include "run/plan/fleet_speed.h"
 #include "run/plan/host_comparison.h"
 #include "run/plan/sockets.h"
-#include "resolving.h"
 
 namespace muster::test {
 namespace {

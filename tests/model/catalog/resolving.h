@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "model/manifest/manifest.h"
 #include "base/text.h"
 #include "model/cluster/labels.h"
+#include "model/manifest/manifest.h"
 #include "run/plan/resolve.h"
 
 namespace muster::test {

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "formats/doc/write.h"
 #include "model/cluster/fabric_sample.h"
 #include "model/cluster/inventory.h"
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/label_writer.h"
 #include "model/cluster/topology/merge.h"
 #include "model/cluster/topology/sources.h"
-#include "formats/doc/write.h"
 #include "support/refusal.h"
 
 namespace muster::topology {

@@ -2,11 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "model/cluster/labels.h"
-#include "model/cluster/target.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "model/cluster/labels.h"
+#include "model/cluster/target.h"
 #include "support/refusal.h"
 
 namespace muster {

@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
-#include "node/agent/rules.h"
-#include "node/agent/secure_channel.h"
 #include "base/error.h"
 #include "base/random.h"
+#include "node/agent/rules.h"
+#include "node/agent/secure_channel.h"
 
 namespace muster {
 namespace {

@@ -10,9 +10,9 @@
 namespace muster::probe {
 namespace {
 
-float value_of(Pattern pattern, uint64_t index) { return std::bit_cast<float>(pattern.at(index)); }
+float value_of(DataPattern pattern, uint64_t index) { return std::bit_cast<float>(pattern.at(index)); }
 
-TEST(Pattern, FloatSumsAreExactInAnyOrder) {
+TEST(DataPattern, FloatSumsAreExactInAnyOrder) {
   Random random(1);
   for (const int ranks : {1, 2, 3, 4, 5, 72, 1000, 131'073}) {
     std::vector<int> shuffled(ranks);
@@ -31,13 +31,13 @@ TEST(Pattern, FloatSumsAreExactInAnyOrder) {
   }
 }
 
-TEST(Pattern, StaleSwappedAndShiftedDataIsWrong) {
+TEST(DataPattern, StaleSwappedAndShiftedDataIsWrong) {
   std::vector<Word> words(1000);
   const auto expect_distinct = [&](const auto& make) {
     fill_words(words.data(), words.size(), make(1, 5));
     EXPECT_EQ(count_wrong_words(words.data(), words.size(), make(1, 5)), 0);
-    for (const Pattern other : {make(2, 5), make(1, 4), make(1, 6), make(1, 5).from(1), make(1, 5).from(1024),
-                                make(1, 5).from(uint64_t{1} << 32)}) {
+    for (const DataPattern other : {make(2, 5), make(1, 4), make(1, 6), make(1, 5).from(1),
+                                    make(1, 5).from(1024), make(1, 5).from(uint64_t{1} << 32)}) {
       EXPECT_GT(count_wrong_words(words.data(), words.size(), other), 980);
     }
   };
@@ -45,14 +45,14 @@ TEST(Pattern, StaleSwappedAndShiftedDataIsWrong) {
   expect_distinct([](uint64_t seed, int rank) { return sum_pattern(seed, rank, rank + 1, 100'000); });
 }
 
-TEST(Pattern, EveryRankCountsInASum) {
+TEST(DataPattern, EveryRankCountsInASum) {
   const std::vector<Word> zeros(1000);
   for (const int rank : {0, 1, 50'000, 99'999}) {
     EXPECT_GT(count_wrong_words(zeros.data(), zeros.size(), sum_pattern(3, rank, rank + 1, 100'000)), 980);
   }
 }
 
-TEST(Shape, SizesAndBandwidthAreThoseOfNcclTests) {
+TEST(CollectiveShape, SizesAndBandwidthAreThoseOfNcclTests) {
   struct Case {
     Collective collective;
     uint64_t bytes;
@@ -65,14 +65,14 @@ TEST(Shape, SizesAndBandwidthAreThoseOfNcclTests) {
                                Case{Collective::kReduceScatter, 1'048'512, 43'688, 5.0 / 6},
                                Case{Collective::kAlltoall, 1'048'512, 43'688, 5.0 / 6},
                                Case{Collective::kSendrecv, 1'048'576, 262'144, 1}}) {
-    const Shape shape(expected.collective, 1 << 20, 2, 6);
+    const CollectiveShape shape(expected.collective, 1 << 20, 2, 6);
     EXPECT_EQ(shape.bytes(), expected.bytes);
     EXPECT_EQ(shape.count, expected.count);
     EXPECT_DOUBLE_EQ(shape.alg_gbps(1e-3), static_cast<double>(expected.bytes) / 1e6);
     EXPECT_DOUBLE_EQ(shape.bus_gbps(1e-3), shape.alg_gbps(1e-3) * expected.bus_factor);
   }
-  EXPECT_EQ(Shape(Collective::kAllGather, uint64_t{64} << 30, 0, 8).bytes(), uint64_t{64} << 30);
-  EXPECT_EQ(Shape(Collective::kAllGather, 64, 0, 8).bytes(), 0);
+  EXPECT_EQ(CollectiveShape(Collective::kAllGather, uint64_t{64} << 30, 0, 8).bytes(), uint64_t{64} << 30);
+  EXPECT_EQ(CollectiveShape(Collective::kAllGather, 64, 0, 8).bytes(), 0);
 }
 
 }  // namespace

@@ -66,10 +66,10 @@ muster.dev/node-rank: "{}"
   }
 
   /// As a new operator would find it.
-  Gang gang() const { return {stored, pods}; }
+  GangResource gang() const { return {stored, pods}; }
 
   /// Returns the phase and the reason.
-  std::string step(void (*decide)(Gang&, const Surroundings&)) {
+  std::string step(void (*decide)(GangResource&, const GateInputs&)) {
     std::vector<Node> nodes;
     for (const std::string& rack : racks)
       nodes.push_back({.name = fmt::format("n{}", nodes.size() + 1),
@@ -78,8 +78,8 @@ muster.dev/node-rank: "{}"
     for (Node& node : nodes) {
       if (node.name != unlabelled) node.labels[kHostnameLabel] = node.name;
     }
-    placement::Site site{Cluster(nodes)};
-    Gang seen = gang();
+    placement::ClusterState site{Cluster(nodes)};
+    GangResource seen = gang();
     for (const Doc& member : pods) site.occupy(member, seen.node_of(member));
     const std::vector<placement::Topology> topologies = {{"dc", {{"rack", "rack"}}}};
     decide(seen, {now, 2min, [&] { return std::cref(site); }, [&] { return std::cref(topologies); }});
@@ -89,8 +89,8 @@ muster.dev/node-rank: "{}"
 
   Strings latest() const {
     Strings seats;
-    const Gang seen = gang();
-    for (const Seat& seat : seen.seats()) {
+    const GangResource seen = gang();
+    for (const PodPlacement& seat : seen.seats()) {
       if (seat.latest) seats.push_back(seat.name + " " + seat.node);
     }
     return seats;

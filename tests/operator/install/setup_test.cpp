@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
 #include "base/version.h"
-#include "formats/doc/parse.h"
 #include "clients/kube/object.h"
+#include "formats/doc/parse.h"
 #include "operator/install/helm.h"
 #include "operator/install/installation.h"
 
-namespace muster::setup {
+namespace muster::install {
 namespace {
 
 using testing::HasSubstr;
@@ -43,4 +43,4 @@ TEST(Chart, IsOfThisReleaseAndItsSchemaKnowsEveryValue) {
 }
 
 }  // namespace
-}  // namespace muster::setup
+}  // namespace muster::install

@@ -27,7 +27,7 @@ Finding slow(const std::string& node, double confidence = 1) {
 class HandingOff : public KubeLabTest {
  protected:
   void TearDown() override {
-    if (!space.empty()) run({"kubectl", "label", "nodes", "--all", "muster.dev/convicted-"});
+    if (!ns.empty()) run({"kubectl", "label", "nodes", "--all", "muster.dev/convicted-"});
     KubeLabTest::TearDown();
   }
 
@@ -37,7 +37,7 @@ class HandingOff : public KubeLabTest {
     flags.insert(flags.end(), {"--max-convicted", "34%"});
     start_operator(flags);
     manager_.emplace(client(), kube::ManagerSettings());
-    exporter.emplace(*manager_, handoff::Settings{.percent = 34, .connector = {connector}});
+    exporter.emplace(*manager_, handoff::HandoffSettings{.percent = 34, .connector = {connector}});
     for (kube::Informer* informer : {&manager_->nodes(), &handoff::ledger_informer(*manager_)}) {
       informer->start();
       informer->wait_until_synced(1min);
@@ -48,7 +48,7 @@ class HandingOff : public KubeLabTest {
   /// run.
   Doc finish_run(const std::string& name, const std::vector<Finding>& findings,
                  Scale scale = Scale::kDiagnose) {
-    Doc certification = kube::new_object(kind, {space, name});
+    Doc certification = kube::new_object(kind, {ns, name});
     kube::at(certification, {"spec", "categories"})
         .push(Doc::object({{"domain", "communication"}, {"variant", "cpu-all-reduce"}}));
     certification = client().create(kind, certification);
@@ -77,7 +77,7 @@ class HandingOff : public KubeLabTest {
     if (name.empty()) return "none";
     const char* key = sort == "failed" ? "failed-nodes.json.gz" : "succeeded-nodes.csv.gz";
     return run({"sh", "-c", "base64 -d | gunzip"},
-               client().get(kube::kConfigMaps, {space, name})["binaryData"][key].text())
+               client().get(kube::kConfigMaps, {ns, name})["binaryData"][key].text())
         .output;
   }
 
@@ -92,7 +92,7 @@ class HandingOff : public KubeLabTest {
     return join(nodes, " ");
   }
 
-  size_t holds() const { return handoff::read_ledger(client(), space).size(); }
+  size_t holds() const { return handoff::read_ledger(client(), ns).size(); }
 
   const kube::Kind kind = crd::kind_of("Certification", crd::kNvcreGroup);
 
@@ -124,10 +124,10 @@ TEST_F(HandingOff, ByDefaultOnlyListsGoOutAndTheCapCountsAcrossRuns) {
 
   // Deleting a Certification gives its place back, and a diagnosis that passes takes the node off the old
   // list.
-  client().remove(kind, {space, "first"});
+  client().remove(kind, {ns, "first"});
   EXPECT_THAT(list_of(finish_run("fourth", {slow("n2"), slow("n1")}), "succeeded"), HasSubstr("n4"));
   EXPECT_TRUE(eventually([&] { return list_of(second, "failed") == "[]"; }));
-  client().remove(kind, {space, "fourth"});
+  client().remove(kind, {ns, "fourth"});
   kill_operator();
   start_operator();
   EXPECT_TRUE(eventually([&] { return holds() == 0; }));
@@ -165,7 +165,7 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
   EXPECT_THAT(to_json(client().get(kube::kNodes, {"", "n2"})["spec"]["taints"]),
               HasSubstr("example.com/other"));
 
-  client().remove(kind, {space, "first"});
+  client().remove(kind, {ns, "first"});
   EXPECT_EQ(marked(), "n3:Slow:Slow");
   EXPECT_EQ(muster({"convictions", "--release", "n[3,5]"}).status, 2);
   EXPECT_EQ(muster({"convictions", "--release", "n3"}).status, 0);
@@ -176,10 +176,10 @@ TEST_F(HandingOff, MarksAndEventsFollowTheLedgerAndWaitForTheConnector) {
 
 TEST_F(HandingOff, ARetestFailsANodeThatNoLongerMatchesTheTarget) {
   install_chart();
-  kubectl({"label", "node", "n2", "n3", "example.com/pool=" + space, "--overwrite"});
+  kubectl({"label", "node", "n2", "n3", "example.com/pool=" + ns, "--overwrite"});
   const std::string file = folder.write(
       "cert.yaml",
-      "{kind: Certification, spec: {target: {nodeSelector: {example.com/pool: " + space +
+      "{kind: Certification, spec: {target: {nodeSelector: {example.com/pool: " + ns +
           "}}, testScale: intra-node, maxBytes: 64K, categories: [{domain: communication, variant: "
           "cpu-all-reduce}]}}");
   const auto certify = [&](const std::string& name, Strings more) {
@@ -194,7 +194,7 @@ TEST_F(HandingOff, ARetestFailsANodeThatNoLongerMatchesTheTarget) {
 }
 
 TEST_F(HandingOff, ARetestRunsOnATaintedAndCordonedNodeAndReleasesItOnceItIsRepaired) {
-  install_chart({"watchNamespace=" + space, "handoff.taint=true"});
+  install_chart({"watchNamespace=" + ns, "handoff.taint=true"});
   for (const char* node : {"n1", "n3", "n4"}) lab("kubernetes", {"cap", node, "50mbit"});
   lab("kubernetes", {"cap", "n2", "15mbit"});
   const Ended slow =
@@ -226,7 +226,7 @@ TEST_F(HandingOff, TheChartsOperatorTaintsANodeThatARealRunConvictsAndAWeakerOne
   const ConnectorDouble connector(sockets.path("nvsentinel.sock"));
   for (const std::string& path : {sockets.path(), sockets.path("nvsentinel.sock")})
     std::filesystem::permissions(path, std::filesystem::perms::all);
-  install_chart({"nvcre.enabled=true", "watchNamespace=" + space, "handoff.taint=true",
+  install_chart({"nvcre.enabled=true", "watchNamespace=" + ns, "handoff.taint=true",
                  "handoff.nvsentinel.enabled=true", "handoff.nvsentinel.socketDirectory=" + sockets.path()});
   const auto certify_n2 = [&](const std::string& name, const std::string& threshold) {
     apply(fmt::format(R"(
@@ -241,7 +241,7 @@ spec:
   thresholds: {{algBandwidthGBps: {}}}
   categories: [{{domain: communication, variant: cpu-all-reduce}}])",
                       name, threshold));
-    return await_object(kind, {space, name}, [](const Doc& run) { return run["status"].has("result"); });
+    return await_object(kind, {ns, name}, [](const Doc& run) { return run["status"].has("result"); });
   };
 
   const Doc failed = certify_n2("strict", "value > 1e9");
@@ -252,11 +252,11 @@ spec:
     return marked() == "n2::ValidationFailed" && connector.events().size() == 1;
   })) << marked();
 
-  const Doc pod = client().list(kube::kPods, {space, "app.kubernetes.io/component=operator"}).at(0);
+  const Doc pod = client().list(kube::kPods, {ns, "app.kubernetes.io/component=operator"}).at(0);
   std::string metrics;
   EXPECT_TRUE(eventually([&] {
     metrics = http_get("http://" + pod["status"]["podIP"].text() + ":8080", "/metrics");
-    return contains(metrics, R"(name="strict",namespace=")" + space + R"(",phase="Failed"} 1)") &&
+    return contains(metrics, R"(name="strict",namespace=")" + ns + R"(",phase="Failed"} 1)") &&
            contains(metrics, R"(node="n2",reason="ValidationFailed"} 1)");
   })) << metrics;
   EXPECT_THAT(metrics, HasSubstr(R"(metric="algBandwidthGBps")"));
@@ -269,11 +269,11 @@ spec:
   EXPECT_EQ(list_of(passed, "succeeded"), "none");
   EXPECT_EQ(marked(), "n2::ValidationFailed");
 
-  EXPECT_THAT(to_json(to_doc(handoff::read_ledger(client(), space))), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(to_json(to_doc(handoff::read_ledger(client(), ns))), Not(HasSubstr("hunter2")));
 
   // A hold of release cb78513 has no test. A retest finds it in the Certification.
   const auto forget_test = [&] {
-    handoff::change_ledger(client(), space, [](handoff::Holds& all) { all.at(0).convictions.clear(); });
+    handoff::change_ledger(client(), ns, [](handoff::Holds& all) { all.at(0).convictions.clear(); });
   };
   forget_test();
   const Ended stands = muster({"retest", "n2", "-o", "json"});

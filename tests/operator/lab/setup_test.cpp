@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "model/manifest/certification.h"
-#include "operator/crd/openapi.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "model/manifest/certification.h"
+#include "operator/crd/openapi.h"
 #include "support/kube/lab.h"
 
 namespace muster::test {
@@ -20,13 +20,13 @@ std::string manifest(const std::string& kind, const std::string& spec,
 class Shipping : public KubeLabTest {
  protected:
   void TearDown() override {
-    if (!space.empty()) run({"helm", "uninstall", "muster", "--ignore-not-found"});
+    if (!ns.empty()) run({"helm", "uninstall", "muster", "--ignore-not-found"});
     KubeLabTest::TearDown();
   }
 
   bool operator_may(const std::string& verb, const std::string& resource, const std::string& where) {
     return run({"kubectl", "auth", "can-i", verb, resource, "-n", where,
-                "--as=system:serviceaccount:" + space + ":muster"})
+                "--as=system:serviceaccount:" + ns + ":muster"})
                .status == 0;
   }
 };
@@ -89,23 +89,23 @@ TEST_F(Shipping, TheServerAndTheCommandLineRefuseTheSameManifests) {
 
 TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   const std::string tenant = make_namespace();
-  kubectl({"label", "namespace", space, "pod-security.kubernetes.io/enforce=restricted"});
-  const Ended absent = run({"kubectl", "muster", "setup", "status", "-n", space});
+  kubectl({"label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted"});
+  const Ended absent = run({"kubectl", "muster", "setup", "status", "-n", ns});
   EXPECT_EQ(absent.status, 1) << absent.errors;
   EXPECT_THAT(absent.output, HasSubstr("no operator is installed"));
-  EXPECT_NE(run({"kubectl", "muster", "doctor", "-n", space}).status, 0) << "it has checked this machine";
-  const Ended no_image = muster({"setup", "install", "-n", space});
+  EXPECT_NE(run({"kubectl", "muster", "doctor", "-n", ns}).status, 0) << "it has checked this machine";
+  const Ended no_image = muster({"setup", "install", "-n", ns});
   EXPECT_EQ(no_image.status, 2);
   EXPECT_THAT(no_image.errors, HasSubstr("set image"));
   const Ended misspelt =
-      muster({"setup", "install", "-n", space, "--image", "any", "--set", "handoff.taints=true"});
+      muster({"setup", "install", "-n", ns, "--image", "any", "--set", "handoff.taints=true"});
   EXPECT_EQ(misspelt.status, 2);
   EXPECT_THAT(misspelt.errors, HasSubstr("taints"));
 
   const kube::Key profiles{"", "logprofiles.muster.dev"};
   client().remove(kube::kDefinitions, profiles);
   ASSERT_TRUE(eventually([&] { return !client().find(kube::kDefinitions, profiles); }));
-  const Ended installed = muster({"setup", "install", "-n", space, "--image", image("muster"), "--nvcre",
+  const Ended installed = muster({"setup", "install", "-n", ns, "--image", image("muster"), "--nvcre",
                                   "--set", "replicas=2", "-o", "json"});
   ASSERT_EQ(installed.status, 0) << installed.output << installed.errors;
   EXPECT_THAT(installed.json()["warnings"].items(), IsEmpty()) << installed.output;
@@ -118,14 +118,14 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
 
   // The standby takes over, and has been serving metrics all along.
   const auto holder = [](const Doc& lease) { return lease["spec"]["holderIdentity"].text(); };
-  const kube::Key lease{space, "muster-operator"};
+  const kube::Key lease{ns, "muster-operator"};
   const std::string first =
       holder(await_object(kube::kLeases, lease, [&](const Doc& held) { return !holder(held).empty(); }));
-  client().remove(kube::kPods, {space, first});
+  client().remove(kube::kPods, {ns, first});
   const std::string second = holder(await_object(
       kube::kLeases, lease, [&](const Doc& held) { return !holder(held).empty() && holder(held) != first; }));
   const std::string address =
-      await_object(kube::kPods, {space, second},
+      await_object(kube::kPods, {ns, second},
                    [](const Doc& pod) { return kube::is_true(pod, "Ready"); })["status"]["podIP"]
           .text();
   EXPECT_TRUE(eventually(
@@ -161,7 +161,7 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_EQ(muster({"setup", "install", "--set", "nodeSelector.absent=label", "--timeout", "2s"}).status, 3);
   const Ended stuck = muster({"setup", "status"});
   EXPECT_EQ(stuck.status, 1);
-  EXPECT_THAT(stuck.output, HasSubstr("revision 3 of the Helm release in " + space + " is failed"));
+  EXPECT_THAT(stuck.output, HasSubstr("revision 3 of the Helm release in " + ns + " is failed"));
 
   kubectl({"create", "-n", tenant, "-f", "-"},
           manifest("WorkloadRun", fmt::format("numNodes: 1, image: '{}', target: {{nodeNames: [n1]}}, "
@@ -176,7 +176,7 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
     return client().list(kube::kDefinitions, {.labels = "app.kubernetes.io/name=muster"}).empty();
   }));
   EXPECT_TRUE(eventually([&] {
-    return client().list(kube::kPods, {space}).empty() && client().list(kube::kPods, {tenant}).empty();
+    return client().list(kube::kPods, {ns}).empty() && client().list(kube::kPods, {tenant}).empty();
   }));
   EXPECT_TRUE(eventually([&] {
     return kubectl({"get", "clusterroles,clusterrolebindings,validatingadmissionpolicies", "-l",

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "base/random.h"
-#include "formats/doc/write.h"
 #include "base/bytes/bytes.h"
+#include "base/random.h"
 #include "clients/kube/object.h"
-#include "pods.h"
+#include "formats/doc/write.h"
 #include "operator/preflight/checked_pod.h"
 #include "operator/preflight/map_objects.h"
+#include "pods.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 using Gathering = PodsTest;
@@ -137,7 +137,7 @@ TEST_F(Gathering, AMapOf131072RanksFitsItsObjects) {
   map.tree = {131072,
               {{.name = "world", .groups = grid_groups(131072, {{131072, 1}}), .grid = {{131072, 1}}}}};
   const Doc file = config_map_for({"team", "gang"}, map, {});
-  const std::string packed = kube::from_base64(file["binaryData"]["map.json.gz"].text());
+  const std::string packed = from_base64(file["binaryData"]["map.json.gz"].text());
   EXPECT_LT(packed.size(), 1 << 20);
   EXPECT_EQ(read_map(packed, "map").tree, map.tree);
   const Doc record = group_map_for({"team", "gang"}, map, {});
@@ -175,4 +175,4 @@ TEST_F(Gathering, AScriptsDefaultIsNotTakenForAVariableThatMayBeSetElsewhere) {
 }
 
 }  // namespace
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -1,12 +1,12 @@
-#include "formats/doc/merge.h"
 #include "clients/kube/object.h"
 #include "clients/kube/request.h"
-#include "pods.h"
+#include "formats/doc/merge.h"
 #include "operator/preflight/check_settings.h"
 #include "operator/preflight/checked_pod.h"
+#include "pods.h"
 #include "support/refusal.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 class Injection : public PodsTest {
@@ -142,14 +142,15 @@ TEST_F(Injection, AWrongAnnotationIsRefusedUnlessThePodIsOnlyObserved) {
                                           {"muster.dev/preflight: 'off'", "disabled"}}) {
     const std::string given = "{annotations: {" + annotation;
     EXPECT_THAT(test::refusal([&] { admitted(pod("a", given + "}}")); }), HasSubstr(cause));
-    const admission::Review observed = admitted(pod("a", given + ", muster.dev/preflight-mode: observe}}"));
+    const webhook::AdmissionRequest observed =
+        admitted(pod("a", given + ", muster.dev/preflight-mode: observe}}"));
     EXPECT_FALSE(has_check(observed.pod));
     EXPECT_THAT(observed.warnings, ElementsAre(HasSubstr(cause)));
   }
 }
 
 TEST_F(Injection, APodThatCannotBeCheckedIsAdmittedAndSaysWhy) {
-  const auto cause = [](const admission::Review& review) {
+  const auto cause = [](const webhook::AdmissionRequest& review) {
     EXPECT_FALSE(has_check(review.pod) || review.pod["metadata"].has("labels") || review.warnings.empty());
     return review.pod["metadata"]["annotations"][kSkippedAnnotation].text();
   };
@@ -176,4 +177,4 @@ TEST_F(Injection, APodThatMustNotStartUntestedIsNeverAdmittedWithoutItsCheck) {
 }
 
 }  // namespace
-}  // namespace muster::delivery
+}  // namespace muster::preflight

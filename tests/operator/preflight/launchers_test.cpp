@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "clients/kube/object.h"
-#include "pods.h"
 #include "operator/preflight/checked_pod.h"
+#include "pods.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 class Launchers : public PodsTest {
@@ -162,4 +162,4 @@ TEST_F(Launchers, GroveCountsCliqueByCliqueInTheScalingGroupsOrder) {
 }
 
 }  // namespace
-}  // namespace muster::delivery
+}  // namespace muster::preflight

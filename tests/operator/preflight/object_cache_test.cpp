@@ -7,16 +7,16 @@
 
 #include "clients/http/server.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 TEST(ObjectCache, CallersShareOneRequestAndAFailureIsNotRemembered) {
   setenv("no_proxy", "*", 1);
   std::atomic<int> requests = 0;
-  const kube::HttpServer server("127.0.0.1:0", [&](const kube::HttpRequest&) {
-    if (++requests == 1) return kube::HttpResponse{503, "away"};
+  const HttpServer server("127.0.0.1:0", [&](const HttpRequest&) {
+    if (++requests == 1) return HttpResponse{503, "away"};
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return kube::HttpResponse{200, R"({"spec": {"parallelism": 4}})"};
+    return HttpResponse{200, R"({"spec": {"parallelism": 4}})"};
   });
   ObjectCache cache(
       kube::Client({.server = "http://127.0.0.1:" + std::to_string(server.port())}).with_patience({}));
@@ -32,8 +32,8 @@ TEST(ObjectCache, CallersShareOneRequestAndAFailureIsNotRemembered) {
 
 TEST(ObjectCache, KeepsTheTemplatesByWhichAJobSetsRolesLeaveItsGang) {
   setenv("no_proxy", "*", 1);
-  const kube::HttpServer server("127.0.0.1:0", [](const kube::HttpRequest&) {
-    return kube::HttpResponse{
+  const HttpServer server("127.0.0.1:0", [](const HttpRequest&) {
+    return HttpResponse{
         200, R"({"spec": {"template": {"metadata": {"annotations": {"muster.dev/independent": "true"}}}}})"};
   });
   ObjectCache cache(kube::Client({.server = "http://127.0.0.1:" + std::to_string(server.port())}));
@@ -42,4 +42,4 @@ TEST(ObjectCache, KeepsTheTemplatesByWhichAJobSetsRolesLeaveItsGang) {
 }
 
 }  // namespace
-}  // namespace muster::delivery
+}  // namespace muster::preflight

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "clients/kube/object.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/parse.h"
-#include "clients/kube/object.h"
 #include "operator/preflight/checked_pod.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 Doc yaml(const std::string& text) { return parse_yaml("value: " + text, "test").at(0)["value"]; }
 
@@ -37,8 +37,9 @@ Doc PodsTest::job_pod(int index, int size, const std::string& metadata, const st
   return made;
 }
 
-admission::Review PodsTest::admitted(Doc pod, const std::string& paused) {
-  admission::Review review{.uid = fmt::format("request-{}", ++made_), .space = "team", .pod = std::move(pod)};
+webhook::AdmissionRequest PodsTest::admitted(Doc pod, const std::string& paused) {
+  webhook::AdmissionRequest review{
+      .uid = fmt::format("request-{}", ++made_), .ns = "team", .pod = std::move(pod)};
   inject_check(review, settings, lookup, paused);
   return review;
 }
@@ -84,4 +85,4 @@ Strings PodsTest::seats_of(const GroupMap& map) {
   return seats;
 }
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

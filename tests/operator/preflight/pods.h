@@ -7,7 +7,7 @@
 #include "operator/preflight/gathering.h"
 #include "operator/preflight/injection.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -27,7 +27,7 @@ class PodsTest : public testing::Test {
   Doc job_pod(int index, int size, const std::string& metadata = "{}", const std::string& container = "{}");
 
   /// As the webhook leaves it.
-  admission::Review admitted(Doc pod, const std::string& paused = "");
+  webhook::AdmissionRequest admitted(Doc pod, const std::string& paused = "");
   /// Admitted, on a node, with a UID and an address, and as the operator keeps it.
   Doc started(Doc pod);
   std::vector<Doc> started_job(int size, const std::string& metadata = "{}",
@@ -50,4 +50,4 @@ class PodsTest : public testing::Test {
   int made_ = 0;
 };
 
-}  // namespace muster::delivery
+}  // namespace muster::preflight

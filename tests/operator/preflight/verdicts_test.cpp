@@ -1,11 +1,11 @@
 #include "operator/preflight/verdicts.h"
 
 #include "clients/kube/object.h"
-#include "pods.h"
 #include "operator/preflight/records.h"
 #include "operator/preflight/sentinel_notices.h"
+#include "pods.h"
 
-namespace muster::delivery {
+namespace muster::preflight {
 namespace {
 
 using Verdicts = PodsTest;
@@ -76,4 +76,4 @@ TEST_F(Verdicts, ALabelThatIsNoGangsNameIsPassedOver) {
 }
 
 }  // namespace
-}  // namespace muster::delivery
+}  // namespace muster::preflight

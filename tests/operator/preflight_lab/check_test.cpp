@@ -40,7 +40,7 @@ class PreflightInLab : public WebhookLabTest {
   void await_event(const std::string& subject, const std::string& reason) {
     EXPECT_TRUE(eventually([&] {
       return !client()
-                  .list(kube::kEvents, {space, "", "involvedObject.name=" + subject + ",reason=" + reason})
+                  .list(kube::kEvents, {ns, "", "involvedObject.name=" + subject + ",reason=" + reason})
                   .empty();
     })) << reason;
   }
@@ -65,18 +65,18 @@ class BrokenPath {
 TEST_F(PreflightInLab, WithTheChartAHealthyJobStartsAndAReplacedPodGetsAFreshMap) {
   install_chart(
       {"preflight.enabled=true", "preflight.defaults.max-bytes=1M", "preflight.defaults.budget=3m"});
-  const std::string own_space = std::exchange(space, make_namespace());
-  kubectl({"label", "namespace", space, "muster.dev/preflight=enabled",
+  const std::string own_namespace = std::exchange(ns, make_namespace());
+  kubectl({"label", "namespace", ns, "muster.dev/preflight=enabled",
            "pod-security.kubernetes.io/enforce=restricted"});
-  kubectl({"config", "set-context", "--current", "--namespace", space});
-  await_webhook(space);
-  EXPECT_FALSE(delivery::has_check(dry_run(pod_template("true"), own_space)));
+  kubectl({"config", "set-context", "--current", "--namespace", ns});
+  await_webhook(ns);
+  EXPECT_FALSE(preflight::has_check(dry_run(pod_template("true"), own_namespace)));
 
   const std::string layout =
       "muster.dev/framework: megatron, muster.dev/tp: '2', muster.dev/ranks-per-pod: '2'";
   client().create(kube::kBatchJobs,
                   indexed_job("train", 3, pod_template("cat $MUSTER_GROUP_MAP; exec sleep 600", layout), 3));
-  const Doc first = await_verdicts(space, "train")[0];
+  const Doc first = await_verdicts(ns, "train")[0];
   ASSERT_EQ(first["status"]["phase"].text(), "Passed") << to_pretty_json(first);
   EXPECT_GT(first["status"]["groupsTested"].integer(), 0);
   await_event("train", "PreflightPassed");
@@ -99,8 +99,8 @@ TEST_F(PreflightInLab, WithTheChartAHealthyJobStartsAndAReplacedPodGetsAFreshMap
     EXPECT_THAT(member.ranks, ElementsAre(2 * index, 2 * index + 1));
   }
 
-  client().remove(kube::kPods, {space, map.roster.members[1].name});
-  const Doc second = await_verdicts(space, "train", 2)[1];
+  client().remove(kube::kPods, {ns, map.roster.members[1].name});
+  const Doc second = await_verdicts(ns, "train", 2)[1];
   const GroupMap fresh = map_read_by(second["spec"]["members"].items().at(1)["name"].text());
   EXPECT_NE(fresh.attempt, map.attempt);
   EXPECT_EQ(fresh.attempt, second["spec"]["attempt"].text());
@@ -108,9 +108,9 @@ TEST_F(PreflightInLab, WithTheChartAHealthyJobStartsAndAReplacedPodGetsAFreshMap
   EXPECT_EQ(fresh.roster.members.at(2).uid, map.roster.members[2].uid);
   EXPECT_NE(fresh.roster.members.at(2).absent, "");
   EXPECT_FALSE(second["status"]["blocked"].boolean(true)) << to_pretty_json(second);
-  EXPECT_THAT(kubectl({"logs", "-n", own_space, "deployment/muster"}), Not(HasSubstr("forbidden")));
-  space = own_space;
-  kubectl({"config", "set-context", "--current", "--namespace", space});
+  EXPECT_THAT(kubectl({"logs", "-n", own_namespace, "deployment/muster"}), Not(HasSubstr("forbidden")));
+  ns = own_namespace;
+  kubectl({"config", "set-context", "--current", "--namespace", ns});
 }
 
 TEST_F(PreflightInLab, ACappedNodeStopsTheJobAndIsNamedButNotQuarantined) {
@@ -120,12 +120,12 @@ TEST_F(PreflightInLab, ACappedNodeStopsTheJobAndIsNamedButNotQuarantined) {
   const std::string pairs = R"(muster.dev/framework: megatron, muster.dev/tp: '2')";
   client().create(kube::kBatchJobs, indexed_job("train", 6, pod_template("true", pairs)));
 
-  const Doc map = await_verdicts(space, "train")[0];
+  const Doc map = await_verdicts(ns, "train")[0];
   ASSERT_THAT(suspects(map), ElementsAre("n3")) << to_pretty_json(map);
   EXPECT_EQ(map["status"]["phase"].text(), "Failed");
   EXPECT_TRUE(map["status"]["blocked"].boolean());
   EXPECT_THAT(map["status"]["findings"].items()[0]["groups"].items(), Not(IsEmpty()));
-  const Doc job = await_object(kube::kBatchJobs, {space, "train"},
+  const Doc job = await_object(kube::kBatchJobs, {ns, "train"},
                                [](const Doc& seen) { return kube::is_true(seen, "Failed"); });
   EXPECT_EQ(job["status"]["succeeded"].integer(), 0);
   await_event("train", "PreflightFailed");
@@ -143,11 +143,11 @@ TEST_F(PreflightInLab, GroupsThatAvoidABrokenPathPassWhereTheWholeGangFails) {
   const BrokenPath broken(2, 3);
   const std::string pairs = R"(muster.dev/groups: '{kinds: [{name: pair, expression: "rank / 2"}]}')";
   create_pinned_gang("pairs", 4, pod_template("true", pairs));
-  const Doc passed = await_verdicts(space, "pairs")[0];
+  const Doc passed = await_verdicts(ns, "pairs")[0];
   EXPECT_EQ(passed["status"]["phase"].text(), "Passed") << to_pretty_json(passed);
 
   create_pinned_gang("whole", 4, pod_template("true", pairs + ", muster.dev/preflight-whole-gang: 'true'"));
-  const Doc failed = await_verdicts(space, "whole")[0];
+  const Doc failed = await_verdicts(ns, "whole")[0];
   EXPECT_EQ(failed["status"]["phase"].text(), "Failed") << to_pretty_json(failed);
   for (int rank = 0; rank < 4; ++rank) {
     await_phase(fmt::format("pairs-{}", rank), "Succeeded");
@@ -171,7 +171,7 @@ TEST_F(PreflightInLab, GangsThatCannotBeTestedStartUnlessTheyAreWrongOrSaySo) {
     client().create(kube::kBatchJobs, job);
   }
 
-  const Doc refused = await_verdicts(space, "wrong")[0];
+  const Doc refused = await_verdicts(ns, "wrong")[0];
   EXPECT_EQ(refused["status"]["phase"].text(), "Refused");
   EXPECT_THAT(refused["status"]["summary"].text(), HasSubstr(refused["spec"]["refused"].text()));
   EXPECT_EQ(await_phase("wrong-1", "Failed")["status"]["initContainerStatuses"]
@@ -182,13 +182,13 @@ TEST_F(PreflightInLab, GangsThatCannotBeTestedStartUnlessTheyAreWrongOrSaySo) {
   await_phase("observed-0", "Succeeded");
   // Each Job's second pod has no node to go to.
   for (const std::string action : {"allow", "block"}) {
-    const Doc status = await_verdicts(space, action)[0]["status"];
+    const Doc status = await_verdicts(ns, action)[0]["status"];
     EXPECT_EQ(status["phase"].text(), "CouldNotTest") << to_pretty_json(status);
     EXPECT_EQ(status["blocked"].boolean(), action == "block");
     ASSERT_THAT(status["untested"].items(), Not(IsEmpty()));
     EXPECT_THAT(status["untested"].items()[0]["name"].text(), testing::StartsWith(action + "-"));
   }
-  await_object(kube::kBatchJobs, {space, "allow"},
+  await_object(kube::kBatchJobs, {ns, "allow"},
                [](const Doc& job) { return job["status"]["succeeded"].integer() > 0; });
 }
 

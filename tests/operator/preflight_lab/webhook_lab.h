@@ -12,7 +12,7 @@ class WebhookLabTest : public KubeLabTest {
   /// Runs the operator outside the cluster with `flags`, and registers its webhook for this namespace.
   void start_webhook(Strings flags);
   /// Until the API server calls the webhook for pods of that namespace.
-  void await_webhook(const std::string& in_space);
+  void await_webhook(const std::string& in_namespace);
 
   /// A pod that asks for a check, passes the `restricted` standard, and runs `script` in `job_image`.
   /// `annotations` is the inside of a YAML map.
@@ -22,10 +22,10 @@ class WebhookLabTest : public KubeLabTest {
   /// A gang without a launcher, whose pod NAME-I is on node I + 1.
   void create_pinned_gang(const std::string& name, int size, const Doc& pod);
   /// As the API server would store it.
-  Doc dry_run(const Doc& pod, const std::string& in_space) const;
+  Doc dry_run(const Doc& pod, const std::string& in_namespace) const;
 
   /// The gang's GroupMaps, the oldest first, once `count` of them have a verdict.
-  std::vector<Doc> await_verdicts(const std::string& in_space, const std::string& gang, size_t count = 1);
+  std::vector<Doc> await_verdicts(const std::string& in_namespace, const std::string& gang, size_t count = 1);
   Doc await_phase(const std::string& pod, const std::string& phase) const;
 
   std::string job_image = kBusybox;

@@ -64,7 +64,7 @@ TEST(Blueprint, AContainerStandsBetweenTheWaitAndAWorkloadThatReadsItsFirstPodFr
 }
 
 TEST(Blueprint, WithoutAProbeImageOnlyExecRuns) {
-  pods::Site site = team_site();
+  kubernetes::RunScope site = team_site();
   site.probe_image.clear();
   EXPECT_FALSE(Created(kPairOfExecs, gpu_nodes(2), site).pod["spec"].has("initContainers"));
   EXPECT_THAT([&] { Created(kAllReduce, gpu_nodes(2), site); },
@@ -115,7 +115,7 @@ TEST(Blueprint, CheckpointsGoOnAVolumeThatAllNodesShare) {
 }
 
 TEST(Blueprint, ToleratesWhatTheTargetSelectsAndTheUserAddsButNotEverything) {
-  pods::Site site = team_site();
+  kubernetes::RunScope site = team_site();
   site.taints = {{"new", "", "NoSchedule"}};
   const Created made(kPairOfExecs + ", tolerations: [{key: team, value: a}]", gpu_nodes(2), site);
   EXPECT_EQ(made.pod["spec"]["tolerations"],
@@ -169,11 +169,11 @@ TEST(Rights, WhatReachesTheNodeOrAnotherNamespaceNeedsAPrivilegedOne) {
       {kAllReduce + ", networkAttachments: [{network: other/fast}]",
        "other/fast is not one of this namespace"},
   };
-  pods::Site privileged = team_site();
+  kubernetes::RunScope privileged = team_site();
   privileged.privileged = true;
   for (const auto& [spec, cause] : cases) {
     EXPECT_THAT([text = spec] { Created(text, gpu_nodes(2)); },
-                testing::ThrowsMessage<pods::Forbidden>(HasSubstr(cause)));
+                testing::ThrowsMessage<kubernetes::Forbidden>(HasSubstr(cause)));
     EXPECT_NO_THROW(Created(spec, gpu_nodes(2), privileged)) << spec;
   }
   EXPECT_NO_THROW(

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "model/manifest/manifest.h"
 #include "backends/kubernetes/kubernetes_backend.h"
-#include "model/cluster/inventory.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "model/cluster/inventory.h"
+#include "model/manifest/manifest.h"
 #include "run/engine/engine.h"
 #include "run/engine/preview.h"
 #include "run/plan/resolve.h"
@@ -37,8 +37,8 @@ inline std::string gpu_nodes(int count, const std::string& product = "NVIDIA-H10
   return list;
 }
 
-inline pods::Site team_site() {
-  return {.space = "team", .id = "uid", .prefix = "run", .probe_image = "muster:1"};
+inline kubernetes::RunScope team_site() {
+  return {.ns = "team", .id = "uid", .prefix = "run", .probe_image = "muster:1"};
 }
 
 /// With all the jobs that it will launch, each as if it had passed. `spec` is in flow style without the
@@ -55,11 +55,11 @@ inline Run planned(const std::string& spec, const std::string& nodes) {
 
 /// The objects of a run's first job.
 struct Created {
-  Created(const std::string& spec, const std::string& nodes, const pods::Site& site = team_site()) {
+  Created(const std::string& spec, const std::string& nodes, const kubernetes::RunScope& site = team_site()) {
     const Run run = planned(spec, nodes);
     const Job& first = run.workflows.at(0).jobs.at(0);
     const Cohort& cohort = run.workflows[0].spec.cohorts.at(first.trial.cohort);
-    objects = Doc::array(pods::make_preview_backend(site, {})->objects_of(
+    objects = Doc::array(kubernetes::make_preview_backend(site, {})->objects_of(
         {.job = first.name,
          .round = first.round,
          .nodes = first.trial.nodes,

@@ -13,13 +13,13 @@
 namespace muster::test {
 namespace {
 
-using pods::Stage;
+using kubernetes::PodStage;
 
-pods::Standing standing_of(const std::string& status, const std::string& metadata = "") {
+kubernetes::PodStatus standing_of(const std::string& status, const std::string& metadata = "") {
   Doc pod =
       yaml(fmt::format("{{metadata: {{{}}}, spec: {{nodeName: n1}}, status: {{{}}}}}", metadata, status));
-  pods::trim_pod(pod);
-  return pods::read_pod(pod).standing;
+  kubernetes::trim_pod(pod);
+  return kubernetes::read_pod(pod).standing;
 }
 
 std::string container(const std::string& state) {
@@ -27,9 +27,9 @@ std::string container(const std::string& state) {
 }
 
 TEST(PodStates, OnlyAWorkloadsOwnExitIsEvidence) {
-  const pods::Standing failed =
+  const kubernetes::PodStatus failed =
       standing_of("phase: Failed, " + container("terminated: {exitCode: 7, reason: Error}"));
-  EXPECT_EQ(failed.stage, Stage::kExited);
+  EXPECT_EQ(failed.stage, PodStage::kExited);
   EXPECT_EQ(failed.exit_code, 7);
   for (const std::string& status : {
            container("terminated: {exitCode: 128, reason: StartError}"),
@@ -39,13 +39,13 @@ TEST(PodStates, OnlyAWorkloadsOwnExitIsEvidence) {
            std::string("phase: Failed, reason: UnexpectedAdmissionError"),
            std::string("initContainerStatuses: [{name: i, state: {terminated: {exitCode: 1}}}]"),
        })
-    EXPECT_EQ(standing_of(status).stage, Stage::kBroken) << status;
+    EXPECT_EQ(standing_of(status).stage, PodStage::kBroken) << status;
 }
 
 TEST(PodStates, AWorkloadThatLeavesPolitelyWhenItIsPreemptedHasNotPassed) {
   const std::string done = "phase: Succeeded, " + container("terminated: {exitCode: 0}");
-  EXPECT_EQ(standing_of(done).stage, Stage::kExited);
-  EXPECT_EQ(standing_of(done, "deletionTimestamp: now").stage, Stage::kBroken);
+  EXPECT_EQ(standing_of(done).stage, PodStage::kExited);
+  EXPECT_EQ(standing_of(done, "deletionTimestamp: now").stage, PodStage::kBroken);
   EXPECT_THAT(
       standing_of(done +
                   ", conditions: [{type: DisruptionTarget, status: 'True', reason: PreemptionByScheduler}]")
@@ -55,16 +55,16 @@ TEST(PodStates, AWorkloadThatLeavesPolitelyWhenItIsPreemptedHasNotPassed) {
 
 TEST(PodStates, ABusyRegistryIsWaitedForAndAMissingImageIsNot) {
   EXPECT_EQ(standing_of(container("waiting: {reason: ErrImagePull, message: pull QPS exceeded}")).stage,
-            Stage::kBlocked);
+            PodStage::kBlocked);
   EXPECT_EQ(standing_of(container("waiting: {reason: ErrImagePull, message: not found}")).stage,
-            Stage::kTroubled);
+            PodStage::kTroubled);
 }
 
 TEST(PodStates, ASidecarsEndIsNotTheWorkloads) {
   EXPECT_EQ(standing_of("containerStatuses: [{name: mesh, state: {terminated: {exitCode: 1}}}, "
                         "{name: node, state: {running: {}}}]")
                 .stage,
-            Stage::kRunning);
+            PodStage::kRunning);
 }
 
 TEST(NodeStates, AKubeletThatRestartsHasAMinuteAndOneThatIsSilentHasNone) {
@@ -73,7 +73,7 @@ TEST(NodeStates, AKubeletThatRestartsHasAMinuteAndOneThatIsSilentHasNone) {
     const Doc node = yaml(fmt::format(
         "status: {{conditions: [{{type: Ready, status: '{}', lastTransitionTime: '{}', reason: why}}]}}",
         status, kSince));
-    return pods::fault_of_node(node, kube::parse_time(kSince).value() + std::chrono::seconds(seconds));
+    return kubernetes::fault_of_node(node, kube::parse_time(kSince).value() + std::chrono::seconds(seconds));
   };
   EXPECT_EQ(fault_after("False", 59), "");
   EXPECT_EQ(fault_after("False", 60), "the node is NotReady: why");
@@ -82,8 +82,8 @@ TEST(NodeStates, AKubeletThatRestartsHasAMinuteAndOneThatIsSilentHasNone) {
 }
 
 TEST(Privileges, TheFlagIsNotAdvisedWhereALabelOverridesIt) {
-  EXPECT_THAT(pods::way_to_privileges({.space = "team"}), HasSubstr("--allow-privileged team"));
-  EXPECT_THAT(pods::way_to_privileges({.space = "team", .baseline = true}),
+  EXPECT_THAT(kubernetes::way_to_privileges({.ns = "team"}), HasSubstr("--allow-privileged team"));
+  EXPECT_THAT(kubernetes::way_to_privileges({.ns = "team", .baseline = true}),
               testing::AllOf(HasSubstr("enforce=baseline"), Not(HasSubstr("--allow-privileged"))));
 }
 
@@ -107,7 +107,7 @@ TEST(LogCursor, GivesEachLineOnceWhereverTheStreamBreaks) {
       {"", 0}, {"2026-08-06T16:30:31Z", 0}, {"2026-08-06T16:30:32Z", 1}, {"2026-08-06T16:30:34Z", 4}};
   const std::string whole = join(lines, "");
   for (size_t cut = 0; cut <= whole.size(); ++cut) {
-    pods::LogCursor cursor(false);
+    kubernetes::LogCursor cursor(false);
     cursor.resume();
     std::string got = cursor.take(whole.substr(0, cut));
     const auto skipped = static_cast<ptrdiff_t>(first_since.at(cursor.resume()));
@@ -118,7 +118,7 @@ TEST(LogCursor, GivesEachLineOnceWhereverTheStreamBreaks) {
 }
 
 TEST(LogCursor, DropsTheKubeletsOwnComplaint) {
-  pods::LogCursor cursor(true);
+  kubernetes::LogCursor cursor(true);
   EXPECT_EQ(cursor.take("unable to retrieve container logs for x\n2026-01-01T00:00:00Z a\n"),
             "2026-01-01T00:00:00Z a\n");
 }

@@ -9,7 +9,7 @@
 namespace muster::test {
 namespace {
 
-Strings true_conditions(const runs::Status& status) {
+Strings true_conditions(const runs::ResourceStatus& status) {
   Strings types;
   for (const kube::Condition& condition : status.conditions) {
     if (condition.status) types.push_back(condition.type + " " + condition.reason);
@@ -17,8 +17,8 @@ Strings true_conditions(const runs::Status& status) {
   return types;
 }
 
-pods::Site site_of_a(const char* kind) {
-  pods::Site site = team_site();
+kubernetes::RunScope site_of_a(const char* kind) {
+  kubernetes::RunScope site = team_site();
   site.owner.set("kind", kind);
   return site;
 }
@@ -42,7 +42,7 @@ Run ended_as(int nodes, const JobResult& end) {
   return run;
 }
 
-runs::Status last_status(const Run& run, const char* kind = "Certification") {
+runs::ResourceStatus last_status(const Run& run, const char* kind = "Certification") {
   const Report report = make_report(run, false, {});
   return runs::run_status(site_of_a(kind), run, report.verdict, &report);
 }
@@ -68,7 +68,7 @@ TEST(Statuses, StaySmallWhenFiveThousandNodesFailAndHaveOnlyFieldsThatTheServerK
                                           .log_tail = "last words"});
   const Report report = make_report(run, false, {});
   const Workflow& workflow = run.workflows[0];
-  const std::vector<std::pair<crd::Definition, runs::Status>> statuses = {
+  const std::vector<std::pair<crd::Definition, runs::ResourceStatus>> statuses = {
       {crd::certification(), runs::run_status(site_of_a("Certification"), run, report.verdict, &report)},
       {crd::workload_run(), runs::run_status(site_of_a("WorkloadRun"), run, report.verdict, &report)},
       {crd::workflow(), runs::workflow_status(run, 0, report.verdict, true)},

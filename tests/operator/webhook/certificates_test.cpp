@@ -7,7 +7,7 @@
 
 #include "clients/kube/client.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 using std::chrono::days;
@@ -15,12 +15,12 @@ const Strings kHosts = {"muster.system.svc", "127.0.0.1"};
 constexpr Duration kLife = days(100);
 
 /// Whether a real TLS client that trusts `bundle` accepts a server with `identity`.
-bool trusted(const kube::TlsIdentity& identity, const std::string& bundle, const std::string& name = "") {
+bool trusted(const TlsIdentity& identity, const std::string& bundle, const std::string& name = "") {
   setenv("no_proxy", "*", 1);
-  const kube::HttpServer server(
+  const HttpServer server(
       "127.0.0.1:0",
-      [](const kube::HttpRequest&) {
-        return kube::HttpResponse{200, "ok"};
+      [](const HttpRequest&) {
+        return HttpResponse{200, "ok"};
       },
       [&] { return identity; });
   try {
@@ -35,7 +35,7 @@ bool trusted(const kube::TlsIdentity& identity, const std::string& bundle, const
 
 TEST(Certificates, AreTrustedForTheirHostsAlone) {
   const CertificateSet set = renewed({}, kHosts, current_time(), kLife);
-  const kube::TlsIdentity other = issue_certificate(kHosts, current_time(), kLife);
+  const TlsIdentity other = issue_certificate(kHosts, current_time(), kLife);
   EXPECT_TRUE(trusted(set.serving, other.certificate + set.bundle()));
   EXPECT_TRUE(trusted(set.serving, set.bundle(), "muster.system.svc"));
   EXPECT_FALSE(trusted(set.serving, set.bundle(), "other.system.svc"));
@@ -59,11 +59,11 @@ TEST(Certificates, RotateWithoutADayOnWhichAReplicaOrAServerIsBehind) {
 
 TEST(Certificates, AreReplacedAtOnceIfTheyCannotServe) {
   const Time now = current_time();
-  const kube::TlsIdentity good = issue_certificate(kHosts, now, kLife);
-  for (const kube::TlsIdentity& bad : {issue_certificate(kHosts, now - days(101), kLife),
-                                       issue_certificate({"old.system.svc"}, now, kLife),
-                                       {good.certificate, issue_certificate(kHosts, now, kLife).key},
-                                       {good.certificate.substr(0, 200), good.key}}) {
+  const TlsIdentity good = issue_certificate(kHosts, now, kLife);
+  for (const TlsIdentity& bad : {issue_certificate(kHosts, now - days(101), kLife),
+                                 issue_certificate({"old.system.svc"}, now, kLife),
+                                 {good.certificate, issue_certificate(kHosts, now, kLife).key},
+                                 {good.certificate.substr(0, 200), good.key}}) {
     const CertificateSet set = renewed({.serving = bad}, kHosts, now, kLife);
     EXPECT_NE(set.serving.certificate, bad.certificate);
     EXPECT_EQ(set.bundle(), set.serving.certificate);
@@ -75,10 +75,10 @@ TEST(Certificates, ARunningServerTakesUpARenewedOne) {
   const std::array identities = {issue_certificate(kHosts, current_time(), kLife),
                                  issue_certificate(kHosts, current_time(), kLife)};
   std::atomic<int> current = 0;
-  const kube::HttpServer server(
+  const HttpServer server(
       "127.0.0.1:0",
-      [](const kube::HttpRequest&) {
-        return kube::HttpResponse{200, "ok"};
+      [](const HttpRequest&) {
+        return HttpResponse{200, "ok"};
       },
       [&] { return identities.at(current); });
   for (const int turn : {0, 0, 1}) {
@@ -90,4 +90,4 @@ TEST(Certificates, ARunningServerTakesUpARenewedOne) {
 }
 
 }  // namespace
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -5,10 +5,10 @@
 #include <optional>
 #include <thread>
 
-#include "operator/webhook/certificates.h"
 #include "clients/kube/client.h"
+#include "operator/webhook/certificates.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 /// A TLS server that counts its handshakes, and would wait a day on an idle connection.
@@ -20,14 +20,14 @@ class Connections : public testing::Test {
     setenv("no_proxy", "*", 1);
     server.emplace(
         "127.0.0.1:0",
-        [](const kube::HttpRequest&) {
-          return kube::HttpResponse{200, "ok"};
+        [](const HttpRequest&) {
+          return HttpResponse{200, "ok"};
         },
         [this] {
           ++handshakes;
           return identity_;
         },
-        kube::HttpConnections{.threads = kThreads, .idle_limit = std::chrono::days(1)});
+        HttpConnections{.threads = kThreads, .idle_limit = std::chrono::days(1)});
   }
 
   kube::Client caller() const {
@@ -37,11 +37,11 @@ class Connections : public testing::Test {
   }
 
  private:
-  kube::TlsIdentity identity_ = issue_certificate({"127.0.0.1"}, current_time(), std::chrono::days(1));
+  TlsIdentity identity_ = issue_certificate({"127.0.0.1"}, current_time(), std::chrono::days(1));
 
  protected:
   std::atomic<int> handshakes = 0;
-  std::optional<kube::HttpServer> server;
+  std::optional<HttpServer> server;
 };
 
 TEST_F(Connections, StayOpenWhileIdleAndDoNotHoldUpTheServersEnd) {
@@ -68,4 +68,4 @@ TEST_F(Connections, AreLeftByTheirCallersOnceTheServerDrains) {
 }
 
 }  // namespace
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -2,13 +2,13 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/doc/parse.h"
-#include "formats/doc/write.h"
 #include "base/bytes/bytes.h"
 #include "clients/kube/object.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/write.h"
 #include "support/refusal.h"
 
-namespace muster::admission {
+namespace muster::webhook {
 namespace {
 
 Doc json(const std::string& text) { return parse_json(text, "test"); }
@@ -19,8 +19,8 @@ std::string review_of(const std::string& operation, const std::string& kind = "P
          kind + R"("}, "operation": ")" + operation + R"(", "object": {"metadata": {"name": "a"}}}})";
 }
 
-void label_by_namespace(Review& review) {
-  kube::at(review.pod, {"metadata", "labels"}).set("space", review.space);
+void label_by_namespace(AdmissionRequest& review) {
+  kube::at(review.pod, {"metadata", "labels"}).set("space", review.ns);
 }
 
 TEST(JsonPatch, TouchesOnlyWhatDiffersAndEscapesKeys) {
@@ -34,31 +34,31 @@ TEST(JsonPatch, TouchesOnlyWhatDiffersAndEscapesKeys) {
       << to_json(patch);
 }
 
-TEST(Review, AnswersWithThePatchUnderTheRequestsUid) {
-  const Answer answer = answer_review(review_of("CREATE"), label_by_namespace);
+TEST(AdmissionRequest, AnswersWithThePatchUnderTheRequestsUid) {
+  const AdmissionResponse answer = answer_review(review_of("CREATE"), label_by_namespace);
   const Doc response = json(answer.body)["response"];
-  EXPECT_EQ(answer.effect, Answer::Effect::kChanged);
+  EXPECT_EQ(answer.effect, AdmissionResponse::Effect::kChanged);
   EXPECT_EQ(response["uid"].text(), "r1");
   EXPECT_TRUE(response["allowed"].boolean());
-  EXPECT_EQ(json(kube::from_base64(response["patch"].text())),
+  EXPECT_EQ(json(from_base64(response["patch"].text())),
             json(R"([{"op": "add", "path": "/metadata/labels", "value": {"space": "team"}}])"));
 }
 
-TEST(Review, LeavesAllButANewPodAlone) {
+TEST(AdmissionRequest, LeavesAllButANewPodAlone) {
   for (const std::string& request : {review_of("UPDATE"), review_of("CREATE", "Binding")}) {
     EXPECT_EQ(json(answer_review(request, label_by_namespace).body)["response"],
               json(R"({"uid": "r1", "allowed": true})"));
   }
 }
 
-TEST(Review, DeniesWithTheCause) {
-  const Answer answer =
-      answer_review(review_of("CREATE"), [](Review&) { throw InvalidInput("no such mode"); });
+TEST(AdmissionRequest, DeniesWithTheCause) {
+  const AdmissionResponse answer =
+      answer_review(review_of("CREATE"), [](AdmissionRequest&) { throw InvalidInput("no such mode"); });
   EXPECT_EQ(json(answer.body)["response"],
             json(R"({"uid": "r1", "allowed": false, "status": {"code": 400, "message": "no such mode"}})"));
 }
 
-TEST(Review, RefusesWhatIsNoReview) {
+TEST(AdmissionRequest, RefusesWhatIsNoReview) {
   for (const char* request : {"{}", "[]", R"({"kind": "AdmissionReview"})"})
     EXPECT_EQ(test::refusal([&] { answer_review(request, label_by_namespace); }),
               "the request is no AdmissionReview");
@@ -66,4 +66,4 @@ TEST(Review, RefusesWhatIsNoReview) {
 }
 
 }  // namespace
-}  // namespace muster::admission
+}  // namespace muster::webhook

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/manifest.h"
 #include "base/hostlist.h"
-#include "model/cluster/inventory.h"
 #include "formats/doc/fields.h"
+#include "model/cluster/inventory.h"
+#include "model/manifest/manifest.h"
 #include "run/engine/no_journal.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/resolve.h"

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "model/manifest/manifest.h"
 #include "backends/sim/sim_backend.h"
 #include "base/random.h"
 #include "formats/doc/fields.h"
+#include "model/manifest/manifest.h"
 #include "run/plan/resolve.h"
 
 namespace muster::test {

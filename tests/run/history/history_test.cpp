@@ -145,7 +145,7 @@ TEST_F(History, OnlyFailedHoldsTheRepairedToTheSameStandard) {
   EXPECT_THAT(simulate("", {"--only-failed"}).errors, HasSubstr("nothing to test again"));
 }
 
-TEST_F(History, OnlyFailedGivesANodeThatWasInNoGroupItsCompany) {
+TEST_F(History, OnlyFailedGivesANodeThatWasInNoGroupItsPartners) {
   ASSERT_THAT(simulate("faults: [{kind: missing-gpu, node: node-011}]", {}).named("findings"),
               ElementsAre("node-011 GpuMissing"));
   const Doc again = simulate("", {"--only-failed"}).json();

@@ -38,10 +38,10 @@ void KubeLabTest::SetUp() {
   setenv("no_proxy", "*", 1);
   setenv("NO_PROXY", "*", 1);
   client_.emplace(kube::load_config({.file = admin}));
-  space = make_namespace();
+  ns = make_namespace();
   Doc config = parse_yaml(read_file(admin), admin).at(0);
   Doc context = config["contexts"].items().at(0);
-  kube::at(context, {"context"}).set("namespace", space);
+  kube::at(context, {"context"}).set("namespace", ns);
   config.set("contexts", Doc::array({context}));
   write_file(kubeconfig, to_json(config));
   std::filesystem::permissions(kubeconfig,
@@ -66,14 +66,14 @@ void KubeLabTest::TearDown() {
     const Ended ended = run({"helm", "uninstall", "muster", "--ignore-not-found"});
     EXPECT_EQ(ended.status, 0) << ended.errors;
   }
-  for (const std::string& name : spaces_) clear_namespace(name);
+  for (const std::string& name : namespaces_) clear_namespace(name);
   MusterTest::TearDown();
 }
 
 std::string KubeLabTest::make_namespace() {
   std::string name = fmt::format("test-{:08x}", std::random_device()());
   client().create(kube::kNamespaces, kube::new_object(kube::kNamespaces, {"", name}));
-  spaces_.push_back(name);
+  namespaces_.push_back(name);
   // No pod is admitted before it exists.
   await_object({"v1", "ServiceAccount", "serviceaccounts"}, {name, "default"},
                [](const Doc&) { return true; });
@@ -141,7 +141,7 @@ void KubeLabTest::start_operator(const Strings& flags) {
   // The shell becomes the operator, once it has noted its process id.
   Strings words = {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", folder.path("operator.pid")};
   words.insert(words.end(), {build_path("muster"), "operator", "--metrics-listen", "127.0.0.1:0"});
-  if (!contains(flags, "--watch-namespace")) words.insert(words.end(), {"--watch-namespace", space});
+  if (!contains(flags, "--watch-namespace")) words.insert(words.end(), {"--watch-namespace", ns});
   words.insert(words.end(), flags.begin(), flags.end());
   if (!contains(flags, "--lease")) words.emplace_back("--no-leader-election");
   const Fd log(open(folder.path("operator.log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));

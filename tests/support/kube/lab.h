@@ -3,9 +3,9 @@
 #include <list>
 #include <optional>
 
-#include "operator/crd/definition.h"
 #include "clients/kube/client.h"
 #include "clients/kube/object.h"
+#include "operator/crd/definition.h"
 #include "support/lab.h"
 #include "support/muster.h"
 
@@ -58,8 +58,8 @@ class KubeLabTest : public MusterTest {
   Doc await_object(const kube::Kind& kind, const kube::Key& key, const std::function<bool(const Doc&)>& holds,
                    Duration patience = std::chrono::minutes(3)) const;
 
-  std::string space;
-  /// An admin's, with `space` as its namespace.
+  std::string ns;
+  /// An admin's, with `ns` as its namespace.
   std::string kubeconfig = folder.path("kubeconfig");
 
  private:
@@ -67,7 +67,7 @@ class KubeLabTest : public MusterTest {
 
   std::optional<kube::Client> client_;
   std::optional<Process> operator_;
-  Strings spaces_;
+  Strings namespaces_;
   bool has_chart_ = false;
 };
 

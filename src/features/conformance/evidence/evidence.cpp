@@ -15,7 +15,7 @@ std::string_view verdict_word(const std::optional<Outcome>& outcome) {
 
 Strings evidence_lines(const Phase& phase) {
   Strings lines = phase.log;
-  for (const Member& member : phase.members) {
+  for (const MemberState& member : phase.members) {
     lines.push_back(printable(fmt::format("member {}: {}, {}{}", member.name, member.state,
                                           member.node.empty() ? "not bound" : "on " + member.node,
                                           member.note.empty() ? "" : "; " + member.note)));
@@ -29,7 +29,7 @@ Strings evidence_lines(const Phase& phase) {
   return lines;
 }
 
-Doc as_json(const Record& record) {
+Doc as_json(const CheckRecord& record) {
   const Ruling ruling = ruling_of(record);
   Doc phases = Doc::array();
   for (const Phase& phase : record.phases) {
@@ -61,7 +61,7 @@ Doc as_json(const Record& record) {
                       {"phases", std::move(phases)}});
 }
 
-std::map<std::string, std::string> evidence_files(const Record& record) {
+std::map<std::string, std::string> evidence_files(const CheckRecord& record) {
   return {{"gang-scheduling.md", as_markdown(record)},
           {"e2e.log", as_e2e_log(record)},
           {"ctrf.json", to_pretty_json(as_ctrf(record))},

@@ -10,16 +10,16 @@
 namespace muster::conformance {
 
 /// muster's own: `result`, `findings`, `warnings`, and each phase with its members and artifacts.
-Doc as_json(const Record& record);
+Doc as_json(const CheckRecord& record);
 /// The page for the CNCF AI conformance requirement gang_scheduling.
-std::string as_markdown(const Record& record);
+std::string as_markdown(const CheckRecord& record);
 /// As `go test -v` writes it, like the upstream conformance suite.
-std::string as_e2e_log(const Record& record);
-Doc as_ctrf(const Record& record);
-std::string as_junit(const Record& record);
+std::string as_e2e_log(const CheckRecord& record);
+Doc as_ctrf(const CheckRecord& record);
+std::string as_junit(const CheckRecord& record);
 
 /// All of them by name: gang-scheduling.md, e2e.log, ctrf.json, junit.xml and result.json.
-std::map<std::string, std::string> evidence_files(const Record& record);
+std::map<std::string, std::string> evidence_files(const CheckRecord& record);
 
 /// PASS, FAIL, COULD NOT TEST or NOT RUN.
 std::string_view verdict_word(const std::optional<Outcome>& outcome);

@@ -19,7 +19,7 @@ std::string section(const Phase& phase) {
       fmt::format("\n## Phase: {}\n\n**{}**{}\n", name_of(phase.stage), verdict_word(phase.outcome),
                   phase.outcome ? ": " + literal(phase.message) : "");
   std::vector<Strings> members = {{"Member", "Node", "State", "Note"}};
-  for (const Member& member : phase.members)
+  for (const MemberState& member : phase.members)
     members.push_back(
         {member.name, member.node.empty() ? "not bound" : member.node, member.state, member.note});
   if (members.size() > 1) text += "\n" + markdown_table(members);
@@ -33,7 +33,7 @@ std::string section(const Phase& phase) {
 
 }  // namespace
 
-std::string as_markdown(const Record& record) {
+std::string as_markdown(const CheckRecord& record) {
   const Ruling ruling = ruling_of(record);
   std::vector<Strings> facts = {{"Fact", "Value"},
                                 {"started", format_time(record.started)},

@@ -14,11 +14,11 @@ namespace {
 
 constexpr const char* kSuite = "gang_scheduling";
 
-int64_t count_phases(const Record& record, const std::optional<Outcome>& outcome) {
+int64_t count_phases(const CheckRecord& record, const std::optional<Outcome>& outcome) {
   return std::ranges::count(record.phases, outcome, &Phase::outcome);
 }
 
-Doc all_facts(const Record& record) {
+Doc all_facts(const CheckRecord& record) {
   Doc facts = Doc::object({{"backend", record.backend},
                            {"scheduler", record.scheduler},
                            {"window", format_duration(record.window)}});
@@ -33,7 +33,7 @@ std::string_view go_word(const std::optional<Outcome>& outcome) {
 
 }  // namespace
 
-std::string as_e2e_log(const Record& record) {
+std::string as_e2e_log(const CheckRecord& record) {
   const Ruling ruling = ruling_of(record);
   std::string log = "=== RUN   TestGangScheduling\n";
   const Doc facts = all_facts(record);
@@ -50,7 +50,7 @@ std::string as_e2e_log(const Record& record) {
                      to_seconds(record.ended - record.started), verdicts);
 }
 
-Doc as_ctrf(const Record& record) {
+Doc as_ctrf(const CheckRecord& record) {
   Doc tests = Doc::array();
   for (const Phase& phase : record.phases) {
     const char* status = !phase.outcome                      ? "skipped"
@@ -84,7 +84,7 @@ Doc as_ctrf(const Record& record) {
                                 {"environment", Doc::object({{"extra", all_facts(record)}})}})}});
 }
 
-std::string as_junit(const Record& record) {
+std::string as_junit(const CheckRecord& record) {
   using Result = markup::TestCase::Result;
   markup::TestSuite suite{.name = kSuite, .started = record.started, .took = record.ended - record.started};
   const Doc facts = all_facts(record);

@@ -1,7 +1,7 @@
 #include <re2/re2.h>
 
-#include "features/conformance/schedulers/scheduler.h"
 #include "clients/kube/object.h"
+#include "features/conformance/schedulers/scheduler.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::conformance {
@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kLeader = "leader";
 constexpr const char* kWorkers = "workers";
 
-std::vector<Doc> kai_objects(const Gang& gang) {
+std::vector<Doc> kai_objects(const TestGang& gang) {
   // KAI takes no notice of preemptionPolicy. The delay keeps it from evicting for this gang's sake.
   Doc spec = Doc::object({{"minMember", gang.size},
                           {"queue", gang.queue},
@@ -22,16 +22,16 @@ std::vector<Doc> kai_objects(const Gang& gang) {
   }
   Doc pod = member_template(gang);
   // Only a pod with this annotation and no owner is left in its group. Any other gets a group to itself.
-  kube::at(pod, {"metadata", "annotations", placement::kKaiGroupAnnotation}) = gang.name;
+  kube::at(pod, {"metadata", "annotations", scheduling::kKaiGroupAnnotation}) = gang.name;
   kube::at(pod, {"metadata", "labels",
-                 gang.queue_label.empty() ? placement::kKaiQueueLabel : gang.queue_label}) = gang.queue;
+                 gang.queue_label.empty() ? scheduling::kKaiQueueLabel : gang.queue_label}) = gang.queue;
   std::vector<Doc> objects = group_and_members(gang, std::move(spec), pod);
   for (size_t i = 1; gang.subgroups && i < objects.size(); ++i)
-    kube::at(objects[i], {"metadata", "labels", placement::kKaiSubgroupLabel}) = i == 1 ? kLeader : kWorkers;
+    kube::at(objects[i], {"metadata", "labels", scheduling::kKaiSubgroupLabel}) = i == 1 ? kLeader : kWorkers;
   return objects;
 }
 
-Answer read_kai_message(const Gang& gang, const std::string& message) {
+SchedulerReply read_kai_message(const TestGang& gang, const std::string& message) {
   static const RE2 whole(
       R"(Resources were found for (\d+) pods while (\d+) are required for gang scheduling)");
   static const RE2 part(R"(Resources were found for (\d+) pods from all sub-groups while sub-group (\S+) )"
@@ -52,8 +52,8 @@ Answer read_kai_message(const Gang& gang, const std::string& message) {
   return {.refused = true, .words = message, .placed = of_a_part ? std::nullopt : std::optional(found)};
 }
 
-Answer read_kai_condition(const Gang& gang, const Doc& condition) {
-  Answer answer;
+SchedulerReply read_kai_condition(const TestGang& gang, const Doc& condition) {
+  SchedulerReply answer;
   for (const Doc& entry : condition["reasons"].items()) {
     const std::string reason = entry["reason"].text();
     const std::string message = entry["message"].text();
@@ -68,8 +68,8 @@ Answer read_kai_condition(const Gang& gang, const Doc& condition) {
                                                      : read_kai_message(gang, condition["message"].text());
 }
 
-Answer read_kai(const Gang& gang, const Sighting& seen) {
-  Answer answer;
+SchedulerReply read_kai(const TestGang& gang, const Sighting& seen) {
+  SchedulerReply answer;
   // There is one for each node pool that has tried.
   for (const Doc& condition : seen.group["status"]["schedulingConditions"].items()) {
     if (condition["type"].text() != "UnschedulableOnNodePool" || condition["status"].text() != "True")
@@ -91,12 +91,12 @@ std::string kai_caveat(const Doc& group) {
 
 }  // namespace
 
-Scheduler kai() {
+SchedulerAdapter kai() {
   return {.name = "kai",
           .usual_name = "kai-scheduler",
-          .usual_queue = placement::kKaiUsualQueue,
+          .usual_queue = scheduling::kKaiUsualQueue,
           .group_kind = "PodGroup",
-          .group_versions = {placement::kKaiGroupVersion},
+          .group_versions = {scheduling::kKaiGroupVersion},
           .objects = kai_objects,
           .read = read_kai,
           .caveat = kai_caveat};

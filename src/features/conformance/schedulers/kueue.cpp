@@ -1,18 +1,18 @@
 #include <re2/re2.h>
 
-#include "features/conformance/schedulers/scheduler.h"
 #include "clients/kube/object.h"
+#include "features/conformance/schedulers/scheduler.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
 
 /// A LocalQueue that leads from the check's namespace to the ClusterQueue, and a Job in it.
-std::vector<Doc> kueue_objects(const Gang& gang) {
-  Doc queue = kube::new_object({gang.group_version, "LocalQueue"}, {gang.space, gang.name});
+std::vector<Doc> kueue_objects(const TestGang& gang) {
+  Doc queue = kube::new_object({gang.group_version, "LocalQueue"}, {gang.ns, gang.name});
   queue.add("spec", Doc::object({{"clusterQueue", gang.queue}}));
-  Doc job = kube::new_object(kube::kBatchJobs, {gang.space, gang.name});
-  kube::at(job, {"metadata", "labels", placement::kKueueQueueLabel}) = gang.name;
+  Doc job = kube::new_object(kube::kBatchJobs, {gang.ns, gang.name});
+  kube::at(job, {"metadata", "labels", scheduling::kKueueQueueLabel}) = gang.name;
   job.add("spec", Doc::object({{"suspend", true},
                                {"parallelism", gang.size},
                                {"completions", gang.size},
@@ -22,7 +22,7 @@ std::vector<Doc> kueue_objects(const Gang& gang) {
 }
 
 /// Kueue looks at nodes only for a flavor that has a topology. All its other refusals are about quota.
-Answer read_kueue(const Gang& gang, const Sighting& seen) {
+SchedulerReply read_kueue(const TestGang& gang, const Sighting& seen) {
   static const RE2 some(R"(allows to fit only (\d+) out of (\d+) pod)");
   static const RE2 none(R"(doesn't allow to fit any of (\d+) pod)");
   const Doc& condition = kube::find_condition(seen.group, "QuotaReserved");
@@ -50,7 +50,7 @@ Answer read_kueue(const Gang& gang, const Sighting& seen) {
 
 }  // namespace
 
-Scheduler kueue() {
+SchedulerAdapter kueue() {
   return {.name = "kueue",
           .group_kind = "Workload",
           .group_versions = {"kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"},

@@ -1,26 +1,26 @@
 #include <set>
 
-#include "features/conformance/schedulers/scheduler.h"
 #include "clients/kube/object.h"
+#include "features/conformance/schedulers/scheduler.h"
 #include "model/scheduling/gate_contract.h"
 
 namespace muster::conformance {
 namespace {
 
-std::vector<Doc> gate_objects(const Gang& gang) {
+std::vector<Doc> gate_objects(const TestGang& gang) {
   Doc pod = member_template(gang);
-  kube::at(pod, {"metadata", "labels", placement::kGangLabel}) = gang.name;
-  kube::at(pod, {"metadata", "annotations", placement::kGangSizeAnnotation}) = std::to_string(gang.size);
-  kube::at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", placement::kPlacementGate}}));
+  kube::at(pod, {"metadata", "labels", scheduling::kGangLabel}) = gang.name;
+  kube::at(pod, {"metadata", "annotations", scheduling::kGangSizeAnnotation}) = std::to_string(gang.size);
+  kube::at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", scheduling::kPlacementGate}}));
   return members_from(gang, pod);
 }
 
-Answer read_gate(const Gang& gang, const Sighting& seen) {
+SchedulerReply read_gate(const TestGang& gang, const Sighting& seen) {
   const Doc& status = seen.group["status"];
-  const Doc& condition = kube::find_condition(seen.group, placement::kRefusedCondition);
+  const Doc& condition = kube::find_condition(seen.group, scheduling::kRefusedCondition);
   if (condition.is_null()) return {};
   const std::string message = condition["message"].text();
-  if (condition["status"].text() != "True" || condition["reason"].text() != placement::kDoesNotFitReason)
+  if (condition["status"].text() != "True" || condition["reason"].text() != scheduling::kDoesNotFitReason)
     return discounted("its reason is " + condition["reason"].text(), message);
   if (const std::string objection = objection_to(condition, gang, seen.group, status["needed"].integer());
       !objection.empty())
@@ -36,9 +36,9 @@ Answer read_gate(const Gang& gang, const Sighting& seen) {
 
 }  // namespace
 
-Scheduler muster_gate() {
+SchedulerAdapter muster_gate() {
   return {.name = "muster",
-          .group_kind = placement::kGangKind,
+          .group_kind = scheduling::kGangKind,
           .group_versions = {"muster.dev/v1alpha1"},
           .brings_group = false,
           .objects = gate_objects,

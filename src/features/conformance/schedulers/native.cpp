@@ -1,10 +1,10 @@
-#include "features/conformance/schedulers/scheduler.h"
 #include "clients/kube/object.h"
+#include "features/conformance/schedulers/scheduler.h"
 
 namespace muster::conformance {
 namespace {
 
-std::vector<Doc> native_objects(const Gang& gang) {
+std::vector<Doc> native_objects(const TestGang& gang) {
   Doc pod = member_template(gang);
   kube::at(pod, {"spec", "schedulingGroup", "podGroupName"}) = gang.name;
   // kube-scheduler turns a group away whose priority is not that of its pods.
@@ -13,7 +13,7 @@ std::vector<Doc> native_objects(const Gang& gang) {
   return group_and_members(gang, std::move(spec), pod);
 }
 
-Answer read_native(const Gang& gang, const Sighting& seen) {
+SchedulerReply read_native(const TestGang& gang, const Sighting& seen) {
   // The condition was renamed in Kubernetes 1.37.
   const Doc& renamed = kube::find_condition(seen.group, "PodGroupInitiallyScheduled");
   const Doc& condition = renamed.is_null() ? kube::find_condition(seen.group, "PodGroupScheduled") : renamed;
@@ -29,7 +29,7 @@ Answer read_native(const Gang& gang, const Sighting& seen) {
 
 }  // namespace
 
-Scheduler native() {
+SchedulerAdapter native() {
   return {.name = "native",
           .group_kind = "PodGroup",
           .group_versions = {"scheduling.k8s.io/v1", "scheduling.k8s.io/v1beta1",

@@ -9,25 +9,25 @@
 namespace muster::conformance {
 namespace {
 
-Scheduler without_gangs() {
+SchedulerAdapter without_gangs() {
   return {.name = "default",
-          .objects = [](const Gang& gang) { return members_from(gang, member_template(gang)); },
+          .objects = [](const TestGang& gang) { return members_from(gang, member_template(gang)); },
           // "Unschedulable" on a pod says nothing of the others.
-          .read = [](const Gang& /*gang*/, const Sighting& /*seen*/) { return Answer(); }};
+          .read = [](const TestGang& /*gang*/, const Sighting& /*seen*/) { return SchedulerReply(); }};
 }
 
 }  // namespace
 
-const std::vector<Scheduler>& schedulers() {
-  static const std::vector<Scheduler> all = {kai(),    volcano(),     kueue(),        coscheduling(),
-                                             native(), muster_gate(), without_gangs()};
+const std::vector<SchedulerAdapter>& schedulers() {
+  static const std::vector<SchedulerAdapter> all = {kai(),    volcano(),     kueue(),        coscheduling(),
+                                                    native(), muster_gate(), without_gangs()};
   return all;
 }
 
-const Scheduler& find_scheduler(const std::string& name) {
+const SchedulerAdapter& find_scheduler(const std::string& name) {
   const std::string wanted = to_lower(name);
   Strings names;
-  for (const Scheduler& scheduler : schedulers()) {
+  for (const SchedulerAdapter& scheduler : schedulers()) {
     const bool is_usual = scheduler.usual_name == wanted && wanted != "default-scheduler";
     const bool is_runai = scheduler.name == "kai" && wanted == "runai-scheduler";
     if (wanted == scheduler.name || wanted.starts_with(scheduler.name + "-") || is_usual || is_runai)
@@ -37,8 +37,8 @@ const Scheduler& find_scheduler(const std::string& name) {
   throw InvalidInput(fmt::format("unknown scheduler '{}'; {}", name, suggest(name, names)));
 }
 
-std::vector<Doc> group_and_members(const Gang& gang, Doc spec, const Doc& pod_template) {
-  Doc group = kube::new_object({gang.group_version, "PodGroup"}, {gang.space, gang.name});
+std::vector<Doc> group_and_members(const TestGang& gang, Doc spec, const Doc& pod_template) {
+  Doc group = kube::new_object({gang.group_version, "PodGroup"}, {gang.ns, gang.name});
   group.add("spec", std::move(spec));
   std::vector<Doc> objects = members_from(gang, pod_template);
   objects.insert(objects.begin(), std::move(group));
@@ -56,11 +56,11 @@ bool is_stale(const Doc& condition, const Doc& object) {
          (observed > 0 && observed < metadata["generation"].integer());
 }
 
-Answer discounted(std::string_view why, const std::string& words) {
+SchedulerReply discounted(std::string_view why, const std::string& words) {
   return {.words = fmt::format("{}: {}", why, words)};
 }
 
-std::string objection_to(const Doc& condition, const Gang& gang, const Doc& group, int64_t size) {
+std::string objection_to(const Doc& condition, const TestGang& gang, const Doc& group, int64_t size) {
   if (is_stale(condition, group)) return "its condition is stale";
   return size == gang.size ? ""
                            : fmt::format("its group has {}, not {}", count_of(size, "member"), gang.size);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "features/conformance/gang.h"
 #include "clients/kube/kind.h"
+#include "features/conformance/gang.h"
 
 namespace muster::conformance {
 
@@ -17,7 +17,7 @@ struct Sighting {
 };
 
 /// What a scheduler says of a gang.
-struct Answer {
+struct SchedulerReply {
   /// It refuses this very gang, at its size, for want of room on the nodes.
   bool refused = false;
   /// Its own words, and why they do not count if they do not. Empty if it has said nothing.
@@ -29,7 +29,7 @@ struct Answer {
 };
 
 /// How one scheduler is asked for a gang, and how its answer is read. Its functions are pure.
-struct Scheduler {
+struct SchedulerAdapter {
   std::string name;
   /// What its pods' schedulerName is unless the site has chosen another.
   std::string usual_name = "default-scheduler";
@@ -44,34 +44,34 @@ struct Scheduler {
   bool refusal_flickers = false;
 
   /// What to create, in order.
-  std::vector<Doc> (*objects)(const Gang& gang) = nullptr;
-  Answer (*read)(const Gang& gang, const Sighting& seen) = nullptr;
+  std::vector<Doc> (*objects)(const TestGang& gang) = nullptr;
+  SchedulerReply (*read)(const TestGang& gang, const Sighting& seen) = nullptr;
   /// Optional: a warning about the group as the server has stored it, or nothing.
   std::string (*caveat)(const Doc& group) = nullptr;
 };
 
 // Each is defined in the file of its name.
-Scheduler coscheduling();
-Scheduler kai();
-Scheduler kueue();
-Scheduler muster_gate();
-Scheduler native();
-Scheduler volcano();
+SchedulerAdapter coscheduling();
+SchedulerAdapter kai();
+SchedulerAdapter kueue();
+SchedulerAdapter muster_gate();
+SchedulerAdapter native();
+SchedulerAdapter volcano();
 
 /// In the order in which they are detected. The last is kube-scheduler without gangs, which is always there.
-const std::vector<Scheduler>& schedulers();
+const std::vector<SchedulerAdapter>& schedulers();
 /// By its name here, or by a schedulerName such as kai-scheduler. Throws InvalidInput.
-const Scheduler& find_scheduler(const std::string& name);
+const SchedulerAdapter& find_scheduler(const std::string& name);
 
 // For the adapters.
 
 /// The PodGroup with that spec, then the members.
-std::vector<Doc> group_and_members(const Gang& gang, Doc spec, const Doc& pod_template);
+std::vector<Doc> group_and_members(const TestGang& gang, Doc spec, const Doc& pod_template);
 /// The condition is from before `object` was made, or about an earlier spec.
 bool is_stale(const Doc& condition, const Doc& object);
 /// An answer that earns nothing.
-Answer discounted(std::string_view why, const std::string& words);
+SchedulerReply discounted(std::string_view why, const std::string& words);
 /// Why `condition` cannot be about the present gang, whose group gives `size` as its size. Empty if it can.
-std::string objection_to(const Doc& condition, const Gang& gang, const Doc& group, int64_t size);
+std::string objection_to(const Doc& condition, const TestGang& gang, const Doc& group, int64_t size);
 
 }  // namespace muster::conformance

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "features/conformance/schedulers/scheduler.h"
 #include "clients/kube/object.h"
+#include "features/conformance/schedulers/scheduler.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::conformance {
 namespace {
 
-std::vector<Doc> volcano_objects(const Gang& gang) {
+std::vector<Doc> volcano_objects(const TestGang& gang) {
   Doc pod = member_template(gang);
   // Without it, Volcano makes a group with a minMember of 1.
-  kube::at(pod, {"metadata", "annotations", placement::kVolcanoGroupAnnotation}) = gang.name;
+  kube::at(pod, {"metadata", "annotations", scheduling::kVolcanoGroupAnnotation}) = gang.name;
   // With minResources it would turn the gang away at the queue, and never try the nodes.
   return group_and_members(
       gang,
@@ -27,7 +27,7 @@ bool tells_of_full_nodes(const std::string& message) {
 }
 
 /// Volcano writes the same type and reason for any gang that is not ready, so only the counts tell.
-Answer read_volcano_message(const Gang& gang, const Sighting& seen, const std::string& message) {
+SchedulerReply read_volcano_message(const TestGang& gang, const Sighting& seen, const std::string& message) {
   static const RE2 tasks(R"(^(\d+)/(\d+) tasks in gang unschedulable: .*?\b(\d+) minAvailable)");
   static const RE2 schedulable(R"(Pending: [^.]*?\b(\d+) Schedulable)");
   static const RE2 quota("quota|overused|not enqueued");
@@ -52,7 +52,7 @@ Answer read_volcano_message(const Gang& gang, const Sighting& seen, const std::s
   return {.refused = true, .words = message, .placed = placed};
 }
 
-Answer read_volcano(const Gang& gang, const Sighting& seen) {
+SchedulerReply read_volcano(const TestGang& gang, const Sighting& seen) {
   const Doc& condition = kube::find_condition(seen.group, "Unschedulable");
   if (condition["status"].text() != "True") return {};
   const std::string message = condition["message"].text();
@@ -69,12 +69,12 @@ Answer read_volcano(const Gang& gang, const Sighting& seen) {
 
 }  // namespace
 
-Scheduler volcano() {
+SchedulerAdapter volcano() {
   return {.name = "volcano",
           .usual_name = "volcano",
-          .usual_queue = placement::kVolcanoUsualQueue,
+          .usual_queue = scheduling::kVolcanoUsualQueue,
           .group_kind = "PodGroup",
-          .group_versions = {placement::kVolcanoGroupVersion},
+          .group_versions = {scheduling::kVolcanoGroupVersion},
           .objects = volcano_objects,
           .read = read_volcano};
 }

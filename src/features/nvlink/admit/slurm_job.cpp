@@ -10,7 +10,7 @@
 #include "base/hostlist.h"
 #include "clients/slurm/fields.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr std::string_view kNoteMark = "muster: ";
@@ -21,8 +21,9 @@ size_t count_among(const Strings& hosts, const Strings& others) {
 }
 
 /// A clique in which the job already had a node also suits its constraints and its reservation.
-const Clique& best_clique(const std::vector<Clique>& cliques, const Strings& refused, const Strings& idle) {
-  return *std::ranges::max_element(cliques, {}, [&](const Clique& clique) {
+const HostClique& best_clique(const std::vector<HostClique>& cliques, const Strings& refused,
+                              const Strings& idle) {
+  return *std::ranges::max_element(cliques, {}, [&](const HostClique& clique) {
     return std::pair(count_among(clique.hosts, refused) > 0, count_among(clique.hosts, idle));
   });
 }
@@ -69,7 +70,7 @@ std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
                       slurm::count_gpus(long_field("tres-per-job"))};
   Admission admission = admit_demand(usable, demand);
   if (admission.admitted && !required.empty()) {
-    std::erase_if(admission.cliques, [&](const Clique& clique) {
+    std::erase_if(admission.cliques, [&](const HostClique& clique) {
       return count_among(required, clique.hosts) < required.size();
     });
     admission.message = "no NVLink clique that is large enough has the nodes that it requires, " +
@@ -84,7 +85,7 @@ std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {
     update(note, std::nullopt, {"ExcNodeList=" + compress_hostlist(own), "StartTime=now"});
     return note;
   }
-  const Clique& target = best_clique(admission.cliques, refused, partition_nodes({"-t", "idle"}));
+  const HostClique& target = best_clique(admission.cliques, refused, partition_nodes({"-t", "idle"}));
   std::set<std::string> excluded(own.begin(), own.end());
   excluded.insert(all.begin(), all.end());
   for (const std::string& host : target.hosts) excluded.erase(host);
@@ -132,4 +133,4 @@ void RefusedJob::update(const std::string& note, const std::optional<Strings>& o
   slurm_.run(words);
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "features/nvlink/model/admission.h"
 #include "clients/slurm/client.h"
+#include "features/nvlink/model/admission.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// A job that was given nodes in several cliques, for PrologSlurmctld. What muster has to say stands at the
 /// end of the job's AdminComment. Each method throws CouldNotTest.
@@ -39,4 +39,4 @@ class RefusedJob {
   std::string id_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

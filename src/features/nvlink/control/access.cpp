@@ -13,7 +13,7 @@
 #include "formats/doc/parse.h"
 #include "formats/doc/schema.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr size_t kShortestToken = 16;
@@ -72,8 +72,8 @@ Access::Access(const std::string& path) {
   }
 }
 
-std::optional<Identity> Access::identify(std::string_view authorization,
-                                         const Strings& certificate_names) const {
+std::optional<CallerIdentity> Access::identify(std::string_view authorization,
+                                               const Strings& certificate_names) const {
   const std::vector<std::string_view> words = split_words(authorization);
   if (!words.empty() && (words.size() != 2 || to_lower(words[0]) != "bearer")) return std::nullopt;
   const std::string digest = words.empty() ? "" : digest_of(words[1]);
@@ -93,4 +93,4 @@ std::string read_token(const std::string& path) {
   return token;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

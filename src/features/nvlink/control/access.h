@@ -7,12 +7,12 @@
 
 #include "base/enum_names.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 enum class Role { kReadOnly, kAdmin };
 constexpr auto names_of(Role /*unused*/) { return std::to_array<std::string_view>({"read-only", "admin"}); }
 
-struct Identity {
+struct CallerIdentity {
   std::string name;
   Role role = Role::kReadOnly;
 };
@@ -24,11 +24,12 @@ class Access {
   explicit Access(const std::string& path);
 
   /// By an Authorization header if there is one, else by the names in a certificate that has been verified.
-  std::optional<Identity> identify(std::string_view authorization, const Strings& certificate_names) const;
+  std::optional<CallerIdentity> identify(std::string_view authorization,
+                                         const Strings& certificate_names) const;
 
  private:
   struct Entry {
-    Identity identity;
+    CallerIdentity identity;
     /// One of the two is set.
     std::string token_digest;
     std::string certificate_name;
@@ -39,4 +40,4 @@ class Access {
 /// A file's one line. Throws InvalidInput unless that can be a token.
 std::string read_token(const std::string& path);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

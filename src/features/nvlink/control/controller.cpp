@@ -11,7 +11,7 @@
 #include "features/nvlink/model/hosts.h"
 #include "model/findings/reason.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// A server runs for months, over which the monotonic clock drifts from the time of day.
@@ -40,9 +40,9 @@ Effect observed_news(const Snapshot& before, const Snapshot& after) {
   }
   Effect effect;
   for (const Snapshot* snapshot : {&before, &after}) {
-    for (const Domain& domain : snapshot->domains) {
+    for (const NvlinkDomain& domain : snapshot->domains) {
       const bool touched =
-          std::ranges::any_of(domain.gpus, [&](const Gpu& gpu) { return changed.contains(gpu.host); });
+          std::ranges::any_of(domain.gpus, [&](const DomainGpu& gpu) { return changed.contains(gpu.host); });
       if (touched && !contains(effect.domains, domain.name)) effect.domains.push_back(domain.name);
     }
   }
@@ -54,8 +54,9 @@ Effect observed_news(const Snapshot& before, const Snapshot& after) {
 
 }  // namespace
 
-Controller::Controller(std::vector<Description> descriptions, const ObservedHosts& observed,
-                       const std::string& folder, Missing missing, Log log)
+PartitionController::PartitionController(std::vector<DomainDescription> descriptions,
+                                         const ObservedHosts& observed, const std::string& folder,
+                                         Missing missing, Log log)
     : log_(std::move(log)), store_(folder), verdicts_(store_.verdicts()) {
   Restored restored = restore_domains(std::move(descriptions), store_.domains(), missing);
   for (const std::string& name : restored.set_aside)
@@ -67,9 +68,9 @@ Controller::Controller(std::vector<Description> descriptions, const ObservedHost
     first_readings_[host] = earlier.contains(host) ? earlier[host] : HostReading{.problem = kNotReadYet};
   // The description may be another than last time, so those who follow must look again.
   Effect effect{.description = fmt::format("started muster {}", version())};
-  for (const Domain& domain : first.domains) {
+  for (const NvlinkDomain& domain : first.domains) {
     effect.domains.push_back(domain.name);
-    for (const Gpu& gpu : domain.gpus) {
+    for (const DomainGpu& gpu : domain.gpus) {
       if (first_readings_.contains(gpu.host))
         throw InvalidInput(gpu.host + " cannot be both modelled and observed");
       earlier.erase(gpu.host);
@@ -82,23 +83,24 @@ Controller::Controller(std::vector<Description> descriptions, const ObservedHost
   show(std::move(first));
 }
 
-std::shared_ptr<const Snapshot> Controller::snapshot() const {
+std::shared_ptr<const Snapshot> PartitionController::snapshot() const {
   const std::lock_guard lock(showing_);
   return snapshot_;
 }
 
-std::shared_ptr<const Snapshot> Controller::snapshot_after(uint64_t revision, Duration patience) const {
+std::shared_ptr<const Snapshot> PartitionController::snapshot_after(uint64_t revision,
+                                                                    Duration patience) const {
   std::unique_lock lock(showing_);
   shown_.wait_for(lock, patience, [&] { return snapshot_->revision != revision; });
   return snapshot_;
 }
 
-std::vector<Change> Controller::changes(std::optional<uint64_t> after, const std::string& domain) {
+std::vector<Change> PartitionController::changes(std::optional<uint64_t> after, const std::string& domain) {
   const std::lock_guard lock(changing_);
   return store_.changes(after, domain);
 }
 
-std::string Controller::metrics() const {
+std::string PartitionController::metrics() const {
   std::unique_lock lock(showing_);
   const std::shared_ptr<const Snapshot> snapshot = snapshot_;
   const Verdicts verdicts = verdicts_;
@@ -106,7 +108,7 @@ std::string Controller::metrics() const {
   return expose_metrics(*snapshot, verdicts);
 }
 
-Done Controller::change(const Caller& caller, const std::function<Effect(Snapshot&)>& edit) {
+Done PartitionController::change(const Caller& caller, const std::function<Effect(Snapshot&)>& edit) {
   const std::lock_guard lock(changing_);
   Snapshot next = *snapshot();
   const Effect effect = edit(next);
@@ -120,7 +122,7 @@ Done Controller::change(const Caller& caller, const std::function<Effect(Snapsho
   return done;
 }
 
-Done Controller::record(const std::vector<HostVerdict>& verdicts) {
+Done PartitionController::record(const std::vector<HostVerdict>& verdicts) {
   const std::lock_guard lock(changing_);
   const std::shared_ptr<const Snapshot> present = snapshot();
   std::set<std::string> hosts;
@@ -141,7 +143,7 @@ Done Controller::record(const std::vector<HostVerdict>& verdicts) {
   return {"kept " + count_of(news.size(), "verdict"), present->revision};
 }
 
-void Controller::observe(const std::map<std::string, HostReading>& readings) {
+void PartitionController::observe(const std::map<std::string, HostReading>& readings) {
   const std::lock_guard lock(changing_);
   Snapshot next = *snapshot();
   set_observed(next, readings);
@@ -156,22 +158,23 @@ void Controller::observe(const std::map<std::string, HostReading>& readings) {
   show(std::move(next));
 }
 
-void Controller::write(Snapshot& next, const Caller& caller, const Effect& effect, const Strings& dropped) {
+void PartitionController::write(Snapshot& next, const Caller& caller, const Effect& effect,
+                                const Strings& dropped) {
   const Change change{++next.revision, format_time(time_of_day()), caller.who, caller.gateway,
                       effect.domains,  effect.description};
-  std::vector<const Domain*> domains;
-  for (const Domain& domain : next.domains) {
+  std::vector<const NvlinkDomain*> domains;
+  for (const NvlinkDomain& domain : next.domains) {
     if (!domain.is_observed() && contains(effect.domains, domain.name)) domains.push_back(&domain);
   }
   store_.write(change, domains, dropped);
   log_(fmt::format("revision {} by {}: {}", change.revision, change.who, change.description));
 }
 
-void Controller::show(Snapshot next) {
+void PartitionController::show(Snapshot next) {
   auto shown = std::make_shared<const Snapshot>(std::move(next));
   const std::lock_guard lock(showing_);
   snapshot_.swap(shown);
   shown_.notify_all();
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -10,7 +10,7 @@
 #include "features/nvlink/model/edits.h"
 #include "features/nvlink/model/reading.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct Caller {
   std::string who;
@@ -25,13 +25,13 @@ struct ObservedHosts {
 
 /// Holds the domains, for any thread. A change is made to a copy, which is stored and only then shown, so
 /// readers never wait for the disk and never see what a crash could undo.
-class Controller {
+class PartitionController {
  public:
   using Log = std::function<void(const std::string& line)>;
 
   /// Takes up the state in `folder`. Throws InvalidInput or CouldNotTest.
-  Controller(std::vector<Description> descriptions, const ObservedHosts& observed, const std::string& folder,
-             Missing missing, Log log);
+  PartitionController(std::vector<DomainDescription> descriptions, const ObservedHosts& observed,
+                      const std::string& folder, Missing missing, Log log);
 
   std::shared_ptr<const Snapshot> snapshot() const;
   /// The present snapshot, once its revision is another or `patience` has passed.
@@ -67,4 +67,4 @@ class Controller {
   Verdicts verdicts_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

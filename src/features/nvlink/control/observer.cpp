@@ -12,7 +12,7 @@
 #include "base/host.h"
 #include "base/process.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr size_t kReadersAtOnce = 32;
@@ -68,7 +68,7 @@ Strings hosts_in_folder(const std::string& folder) {
   return {hosts.begin(), hosts.end()};
 }
 
-Observer::Observer(Controller& controller, HostSource source, Duration interval)
+Observer::Observer(PartitionController& controller, HostSource source, Duration interval)
     : controller_(controller),
       source_(std::move(source)),
       interval_(interval),
@@ -115,4 +115,4 @@ void Observer::report(const std::stop_token& stop) {
   }
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -5,7 +5,7 @@
 
 #include "features/nvlink/control/controller.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Gives what a host's GPUs show, for read_host. Throws InvalidInput or CouldNotTest. For any thread.
 using HostSource = std::function<std::string(const std::string& host)>;
@@ -21,13 +21,13 @@ Strings hosts_in_folder(const std::string& folder);
 /// up no other, and tells it. Its destructor waits for the readings that have begun.
 class Observer {
  public:
-  Observer(Controller& controller, HostSource source, Duration interval);
+  Observer(PartitionController& controller, HostSource source, Duration interval);
 
  private:
   void read_hosts(const std::stop_token& stop);
   void report(const std::stop_token& stop);
 
-  Controller& controller_;
+  PartitionController& controller_;
   HostSource source_;
   Duration interval_;
 
@@ -40,4 +40,4 @@ class Observer {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

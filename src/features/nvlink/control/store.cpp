@@ -13,7 +13,7 @@
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr int64_t kChangesKept = 1'000'000;
@@ -91,11 +91,12 @@ std::vector<Change> Store::changes(std::optional<uint64_t> after, const std::str
   return changes;
 }
 
-void Store::write(const Change& change, const std::vector<const Domain*>& domains, const Strings& dropped) {
+void Store::write(const Change& change, const std::vector<const NvlinkDomain*>& domains,
+                  const Strings& dropped) {
   const auto revision = static_cast<int64_t>(change.revision);
   database_.transact([&] {
     for (const std::string& uuid : dropped) database_.run("DELETE FROM domain WHERE uuid = ?", {uuid});
-    for (const Domain* domain : domains) {
+    for (const NvlinkDomain* domain : domains) {
       database_.run("INSERT OR REPLACE INTO domain VALUES (?, ?)",
                     {domain->uuid, to_json(to_doc(stored_form(*domain)))});
     }
@@ -132,4 +133,4 @@ void Store::forget_readings() {
   written_readings_.clear();
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "base/sqlite/database.h"
 #include "features/nvlink/control/stored_domain.h"
 #include "features/nvlink/control/stored_reading.h"
 #include "features/nvlink/model/metrics.h"
 #include "features/nvlink/model/requests.h"
-#include "base/sqlite/database.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Raised, with a migration and a fixture, by a change that an older release would misread.
 constexpr int kStoreVersion = 1;
@@ -33,7 +33,8 @@ class Store {
   std::vector<Change> changes(std::optional<uint64_t> after, const std::string& domain);
 
   /// Logs the change, drops the domains with the UUIDs in `dropped`, and stores the others.
-  void write(const Change& change, const std::vector<const Domain*>& domains, const Strings& dropped = {});
+  void write(const Change& change, const std::vector<const NvlinkDomain*>& domains,
+             const Strings& dropped = {});
   void write(const Verdicts& verdicts);
   /// Touches the disk only for a host that has shown something new.
   void write(const std::map<std::string, HostReading>& readings);
@@ -47,4 +48,4 @@ class Store {
   std::map<std::string, std::string> written_readings_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

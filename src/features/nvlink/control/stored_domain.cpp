@@ -10,7 +10,7 @@
 #include "features/nvlink/model/layout.h"
 #include "features/nvlink/model/wiring.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 void check_nothing_lost(const StoredDomain& stored, const StoredGpu& gpu, Missing missing) {
@@ -22,8 +22,8 @@ void check_nothing_lost(const StoredDomain& stored, const StoredGpu& gpu, Missin
       gpu.down_links.empty() ? "" : " with links down"));
 }
 
-void restore_domain(Description& description, const StoredDomain& stored, Missing missing) {
-  Domain& domain = description.domain;
+void restore_domain(DomainDescription& description, const StoredDomain& stored, Missing missing) {
+  NvlinkDomain& domain = description.domain;
   if (!description.uuid_given) domain.uuid = stored.uuid;
   if (domain.default_clique != kDefaultPartition &&
       find_partition(stored.partitions, domain.default_clique) != nullptr) {
@@ -33,16 +33,16 @@ void restore_domain(Description& description, const StoredDomain& stored, Missin
   }
   const auto new_layout = [&](const std::vector<Partition>& partitions) {
     const bool has_default = find_partition(partitions, kDefaultPartition) != nullptr;
-    return Layout{partitions,
-                  std::vector<int>(domain.gpus.size(), has_default ? kDefaultPartition : kNoPartition)};
+    return PartitionLayout{
+        partitions, std::vector<int>(domain.gpus.size(), has_default ? kDefaultPartition : kNoPartition)};
   };
-  Layout layout = new_layout(stored.partitions);
+  PartitionLayout layout = new_layout(stored.partitions);
   if (stored.declared_partitions) domain.declared = new_layout(*stored.declared_partitions);
   for (size_t i = 0; i < domain.gpus.size(); ++i)
     domain.gpus[i].clique = domain.clique_of(layout.partition_of[i]);
 
   for (const StoredGpu& kept : stored.gpus) {
-    const auto gpu = std::ranges::find(domain.gpus, gpu_uid(kept.host, kept.index), &Gpu::uid);
+    const auto gpu = std::ranges::find(domain.gpus, gpu_uid(kept.host, kept.index), &DomainGpu::uid);
     if (gpu == domain.gpus.end()) {
       check_nothing_lost(stored, kept, missing);
       continue;
@@ -64,11 +64,11 @@ void restore_domain(Description& description, const StoredDomain& stored, Missin
 
 }  // namespace
 
-StoredDomain stored_form(const Domain& domain) {
+StoredDomain stored_form(const NvlinkDomain& domain) {
   StoredDomain stored{.name = domain.name, .uuid = domain.uuid, .partitions = domain.partitions};
   if (domain.declared) stored.declared_partitions = domain.declared->partitions;
   for (size_t i = 0; i < domain.gpus.size(); ++i) {
-    const Gpu& gpu = domain.gpus[i];
+    const DomainGpu& gpu = domain.gpus[i];
     stored.gpus.push_back({gpu.host, gpu.index, gpu.partition, gpu.clique,
                            domain.declared ? domain.declared->partition_of[i] : kNoPartition,
                            gpu.down_links});
@@ -76,13 +76,13 @@ StoredDomain stored_form(const Domain& domain) {
   return stored;
 }
 
-Restored restore_domains(std::vector<Description> descriptions, const std::vector<StoredDomain>& stored,
+Restored restore_domains(std::vector<DomainDescription> descriptions, const std::vector<StoredDomain>& stored,
                          Missing missing) {
   // No host is named like a UUID that is in use.
   std::map<std::string, size_t> owners;
   for (size_t i = 0; i < descriptions.size(); ++i) {
     owners[descriptions[i].domain.uuid] = i;
-    for (const Gpu& gpu : descriptions[i].domain.gpus) owners[gpu.host] = i;
+    for (const DomainGpu& gpu : descriptions[i].domain.gpus) owners[gpu.host] = i;
   }
   Restored restored;
   std::set<size_t> taken;
@@ -101,8 +101,9 @@ Restored restore_domains(std::vector<Description> descriptions, const std::vecto
       for (const StoredGpu& gpu : old.gpus) check_nothing_lost(old, gpu, missing);
     }
   }
-  for (Description& description : descriptions) restored.domains.push_back(std::move(description.domain));
+  for (DomainDescription& description : descriptions)
+    restored.domains.push_back(std::move(description.domain));
   return restored;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

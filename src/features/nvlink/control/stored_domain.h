@@ -8,7 +8,7 @@
 
 // What is kept of a modelled domain. Its build comes from the description at each start.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct StoredGpu {
   std::string host;
@@ -44,13 +44,13 @@ struct StoredDomain {
   }
 };
 
-StoredDomain stored_form(const Domain& domain);
+StoredDomain stored_form(const NvlinkDomain& domain);
 
 /// What to do where a stored GPU that has been changed, or a link that is down, is no longer described.
 enum class Missing { kRefuse, kForget };
 
 struct Restored {
-  std::vector<Domain> domains;
+  std::vector<NvlinkDomain> domains;
   /// The UUIDs of the stored domains that these succeed. The others have nothing to do with them.
   Strings superseded;
   /// The names of the stored domains of which no host is described. They stay stored.
@@ -59,7 +59,7 @@ struct Restored {
 
 /// A stored domain belongs to the described one that has its hosts or its UUID, whatever that is called now.
 /// A new GPU joins the default partition, if there is one. Throws InvalidInput.
-Restored restore_domains(std::vector<Description> descriptions, const std::vector<StoredDomain>& stored,
+Restored restore_domains(std::vector<DomainDescription> descriptions, const std::vector<StoredDomain>& stored,
                          Missing missing);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

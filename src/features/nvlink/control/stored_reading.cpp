@@ -2,12 +2,12 @@
 
 #include "features/nvlink/model/description.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 StoredReading stored_form(const HostReading& reading) {
   StoredReading stored{.has_joined = reading.has_joined};
   for (const auto& [domain, gpus] : reading.gpus) {
-    for (const Gpu& gpu : gpus) {
+    for (const DomainGpu& gpu : gpus) {
       const auto links = reading.most_links.find(gpu.index);
       stored.gpus.push_back(
           {gpu.index, gpu.uuid, domain, gpu.clique, links == reading.most_links.end() ? 0 : links->second});
@@ -30,4 +30,4 @@ HostReading restore_reading(const std::string& host, const StoredReading& stored
   return reading;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -8,7 +8,7 @@
 // What is kept of an observed host: what it has shown, so that what it shows no more is missed after a
 // restart too. Its health is read afresh.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct SeenGpu {
   int index = 0;
@@ -41,4 +41,4 @@ StoredReading stored_form(const HostReading& reading);
 /// As a host that has not been read yet.
 HostReading restore_reading(const std::string& host, const StoredReading& stored);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,7 +7,7 @@
 #include "model/cluster/labels.h"
 #include "model/cluster/topology/cliques.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// Empty if its fabric is in order.
@@ -16,17 +16,18 @@ std::string obstacle_of(const Host& host) {
   if (const std::string faults = host.faults(); !faults.empty())
     return "its NVLink fabric is degraded: " + faults;
   if (host.awaits_reset()) return "it has GPUs that have changed NVLink partition, and wait for a reset";
-  const bool unassigned = std::ranges::any_of(host.gpus, [](const Gpu& gpu) { return gpu.clique == 0; });
+  const bool unassigned =
+      std::ranges::any_of(host.gpus, [](const DomainGpu& gpu) { return gpu.clique == 0; });
   return unassigned && !host.alone ? "it has GPUs in no NVLink partition" : "";
 }
 
 bool lacks_links(const Host& host) {
-  return !host.alone && std::ranges::any_of(host.gpus, [](const Gpu& gpu) { return !gpu.links; });
+  return !host.alone && std::ranges::any_of(host.gpus, [](const DomainGpu& gpu) { return !gpu.links; });
 }
 
 std::vector<Finding> findings_of(const Host& host, const std::string& when) {
   std::vector<Finding> findings;
-  for (const Gpu& gpu : host.gpus) {
+  for (const DomainGpu& gpu : host.gpus) {
     if (!gpu.is_faulty()) continue;
     findings.push_back({.kind = "gpu",
                         .name = host.name,
@@ -110,4 +111,4 @@ Conclusion FabricEvidence::recheck(const Strings& nodes) const {
   return news;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
-#include "run/engine/run.h"
 #include "features/nvlink/model/hosts.h"
+#include "run/engine/run.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// What a partition controller's state means for a run. A degraded GPU fails its node. A node in no
 /// partition, between two, or whose fabric cannot be read, is not tested.
@@ -29,4 +29,4 @@ class FabricEvidence {
   std::map<std::string, Host> hosts_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

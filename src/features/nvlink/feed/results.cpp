@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "run/engine/verdict.h"
 #include "logs/metrics.h"
+#include "run/engine/verdict.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 bool stays_on_nvlink(const Trial& trial, const Cluster& cluster) {
@@ -73,4 +73,4 @@ std::vector<HostVerdict> verdicts_of(const Run& run) {
   return verdicts;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -11,12 +11,12 @@
 #include "base/hostlist.h"
 #include "features/nvlink/model/reading.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// Empty if the host can be in a clique.
 std::string why_outside(const Host& host, bool healthy_only) {
-  const auto cut_off = [](const Gpu& gpu) { return gpu.health == Health::kNoNvlink; };
+  const auto cut_off = [](const DomainGpu& gpu) { return gpu.health == Health::kNoNvlink; };
   if (host.gpus.empty()) return "has not been read: " + host.unread;
   if (host.awaits_reset()) return "has a GPU that has changed partition, and waits for a reset";
   if (!host.disagreement.empty()) return "has GPUs in different cliques: " + host.disagreement;
@@ -56,14 +56,14 @@ CliqueMap map_cliques(const std::vector<Host>& hosts, bool healthy_only) {
     map.cliques[entry->second].hosts.push_back(host.name);
     map.cliques[entry->second].gpus += static_cast<int>(host.gpus.size());
   }
-  std::ranges::stable_sort(map.cliques, std::greater(), &Clique::gpus);
+  std::ranges::stable_sort(map.cliques, std::greater(), &HostClique::gpus);
   return map;
 }
 
 CliqueMap restrict_to(const CliqueMap& map, const Strings& allowed) {
   const std::set<std::string> names(allowed.begin(), allowed.end());
   CliqueMap smaller;
-  for (Clique clique : map.cliques) {
+  for (HostClique clique : map.cliques) {
     const size_t before = clique.hosts.size();
     std::erase_if(clique.hosts, [&](const std::string& host) { return !names.contains(host); });
     clique.gpus = static_cast<int>(clique.gpus * clique.hosts.size() / before);
@@ -75,13 +75,13 @@ CliqueMap restrict_to(const CliqueMap& map, const Strings& allowed) {
   for (const LoneHost& host : map.unread) {
     if (names.contains(host.name)) smaller.unread.push_back(host);
   }
-  std::ranges::stable_sort(smaller.cliques, std::greater(), &Clique::gpus);
+  std::ranges::stable_sort(smaller.cliques, std::greater(), &HostClique::gpus);
   return smaller;
 }
 
 Admission admit_demand(const CliqueMap& map, Demand demand) {
   Admission admission;
-  for (const Clique& clique : map.cliques) {
+  for (const HostClique& clique : map.cliques) {
     if (std::ssize(clique.hosts) >= demand.nodes && clique.gpus >= demand.gpus)
       admission.cliques.push_back(clique);
   }
@@ -98,7 +98,7 @@ Admission admit_demand(const CliqueMap& map, Demand demand) {
   if (map.cliques.empty()) {
     admission.message += "there is no clique";
   } else {
-    const Clique& largest = map.cliques[0];
+    const HostClique& largest = map.cliques[0];
     admission.message +=
         fmt::format("the largest has {} ({})", size_words(largest.hosts.size(), largest.gpus),
                     compress_hostlist(largest.hosts));
@@ -119,7 +119,7 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes) {
     reasons.push_back(fmt::format("{} {}", host, why));
     unknown.erase(host);
   }
-  for (const Clique& clique : used.cliques) {
+  for (const HostClique& clique : used.cliques) {
     const std::string hosts = compress_hostlist(clique.hosts);
     reasons.push_back(hosts == clique.name ? hosts + " has NVLink to no other node"
                                            : fmt::format("{} in clique {}", hosts, clique.name));
@@ -145,7 +145,7 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes) {
 std::string clique_table(const CliqueMap& map) {
   require_all_tried(map);
   std::string text = "muster-cliques 1\n";
-  for (const Clique& clique : map.cliques) {
+  for (const HostClique& clique : map.cliques) {
     text += fmt::format("clique {} {} {} {} {} \n", clique.name, clique.hosts.size(), clique.gpus,
                         compress_hostlist(clique.hosts), join(clique.hosts, " "));
   }
@@ -153,4 +153,4 @@ std::string clique_table(const CliqueMap& map) {
   return text;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

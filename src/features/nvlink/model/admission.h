@@ -8,10 +8,10 @@
 
 // Whether a job that asks for one NVLink clique gets one.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Hosts that a job can use together over NVLink. A host whose NVLink reaches no other is one by itself.
-struct Clique {
+struct HostClique {
   /// <domain UUID>.<clique>, or that host's name.
   std::string name;
   Strings hosts;
@@ -20,7 +20,7 @@ struct Clique {
 
 struct CliqueMap {
   /// The one with the most GPUs first.
-  std::vector<Clique> cliques;
+  std::vector<HostClique> cliques;
   /// The hosts that are in none, each with words that follow its name, such as "is in no partition".
   std::vector<std::pair<std::string, std::string>> outside;
   /// Those of them that have never been read, and so may be in any.
@@ -43,7 +43,7 @@ struct Admission {
   /// Why not, or in which clique.
   std::string message;
   /// If admitted: the cliques that would do.
-  std::vector<Clique> cliques;
+  std::vector<HostClique> cliques;
 };
 
 /// Before nodes are chosen: whether any clique is large enough. Throws CouldNotTest in place of a refusal
@@ -56,4 +56,4 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes);
 /// What deploy/slurm/job_submit.lua reads. Throws CouldNotTest while the controller has hosts yet to try.
 std::string clique_table(const CliqueMap& map);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

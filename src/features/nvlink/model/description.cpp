@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/random.h"
-#include "model/cluster/cluster.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/schema.h"
+#include "model/cluster/cluster.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr size_t kMaxLinks = 2'000'000;
@@ -54,31 +54,31 @@ void check_uuid(const Doc& value) {
 /// Makes domains, and sees that no two share a name, a UUID or a host.
 class DomainMaker {
  public:
-  Description& add(const std::string& name, const Build& build, const Strings& hosts,
-                   const std::string& uuid) {
+  DomainDescription& add(const std::string& name, const Build& build, const Strings& hosts,
+                         const std::string& uuid) {
     links_ += hosts.size() * build.gpus_per_tray * build.switches * build.links_per_switch;
     if (links_ > kMaxLinks) throw InvalidInput(fmt::format("a server models up to {} links", kMaxLinks));
-    Domain domain{.name = name,
-                  .uuid = uuid.empty() ? made_up_uuid(name + " " + join(hosts, ",")) : to_lower(uuid),
-                  .model = std::string(build.model),
-                  .switches = build.switches,
-                  .links_per_switch = build.links_per_switch,
-                  .partitions = {{kDefaultPartition, kDefaultName}},
-                  .switch_bytes = std::vector<uint64_t>(build.switches)};
+    NvlinkDomain domain{.name = name,
+                        .uuid = uuid.empty() ? made_up_uuid(name + " " + join(hosts, ",")) : to_lower(uuid),
+                        .model = std::string(build.model),
+                        .switches = build.switches,
+                        .links_per_switch = build.links_per_switch,
+                        .partitions = {{kDefaultPartition, kDefaultName}},
+                        .switch_bytes = std::vector<uint64_t>(build.switches)};
     claim("the domain name " + name);
     claim("the UUID " + domain.uuid);
     for (size_t tray = 0; tray < hosts.size(); ++tray) add_tray(domain, build, hosts[tray], tray);
-    return made_.emplace_back(Description{std::move(domain), !uuid.empty()});
+    return made_.emplace_back(DomainDescription{std::move(domain), !uuid.empty()});
   }
 
-  std::vector<Description> take() { return std::move(made_); }
+  std::vector<DomainDescription> take() { return std::move(made_); }
 
  private:
   void claim(const std::string& what) {
     if (!claimed_.insert(what).second) throw InvalidInput(what + " is given twice");
   }
 
-  void add_tray(Domain& domain, const Build& build, const std::string& host, size_t tray) {
+  void add_tray(NvlinkDomain& domain, const Build& build, const std::string& host, size_t tray) {
     check_node_name(host);
     if (contains(host, ":")) throw InvalidInput(fmt::format("the host {} has a colon in its name", host));
     claim("the host " + host);
@@ -98,7 +98,7 @@ class DomainMaker {
     }
   }
 
-  std::vector<Description> made_;
+  std::vector<DomainDescription> made_;
   std::set<std::string> claimed_;
   size_t links_ = 0;
 };
@@ -137,10 +137,10 @@ void read_domain(const Doc& entry, DomainMaker& maker) {
   if (hosts.size() > build.trays)
     throw InvalidInput(
         fmt::format("{} has room for {} hosts, not {}", build.model, build.trays, hosts.size()));
-  Domain& domain = maker.add(entry["name"].text(), build, hosts, entry["uuid"].text()).domain;
+  NvlinkDomain& domain = maker.add(entry["name"].text(), build, hosts, entry["uuid"].text()).domain;
   domain.clique_needs_reset = entry["cliqueNeedsReset"].boolean();
   domain.default_clique = static_cast<int>(entry["defaultClique"].integer(domain.default_clique));
-  for (Gpu& gpu : domain.gpus) gpu.clique = domain.default_clique;
+  for (DomainGpu& gpu : domain.gpus) gpu.clique = domain.default_clique;
 }
 
 }  // namespace
@@ -151,7 +151,7 @@ Strings model_names() {
   return names;
 }
 
-std::vector<Description> describe_racks(const std::string& model, Strings hosts) {
+std::vector<DomainDescription> describe_racks(const std::string& model, Strings hosts) {
   const Build& build = model_named(model);
   if (hosts.empty()) hosts = expand_hostlist(fmt::format("worker[1-{}]", build.trays));
   if (hosts.size() % build.trays != 0) {
@@ -166,7 +166,7 @@ std::vector<Description> describe_racks(const std::string& model, Strings hosts)
   return maker.take();
 }
 
-std::vector<Description> read_descriptions(std::string_view text, std::string_view source) {
+std::vector<DomainDescription> read_descriptions(std::string_view text, std::string_view source) {
   const std::vector<Doc> documents = parse_documents(text, source);
   if (documents.empty()) throw InvalidInput(fmt::format("{} describes no domain", source));
   DomainMaker maker;
@@ -200,4 +200,4 @@ Strings one_or_many(const Doc& value) {
   return texts;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

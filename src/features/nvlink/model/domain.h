@@ -10,7 +10,7 @@
 
 // NVLink domains, as the partition controller holds them and as its clients see them.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 constexpr int kNoPartition = 0;
 constexpr int kMaxPartitionId = 32765;
@@ -24,7 +24,7 @@ constexpr auto names_of(Health /*unused*/) {
   return std::to_array<std::string_view>({"unknown", "healthy", "degraded", "no-nvlink"});
 }
 
-struct Gpu {
+struct DomainGpu {
   uint64_t uid = 0;
   std::string uuid;
   std::string host;
@@ -68,15 +68,15 @@ struct Partition {
 };
 
 /// The partitions of a domain, and where its GPUs are.
-struct Layout {
+struct PartitionLayout {
   std::vector<Partition> partitions;
   /// For each of the domain's GPUs.
   std::vector<int> partition_of;
 
-  bool operator==(const Layout&) const = default;
+  bool operator==(const PartitionLayout&) const = default;
 };
 
-struct Domain {
+struct NvlinkDomain {
   std::string name;
   /// Empty for the one "domain" that holds the observed hosts whose NVLink reaches no other host.
   std::string uuid;
@@ -89,11 +89,11 @@ struct Domain {
   bool clique_needs_reset = false;
 
   /// By slot and index. Each names its partition, so none can be in two.
-  std::vector<Gpu> gpus;
+  std::vector<DomainGpu> gpus;
   /// By id.
   std::vector<Partition> partitions;
   /// What was last applied, against which drift is measured.
-  std::optional<Layout> declared;
+  std::optional<PartitionLayout> declared;
   /// What has passed through each switch chip, for the metrics.
   std::vector<uint64_t> switch_bytes;
 
@@ -113,8 +113,8 @@ struct LoneHost {
 /// All that a controller knew at one moment.
 struct Snapshot {
   uint64_t revision = 0;
-  std::vector<Domain> domains;
+  std::vector<NvlinkDomain> domains;
   std::vector<LoneHost> lone_hosts;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -9,7 +9,7 @@
 // Every change to modelled domains. Each throws Refusal, or InvalidInput for a malformed request, and may
 // have changed the snapshot by then: the caller works on a copy.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct Effect {
   /// Those that are now different. Empty if there was nothing to do.
@@ -26,4 +26,4 @@ Effect reset_gpus(Snapshot& snapshot, const std::string& domain_name, const Stri
 /// Counters are not stored or logged, so the effect names no domain.
 Effect add_traffic(Snapshot& snapshot, const std::vector<HostTraffic>& traffic);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -10,7 +10,7 @@
 #include "features/nvlink/model/members.h"
 #include "features/nvlink/model/wiring.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// The given numbers, which must be below `count`, or all of those.
@@ -30,7 +30,7 @@ std::vector<int> numbers_below(int count, std::vector<int> given, std::string_vi
 }
 
 /// Traffic is spread evenly over the links that are up.
-void carry(Domain& domain, Gpu& gpu, const HostTraffic& traffic) {
+void carry(NvlinkDomain& domain, DomainGpu& gpu, const HostTraffic& traffic) {
   if (gpu.active_links() == 0) return;
   const uint64_t share = traffic.bytes / gpu.active_links();
   for (int link = 0; link < gpu.links; ++link) {
@@ -45,15 +45,15 @@ void carry(Domain& domain, Gpu& gpu, const HostTraffic& traffic) {
 
 Effect set_links(Snapshot& snapshot, const LinkEdit& edit) {
   if (edit.members.empty() != edit.switch_id.has_value()) throw InvalidInput("give either GPUs or a switch");
-  const Selection selection{.members = edit.members};
-  Domain& domain = changeable_domain(snapshot, edit.domain, selection);
+  const GpuSelection selection{.members = edit.members};
+  NvlinkDomain& domain = changeable_domain(snapshot, edit.domain, selection);
   bool changed = false;
   std::string what;
   if (edit.switch_id) {
     numbers_below(domain.switches, {*edit.switch_id}, "switch");
     const std::vector<int> numbers = numbers_below(ports_per_switch(domain), edit.numbers, "port");
     for (const int number : numbers) {
-      const Port port = port_at(domain, *edit.switch_id, number);
+      const SwitchPort port = port_at(domain, *edit.switch_id, number);
       changed |= set_link(domain.gpus[port.gpu], port.link, edit.up);
     }
     what = fmt::format("port {} of switch {}", format_numbers(numbers), *edit.switch_id);
@@ -72,8 +72,8 @@ Effect set_links(Snapshot& snapshot, const LinkEdit& edit) {
 }
 
 Effect reset_gpus(Snapshot& snapshot, const std::string& domain_name, const Strings& members) {
-  const Selection selection{.members = members};
-  Domain& domain = changeable_domain(snapshot, domain_name, selection);
+  const GpuSelection selection{.members = members};
+  NvlinkDomain& domain = changeable_domain(snapshot, domain_name, selection);
   std::vector<size_t> positions = select_gpus(domain, selection);
   for (size_t i = 0; members.empty() && i < domain.gpus.size(); ++i) {
     if (domain.gpus[i].reset_pending) positions.push_back(i);
@@ -94,9 +94,9 @@ Effect add_traffic(Snapshot& snapshot, const std::vector<HostTraffic>& traffic) 
     by_host.emplace(entry.host, &entry);
   }
   size_t counted = 0;
-  for (Domain& domain : snapshot.domains) {
+  for (NvlinkDomain& domain : snapshot.domains) {
     if (domain.is_observed()) continue;
-    for (Gpu& gpu : domain.gpus) {
+    for (DomainGpu& gpu : domain.gpus) {
       const auto [first, last] = by_host.equal_range(gpu.host);
       for (auto entry = first; entry != last; ++entry) carry(domain, gpu, *entry->second);
       if (first != last) ++counted;
@@ -105,4 +105,4 @@ Effect add_traffic(Snapshot& snapshot, const std::vector<HostTraffic>& traffic) 
   return {.description = "counted the traffic of " + count_of(counted, "GPU")};
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

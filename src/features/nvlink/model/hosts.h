@@ -5,7 +5,7 @@
 
 #include "features/nvlink/model/domain.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// A host as a scheduler needs to know it.
 struct Host {
@@ -16,7 +16,7 @@ struct Host {
   std::string disagreement;
   /// Set if it could not be read. The rest is then what was last known, which may be nothing.
   std::string unread;
-  std::vector<Gpu> gpus;
+  std::vector<DomainGpu> gpus;
   /// Its NVLink reaches no other host, as on an HGX board.
   bool alone = false;
 
@@ -29,4 +29,4 @@ struct Host {
 /// In natural order.
 std::vector<Host> hosts_of(const Snapshot& snapshot);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -9,15 +9,15 @@
 #include "base/error.h"
 #include "features/nvlink/model/requests.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
-int free_id(const Layout& layout, const Domain& domain) {
+int free_id(const PartitionLayout& layout, const NvlinkDomain& domain) {
   std::set<int> used = {domain.default_clique};
   for (const Partition& partition : layout.partitions) used.insert(partition.id);
   for (const Partition& partition : domain.partitions) used.insert(partition.id);
   // A GPU that has not been reset would seem to be in the new partition.
-  for (const Gpu& gpu : domain.gpus) used.insert(gpu.clique);
+  for (const DomainGpu& gpu : domain.gpus) used.insert(gpu.clique);
   for (int id = 1; id <= kMaxPartitionId; ++id) {
     if (!used.contains(id)) return id;
   }
@@ -26,17 +26,17 @@ int free_id(const Layout& layout, const Domain& domain) {
 
 }  // namespace
 
-Layout layout_of(const Domain& domain) {
-  Layout layout{.partitions = domain.partitions};
-  for (const Gpu& gpu : domain.gpus) layout.partition_of.push_back(gpu.partition);
+PartitionLayout layout_of(const NvlinkDomain& domain) {
+  PartitionLayout layout{.partitions = domain.partitions};
+  for (const DomainGpu& gpu : domain.gpus) layout.partition_of.push_back(gpu.partition);
   return layout;
 }
 
-void set_layout(Domain& domain, Layout layout) {
+void set_layout(NvlinkDomain& domain, PartitionLayout layout) {
   assert(layout.partition_of.size() == domain.gpus.size());
   domain.partitions = std::move(layout.partitions);
   for (size_t i = 0; i < domain.gpus.size(); ++i) {
-    Gpu& gpu = domain.gpus[i];
+    DomainGpu& gpu = domain.gpus[i];
     gpu.partition = layout.partition_of[i];
     if (!domain.clique_needs_reset) gpu.clique = domain.clique_of(gpu.partition);
     gpu.reset_pending = gpu.clique != domain.clique_of(gpu.partition);
@@ -77,7 +77,7 @@ void check_partition(const std::string& name, int id) {
     throw InvalidInput(fmt::format("partition ids run from 1 to {}", kMaxPartitionId));
 }
 
-int add_partition(Layout& layout, const Domain& domain, const std::string& name, int id) {
+int add_partition(PartitionLayout& layout, const NvlinkDomain& domain, const std::string& name, int id) {
   check_partition(name, id);
   if (const Partition* namesake = find_partition(layout.partitions, name)) {
     throw Refusal(Code::kNameInUse, fmt::format("the name '{}' is that of partition {}", name, namesake->id));
@@ -96,21 +96,22 @@ int add_partition(Layout& layout, const Domain& domain, const std::string& name,
   return id;
 }
 
-PartitionHealth health_of(const Domain& domain, int partition) {
+PartitionHealth health_of(const NvlinkDomain& domain, int partition) {
   const auto any = [&](Health health) {
-    return std::ranges::any_of(
-        domain.gpus, [&](const Gpu& gpu) { return gpu.partition == partition && gpu.health == health; });
+    return std::ranges::any_of(domain.gpus, [&](const DomainGpu& gpu) {
+      return gpu.partition == partition && gpu.health == health;
+    });
   };
   if (any(Health::kNoNvlink)) return PartitionHealth::kUnhealthy;
   if (any(Health::kDegraded)) return PartitionHealth::kDegraded;
   return any(Health::kUnknown) ? PartitionHealth::kUnknown : PartitionHealth::kHealthy;
 }
 
-DomainCounts counts_of(const Domain& domain) {
+DomainCounts counts_of(const NvlinkDomain& domain) {
   DomainCounts counts;
   if (domain.declared) counts.drifted_gpus = 0;
   for (size_t i = 0; i < domain.gpus.size(); ++i) {
-    const Gpu& gpu = domain.gpus[i];
+    const DomainGpu& gpu = domain.gpus[i];
     counts.hosts = std::max(counts.hosts, gpu.slot);
     counts.links_down += static_cast<int>(gpu.down_links.size());
     if (gpu.is_faulty()) ++counts.unhealthy_gpus;
@@ -121,4 +122,4 @@ DomainCounts counts_of(const Domain& domain) {
   return counts;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,11 +7,11 @@
 
 // A domain's partitions, and what follows from them.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
-Layout layout_of(const Domain& domain);
+PartitionLayout layout_of(const NvlinkDomain& domain);
 /// Each GPU then reports its new clique, or waits for a reset.
-void set_layout(Domain& domain, Layout layout);
+void set_layout(NvlinkDomain& domain, PartitionLayout layout);
 
 /// Null if there is none.
 const Partition* find_partition(const std::vector<Partition>& partitions, int id);
@@ -23,14 +23,14 @@ std::string partition_words(const std::vector<Partition>& partitions, int id);
 void check_partition(const std::string& name, int id);
 /// Adds a partition to `layout`, under the lowest id that neither it nor `domain` uses if `id` is 0, and
 /// returns the id. Throws InvalidInput or Refusal.
-int add_partition(Layout& layout, const Domain& domain, const std::string& name, int id);
+int add_partition(PartitionLayout& layout, const NvlinkDomain& domain, const std::string& name, int id);
 
 enum class PartitionHealth { kUnknown, kHealthy, kDegraded, kUnhealthy };
 constexpr auto names_of(PartitionHealth /*unused*/) {
   return std::to_array<std::string_view>({"unknown", "healthy", "degraded", "unhealthy"});
 }
 /// That of its worst GPU.
-PartitionHealth health_of(const Domain& domain, int partition);
+PartitionHealth health_of(const NvlinkDomain& domain, int partition);
 
 struct DomainCounts {
   int hosts = 0;
@@ -40,6 +40,6 @@ struct DomainCounts {
   /// Those that are not in their declared partition, or do not report its clique. Unset if none is declared.
   std::optional<int> drifted_gpus;
 };
-DomainCounts counts_of(const Domain& domain);
+DomainCounts counts_of(const NvlinkDomain& domain);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

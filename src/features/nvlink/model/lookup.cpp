@@ -9,12 +9,12 @@
 #include "base/hostlist.h"
 #include "features/nvlink/model/members.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 std::string domain_names(const Snapshot& snapshot) {
   Strings names;
-  for (const Domain& domain : snapshot.domains) names.push_back(domain.name);
+  for (const NvlinkDomain& domain : snapshot.domains) names.push_back(domain.name);
   return names.empty() ? "none" : compress_hostlist(names);
 }
 
@@ -25,18 +25,18 @@ size_t holder_of(const Snapshot& snapshot, const std::string& what, const GpuFil
   throw Refusal(Code::kUnknownResource, "no domain has " + what);
 }
 
-[[noreturn]] void refuse_host(const Domain& domain, const std::string& host) {
+[[noreturn]] void refuse_host(const NvlinkDomain& domain, const std::string& host) {
   std::set<std::string> hosts;
-  for (const Gpu& gpu : domain.gpus) hosts.insert(gpu.host);
+  for (const DomainGpu& gpu : domain.gpus) hosts.insert(gpu.host);
   throw Refusal(Code::kUnknownResource, fmt::format("domain {} has no host {}; it has {}", domain.name, host,
                                                     compress_hostlist({hosts.begin(), hosts.end()})));
 }
 
 }  // namespace
 
-std::vector<const Domain*> domains_named(const Snapshot& snapshot, const std::string& name) {
-  std::vector<const Domain*> domains;
-  for (const Domain& domain : snapshot.domains) {
+std::vector<const NvlinkDomain*> domains_named(const Snapshot& snapshot, const std::string& name) {
+  std::vector<const NvlinkDomain*> domains;
+  for (const NvlinkDomain& domain : snapshot.domains) {
     if (name.empty() || domain.name == name || domain.uuid == to_lower(name)) domains.push_back(&domain);
   }
   if (domains.empty() && !name.empty()) {
@@ -47,22 +47,22 @@ std::vector<const Domain*> domains_named(const Snapshot& snapshot, const std::st
   return domains;
 }
 
-size_t find_domain(const Snapshot& snapshot, const std::string& name, const Selection& gpus) {
-  const std::vector<const Domain*> domains = domains_named(snapshot, name);
+size_t find_domain(const Snapshot& snapshot, const std::string& name, const GpuSelection& gpus) {
+  const std::vector<const NvlinkDomain*> domains = domains_named(snapshot, name);
   if (domains.size() == 1) return static_cast<size_t>(domains[0] - snapshot.domains.data());
   if (!gpus.members.empty()) {
     const std::string host = parse_members(gpus.members).at(0).host;
-    return holder_of(snapshot, "a host " + host, [&](const Gpu& gpu) { return gpu.host == host; });
+    return holder_of(snapshot, "a host " + host, [&](const DomainGpu& gpu) { return gpu.host == host; });
   }
   if (!gpus.uids.empty()) {
     return holder_of(snapshot, fmt::format("a GPU with the uid {}", gpus.uids[0]),
-                     [&](const Gpu& gpu) { return gpu.uid == gpus.uids[0]; });
+                     [&](const DomainGpu& gpu) { return gpu.uid == gpus.uids[0]; });
   }
   throw InvalidInput("say which domain is meant; the domains are: " + domain_names(snapshot));
 }
 
-Domain& changeable_domain(Snapshot& snapshot, const std::string& name, const Selection& gpus) {
-  Domain& domain = snapshot.domains[find_domain(snapshot, name, gpus)];
+NvlinkDomain& changeable_domain(Snapshot& snapshot, const std::string& name, const GpuSelection& gpus) {
+  NvlinkDomain& domain = snapshot.domains[find_domain(snapshot, name, gpus)];
   if (domain.is_observed()) {
     throw Refusal(Code::kNotSupported,
                   fmt::format("domain {} is of real GPUs, which muster only reads", domain.name));
@@ -70,7 +70,7 @@ Domain& changeable_domain(Snapshot& snapshot, const std::string& name, const Sel
   return domain;
 }
 
-std::vector<size_t> select_gpus(const Domain& domain, const Selection& selection) {
+std::vector<size_t> select_gpus(const NvlinkDomain& domain, const GpuSelection& selection) {
   const std::array given = {!selection.members.empty(), !selection.uids.empty(),
                             !selection.locations.empty()};
   if (std::ranges::count(given, true) > 1)
@@ -90,28 +90,28 @@ std::vector<size_t> select_gpus(const Domain& domain, const Selection& selection
     if (!choose(wanted))
       throw Refusal(Code::kUnknownResource, fmt::format("domain {} has no GPU {}", domain.name, what));
   };
-  for (const Member& member : parse_members(selection.members)) {
-    const auto on_host = [&](const Gpu& gpu) { return gpu.host == member.host; };
+  for (const PartitionMember& member : parse_members(selection.members)) {
+    const auto on_host = [&](const DomainGpu& gpu) { return gpu.host == member.host; };
     if (std::ranges::none_of(domain.gpus, on_host)) refuse_host(domain, member.host);
     if (member.gpus.empty()) choose(on_host);
     for (const int index : member.gpus) {
       require(fmt::format("{}:{}", member.host, index),
-              [&](const Gpu& gpu) { return on_host(gpu) && gpu.index == index; });
+              [&](const DomainGpu& gpu) { return on_host(gpu) && gpu.index == index; });
     }
   }
   for (const uint64_t uid : selection.uids)
-    require(fmt::format("with the uid {}", uid), [&](const Gpu& gpu) { return gpu.uid == uid; });
+    require(fmt::format("with the uid {}", uid), [&](const DomainGpu& gpu) { return gpu.uid == uid; });
   for (const Location& place : selection.locations) {
     require(fmt::format("at slot_id {} and gpu_id {}, each counted from 1", place.slot, place.gpu),
-            [&](const Gpu& gpu) { return gpu.slot == place.slot && gpu.index + 1 == place.gpu; });
+            [&](const DomainGpu& gpu) { return gpu.slot == place.slot && gpu.index + 1 == place.gpu; });
   }
   return {chosen.begin(), chosen.end()};
 }
 
-std::string gpu_words(const Domain& domain, const std::vector<size_t>& positions) {
-  return abridge(members_where(domain.gpus, [&](const Gpu& gpu) {
+std::string gpu_words(const NvlinkDomain& domain, const std::vector<size_t>& positions) {
+  return abridge(members_where(domain.gpus, [&](const DomainGpu& gpu) {
     return std::ranges::binary_search(positions, static_cast<size_t>(&gpu - domain.gpus.data()));
   }));
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -4,20 +4,21 @@
 
 #include "base/hostlist.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 bool restore_vanished_gpus(HostReading& now, const HostReading& before) {
-  std::vector<Gpu> missed;
+  std::vector<DomainGpu> missed;
   for (const auto& [uuid, gpus] : before.gpus) missed.insert(missed.end(), gpus.begin(), gpus.end());
-  std::vector<Gpu*> unmatched;
+  std::vector<DomainGpu*> unmatched;
   for (auto& [uuid, gpus] : now.gpus) {
-    for (Gpu& gpu : gpus) unmatched.push_back(&gpu);
+    for (DomainGpu& gpu : gpus) unmatched.push_back(&gpu);
   }
   if (unmatched.size() >= missed.size()) return false;
 
-  const auto match = [&](bool (*same)(const Gpu&, const Gpu&)) {
-    for (Gpu*& gpu : unmatched) {
-      const auto old = std::ranges::find_if(missed, [&](const Gpu& known) { return same(known, *gpu); });
+  const auto match = [&](bool (*same)(const DomainGpu&, const DomainGpu&)) {
+    for (DomainGpu*& gpu : unmatched) {
+      const auto old =
+          std::ranges::find_if(missed, [&](const DomainGpu& known) { return same(known, *gpu); });
       if (old == missed.end()) continue;
       gpu->index = old->index;
       gpu->uid = old->uid;
@@ -27,10 +28,10 @@ bool restore_vanished_gpus(HostReading& now, const HostReading& before) {
     std::erase(unmatched, nullptr);
   };
   // The driver numbers the remaining GPUs anew, so an index says less than a UUID.
-  match([](const Gpu& old, const Gpu& gpu) { return !gpu.uuid.empty() && old.uuid == gpu.uuid; });
-  match([](const Gpu& old, const Gpu& gpu) { return old.index == gpu.index; });
-  match([](const Gpu& /*old*/, const Gpu& /*gpu*/) { return true; });
-  for (const Gpu& old : missed) {
+  match([](const DomainGpu& old, const DomainGpu& gpu) { return !gpu.uuid.empty() && old.uuid == gpu.uuid; });
+  match([](const DomainGpu& old, const DomainGpu& gpu) { return old.index == gpu.index; });
+  match([](const DomainGpu& /*old*/, const DomainGpu& /*gpu*/) { return true; });
+  for (const DomainGpu& old : missed) {
     now.gpus.rbegin()->second.push_back({.uid = old.uid,
                                          .uuid = old.uuid,
                                          .host = old.host,
@@ -46,7 +47,7 @@ void notice_unlisted_links(HostReading& now, const HostReading& before) {
   Strings unlisted;
   bool faulty = false;
   for (const auto& [uuid, gpus] : now.gpus) {
-    for (const Gpu& gpu : gpus) {
+    for (const DomainGpu& gpu : gpus) {
       int& most = now.most_links[gpu.index];
       if (gpu.links.value_or(0) < most) unlisted.push_back("gpu" + std::to_string(gpu.index));
       // With all of them down, their number may be a guess.
@@ -58,4 +59,4 @@ void notice_unlisted_links(HostReading& now, const HostReading& before) {
     now.problem = "it no longer lists all the NVLinks of " + compress_hostlist(unlisted);
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

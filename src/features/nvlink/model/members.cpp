@@ -10,7 +10,7 @@
 #include "base/hostlist.h"
 #include "model/cluster/cluster.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr int kLargestNumber = 9999;
@@ -41,7 +41,7 @@ Strings split_members(std::string_view text) {
   return members;
 }
 
-void read_member(std::string_view text, std::vector<Member>& members) {
+void read_member(std::string_view text, std::vector<PartitionMember>& members) {
   const size_t colon = text.find(':');
   if (colon == 0) throw InvalidInput("it names no host");
   const std::vector<int> gpus =
@@ -57,8 +57,8 @@ void read_member(std::string_view text, std::vector<Member>& members) {
 
 }  // namespace
 
-std::vector<Member> parse_members(const Strings& texts) {
-  std::vector<Member> members;
+std::vector<PartitionMember> parse_members(const Strings& texts) {
+  std::vector<PartitionMember> members;
   for (const std::string& text : texts) {
     try {
       for (const std::string& piece : split_members(text)) read_member(piece, members);
@@ -95,20 +95,21 @@ std::string format_numbers(const std::vector<int>& ascending) {
   return join(ranges, ",");
 }
 
-Strings members_where(const std::vector<Gpu>& gpus, const GpuFilter& wanted) {
-  std::vector<Member> members;
-  for (const Gpu& gpu : gpus) {
+Strings members_where(const std::vector<DomainGpu>& gpus, const GpuFilter& wanted) {
+  std::vector<PartitionMember> members;
+  for (const DomainGpu& gpu : gpus) {
     if (!wanted(gpu)) continue;
     if (members.empty() || members.back().host != gpu.host) members.push_back({gpu.host, {}});
     members.back().gpus.push_back(gpu.index);
   }
   Strings texts;
-  for (const Member& member : members) texts.push_back(member.host + ":" + format_numbers(member.gpus));
+  for (const PartitionMember& member : members)
+    texts.push_back(member.host + ":" + format_numbers(member.gpus));
   return texts;
 }
 
-Strings members_of(const Domain& domain, int partition) {
-  return members_where(domain.gpus, [&](const Gpu& gpu) { return gpu.partition == partition; });
+Strings members_of(const NvlinkDomain& domain, int partition) {
+  return members_where(domain.gpus, [&](const DomainGpu& gpu) { return gpu.partition == partition; });
 }
 
 std::string abridge(const Strings& members) {
@@ -127,4 +128,4 @@ std::string abridge(const Strings& members) {
   return join(folded, " ");
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -8,7 +8,7 @@
 #include "features/nvlink/model/layout.h"
 #include "features/nvlink/model/wiring.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 std::string label(std::string_view name, std::string_view value) {
@@ -25,8 +25,8 @@ std::string label(std::string_view name, std::string_view value) {
 class Exposition {
  public:
   explicit Exposition(const Snapshot& snapshot) : snapshot_(snapshot) {
-    for (const Domain& domain : snapshot.domains) {
-      for (const Gpu& gpu : domain.gpus) {
+    for (const NvlinkDomain& domain : snapshot.domains) {
+      for (const DomainGpu& gpu : domain.gpus) {
         gpu_labels_.push_back(fmt::format(R"({},{},gpu="{}",{},slot="{}")", label("domain", domain.name),
                                           label("host", gpu.host), gpu.index, label("uuid", gpu.uuid),
                                           gpu.slot));
@@ -45,17 +45,17 @@ class Exposition {
   }
 
   void for_domains(std::string_view name, std::string_view help,
-                   const std::function<void(const Domain&, const std::string& labels)>& write) {
+                   const std::function<void(const NvlinkDomain&, const std::string& labels)>& write) {
     family(name, help);
-    for (const Domain& domain : snapshot_.domains) write(domain, label("domain", domain.name));
+    for (const NvlinkDomain& domain : snapshot_.domains) write(domain, label("domain", domain.name));
   }
 
   /// A value that is not known has no series.
   void for_gpus(std::string_view name, std::string_view help,
-                const std::function<std::optional<double>(const Gpu&)>& value_of) {
+                const std::function<std::optional<double>(const DomainGpu&)>& value_of) {
     size_t next = 0;
-    for_domains(name, help, [&](const Domain& domain, const std::string& /*labels*/) {
-      for (const Gpu& gpu : domain.gpus) {
+    for_domains(name, help, [&](const NvlinkDomain& domain, const std::string& /*labels*/) {
+      for (const DomainGpu& gpu : domain.gpus) {
         const std::string& labels = gpu_labels_[next++];
         if (const std::optional<double> value = value_of(gpu)) sample(labels, *value);
       }
@@ -63,8 +63,8 @@ class Exposition {
   }
 
   void for_switches(std::string_view name, std::string_view help,
-                    const std::function<double(const Domain&, int)>& value_of) {
-    for_domains(name, help, [&](const Domain& domain, const std::string& labels) {
+                    const std::function<double(const NvlinkDomain&, int)>& value_of) {
+    for_domains(name, help, [&](const NvlinkDomain& domain, const std::string& labels) {
       for (int id = 0; id < domain.switches; ++id) {
         sample(fmt::format(R"({},switch="{}",{})", labels, id, label("host", switch_tray(domain, id))),
                value_of(domain, id));
@@ -72,11 +72,11 @@ class Exposition {
     });
   }
 
-  void ports(const Domain& domain, const std::string& labels) {
+  void ports(const NvlinkDomain& domain, const std::string& labels) {
     Strings ends;
-    for (const Gpu& gpu : domain.gpus)
+    for (const DomainGpu& gpu : domain.gpus)
       ends.push_back(fmt::format(R"({},gpu="{}")", label("host", gpu.host), gpu.index));
-    for (const Port& port : ports_of(domain)) {
+    for (const SwitchPort& port : ports_of(domain)) {
       fmt::format_to(fmt::appender(text_), "{}{{{},switch=\"{}\",port=\"{}\",{},link=\"{}\"}} {:d}\n", name_,
                      labels, port.switch_id, port.number, ends[port.gpu], port.link, port.up);
     }
@@ -94,24 +94,25 @@ class Exposition {
 void expose_domains(Exposition& out) {
   out.for_domains(
       "nvlink_domain_info", "An NVLink domain. The model of one of real GPUs is observed.",
-      [&](const Domain& domain, const std::string& labels) {
+      [&](const NvlinkDomain& domain, const std::string& labels) {
         out.sample(join({labels, label("cluster_uuid", domain.uuid), label("model", domain.model)}, ","), 1);
       });
   out.for_domains(
       "nvlink_partition_gpus", "GPUs in the partition.",
-      [&](const Domain& domain, const std::string& labels) {
+      [&](const NvlinkDomain& domain, const std::string& labels) {
         for (const Partition& partition : domain.partitions) {
-          out.sample(fmt::format(R"({},partition_id="{}",{},default="{}")", labels, partition.id,
-                                 label("name", partition.name), partition.id == kDefaultPartition),
-                     static_cast<double>(std::ranges::count(domain.gpus, partition.id, &Gpu::partition)));
+          out.sample(
+              fmt::format(R"({},partition_id="{}",{},default="{}")", labels, partition.id,
+                          label("name", partition.name), partition.id == kDefaultPartition),
+              static_cast<double>(std::ranges::count(domain.gpus, partition.id, &DomainGpu::partition)));
         }
       });
   out.for_domains("nvlink_domain_unassigned_gpus", "GPUs in no partition.",
-                  [&](const Domain& domain, const std::string& labels) {
+                  [&](const NvlinkDomain& domain, const std::string& labels) {
                     out.sample(labels, counts_of(domain).gpus_in_no_partition);
                   });
   out.for_domains("nvlink_domain_drifted_gpus", "GPUs that are not as the partitions were last declared.",
-                  [&](const Domain& domain, const std::string& labels) {
+                  [&](const NvlinkDomain& domain, const std::string& labels) {
                     if (domain.declared) out.sample(labels, *counts_of(domain).drifted_gpus);
                   });
 }
@@ -119,46 +120,47 @@ void expose_domains(Exposition& out) {
 void expose_gpus(Exposition& out) {
   using Value = std::optional<double>;
   out.for_gpus("nvlink_gpu_partition_id", "The GPU's partition; 0 for none.",
-               [](const Gpu& gpu) { return gpu.partition; });
+               [](const DomainGpu& gpu) { return gpu.partition; });
   out.for_gpus("nvlink_gpu_clique_id", "The clique that the GPU reports.",
-               [](const Gpu& gpu) { return gpu.clique; });
+               [](const DomainGpu& gpu) { return gpu.clique; });
   out.for_gpus("nvlink_gpu_reset_pending", "1 while the GPU needs a reset to report its partition's clique.",
-               [](const Gpu& gpu) { return gpu.reset_pending ? 1 : 0; });
-  out.for_gpus("nvlink_gpu_links", "NVLinks that the GPU has.", [](const Gpu& gpu) { return gpu.links; });
-  out.for_gpus("nvlink_gpu_active_links", "NVLinks that are up.", [](const Gpu& gpu) {
+               [](const DomainGpu& gpu) { return gpu.reset_pending ? 1 : 0; });
+  out.for_gpus("nvlink_gpu_links", "NVLinks that the GPU has.",
+               [](const DomainGpu& gpu) { return gpu.links; });
+  out.for_gpus("nvlink_gpu_active_links", "NVLinks that are up.", [](const DomainGpu& gpu) {
     return gpu.links && gpu.health != Health::kUnknown ? Value(gpu.active_links()) : Value();
   });
   out.for_gpus("nvlink_gpu_healthy", "0 if the GPU is degraded or cut off; absent while it cannot be read.",
-               [](const Gpu& gpu) {
+               [](const DomainGpu& gpu) {
                  return gpu.health == Health::kUnknown ? Value() : Value(gpu.is_faulty() ? 0 : 1);
                });
   out.for_gpus("nvlink_gpu_tx_bytes_total", "Bytes sent over NVLink.",
-               [](const Gpu& gpu) { return gpu.sent_bytes; });
+               [](const DomainGpu& gpu) { return gpu.sent_bytes; });
   out.for_gpus("nvlink_gpu_rx_bytes_total", "Bytes received over NVLink.",
-               [](const Gpu& gpu) { return gpu.received_bytes; });
+               [](const DomainGpu& gpu) { return gpu.received_bytes; });
   out.for_gpus("nvlink_gpu_busy_seconds_total", "Time spent in collectives, in a modelled domain.",
-               [](const Gpu& gpu) { return gpu.busy_seconds; });
+               [](const DomainGpu& gpu) { return gpu.busy_seconds; });
 }
 
 void expose_switches(Exposition& out) {
-  const auto bytes = [](const Domain& domain, int id) {
+  const auto bytes = [](const NvlinkDomain& domain, int id) {
     return static_cast<double>(domain.switch_bytes.at(id));
   };
   out.for_switches("nvswitch_ports", "Ports of the chip that lead to a GPU.",
-                   [](const Domain& domain, int /*id*/) { return ports_per_switch(domain); });
+                   [](const NvlinkDomain& domain, int /*id*/) { return ports_per_switch(domain); });
   out.for_switches("nvswitch_ports_up", "Those of them that are up.", ports_up);
   out.for_switches("nvswitch_tx_bytes_total", "Bytes that the chip sent.", bytes);
   out.for_switches("nvswitch_rx_bytes_total", "Bytes that the chip received.", bytes);
   out.for_domains("nvswitch_port_up", "1 if the port is up. The host, GPU and link are at its other end.",
-                  [&](const Domain& domain, const std::string& labels) { out.ports(domain, labels); });
+                  [&](const NvlinkDomain& domain, const std::string& labels) { out.ports(domain, labels); });
 }
 
 void expose_observed_hosts(Exposition& out, const Snapshot& snapshot) {
   std::map<std::string_view, bool> readable;
   for (const LoneHost& host : snapshot.lone_hosts) readable[host.name] = false;
-  for (const Domain& domain : snapshot.domains) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
     if (!domain.is_observed()) continue;
-    for (const Gpu& gpu : domain.gpus) readable[gpu.host] = gpu.health != Health::kUnknown;
+    for (const DomainGpu& gpu : domain.gpus) readable[gpu.host] = gpu.health != Health::kUnknown;
   }
   out.family("nvlink_host_readable", "1 if the latest reading of an observed host worked.");
   for (const auto& [host, worked] : readable) out.sample(label("host", host), worked ? 1 : 0);
@@ -181,4 +183,4 @@ std::string expose_metrics(const Snapshot& snapshot, const Verdicts& verdicts) {
   return out.text();
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "features/nvlink/model/domain.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// What the latest certification of a host came to.
 struct StoredVerdict {
@@ -18,4 +18,4 @@ using Verdicts = std::map<std::string, StoredVerdict>;
 /// In Prometheus's text format.
 std::string expose_metrics(const Snapshot& snapshot, const Verdicts& verdicts);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -4,7 +4,7 @@
 
 #include "logs/lines/scan.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr int kLinksOfMostGpus = 18;
@@ -57,7 +57,7 @@ bool NvlinkListing::read(std::string_view line) {
   return true;
 }
 
-void NvlinkListing::describe(Gpu& gpu, int known_links) const {
+void NvlinkListing::describe(DomainGpu& gpu, int known_links) const {
   const auto found = std::ranges::find_if(entries_, [&](const auto& listed) {
     return gpu.uuid.empty() || listed.second.uuid.empty() ? listed.first == gpu.index
                                                           : listed.second.uuid == gpu.uuid;
@@ -85,4 +85,4 @@ void NvlinkListing::describe(Gpu& gpu, int known_links) const {
   }
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,7 +7,7 @@
 
 #include "features/nvlink/model/domain.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Reads what `nvidia-smi nvlink -s` and `nvidia-smi nvlink -gt d` print.
 class NvlinkListing {
@@ -17,7 +17,7 @@ class NvlinkListing {
   /// Sets the links and byte counters of the GPU, found by its UUID or else its index, as far as they were
   /// listed. A link that is left out, and that another GPU of the host lists or that is among the
   /// `known_links` of earlier listings, is down.
-  void describe(Gpu& gpu, int known_links) const;
+  void describe(DomainGpu& gpu, int known_links) const;
   bool empty() const { return entries_.empty(); }
 
  private:
@@ -35,4 +35,4 @@ class NvlinkListing {
   Entry* current_ = nullptr;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -9,12 +9,12 @@
 #include "features/nvlink/model/lookup.h"
 #include "features/nvlink/model/tenancy.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 using Verb = PartitionEdit::Verb;
 
-const Partition* meant_partition(const Domain& domain, const PartitionEdit& edit) {
+const Partition* meant_partition(const NvlinkDomain& domain, const PartitionEdit& edit) {
   return edit.id != 0 ? find_partition(domain.partitions, edit.id)
                       : find_partition(domain.partitions, edit.name);
 }
@@ -27,7 +27,7 @@ std::string no_such_partition(const PartitionEdit& edit) {
 /// Where a request names no GPU, its partition may still tell the domain.
 std::string domain_by_partition(const Snapshot& snapshot, const PartitionEdit& edit) {
   Strings holders;
-  for (const Domain& domain : snapshot.domains) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
     if (meant_partition(domain, edit) != nullptr) holders.push_back(domain.name);
   }
   if (holders.empty()) throw Refusal(Code::kIdNotInUse, no_such_partition(edit));
@@ -37,7 +37,7 @@ std::string domain_by_partition(const Snapshot& snapshot, const PartitionEdit& e
   return holders[0];
 }
 
-int existing_partition(const Domain& domain, const PartitionEdit& edit) {
+int existing_partition(const NvlinkDomain& domain, const PartitionEdit& edit) {
   const Partition* partition = meant_partition(domain, edit);
   if (partition == nullptr) throw Refusal(Code::kIdNotInUse, no_such_partition(edit));
   if (!edit.name.empty() && edit.name != partition->name) {
@@ -47,7 +47,7 @@ int existing_partition(const Domain& domain, const PartitionEdit& edit) {
   return partition->id;
 }
 
-void check_free(const Gpu& gpu, int target) {
+void check_free(const DomainGpu& gpu, int target) {
   if (gpu.partition == kNoPartition) return;
   if (gpu.partition == target)
     throw Refusal(Code::kAlreadyMember, fmt::format("GPU {} is already in partition {}", gpu.name(), target));
@@ -55,7 +55,7 @@ void check_free(const Gpu& gpu, int target) {
                 fmt::format("GPU {} is in partition {}; remove it there first", gpu.name(), gpu.partition));
 }
 
-void check_member(const Domain& domain, const Gpu& gpu, int target) {
+void check_member(const NvlinkDomain& domain, const DomainGpu& gpu, int target) {
   if (gpu.partition == target) return;
   throw Refusal(Code::kNotMember, fmt::format("GPU {} is in {}, not in partition {}", gpu.name(),
                                               partition_words(domain.partitions, gpu.partition), target));
@@ -75,9 +75,9 @@ Effect edit_partition(Snapshot& snapshot, Verb verb, const PartitionEdit& edit) 
   check_edit(verb, edit);
   const bool by_partition =
       verb != Verb::kCreate && edit.domain.empty() && edit.gpus.members.empty() && edit.gpus.uids.empty();
-  Domain& domain = changeable_domain(
+  NvlinkDomain& domain = changeable_domain(
       snapshot, by_partition ? domain_by_partition(snapshot, edit) : edit.domain, edit.gpus);
-  Layout layout = layout_of(domain);
+  PartitionLayout layout = layout_of(domain);
   const int id = verb == Verb::kCreate ? add_partition(layout, domain, edit.name, edit.id)
                                        : existing_partition(domain, edit);
   const std::string partition = partition_words(layout.partitions, id);
@@ -112,7 +112,7 @@ Effect apply_tenancies(Snapshot& snapshot, const std::vector<Tenancy>& tenancies
   Effect effect;
   Strings reports;
   for (auto& [position, layout] : plan_tenancies(snapshot, tenancies)) {
-    Domain& domain = changeable_domain(snapshot, snapshot.domains[position].name);
+    NvlinkDomain& domain = changeable_domain(snapshot, snapshot.domains[position].name);
     if (layout == layout_of(domain) && layout == domain.declared) continue;
     Strings steps;
     for (const Difference& difference : differences(domain, layout)) {
@@ -128,4 +128,4 @@ Effect apply_tenancies(Snapshot& snapshot, const std::vector<Tenancy>& tenancies
   return effect;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -14,7 +14,7 @@
 #include "logs/lines/line_splitter.h"
 #include "logs/node/smi_reader.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// The last one that the text holds.
@@ -49,7 +49,7 @@ std::string joined_domain(const FabricState& fabric) {
   return fabric.has_joined() && fabric.clique_id <= INT_MAX ? printable(to_lower(fabric.cluster_uuid)) : "";
 }
 
-void judge_gpu(Gpu& gpu, GpuState state, bool in_domain) {
+void judge_gpu(DomainGpu& gpu, GpuState state, bool in_domain) {
   // To be left out of every partition is no fault of a GPU that has joined.
   if (!joined_domain(state.fabric).empty()) state.fabric.clique_id.reset();
   // A PCIe card may have no bridge fitted.
@@ -68,12 +68,12 @@ void judge_gpu(Gpu& gpu, GpuState state, bool in_domain) {
   gpu.problem = printable(join(problems, "; "));
 }
 
-void finish_domain(Domain& domain) {
-  std::ranges::stable_sort(domain.gpus, natural_less, &Gpu::host);
+void finish_domain(NvlinkDomain& domain) {
+  std::ranges::stable_sort(domain.gpus, natural_less, &DomainGpu::host);
   std::set<int> ids;
   int slot = 0;
   for (size_t i = 0; i < domain.gpus.size(); ++i) {
-    Gpu& gpu = domain.gpus[i];
+    DomainGpu& gpu = domain.gpus[i];
     if (i == 0 || gpu.host != domain.gpus[i - 1].host) ++slot;
     gpu.slot = slot;
     if (gpu.partition != kNoPartition) ids.insert(gpu.partition);
@@ -100,7 +100,7 @@ HostReading read_host(const std::string& host, std::string_view text, const Host
     const auto numbered = state.device.starts_with("gpu") ? parse_int(state.device.substr(3)) : std::nullopt;
     const int index = static_cast<int>(numbered.value_or(i));
     const std::string domain = joined_domain(state.fabric);
-    Gpu gpu{.uid = gpu_uid(host, index), .uuid = printable(state.uuid), .host = host, .index = index};
+    DomainGpu gpu{.uid = gpu_uid(host, index), .uuid = printable(state.uuid), .host = host, .index = index};
     gpu.partition = gpu.clique = domain.empty() ? kNoPartition : static_cast<int>(*state.fabric.clique_id);
     listing.describe(gpu, known_links);
     judge_gpu(gpu, state, reading.has_joined);
@@ -115,18 +115,18 @@ HostReading read_host(const std::string& host, std::string_view text, const Host
   if (restore_vanished_gpus(reading, before) && !snapshot.attached_gpus && listing.empty())
     throw InvalidInput("the output is cut off, or lacks a GPU that it had before");
   notice_unlisted_links(reading, before);
-  for (auto& [uuid, gpus] : reading.gpus) std::ranges::sort(gpus, {}, &Gpu::index);
+  for (auto& [uuid, gpus] : reading.gpus) std::ranges::sort(gpus, {}, &DomainGpu::index);
   return reading;
 }
 
 void set_observed(Snapshot& snapshot, const std::map<std::string, HostReading>& readings) {
-  std::erase_if(snapshot.domains, [](const Domain& domain) { return domain.is_observed(); });
+  std::erase_if(snapshot.domains, [](const NvlinkDomain& domain) { return domain.is_observed(); });
   snapshot.lone_hosts.clear();
-  std::map<std::string, std::vector<Gpu>> gpus_by_domain;
+  std::map<std::string, std::vector<DomainGpu>> gpus_by_domain;
   for (const auto& [host, reading] : readings) {
     if (reading.gpus.empty()) snapshot.lone_hosts.push_back({host, reading.problem});
     for (const auto& [uuid, gpus] : reading.gpus) {
-      for (Gpu gpu : gpus) {
+      for (DomainGpu gpu : gpus) {
         if (!reading.problem.empty()) {
           gpu.health = Health::kUnknown;
           gpu.problem = reading.problem;
@@ -136,14 +136,14 @@ void set_observed(Snapshot& snapshot, const std::map<std::string, HostReading>& 
     }
   }
   for (auto& [uuid, gpus] : gpus_by_domain) {
-    Domain domain{.name = uuid.empty() ? "none" : uuid,
-                  .uuid = uuid,
-                  .model = kObserved,
-                  .default_clique = kDefaultPartition,
-                  .gpus = std::move(gpus)};
+    NvlinkDomain domain{.name = uuid.empty() ? "none" : uuid,
+                        .uuid = uuid,
+                        .model = kObserved,
+                        .default_clique = kDefaultPartition,
+                        .gpus = std::move(gpus)};
     finish_domain(domain);
     snapshot.domains.push_back(std::move(domain));
   }
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

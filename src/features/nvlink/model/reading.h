@@ -8,7 +8,7 @@
 
 // Real GPUs, from what nvidia-smi or `muster-probe fabric` printed on their hosts.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Prints all that read_host understands.
 inline constexpr const char* kSmiScript = "nvidia-smi -q -x; nvidia-smi nvlink -s; nvidia-smi nvlink -gt d";
@@ -17,7 +17,7 @@ inline constexpr const char* kNotReadYet = "it has not been read yet";
 
 struct HostReading {
   /// By the UUID of their domain, which is empty for those in none. Their slots are not set.
-  std::map<std::string, std::vector<Gpu>> gpus;
+  std::map<std::string, std::vector<DomainGpu>> gpus;
   /// Why the host could not be read this time, or not in full. The GPUs are then as last seen.
   std::string problem;
   /// The most that any reading has shown: each GPU's links, by its index, and whether it was in a domain.
@@ -33,4 +33,4 @@ HostReading read_host(const std::string& host, std::string_view text, const Host
 /// Replaces the snapshot's observed domains and lone hosts.
 void set_observed(Snapshot& snapshot, const std::map<std::string, HostReading>& readings);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

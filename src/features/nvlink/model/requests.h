@@ -11,7 +11,7 @@
 
 // What a partition controller is asked, and how it answers. The .proto file explains each field.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// In the order of the .proto file's ReturnCode.
 enum class Code {
@@ -58,7 +58,7 @@ struct Location {
 };
 
 /// GPUs, given in one of three ways.
-struct Selection {
+struct GpuSelection {
   Strings members;
   std::vector<uint64_t> uids;
   std::vector<Location> locations;
@@ -72,7 +72,7 @@ struct PartitionEdit {
   std::string domain;
   int id = 0;
   std::string name;
-  Selection gpus;
+  GpuSelection gpus;
 };
 
 struct Tenant {
@@ -134,4 +134,4 @@ struct Change {
   }
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -6,14 +6,14 @@
 #include <set>
 
 #include "base/error.h"
-#include "formats/doc/parse.h"
-#include "formats/doc/schema.h"
 #include "features/nvlink/model/description.h"
 #include "features/nvlink/model/layout.h"
 #include "features/nvlink/model/lookup.h"
 #include "features/nvlink/model/members.h"
+#include "formats/doc/parse.h"
+#include "formats/doc/schema.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 void check_tenants(const Doc& tenants) {
@@ -48,7 +48,8 @@ const Schema& tenancy_schema() {
 
 /// Given ids go first, then those that partitions of the same name have now, so that neither is picked as a
 /// free one.
-std::vector<int> add_tenants(Layout& layout, const Domain& domain, const std::vector<Tenant>& tenants) {
+std::vector<int> add_tenants(PartitionLayout& layout, const NvlinkDomain& domain,
+                             const std::vector<Tenant>& tenants) {
   std::vector<int> ids(tenants.size());
   for (const int pass : {0, 1, 2}) {
     for (size_t i = 0; i < tenants.size(); ++i) {
@@ -67,8 +68,8 @@ std::vector<int> add_tenants(Layout& layout, const Domain& domain, const std::ve
   return ids;
 }
 
-Layout plan_layout(const Domain& domain, const Tenancy& tenancy) {
-  Layout layout{.partition_of = std::vector<int>(domain.gpus.size(), kNoPartition)};
+PartitionLayout plan_layout(const NvlinkDomain& domain, const Tenancy& tenancy) {
+  PartitionLayout layout{.partition_of = std::vector<int>(domain.gpus.size(), kNoPartition)};
   const std::vector<int> ids = add_tenants(layout, domain, tenancy.tenants);
   for (size_t i = 0; i < ids.size(); ++i) {
     for (const size_t gpu : select_gpus(domain, {.members = tenancy.tenants[i].members})) {
@@ -87,7 +88,8 @@ Layout plan_layout(const Domain& domain, const Tenancy& tenancy) {
   return layout;
 }
 
-void compare_partitions(const Domain& domain, const Layout& wanted, std::vector<Difference>& found) {
+void compare_partitions(const NvlinkDomain& domain, const PartitionLayout& wanted,
+                        std::vector<Difference>& found) {
   using enum Difference::Kind;
   for (const Partition& present : domain.partitions) {
     if (find_partition(wanted.partitions, present.id) == nullptr)
@@ -125,29 +127,32 @@ std::vector<Tenancy> read_tenancies(std::string_view text, std::string_view sour
   return tenancies;
 }
 
-std::map<size_t, Layout> plan_tenancies(const Snapshot& snapshot, const std::vector<Tenancy>& tenancies) {
+std::map<size_t, PartitionLayout> plan_tenancies(const Snapshot& snapshot,
+                                                 const std::vector<Tenancy>& tenancies) {
   if (tenancies.empty()) throw InvalidInput("no partitions are declared");
-  std::map<size_t, Layout> layouts;
+  std::map<size_t, PartitionLayout> layouts;
   for (const Tenancy& tenancy : tenancies) {
-    Selection all;
+    GpuSelection all;
     for (const Tenant& tenant : tenancy.tenants)
       all.members.insert(all.members.end(), tenant.members.begin(), tenant.members.end());
     const size_t position = find_domain(snapshot, tenancy.domain, all);
-    const Domain& domain = snapshot.domains[position];
+    const NvlinkDomain& domain = snapshot.domains[position];
     if (!layouts.emplace(position, plan_layout(domain, tenancy)).second)
       throw InvalidInput(fmt::format("domain {} is declared twice", domain.name));
   }
   return layouts;
 }
 
-std::vector<Difference> differences(const Domain& domain, const Layout& wanted) {
+std::vector<Difference> differences(const NvlinkDomain& domain, const PartitionLayout& wanted) {
   std::vector<Difference> found;
   // Real GPUs show only the partitions that hold some of them, and no names.
   if (!domain.is_observed()) compare_partitions(domain, wanted, found);
-  const auto target_of = [&](const Gpu& gpu) { return wanted.partition_of.at(&gpu - domain.gpus.data()); };
+  const auto target_of = [&](const DomainGpu& gpu) {
+    return wanted.partition_of.at(&gpu - domain.gpus.data());
+  };
   std::set<std::pair<int, int>> moves;
   std::set<std::pair<int, int>> resets;
-  for (const Gpu& gpu : domain.gpus) {
+  for (const DomainGpu& gpu : domain.gpus) {
     if (gpu.partition != target_of(gpu)) {
       moves.emplace(gpu.partition, target_of(gpu));
     } else if (gpu.clique != domain.clique_of(gpu.partition)) {
@@ -156,14 +161,14 @@ std::vector<Difference> differences(const Domain& domain, const Layout& wanted) 
   }
   for (const std::pair<int, int>& move : moves) {
     const Strings members = members_where(
-        domain.gpus, [&](const Gpu& gpu) { return std::pair(gpu.partition, target_of(gpu)) == move; });
+        domain.gpus, [&](const DomainGpu& gpu) { return std::pair(gpu.partition, target_of(gpu)) == move; });
     found.push_back({Difference::Kind::kMove, move.second, members,
                      fmt::format("move {} from {} to {}", abridge(members),
                                  partition_words(domain.partitions, move.first),
                                  partition_words(wanted.partitions, move.second))});
   }
   for (const std::pair<int, int>& reset : resets) {
-    const Strings members = members_where(domain.gpus, [&](const Gpu& gpu) {
+    const Strings members = members_where(domain.gpus, [&](const DomainGpu& gpu) {
       return gpu.partition == target_of(gpu) && std::pair(gpu.clique, gpu.partition) == reset;
     });
     found.push_back({Difference::Kind::kReset, reset.second, members,
@@ -173,4 +178,4 @@ std::vector<Difference> differences(const Domain& domain, const Layout& wanted) 
   return found;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

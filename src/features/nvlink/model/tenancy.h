@@ -9,13 +9,14 @@
 
 // Tenants as code: partitions declared in a file, and how a domain differs from them.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// One for each of the file's documents. Throws InvalidInput.
 std::vector<Tenancy> read_tenancies(std::string_view text, std::string_view source);
 
 /// The layout that each tenancy comes to, by the position of its domain. Throws Refusal or InvalidInput.
-std::map<size_t, Layout> plan_tenancies(const Snapshot& snapshot, const std::vector<Tenancy>& tenancies);
+std::map<size_t, PartitionLayout> plan_tenancies(const Snapshot& snapshot,
+                                                 const std::vector<Tenancy>& tenancies);
 
 struct Difference {
   enum class Kind { kDelete, kCreate, kRename, kMove, kReset };
@@ -32,6 +33,6 @@ constexpr auto names_of(Difference::Kind /*unused*/) {
 }
 
 /// Empty if the domain has just those partitions, and each GPU reports the clique of its own.
-std::vector<Difference> differences(const Domain& domain, const Layout& wanted);
+std::vector<Difference> differences(const NvlinkDomain& domain, const PartitionLayout& wanted);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -6,14 +6,14 @@
 #include <set>
 
 #include "base/error.h"
-#include "formats/doc/fields.h"
 #include "features/nvlink/model/layout.h"
 #include "features/nvlink/model/lookup.h"
 #include "features/nvlink/model/members.h"
 #include "features/nvlink/model/wiring.h"
+#include "formats/doc/fields.h"
 #include "formats/markup/text_page.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// Rows whose first cell is the domain, which is left out where there is only one.
@@ -33,7 +33,7 @@ Doc list_unread(const Snapshot& snapshot, TextPage& page) {
   return hosts;
 }
 
-Doc gpu_as_json(const Domain& domain, const Gpu& gpu) {
+Doc gpu_as_json(const NvlinkDomain& domain, const DomainGpu& gpu) {
   return Doc::object({{"name", gpu.name()},
                       {"domain", domain.name},
                       {"host", gpu.host},
@@ -51,7 +51,7 @@ Doc gpu_as_json(const Domain& domain, const Gpu& gpu) {
                       {"problem", gpu.problem}});
 }
 
-Strings gpu_as_row(const Domain& domain, const Gpu& gpu) {
+Strings gpu_as_row(const NvlinkDomain& domain, const DomainGpu& gpu) {
   return {domain.name,
           gpu.name(),
           gpu.partition == kNoPartition ? "none" : std::to_string(gpu.partition),
@@ -61,16 +61,16 @@ Strings gpu_as_row(const Domain& domain, const Gpu& gpu) {
           fmt::format("{}{}{}", name_of(gpu.health), gpu.problem.empty() ? "" : ": ", gpu.problem)};
 }
 
-std::set<const Gpu*> chosen_gpus(const Snapshot& snapshot, const Strings& members) {
-  std::set<const Gpu*> chosen;
-  for (const Member& member : parse_members(members)) {
+std::set<const DomainGpu*> chosen_gpus(const Snapshot& snapshot, const Strings& members) {
+  std::set<const DomainGpu*> chosen;
+  for (const PartitionMember& member : parse_members(members)) {
     for (const LoneHost& host : snapshot.lone_hosts) {
       if (host.name == member.host)
         throw CouldNotTest(fmt::format("{} has not been read: {}", host.name, host.problem));
     }
-    const Selection one{
+    const GpuSelection one{
         .members = {member.host + (member.gpus.empty() ? "" : ":" + format_numbers(member.gpus))}};
-    const Domain& domain = snapshot.domains[find_domain(snapshot, "", one)];
+    const NvlinkDomain& domain = snapshot.domains[find_domain(snapshot, "", one)];
     for (const size_t position : select_gpus(domain, one)) chosen.insert(&domain.gpus[position]);
   }
   return chosen;
@@ -82,7 +82,7 @@ View view_domains(const Snapshot& snapshot) {
   Doc domains = Doc::array();
   std::vector<Strings> rows = {{"DOMAIN", "MODEL", "UUID", "HOSTS", "GPUS", "SWITCHES", "PARTITIONS",
                                 "UNHEALTHY GPUS", "LINKS DOWN", "DRIFTED GPUS"}};
-  for (const Domain& domain : snapshot.domains) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
     const DomainCounts counts = counts_of(domain);
     domains.push(Doc::object({{"name", domain.name},
                               {"uuid", domain.uuid},
@@ -117,10 +117,10 @@ View view_partitions(const Snapshot& snapshot) {
   Doc partitions = Doc::array();
   std::vector<Strings> rows = {{"DOMAIN", "ID", "NAME", "CLIQUE", "GPUS", "HEALTH", "MEMBERS"}};
   Strings unassigned;
-  for (const Domain& domain : snapshot.domains) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
     for (const Partition& partition : domain.partitions) {
       const Strings members = members_of(domain, partition.id);
-      const auto gpus = std::ranges::count(domain.gpus, partition.id, &Gpu::partition);
+      const auto gpus = std::ranges::count(domain.gpus, partition.id, &DomainGpu::partition);
       const std::string health(name_of(health_of(domain, partition.id)));
       partitions.push(Doc::object({{"domain", domain.name},
                                    {"id", partition.id},
@@ -144,11 +144,11 @@ View view_partitions(const Snapshot& snapshot) {
 }
 
 View view_gpus(const Snapshot& snapshot, const Strings& members) {
-  const std::set<const Gpu*> chosen = chosen_gpus(snapshot, members);
+  const std::set<const DomainGpu*> chosen = chosen_gpus(snapshot, members);
   Doc gpus = Doc::array();
   std::vector<Strings> rows = {{"DOMAIN", "GPU", "PARTITION", "CLIQUE", "LINKS", "UUID", "HEALTH"}};
-  for (const Domain& domain : snapshot.domains) {
-    for (const Gpu& gpu : domain.gpus) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
+    for (const DomainGpu& gpu : domain.gpus) {
       if (!members.empty() && !chosen.contains(&gpu)) continue;
       gpus.push(gpu_as_json(domain, gpu));
       rows.push_back(gpu_as_row(domain, gpu));
@@ -166,7 +166,7 @@ View view_links(const Snapshot& snapshot) {
   Doc links = Doc::array();
   std::vector<Strings> rows = {{"DOMAIN", "SWITCH", "TRAY", "PORTS", "UP", "LINKS FROM EACH GPU"}};
   Strings notes;
-  for (const Domain& domain : snapshot.domains) {
+  for (const NvlinkDomain& domain : snapshot.domains) {
     for (int id = 0; id < domain.switches; ++id) {
       const int up = ports_up(domain, id);
       switches.push(Doc::object({{"domain", domain.name},
@@ -178,7 +178,7 @@ View view_links(const Snapshot& snapshot) {
                       std::to_string(ports_per_switch(domain)), std::to_string(up),
                       std::to_string(domain.links_per_switch)});
     }
-    for (const Port& port : ports_of(domain)) {
+    for (const SwitchPort& port : ports_of(domain)) {
       const std::string gpu = domain.gpus[port.gpu].name();
       links.push(Doc::object({{"domain", domain.name},
                               {"gpu", gpu},
@@ -213,4 +213,4 @@ View view_changes(const std::vector<Change>& changes) {
   return {Doc::object({{"changes", to_doc(changes)}}), page.take()};
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "formats/doc/doc.h"
 #include "features/nvlink/model/domain.h"
 #include "features/nvlink/model/requests.h"
+#include "formats/doc/doc.h"
 
 // What `muster fabric` shows of a partition controller.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct View {
   Doc json;
@@ -24,4 +24,4 @@ View view_gpus(const Snapshot& snapshot, const Strings& members);
 View view_links(const Snapshot& snapshot);
 View view_changes(const std::vector<Change>& changes);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

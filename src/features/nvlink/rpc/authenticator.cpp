@@ -6,10 +6,10 @@
 
 #include "features/nvlink/model/requests.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
-std::optional<Identity> Doorkeeper::identify(const grpc::ServerContext& context) const {
-  if (!access_) return Identity{context.peer(), Role::kAdmin};
+std::optional<CallerIdentity> Authenticator::identify(const grpc::ServerContext& context) const {
+  if (!access_) return CallerIdentity{context.peer(), Role::kAdmin};
   const auto header = context.client_metadata().find("authorization");
   const std::string authorization = header == context.client_metadata().end()
                                         ? ""
@@ -25,7 +25,7 @@ std::optional<Identity> Doorkeeper::identify(const grpc::ServerContext& context)
   return access_->identify(authorization, names);
 }
 
-void Doorkeeper::greet(const std::string& gateway) {
+void Authenticator::greet(const std::string& gateway) {
   constexpr size_t kMostGateways = 10'000;
   if (gateway.empty() || gateway.size() > 255)
     throw Refusal(Code::kBadParam, "give a gateway_id of up to 255 characters");
@@ -34,7 +34,7 @@ void Doorkeeper::greet(const std::string& gateway) {
   recent_.insert(gateway);
 }
 
-void Doorkeeper::check_greeted(const std::string& gateway) {
+void Authenticator::check_greeted(const std::string& gateway) {
   std::unique_lock lock(mutex_);
   if (recent_.contains(gateway)) return;
   if (!earlier_.contains(gateway)) throw Refusal(Code::kNoHello, "call Hello with this gateway_id first");
@@ -42,4 +42,4 @@ void Doorkeeper::check_greeted(const std::string& gateway) {
   greet(gateway);
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

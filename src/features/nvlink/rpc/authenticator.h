@@ -7,15 +7,15 @@
 
 #include "features/nvlink/control/access.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Knows who calls, and which gateways have said Hello. For any thread.
-class Doorkeeper {
+class Authenticator {
  public:
-  explicit Doorkeeper(std::optional<Access> access) : access_(std::move(access)) {}
+  explicit Authenticator(std::optional<Access> access) : access_(std::move(access)) {}
 
   /// Nothing for a stranger.
-  std::optional<Identity> identify(const grpc::ServerContext& context) const;
+  std::optional<CallerIdentity> identify(const grpc::ServerContext& context) const;
 
   /// Each throws Refusal.
   void greet(const std::string& gateway);
@@ -29,4 +29,4 @@ class Doorkeeper {
   std::set<std::string> earlier_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -12,14 +12,14 @@
 #include "features/nvlink/rpc/quiet.h"
 #include "features/nvlink/rpc/transport.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 using Stub = v1::NMXController::Stub;
 
 constexpr const char* kGateway = "muster";
 
-std::shared_ptr<grpc::Channel> open_channel(const Address& address, const Endpoint& endpoint) {
+std::shared_ptr<grpc::Channel> open_channel(const Address& address, const ControllerEndpoint& endpoint) {
   quieten_grpc();
   const TlsFiles tls = read_tls_files(endpoint.ca_file, endpoint.certificate_file, endpoint.key_file);
   const bool plain = address.is_loopback() && tls.authority.empty() && tls.certificate.empty();
@@ -42,7 +42,7 @@ Done done_of(const v1::ChangeReply& reply) {
 }  // namespace
 
 struct Client::Connection {
-  Endpoint endpoint;
+  ControllerEndpoint endpoint;
   Address address;
   /// Null after a failure. The next call reads the files again, which may have been renewed.
   std::unique_ptr<Stub> stub;
@@ -119,7 +119,7 @@ struct Client::Connection {
   }
 };
 
-Client::Client(const Endpoint& endpoint)
+Client::Client(const ControllerEndpoint& endpoint)
     : connection_(
           std::make_unique<Connection>(Connection{endpoint, parse_address(endpoint.address, kGrpcPort)})) {
   connection_->open();
@@ -223,4 +223,4 @@ Done Client::record(const std::vector<HostVerdict>& verdicts) {
   return done_of(connection_->call(&Stub::RecordVerdicts, request));
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,11 +7,11 @@
 #include "features/nvlink/model/domain.h"
 #include "features/nvlink/model/requests.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Where a partition controller is, and how to prove who calls. TLS is used if a file for it is given, and
 /// for every address that is not loopback.
-struct Endpoint {
+struct ControllerEndpoint {
   std::string address = "127.0.0.1:9370";
   /// Signs the server's certificate; empty for the system's authorities.
   std::string ca_file;
@@ -37,7 +37,7 @@ struct Endpoint {
 class Client {
  public:
   /// Reads the files, and does not connect. Throws InvalidInput.
-  explicit Client(const Endpoint& endpoint);
+  explicit Client(const ControllerEndpoint& endpoint);
   ~Client();
 
   /// One domain, by name or UUID, or all.
@@ -60,4 +60,4 @@ class Client {
   std::unique_ptr<Connection> connection_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

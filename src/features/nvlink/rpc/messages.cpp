@@ -7,7 +7,7 @@
 #include "features/nvlink/model/layout.h"
 #include "features/nvlink/model/members.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 static_assert(static_cast<int>(Code::kNotSupported) == v1::ReturnCode_MAX);
@@ -27,7 +27,7 @@ Strings strings_of(const google::protobuf::RepeatedPtrField<std::string>& texts)
   return {texts.begin(), texts.end()};
 }
 
-Gpu read_gpu(const v1::Gpu& message) {
+DomainGpu read_gpu(const v1::Gpu& message) {
   return {.uid = message.gpu_uid(),
           .uuid = message.uuid(),
           .host = message.hostname(),
@@ -43,20 +43,21 @@ Gpu read_gpu(const v1::Gpu& message) {
           .problem = message.problem()};
 }
 
-Layout read_layout(const Domain& domain, const google::protobuf::RepeatedPtrField<v1::Partition>& messages) {
-  Layout layout;
+PartitionLayout read_layout(const NvlinkDomain& domain,
+                            const google::protobuf::RepeatedPtrField<v1::Partition>& messages) {
+  PartitionLayout layout;
   std::map<uint64_t, int> places;
   for (const v1::Partition& message : messages) {
     layout.partitions.push_back({narrowed(message.partition_id()), message.partition_name()});
     for (const uint64_t uid : message.gpu_uids()) places[uid] = layout.partitions.back().id;
   }
-  for (const Gpu& gpu : domain.gpus) layout.partition_of.push_back(places[gpu.uid]);
+  for (const DomainGpu& gpu : domain.gpus) layout.partition_of.push_back(places[gpu.uid]);
   return layout;
 }
 
 }  // namespace
 
-void write_message(const Domain& domain, v1::DomainProperties& message) {
+void write_message(const NvlinkDomain& domain, v1::DomainProperties& message) {
   message.set_name(domain.name);
   message.set_cluster_uuid(domain.uuid);
   message.set_model(domain.model);
@@ -70,7 +71,7 @@ void write_message(const Domain& domain, v1::DomainProperties& message) {
   message.set_clique_needs_reset(domain.clique_needs_reset);
 }
 
-void write_message(const Domain& domain, const Gpu& gpu, v1::Gpu& message) {
+void write_message(const NvlinkDomain& domain, const DomainGpu& gpu, v1::Gpu& message) {
   message.set_gpu_uid(gpu.uid);
   message.set_uuid(gpu.uuid);
   v1::Location& location = *message.mutable_location();
@@ -93,14 +94,14 @@ void write_message(const Domain& domain, const Gpu& gpu, v1::Gpu& message) {
   for (const int link : gpu.down_links) message.add_down_links(link);
 }
 
-void write_message(const Domain& domain, const Layout& layout, const Partition& partition,
+void write_message(const NvlinkDomain& domain, const PartitionLayout& layout, const Partition& partition,
                    v1::Partition& message) {
-  const auto is_member = [&](const Gpu& gpu) {
+  const auto is_member = [&](const DomainGpu& gpu) {
     return layout.partition_of[&gpu - domain.gpus.data()] == partition.id;
   };
   message.set_partition_id(partition.id);
   message.set_partition_name(partition.name);
-  for (const Gpu& gpu : domain.gpus) {
+  for (const DomainGpu& gpu : domain.gpus) {
     if (is_member(gpu)) message.add_gpu_uids(gpu.uid);
   }
   message.set_is_default(partition.id == kDefaultPartition);
@@ -111,10 +112,10 @@ void write_message(const Domain& domain, const Layout& layout, const Partition& 
   message.set_domain(domain.name);
 }
 
-void write_message(const Domain& domain, v1::Domain& message) {
+void write_message(const NvlinkDomain& domain, v1::Domain& message) {
   write_message(domain, *message.mutable_properties());
-  for (const Gpu& gpu : domain.gpus) write_message(domain, gpu, *message.add_gpus());
-  const Layout layout = layout_of(domain);
+  for (const DomainGpu& gpu : domain.gpus) write_message(domain, gpu, *message.add_gpus());
+  const PartitionLayout layout = layout_of(domain);
   for (const Partition& partition : layout.partitions)
     write_message(domain, layout, partition, *message.add_partitions());
   if (!domain.declared) return;
@@ -165,15 +166,15 @@ void write_message(const LinkEdit& edit, v1::LinkChange& message) {
     (edit.switch_id ? message.mutable_ports() : message.mutable_links())->Add(number);
 }
 
-Domain read_message(const v1::Domain& message) {
+NvlinkDomain read_message(const v1::Domain& message) {
   const v1::DomainProperties& properties = message.properties();
-  Domain domain{.name = properties.name(),
-                .uuid = properties.cluster_uuid(),
-                .model = properties.model(),
-                .switches = narrowed(properties.switches()),
-                .links_per_switch = narrowed(properties.links_per_switch()),
-                .default_clique = narrowed(properties.default_clique_id()),
-                .clique_needs_reset = properties.clique_needs_reset()};
+  NvlinkDomain domain{.name = properties.name(),
+                      .uuid = properties.cluster_uuid(),
+                      .model = properties.model(),
+                      .switches = narrowed(properties.switches()),
+                      .links_per_switch = narrowed(properties.links_per_switch()),
+                      .default_clique = narrowed(properties.default_clique_id()),
+                      .clique_needs_reset = properties.clique_needs_reset()};
   for (const v1::Gpu& gpu : message.gpus()) domain.gpus.push_back(read_gpu(gpu));
   domain.partitions = read_layout(domain, message.partitions()).partitions;
   if (message.is_declared()) domain.declared = read_layout(domain, message.declared_partitions());
@@ -223,4 +224,4 @@ LinkEdit read_message(const v1::LinkChange& message) {
           .numbers = narrowed(on_switch ? message.ports() : message.links())};
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

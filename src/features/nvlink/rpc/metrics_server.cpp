@@ -1,12 +1,12 @@
 #include "features/nvlink/rpc/metrics_server.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// The HTTP library compresses text/*. For a large fabric gzip takes several times as long as all the rest,
 /// and the Brotli that browsers accept takes far longer still. Media types ignore case, and its test does
 /// not.
-const char* content_type(const kube::HttpRequest& request, size_t bytes) {
+const char* content_type(const HttpRequest& request, size_t bytes) {
   constexpr size_t kWorthCompressing = 256 * 1024;
   const bool spared = bytes > kWorthCompressing && request.headers.contains("accept-encoding");
   return spared ? "Text/plain; version=0.0.4; charset=utf-8" : "text/plain; version=0.0.4; charset=utf-8";
@@ -14,9 +14,8 @@ const char* content_type(const kube::HttpRequest& request, size_t bytes) {
 
 }  // namespace
 
-std::unique_ptr<kube::HttpServer> serve_metrics(const Controller& controller, const Listening& listening) {
-  const auto handler = [&controller,
-                        access = listening.access](const kube::HttpRequest& request) -> kube::HttpResponse {
+std::unique_ptr<HttpServer> serve_metrics(const PartitionController& controller, const Listening& listening) {
+  const auto handler = [&controller, access = listening.access](const HttpRequest& request) -> HttpResponse {
     if (request.path == "/healthz") return {.body = "ok\n"};
     if (request.path != "/metrics") return {404, "the metrics are at /metrics\n"};
     const auto header = request.headers.find("authorization");
@@ -26,10 +25,10 @@ std::unique_ptr<kube::HttpServer> serve_metrics(const Controller& controller, co
     const char* type = content_type(request, text.size());
     return {200, std::move(text), type};
   };
-  kube::HttpServer::Certificates certificates;
+  HttpServer::Certificates certificates;
   if (!listening.tls.certificate.empty())
-    certificates = [tls = listening.tls] { return kube::TlsIdentity{tls.certificate, tls.key}; };
-  return std::make_unique<kube::HttpServer>(listening.address.text(), handler, certificates);
+    certificates = [tls = listening.tls] { return TlsIdentity{tls.certificate, tls.key}; };
+  return std::make_unique<HttpServer>(listening.address.text(), handler, certificates);
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

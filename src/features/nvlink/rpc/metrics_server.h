@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "features/nvlink/rpc/server.h"
 #include "clients/http/server.h"
+#include "features/nvlink/rpc/server.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// Serves /metrics and /healthz. Where there is a list of clients, /metrics takes the token of any. Throws
 /// CouldNotTest.
-std::unique_ptr<kube::HttpServer> serve_metrics(const Controller& controller, const Listening& listening);
+std::unique_ptr<HttpServer> serve_metrics(const PartitionController& controller, const Listening& listening);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

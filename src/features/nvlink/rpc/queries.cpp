@@ -6,7 +6,7 @@
 #include "features/nvlink/model/lookup.h"
 #include "features/nvlink/model/wiring.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// An empty filter lets everything pass.
@@ -18,13 +18,13 @@ bool passes(const Filter& filter, const Value& value) {
 }  // namespace
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainPropertiesReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain()))
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain()))
     write_message(*domain, *reply.add_domains());
 }
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainStateReply& reply) {
   reply.set_revision(snapshot.revision);
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
     const DomainCounts counts = counts_of(*domain);
     v1::DomainState& state = *reply.add_domains();
     state.set_name(domain->name);
@@ -37,9 +37,9 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainStateRep
 }
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::ComputeNodesReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
     v1::ComputeNode* node = nullptr;
-    for (const Gpu& gpu : domain->gpus) {
+    for (const DomainGpu& gpu : domain->gpus) {
       if (node == nullptr || node->hostname() != gpu.host) node = reply.add_nodes();
       node->set_hostname(gpu.host);
       node->set_slot_id(gpu.slot);
@@ -50,7 +50,7 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::ComputeNodesRe
 }
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::SwitchNodesReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
     for (int id = 0; id < domain->switches; ++id) {
       v1::SwitchNode& chip = *reply.add_switches();
       chip.set_switch_id(id);
@@ -63,8 +63,8 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::SwitchNodesRep
 }
 
 void answer(const Snapshot& snapshot, const v1::GpuQuery& query, v1::GpusReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
-    for (const Gpu& gpu : domain->gpus) {
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
+    for (const DomainGpu& gpu : domain->gpus) {
       if (passes(query.slot_ids(), static_cast<uint32_t>(gpu.slot)) && passes(query.hostnames(), gpu.host) &&
           (!query.has_partition_id() || query.partition_id() == static_cast<uint32_t>(gpu.partition)))
         write_message(*domain, gpu, *reply.add_gpus());
@@ -73,8 +73,8 @@ void answer(const Snapshot& snapshot, const v1::GpuQuery& query, v1::GpusReply& 
 }
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::TopologyReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
-    for (const Port& port : ports_of(*domain)) {
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
+    for (const SwitchPort& port : ports_of(*domain)) {
       v1::Link& link = *reply.add_links();
       link.set_gpu_uid(domain->gpus[port.gpu].uid);
       link.set_gpu_link(port.link);
@@ -88,7 +88,7 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::TopologyReply&
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::PartitionCountReply& reply) {
   reply.set_count(0);
-  for (const Domain* domain : domains_named(snapshot, query.domain()))
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain()))
     reply.set_count(reply.count() + domain->partitions.size());
 }
 
@@ -98,8 +98,8 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::PartitionIdsRe
 }
 
 void answer(const Snapshot& snapshot, const v1::PartitionQuery& query, v1::PartitionsReply& reply) {
-  for (const Domain* domain : domains_named(snapshot, query.domain())) {
-    const Layout layout = layout_of(*domain);
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain())) {
+    const PartitionLayout layout = layout_of(*domain);
     for (const Partition& partition : layout.partitions) {
       if (passes(query.partition_ids(), static_cast<uint32_t>(partition.id)) &&
           passes(query.partition_names(), partition.name))
@@ -110,7 +110,7 @@ void answer(const Snapshot& snapshot, const v1::PartitionQuery& query, v1::Parti
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainsReply& reply) {
   reply.set_revision(snapshot.revision);
-  for (const Domain* domain : domains_named(snapshot, query.domain()))
+  for (const NvlinkDomain* domain : domains_named(snapshot, query.domain()))
     write_message(*domain, *reply.add_domains());
   if (!query.domain().empty()) return;
   for (const LoneHost& host : snapshot.lone_hosts) {
@@ -120,4 +120,4 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainsReply& 
   }
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -4,7 +4,7 @@
 
 // The calls that only read, told apart by their replies. Each throws Refusal or InvalidInput.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainPropertiesReply& reply);
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainStateReply& reply);
@@ -17,4 +17,4 @@ void answer(const Snapshot& snapshot, const v1::Query& query, v1::PartitionIdsRe
 void answer(const Snapshot& snapshot, const v1::PartitionQuery& query, v1::PartitionsReply& reply);
 void answer(const Snapshot& snapshot, const v1::Query& query, v1::DomainsReply& reply);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -4,11 +4,11 @@
 
 #include <cstdlib>
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// gRPC logs each failed handshake and connection to standard error. GRPC_VERBOSITY brings that back.
 inline void quieten_grpc() {
   if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

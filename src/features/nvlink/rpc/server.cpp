@@ -10,7 +10,7 @@
 #include "features/nvlink/rpc/quiet.h"
 #include "features/nvlink/rpc/service.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 constexpr int kMostThreads = 512;
@@ -47,7 +47,8 @@ struct Server::Running {
   int port = 0;
 };
 
-Server::Server(Controller& controller, const Listening& listening) : running_(std::make_unique<Running>()) {
+Server::Server(PartitionController& controller, const Listening& listening)
+    : running_(std::make_unique<Running>()) {
   check_protection(listening);
   quieten_grpc();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -74,4 +75,4 @@ Server::~Server() {
 
 int Server::port() const { return running_->port; }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

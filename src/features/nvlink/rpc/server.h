@@ -6,7 +6,7 @@
 #include "features/nvlink/control/controller.h"
 #include "features/nvlink/rpc/transport.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 struct Listening {
   /// Port 0 takes a free one.
@@ -24,7 +24,7 @@ void check_protection(const Listening& listening);
 class Server {
  public:
   /// Throws InvalidInput or CouldNotTest.
-  Server(Controller& controller, const Listening& listening);
+  Server(PartitionController& controller, const Listening& listening);
   ~Server();
 
   int port() const;
@@ -34,4 +34,4 @@ class Server {
   std::unique_ptr<Running> running_;
 };
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

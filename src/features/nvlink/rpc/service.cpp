@@ -11,7 +11,7 @@
 #include "features/nvlink/rpc/authenticator.h"
 #include "features/nvlink/rpc/queries.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 /// Each holds a thread.
@@ -23,13 +23,13 @@ class ControllerService final : public v1::NMXController::Service {
   using Status = grpc::Status;
   using Verb = PartitionEdit::Verb;
 
-  ControllerService(Controller& controller, std::optional<Access> access)
-      : controller_(controller), doorkeeper_(std::move(access)) {}
+  ControllerService(PartitionController& controller, std::optional<Access> access)
+      : controller_(controller), authenticator_(std::move(access)) {}
 
   Status Hello(Context* context, const v1::HelloRequest* request, v1::HelloReply* reply) override {
-    return attempt(*context, Role::kReadOnly, *reply, [&](const Identity& caller) {
+    return attempt(*context, Role::kReadOnly, *reply, [&](const CallerIdentity& caller) {
       if (request->major_version() > 1) throw InvalidInput("this server speaks version 1");
-      doorkeeper_.greet(request->gateway_id());
+      authenticator_.greet(request->gateway_id());
       reply->set_major_version(1);
       reply->set_app_version(std::string(version()));
       reply->set_role(std::string(name_of(caller.role)));
@@ -129,8 +129,8 @@ class ControllerService final : public v1::NMXController::Service {
   }
 
   Status GetChanges(Context* context, const v1::ChangeQuery* request, v1::ChangesReply* reply) override {
-    return attempt(*context, Role::kReadOnly, *reply, [&](const Identity& /*caller*/) {
-      doorkeeper_.check_greeted(request->gateway_id());
+    return attempt(*context, Role::kReadOnly, *reply, [&](const CallerIdentity& /*caller*/) {
+      authenticator_.check_greeted(request->gateway_id());
       list_changes(request->has_after_revision() ? std::optional(request->after_revision()) : std::nullopt,
                    domain_name(*request), *reply);
     });
@@ -141,8 +141,8 @@ class ControllerService final : public v1::NMXController::Service {
     v1::ChangesReply reply;
     Status status(grpc::RESOURCE_EXHAUSTED, fmt::format("{} clients are watching already", kMostWatchers));
     if (++watchers_ <= kMostWatchers) {
-      status = attempt(*context, Role::kReadOnly, reply, [&](const Identity& /*caller*/) {
-        doorkeeper_.check_greeted(request->gateway_id());
+      status = attempt(*context, Role::kReadOnly, reply, [&](const CallerIdentity& /*caller*/) {
+        authenticator_.check_greeted(request->gateway_id());
         send_changes(*context, *request, *stream);
       });
     }
@@ -155,8 +155,8 @@ class ControllerService final : public v1::NMXController::Service {
   /// Runs `work` for a caller who has the role, and puts what it throws into the reply.
   template <class Reply>
   Status attempt(const Context& context, Role role, Reply& reply,
-                 const std::function<void(const Identity&)>& work) {
-    const std::optional<Identity> caller = doorkeeper_.identify(context);
+                 const std::function<void(const CallerIdentity&)>& work) {
+    const std::optional<CallerIdentity> caller = authenticator_.identify(context);
     if (!caller) return {grpc::UNAUTHENTICATED, "the server knows no such token or certificate"};
     if (caller->role < role) {
       controller_.log(fmt::format("denied a change to {}, who may only read", caller->name));
@@ -181,16 +181,16 @@ class ControllerService final : public v1::NMXController::Service {
 
   template <class Request, class Reply>
   Status query(const Context& context, const Request& request, Reply& reply) {
-    return attempt(context, Role::kReadOnly, reply, [&](const Identity& /*caller*/) {
-      doorkeeper_.check_greeted(request.gateway_id());
+    return attempt(context, Role::kReadOnly, reply, [&](const CallerIdentity& /*caller*/) {
+      authenticator_.check_greeted(request.gateway_id());
       answer(*controller_.snapshot(), request, reply);
     });
   }
 
   Status administer(const Context& context, const std::string& gateway, v1::ChangeReply& reply,
                     const std::function<Done(const Caller&)>& work) {
-    return attempt(context, Role::kAdmin, reply, [&](const Identity& caller) {
-      doorkeeper_.check_greeted(gateway);
+    return attempt(context, Role::kAdmin, reply, [&](const CallerIdentity& caller) {
+      authenticator_.check_greeted(gateway);
       const Done done = work({caller.name, gateway});
       reply.set_message(done.message);
       reply.set_revision(done.revision);
@@ -242,15 +242,15 @@ class ControllerService final : public v1::NMXController::Service {
     }
   }
 
-  Controller& controller_;
-  Doorkeeper doorkeeper_;
+  PartitionController& controller_;
+  Authenticator authenticator_;
   std::atomic<int> watchers_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> make_service(Controller& controller, std::optional<Access> access) {
+std::unique_ptr<grpc::Service> make_service(PartitionController& controller, std::optional<Access> access) {
   return std::make_unique<ControllerService>(controller, std::move(access));
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -7,9 +7,9 @@
 #include "features/nvlink/control/access.h"
 #include "features/nvlink/control/controller.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 /// The calls of the .proto file. `controller` must outlive it.
-std::unique_ptr<grpc::Service> make_service(Controller& controller, std::optional<Access> access);
+std::unique_ptr<grpc::Service> make_service(PartitionController& controller, std::optional<Access> access);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

@@ -13,7 +13,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace muster::fabric {
+namespace muster::nvlink {
 namespace {
 
 template <class Object, class Reader>
@@ -72,4 +72,4 @@ TlsFiles read_tls_files(const std::string& authority, const std::string& certifi
   return files;
 }
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

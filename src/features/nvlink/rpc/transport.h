@@ -4,7 +4,7 @@
 
 // Addresses and TLS files, for both ends. Each function throws InvalidInput.
 
-namespace muster::fabric {
+namespace muster::nvlink {
 
 constexpr int kGrpcPort = 9370;
 constexpr int kMetricsPort = 9372;
@@ -32,4 +32,4 @@ struct TlsFiles {
 /// Checks them too, since gRPC would only say that it cannot listen or connect.
 TlsFiles read_tls_files(const std::string& authority, const std::string& certificate, const std::string& key);
 
-}  // namespace muster::fabric
+}  // namespace muster::nvlink

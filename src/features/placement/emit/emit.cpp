@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/doc/fields.h"
 #include "features/placement/emit/nest.h"
+#include "formats/doc/fields.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::placement {
@@ -13,7 +13,7 @@ constexpr const char* kSubgroupLabel = "muster.dev/subgroup";
 
 class GangEmitter {
  public:
-  GangEmitter(const Workload& workload, const std::string& queue) : workload_(workload), queue_(queue) {}
+  GangEmitter(const GangSpec& workload, const std::string& queue) : workload_(workload), queue_(queue) {}
 
   Emission grove() {
     for (Nest& gang :
@@ -56,10 +56,10 @@ class GangEmitter {
       Doc subgroups = Doc::array();
       for (const Nest& child : gang.children) add_kai_subgroups(child, "", subgroups);
       if (!gang.children.empty()) spec.add("subGroups", std::move(subgroups));
-      add_object(kKaiGroupVersion, "PodGroup", gang, std::move(spec));
+      add_object(scheduling::kKaiGroupVersion, "PodGroup", gang, std::move(spec));
       for (const int pod : gang.pods) {
-        emission_.members[pod].annotations[kKaiGroupAnnotation] = gang.name;
-        if (!queue_.empty()) emission_.members[pod].labels[kKaiQueueLabel] = queue_;
+        emission_.members[pod].annotations[scheduling::kKaiGroupAnnotation] = gang.name;
+        if (!queue_.empty()) emission_.members[pod].labels[scheduling::kKaiQueueLabel] = queue_;
       }
     }
     return std::move(emission_);
@@ -80,8 +80,9 @@ class GangEmitter {
                                                             {"labelSelector", selector}})));
       }
       if (!gang.children.empty()) spec.add("subGroupPolicy", std::move(policies));
-      add_object(kVolcanoGroupVersion, "PodGroup", gang, std::move(spec));
-      for (const int pod : gang.pods) emission_.members[pod].annotations[kVolcanoGroupAnnotation] = gang.name;
+      add_object(scheduling::kVolcanoGroupVersion, "PodGroup", gang, std::move(spec));
+      for (const int pod : gang.pods)
+        emission_.members[pod].annotations[scheduling::kVolcanoGroupAnnotation] = gang.name;
     }
     return std::move(emission_);
   }
@@ -92,7 +93,7 @@ class GangEmitter {
     return emission_.objects.emplace_back(
         Doc::object({{"apiVersion", api_version},
                      {"kind", kind},
-                     {"metadata", Doc::object({{"name", gang.name}, {"namespace", workload_.space}})},
+                     {"metadata", Doc::object({{"name", gang.name}, {"namespace", workload_.ns}})},
                      {"spec", std::move(spec)}}));
   }
 
@@ -113,7 +114,7 @@ class GangEmitter {
   Doc grove_pod_group(const Nest& leaf) const {
     Doc references = Doc::array();
     for (const int pod : leaf.pods)
-      references.push(Doc::object({{"namespace", workload_.space}, {"name", workload_.pods[pod].name}}));
+      references.push(Doc::object({{"namespace", workload_.ns}, {"name", workload_.pods[pod].name}}));
     return with_grove_pack(leaf, Doc::object({{"name", leaf.name},
                                               {"minReplicas", leaf.pods.size()},
                                               {"podReferences", std::move(references)}}));
@@ -133,7 +134,8 @@ class GangEmitter {
     if (!parent.empty()) entry.add("parent", parent);
     if (nest.children.empty()) {
       entry.add("minMember", nest.pods.size());
-      for (const int pod : nest.pods) emission_.members[pod].labels[kKaiSubgroupLabel] = nest.name;
+      for (const int pod : nest.pods)
+        emission_.members[pod].labels[scheduling::kKaiSubgroupLabel] = nest.name;
     }
     subgroups.push(with_kai_levels(nest, std::move(entry)));
     for (const Nest& child : nest.children) add_kai_subgroups(child, nest.name, subgroups);
@@ -174,19 +176,19 @@ class GangEmitter {
     return {{kSubgroupLabel, nest.name}};
   }
 
-  const Workload& workload_;
+  const GangSpec& workload_;
   const std::string& queue_;
   Emission emission_;
 };
 
 }  // namespace
 
-Emission emit(const Workload& workload, const Doc* manifest, Scheduler scheduler, const std::string& queue) {
-  if (scheduler == Scheduler::kKueue) return emit_kueue(workload, manifest, queue);
+Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue) {
+  if (scheduler == EmitTarget::kKueue) return emit_kueue(workload, manifest, queue);
   GangEmitter emitter(workload, queue);
-  return scheduler == Scheduler::kGrove ? emitter.grove()
-         : scheduler == Scheduler::kKai ? emitter.kai()
-                                        : emitter.volcano();
+  return scheduler == EmitTarget::kGrove ? emitter.grove()
+         : scheduler == EmitTarget::kKai ? emitter.kai()
+                                         : emitter.volcano();
 }
 
 }  // namespace muster::placement

@@ -8,13 +8,13 @@
 
 namespace muster::placement {
 
-enum class Scheduler { kGrove, kKai, kVolcano, kKueue };
-constexpr auto names_of(Scheduler /*unused*/) {
+enum class EmitTarget { kGrove, kKai, kVolcano, kKueue };
+constexpr auto names_of(EmitTarget /*unused*/) {
   return std::to_array<std::string_view>({"grove", "kai", "volcano", "kueue"});
 }
 
 /// What one pod must carry to belong to its emitted group.
-struct Membership {
+struct GroupMetadata {
   Labels labels;
   Labels annotations;
 };
@@ -23,13 +23,13 @@ struct Membership {
 struct Emission {
   std::vector<Doc> objects;
   /// By pod.
-  std::vector<Membership> members;
+  std::vector<GroupMetadata> members;
   /// By constraint: why the scheduler cannot be told of it. Empty if it is told.
   Strings not_propagated;
 };
 
 /// `manifest` is the workload's own object, which Kueue's annotations go on; null for bare pods. `queue` may
 /// be empty. Throws InvalidInput.
-Emission emit(const Workload& workload, const Doc* manifest, Scheduler scheduler, const std::string& queue);
+Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue);
 
 }  // namespace muster::placement

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "features/placement/emit/nest.h"
+#include "features/placement/read/controllers.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "formats/doc/write.h"
 #include "model/groups/launcher_keys.h"
-#include "features/placement/emit/nest.h"
-#include "features/placement/read/controllers.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::placement {
@@ -29,7 +29,7 @@ struct PodSet {
 
 class KueueEmitter {
  public:
-  KueueEmitter(const Workload& workload, Doc manifest) : workload_(workload), manifest_(std::move(manifest)) {
+  KueueEmitter(const GangSpec& workload, Doc manifest) : workload_(workload), manifest_(std::move(manifest)) {
     if (workload.kind == "PodCliqueSet") {
       for (const Doc& clique : manifest_["spec"]["template"]["cliques"].items())
         pod_sets_.push_back({clique["name"].text(), const_cast<Doc*>(&clique)});
@@ -45,7 +45,7 @@ class KueueEmitter {
   }
 
   Emission emit(const std::string& queue) {
-    Emission emission{.members = std::vector<Membership>(workload_.pods.size()),
+    Emission emission{.members = std::vector<GroupMetadata>(workload_.pods.size()),
                       .not_propagated = Strings(workload_.constraints.size())};
     for (const bool required : {true, false}) {
       for (size_t index = 0; index < workload_.constraints.size(); ++index) {
@@ -59,7 +59,7 @@ class KueueEmitter {
       emission.members[pod].annotations = pod_set_of(pod).annotations;
     if (!queue.empty())
       merge_into(*manifest_.find("metadata"),
-                 Doc::object({{"labels", Doc::object({{kKueueQueueLabel, queue}})}}));
+                 Doc::object({{"labels", Doc::object({{scheduling::kKueueQueueLabel, queue}})}}));
     if (!workload_.topology.name.empty())
       emission.objects.push_back(topology_object(workload_.topology, "kueue.x-k8s.io/v1beta2"));
     emission.objects.push_back(std::move(manifest_));
@@ -101,10 +101,12 @@ class KueueEmitter {
       if (std::string why = conflict_in(*pod_set, constraint, touched.size() == 2); !why.empty()) return why;
     }
     for (PodSet* pod_set : touched) {
-      if (touched.size() == 2) pod_set->annotations[kKueueGroup] = workload_.name;
-      if (implies(*pod_set, kKueueRequired, constraint) || implies(*pod_set, kKueuePreferred, constraint))
+      if (touched.size() == 2) pod_set->annotations[scheduling::kKueueGroup] = workload_.name;
+      if (implies(*pod_set, scheduling::kKueueRequired, constraint) ||
+          implies(*pod_set, scheduling::kKueuePreferred, constraint))
         continue;
-      pod_set->annotations[constraint.required ? kKueueRequired : kKueuePreferred] = constraint.level.key;
+      pod_set->annotations[constraint.required ? scheduling::kKueueRequired : scheduling::kKueuePreferred] =
+          constraint.level.key;
     }
     return "";
   }
@@ -120,19 +122,21 @@ class KueueEmitter {
 
   std::string conflict_in(const PodSet& pod_set, const Constraint& constraint, bool grouped) const {
     const Labels& has = pod_set.annotations;
-    const auto level = has.find(has.contains(kKueueRequired) ? kKueueRequired : kKueuePreferred);
+    const auto level = has.find(has.contains(scheduling::kKueueRequired) ? scheduling::kKueueRequired
+                                                                         : scheduling::kKueuePreferred);
     if (level == has.end())
       return grouped && !pod_set.slices.empty() ? "Kueue cannot both slice and group a pod template" : "";
-    const bool alike = grouped == has.contains(kKueueGroup);
+    const bool alike = grouped == has.contains(scheduling::kKueueGroup);
     if (!is_narrower(constraint, level->second) && (alike || !grouped)) return "";
     return alike && constraint.required ? "" : "Kueue takes one level for a pod template";
   }
 
   std::string slice(PodSet& pod_set, const Constraint& constraint, const std::vector<int>& pods) {
-    if (pods.size() == 1 || implies(pod_set, kKueueRequired, constraint)) return "";
+    if (pods.size() == 1 || implies(pod_set, scheduling::kKueueRequired, constraint)) return "";
     if (workload_.kind == "PodCliqueSet")
       return "Kueue does not know the ranks of Grove's pods, and so cannot slice them";
-    if (pod_set.annotations.contains(kKueueGroup)) return "Kueue cannot both slice and group a pod template";
+    if (pod_set.annotations.contains(scheduling::kKueueGroup))
+      return "Kueue cannot both slice and group a pod template";
     const auto start = static_cast<size_t>(std::ranges::count_if(workload_.pods_of({}), [&](int pod) {
       return pod < pods[0] && unit_of(pod) == unit_of(pods[0]) && &pod_set_of(pod) == &pod_set;
     }));
@@ -154,33 +158,35 @@ class KueueEmitter {
     Doc layers = Doc::array();
     for (const auto& [size, key] : pod_set.slices)
       layers.push(Doc::object({{"topology", key}, {"size", size}}));
-    if (pod_set.slices.size() > 1) pod_set.annotations[kKueueSliceLayers] = to_json(layers);
+    if (pod_set.slices.size() > 1) pod_set.annotations[scheduling::kKueueSliceLayers] = to_json(layers);
     if (pod_set.slices.size() == 1) {
-      pod_set.annotations[kKueueSliceRequired] = pod_set.slices.begin()->second;
-      pod_set.annotations[kKueueSliceSize] = std::to_string(pod_set.slices.begin()->first);
+      pod_set.annotations[scheduling::kKueueSliceRequired] = pod_set.slices.begin()->second;
+      pod_set.annotations[scheduling::kKueueSliceSize] = std::to_string(pod_set.slices.begin()->first);
     }
     if (pod_set.annotations.empty()) return;
     // Without it Kueue takes the last worker's index to be out of range, and drops the order of ranks. Within
     // a group of pod templates it works the offset out itself.
-    if (pod_set.first_index > 0 && !pod_set.annotations.contains(kKueueGroup))
-      pod_set.annotations[kKueueIndexOffset] = std::to_string(pod_set.first_index);
+    if (pod_set.first_index > 0 && !pod_set.annotations.contains(scheduling::kKueueGroup))
+      pod_set.annotations[scheduling::kKueueIndexOffset] = std::to_string(pod_set.first_index);
     // Kueue refuses a template with two of these.
     if (Doc* own = pod_set.metadata->find("annotations");
-        own != nullptr &&
-        (pod_set.annotations.contains(kKueueRequired) || pod_set.annotations.contains(kKueuePreferred))) {
-      for (const char* key : {kKueueRequired, kKueuePreferred, kKueueUnconstrained}) own->erase(key);
+        own != nullptr && (pod_set.annotations.contains(scheduling::kKueueRequired) ||
+                           pod_set.annotations.contains(scheduling::kKueuePreferred))) {
+      for (const char* key :
+           {scheduling::kKueueRequired, scheduling::kKueuePreferred, scheduling::kKueueUnconstrained})
+        own->erase(key);
     }
     merge_into(*pod_set.metadata, Doc::object({{"annotations", to_doc(pod_set.annotations)}}));
   }
 
-  const Workload& workload_;
+  const GangSpec& workload_;
   Doc manifest_;
   std::vector<PodSet> pod_sets_;
 };
 
 }  // namespace
 
-Emission emit_kueue(const Workload& workload, const Doc* manifest, const std::string& queue) {
+Emission emit_kueue(const GangSpec& workload, const Doc* manifest, const std::string& queue) {
   if (manifest == nullptr)
     throw InvalidInput("Kueue's annotations go on pod templates, so give the workload's manifest");
   return KueueEmitter(workload, *manifest).emit(queue);

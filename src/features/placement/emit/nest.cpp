@@ -36,7 +36,7 @@ bool holds_any(const Nest& nest, const std::vector<int>& pods) {
 
 class Nester {
  public:
-  Nester(const Workload& workload, const NestLimits& limits) : workload_(workload), limits_(limits) {}
+  Nester(const GangSpec& workload, const NestLimits& limits) : workload_(workload), limits_(limits) {}
 
   /// Returns why the constraint has no place within `nest`, which lies at `depth`; or nothing.
   std::string insert(Nest& nest, size_t depth, int constraint, const std::vector<int>& pods) {
@@ -96,11 +96,11 @@ class Nester {
     return "";
   }
 
-  const Workload& workload_;
+  const GangSpec& workload_;
   const NestLimits& limits_;
 };
 
-std::vector<Nest> bare_gangs(const Workload& workload) {
+std::vector<Nest> bare_gangs(const GangSpec& workload) {
   const GroupKind* sets = workload.tree.find(kSetKind);
   if (sets == nullptr) return {{nest_name(workload.name), workload.pods_of({})}};
   std::vector<Nest> gangs;
@@ -113,12 +113,12 @@ std::vector<Nest> bare_gangs(const Workload& workload) {
 
 }  // namespace
 
-std::vector<Level> scheduler_levels(const Topology& topology) {
+std::vector<TopologyLevel> scheduler_levels(const Topology& topology) {
   const int host = topology.depth_of(kHostnameLabel);
   return {topology.levels.begin(), host == 0 ? topology.levels.end() : topology.levels.begin() + host};
 }
 
-std::string why_withheld(const Workload& workload, size_t constraint, bool needs_topology) {
+std::string why_withheld(const GangSpec& workload, size_t constraint, bool needs_topology) {
   const Constraint& asked = workload.constraints[constraint];
   if (!asked.overruled.empty()) return asked.overruled;
   if (needs_topology && std::ranges::count(scheduler_levels(workload.topology), asked.level) == 0)
@@ -128,14 +128,15 @@ std::string why_withheld(const Workload& workload, size_t constraint, bool needs
 
 Doc topology_object(const Topology& topology, const char* api_version) {
   Doc levels = Doc::array();
-  for (const Level& level : scheduler_levels(topology)) levels.push(Doc::object({{"nodeLabel", level.key}}));
+  for (const TopologyLevel& level : scheduler_levels(topology))
+    levels.push(Doc::object({{"nodeLabel", level.key}}));
   return Doc::object({{"apiVersion", api_version},
                       {"kind", "Topology"},
                       {"metadata", Doc::object({{"name", topology.name}})},
                       {"spec", Doc::object({{"levels", std::move(levels)}})}});
 }
 
-std::vector<Nest> nest_gangs(const Workload& workload, const NestLimits& limits, Emission& emission) {
+std::vector<Nest> nest_gangs(const GangSpec& workload, const NestLimits& limits, Emission& emission) {
   std::vector<Nest> gangs = bare_gangs(workload);
   emission.members.resize(workload.pods.size());
   emission.not_propagated.resize(workload.constraints.size());
@@ -154,7 +155,7 @@ std::vector<Nest> nest_gangs(const Workload& workload, const NestLimits& limits,
   return gangs;
 }
 
-void add_role_leaves(const Workload& workload, Nest& nest) {
+void add_role_leaves(const GangSpec& workload, Nest& nest) {
   std::vector<int> taken;
   for (Nest& child : nest.children) {
     taken.insert(taken.end(), child.pods.begin(), child.pods.end());

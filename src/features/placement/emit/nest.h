@@ -33,19 +33,19 @@ struct NestLimits {
 
 /// The workload's gangs, each with all its scaled replicas, so that what is asked of the whole holds across
 /// them. Required constraints are taken first, and those left out get their reason in `emission`.
-std::vector<Nest> nest_gangs(const Workload& workload, const NestLimits& limits, Emission& emission);
+std::vector<Nest> nest_gangs(const GangSpec& workload, const NestLimits& limits, Emission& emission);
 
 /// Gives the pods that are in none of a nest's children a child for each role, all the way down. A nest of
 /// one role without children stays a leaf.
-void add_role_leaves(const Workload& workload, Nest& nest);
+void add_role_leaves(const GangSpec& workload, Nest& nest);
 
 /// The topology's levels down to the host, below which KAI and Kueue take none.
-std::vector<Level> scheduler_levels(const Topology& topology);
+std::vector<TopologyLevel> scheduler_levels(const Topology& topology);
 /// Why a constraint is none of a scheduler's business, or empty: it is overruled, or has no level.
-std::string why_withheld(const Workload& workload, size_t constraint, bool needs_topology);
+std::string why_withheld(const GangSpec& workload, size_t constraint, bool needs_topology);
 /// KAI's or Kueue's Topology.
 Doc topology_object(const Topology& topology, const char* api_version);
 
-Emission emit_kueue(const Workload& workload, const Doc* manifest, const std::string& queue);
+Emission emit_kueue(const GangSpec& workload, const Doc* manifest, const std::string& queue);
 
 }  // namespace muster::placement

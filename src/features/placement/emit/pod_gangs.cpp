@@ -32,10 +32,10 @@ void add_packed_pods(const Doc& spec, std::vector<PackedPods>& all) {
 
 }  // namespace
 
-void check_pod_gangs(const Workload& workload, const std::vector<Doc>& objects, Placement& audited) {
+void check_pod_gangs(const GangSpec& workload, const std::vector<Doc>& objects, Placement& audited) {
   std::vector<PackedPods> all;
   for (const Doc& object : objects) {
-    if (object["kind"].text() == "PodGang" && space_of(object) == workload.space)
+    if (object["kind"].text() == "PodGang" && namespace_of(object) == workload.ns)
       add_packed_pods(object["spec"], all);
   }
   const auto is_referred_to = [&](const WorkloadPod& pod) {

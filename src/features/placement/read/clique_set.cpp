@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "features/placement/read/clique_set_template.h"
+#include "features/placement/read/manifest_parts.h"
 #include "formats/doc/fields.h"
 #include "model/groups/frameworks.h"
 #include "model/groups/launcher_keys.h"
-#include "features/placement/read/clique_set_template.h"
-#include "features/placement/read/manifest_parts.h"
 
 namespace muster::placement {
 namespace {
@@ -20,10 +20,10 @@ struct CliqueInstance {
 
 class SetReader {
  public:
-  SetReader(const Doc& object, const Reading& reading)
+  SetReader(const Doc& object, const ReadContext& reading)
       : reading_(reading), read_(read_set_template(object, reading)) {
     workload_ = {.kind = "PodCliqueSet",
-                 .space = space_for(object, reading),
+                 .ns = namespace_for(object, reading),
                  .name = read_.set.name,
                  .priority_class = (*read_.set.written)["priorityClassName"].text(),
                  .topology = read_.topology};
@@ -39,7 +39,7 @@ class SetReader {
     }
   }
 
-  Workload read() {
+  GangSpec read() {
     if (reading_.running != nullptr) {
       find_pods();
     } else {
@@ -147,7 +147,7 @@ class SetReader {
   }
 
   void find_pods() {
-    std::vector<const Doc*> pods = live_pods(reading_, workload_.space);
+    std::vector<const Doc*> pods = live_pods(reading_, workload_.ns);
     std::ranges::sort(pods, natural_less, [](const Doc* pod) { return (*pod)["metadata"]["name"].text(); });
     for (const Doc* pod : pods) {
       const Doc& metadata = (*pod)["metadata"];
@@ -168,9 +168,9 @@ class SetReader {
     }
   }
 
-  const Reading& reading_;
+  const ReadContext& reading_;
   SetTemplate read_;
-  Workload workload_;
+  GangSpec workload_;
   Replicas sets_;
   Replicas groups_;
   Replicas cliques_;
@@ -180,7 +180,7 @@ class SetReader {
 
 }  // namespace
 
-Workload read_clique_set(const Doc& object, const Reading& reading) {
+GangSpec read_clique_set(const Doc& object, const ReadContext& reading) {
   if (!reading.annotations.empty() || reading.layout)
     throw fault_at(reading, object,
                    "a PodCliqueSet states its own groups and constraints; the flags for them do not apply");

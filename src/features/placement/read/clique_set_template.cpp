@@ -34,7 +34,7 @@ Pack pack_of(const Doc& constraint) {
           constraint["pack"]["preferred"].text()};
 }
 
-std::vector<SetPart> read_parts(const Doc& list, std::string_view noun, const Reading& reading) {
+std::vector<SetPart> read_parts(const Doc& list, std::string_view noun, const ReadContext& reading) {
   if (!list.is_null() && !list.is_array())
     throw fault_at(reading, list, fmt::format("expected a list of {}s", noun));
   std::vector<SetPart> parts;
@@ -55,7 +55,7 @@ std::vector<SetPart> read_parts(const Doc& list, std::string_view noun, const Re
   return parts;
 }
 
-void assign_cliques(SetTemplate& read, const Reading& reading) {
+void assign_cliques(SetTemplate& read, const ReadContext& reading) {
   Strings names;
   for (const SetPart& clique : read.cliques) names.push_back(clique.name);
   for (int index = 0; index < std::ssize(read.groups); ++index) {
@@ -79,7 +79,7 @@ void assign_cliques(SetTemplate& read, const Reading& reading) {
 
 /// `above` are the parts that hold it, the nearest first.
 void read_constraint(SetTemplate& read, SetPart& part, const std::vector<const SetPart*>& above,
-                     const Reading& reading) {
+                     const ReadContext& reading) {
   if (!above.empty()) part.topology = above[0]->topology;
   const Doc& constraint = (*part.written)["topologyConstraint"];
   if (constraint.is_null()) return;
@@ -119,7 +119,7 @@ std::map<std::string, const Doc*> constraints_in(const Doc& object) {
 
 }  // namespace
 
-SetTemplate read_set_template(const Doc& object, const Reading& reading) {
+SetTemplate read_set_template(const Doc& object, const ReadContext& reading) {
   const Doc& written = object["spec"]["template"];
   SetTemplate read{.set = {.name = object["metadata"]["name"].text(),
                            .title = "the set",
@@ -140,7 +140,7 @@ SetTemplate read_set_template(const Doc& object, const Reading& reading) {
 }
 
 void check_update(const Doc& before, const Doc& after, const std::string& source) {
-  const Reading reading{.source = source};
+  const ReadContext reading{.source = source};
   auto earlier = constraints_in(before);
   for (const auto& [title, constraint] : constraints_in(after)) {
     const auto old = earlier.extract(title);

@@ -35,6 +35,6 @@ struct SetTemplate {
 };
 
 /// Reads constraints of both generations, and checks them as Grove does. Throws InvalidInput.
-SetTemplate read_set_template(const Doc& object, const Reading& reading);
+SetTemplate read_set_template(const Doc& object, const ReadContext& reading);
 
 }  // namespace muster::placement

@@ -5,31 +5,31 @@
 #include <algorithm>
 #include <set>
 
+#include "features/placement/read/manifest_parts.h"
+#include "features/placement/read/pod_identity.h"
 #include "model/groups/launcher_keys.h"
 #include "model/groups/membership.h"
 #include "model/scheduling/gate_contract.h"
-#include "features/placement/read/manifest_parts.h"
-#include "features/placement/read/pod_identity.h"
 
 namespace muster::placement {
 namespace {
 
 /// A member that has to be a map.
-Doc& part_of(Doc& parent, const char* key, const Reading& reading) {
+Doc& part_of(Doc& parent, const char* key, const ReadContext& reading) {
   Doc* part = parent.find(key);
   if (part == nullptr || !part->is_object())
     throw fault_at(reading, parent, fmt::format("'{}' is missing", key));
   return *part;
 }
 
-RoleTemplate job_role(std::string role, Doc& spec, const Reading& reading) {
+RoleTemplate job_role(std::string role, Doc& spec, const ReadContext& reading) {
   const int64_t parallel = count_in(reading, spec, "parallelism", 1);
   return {.role = std::move(role),
           .pod_template = &part_of(spec, "template", reading),
           .pods = std::min(parallel, count_in(reading, spec, "completions", parallel))};
 }
 
-std::vector<RoleTemplate> job_set_roles(Doc& spec, const Reading& reading) {
+std::vector<RoleTemplate> job_set_roles(Doc& spec, const ReadContext& reading) {
   std::vector<RoleTemplate> roles;
   for (const Doc& item : spec["replicatedJobs"].items()) {
     // Doc gives no changeable items, and `spec` is not constant.
@@ -45,7 +45,7 @@ std::vector<RoleTemplate> job_set_roles(Doc& spec, const Reading& reading) {
   return roles;
 }
 
-std::vector<RoleTemplate> leader_worker_roles(Doc& spec, const Reading& reading) {
+std::vector<RoleTemplate> leader_worker_roles(Doc& spec, const ReadContext& reading) {
   Doc& group = part_of(spec, "leaderWorkerTemplate", reading);
   const int64_t groups = count_in(reading, spec, "replicas", 1);
   const int64_t size = count_in(reading, group, "size", 1, 1);
@@ -54,7 +54,7 @@ std::vector<RoleTemplate> leader_worker_roles(Doc& spec, const Reading& reading)
   return {{"leader", group.find("leaderTemplate"), groups, 1}, {"worker", worker, groups, size - 1, 1}};
 }
 
-std::vector<RoleTemplate> kubeflow_roles(Doc& spec, const char* key, const Reading& reading) {
+std::vector<RoleTemplate> kubeflow_roles(Doc& spec, const char* key, const ReadContext& reading) {
   const bool launcher_works = spec["runLauncherAsWorker"].boolean();
   Doc& replica_specs = part_of(spec, key, reading);
   std::vector<RoleTemplate> roles;
@@ -136,10 +136,10 @@ std::vector<Doc> made_pods(const Doc& object, const std::vector<RoleTemplate>& r
   return pods;
 }
 
-ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Reading& reading) {
+ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const ReadContext& reading) {
   ControlledPods pods;
   std::set<std::string> hosts;
-  for (const Doc* pod : live_pods(reading, space_for(object, reading))) {
+  for (const Doc* pod : live_pods(reading, namespace_for(object, reading))) {
     if ((*pod)["metadata"]["labels"][owner_label_of(object["kind"].text())].text() !=
         object["metadata"]["name"].text())
       continue;
@@ -153,7 +153,7 @@ ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Read
   } else {
     // Their names do not tell which are absent, but their number tells whether any is.
     for (Doc& pod : pods.present)
-      inherit_annotations(pod, Doc::object({{kGangSizeAnnotation, std::to_string(size)}}));
+      inherit_annotations(pod, Doc::object({{scheduling::kGangSizeAnnotation, std::to_string(size)}}));
   }
   return pods;
 }
@@ -165,7 +165,7 @@ const Strings& controller_kinds() {
   return kinds;
 }
 
-std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading) {
+std::vector<RoleTemplate> role_templates(Doc& object, const ReadContext& reading) {
   const std::string kind = object["kind"].text();
   Doc& spec = part_of(object, "spec", reading);
   if (kind == "Job") return {job_role("pod", spec, reading)};
@@ -174,7 +174,7 @@ std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading) {
   return kubeflow_roles(spec, kind == "MPIJob" ? "mpiReplicaSpecs" : "pytorchReplicaSpecs", reading);
 }
 
-ControlledPods pods_of_controller(Doc object, const Reading& reading) {
+ControlledPods pods_of_controller(Doc object, const ReadContext& reading) {
   const std::vector<RoleTemplate> roles = role_templates(object, reading);
   ControlledPods pods{made_pods(object, roles)};
   if (reading.running != nullptr) pods = running_pods(object, std::move(pods.present), reading);
@@ -191,7 +191,7 @@ ControlledPods pods_of_controller(Doc object, const Reading& reading) {
       inherit_annotations(pod, object["metadata"]["annotations"]);
       if (const int64_t slots = object["spec"]["slotsPerWorker"].integer(); slots > 0)
         pod.find("metadata")->set(kSlotsKey, slots);
-      pod.find("metadata")->set("namespace", space_for(object, reading));
+      pod.find("metadata")->set("namespace", namespace_for(object, reading));
     }
   }
   return pods;

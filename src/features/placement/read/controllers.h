@@ -37,7 +37,7 @@ const Strings& controller_kinds();
 // For an object of one of those kinds. Each throws InvalidInput.
 
 /// They point into `object`.
-std::vector<RoleTemplate> role_templates(Doc& object, const Reading& reading);
+std::vector<RoleTemplate> role_templates(Doc& object, const ReadContext& reading);
 struct ControlledPods {
   std::vector<Doc> present;
   /// For an audit, those that it would make and that do not run.
@@ -45,6 +45,6 @@ struct ControlledPods {
 };
 /// The pods that it would make, named as their hosts are; or for an audit, those that it did make. They have
 /// its annotations too, where they lack their own.
-ControlledPods pods_of_controller(Doc object, const Reading& reading);
+ControlledPods pods_of_controller(Doc object, const ReadContext& reading);
 
 }  // namespace muster::placement

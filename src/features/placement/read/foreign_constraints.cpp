@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "formats/doc/parse.h"
-#include "model/groups/launcher_keys.h"
 #include "features/placement/read/controllers.h"
 #include "features/placement/read/manifest_parts.h"
 #include "features/placement/read/pod_gang.h"
+#include "formats/doc/parse.h"
+#include "model/groups/launcher_keys.h"
 #include "model/scheduling/scheduler_keys.h"
 
 namespace muster::placement {
@@ -14,7 +14,7 @@ namespace {
 
 class ForeignReader {
  public:
-  ForeignReader(PodGang& gang, const Reading& reading)
+  ForeignReader(PodGang& gang, const ReadContext& reading)
       : gang_(gang), workload_(gang.workload), reading_(reading) {}
 
   void read_exclusive_jobs() {
@@ -28,13 +28,15 @@ class ForeignReader {
       add(group, key, true).exclusive = true;
       // JobSet's webhook keeps a job away from those of other JobSets in this way.
       std::vector<PodTerm>& terms = workload_.needs[workload_.pods[pod].needs].anti_affinity;
-      if (!workload_.pods[pod].labels.contains(kJobKeyLabel) && (terms.empty() || !terms.back().any_space))
-        terms.push_back({.key = key, .selector = Selector{{kJobKeyLabel, "Exists"}}, .any_space = true});
+      if (!workload_.pods[pod].labels.contains(kJobKeyLabel) &&
+          (terms.empty() || !terms.back().any_namespace))
+        terms.push_back({.key = key, .selector = Selector{{kJobKeyLabel, "Exists"}}, .any_namespace = true});
     }
   }
 
   void read_kai() {
-    for (const auto& [annotation, required] : {std::pair(kKaiRequired, true), {kKaiPreferred, false}}) {
+    for (const auto& [annotation, required] :
+         {std::pair(scheduling::kKaiRequired, true), {scheduling::kKaiPreferred, false}}) {
       const auto key_of = [&, name = annotation](size_t pod) { return gang_.annotation(pod, name); };
       bool alike = true;
       for (size_t pod = 1; pod < gang_.pods.size(); ++pod) alike &= key_of(pod) == key_of(0);
@@ -51,9 +53,10 @@ class ForeignReader {
   }
 
   void read_kueue() {
-    for (const auto& [annotation, required] : {std::pair(kKueueRequired, true), {kKueuePreferred, false}}) {
+    for (const auto& [annotation, required] :
+         {std::pair(scheduling::kKueueRequired, true), {scheduling::kKueuePreferred, false}}) {
       const auto pod_set_of = [&](size_t pod) {
-        const std::string shared = gang_.annotation(pod, kKueueGroup);
+        const std::string shared = gang_.annotation(pod, scheduling::kKueueGroup);
         return (shared.empty() ? template_of(pod) : shared) + replica_of(pod);
       };
       for (const GroupId group : annotated(required ? "podset" : "preferred-podset", annotation, pod_set_of))
@@ -113,17 +116,18 @@ class ForeignReader {
   }
 
   void add_segments(const std::string& pod_set, const std::vector<size_t>& pods) {
-    const std::string required = gang_.annotation(pods[0], kKaiSegmentRequired);
-    const std::string preferred = gang_.annotation(pods[0], kKaiSegmentPreferred);
+    const std::string required = gang_.annotation(pods[0], scheduling::kKaiSegmentRequired);
+    const std::string preferred = gang_.annotation(pods[0], scheduling::kKaiSegmentPreferred);
     if (required.empty() && preferred.empty()) return;
     if (!replica_of(pods[0]).empty()) {
       const std::string warning = "KAI's segments of a LeaderWorkerSet are not read";
       if (!contains(workload_.warnings, warning)) workload_.warnings.push_back(warning);
       return;
     }
-    const int64_t size = parse_int(gang_.annotation(pods[0], kKaiSegmentSize)).value_or(0);
+    const int64_t size = parse_int(gang_.annotation(pods[0], scheduling::kKaiSegmentSize)).value_or(0);
     if (size < 1)
-      throw InvalidInput(fmt::format("the segments of {} need a count in {}", pod_set, kKaiSegmentSize));
+      throw InvalidInput(
+          fmt::format("the segments of {} need a count in {}", pod_set, scheduling::kKaiSegmentSize));
     for (const GroupId group : runs_of(fmt::format("{}-segment", pod_set), pods, size)) {
       if (!required.empty()) add(group, required, true);
       if (!preferred.empty()) add(group, preferred, false);
@@ -137,10 +141,10 @@ class ForeignReader {
   }
 
   Doc::Array slice_layers(size_t pod) const {
-    if (const std::string key = gang_.annotation(pod, kKueueSliceRequired); !key.empty())
-      return {Doc::object({{"topology", key}, {"size", gang_.annotation(pod, kKueueSliceSize)}})};
-    const std::string layers = gang_.annotation(pod, kKueueSliceLayers);
-    return layers.empty() ? Doc::Array() : parse_json(layers, kKueueSliceLayers).items();
+    if (const std::string key = gang_.annotation(pod, scheduling::kKueueSliceRequired); !key.empty())
+      return {Doc::object({{"topology", key}, {"size", gang_.annotation(pod, scheduling::kKueueSliceSize)}})};
+    const std::string layers = gang_.annotation(pod, scheduling::kKueueSliceLayers);
+    return layers.empty() ? Doc::Array() : parse_json(layers, scheduling::kKueueSliceLayers).items();
   }
 
   void add_slices(const std::string& pod_set, const std::vector<size_t>& pods, const Doc& layer) {
@@ -168,13 +172,13 @@ class ForeignReader {
   }
 
   PodGang& gang_;
-  Workload& workload_;
-  const Reading& reading_;
+  GangSpec& workload_;
+  const ReadContext& reading_;
 };
 
 }  // namespace
 
-void add_foreign_constraints(PodGang& gang, const Reading& reading, const std::vector<Doc>& companions) {
+void add_foreign_constraints(PodGang& gang, const ReadContext& reading, const std::vector<Doc>& companions) {
   ForeignReader reader(gang, reading);
   reader.read_exclusive_jobs();
   reader.read_kai();

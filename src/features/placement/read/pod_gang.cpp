@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "features/placement/cluster_state.h"
+#include "features/placement/read/controllers.h"
+#include "features/placement/read/manifest_parts.h"
+#include "features/placement/read/pod_identity.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/write.h"
 #include "model/groups/launcher_keys.h"
@@ -12,16 +16,12 @@
 #include "model/groups/pod_groups.h"
 #include "model/groups/rank_order.h"
 #include "model/scheduling/gate_contract.h"
-#include "features/placement/read/controllers.h"
-#include "features/placement/read/manifest_parts.h"
-#include "features/placement/read/pod_identity.h"
-#include "features/placement/cluster_state.h"
 
 namespace muster::placement {
 namespace {
 
 /// An annotation that speaks for the whole gang. The pods that have it must agree.
-std::string gang_setting(const PodGang& gang, const Reading& reading, const char* key) {
+std::string gang_setting(const PodGang& gang, const ReadContext& reading, const char* key) {
   if (const auto given = reading.annotations.find(key); given != reading.annotations.end())
     return given->second;
   std::string setting;
@@ -34,8 +34,8 @@ std::string gang_setting(const PodGang& gang, const Reading& reading, const char
   return setting;
 }
 
-void describe_pods(PodGang& gang, const Reading& reading) {
-  Workload& workload = gang.workload;
+void describe_pods(PodGang& gang, const ReadContext& reading) {
+  GangSpec& workload = gang.workload;
   std::map<std::string, size_t> known_needs;
   for (const Doc& pod : gang.pods) {
     const std::string name = pod["metadata"]["name"].text();
@@ -92,8 +92,8 @@ const std::map<std::string, std::string>& controller_group_labels() {
 
 /// The tree that preflight tests. Pods hold a rank for each GPU; where others have GPUs, one without holds
 /// none.
-void build_layout(PodGang& gang, const Reading& reading) {
-  Workload& workload = gang.workload;
+void build_layout(PodGang& gang, const ReadContext& reading) {
+  GangSpec& workload = gang.workload;
   const auto gpus_of = [&](const WorkloadPod& pod) {
     const Amounts& requests = workload.needs[pod.needs].requests;
     return requests.contains(kGpuResource) ? requests.at(kGpuResource) : 0;
@@ -145,22 +145,23 @@ std::vector<GroupId> groups_of_kind(PodGang& gang, const std::string& kind) {
   throw InvalidInput(fmt::format("the pods form no groups of the kind '{}'; {}", kind, suggest(kind, known)));
 }
 
-void add_own_constraints(PodGang& gang, const Reading& reading) {
-  Workload& workload = gang.workload;
-  const Pack whole{gang_setting(gang, reading, kRequiredAnnotation),
-                   gang_setting(gang, reading, kPreferredAnnotation)};
-  auto packs = read_pack_groups(gang_setting(gang, reading, kPackGroupsAnnotation));
+void add_own_constraints(PodGang& gang, const ReadContext& reading) {
+  GangSpec& workload = gang.workload;
+  const Pack whole{gang_setting(gang, reading, scheduling::kRequiredAnnotation),
+                   gang_setting(gang, reading, scheduling::kPreferredAnnotation)};
+  auto packs = read_pack_groups(gang_setting(gang, reading, scheduling::kPackGroupsAnnotation));
   const auto goes_by_rank = [](const auto& pack) { return !controller_group_labels().contains(pack.first); };
   if (std::ranges::any_of(packs, goes_by_rank) && !gang.knows_ranks(reading))
     std::erase_if(packs, goes_by_rank);
   if (std::ranges::any_of(packs, goes_by_rank)) build_layout(gang, reading);
   workload.rank_remaining_pods();
 
-  std::string topology = gang_setting(gang, reading, kTopologyAnnotation);
+  std::string topology = gang_setting(gang, reading, scheduling::kTopologyAnnotation);
   if (topology.empty()) topology = reading.fallback_topology;
   if (topology.empty() && whole.required.empty() && whole.preferred.empty() && packs.empty()) return;
   if (topology.empty())
-    throw InvalidInput(fmt::format("the pods name domains, but no topology in {}", kTopologyAnnotation));
+    throw InvalidInput(
+        fmt::format("the pods name domains, but no topology in {}", scheduling::kTopologyAnnotation));
   workload.topology = find_topology(reading.topologies, topology);
   constrain(workload, {}, whole);
   for (const auto& [kind, pack] : packs) {
@@ -188,7 +189,7 @@ std::set<std::string> fill_empty_seats(std::vector<Doc>& pods, std::vector<Doc> 
 
 }  // namespace
 
-bool PodGang::knows_ranks(const Reading& reading) {
+bool PodGang::knows_ranks(const ReadContext& reading) {
   const int64_t size = stated_gang_size(pods);
   if (std::ssize(pods) >= size) return true;
   const std::string lack = fmt::format("only {} of {} are known", pods.size(), count_of(size, "pod"));
@@ -218,12 +219,12 @@ std::vector<GroupId> PodGang::group_by(const std::string& kind,
   return groups;
 }
 
-Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading& reading,
+GangSpec read_pods(const std::string& name, std::vector<Doc> pods, const ReadContext& reading,
                    const std::vector<Doc>& companions, std::vector<Doc> absent) {
   check_pod_count(std::ssize(pods));
-  PodGang gang{std::move(pods), {.kind = kGangKind, .space = reading.space, .name = name}};
+  PodGang gang{std::move(pods), {.kind = scheduling::kGangKind, .ns = reading.ns, .name = name}};
   if (gang.pods.empty()) return std::move(gang.workload);
-  gang.workload.space = space_for(gang.pods[0], reading);
+  gang.workload.ns = namespace_for(gang.pods[0], reading);
   gang.workload.priority_class = gang.pods[0]["spec"]["priorityClassName"].text();
   const std::string order = gang_setting(gang, reading, kRankOrderAnnotation);
   const std::set<std::string> empty_seats = fill_empty_seats(gang.pods, std::move(absent));

@@ -60,7 +60,8 @@ std::string seat_of_pod(const Doc& pod) {
 int64_t stated_gang_size(const std::vector<Doc>& pods) {
   int64_t size = 0;
   for (const Doc& pod : pods)
-    size = std::max(size, parse_int(pod["metadata"]["annotations"][kGangSizeAnnotation].text()).value_or(0));
+    size = std::max(
+        size, parse_int(pod["metadata"]["annotations"][scheduling::kGangSizeAnnotation].text()).value_or(0));
   return size;
 }
 

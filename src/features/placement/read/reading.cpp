@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <set>
 
-#include "model/scheduling/gate_contract.h"
+#include "features/placement/cluster_state.h"
 #include "features/placement/read/controllers.h"
 #include "features/placement/read/manifest_parts.h"
 #include "features/placement/read/pod_identity.h"
-#include "features/placement/cluster_state.h"
+#include "model/scheduling/gate_contract.h"
 
 namespace muster::placement {
 namespace {
 
-Workload read_bare_pods(const std::vector<Doc>& objects, const Reading& reading) {
+GangSpec read_bare_pods(const std::vector<Doc>& objects, const ReadContext& reading) {
   std::vector<Doc> pods;
   std::vector<Doc> ended;
   std::set<std::string> gangs;
@@ -29,43 +29,45 @@ Workload read_bare_pods(const std::vector<Doc>& objects, const Reading& reading)
     if (name.empty() || !names.insert(name).second)
       throw fault_at(reading, object, "each pod needs a name of its own");
     pods.push_back(object);
-    gangs.insert(object["metadata"]["labels"][kGangLabel].text());
+    gangs.insert(object["metadata"]["labels"][scheduling::kGangLabel].text());
   }
   if (gangs.size() > 1)
-    throw InvalidInput(fmt::format("{}: the pods differ in the label {}", reading.source, kGangLabel));
+    throw InvalidInput(
+        fmt::format("{}: the pods differ in the label {}", reading.source, scheduling::kGangLabel));
   if (reading.running != nullptr && !pods.empty()) {
-    for (const Doc* running : live_pods(reading, space_for(pods[0], reading))) {
+    for (const Doc* running : live_pods(reading, namespace_for(pods[0], reading))) {
       const auto name_of_pod = [](const Doc& pod) { return pod["metadata"]["name"].text(); };
       if (names.contains(name_of_pod(*running)))
         *std::ranges::find(pods, name_of_pod(*running), name_of_pod) = *running;
     }
   }
-  std::erase_if(
-      ended, [&](const Doc& pod) { return !gangs.contains(pod["metadata"]["labels"][kGangLabel].text()); });
+  std::erase_if(ended, [&](const Doc& pod) {
+    return !gangs.contains(pod["metadata"]["labels"][scheduling::kGangLabel].text());
+  });
   if (const int64_t size = stated_gang_size(pods); size > 0 && std::ssize(pods) >= size) ended.clear();
   return read_pods(gangs.empty() || gangs.begin()->empty() ? "gang" : *gangs.begin(), std::move(pods),
                    reading, objects, std::move(ended));
 }
 
 /// One that has not opted in gets no constraints, but should not break up large domains either.
-void lend_levels(Workload& workload, const Reading& reading) {
+void lend_levels(GangSpec& workload, const ReadContext& reading) {
   if (workload.topology.levels.empty() && workload.constraints.empty() && reading.topologies.size() == 1)
     workload.topology.levels = reading.topologies[0].levels;
 }
 
-Workload read_controller(const Doc& object, const std::vector<Doc>& objects, const Reading& reading) {
+GangSpec read_controller(const Doc& object, const std::vector<Doc>& objects, const ReadContext& reading) {
   auto [present, absent] = pods_of_controller(object, reading);
-  Workload workload =
+  GangSpec workload =
       read_pods(object["metadata"]["name"].text(), std::move(present), reading, objects, std::move(absent));
   workload.kind = object["kind"].text();
-  workload.space = space_for(object, reading);
+  workload.ns = namespace_for(object, reading);
   return workload;
 }
 
 }  // namespace
 
 const Doc* workload_object(const std::vector<Doc>& objects, const std::string& source) {
-  const Reading reading{.source = source};
+  const ReadContext reading{.source = source};
   const Doc* found = nullptr;
   std::set<std::string> kinds;
   for (const Doc& object : objects) {
@@ -83,9 +85,9 @@ const Doc* workload_object(const std::vector<Doc>& objects, const std::string& s
                                  kinds.empty() ? "nothing" : join({kinds.begin(), kinds.end()}, ", ")));
 }
 
-Workload read_workload(const std::vector<Doc>& objects, const Reading& reading) {
+GangSpec read_workload(const std::vector<Doc>& objects, const ReadContext& reading) {
   const Doc* object = workload_object(objects, reading.source);
-  Workload workload = object == nullptr ? read_bare_pods(objects, reading)
+  GangSpec workload = object == nullptr ? read_bare_pods(objects, reading)
                       : (*object)["kind"].text() == "PodCliqueSet"
                           ? read_clique_set(*object, reading)
                           : read_controller(*object, objects, reading);
@@ -95,7 +97,7 @@ Workload read_workload(const std::vector<Doc>& objects, const Reading& reading) 
   return workload;
 }
 
-Workload whole_nodes(int64_t count, int64_t gpus, const Reading& reading) {
+GangSpec whole_nodes(int64_t count, int64_t gpus, const ReadContext& reading) {
   check_pod_count(count);
   const Doc limits = Doc::object({{kGpuResource, gpus}});
   const Doc spec = Doc::object(
@@ -104,7 +106,7 @@ Workload whole_nodes(int64_t count, int64_t gpus, const Reading& reading) {
   for (int64_t index = 0; index < count; ++index)
     pods.push_back(
         Doc::object({{"metadata", Doc::object({{"name", fmt::format("task-{}", index)}})}, {"spec", spec}}));
-  Workload workload = read_pods("job", std::move(pods), reading);
+  GangSpec workload = read_pods("job", std::move(pods), reading);
   workload.kind = "Allocation";
   lend_levels(workload, reading);
   // No two tasks share a node, as no two pods share a port.

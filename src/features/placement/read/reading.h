@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/groups/layout.h"
 #include "features/placement/workload.h"
+#include "model/groups/layout.h"
 
 // The readers throw InvalidInput.
 
@@ -15,7 +15,7 @@ namespace muster::placement {
 constexpr int64_t kMostPods = 1 << 17;
 
 /// What a manifest is read with.
-struct Reading {
+struct ReadContext {
   /// What messages call it.
   std::string source;
   std::vector<Topology> topologies;
@@ -25,7 +25,7 @@ struct Reading {
   Labels annotations;
   std::optional<JobLayout> layout;
   /// For a manifest that names none.
-  std::string space = "default";
+  std::string ns = "default";
   /// For an audit: Pod objects, among which the workload's are found, in place of those that it would make.
   const std::vector<Doc>* running = nullptr;
 };
@@ -34,16 +34,16 @@ struct Reading {
 /// are only Pods.
 const Doc* workload_object(const std::vector<Doc>& objects, const std::string& source);
 /// That workload, or else the Pods as one gang. A native PodGroup that its pods name is read too.
-Workload read_workload(const std::vector<Doc>& objects, const Reading& reading);
+GangSpec read_workload(const std::vector<Doc>& objects, const ReadContext& reading);
 
 /// Pods as one gang, constrained by their annotations. One that has spec.nodeName runs there. `companions`
 /// may hold native PodGroups. `absent` are members that neither run nor wait: unless a pod has taken its
 /// place, each keeps its ranks, so that the others keep theirs.
-Workload read_pods(const std::string& name, std::vector<Doc> pods, const Reading& reading,
+GangSpec read_pods(const std::string& name, std::vector<Doc> pods, const ReadContext& reading,
                    const std::vector<Doc>& companions = {}, std::vector<Doc> absent = {});
 
 /// `count` pods that each take a node, as a Slurm job's tasks do. `gpus` may be 0.
-Workload whole_nodes(int64_t count, int64_t gpus, const Reading& reading);
+GangSpec whole_nodes(int64_t count, int64_t gpus, const ReadContext& reading);
 
 /// Throws if `after` adds, removes or changes a PodCliqueSet's constraint. It may move packDomain to
 /// pack.required, and supply a missing topologyName.

@@ -23,12 +23,12 @@ Searched try_tasks(Board& board, const std::vector<Task>& tasks, int64_t search_
 
 }  // namespace
 
-Attempt attempt(Board& board, const std::vector<int>& pods, const std::vector<Bond>& bonds,
-                int64_t search_work) {
+Solution attempt(Board& board, const std::vector<int>& pods, const std::vector<Bond>& bonds,
+                 int64_t search_work) {
   const auto tasks = bundle(board, pods, bonds);
   if (!tasks) return {};
   const Searched outcome = try_tasks(board, *tasks, search_work);
-  Attempt result{.gave_up = outcome == Searched::kGaveUp};
+  Solution result{.gave_up = outcome == Searched::kGaveUp};
   if (outcome == Searched::kFound) result.nodes = board.ledger.node_of_pod();
   board.ledger.undo_to(0);
   return result;

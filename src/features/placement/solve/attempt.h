@@ -11,7 +11,7 @@ namespace muster::placement {
 constexpr int64_t kThoroughSearch = 8'000'000;
 constexpr int64_t kBriefSearch = 40'000;
 
-struct Attempt {
+struct Solution {
   /// By pod, -1 for those that were not asked for. Nothing if no placement was found.
   std::optional<std::vector<int>> nodes;
   /// There may be one all the same.
@@ -20,8 +20,8 @@ struct Attempt {
 
 /// Places `pods`, which ascend, under `bonds`: by the bounds, then greedily, then by search. It leaves the
 /// ledger as it was.
-Attempt attempt(Board& board, const std::vector<int>& pods, const std::vector<Bond>& bonds,
-                int64_t search_work);
+Solution attempt(Board& board, const std::vector<int>& pods, const std::vector<Bond>& bonds,
+                 int64_t search_work);
 
 /// How many of the first of `pods` were found to fit together, given that all do not.
 size_t most_that_fit(Board& board, const std::vector<int>& pods, const std::vector<Bond>& bonds);

@@ -40,7 +40,7 @@ struct KnownTerm {
 
 class ProblemBuilder {
  public:
-  ProblemBuilder(const Workload& workload, const Site& site, Problem& problem)
+  ProblemBuilder(const GangSpec& workload, const ClusterState& site, Problem& problem)
       : workload_(workload), site_(site), problem_(problem), keys_(workload.pods.size()) {}
 
   void build() {
@@ -73,8 +73,7 @@ class ProblemBuilder {
     for (const Resident* resident : repellent_residents()) {
       for (const PodTerm& term : resident->anti_affinity) {
         const std::string* value = site_.nodes()[resident->node].label(term.key);
-        if (value != nullptr && term.matches(workload_.space, pod.labels))
-          key.barred.emplace(term.key, *value);
+        if (value != nullptr && term.matches(workload_.ns, pod.labels)) key.barred.emplace(term.key, *value);
       }
     }
   }
@@ -90,16 +89,16 @@ class ProblemBuilder {
   }
 
   int know(const PodTerm& written, const WorkloadPod& owner) {
-    KnownTerm known{written.of_pod(workload_.space, owner.labels)};
+    KnownTerm known{written.of_pod(workload_.ns, owner.labels)};
     const PodTerm& term = known.term;
     const auto [entry, is_new] = term_ids_.try_emplace(term.identity(), terms_.size());
     if (!is_new) return entry->second;
     for (const Resident& resident : site_.residents()) {
       const std::string* value = site_.nodes()[resident.node].label(term.key);
-      if (value != nullptr && term.matches(resident.space, resident.labels)) known.occupied.insert(*value);
+      if (value != nullptr && term.matches(resident.ns, resident.labels)) known.occupied.insert(*value);
     }
     known.within_gang = std::ranges::any_of(workload_.pods, [&](const WorkloadPod& pod) {
-      return pod.node.empty() && term.matches(workload_.space, pod.labels);
+      return pod.node.empty() && term.matches(workload_.ns, pod.labels);
     });
     terms_.push_back(std::move(known));
     return entry->second;
@@ -169,7 +168,7 @@ class ProblemBuilder {
 
   int admission_of(const AdmissionKey& key) {
     if (const auto known = admission_ids_.find(key); known != admission_ids_.end()) return known->second;
-    Admission admission{.allowed = std::vector<char>(problem_.nodes, 1)};
+    NodeFilter admission{.allowed = std::vector<char>(problem_.nodes, 1)};
     for (size_t node = 0; node < problem_.nodes; ++node) {
       const std::string why = objection(key, static_cast<int>(node));
       if (why.empty()) continue;
@@ -178,7 +177,7 @@ class ProblemBuilder {
     }
     auto& admissions = problem_.admissions;
     const auto index =
-        std::ranges::find(admissions, admission.allowed, &Admission::allowed) - admissions.begin();
+        std::ranges::find(admissions, admission.allowed, &NodeFilter::allowed) - admissions.begin();
     if (index == std::ssize(admissions)) admissions.push_back(std::move(admission));
     return admission_ids_[key] = static_cast<int>(index);
   }
@@ -190,7 +189,7 @@ class ProblemBuilder {
       const KnownTerm& known = terms_[term];
       if (known.repulsion < 0) continue;
       if (std::ranges::count(key.anti_affinity, term) > 0) made.repels.push_back(known.repulsion);
-      if (known.term.matches(workload_.space, workload_.pods[pod].labels))
+      if (known.term.matches(workload_.ns, workload_.pods[pod].labels))
         made.repelled.push_back(known.repulsion);
     }
     const Amounts& requests = workload_.needs[key.needs].requests;
@@ -206,8 +205,8 @@ class ProblemBuilder {
     return entry->second;
   }
 
-  const Workload& workload_;
-  const Site& site_;
+  const GangSpec& workload_;
+  const ClusterState& site_;
   Problem& problem_;
   std::vector<AdmissionKey> keys_;
   std::vector<KnownTerm> terms_;
@@ -220,7 +219,7 @@ class ProblemBuilder {
 
 }  // namespace
 
-Problem::Problem(const Workload& workload, const Site& site)
+Problem::Problem(const GangSpec& workload, const ClusterState& site)
     : domains(workload, site), nodes(site.nodes().size()) {
   ProblemBuilder(workload, site, *this).build();
 }

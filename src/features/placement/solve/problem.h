@@ -22,7 +22,7 @@ struct PodClass {
 };
 
 /// The nodes that some pods may use, resources aside.
-struct Admission {
+struct NodeFilter {
   /// By node.
   std::vector<char> allowed;
   /// How many nodes are kept out for each reason, in words that follow "3 nodes".
@@ -38,14 +38,14 @@ struct Repulsion {
 
 /// A workload and a site as numbers. Both outlive it.
 struct Problem {
-  Problem(const Workload& workload, const Site& site);
+  Problem(const GangSpec& workload, const ClusterState& site);
 
   DomainTree domains;
   size_t nodes = 0;
   Strings resources;
   /// By node, then by resource.
   std::vector<int64_t> free;
-  std::vector<Admission> admissions;
+  std::vector<NodeFilter> admissions;
   std::vector<Repulsion> repulsions;
   std::vector<PodClass> classes;
   /// By pod; -1 for one that runs already.

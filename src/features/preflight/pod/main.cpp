@@ -12,7 +12,7 @@
 #include "features/preflight/map_file.h"
 #include "features/preflight/nvsentinel_gang.h"
 
-namespace muster {
+namespace muster::preflight {
 namespace {
 
 constexpr std::string_view kUsage =
@@ -64,14 +64,14 @@ class PodCheck {
 
   int work() {
     return guarded([&] {
-      if (!env_[preflight_variable::kMap].empty()) return meet(MapFile(env_, settings_));
+      if (!env_[variables::kMap].empty()) return meet(MapFile(env_, settings_));
       if (under_nvsentinel()) return meet(NvsentinelGang(env_, settings_));
-      throw InvalidInput(fmt::format("{} is not set; see --help", preflight_variable::kMap));
+      throw InvalidInput(fmt::format("{} is not set; see --help", variables::kMap));
     });
   }
 
  private:
-  bool under_nvsentinel() { return env_[preflight_variable::kMap].empty() && !env_["NODE_NAME"].empty(); }
+  bool under_nvsentinel() { return env_[variables::kMap].empty() && !env_["NODE_NAME"].empty(); }
 
   void read_settings() {
     if (under_nvsentinel() && env_["PROCESSING_STRATEGY"].starts_with("STORE_"))
@@ -93,8 +93,8 @@ class PodCheck {
     }
   }
 
-  template <class Gang>
-  int meet(Gang gang) {
+  template <class ProcessGroup>
+  int meet(ProcessGroup gang) {
     return attend({.meeting = [&]() -> const Meeting& { return gang.meeting(); },
                    .publish = [&](const PreflightResult& result, bool /*whole*/) { publish(result); },
                    .say = say},
@@ -103,7 +103,7 @@ class PodCheck {
 
   void publish(const PreflightResult& result) {
     write_all(STDOUT_FILENO, result_as_text(result, false));
-    std::string path = env_[preflight_variable::kTerminationLog];
+    std::string path = env_[variables::kTerminationLog];
     if (path.empty()) path = "/dev/termination-log";
     try {
       // Outside a pod there is no such file, and none is made under /dev.
@@ -137,10 +137,11 @@ class PodCheck {
 };
 
 }  // namespace
-}  // namespace muster
+}  // namespace muster::preflight
 
 int main(int argc, char** argv) {
   using namespace muster;
+  using namespace muster::preflight;
   const Strings words(argv + 1, argv + argc);
   if (words.empty()) return PodCheck().supervise();
   if (words == Strings{kWorker}) return PodCheck().work();

@@ -46,7 +46,7 @@ bool is_loop(const Link& link) { return link.lower.on_switch() && link.lower.own
 
 /// A link's peers are those of its kind, to hosts or between switches, at its own switches. So a fabric of
 /// two generations is not at fault, and neither is a kind of NIC that is slower on every host.
-void check_rates(const Graph& graph, Review& result) {
+void check_rates(const Graph& graph, GraphReview& result) {
   constexpr int kFewestPeers = 3;
   std::map<std::pair<bool, std::string>, Census<LinkRate>> at_switch;
   std::map<bool, Census<LinkRate>> anywhere;
@@ -94,7 +94,7 @@ void check_rates(const Graph& graph, Review& result) {
 
 /// A dead cable is not listed at all, so it shows only as one too few. A switch with less below it may have
 /// fewer by design.
-void check_uplinks(const Graph& graph, Review& result) {
+void check_uplinks(const Graph& graph, GraphReview& result) {
   std::map<std::string_view, int> tiers;
   for (const Switch& one : graph.switches) tiers[one.name] = one.tier;
   std::map<std::string_view, int> uplinks;
@@ -126,7 +126,7 @@ void check_uplinks(const Graph& graph, Review& result) {
   }
 }
 
-void check_rails(const Graph& graph, Review& result) {
+void check_rails(const Graph& graph, GraphReview& result) {
   std::map<std::string_view, std::string_view> groups;
   for (const Switch& one : graph.switches) groups[one.name] = one.group;
   std::map<std::string, int> rails;
@@ -161,7 +161,7 @@ void check_rails(const Graph& graph, Review& result) {
 }
 
 /// Counters add up from their last reset, so they are a hint and no proof.
-void report_port_errors(const Graph& graph, Review& result) {
+void report_port_errors(const Graph& graph, GraphReview& result) {
   std::map<std::string_view, std::string> names;
   for (const Switch& one : graph.switches) names[one.id] = one.name;
   std::map<Port, const Port*> far_ends;
@@ -181,8 +181,8 @@ void report_port_errors(const Graph& graph, Review& result) {
 
 }  // namespace
 
-Review review(const Graph& graph) {
-  Review result{.flaws = check_cliques(graph), .warnings = graph.warnings};
+GraphReview review(const Graph& graph) {
+  GraphReview result{.flaws = check_cliques(graph), .warnings = graph.warnings};
   check_rates(graph, result);
   check_uplinks(graph, result);
   check_rails(graph, result);

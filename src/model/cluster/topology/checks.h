@@ -6,13 +6,13 @@
 
 namespace muster::topology {
 
-struct Review {
+struct GraphReview {
   std::vector<Flaw> flaws;
   /// The graph's own, and what is odd but may be meant.
   Strings warnings;
 };
 
 /// Compares each link with its peers, each switch's uplinks with its tier's, and each node's GPUs.
-Review review(const Graph& graph);
+GraphReview review(const Graph& graph);
 
 }  // namespace muster::topology

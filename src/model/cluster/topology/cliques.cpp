@@ -6,8 +6,8 @@
 #include <map>
 
 #include "base/hostlist.h"
-#include "model/cluster/labels.h"
 #include "logs/node/gpu_snapshot.h"
+#include "model/cluster/labels.h"
 
 namespace muster::topology {
 namespace {

@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "base/error.h"
-#include "model/cluster/topology/cabling.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/topology/cabling.h"
 
 namespace muster::topology {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "model/cluster/topology/tree.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/topology/tree.h"
 
 namespace muster::topology {
 namespace {

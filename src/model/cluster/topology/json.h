@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "model/cluster/topology/graph.h"
 #include "formats/doc/doc.h"
+#include "model/cluster/topology/graph.h"
 
 namespace muster::topology {
 

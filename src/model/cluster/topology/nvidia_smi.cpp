@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/random.h"
-#include "model/cluster/labels.h"
-#include "model/cluster/topology/cliques.h"
 #include "logs/lines/line_splitter.h"
 #include "logs/lines/scan.h"
 #include "logs/node/smi_reader.h"
+#include "model/cluster/labels.h"
+#include "model/cluster/topology/cliques.h"
 
 namespace muster::topology {
 namespace {

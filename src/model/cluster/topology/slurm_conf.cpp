@@ -4,10 +4,10 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "model/cluster/topology/slurm_entries.h"
-#include "model/cluster/topology/slurm_readers.h"
 #include "formats/doc/parse.h"
 #include "logs/lines/scan.h"
+#include "model/cluster/topology/slurm_entries.h"
+#include "model/cluster/topology/slurm_readers.h"
 
 namespace muster::topology {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "formats/doc/parse.h"
 #include "model/cluster/topology/cliques.h"
 #include "model/cluster/topology/fold.h"
-#include "formats/doc/parse.h"
 
 namespace muster::topology {
 namespace {

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/random.h"
-#include "model/cluster/topology/tree.h"
 #include "logs/lines/scan.h"
+#include "model/cluster/topology/tree.h"
 
 namespace muster::topology {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "model/cluster/topology/graph.h"
 #include "formats/doc/doc.h"
+#include "model/cluster/topology/graph.h"
 
 // A block is taken for a clique: the one that its comment names, or else one of its own name. The readers
 // throw InvalidInput naming `source` and the line.

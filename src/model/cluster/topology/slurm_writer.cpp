@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/cluster/topology/slurm_layout.h"
 #include "formats/doc/write.h"
+#include "model/cluster/topology/slurm_layout.h"
 
 namespace muster::topology {
 namespace {

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "formats/doc/parse.h"
 #include "model/cluster/topology/slurm_entries.h"
 #include "model/cluster/topology/slurm_readers.h"
-#include "formats/doc/parse.h"
 
 namespace muster::topology {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/doc/parse.h"
 #include "model/cluster/host_file.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
@@ -13,7 +14,6 @@
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/nvidia_smi.h"
 #include "model/cluster/topology/slurm_readers.h"
-#include "formats/doc/parse.h"
 
 namespace muster::topology {
 namespace {

@@ -73,8 +73,8 @@ class CpuDevice : public Device {
   }
   Word* allocate_host(size_t count) override { return allocate(count); }
 
-  void fill(Word* words, size_t count, Pattern pattern) override { fill_words(words, count, pattern); }
-  void check(const Word* words, size_t count, Pattern pattern) override {
+  void fill(Word* words, size_t count, DataPattern pattern) override { fill_words(words, count, pattern); }
+  void check(const Word* words, size_t count, DataPattern pattern) override {
     wrong_ += count_wrong_words(words, count, pattern);
   }
   void compare(const Word* words, const Word* expected, size_t count) override {
@@ -115,7 +115,7 @@ class CpuDevice : public Device {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   }
 
-  std::unique_ptr<Communicator> connect(Rank& rank, const Route& route) override {
+  std::unique_ptr<Communicator> connect(Rank& rank, const ConnectOptions& route) override {
     return connect_gloo(*gloo_, rank, route);
   }
 
@@ -154,6 +154,6 @@ class CpuPlatform : public Platform {
 
 }  // namespace
 
-std::unique_ptr<Platform> open_cpu(Node& node) { return std::make_unique<CpuPlatform>(node.options); }
+std::unique_ptr<Platform> open_cpu(Participant& node) { return std::make_unique<CpuPlatform>(node.options); }
 
 }  // namespace muster::probe

@@ -8,6 +8,6 @@
 namespace muster::probe {
 
 /// One device for each of --ranks-per-node. Throws Failure.
-std::unique_ptr<Platform> open_cpu(Node& node);
+std::unique_ptr<Platform> open_cpu(Participant& node);
 
 }  // namespace muster::probe

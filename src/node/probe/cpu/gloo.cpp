@@ -102,9 +102,9 @@ Strings deliver_addresses(const Strings& offers, bool all_pairs) {
 
 class GlooCommunicator : public Communicator {
  public:
-  GlooCommunicator(const MusterGloo& gloo, Rank& rank, const Route& route)
+  GlooCommunicator(const MusterGloo& gloo, Rank& rank, const ConnectOptions& route)
       : gloo_(gloo), rank_(rank), records_(rank.node().records), label_(route.label) {
-    const Node& node = rank.node();
+    const Participant& node = rank.node();
     const std::string address =
         route.interface.empty() ? default_address(rank.nodes_on_host() == node.place.nodes) : "";
     check(Cause::kSetup, gloo.create(&group_, rank.index(), rank.size(), route.interface.c_str(),
@@ -214,7 +214,7 @@ void check_interface(const std::string& name) {
                 fmt::format("no network interface '{}' with an address; {}", name, suggest(name, names)));
 }
 
-std::unique_ptr<Communicator> connect_gloo(const MusterGloo& gloo, Rank& rank, const Route& route) {
+std::unique_ptr<Communicator> connect_gloo(const MusterGloo& gloo, Rank& rank, const ConnectOptions& route) {
   return std::make_unique<GlooCommunicator>(gloo, rank, route);
 }
 

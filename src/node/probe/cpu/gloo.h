@@ -14,6 +14,6 @@ namespace muster::probe {
 const MusterGloo& load_gloo();
 /// Refuses a network interface that is missing or has no address.
 void check_interface(const std::string& name);
-std::unique_ptr<Communicator> connect_gloo(const MusterGloo& gloo, Rank& rank, const Route& route);
+std::unique_ptr<Communicator> connect_gloo(const MusterGloo& gloo, Rank& rank, const ConnectOptions& route);
 
 }  // namespace muster::probe

@@ -8,13 +8,13 @@
 namespace muster::probe {
 namespace {
 
-Failure timed_out(Cause cause, std::string_view what, const Node& node, const DeviceInfo& info) {
+Failure timed_out(Cause cause, std::string_view what, const Participant& node, const DeviceInfo& info) {
   return {cause, fmt::format("{} in {}", what, format_duration(node.options.timeout)), info.name};
 }
 
 }  // namespace
 
-GpuContext::GpuContext(Node& own_node, const GpuLibraries& loaded, cuda::Ordinal own_ordinal,
+GpuContext::GpuContext(Participant& own_node, const GpuLibraries& loaded, cuda::Ordinal own_ordinal,
                        DeviceInfo own_info)
     : node(own_node),
       libraries(loaded),

@@ -14,7 +14,8 @@ namespace muster::probe {
 /// NCCL work in. Any thread may call; all throw Failure.
 class GpuContext {
  public:
-  GpuContext(Node& own_node, const GpuLibraries& loaded, cuda::Ordinal own_ordinal, DeviceInfo own_info);
+  GpuContext(Participant& own_node, const GpuLibraries& loaded, cuda::Ordinal own_ordinal,
+             DeviceInfo own_info);
 
   /// Creates the context and compiles the kernels.
   void open();
@@ -53,7 +54,7 @@ class GpuContext {
     return connected_ ? stuck_connected_ : working_ ? stuck_alone_ : slow_start;
   }
 
-  Node& node;
+  Participant& node;
   const GpuLibraries& libraries;
   const cuda::Ordinal ordinal;
   const DeviceInfo info;

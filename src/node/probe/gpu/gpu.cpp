@@ -15,7 +15,7 @@ namespace muster::probe {
 namespace {
 
 /// Prints all, and throws the gravest, which sets the exit status.
-void throw_if_any(const Node& node, std::vector<Failure> failures) {
+void throw_if_any(const Participant& node, std::vector<Failure> failures) {
   if (failures.empty()) return;
   const auto gravest = std::ranges::min_element(failures, {}, &Failure::cause);
   for (const Failure& failure : failures) {
@@ -30,8 +30,8 @@ void try_kernels(Device& device) {
   constexpr size_t kCount = 3000;
   Word* const words = device.allocate(2 * kCount);
   std::vector<Word> host(kCount);
-  for (const Pattern whole : {bit_pattern(1, 0), sum_pattern(1, 0, 1, 8)}) {
-    const Pattern pattern = whole.from((uint64_t{1} << 32) - kCount / 2);
+  for (const DataPattern whole : {bit_pattern(1, 0), sum_pattern(1, 0, 1, 8)}) {
+    const DataPattern pattern = whole.from((uint64_t{1} << 32) - kCount / 2);
     device.fill(words, kCount, pattern);
     device.fill(words + kCount, kCount, pattern);
     flip_bit(device, words + kCount - 1);
@@ -48,7 +48,7 @@ void try_kernels(Device& device) {
 
 class GpuPlatform : public Platform {
  public:
-  explicit GpuPlatform(Node& node) : node_(node) {
+  explicit GpuPlatform(Participant& node) : node_(node) {
     {
       const Failure late(Cause::kSetup,
                          "the NVIDIA driver did not start in " + format_duration(node.options.timeout));
@@ -172,7 +172,7 @@ class GpuPlatform : public Platform {
     throw_if_any(node_, failures);
   }
 
-  Node& node_;
+  Participant& node_;
   std::optional<GpuLibraries> libraries_;
   std::vector<std::unique_ptr<GpuContext>> gpus_;
 };
@@ -190,6 +190,6 @@ void prepare_gpu_environment(Test test) {
   setenv("NCCL_ALGO", "Ring", 1);
 }
 
-std::unique_ptr<Platform> open_gpus(Node& node) { return std::make_unique<GpuPlatform>(node); }
+std::unique_ptr<Platform> open_gpus(Participant& node) { return std::make_unique<GpuPlatform>(node); }
 
 }  // namespace muster::probe

@@ -12,7 +12,7 @@ void prepare_gpu_environment(Test test);
 
 /// The node's GPUs, once the libraries that the test needs are loaded and no GPU is missing or in use.
 /// Throws Failure.
-std::unique_ptr<Platform> open_gpus(Node& node);
+std::unique_ptr<Platform> open_gpus(Participant& node);
 
 /// Prints what GPUs the node has, without touching their work.
 void print_survey();

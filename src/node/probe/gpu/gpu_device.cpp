@@ -80,10 +80,10 @@ class GpuDevice final : public Device {
     return static_cast<Word*>(memory);
   }
 
-  void fill(Word* words, size_t count, Pattern pattern) override {
+  void fill(Word* words, size_t count, DataPattern pattern) override {
     launch(gpu_.fill, {.words = address_of(words), .count = count, .pattern = pattern});
   }
-  void check(const Word* words, size_t count, Pattern pattern) override {
+  void check(const Word* words, size_t count, DataPattern pattern) override {
     launch(gpu_.check_pattern, {.words = address_of(words), .count = count, .pattern = pattern});
   }
   void compare(const Word* words, const Word* expected, size_t count) override {
@@ -149,7 +149,7 @@ class GpuDevice final : public Device {
     return std::max(milliseconds / 1e3, 1e-12);
   }
 
-  std::unique_ptr<Communicator> connect(Rank& rank, const Route& route) override {
+  std::unique_ptr<Communicator> connect(Rank& rank, const ConnectOptions& route) override {
     return connect_nccl(queue_, counter_ + kCounterWords, rank, route);
   }
 
@@ -160,7 +160,7 @@ class GpuDevice final : public Device {
     constexpr unsigned kThreads = 256;
     const auto blocks = static_cast<unsigned>(std::clamp<uint64_t>(arguments.count / kThreads / 4, 1, 8192));
     arguments.wrong = address_of(counter_);
-    Pattern& pattern = arguments.pattern;
+    DataPattern& pattern = arguments.pattern;
     std::array<void*, 8> parameters = {&arguments.words, &arguments.expected, &arguments.wrong,
                                        &arguments.count, &pattern.upper_key,  &pattern.lower_key,
                                        &pattern.shift,   &pattern.first};

@@ -16,7 +16,7 @@ struct KernelArguments {
   /// The 64-bit count that `check` and `compare` add to.
   cuda::Address wrong = 0;
   uint64_t count = 0;
-  Pattern pattern;
+  DataPattern pattern;
 };
 
 /// The kernels `fill`, `check` and `compare`, which do what Device's functions of those names say, with any

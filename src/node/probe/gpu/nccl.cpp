@@ -8,7 +8,7 @@ namespace {
 
 class NcclCommunicator : public Communicator {
  public:
-  NcclCommunicator(GpuQueue& queue, Word* scratch, Rank& rank, const Route& route)
+  NcclCommunicator(GpuQueue& queue, Word* scratch, Rank& rank, const ConnectOptions& route)
       : queue_(queue),
         nccl_(*queue.gpu.libraries.nccl),
         scratch_(scratch),
@@ -99,7 +99,8 @@ class NcclCommunicator : public Communicator {
 
 }  // namespace
 
-std::unique_ptr<Communicator> connect_nccl(GpuQueue& queue, Word* scratch, Rank& rank, const Route& route) {
+std::unique_ptr<Communicator> connect_nccl(GpuQueue& queue, Word* scratch, Rank& rank,
+                                           const ConnectOptions& route) {
   return std::make_unique<NcclCommunicator>(queue, scratch, rank, route);
 }
 

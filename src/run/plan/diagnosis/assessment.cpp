@@ -114,7 +114,7 @@ void keep_records(Assessment& state) {
                         (!sample.crossings.empty() ||
                          std::ranges::any_of(sample.nodes, [&](int node) { return state.nodes[node].out; }));
     for (const int node : sample.nodes) {
-      Record& record = state.nodes[node].on(sample.shape.path);
+      PathRecord& record = state.nodes[node].on(sample.shape.path);
       ++(spoilt && !state.nodes[node].out ? record.spoilt : record.tries);
       if (sample.size() <= state.settings.small) ++record.small_runs;
       if (!state.sound(i)) continue;

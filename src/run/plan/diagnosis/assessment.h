@@ -34,7 +34,7 @@ struct Case {
 };
 
 /// What a node has been through on one path.
-struct Record {
+struct PathRecord {
   int tries = 0;
   /// Further runs, which went wrong beside a convicted node or across an uplink.
   int spoilt = 0;
@@ -53,11 +53,13 @@ struct NodeState {
   bool behind_fault = false;
   /// Nodes with the same number reach each other by no uplink that is probably at fault.
   int island = 0;
-  std::array<Record, 3> records;
+  std::array<PathRecord, 3> records;
 
   /// A mixed run counts as one through the network.
-  Record& on(Path path) { return records[static_cast<size_t>(std::min(path, Path::kNetwork))]; }
-  const Record& on(Path path) const { return records[static_cast<size_t>(std::min(path, Path::kNetwork))]; }
+  PathRecord& on(Path path) { return records[static_cast<size_t>(std::min(path, Path::kNetwork))]; }
+  const PathRecord& on(Path path) const {
+    return records[static_cast<size_t>(std::min(path, Path::kNetwork))];
+  }
 };
 
 /// All that the evidence says about one cohort. It refers to its arguments, and to itself.

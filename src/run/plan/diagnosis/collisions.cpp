@@ -20,7 +20,8 @@ struct Crossings {
   /// The runs for each unit of loss, near `loss`.
   double density(double loss, double width) const {
     double sum = 0;
-    for (const auto& [bin, weight] : losses) sum += weight * bell((bin + 0.5) * kBinWidth - loss, width);
+    for (const auto& [bin, weight] : losses)
+      sum += weight * normal_pdf((bin + 0.5) * kBinWidth - loss, width);
     return sum;
   }
 
@@ -90,8 +91,8 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
       const double assumed = samples[i].size() > small && loss > kUsualCollision ? 0 : assumed_runs(loss);
       // A large group has more flows that may collide.
       const double flows = samples[i].size() > small ? 2 : 1;
-      return Collisions{flows * std::min(seen / runs, kGreatestRate * bell(0, width)),
-                        assumed * bell(0, width) / runs};
+      return Collisions{flows * std::min(seen / runs, kGreatestRate * normal_pdf(0, width)),
+                        assumed * normal_pdf(0, width) / runs};
     };
     densities[i] = without({});
     if (const std::set<int> uplinks = uplinks_of(samples[i]); uplinks.size() <= kFewUplinks) {

@@ -12,7 +12,7 @@ constexpr int kFewNodes = 12;
 int partners_needed(int nodes) { return nodes > 2 && nodes < kFewNodes ? 2 : 1; }
 
 /// A node that keeps failing with nothing to explain it is given up on.
-bool still_needs(const Record& record, int wanted) {
+bool still_needs(const PathRecord& record, int wanted) {
   return record.passes < wanted && record.tries < wanted + 2 && record.spoilt < wanted + 6;
 }
 
@@ -89,7 +89,7 @@ bool has_run_large(const Assessment& state, Path path) {
   });
 }
 
-bool lacks_large_pass(const Record& record) { return record.passes > 0 && record.large_passes == 0; }
+bool lacks_large_pass(const PathRecord& record) { return record.passes > 0 && record.large_passes == 0; }
 
 /// Sound groups beside the suspects' show what the round itself was like.
 void add_controls(Round& round) {
@@ -126,7 +126,7 @@ void add_crossings(Round& round) {
   constexpr int kFlows = 4;
   const Assessment& state = round.state();
   const std::vector<Switch>& switches = state.layout.switches;
-  std::vector<Record> records(switches.size());
+  std::vector<PathRecord> records(switches.size());
   std::vector<int> latest_round(switches.size(), -1);
   for (int i = 0; i < std::ssize(state.samples); ++i) {
     if (state.settings.follows_up && state.samples[i].size() > state.settings.small) continue;
@@ -151,7 +151,7 @@ void add_crossings(Round& round) {
 }
 
 void add_pairs_within_racks(Round& round) {
-  add_small_groups(round, Path::kNetwork, [](const Record& record) { return still_needs(record, 1); });
+  add_small_groups(round, Path::kNetwork, [](const PathRecord& record) { return still_needs(record, 1); });
 }
 
 void add_coverage(Round& round) {
@@ -160,18 +160,19 @@ void add_coverage(Round& round) {
   const int passes = state.settings.passes;
   // In a tiny cluster nearly every pair holds the faulty node.
   for (int node = 0; node < nodes && nodes <= 3; ++node) {
-    const Record& record = state.nodes[node].on(Path::kAlone);
+    const PathRecord& record = state.nodes[node].on(Path::kAlone);
     if (round.spare().contains(node) && still_needs(record, nodes == 1 ? passes : 1))
       round.add({node}, Path::kAlone, kScreening);
   }
   add_crossings(round);
   const int small_passes = partners_needed(nodes);
   for (const Path path : {Path::kNetwork, Path::kNvlink}) {
-    add_small_groups(round, path, [&](const Record& record) { return still_needs(record, small_passes); });
+    add_small_groups(round, path,
+                     [&](const PathRecord& record) { return still_needs(record, small_passes); });
   }
   if (!round.empty() || (nodes >= kFewNodes && !has_run_large(state, Path::kNetwork))) add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
-    const auto lacks_passes = [&](const Record& record) {
+    const auto lacks_passes = [&](const PathRecord& record) {
       // An intermittent fault shows just once in the usual runs far more often than never.
       const int further = state.settings.thorough && record.tries > record.passes ? 1 : 0;
       return record.passes > 0 && still_needs(record, passes + further);
@@ -195,7 +196,7 @@ void add_references(Round& round) {
   const int wanted = std::max(partners_needed(state.layout.size()), state.settings.passes);
   for (const Path path : {Path::kNetwork, Path::kNvlink}) {
     if ((taken & only(path)) == 0) continue;
-    add_small_groups(round, path, [&](const Record& record) {
+    add_small_groups(round, path, [&](const PathRecord& record) {
       return record.small_passes < wanted && record.small_runs < wanted + 2;
     });
   }

@@ -25,7 +25,7 @@ int node_under_test(const Case& one, const Assessment& state) {
 
 bool has_several_rails(const Workload& workload) {
   const auto interfaces = workload.env.find("GLOO_SOCKET_IFNAME");
-  return workload.device != Device::kCpu ||
+  return workload.device != DeviceKind::kCpu ||
          (interfaces != workload.env.end() && contains(interfaces->second, ","));
 }
 
@@ -83,7 +83,7 @@ void DeviceEvidence::refine(const Case& one, Finding& finding) const {
   if (node < 0 || !finding.slowdown) return;
   // A device that explains the finding has lost a good part of what the group did.
   const double least_loss =
-      std::max({2 * state_.settings.temperament.least_loss, 5 * state_.posterior.levels.noise,
+      std::max({2 * state_.settings.priors.least_loss, 5 * state_.posterior.levels.noise,
                 -std::log(1 - *finding.slowdown) / 3});
   const auto [first, last] = jobs_.equal_range(state_.layout.names[node]);
   for (auto entry = first; entry != last; ++entry) {

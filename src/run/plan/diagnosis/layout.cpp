@@ -80,7 +80,7 @@ Layout::Layout(const Cohort& cohort, const Cluster& cluster, const Settings& set
   pair_up_uplinks(*this);
   // A node at the edge of an unknown rack may always meet its neighbours across a few switches.
   constexpr double kLossOfHiddenTiers = 0.11;
-  least_loss = std::max(settings.temperament.least_loss, unplaced.size() > 16 ? kLossOfHiddenTiers : 0);
+  least_loss = std::max(settings.priors.least_loss, unplaced.size() > 16 ? kLossOfHiddenTiers : 0);
   least_fault = std::max(least_loss, -std::log(1 - settings.tolerance));
 }
 

@@ -46,8 +46,8 @@ struct Peers {
 
 class LevelFit {
  public:
-  LevelFit(std::span<const Sample> samples, const std::set<Shape>& by_design, const Temperament& temperament)
-      : samples_(samples), by_design_(by_design), temperament_(temperament), weights_(samples.size()) {
+  LevelFit(std::span<const Sample> samples, const std::set<Shape>& by_design, const NoisePriors& priors)
+      : samples_(samples), by_design_(by_design), priors_(priors), weights_(samples.size()) {
     std::map<Shape, std::vector<int>> by_shape;
     for (int i = 0; i < std::ssize(samples); ++i) {
       if (samples[i].figure) by_shape[samples[i].shape].push_back(i);
@@ -61,19 +61,18 @@ class LevelFit {
         if (groups.emplace(samples[i].nodes.front(), samples[i].nodes.back()).second)
           speeds.push_back(std::exp(figure(i)));
       }
-      const double tolerance = 1 - std::exp(-kDeviationsInCluster * temperament.noise);
+      const double tolerance = 1 - std::exp(-kDeviationsInCluster * priors.noise);
       const double fast = std::log(standard_among(kBusBandwidth, std::move(speeds), tolerance).healthy);
       peers_.push_back({shape, std::move(members), fast});
     }
     // The shapes that are surely fastest come first, so that the others are held against them.
     std::ranges::stable_sort(peers_, std::greater(), [&](const Peers& peers) {
-      const double doubt = 3 * temperament.noise / std::sqrt(peers.samples.size());
+      const double doubt = 3 * priors.noise / std::sqrt(peers.samples.size());
       return std::pair(peers.shape.path != Path::kMixed, peers.fast - prior_level(peers.shape) - doubt);
     });
     for (const Peers& a : peers_) {
       std::vector<double>& row = prior_.emplace_back();
-      for (const Peers& b : peers_)
-        row.push_back(prior_covariance(a.shape, b.shape, temperament.shape_spread));
+      for (const Peers& b : peers_) row.push_back(prior_covariance(a.shape, b.shape, priors.shape_spread));
     }
   }
 
@@ -82,10 +81,10 @@ class LevelFit {
   void fit(std::span<const double> soundness) {
     constexpr double kLeadNeeded = 4;
     const double wide = rough_noise();
-    if (soundness.empty() && wide > temperament_.noise) {
+    if (soundness.empty() && wide > priors_.noise) {
       fit_from(wide, soundness);
       const double to_beat = fitness() + kLeadNeeded;
-      fit_from(temperament_.noise, soundness);
+      fit_from(priors_.noise, soundness);
       if (fitness() > to_beat) return;
     }
     fit_from(wide, soundness);
@@ -137,7 +136,7 @@ class LevelFit {
     double sum = 0;
     for (const auto& [loss, spread] : fitted.deviations) {
       const double other = loss_density(std::abs(loss)) * (loss > 0 ? 1 : 0.01);
-      if (spread < 1) sum += std::log(sound * bell(loss, spread) + (1 - sound) * other);
+      if (spread < 1) sum += std::log(sound * normal_pdf(loss, spread) + (1 - sound) * other);
     }
     return sum;
   }
@@ -159,7 +158,7 @@ class LevelFit {
       }
       count += static_cast<double>(members.size() - 1);
     }
-    if (differences.empty()) return temperament_.noise;
+    if (differences.empty()) return priors_.noise;
     const auto quartile = differences.begin() + std::ssize(differences) / 4;
     std::ranges::nth_element(differences, quartile);
     return with_prior(squared(*quartile / kQuartileOfDifferences) * count, count);
@@ -167,9 +166,8 @@ class LevelFit {
 
   double with_prior(double squares, double count) const {
     constexpr double kPriorRuns = 3;
-    const double noise =
-        std::sqrt((squares + kPriorRuns * squared(temperament_.noise)) / (count + kPriorRuns));
-    return std::clamp(noise, temperament_.least_noise, temperament_.most_noise);
+    const double noise = std::sqrt((squares + kPriorRuns * squared(priors_.noise)) / (count + kPriorRuns));
+    return std::clamp(noise, priors_.least_noise, priors_.most_noise);
   }
 
   void weigh_fastest_cluster(size_t c) {
@@ -185,7 +183,7 @@ class LevelFit {
       double sum = 0;
       double total = 0;
       for (const int i : members) {
-        const double sound = bell(figure(i) - level, noise_);
+        const double sound = normal_pdf(figure(i) - level, noise_);
         weights_[i] = sound / (sound + (figure(i) < level ? kSlow : kFast));
         sum += weights_[i] * figure(i);
         total += weights_[i];
@@ -230,7 +228,7 @@ class LevelFit {
 
   std::span<const Sample> samples_;
   const std::set<Shape>& by_design_;
-  const Temperament& temperament_;
+  const NoisePriors& priors_;
   std::vector<Peers> peers_;
   std::vector<double> weights_;
   double noise_ = 0;
@@ -241,21 +239,21 @@ class LevelFit {
 
 }  // namespace
 
-double bell(double distance, double spread) {
+double normal_pdf(double distance, double spread) {
   const double z = distance / spread;
   return std::abs(z) > 9 ? 0 : std::exp(-z * z / 2) / (spread * std::sqrt(2 * std::numbers::pi));
 }
 
 Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
-                  const std::set<Shape>& by_design, const Layout& layout, const Temperament& temperament) {
-  LevelFit fit(samples, by_design, temperament);
+                  const std::set<Shape>& by_design, const Layout& layout, const NoisePriors& priors) {
+  LevelFit fit(samples, by_design, priors);
   fit.fit(soundness);
   Levels levels = fit.levels();
   // Where switches are unknown, a group may climb more tiers than its peers, the likelier the wider it lies.
   for (size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     if (sample.size() > 2 && !sample.crossings.empty())
-      levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, temperament.layout_spread);
+      levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, priors.layout_spread);
     if (!layout.unplaced.holds(sample.nodes[0]) || (only(sample.shape.path) & kThroughNics) == 0) continue;
     const double hidden = 0.05 * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
     levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, hidden);

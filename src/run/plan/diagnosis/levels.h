@@ -27,13 +27,13 @@ struct Levels {
 /// probability that nothing slowed it. If it is empty, the fastest cluster of each shape is taken as sound,
 /// since faults only ever slow a run down.
 Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
-                  const std::set<Shape>& by_design, const Layout& layout, const Temperament& temperament);
+                  const std::set<Shape>& by_design, const Layout& layout, const NoisePriors& priors);
 
 /// Losses, of faults and hiccups alike, have a long tail: half of them are above 0.5.
 inline double share_of_losses_above(double loss) { return 0.5 / (0.5 + loss); }
 inline double loss_density(double loss) { return 0.5 / ((0.5 + loss) * (0.5 + loss)); }
 
 /// The normal distribution's density at `distance` from its mean.
-double bell(double distance, double spread);
+double normal_pdf(double distance, double spread);
 
 }  // namespace muster::diagnosis

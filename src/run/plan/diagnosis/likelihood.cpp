@@ -73,7 +73,7 @@ Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, const Hi
   const double spread = deviation.spread;
   const double hiccup =
       hiccups.slow * loss_density(std::abs(seen)) * (seen > 0 ? 1 : 0.1) + hiccups.collision;
-  const double as_noise = 0.98 * bell(seen, spread) + 0.02 * bell(seen, 2 * spread);
+  const double as_noise = 0.98 * normal_pdf(seen, spread) + 0.02 * normal_pdf(seen, 2 * spread);
   const double sound = as_noise * usual_misses + hiccup;
   Reading reading{.hiccup_share = hiccup / sound, .collision_share = hiccups.collision / sound};
   float best = 0;
@@ -82,8 +82,8 @@ Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, const Hi
     const double loss = losses_[effect];
     const double narrow = combined(spread, 0.008 + (loss < 1.5 ? 0.04 : 0.08) * loss);
     const double wide = combined(spread, 0.22 * loss);
-    double density =
-        0.9 * bell(seen - loss, narrow) + 0.1 * bell(seen - loss, wide) + (seen > loss ? hiccup : 0);
+    double density = 0.9 * normal_pdf(seen - loss, narrow) + 0.1 * normal_pdf(seen - loss, wide) +
+                     (seen > loss ? hiccup : 0);
     // However small a loss is, it counts if it misses the user's threshold.
     if (effect == 1 && usual_misses < 0.5) density = std::max(density, as_noise);
     row[effect] = std::max(static_cast<float>(density / sound), kRuledOut);

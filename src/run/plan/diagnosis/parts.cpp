@@ -64,16 +64,16 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
 }
 
 std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& likelihood,
-                             std::span<const int> puzzles, const Layout& layout) {
+                             std::span<const int> unexplained_runs, const Layout& layout) {
   constexpr size_t kMostNodes = 1200;
   constexpr size_t kMostPairs = 3000;
   std::vector<int> counts(layout.size());
-  std::vector<bool> is_puzzle(samples.size());
-  for (const int i : puzzles) {
-    is_puzzle[i] = true;
+  std::vector<bool> is_unexplained(samples.size());
+  for (const int i : unexplained_runs) {
+    is_unexplained[i] = true;
     for (const int node : samples[i].nodes) ++counts[node];
   }
-  // Some of the puzzles may be hiccups.
+  // Some of them may be hiccups.
   const int needed = std::max(2, (2 * std::ranges::max(counts) + 1) / 3);
   Nodes nodes;
   for (int node = 0; node < layout.size(); ++node) {
@@ -103,7 +103,7 @@ std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& 
       int together = 0;
       bool cleared = false;
       shared_runs(nodes[i], nodes[j], [&](int sample) {
-        together += is_puzzle[sample] ? 1 : 0;
+        together += is_unexplained[sample] ? 1 : 0;
         cleared = cleared || !likelihood.anomalous(sample);
       });
       if (together >= needed && !cleared) found.emplace_back(std::minmax(nodes[i], nodes[j]));

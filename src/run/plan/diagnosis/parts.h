@@ -47,8 +47,8 @@ struct Part {
 /// Every node, in order, and then the other parts, apart from pairs.
 std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layout, const Settings& settings);
 
-/// Pairs that were together in several of the `puzzles` and in no run that was sound.
+/// Pairs that were together in several of the `unexplained_runs` and in no run that was sound.
 std::vector<Part> list_pairs(std::span<const Sample> samples, const Likelihood& likelihood,
-                             std::span<const int> puzzles, const Layout& layout);
+                             std::span<const int> unexplained_runs, const Layout& layout);
 
 }  // namespace muster::diagnosis

@@ -43,11 +43,11 @@ class Inference {
   void forget() {
     soundness_.clear();
     unexplained_.clear();
-    hiccups_.assign(samples_.size(), {settings_.temperament.slow_hiccups, kStopHiccups});
+    hiccups_.assign(samples_.size(), {settings_.priors.slow_hiccups, kStopHiccups});
   }
 
   Posterior pass(int sweeps) {
-    Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.temperament);
+    Levels levels = fit_levels(samples_, soundness_, by_design_, layout_, settings_.priors);
     excuse_brief_transfers(levels);
     const std::vector<Collisions> collisions =
         learn_collisions(samples_, levels, unexplained_, layout_, settings_.small);
@@ -63,7 +63,7 @@ class Inference {
       }
     };
     consider(parts_);
-    if (puzzles_.size() > 1) consider(list_pairs(samples_, likelihood, puzzles_, layout_));
+    if (unexplained_runs_.size() > 1) consider(list_pairs(samples_, likelihood, unexplained_runs_, layout_));
     faultless_ = weigh_suspects(suspects, samples_, likelihood, sweeps);
     pool_setups(suspects, likelihood);
     std::vector<double> soundness = faultless_;
@@ -146,11 +146,11 @@ class Inference {
       if (plain < 0.5 || suspect.part.kind >= PartKind::kPair) continue;
       for (const Exposure& exposure : suspect.part.exposures) explained[exposure.sample] = true;
     }
-    puzzles_.clear();
+    unexplained_runs_.clear();
     for (int i = 0; i < std::ssize(samples_); ++i) {
       if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i) &&
           (samples_[i].size() > settings_.small || posterior.likelihood.collision_share(i) < 0.5))
-        puzzles_.push_back(i);
+        unexplained_runs_.push_back(i);
     }
   }
 
@@ -185,11 +185,9 @@ class Inference {
         };
         const double overall = blend(all, guess, 1 / guess);
         // A calm round is too small a sample to make hiccups any rarer.
-        return std::max(overall,
-                        blend(rounds[samples_[i].round], overall, settings_.temperament.round_inertia));
+        return std::max(overall, blend(rounds[samples_[i].round], overall, settings_.priors.round_inertia));
       };
-      hiccups_[i] = {rate(&Hiccups::slow, settings_.temperament.slow_hiccups),
-                     rate(&Hiccups::stop, kStopHiccups)};
+      hiccups_[i] = {rate(&Hiccups::slow, settings_.priors.slow_hiccups), rate(&Hiccups::stop, kStopHiccups)};
     }
   }
 
@@ -206,7 +204,7 @@ class Inference {
   std::vector<Hiccups> hiccups_;
   std::set<Shape> by_design_;
   Census census_;
-  std::vector<int> puzzles_;
+  std::vector<int> unexplained_runs_;
 };
 
 }  // namespace

@@ -165,8 +165,8 @@ void cross_for_comparison(Round& round, const std::vector<const Case*>& suspects
 }
 
 /// The open cases, by how they are retested.
-struct Docket {
-  explicit Docket(const Assessment& state) {
+struct OpenCases {
+  explicit OpenCases(const Assessment& state) {
     for (const Case& one : state.cases) {
       if (!one.open) continue;
       const Part& part = one.part();
@@ -208,34 +208,34 @@ struct Docket {
 
 void add_retests(Round& round) {
   const Assessment& state = round.state();
-  Docket docket(state);
-  for (const int node : docket.not_to_fill_with) round.reserve(node);
-  if (docket.pairs_over_large > 0) retest_pairs(round, docket.pairs);
-  for (auto& [key, suspects] : docket.large) {
+  OpenCases open_cases(state);
+  for (const int node : open_cases.not_to_fill_with) round.reserve(node);
+  if (open_cases.pairs_over_large > 0) retest_pairs(round, open_cases.pairs);
+  for (auto& [key, suspects] : open_cases.large) {
     std::erase_if(suspects, [&](const Case* one) { return round.is_busy(one->part().index); });
     for (const Case* one : suspects) round.reserve(one->part().index);
   }
   // Spare nodes and uplinks go to the weightier cases first.
   const auto retest_large = [&](double least_doubt) {
-    for (auto& [key, suspects] : docket.large) {
+    for (auto& [key, suspects] : open_cases.large) {
       if (!suspects.empty() && state.doubt_about(*suspects[0]) >= least_doubt)
         retest_in_large_groups(round, std::get<Path>(key), std::exchange(suspects, {}));
     }
   };
   retest_large(0.3);
-  for (const auto& [node, path] : docket.small) round.reserve(node);
+  for (const auto& [node, path] : open_cases.small) round.reserve(node);
   // While every crossing has been slow, nothing tells an uplink from the design.
   bool any_sound = false;
   for (int i = 0; i < std::ssize(state.samples); ++i)
     any_sound = any_sound || (state.sound(i) && !state.samples[i].crossings.empty());
-  if (!any_sound) cross_for_comparison(round, docket.uplinks);
-  for (const Case* one : docket.uplinks)
+  if (!any_sound) cross_for_comparison(round, open_cases.uplinks);
+  for (const Case* one : open_cases.uplinks)
     round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
-  pair_likeliest_within_racks(round, docket.small);
-  for (const Case* one : docket.switches) retest_switch(round, one->part(), docket.small);
-  retest_in_small_groups(round, docket.small);
+  pair_likeliest_within_racks(round, open_cases.small);
+  for (const Case* one : open_cases.switches) retest_switch(round, one->part(), open_cases.small);
+  retest_in_small_groups(round, open_cases.small);
   retest_large(0);
-  cross_for_comparison(round, docket.uplinks);
+  cross_for_comparison(round, open_cases.uplinks);
 }
 
 }  // namespace muster::diagnosis

@@ -78,16 +78,16 @@ bool is_evidence(const Job& job) {
   return !is_cut_short(reason) && reason != Reason::kAgentLost && reason != Reason::kNotReached;
 }
 
-Sample read_sample(const Job& job, const Layout& layout, Carriage carriage) {
+Sample read_sample(const Job& job, const Layout& layout, TrafficPattern traffic) {
   const JobResult& result = *job.result;
   Sample sample{.job = &job, .missed = !result.violations.empty()};
   for (const std::string& name : job.trial.nodes) sample.nodes.push_back(layout.numbers.at(name));
   std::ranges::sort(sample.nodes);
-  sample.shape = {path_of(carriage.nvlink, sample.nodes, layout), rounded_size(sample.size())};
+  sample.shape = {path_of(traffic.nvlink, sample.nodes, layout), rounded_size(sample.size())};
   if ((only(sample.shape.path) & kThroughNics) != 0) {
     for (const auto& [over, below] : layout.crossed_by(sample.nodes)) {
       // A ring in rank order leaves each switch once.
-      const int flows = carriage.all_to_all ? below * (sample.size() - below) / (sample.size() - 1) : 1;
+      const int flows = traffic.all_to_all ? below * (sample.size() - below) / (sample.size() - 1) : 1;
       sample.crossings.push_back({over, flows});
       sample.shape.tiers = std::max(sample.shape.tiers, layout.switches[over].tier + 1);
     }

@@ -79,13 +79,13 @@ struct Sample {
 bool convicts_by_itself(const Job& job);
 
 /// How a job's data travels.
-struct Carriage {
+struct TrafficPattern {
   bool nvlink = false;
   bool all_to_all = false;
 };
 
 bool is_evidence(const Job& job);
-Sample read_sample(const Job& job, const Layout& layout, Carriage carriage);
+Sample read_sample(const Job& job, const Layout& layout, TrafficPattern traffic);
 /// Once all samples are read: numbers their rounds, and adds up what each round sent through each uplink.
 void relate_samples(std::span<Sample> samples, const Layout& layout);
 /// The same where rounds do not wait for each other: a crossing gets the most that went through at one time

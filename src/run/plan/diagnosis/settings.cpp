@@ -28,7 +28,7 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool alw
       saturate(!follows_up && cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
       nvlink(cohort.options["enableMNNVL"].boolean() &&
              !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
-      on_gpus(cohort.workload.device != Device::kCpu),
+      on_gpus(cohort.workload.device != DeviceKind::kCpu),
       all_to_all(is_all_to_all(workflow, cohort)),
       topology_key(cohort.options["topologyKey"].text()) {
   for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
@@ -41,18 +41,18 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool alw
   passes = thorough ? std::max(2, static_cast<int>(std::ceil(-std::log2(doubt()))) - 1) : 1;
   // CPUs and their network stack are shared with whatever else the host does.
   if (!on_gpus) {
-    temperament = {.noise = 0.08,
-                   .least_noise = 0.025,
-                   .most_noise = 0.5,
-                   .shape_spread = 5,
-                   .slow_hiccups = 0.08,
-                   .round_inertia = 3};
+    priors = {.noise = 0.08,
+              .least_noise = 0.025,
+              .most_noise = 0.5,
+              .shape_spread = 5,
+              .slow_hiccups = 0.08,
+              .round_inertia = 3};
   }
   // From all to all, each node that lies beyond an uplink adds to its traffic.
-  if (all_to_all) temperament.layout_spread = 0.2;
+  if (all_to_all) priors.layout_spread = 0.2;
   // On GPUs it looks somewhat below the tolerance, so that a part near it is measured and not taken for
   // noise.
-  temperament.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
+  priors.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
 }
 
 }  // namespace muster::diagnosis

@@ -12,7 +12,7 @@ inline constexpr const char* kPastConvictions = "pastConvictions";
 
 /// What is assumed of a cohort's figures until its own runs say otherwise. Differences between figures are
 /// natural logarithms of their ratio throughout, so 0.02 is about 2%.
-struct Temperament {
+struct NoisePriors {
   /// The standard deviation from run to run: the first guess, and the bounds on what is learnt.
   double noise = 0.02;
   double least_noise = 0.01;
@@ -61,7 +61,7 @@ struct Settings {
   int passes;
   std::string topology_key;
   std::set<std::string> past_convictions;
-  Temperament temperament;
+  NoisePriors priors;
 };
 
 }  // namespace muster::diagnosis

@@ -6,7 +6,7 @@
 
 namespace muster::preflight {
 
-Agenda::Agenda(const WorkflowSpec& spec, const Cluster& nodes)
+CheckList::CheckList(const WorkflowSpec& spec, const Cluster& nodes)
     : workflow(spec),
       cluster(nodes),
       settings(spec, spec.cohorts[kLinkCohort]),
@@ -16,7 +16,7 @@ Agenda::Agenda(const WorkflowSpec& spec, const Cluster& nodes)
   add_neighbours();
 }
 
-int Agenda::traffic_of(size_t cohort, const Strings& nodes) const {
+int CheckList::traffic_of(size_t cohort, const Strings& nodes) const {
   std::set<std::string> models;
   std::set<std::string_view> hosts;
   for (const std::string& name : nodes) {
@@ -31,26 +31,26 @@ int Agenda::traffic_of(size_t cohort, const Strings& nodes) const {
   return traffic_numbers_.try_emplace(key, traffic_numbers_.size()).first->second;
 }
 
-bool Agenda::on_nvlink(const Strings& nodes) const {
+bool CheckList::on_nvlink(const Strings& nodes) const {
   const auto clique_of = [&](const std::string& node) { return layout.clique_of[layout.numbers.at(node)]; };
   return clique_of(nodes[0]) >= 0 && std::ranges::all_of(nodes, [&](const std::string& node) {
            return clique_of(node) == clique_of(nodes[0]);
          });
 }
 
-const Check* Agenda::check_of(size_t cohort, const Strings& nodes) const {
+const Check* CheckList::check_of(size_t cohort, const Strings& nodes) const {
   Strings sorted = nodes;
   std::ranges::sort(sorted);
   const auto found = places_.find({cohort, sorted});
   return found == places_.end() ? nullptr : &checks[found->second];
 }
 
-bool Agenda::is_node_check(const Trial& trial) const {
+bool CheckList::is_node_check(const Trial& trial) const {
   const Check* check = check_of(trial);
   return check != nullptr && check->role == CheckRole::kNode;
 }
 
-void Agenda::add(Check check) {
+void CheckList::add(Check check) {
   Strings sorted = check.nodes;
   std::ranges::sort(sorted);
   const auto [place, is_new] = places_.try_emplace({check.cohort, std::move(sorted)}, checks.size());
@@ -62,7 +62,7 @@ void Agenda::add(Check check) {
 
 /// The commonest layout has just one set of nodes that all its dp groups span. Its neighbours, whose links it
 /// uses anyway, are then compared in pairs.
-void Agenda::add_references() {
+void CheckList::add_references() {
   constexpr size_t kEnoughPeers = 3;
   std::map<std::tuple<int, size_t, bool>, std::vector<Check>> classes;
   for (const Check& check : checks) {
@@ -90,7 +90,7 @@ void Agenda::add_references() {
 }
 
 /// Each of a few large groups may hold a fault, and then they are all alike. So one round pairs their nodes.
-void Agenda::add_neighbours() {
+void CheckList::add_neighbours() {
   constexpr size_t kLargeGroup = 4;
   std::vector<Check> largest;
   for (const Check& check : checks) {

@@ -10,8 +10,8 @@
 namespace muster::preflight {
 
 /// What a preflight must prove, and on what. It refers to its arguments.
-struct Agenda {
-  Agenda(const WorkflowSpec& spec, const Cluster& nodes);
+struct CheckList {
+  CheckList(const WorkflowSpec& spec, const Cluster& nodes);
 
   /// The same number for runs that send the same on the same hardware.
   int traffic_of(size_t cohort, const Strings& nodes) const;

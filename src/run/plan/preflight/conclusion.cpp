@@ -9,9 +9,9 @@
 namespace muster::preflight {
 namespace {
 
-using Stage = Progress::State;
+using Stage = CheckProgress::State;
 
-std::string subject_of(const Progress& one) {
+std::string subject_of(const CheckProgress& one) {
   if (one.check->role == CheckRole::kNode) return "the node's own check";
   const std::string nodes = compress_hostlist(one.check->nodes);
   if (one.check->role == CheckRole::kSample) return "the pair " + nodes;
@@ -20,14 +20,14 @@ std::string subject_of(const Progress& one) {
                      nodes.size() < 100 ? nodes : count_of(one.check->nodes.size(), "node"));
 }
 
-std::string trouble_of(const Progress& one) {
+std::string trouble_of(const CheckProgress& one) {
   const auto bad_runs = std::ranges::count_if(one.readings, &Reading::bad);
   return fmt::format("{}, in {} of {}: {}", subject_of(one), bad_runs, count_of(one.readings.size(), "run"),
                      one.mildest->describe());
 }
 
 /// Only a node's own check tells its GPUs apart. Returns whether `one` did.
-bool name_slow_gpus(const Progress& one, Finding& finding) {
+bool name_slow_gpus(const CheckProgress& one, Finding& finding) {
   if (one.check->role != CheckRole::kNode || one.mildest->slow_parts.empty() ||
       !std::ranges::all_of(one.readings, &Reading::bad))
     return false;
@@ -42,7 +42,7 @@ class ConclusionWriter {
 
   Conclusion write() {
     for (const Finding& finding : review_.findings) add_part(finding);
-    for (const Progress& one : review_.progress) weigh(one);
+    for (const CheckProgress& one : review_.progress) weigh(one);
     weigh_fleet();
     for (const Finding& finding : conclusion_.findings) untested_.erase(finding.name);
     for (auto& [name, node] : untested_) conclusion_.untested.push_back(std::move(node));
@@ -54,14 +54,14 @@ class ConclusionWriter {
           "no other group is like {}, so it works but its speed is not judged; give it a threshold",
           brief_groups(uncompared_)));
     }
-    for (std::string& hint : hints_from_output(review_.agenda.workflow, review_.diagnosis.evidence.jobs))
+    for (std::string& hint : hints_from_output(review_.check_list.workflow, review_.diagnosis.evidence.jobs))
       conclusion_.warnings.push_back(std::move(hint));
     return std::move(conclusion_);
   }
 
  private:
   void weigh_fleet() {
-    const WorkflowSpec& workflow = review_.agenda.workflow;
+    const WorkflowSpec& workflow = review_.check_list.workflow;
     const diagnosis::Assessment& state = review_.diagnosis;
     if (left_uplinks_unloaded(state.layout, state.samples))
       conclusion_.caveats.emplace_back(kUplinksUnloaded);
@@ -82,7 +82,7 @@ class ConclusionWriter {
   /// A node is proven by its own check. Whatever keeps one of its groups from passing has named it.
   void add_proven() {
     conclusion_.proven.emplace();
-    for (const Progress& one : review_.progress) {
+    for (const CheckProgress& one : review_.progress) {
       if (one.check->role == CheckRole::kNode && one.state == Stage::kPassed)
         conclusion_.proven->push_back(one.check->nodes[0]);
     }
@@ -90,7 +90,7 @@ class ConclusionWriter {
 
   void add_part(Finding finding) {
     Strings groups;
-    for (const Progress& one : review_.progress) {
+    for (const CheckProgress& one : review_.progress) {
       if (one.state != Stage::kSpoilt || one.mildest == nullptr) continue;
       if (!contains(one.check->nodes, finding.name) && !contains(finding.jobs, one.mildest->job->name))
         continue;
@@ -103,13 +103,13 @@ class ConclusionWriter {
     conclusion_.findings.push_back(std::move(finding));
   }
 
-  void add_failed(const Progress& one) {
+  void add_failed(const CheckProgress& one) {
     const Reading& example = *one.mildest;
     const bool alone = one.check->nodes.size() == 1;
     Finding finding{.kind = alone ? "node" : "group",
                     .name = alone ? one.check->nodes[0] : one.groups_at_fault[0],
                     .reason = example.reason(),
-                    .confidence = review_.agenda.settings.confidence,
+                    .confidence = review_.check_list.settings.confidence,
                     .convicted = alone,
                     .message = trouble_of(one)};
     finding.slowdown = example.slowdown();
@@ -123,7 +123,7 @@ class ConclusionWriter {
                      "no part could be blamed for the failure of " + subject_of(one));
   }
 
-  void leave_untested(const Progress& one, Reason reason, const std::string& message) {
+  void leave_untested(const CheckProgress& one, Reason reason, const std::string& message) {
     for (const std::string& node : one.check->nodes) {
       if (reason == Reason::kGroupFailed && one.state == Stage::kSpoilt && review_.cleared.contains(node))
         continue;
@@ -131,7 +131,7 @@ class ConclusionWriter {
     }
   }
 
-  void weigh(const Progress& one) {
+  void weigh(const CheckProgress& one) {
     if (one.check->role == CheckRole::kControl) return;
     if (one.check->role == CheckRole::kSample &&
         (one.state == Stage::kFailed || one.state == Stage::kSluggish))
@@ -145,7 +145,7 @@ class ConclusionWriter {
         return leave_untested(one, Reason::kGroupFailed, "its groups hold a part that failed");
       case Stage::kSluggish:
         // On CPUs one slow run is everyday noise.
-        if (!review_.agenda.settings.on_gpus && one.readings.size() == 1) return;
+        if (!review_.check_list.settings.on_gpus && one.readings.size() == 1) return;
         return conclusion_.warnings.push_back(trouble_of(one) +
                                               "; no part stands out, so it may be the network's design");
       case Stage::kSuspect:
@@ -167,12 +167,12 @@ class ConclusionWriter {
                                 : "the check ended before its groups had run");
   }
 
-  void note_passed(const Progress& one) {
+  void note_passed(const CheckProgress& one) {
     if (one.mildest != nullptr && !one.mildest->slow())
       conclusion_.warnings.push_back(trouble_of(one) + "; it then passed");
     const Check& check = *one.check;
     if (check.role != CheckRole::kGroup || check.nodes.size() == 1 || one.readings.back()->loss) return;
-    const bool has_threshold = !review_.agenda.workflow.cohorts[check.cohort].thresholds.empty();
+    const bool has_threshold = !review_.check_list.workflow.cohorts[check.cohort].thresholds.empty();
     if (has_threshold || review_.cleared.contains(check.nodes[0])) return;
     uncompared_.insert(uncompared_.end(), check.groups.begin(), check.groups.end());
   }

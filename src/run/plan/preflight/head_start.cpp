@@ -24,13 +24,13 @@ bool is_head_start(const WorkflowSpec& workflow) { return workflow.name == kHead
 
 std::vector<Job> jobs_that_count(const WorkflowSpec& head_start, std::vector<Job> jobs,
                                  const WorkflowSpec& workflow, const Cluster& cluster) {
-  const preflight::Agenda agenda(workflow, cluster);
+  const preflight::CheckList check_list(workflow, cluster);
   std::vector<Job> counted;
   for (Job& job : jobs) {
     if (!diagnosis::is_evidence(job) && !diagnosis::convicts_by_itself(job)) continue;
     for (size_t cohort = 0; cohort < workflow.cohorts.size(); ++cohort) {
       if (!run_alike(workflow.cohorts[cohort], head_start.cohorts[job.trial.cohort])) continue;
-      const Check* check = agenda.check_of(cohort, job.trial.nodes);
+      const Check* check = check_list.check_of(cohort, job.trial.nodes);
       if (check == nullptr || check->nodes != job.trial.nodes) continue;
       job.trial.cohort = cohort;
       counted.push_back(std::move(job));

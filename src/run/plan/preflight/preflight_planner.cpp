@@ -9,7 +9,7 @@ namespace muster {
 namespace preflight {
 namespace {
 
-using Step = Progress::State;
+using Step = CheckProgress::State;
 
 /// The trials of one call to the planner, packed into as few rounds as their nodes allow.
 class Batch {
@@ -20,7 +20,7 @@ class Batch {
   bool add(size_t cohort, Strings nodes, std::string purpose) {
     if (std::ranges::any_of(nodes, [&](const std::string& node) { return review_.out.contains(node); }))
       return false;
-    const Check* check = review_.agenda.check_of(cohort, nodes);
+    const Check* check = review_.check_list.check_of(cohort, nodes);
     if (check != nullptr) nodes = check->nodes;
     if (!added_.emplace(cohort, nodes).second) return false;
     size_t round = 0;
@@ -33,7 +33,7 @@ class Batch {
                               .purpose = std::move(purpose)});
     return true;
   }
-  void add(const Progress& one) {
+  void add(const CheckProgress& one) {
     add(one.check->cohort, one.check->nodes,
         one.readings.empty() ? std::string(name_of(one.check->role)) : "retest");
   }
@@ -58,7 +58,7 @@ class Batch {
 class Locator {
  public:
   Locator(const Review& review, Batch& batch, const std::set<std::string>& unproven)
-      : review_(review), layout_(review.agenda.layout), batch_(batch), unproven_(unproven) {
+      : review_(review), layout_(review.check_list.layout), batch_(batch), unproven_(unproven) {
     for (const diagnosis::Case& one : review.diagnosis.cases) {
       if (one.part().kind == diagnosis::PartKind::kNode)
         odds_[layout_.names[one.part().index]] = one.probability();
@@ -87,7 +87,7 @@ class Locator {
       const bool in_doubt =
           check.nodes.size() == 2 && (odds_[node] > 0.001 || !review_.cleared.contains(node));
       if (!walked && (odds_[node] > 0.05 || in_doubt) && may_be_at_fault(node, check))
-        suspects_.emplace(node, review_.agenda.on_nvlink(check.nodes));
+        suspects_.emplace(node, review_.check_list.on_nvlink(check.nodes));
     }
   }
 
@@ -112,7 +112,7 @@ class Locator {
   }
   /// Wrong data may come from a node only now and then.
   bool may_be_at_fault(const std::string& node, const Check& check) const {
-    return !review_.has_alibi(node, check.nodes) ||
+    return !review_.has_passing_link(node, check.nodes) ||
            review_.progress_of(check).mildest->job->result->reason == Reason::kWrongData;
   }
   bool is_sound(const std::string& node) {
@@ -129,7 +129,8 @@ class Locator {
         if (!layout_.all().holds(other)) continue;
         const std::string& partner = layout_.names[other];
         const Strings pair = sorted({node, partner});
-        if (!is_sound(partner) || review_.agenda.on_nvlink(pair) != nvlink || batch_.runs_of(partner) >= 3)
+        if (!is_sound(partner) || review_.check_list.on_nvlink(pair) != nvlink ||
+            batch_.runs_of(partner) >= 3)
           continue;
         if ((may_repeat || !paired_.contains(pair)) && batch_.add(kLinkCohort, pair, purpose)) {
           paired_.insert(pair);
@@ -150,12 +151,12 @@ class Locator {
   std::map<std::string, bool> suspects_;
 };
 
-bool is_due(const Progress& one) { return one.state == Step::kWanted || one.state == Step::kSuspect; }
+bool is_due(const CheckProgress& one) { return one.state == Step::kWanted || one.state == Step::kSuspect; }
 
 /// Returns the nodes whose own check is still open.
 std::set<std::string> add_node_checks(const Review& review, Batch& batch) {
   std::set<std::string> unproven;
-  for (const Progress& one : review.progress) {
+  for (const CheckProgress& one : review.progress) {
     if (one.check->role != CheckRole::kNode || !is_due(one)) continue;
     batch.add(one);
     unproven.insert(one.check->nodes[0]);
@@ -165,14 +166,14 @@ std::set<std::string> add_node_checks(const Review& review, Batch& batch) {
 
 class PreflightPlanner final : public Planner {
  public:
-  PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : agenda_(workflow, cluster) {}
+  PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : check_list_(workflow, cluster) {}
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
-    const bool is_early = is_head_start(agenda_.workflow);
+    const bool is_early = is_head_start(check_list_.workflow);
     constexpr int kBatchesForChecks = 9;
     const int number = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration + 1;
     if (is_early && number > 1) return {};
-    const Review review(agenda_, evidence, Review::Occasion::kPlanning);
+    const Review review(check_list_, evidence, Review::Occasion::kPlanning);
     std::vector<Trial> trials =
         number <= kBatchesForChecks ? plan_checks(review, number, is_early) : std::vector<Trial>();
     if (trials.empty()) trials = review.uplink_test->next_round();
@@ -187,7 +188,7 @@ class PreflightPlanner final : public Planner {
     const auto is_unproven = [&](const std::string& node) { return unproven.contains(node); };
 
     Locator locator(review, batch, unproven);
-    for (const Progress& one : review.progress) {
+    for (const CheckProgress& one : review.progress) {
       if (one.check->role == CheckRole::kNode || (is_early && one.check->role != CheckRole::kGroup)) continue;
       // A node's own check may yet explain what went wrong in its groups.
       if (!one.readings.empty() &&
@@ -205,7 +206,7 @@ class PreflightPlanner final : public Planner {
     locator.pair_suspects();
     // With no sound partner to be had, they are run again after all.
     const bool was_empty = batch.empty();
-    for (const Progress& one : review.progress) {
+    for (const CheckProgress& one : review.progress) {
       if (was_empty && is_due(one) && one.check->role != CheckRole::kControl) batch.add(one);
     }
     return batch.take();
@@ -217,15 +218,15 @@ class PreflightPlanner final : public Planner {
     const Reason reason = job.result->reason;
     return (reason == Reason::kJobTimedOut || reason == Reason::kAgentLost ||
             diagnosis::convicts_by_itself(job)) &&
-           agenda_.is_node_check(job.trial);
+           check_list_.is_node_check(job.trial);
   }
 
   Conclusion conclude(const Evidence& evidence) const override {
-    return preflight::conclude(Review(agenda_, evidence));
+    return preflight::conclude(Review(check_list_, evidence));
   }
 
  private:
-  Agenda agenda_;
+  CheckList check_list_;
 };
 
 }  // namespace

@@ -17,8 +17,8 @@ using diagnosis::Sample;
 using diagnosis::Shape;
 
 /// Within one host, a CPU's figure is only that of copying memory beside whatever else runs there.
-bool speed_counts(const Agenda& agenda, const Job& job) {
-  return job.result->workload_succeeded && (agenda.settings.on_gpus || job.trial.nodes.size() > 1);
+bool speed_counts(const CheckList& check_list, const Job& job) {
+  return job.result->workload_succeeded && (check_list.settings.on_gpus || job.trial.nodes.size() > 1);
 }
 
 double healthy_level(std::vector<double> figures, double margin) {
@@ -29,25 +29,25 @@ double healthy_level(std::vector<double> figures, double margin) {
 /// those that are run again would set them.
 class References {
  public:
-  void add(const Shape& shape, double excuse, const Reading& reading, bool is_check) {
-    Figures& known = shapes_[peers_of(shape)][excuse];
+  void add(const Shape& shape, double allowance, const Reading& reading, bool is_check) {
+    Figures& known = shapes_[peers_of(shape)][allowance];
     if (!known.seen.insert(reading.job->trial.nodes).second) return;
     known.all.push_back(*reading.figure);
     if (is_check) known.of_checks.push_back(*reading.figure);
   }
 
   /// Adds the loss against other groups, if there are any. Once all have been added.
-  void compare(const Shape& shape, double excuse, Reading& reading, double margin) {
+  void compare(const Shape& shape, double allowance, Reading& reading, double margin) {
     double plain_loss = 0;
     bool has_peers = false;
-    for (auto& [their_excuse, known] : shapes_[peers_of(shape)]) {
+    for (auto& [their_allowance, known] : shapes_[peers_of(shape)]) {
       if (known.seen.size() == known.seen.count(reading.job->trial.nodes)) continue;
       if (!known.level)
         known.level = healthy_level(known.of_checks.size() > 2 ? known.of_checks : known.all, margin);
       const double loss = std::log(*known.level / *reading.figure);
       has_peers = true;
       plain_loss = std::max(plain_loss, loss);
-      reading.loss = std::max(reading.loss.value_or(0), loss - std::max(0.0, excuse - their_excuse));
+      reading.loss = std::max(reading.loss.value_or(0), loss - std::max(0.0, allowance - their_allowance));
     }
     if (reading.job->passed() && reading.loss > margin) reading.grade = Reading::Grade::kBad;
     reading.vouches = has_peers && !reading.bad() && plain_loss <= margin;
@@ -70,7 +70,7 @@ class References {
 };
 
 /// The loss that a sound but oversubscribed uplink may cause.
-double excuse_of(const Sample& sample, const diagnosis::Layout& layout) {
+double allowance_of(const Sample& sample, const diagnosis::Layout& layout) {
   double most = 1;
   for (const auto& [over, flows] : sample.crossings)
     most = std::max(most, static_cast<double>(flows) / layout.switches[over].quiet_flows());
@@ -122,20 +122,20 @@ std::string Reading::describe() const {
                      format_figure(*figure * std::exp(*loss)));
 }
 
-std::vector<Sample> samples_for(const Agenda& agenda, const Evidence& evidence) {
+std::vector<Sample> samples_for(const CheckList& check_list, const Evidence& evidence) {
   std::vector<Sample> samples;
   for (const Job& job : evidence.jobs) {
     if (!diagnosis::is_evidence(job) || job.result->outcome == Outcome::kCouldNotTest ||
-        agenda.is_node_check(job.trial))
+        check_list.is_node_check(job.trial))
       continue;
     const bool all_to_all =
-        agenda.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
-    Sample& sample = samples.emplace_back(
-        read_sample(job, agenda.layout, {job.trial.mnnvl.value_or(agenda.settings.nvlink), all_to_all}));
-    sample.shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
-    if (!speed_counts(agenda, job)) sample.figure.reset();
+        check_list.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
+    Sample& sample = samples.emplace_back(read_sample(
+        job, check_list.layout, {job.trial.mnnvl.value_or(check_list.settings.nvlink), all_to_all}));
+    sample.shape.traffic = check_list.traffic_of(job.trial.cohort, job.trial.nodes);
+    if (!speed_counts(check_list, job)) sample.figure.reset();
   }
-  relate_overlapping_samples(samples, agenda.layout);
+  relate_overlapping_samples(samples, check_list.layout);
   return samples;
 }
 
@@ -145,7 +145,7 @@ double stopping_loss(const diagnosis::Assessment& state) {
   return std::max(-std::log(1 - tolerance), 3 * state.posterior.levels.noise);
 }
 
-std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state) {
+std::vector<Reading> take_readings(const CheckList& check_list, const diagnosis::Assessment& state) {
   const double margin = stopping_loss(state);
   std::map<const Job*, Sample> samples;
   std::map<const Job*, double> design_losses;
@@ -160,16 +160,17 @@ std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assess
     if (!job.result || (!diagnosis::is_evidence(job) && !diagnosis::convicts_by_itself(job))) continue;
     Reading& reading = readings.emplace_back(Reading{.job = &job, .design_loss = design_losses[&job]});
     if (!job.passed()) reading.grade = job.failed() ? Reading::Grade::kBad : Reading::Grade::kObstacle;
-    if (speed_counts(agenda, job)) read_figures(reading, margin);
+    if (speed_counts(check_list, job)) read_figures(reading, margin);
     if (!reading.figure) continue;
     Shape& shape = samples[&job].shape;
-    shape.traffic = agenda.traffic_of(job.trial.cohort, job.trial.nodes);
-    references.add(shape, excuse_of(samples[&job], agenda.layout), reading,
-                   agenda.check_of(job.trial) != nullptr);
+    shape.traffic = check_list.traffic_of(job.trial.cohort, job.trial.nodes);
+    references.add(shape, allowance_of(samples[&job], check_list.layout), reading,
+                   check_list.check_of(job.trial) != nullptr);
   }
   for (Reading& reading : readings) {
     const Sample& sample = samples[reading.job];
-    if (reading.figure) references.compare(sample.shape, excuse_of(sample, agenda.layout), reading, margin);
+    if (reading.figure)
+      references.compare(sample.shape, allowance_of(sample, check_list.layout), reading, margin);
   }
   return readings;
 }

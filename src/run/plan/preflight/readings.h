@@ -41,12 +41,12 @@ struct Reading {
 };
 
 /// The runs of groups and links, as the diagnosis reads them.
-std::vector<diagnosis::Sample> samples_for(const Agenda& agenda, const Evidence& evidence);
+std::vector<diagnosis::Sample> samples_for(const CheckList& check_list, const Evidence& evidence);
 
 /// The least loss that stops a job, as a logarithm.
 double stopping_loss(const diagnosis::Assessment& state);
 
 /// For each job that ended by itself, in order.
-std::vector<Reading> take_readings(const Agenda& agenda, const diagnosis::Assessment& state);
+std::vector<Reading> take_readings(const CheckList& check_list, const diagnosis::Assessment& state);
 
 }  // namespace muster::preflight

@@ -8,7 +8,7 @@
 namespace muster::preflight {
 namespace {
 
-using State = Progress::State;
+using State = CheckProgress::State;
 using Grade = Reading::Grade;
 
 /// An uplink that is somewhat slow, and only when several groups share it, may have been built that way.
@@ -32,9 +32,9 @@ size_t tries_allowed(Reason obstacle) {
 }
 
 /// A link takes all GPUs, so it cannot tell which of its groups are slow. Their own run can.
-void narrow_to_slow_groups(std::vector<Progress>& progress) {
+void narrow_to_slow_groups(std::vector<CheckProgress>& progress) {
   std::set<std::string> fast;
-  for (Progress& one : progress) {
+  for (CheckProgress& one : progress) {
     one.groups_at_fault = one.check->groups;
     if (one.mildest == nullptr || one.mildest->slow_parts.empty() || one.check->role != CheckRole::kGroup)
       continue;
@@ -50,7 +50,7 @@ void narrow_to_slow_groups(std::vector<Progress>& progress) {
       }
     }
   }
-  for (Progress& one : progress) {
+  for (CheckProgress& one : progress) {
     if (one.check->role == CheckRole::kLink)
       std::erase_if(one.groups_at_fault, [&](const std::string& group) { return fast.contains(group); });
     if (one.groups_at_fault.empty()) one.groups_at_fault = one.check->groups;
@@ -59,17 +59,17 @@ void narrow_to_slow_groups(std::vector<Progress>& progress) {
 
 }  // namespace
 
-Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occasion)
-    : agenda(all_checks),
-      diagnosis(samples_for(agenda, evidence), agenda.layout, agenda.settings, evidence),
-      readings(take_readings(agenda, diagnosis)),
+Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion occasion)
+    : check_list(all_checks),
+      diagnosis(samples_for(check_list, evidence), check_list.layout, check_list.settings, evidence),
+      readings(take_readings(check_list, diagnosis)),
       out(evidence.lost_nodes),
       occasion_(occasion) {
-  for (const Check& check : agenda.checks) progress.push_back({&check});
+  for (const Check& check : check_list.checks) progress.push_back({&check});
   for (const Reading& reading : readings) {
     const Strings& nodes = reading.job->trial.nodes;
-    if (const Check* check = agenda.check_of(reading.job->trial))
-      progress[check - agenda.checks.data()].readings.push_back(&reading);
+    if (const Check* check = check_list.check_of(reading.job->trial))
+      progress[check - check_list.checks.data()].readings.push_back(&reading);
     by_job_[reading.job->name] = &reading;
     if (reading.job->result->workload_succeeded) {
       const Duration took = reading.job->result->ended - reading.job->result->started;
@@ -80,18 +80,18 @@ Review::Review(const Agenda& all_checks, const Evidence& evidence, Occasion occa
     if (!reading.vouches || nodes.size() == 1) continue;
     cleared.insert(nodes.begin(), nodes.end());
     if (reading.job->trial.cohort != kLinkCohort) continue;
-    for (const std::string& node : nodes) vouched_for_.emplace(node, agenda.on_nvlink(nodes));
+    for (const std::string& node : nodes) vouched_for_.emplace(node, check_list.on_nvlink(nodes));
   }
-  for (Progress& one : progress) settle(one);
+  for (CheckProgress& one : progress) settle(one);
   narrow_to_slow_groups(progress);
   blame_parts();
 }
 
 bool Review::others_worked(const Job& failed) const {
   const size_t size = failed.trial.nodes.size();
-  const Duration allowed = agenda.workflow.cohorts[failed.trial.cohort].timeout;
+  const Duration allowed = check_list.workflow.cohorts[failed.trial.cohort].timeout;
   const auto test_of = [&](size_t cohort) {
-    return agenda.workflow.cohorts[cohort].options["collective"].text();
+    return check_list.workflow.cohorts[cohort].options["collective"].text();
   };
   return std::ranges::any_of(quickest_, [&](const auto& entry) {
     const auto [cohort, nodes] = entry.first;
@@ -104,8 +104,8 @@ bool Review::others_worked(const Job& failed) const {
   });
 }
 
-bool Review::has_alibi(const std::string& node, const Strings& group) const {
-  return group.size() > 1 && vouched_for_.contains({node, agenda.on_nvlink(group)});
+bool Review::has_passing_link(const std::string& node, const Strings& group) const {
+  return group.size() > 1 && vouched_for_.contains({node, check_list.on_nvlink(group)});
 }
 
 /// Among a large gang's many checks, two hiccups in a row do happen. But a run that hangs costs much of the
@@ -114,11 +114,11 @@ size_t Review::runs_needed(const Reading& example) const {
   constexpr double kGrossLoss = 1.5;
   const Reason reason = example.job->result->reason;
   if (reason == Reason::kJobTimedOut || reason == Reason::kWrongData) return 2;
-  if (agenda.settings.on_gpus) return occasion_ == Occasion::kLastWord ? 2 : 3;
+  if (check_list.settings.on_gpus) return occasion_ == Occasion::kLastWord ? 2 : 3;
   return example.slow() && example.loss < kGrossLoss ? 4 : 3;
 }
 
-void Review::settle(Progress& one) const {
+void Review::settle(CheckProgress& one) const {
   const Strings& nodes = one.check->nodes;
   size_t bad_runs = 0;
   bool was_good = false;
@@ -140,7 +140,8 @@ void Review::settle(Progress& one) const {
         one.readings.size() >= tries_allowed(one.readings.back()->job->result->reason))
       one.state = State::kObstructed;
   } else if (one.mildest->slow() && one.mildest->loss < one.mildest->design_loss &&
-             std::ranges::all_of(nodes, [&](const std::string& node) { return has_alibi(node, nodes); })) {
+             std::ranges::all_of(nodes,
+                                 [&](const std::string& node) { return has_passing_link(node, nodes); })) {
     one.state = State::kSluggish;
   } else if (bad_runs < runs_needed(*one.mildest)) {
     one.state = State::kSuspect;
@@ -164,13 +165,13 @@ bool Review::is_borne_out(const Finding& finding) const {
     if (diagnosis::convicts_by_itself(*reading.job)) return true;
     // With switches unknown, a broken path looks like a node that fails now and then.
     const bool excused =
-        finding.reason != Reason::kWrongData && has_alibi(finding.name, reading.job->trial.nodes);
+        finding.reason != Reason::kWrongData && has_passing_link(finding.name, reading.job->trial.nodes);
     const bool all_hang = reading.job->trial.nodes.size() == 1 &&
                           reading.job->result->reason == Reason::kJobTimedOut && !others_worked(*reading.job);
     if (!reading.bad() || excused || all_hang) continue;
     ++bad_runs;
     needed = std::max(needed, runs_needed(reading));
-    const Check* check = agenda.check_of(reading.job->trial);
+    const Check* check = check_list.check_of(reading.job->trial);
     troubles_a_check = troubles_a_check || (check != nullptr && check->role != CheckRole::kControl &&
                                             progress_of(*check).troubled());
   }
@@ -181,7 +182,7 @@ bool Review::is_borne_out(const Finding& finding) const {
 /// A faulty uplink accounts for each run across it that went wrong in its way.
 void Review::add_bad_crossings(Finding& uplink) const {
   const auto is_it = [&](const diagnosis::Crossing& crossing) {
-    return agenda.layout.switches[crossing.over].name == uplink.name;
+    return check_list.layout.switches[crossing.over].name == uplink.name;
   };
   for (const diagnosis::Sample& sample : diagnosis.samples) {
     const Reading& reading = *by_job_.at(sample.job->name);
@@ -201,31 +202,31 @@ void Review::blame_parts() {
   replace_shadows(named, diagnosis, readings);
   std::set<std::string> unfit = out;
   for (const Finding& finding : named) unfit.insert(finding.name);
-  for (const Progress& one : progress) {
+  for (const CheckProgress& one : progress) {
     if (one.check->role == CheckRole::kNode && one.state != State::kPassed) unfit.insert(one.check->nodes[0]);
   }
-  uplink_test.emplace(agenda, diagnosis.evidence.jobs, diagnosis.samples, std::move(unfit));
+  uplink_test.emplace(check_list, diagnosis.evidence.jobs, diagnosis.samples, std::move(unfit));
   // Pairs by themselves tell uplinks apart better than the job's mixed traffic does.
   if (std::vector<Finding> uplinks = uplink_test->findings(stopping_loss(diagnosis)); !uplinks.empty()) {
     std::erase_if(named, [](const Finding& finding) { return finding.kind == "uplink"; });
     std::ranges::move(uplinks, std::back_inserter(named));
   }
   for (Finding& finding : named) {
-    if (agenda.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
+    if (check_list.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
     if (finding.kind == "uplink") add_bad_crossings(finding);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
     findings.push_back(std::move(finding));
   }
   // What fails on one node alone needs no locating.
   std::set<std::string> failed_alone;
-  for (const Progress& one : progress) {
+  for (const CheckProgress& one : progress) {
     const Strings& nodes = one.check->nodes;
     if (nodes.size() == 1 && one.state == State::kFailed) failed_alone.insert(nodes[0]);
     if (nodes.size() == 1 && one.state == State::kObstructed &&
         one.readings.back()->job->result->reason == Reason::kGpuBusy)
       out.insert(nodes[0]);
   }
-  for (Progress& one : progress) {
+  for (CheckProgress& one : progress) {
     const Strings& nodes = one.check->nodes;
     const bool holds_culprit = std::ranges::any_of(nodes, [&](const std::string& node) {
       return convicted.contains(node) || (nodes.size() > 1 && failed_alone.contains(node));

@@ -11,7 +11,7 @@
 namespace muster::preflight {
 
 /// Where one check stands.
-struct Progress {
+struct CheckProgress {
   enum class State {
     /// It has not run, or an obstacle may yet go away.
     kWanted,
@@ -47,19 +47,21 @@ struct Review {
   /// When nothing more can be run, a little less proof has to do.
   enum class Occasion { kPlanning, kLastWord };
 
-  Review(const Agenda& all_checks, const Evidence& evidence, Occasion occasion = Occasion::kLastWord);
+  Review(const CheckList& all_checks, const Evidence& evidence, Occasion occasion = Occasion::kLastWord);
   Review(const Review&) = delete;
   Review& operator=(const Review&) = delete;
 
-  const Progress& progress_of(const Check& check) const { return progress[&check - agenda.checks.data()]; }
+  const CheckProgress& progress_of(const Check& check) const {
+    return progress[&check - check_list.checks.data()];
+  }
   /// Whether the node has had a good link of its own, on the path that `group` takes.
-  bool has_alibi(const std::string& node, const Strings& group) const;
+  bool has_passing_link(const std::string& node, const Strings& group) const;
 
-  const Agenda& agenda;
+  const CheckList& check_list;
   diagnosis::Assessment diagnosis;
   std::vector<Reading> readings;
-  /// For each of the agenda's checks.
-  std::vector<Progress> progress;
+  /// For each of the checks in the list.
+  std::vector<CheckProgress> progress;
   /// The parts that the diagnosis convicts and that the job depends on.
   std::vector<Finding> findings;
   /// Nodes on which nothing more is run: convicted, lost or busy.
@@ -74,7 +76,7 @@ struct Review {
   size_t runs_needed(const Reading& example) const;
   /// Whether some other run shows that one like this can work here, and in the time allowed.
   bool others_worked(const Job& failed) const;
-  void settle(Progress& one) const;
+  void settle(CheckProgress& one) const;
   bool is_borne_out(const Finding& finding) const;
   void add_bad_crossings(Finding& uplink) const;
   void blame_parts();

@@ -25,16 +25,17 @@ std::vector<diagnosis::Sample> own_samples(std::span<const diagnosis::Sample> al
 
 }  // namespace
 
-UplinkTest::UplinkTest(const Agenda& agenda, std::span<const Job> jobs,
+UplinkTest::UplinkTest(const CheckList& check_list, std::span<const Job> jobs,
                        std::span<const diagnosis::Sample> samples, std::set<std::string> out)
     : out_(std::move(out)),
       evidence_{jobs, out_},
-      state_(own_samples(samples, agenda.layout), agenda.layout, agenda.settings, evidence_, kLinkCohort) {
+      state_(own_samples(samples, check_list.layout), check_list.layout, check_list.settings, evidence_,
+             kLinkCohort) {
   for (const diagnosis::Sample& sample : samples) {
-    const Check* check = agenda.check_of(sample.job->trial);
+    const Check* check = check_list.check_of(sample.job->trial);
     if (check == nullptr || check->role != CheckRole::kGroup) continue;
     for (const diagnosis::Crossing& crossing : sample.crossings)
-      crossed_.insert(agenda.layout.switches[crossing.over].uplink);
+      crossed_.insert(check_list.layout.switches[crossing.over].uplink);
   }
   crossed_.erase(-1);
 }

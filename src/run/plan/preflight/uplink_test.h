@@ -11,8 +11,8 @@ namespace muster::preflight {
 class UplinkTest {
  public:
   /// `samples` are those of all runs. No pair takes a node that is `out`.
-  UplinkTest(const Agenda& agenda, std::span<const Job> jobs, std::span<const diagnosis::Sample> samples,
-             std::set<std::string> out);
+  UplinkTest(const CheckList& check_list, std::span<const Job> jobs,
+             std::span<const diagnosis::Sample> samples, std::set<std::string> out);
 
   /// Empty once it is done, or if the job crosses no uplink.
   std::vector<Trial> next_round() const;

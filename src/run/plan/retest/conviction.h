@@ -121,7 +121,7 @@ struct Conviction {
   std::string run;
   /// The name of the run's Certification, and on Kubernetes its namespace.
   std::string run_name;
-  std::string space;
+  std::string ns;
   std::string backend;
   /// Set where the nodes were simulated or played: which made-up cluster. Empty for real nodes.
   std::string made_up;
@@ -158,7 +158,7 @@ struct Conviction {
     field("category", self.category);
     field("run", self.run);
     field("runName", self.run_name);
-    field("namespace", self.space);
+    field("namespace", self.ns);
     field("backend", self.backend);
     field("madeUp", self.made_up);
     field("sinceMs", self.since);

@@ -44,9 +44,9 @@ void check_test(const Conviction& conviction) {
 }
 
 /// Chooses who runs.
-class Casting {
+class PartnerChoice {
  public:
-  Casting(const Conviction& conviction, const Cohort& cohort, const Cluster& cluster)
+  PartnerChoice(const Conviction& conviction, const Cohort& cohort, const Cluster& cluster)
       : conviction_(conviction), test_(*conviction.test), cohort_(cohort), cluster_(cluster) {
     for (std::string& node : nodes_of(cohort)) usable_.insert(std::move(node));
   }
@@ -238,8 +238,8 @@ WorkflowSpec make_retest(const Conviction& conviction, WorkflowSpec resolved, co
   const Conclusion known = std::exchange(resolved.before_launch, {});
   Cohort cohort = resolved.cohorts.empty() ? Cohort{.options = Doc::object()}
                                            : cohort_for(conviction, std::move(resolved.cohorts));
-  const Casting casting(conviction, cohort, cluster);
-  const Retest plan{conviction, casting.attempts()};
+  const PartnerChoice partners(conviction, cohort, cluster);
+  const Retest plan{conviction, partners.attempts()};
   const Strings on_trial =
       nodes_on_trial(conviction, plan.attempts.empty() ? test.groups : plan.attempts[0].groups, cluster);
   Conclusion& before = resolved.before_launch;
@@ -251,7 +251,7 @@ WorkflowSpec make_retest(const Conviction& conviction, WorkflowSpec resolved, co
     } else if (untested != known.untested.end()) {
       before.untested.push_back(*untested);
     } else {
-      before.untested.push_back({node, Reason::kTooFewNodes, why_missing(casting.missing(), known)});
+      before.untested.push_back({node, Reason::kTooFewNodes, why_missing(partners.missing(), known)});
     }
   }
   cohort.domains = {{"", plan.attempts.empty() ? Strings() : on_trial}};

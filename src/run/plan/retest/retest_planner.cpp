@@ -29,7 +29,7 @@ struct Progress {
   /// Of the attempt that decides.
   Tally tally;
   /// Why earlier attempts did not.
-  std::vector<Reading> setbacks;
+  std::vector<JobReading> setbacks;
 };
 
 class RetestPlanner final : public Planner {
@@ -44,7 +44,7 @@ class RetestPlanner final : public Planner {
     Conclusion conclusion{.proven = Strings()};
     if (progress.outcome == Outcome::kFailed) conclusion.findings = findings_of(progress.tally);
     add_own_faults(evidence, conclusion);
-    Reading obstacle{.message = "the run ended before its jobs did"};
+    JobReading obstacle{.message = "the run ended before its jobs did"};
     if (progress.outcome == Outcome::kFailed)
       obstacle = {.reason = Reason::kGroupFailed, .message = "its group failed"};
     if (progress.outcome == Outcome::kCouldNotTest && !progress.setbacks.empty())
@@ -58,7 +58,7 @@ class RetestPlanner final : public Planner {
       }
     }
     if (progress.outcome != Outcome::kPassed) return conclusion;
-    for (const Reading& setback : progress.setbacks)
+    for (const JobReading& setback : progress.setbacks)
       conclusion.warnings.push_back(setback.message + "; the test then passed with other nodes");
     if (progress.tally.failures > 0)
       conclusion.warnings.push_back(progress.tally.bad.message + "; it then passed");
@@ -113,7 +113,7 @@ class RetestPlanner final : public Planner {
   bool consult_control(const Evidence& evidence, int number, Progress& progress) const {
     const Attempt& attempt = plan_.attempts[number - 1];
     const std::vector<const Job*> controls = jobs_of(evidence, number, kControlPurpose);
-    const Reading last = controls.empty() ? Reading() : read_job(conviction(), *controls.back());
+    const JobReading last = controls.empty() ? JobReading() : read_job(conviction(), *controls.back());
     if (last.outcome == Outcome::kPassed) {
       progress.outcome = Outcome::kFailed;
     } else if (std::ssize(controls) < kMostTries && lost_in(evidence, {attempt.control}) == nullptr) {

@@ -29,8 +29,8 @@ std::string shortfall(const Level& level, const Figure& figure) {
 }
 
 /// `subject` is the node whose figures count, or null for all.
-Reading read_figures(const Conviction& conviction, const Job& job, const std::string* subject) {
-  Reading reading{Outcome::kPassed, Reason::kPassed};
+JobReading read_figures(const Conviction& conviction, const Job& job, const std::string* subject) {
+  JobReading reading{Outcome::kPassed, Reason::kPassed};
   for (const Level& level : conviction.test->levels) {
     bool measured = false;
     for (const Figure& figure : job.result->observation.figures) {
@@ -62,11 +62,11 @@ void add_round(const Conviction& conviction, std::span<const Job* const> jobs, c
   const bool heavier = conviction.kind == "uplink" && load > test.groups.size();
   const Job* sound = nullptr;
   Strings failed;
-  Reading bad;
+  JobReading bad;
   for (const Job* job : jobs) {
     const Match matched = match(conviction, job->trial, workflow.cohorts[job->trial.cohort], cluster);
     if (matched == Match::kNone || !job->result) continue;
-    Reading reading = read_job(conviction, *job);
+    JobReading reading = read_job(conviction, *job);
     if (reading.outcome == Outcome::kPassed) {
       sound = job;
     } else if (reading.outcome == Outcome::kCouldNotTest ||
@@ -159,7 +159,7 @@ Match match(const Conviction& conviction, const Trial& trial, const Cohort& coho
   return larger || loaded || paths->size() > test.paths.size() ? Match::kHarder : Match::kSame;
 }
 
-Reading read_job(const Conviction& conviction, const Job& job) {
+JobReading read_job(const Conviction& conviction, const Job& job) {
   const JobResult& result = *job.result;
   const bool own = conviction.is_of_node() && contains(job.trial.nodes, conviction.name);
   if (result.workload_succeeded) return read_figures(conviction, job, own ? &conviction.name : nullptr);

@@ -34,14 +34,14 @@ enum class Match {
 Match match(const Conviction& conviction, const Trial& trial, const Cohort& cohort, const Cluster& cluster);
 
 /// What one job shows of the part.
-struct Reading {
+struct JobReading {
   Outcome outcome = Outcome::kCouldNotTest;
   Reason reason = Reason::kNotReached;
   std::string message;
   /// Wrong data or a device's own error, which later passes do not make up for.
   bool final = false;
 };
-Reading read_job(const Conviction& conviction, const Job& job);
+JobReading read_job(const Conviction& conviction, const Job& job);
 
 /// Counted in rounds.
 struct Tally {
@@ -51,9 +51,9 @@ struct Tally {
   int untested = 0;
   Strings failed_jobs;
   /// The last bad reading, or a final one.
-  Reading bad;
+  JobReading bad;
   /// The last that could not test.
-  Reading obstacle;
+  JobReading obstacle;
 
   /// Each bad round costs as many passes again, so one hiccup keeps no part out of service.
   bool proves(int needed) const { return !condemns() && passes >= needed * (1 + failures); }

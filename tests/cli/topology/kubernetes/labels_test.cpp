@@ -16,7 +16,7 @@ constexpr const char* kTier1 = "fabric.topograph.run/tier-1";
 class TopologyInKubernetes : public KubeLabTest {
  protected:
   void TearDown() override {
-    if (!IsSkipped() && !space.empty()) {
+    if (!IsSkipped() && !ns.empty()) {
       Strings words = {"label", "nodes", "n1", "n2", "n3"};
       for (const std::string key : {kClique, kDomain, kDegraded, kTier0, kTier1}) words.push_back(key + "-");
       kubectl(words);

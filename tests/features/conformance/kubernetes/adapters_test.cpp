@@ -2,16 +2,16 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "clients/http/server.h"
 #include "formats/doc/fields.h"
 #include "gang_lab.h"
-#include "clients/http/server.h"
 #include "played_scheduler.h"
 
 namespace muster::test {
 namespace {
 
 /// Passes a call on to the API server, as if that had the native PodGroup. It ends each watch after a second.
-kube::HttpResponse with_native_api(const kube::Client& client, const kube::HttpRequest& asked) {
+HttpResponse with_native_api(const kube::Client& client, const HttpRequest& asked) {
   constexpr const char* kNativeApi = "scheduling.k8s.io/v1alpha2";
   kube::Request request{asked.method, replaced(asked.path, kNativeApi, kPlayedNativeApi), asked.query,
                         replaced(asked.body, kNativeApi, kPlayedNativeApi)};
@@ -27,7 +27,7 @@ kube::HttpResponse with_native_api(const kube::Client& client, const kube::HttpR
 class PlayedGangs : public GangLab {
  protected:
   /// A kubeconfig that leads to it.
-  std::string through(const kube::HttpServer& proxy) {
+  std::string through(const HttpServer& proxy) {
     return folder.write("proxy",
                         fmt::format("clusters: [{{name: c, cluster: {{server: 'http://127.0.0.1:{}'}}}}]\n"
                                     "contexts: [{{name: c, context: {{cluster: c}}}}]\ncurrent-context: c\n",
@@ -37,9 +37,8 @@ class PlayedGangs : public GangLab {
   /// Runs them all at once.
   std::vector<Ended> play(const std::vector<Scenario>& scenarios) {
     const PlayedScheduler scheduler(client(), scenarios);
-    const kube::HttpServer newer("127.0.0.1:0",
-                                 [&](const auto& asked) { return with_native_api(client(), asked); }, {},
-                                 {.threads = 32});
+    const HttpServer newer("127.0.0.1:0", [&](const auto& asked) { return with_native_api(client(), asked); },
+                           {}, {.threads = 32});
     const std::string newer_config = through(newer);
     std::vector<std::future<Ended>> checks;
     for (const Scenario& scenario : scenarios) {
@@ -126,7 +125,7 @@ TEST_F(PlayedGangs, EachSchedulersRefusalPassesUnlessThePodsBelieIt) {
       {{"negative-2-0 PartlyScheduled"}, "was bound to played-node"},
       {{"negative-1-2 PartlyScheduled"}, "was bound to played-node"},
       {{}, "the pod negative-1-0 was deleted by somebody else"},
-      {{}, "clean-up phase: the namespace " + stuck.space + " is left"},
+      {{}, "clean-up phase: the namespace " + stuck.ns + " is left"},
       {{"positive-0 PartlyScheduled"}, "its peer was not"}};
   for (size_t i = 0; i < results.size(); ++i) {
     SCOPED_TRACE(scenarios[i].answer.name + "\n" + results[i].errors);
@@ -146,8 +145,7 @@ TEST_F(PlayedGangs, CoschedulingMayOverwriteItsRefusalAndKaiMayDropTheDelay) {
   const std::vector<Ended> results = play(
       {{.answer = answer_named("coscheduling"), .afterwards = answer_named("coscheduling-backoff")},
        refusing("older", [](const kube::Client& api, const std::string& gang, const std::vector<Doc>& pods) {
-         api.patch({"scheduling.run.ai/v2alpha2", "PodGroup", "podgroups"},
-                   {kube::key_of(pods[0]).space, gang},
+         api.patch({"scheduling.run.ai/v2alpha2", "PodGroup", "podgroups"}, {kube::key_of(pods[0]).ns, gang},
                    parse_json(R"({"spec": {"preemptionDelay": null}})", "a patch"));
        })});
   for (const Ended& ended : results) EXPECT_EQ(ended.status, 0) << ended.errors;
@@ -160,12 +158,12 @@ TEST_F(PlayedGangs, NoSchedulerIsAccusedOfBindingPodsThatAdmissionHasAltered) {
       {refusing("altered", [](const kube::Client& api, const std::string&, const std::vector<Doc>& pods) {
         PlayedScheduler::bind(api, pods[0]);
       })});
-  const kube::HttpServer mutating("127.0.0.1:0",
-                                  [&](kube::HttpRequest asked) {
-                                    asked.body = replaced(asked.body, R"("affinity")", R"("dropped")");
-                                    return with_native_api(client(), asked);
-                                  },
-                                  {}, {.threads = 8});
+  const HttpServer mutating("127.0.0.1:0",
+                            [&](HttpRequest asked) {
+                              asked.body = replaced(asked.body, R"("affinity")", R"("dropped")");
+                              return with_native_api(client(), asked);
+                            },
+                            {}, {.threads = 8});
   const Ended ended = check({"--scheduler", "kai", "--scheduler-name", kPlayed, "--namespace-label",
                              std::string(kPlayed) + "=altered", "--kubeconfig", through(mutating)})
                           .get();
@@ -175,17 +173,17 @@ TEST_F(PlayedGangs, NoSchedulerIsAccusedOfBindingPodsThatAdmissionHasAltered) {
 
 TEST_F(PlayedGangs, AKillDuringTheCleanUpLeavesNothing) {
   std::atomic<pid_t> victim = 0;
-  const kube::HttpServer proxy("127.0.0.1:0",
-                               [&](const kube::HttpRequest& asked) -> kube::HttpResponse {
-                                 const pid_t pid = asked.method == "DELETE" ? victim.exchange(0) : 0;
-                                 if (pid == 0) return with_native_api(client(), asked);
-                                 kill(pid, SIGKILL);
-                                 return {503, ""};
-                               },
-                               {}, {.threads = 8});
+  const HttpServer proxy("127.0.0.1:0",
+                         [&](const HttpRequest& asked) -> HttpResponse {
+                           const pid_t pid = asked.method == "DELETE" ? victim.exchange(0) : 0;
+                           if (pid == 0) return with_native_api(client(), asked);
+                           kill(pid, SIGKILL);
+                           return {503, ""};
+                         },
+                         {}, {.threads = 8});
   const pid_t pid = start(
       gang_words({"--scheduler", "default", "--scheduler-name", "absent", "--kubeconfig", through(proxy)}));
-  const std::string sandbox = kube::key_of(await_members("positive").at(0)).space;
+  const std::string sandbox = kube::key_of(await_members("positive").at(0)).ns;
   victim = pid;
   kill(pid, SIGINT);
   finish();
@@ -198,14 +196,13 @@ TEST_F(PlayedGangs, TheRightsToSecretsAndQueuesAreAskedForFirst) {
   const Ended ended =
       check({"--scheduler", "kueue", "--image-pull-secret", "key", "--kubeconfig", acting_as("nobody")})
           .get();
-  EXPECT_THAT(ended.json()["summary"].text(),
-              HasSubstr("get the secret " + space + "/key; list clusterqueues"));
+  EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("get the secret " + ns + "/key; list clusterqueues"));
 }
 
 TEST_F(PlayedGangs, TheKaiExamplesCommandPassesWithTheRightsThatItGrants) {
   const PlayedScheduler scheduler(client(), {refusing("example", {})});
   const std::string example =
-      replaced(read_file(source_path("examples/conformance-kai.yaml")), "muster-conformance", space);
+      replaced(read_file(source_path("examples/conformance-kai.yaml")), "muster-conformance", ns);
   const std::vector<Doc> objects = parse_yaml(example, "the example");
   for (const Doc& object : objects)
     kubectl({"apply", object["kind"].text() == "Job" ? "--dry-run=server" : "--dry-run=none", "-f", "-"},
@@ -215,7 +212,7 @@ TEST_F(PlayedGangs, TheKaiExamplesCommandPassesWithTheRightsThatItGrants) {
   words.insert(
       words.end(),
       {"--scheduler-name", kPlayed, "--namespace-label", std::string(kPlayed) + "=example", "--window", "1s",
-       "--kubeconfig", acting_as("system:serviceaccount:" + space + ":" + pod["serviceAccountName"].text())});
+       "--kubeconfig", acting_as("system:serviceaccount:" + ns + ":" + pod["serviceAccountName"].text())});
   const Ended ended = run(words);
   kubectl({"delete", "clusterrole,clusterrolebinding", "muster-gang-check"});
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;

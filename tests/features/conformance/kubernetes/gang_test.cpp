@@ -71,13 +71,13 @@ TEST_F(GangLab, NothingIsLeftAfterAnInterruptOrAKill) {
       EXPECT_EQ(ended.status, 3) << ended.errors;
       EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("interrupted (SIGINT)"));
     }
-    EXPECT_TRUE(eventually([&] { return is_cleared(kube::key_of(pod).space); })) << signal;
+    EXPECT_TRUE(eventually([&] { return is_cleared(kube::key_of(pod).ns); })) << signal;
   }
 }
 
 TEST_F(GangLab, CleanTakesOnlyWhatAnExpiredCheckHasLeft) {
-  const std::string expired = "muster-gang-old-" + space;
-  const std::string running = "muster-gang-new-" + space;
+  const std::string expired = "muster-gang-old-" + ns;
+  const std::string running = "muster-gang-new-" + ns;
   for (const auto& [name, expires] :
        {std::pair(expired, current_time() - 1h), {running, current_time() + 1h}}) {
     Doc left = kube::new_object(kube::kNamespaces, {"", name});
@@ -85,8 +85,8 @@ TEST_F(GangLab, CleanTakesOnlyWhatAnExpiredCheckHasLeft) {
     kube::at(left, {"metadata", "annotations", "muster.dev/expires"}) = format_time(expires);
     client().create(kube::kNamespaces, left);
   }
-  EXPECT_EQ(muster({"conformance", "clean", "-n", space}).status, 2);
-  EXPECT_FALSE(is_cleared(space));
+  EXPECT_EQ(muster({"conformance", "clean", "-n", ns}).status, 2);
+  EXPECT_FALSE(is_cleared(ns));
   EXPECT_EQ(muster({"conformance", "clean"}).status, 0);
   EXPECT_TRUE(is_cleared(expired));
   EXPECT_FALSE(is_cleared(running));
@@ -118,7 +118,7 @@ TEST_F(GangLab, OurGatePassesButNotOnceItHasStopped) {
 
 TEST_F(GangLab, ACertificationIncludesItWhereTheAdminAllows) {
   install_crds();
-  start_operator({"--watch-namespace", "", "--allow-privileged", space});
+  start_operator({"--watch-namespace", "", "--allow-privileged", ns});
   const auto certify_with = [&](const std::string& scheduler, const std::string& where) {
     const std::string manifest = fmt::format(R"(
 apiVersion: muster.dev/v1alpha1
@@ -136,13 +136,13 @@ spec:
   EXPECT_EQ(refused.status, 3);
   EXPECT_THAT(refused.output + refused.errors, HasSubstr("--allow-privileged"));
 
-  const Ended passed = certify_with("muster", space);
+  const Ended passed = certify_with("muster", ns);
   EXPECT_EQ(passed.status, 0) << passed.output << passed.errors;
   EXPECT_THAT(kubectl({"get", "configmap", "-l", "muster.dev/evidence=gang", "-o",
                        R"(jsonpath={.items[-1].data.gang-scheduling\.md})"}),
               HasSubstr("**Result: PASS**"));
 
-  const Ended failed = certify_with("default-scheduler", space);
+  const Ended failed = certify_with("default-scheduler", ns);
   ASSERT_EQ(failed.status, 1) << failed.output << failed.errors;
   const Doc finding = failed.json()["findings"].items().at(0);
   EXPECT_EQ(finding["kind"].text(), "pod");

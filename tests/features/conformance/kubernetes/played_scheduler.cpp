@@ -8,9 +8,9 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "formats/doc/write.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
+#include "formats/doc/write.h"
 #include "support/waiting.h"
 
 namespace muster::test {
@@ -70,10 +70,10 @@ PlayedScheduler::PlayedScheduler(kube::Client client, const std::vector<Scenario
   thread_ = std::jthread([this](const std::stop_token& stop) {
     while (kube::pause_for(Duration(200), stop)) {
       try {
-        for (const Doc& space : client_.list(kube::kNamespaces, {.labels = kPlayed})) {
-          const auto scenario = scenarios_.find(space["metadata"]["labels"][kPlayed].text());
-          if (!kube::is_deleting(space) && scenario != scenarios_.end())
-            play(kube::key_of(space).name, scenario->second);
+        for (const Doc& ns : client_.list(kube::kNamespaces, {.labels = kPlayed})) {
+          const auto scenario = scenarios_.find(ns["metadata"]["labels"][kPlayed].text());
+          if (!kube::is_deleting(ns) && scenario != scenarios_.end())
+            play(kube::key_of(ns).name, scenario->second);
         }
       } catch (const kube::ApiError& error) {
         // A gang can be withdrawn at any time, but a real CRD must take what is written.
@@ -129,17 +129,17 @@ void PlayedScheduler::write_status(const kube::Kind& kind, const kube::Key& key,
   }
 }
 
-void PlayedScheduler::admit_jobs(const std::string& space, const Scenario& scenario) {
+void PlayedScheduler::admit_jobs(const std::string& ns, const Scenario& scenario) {
   const kube::Kind& kind = kGroupKinds.at("kueue");
-  for (const Doc& job : client_.list(kube::kBatchJobs, {space})) {
+  for (const Doc& job : client_.list(kube::kBatchJobs, {ns})) {
     const auto queue =
-        client_.find(kLocalQueues, {space, job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"].text()});
+        client_.find(kLocalQueues, {ns, job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"].text()});
     if (!queue || (*queue)["spec"]["clusterQueue"].text() != "research" ||
         !answered_.insert(kube::uid_of(job)).second)
       continue;
     const std::string name = kube::key_of(job).name;
     const int64_t size = job["spec"]["parallelism"].integer();
-    Doc workload = kube::new_object(kind, {space, "job-" + name + "-5f3a1"});
+    Doc workload = kube::new_object(kind, {ns, "job-" + name + "-5f3a1"});
     kube::set_owner(workload, job);
     kube::at(workload, {"spec", "podSets"})
         .push(Doc::object({{"name", "main"}, {"count", size}, {"template", job["spec"]["template"]}}));
@@ -147,23 +147,23 @@ void PlayedScheduler::admit_jobs(const std::string& space, const Scenario& scena
     if (size == 2) {
       client_.patch(kube::kBatchJobs, kube::key_of(job), yaml("spec: {suspend: false}"));
     } else {
-      write_status(kind, kube::key_of(workload), scenario.answer.status_for(space, name, size));
+      write_status(kind, kube::key_of(workload), scenario.answer.status_for(ns, name, size));
     }
   }
 }
 
-void PlayedScheduler::play(const std::string& space, const Scenario& scenario) {
+void PlayedScheduler::play(const std::string& ns, const Scenario& scenario) {
   const std::string& scheduler = scenario.answer.scheduler;
   const kube::Kind& kind = kGroupKinds.at(scheduler);
-  if (scheduler == "kueue") admit_jobs(space, scenario);
+  if (scheduler == "kueue") admit_jobs(ns, scenario);
   std::map<std::string, std::vector<Doc>> gangs;
   for (Doc& pod :
-       client_.list(kube::kPods, {.space = space, .fields = std::string("spec.schedulerName=") + kPlayed}))
+       client_.list(kube::kPods, {.ns = ns, .fields = std::string("spec.schedulerName=") + kPlayed}))
     gangs[group_named_by(pod, scheduler)].push_back(std::move(pod));
   for (const auto& [name, pods] : gangs) {
-    const std::string key = fmt::format("{}/{}", space, name);
+    const std::string key = fmt::format("{}/{}", ns, name);
     if (answered_.contains(key)) continue;
-    const Doc group = client_.find(kind, {space, name}).value_or(Doc());
+    const Doc group = client_.find(kind, {ns, name}).value_or(Doc());
     const int64_t size = scheduler == "kueue" ? 2
                          : scheduler == "native"
                              ? group["spec"]["schedulingPolicy"]["gang"]["minCount"].integer()
@@ -178,14 +178,13 @@ void PlayedScheduler::play(const std::string& space, const Scenario& scenario) {
       continue;
     }
     if (scenario.meddle) scenario.meddle(client_, name, pods);
-    const Doc status = scenario.answer.status_for(space, name, size);
+    const Doc status = scenario.answer.status_for(ns, name, size);
     if (scheduler == "coscheduling") {
       write_status(kube::kPods, kube::key_of(pods.back()), status);
       if (scenario.afterwards)
-        write_status(kube::kPods, kube::key_of(pods.back()),
-                     scenario.afterwards->status_for(space, name, size));
+        write_status(kube::kPods, kube::key_of(pods.back()), scenario.afterwards->status_for(ns, name, size));
     } else {
-      write_status(kind, {space, name}, status);
+      write_status(kind, {ns, name}, status);
     }
   }
 }

@@ -42,8 +42,8 @@ class PlayedScheduler {
 
  private:
   void install(const kube::Kind& kind);
-  void play(const std::string& space, const Scenario& scenario);
-  void admit_jobs(const std::string& space, const Scenario& scenario);
+  void play(const std::string& ns, const Scenario& scenario);
+  void admit_jobs(const std::string& ns, const Scenario& scenario);
   void write_status(const kube::Kind& kind, const kube::Key& key, const Doc& status) const;
 
   kube::Client client_;

@@ -90,10 +90,10 @@ TEST_F(GuardedFabric, RolesHoldAndChangesAreLoggedByName) {
 
 TEST_F(GuardedFabric, BeyondLoopbackNothingIsOpen) {
   const auto judge = [&](const std::string& address, bool tls, bool clients) {
-    fabric::Listening listening{.address = fabric::parse_address(address, fabric::kGrpcPort)};
-    if (tls) listening.tls = fabric::read_tls_files("", folder.path("server.pem"), folder.path("server.key"));
+    nvlink::Listening listening{.address = nvlink::parse_address(address, nvlink::kGrpcPort)};
+    if (tls) listening.tls = nvlink::read_tls_files("", folder.path("server.pem"), folder.path("server.key"));
     if (clients) listening.access.emplace(folder.path("access.yaml"));
-    return refusal([&] { fabric::check_protection(listening); });
+    return refusal([&] { nvlink::check_protection(listening); });
   };
   for (const char* address :
        {"0.0.0.0:1", "[::]:1", "192.0.2.1", "127.0.0.1.example", "localhost.example:1"}) {
@@ -103,10 +103,10 @@ TEST_F(GuardedFabric, BeyondLoopbackNothingIsOpen) {
   }
   for (const char* address : {"127.0.0.1:1", "127.3.2.1", "localhost:1", "[::1]:1", ":1"})
     EXPECT_EQ(judge(address, false, false), "(accepted)");
-  EXPECT_THAT(refusal([&] { fabric::read_tls_files("", folder.path("server.pem"), folder.path("ca.key")); }),
+  EXPECT_THAT(refusal([&] { nvlink::read_tls_files("", folder.path("server.pem"), folder.path("ca.key")); }),
               HasSubstr("is not the key of"));
   folder.write("bob.token", "short");
-  EXPECT_THAT(refusal([&] { fabric::Access(folder.path("access.yaml")); }),
+  EXPECT_THAT(refusal([&] { nvlink::Access(folder.path("access.yaml")); }),
               HasSubstr("at least 16 characters"));
 }
 

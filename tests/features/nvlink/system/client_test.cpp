@@ -96,12 +96,12 @@ TEST_F(ServedFabric, TheLogCanBeFollowed) {
 
 TEST_F(ServedFabric, AWatcherForWhomThereIsNoRoomWaitsAndAsks) {
   serve();
-  const fabric::Endpoint endpoint{.address = server->address(), .timeout = 1min};
-  const uint64_t revision = fabric::Client(endpoint).snapshot().revision;
+  const nvlink::ControllerEndpoint endpoint{.address = server->address(), .timeout = 1min};
+  const uint64_t revision = nvlink::Client(endpoint).snapshot().revision;
   std::vector<std::future<bool>> watchers(140);
   for (std::future<bool>& watcher : watchers)
     watcher = std::async(std::launch::async,
-                         [&] { return fabric::Client(endpoint).wait_for_change(revision, 4s); });
+                         [&] { return nvlink::Client(endpoint).wait_for_change(revision, 4s); });
   for (std::future<bool>& watcher : watchers) EXPECT_FALSE(watcher.get());
 }
 

@@ -15,7 +15,7 @@
 namespace muster::test {
 namespace {
 
-using Verb = fabric::PartitionEdit::Verb;
+using Verb = nvlink::PartitionEdit::Verb;
 
 struct Asked {
   Verb verb = Verb::kCreate;
@@ -27,10 +27,10 @@ struct Asked {
 struct PlainModel {
   std::map<std::string, std::set<std::string>> partitions;
 
-  explicit PlainModel(const fabric::Domain& domain) {
-    for (const fabric::Partition& partition : domain.partitions) partitions[partition.name];
-    for (const fabric::Gpu& gpu : domain.gpus) {
-      if (const auto* home = fabric::find_partition(domain.partitions, gpu.partition))
+  explicit PlainModel(const nvlink::NvlinkDomain& domain) {
+    for (const nvlink::Partition& partition : domain.partitions) partitions[partition.name];
+    for (const nvlink::DomainGpu& gpu : domain.gpus) {
+      if (const auto* home = nvlink::find_partition(domain.partitions, gpu.partition))
         partitions[home->name].insert(gpu.name());
     }
   }
@@ -61,7 +61,7 @@ Asked asked_in(const std::string& description) {
   Asked asked{verbs.at(words[0]), description.substr(open, description.find(')') - open)};
   for (const std::string_view word : words) {
     if (asked.verb == Verb::kDelete || !word.starts_with("worker")) continue;
-    const fabric::Member member = fabric::parse_members({std::string(word)}).at(0);
+    const nvlink::PartitionMember member = nvlink::parse_members({std::string(word)}).at(0);
     for (const int index : member.gpus) asked.gpus.insert(fmt::format("{}:{}", member.host, index));
   }
   return asked;
@@ -75,21 +75,21 @@ struct History {
 };
 
 void compete(const std::stop_token& stop, const std::string& address, uint64_t seed, History& history) {
-  fabric::Client client({.address = address});
+  nvlink::Client client({.address = address});
   Random random(seed);
   while (!stop.stop_requested()) {
     Asked asked{static_cast<Verb>(random.below(4)), fmt::format("p{}", random.below(4))};
     for (size_t i = random.below(2); i < 2 && asked.verb != Verb::kDelete; ++i)
       asked.gpus.insert(fmt::format("worker{}:{}", 1 + random.below(2), random.below(4)));
     try {
-      const fabric::Done done = client.edit(
+      const nvlink::Done done = client.edit(
           asked.verb, {.name = asked.name, .gpus = {.members = {asked.gpus.begin(), asked.gpus.end()}}});
       const std::lock_guard lock(history.mutex);
       EXPECT_TRUE(history.acknowledged.emplace(done.revision, asked).second)
           << "revision given twice: " << done.revision;
       ++history.count;
-    } catch (const fabric::Refusal& refusal) {
-      if (refusal.code() == fabric::Code::kGpuInUse) ++history.conflicts;
+    } catch (const nvlink::Refusal& refusal) {
+      if (refusal.code() == nvlink::Code::kGpuInUse) ++history.conflicts;
     } catch (const CouldNotTest&) {
       std::this_thread::sleep_for(20ms);
     }
@@ -99,8 +99,8 @@ void compete(const std::stop_token& stop, const std::string& address, uint64_t s
 TEST_F(ServedFabric, RacingClientsAndKillsLoseNothingAndShareNoGpu) {
   serve();
   done("delete default");
-  fabric::Client reader({.address = server->address(), .timeout = 1min});
-  const fabric::Snapshot first = reader.snapshot();
+  nvlink::Client reader({.address = server->address(), .timeout = 1min});
+  const nvlink::Snapshot first = reader.snapshot();
   History history;
   {
     std::vector<std::jthread> clients;
@@ -118,13 +118,13 @@ TEST_F(ServedFabric, RacingClientsAndKillsLoseNothingAndShareNoGpu) {
   server->start();
   EXPECT_GT(history.conflicts, 0U);
 
-  fabric::Client checker({.address = server->address(), .timeout = 1min});
-  const fabric::Snapshot last = checker.snapshot();
+  nvlink::Client checker({.address = server->address(), .timeout = 1min});
+  const nvlink::Snapshot last = checker.snapshot();
   PlainModel model(first.domains.at(0));
   for (uint64_t revision = first.revision; revision < last.revision;) {
-    const std::vector<fabric::Change> changes = checker.changes(revision);
+    const std::vector<nvlink::Change> changes = checker.changes(revision);
     ASSERT_THAT(changes, testing::Not(IsEmpty()));
-    for (const fabric::Change& change : changes) {
+    for (const nvlink::Change& change : changes) {
       ASSERT_EQ(change.revision, ++revision);
       if (change.who == "server") continue;
       const Asked logged = asked_in(change.description);
@@ -142,7 +142,7 @@ TEST_F(ServedFabric, RacingClientsAndKillsLoseNothingAndShareNoGpu) {
 
 TEST_F(ServedFabric, AFollowerNoticesChangesOutagesAndRestarts) {
   serve();
-  fabric::Client client({.address = server->address(), .timeout = 1min});
+  nvlink::Client client({.address = server->address(), .timeout = 1min});
   const uint64_t revision = client.snapshot().revision;
   EXPECT_FALSE(client.wait_for_change(revision, 50ms));
   {
@@ -153,7 +153,7 @@ TEST_F(ServedFabric, AFollowerNoticesChangesOutagesAndRestarts) {
   EXPECT_THROW(client.wait_for_change(revision + 1, 1min), CouldNotTest);
   server->start();
   EXPECT_TRUE(client.wait_for_change(revision + 1, 1min));
-  EXPECT_THAT(fabric::members_of(client.snapshot().domains.at(0), fabric::kNoPartition),
+  EXPECT_THAT(nvlink::members_of(client.snapshot().domains.at(0), nvlink::kNoPartition),
               ElementsAre("worker2:0-3"));
 }
 

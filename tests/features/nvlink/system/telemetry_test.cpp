@@ -65,8 +65,9 @@ std::string as_grafana_asks(std::string expression) {
 }
 
 TEST(FabricAlerts, FireAndEndAsDescribed) {
-  EXPECT_THAT(output_of({"promtool", "test", "rules", source_path("tests/features/nvlink/system/alerts_test.yaml")}),
-              HasSubstr("SUCCESS"));
+  EXPECT_THAT(
+      output_of({"promtool", "test", "rules", source_path("tests/features/nvlink/system/alerts_test.yaml")}),
+      HasSubstr("SUCCESS"));
 }
 
 TEST_F(ServedFabric, ADownedLinkShowsInTheVeryNextScrape) {

@@ -164,8 +164,8 @@ TEST_F(PlaceCommand, EmitsWhatTheRealDefinitionsAccepted) {
     for (const std::string scheduler : {"grove", "kai", "volcano", "kueue"}) {
       const Ended ended =
           place({example(workload + ".yaml"), "--emit", scheduler, "--queue", "research", "--lossy"});
-      EXPECT_EQ(ended.output,
-                read_file(source_path(fmt::format("tests/features/placement/accepted/{}-{}.yaml", workload, scheduler))))
+      EXPECT_EQ(ended.output, read_file(source_path(fmt::format(
+                                  "tests/features/placement/accepted/{}-{}.yaml", workload, scheduler))))
           << ended.errors;
     }
   }

@@ -7,7 +7,7 @@
 namespace muster::test {
 namespace {
 
-using namespace preflight_variable;
+using namespace variables;
 
 class MappedPods : public Pods {
  protected:

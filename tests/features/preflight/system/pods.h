@@ -22,18 +22,18 @@ class Pods : public MusterTest {
     /// -1 if it does not end.
     int status() { return process->wait(3min).value_or(ExitStatus{-1}).code; }
     std::string log() const { return read_file(files + ".log"); }
-    PreflightSummary summary() {
+    preflight::PreflightSummary summary() {
       status();
-      return read_summary(read_file(files + ".message")).value();
+      return preflight::read_summary(read_file(files + ".message")).value();
     }
   };
 
   Pods() {
     env["GLOO_SOCKET_IFNAME"] = "lo";
-    env[preflight_variable::kPort] = std::to_string(local_port(listen_tcp("127.0.0.1:0").get()));
-    env[preflight_variable::kBudget] = "3m";
-    env[preflight_variable::kMaxBytes] = "256K";
-    program = {build_path(kPreflightProgram)};
+    env[preflight::variables::kPort] = std::to_string(local_port(listen_tcp("127.0.0.1:0").get()));
+    env[preflight::variables::kBudget] = "3m";
+    env[preflight::variables::kMaxBytes] = "256K";
+    program = {build_path(preflight::kPreflightProgram)};
   }
   void TearDown() override {
     pods_.clear();
@@ -50,7 +50,7 @@ class Pods : public MusterTest {
     Pod& pod = pods_.emplace_back();
     pod.files = folder.path("pod" + std::to_string(pods_.size()));
     own.insert(env.begin(), env.end());
-    own[preflight_variable::kTerminationLog] = pod.files + ".message";
+    own[preflight::variables::kTerminationLog] = pod.files + ".message";
     const Fd log(open((pod.files + ".log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
     pod.process.emplace(ProcessSpec{.words = program, .env = own, .output = log.get(), .errors = log.get()});
     return pod;

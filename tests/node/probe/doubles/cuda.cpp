@@ -58,8 +58,8 @@ Result queue_copy(Stream stream, void* to, const void* from, size_t bytes, doubl
 
 void run_natively(const Gpu& gpu, const std::string& kernel, const std::vector<uint64_t>& values) {
   const uint64_t count = values.at(3);
-  const Pattern pattern{static_cast<uint32_t>(values.at(4)), static_cast<uint32_t>(values.at(5)),
-                        static_cast<uint32_t>(values.at(6)), values.at(7)};
+  const DataPattern pattern{static_cast<uint32_t>(values.at(4)), static_cast<uint32_t>(values.at(5)),
+                            static_cast<uint32_t>(values.at(6)), values.at(7)};
   Word* const words = resolve(gpu, values[0], count * sizeof(Word));
   if (kernel == "fill") return fill_words(words, count, pattern);
   if (kernel == "check") return add_to_counter(gpu, values[2], count_wrong_words(words, count, pattern));

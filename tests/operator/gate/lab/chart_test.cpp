@@ -27,12 +27,12 @@ spec:
                     "schedulingGates");
   }));
   apply(job);
-  await_object(kube::kBatchJobs, {space, "train"},
+  await_object(kube::kBatchJobs, {ns, "train"},
                [](const Doc& seen) { return kube::is_true(seen, "Complete"); });
-  const std::vector<Doc> found = client().list(gangs, {space});
+  const std::vector<Doc> found = client().list(gangs, {ns});
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0]["status"]["needed"], Doc(3));
-  for (const Doc& pod : client().list(kube::kPods, {space, "job-name=train"}))
+  for (const Doc& pod : client().list(kube::kPods, {ns, "job-name=train"}))
     EXPECT_EQ(pod["spec"]["nodeSelector"]["kubernetes.io/hostname"], pod["spec"]["nodeName"]);
   await_reason(kube::key_of(found[0]).name, "PodsEnded");
 }

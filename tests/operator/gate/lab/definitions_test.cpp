@@ -27,7 +27,8 @@ TEST_F(GateLabTest, TheSchedulersRealDefinitionsAcceptWhatIsEmitted) {
   if (definitions == nullptr) GTEST_SKIP() << "MUSTER_THIRD_PARTY_CRDS is not set";
   kubectl({"apply", "--server-side", "--force-conflicts", "-f", definitions});
   kubectl({"wait", "--for=condition=Established", "--timeout=2m", "-f", definitions});
-  for (const auto& file : std::filesystem::directory_iterator(source_path("tests/features/placement/accepted")))
+  for (const auto& file :
+       std::filesystem::directory_iterator(source_path("tests/features/placement/accepted")))
     kubectl({"create", "--dry-run=server", "--validate=strict", "-f", file.path()});
   // The check can fail.
   std::string misspelt = read_file(source_path("tests/features/placement/accepted/serve-grove.yaml"));

@@ -33,19 +33,19 @@ void GateLabTest::create(const GangOfPods& gang) {
 }
 
 void GateLabTest::create(Doc pod) {
-  kube::at(pod, {"metadata"}).set("namespace", space);
+  kube::at(pod, {"metadata"}).set("namespace", ns);
   client().create(kube::kPods, pod);
 }
 
 Doc GateLabTest::await_reason(const std::string& gang, const std::string& reason) const {
-  return await_object(gangs, {space, gang}, [&](const Doc& seen) {
+  return await_object(gangs, {ns, gang}, [&](const Doc& seen) {
     return kube::find_condition(seen, "Placed")["reason"].text() == reason;
   });
 }
 
 Strings GateLabTest::whereabouts(const std::string& gang) const {
   Strings places;
-  for (const Doc& pod : client().list(kube::kPods, {space, "muster.dev/gang=" + gang})) {
+  for (const Doc& pod : client().list(kube::kPods, {ns, "muster.dev/gang=" + gang})) {
     const Doc& spec = pod["spec"];
     places.push_back(spec.has("schedulingGates") ? "gated"
                      : spec.has("nodeName")      ? spec["nodeName"].text()
@@ -56,15 +56,15 @@ Strings GateLabTest::whereabouts(const std::string& gang) const {
 }
 
 void GateLabTest::delete_pods(const std::string& gang) {
-  client().remove_all(kube::kPods, {space, "muster.dev/gang=" + gang});
+  client().remove_all(kube::kPods, {ns, "muster.dev/gang=" + gang});
 }
 
 std::string GateLabTest::await_event(const std::string& gang, const std::string& reason) {
   std::vector<Doc> events;
   EXPECT_TRUE(eventually([&] {
-    events = client().list(
-        kube::kEvents,
-        {space, "", "involvedObject.kind=Gang,involvedObject.name=" + gang + ",reason=" + reason});
+    events =
+        client().list(kube::kEvents,
+                      {ns, "", "involvedObject.kind=Gang,involvedObject.name=" + gang + ",reason=" + reason});
     return !events.empty();
   }));
   return events.empty() ? "" : events[0]["message"].text();

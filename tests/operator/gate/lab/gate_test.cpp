@@ -36,33 +36,33 @@ TEST_F(GateLabTest, TwoGangsWithRoomForOneTakeTurns) {
   EXPECT_EQ(refused["status"]["fit"], Doc(2));
   EXPECT_EQ(refused["status"]["needed"], Doc(4));
   EXPECT_EQ(refused["status"]["pods"].items().at(0)["uid"].text(),
-            kube::uid_of(client().get(kube::kPods, {space, "second-0"})));
+            kube::uid_of(client().get(kube::kPods, {ns, "second-0"})));
   EXPECT_THAT(await_event("second", "DoesNotFit"),
               HasSubstr("2 of 4 pods fit: the cluster has 2 free nodes; 4 are needed"));
 
   // A lost member's replacement needs no more than its own room.
-  client().remove(kube::kPods, {space, "first-1"});
+  client().remove(kube::kPods, {ns, "first-1"});
   create(first.pod(4));
-  await_object(kube::kPods, {space, "first-4"}, [](const Doc& pod) { return pod["spec"].has("nodeName"); });
+  await_object(kube::kPods, {ns, "first-4"}, [](const Doc& pod) { return pod["spec"].has("nodeName"); });
   EXPECT_THAT(whereabouts("second"), Each("gated"));
 
   // A gang whose pods go before the operator has seen them bound is withdrawn, and kept for a while.
   await_reason("first", "Bound");
   delete_pods("first");
   EXPECT_FALSE(kube::is_true(await_reason("second", "Bound"), "Refused"));
-  EXPECT_TRUE(eventually([&] { return !client().find(gangs, {space, "first"}); }));
+  EXPECT_TRUE(eventually([&] { return !client().find(gangs, {ns, "first"}); }));
 }
 
 TEST_F(GateLabTest, ANodeInTheLedgerIsAvoidedThoughItBearsNoMark) {
   // Marking is switched off, so only its listing keeps a hold in the ledger.
-  Doc source = kube::new_object(crd::kind_of("Certification", crd::kNvcreGroup), {space, "source"});
+  Doc source = kube::new_object(crd::kind_of("Certification", crd::kNvcreGroup), {ns, "source"});
   kube::at(source, {"spec", "categories"}).push(Doc::object({{"domain", "compute"}, {"variant", "gemm"}}));
   source = client().create(crd::kind_of("Certification", crd::kNvcreGroup), source);
-  handoff::change_ledger(client(), space, [&](handoff::Holds& holds) {
+  handoff::change_ledger(client(), ns, [&](handoff::Holds& holds) {
     holds.push_back(
         {.node = "n1",
          .category = "compute/gemm",
-         .listings = {{space, "list", source["apiVersion"].text(), "source", kube::uid_of(source)}}});
+         .listings = {{ns, "list", source["apiVersion"].text(), "source", kube::uid_of(source)}}});
   });
   start_operator();
   create(GangOfPods{.name = "all", .size = 6, .port = 29500});
@@ -89,16 +89,16 @@ TEST_F(GateLabTest, AnOperatorThatDiesMidReleaseLeavesNoHalfGang) {
     create(gang);
     start_operator(patient);
     for (const Time end = current_time() + 2min;
-         client().get(kube::kPods, {space, gang.name + "-0"})["spec"].has("schedulingGates");)
+         client().get(kube::kPods, {ns, gang.name + "-0"})["spec"].has("schedulingGates");)
       ASSERT_LT(current_time(), end);
     kill_operator();
     cut_short = contains(whereabouts(gang.name), "gated");
-    const Doc reserved = client().get(gangs, {space, gang.name});
+    const Doc reserved = client().get(gangs, {ns, gang.name});
 
     start_operator(patient);
-    await_object(gangs, {space, gang.name}, [](const Doc& seen) { return seen["status"].has("releasedAt"); });
+    await_object(gangs, {ns, gang.name}, [](const Doc& seen) { return seen["status"].has("releasedAt"); });
     std::map<std::string, Doc> sent_to;
-    for (const Doc& pod : client().list(kube::kPods, {space, "muster.dev/gang=" + gang.name}))
+    for (const Doc& pod : client().list(kube::kPods, {ns, "muster.dev/gang=" + gang.name}))
       sent_to[kube::uid_of(pod)] = pod["spec"]["nodeSelector"]["kubernetes.io/hostname"];
     EXPECT_EQ(whereabouts(gang.name), Strings(gang.size, "released"));
     ASSERT_EQ(reserved["status"]["pods"].items().size(), gang.size);

@@ -13,8 +13,8 @@ const Strings kTrays = {"n1", "n2"};
 class GateOnAFabric : public GateLabTest {
  protected:
   void TearDown() override {
-    if (!IsSkipped() && !space.empty()) {
-      client().remove_all(kube::kPods, {space}, {.grace_seconds = 0});
+    if (!IsSkipped() && !ns.empty()) {
+      client().remove_all(kube::kPods, {ns}, {.grace_seconds = 0});
       client().remove(crd::kind_of("ClusterTopology"), {"", "trays"});
       for (const std::string& node : kTrays) {
         advertise_gpus(node, Doc());
@@ -39,7 +39,7 @@ class GateOnAFabric : public GateLabTest {
 
   void await_running(const std::string& gang) {
     for (const char* index : {"-0", "-1"})
-      await_object(kube::kPods, {space, gang + index},
+      await_object(kube::kPods, {ns, gang + index},
                    [](const Doc& pod) { return pod["status"]["phase"].text() == "Running"; });
   }
 
@@ -92,7 +92,7 @@ spec:
   EXPECT_EQ(await_event("easy", "PreferenceMissed"),
             "easy prefers one clique, and reached cluster: the largest clique has 1 free node; 2 are needed");
   delete_pods("easy");
-  await_object(gangs, {space, "strict"}, [](const Doc& seen) { return seen["status"]["fit"] == Doc(1); });
+  await_object(gangs, {ns, "strict"}, [](const Doc& seen) { return seen["status"]["fit"] == Doc(1); });
   EXPECT_THAT(whereabouts("strict"), ElementsAre("gated", "gated"));
 
   change({"delete", "tray2"});

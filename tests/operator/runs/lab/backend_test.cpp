@@ -9,13 +9,13 @@ namespace {
 TEST_F(RunsInLab, TheBackendObservesItsOwnNodesAndNeedsNoCohortAfterALaunch) {
   install_crds();
   create("Certification", "owner", "categories: [{domain: a, variant: b}]");
-  pods::Site site = pods::site_of(client().get(crd::kind_of("Certification"), {space, "owner"}));
+  kubernetes::RunScope site = kubernetes::site_of(client().get(crd::kind_of("Certification"), {ns, "owner"}));
   site.compute_domains = false;
   kube::Informer nodes(client(), kube::kNodes);
   nodes.start();
   nodes.wait_until_synced(1min);
-  pods::Interventions interventions;
-  const auto backend = pods::make_kubernetes_backend(client(), site, nodes, {"n2"}, interventions, {});
+  kubernetes::Interventions interventions;
+  const auto backend = kubernetes::make_kubernetes_backend(client(), site, nodes, {"n2"}, interventions, {});
   backend->watch_nodes();
   const std::vector<Event> events = backend->wait(Time());
   ASSERT_EQ(events.size(), 1U);
@@ -32,7 +32,7 @@ TEST_F(RunsInLab, TheBackendObservesItsOwnNodesAndNeedsNoCohortAfterALaunch) {
       {.job = "job", .nodes = {"n2"}, .command = std::make_shared<Command>(command), .cohort = &cohort});
   cohort = {};
   backend->wait(Time());
-  await_object(kube::kBatchJobs, {space, site.name_for("job")}, [](const Doc&) { return true; });
+  await_object(kube::kBatchJobs, {ns, site.name_for("job")}, [](const Doc&) { return true; });
   EXPECT_THAT(kubectl({"get", "jobs.batch", "-o", "yaml"}), HasSubstr("cpu: 7m"));
 }
 

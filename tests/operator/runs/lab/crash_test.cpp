@@ -34,7 +34,7 @@ class Crashes : public RunsInLab {
   void kill_charted_operator() {
     Doc container;
     ASSERT_TRUE(in_time([&] {
-      const Doc pod = client().list(kube::kPods, {space, "!muster.dev/run"}).at(0);
+      const Doc pod = client().list(kube::kPods, {ns, "!muster.dev/run"}).at(0);
       container = pod["status"]["containerStatuses"].items().at(0);
       return container["ready"].boolean() && container["containerID"].text() != last_killed;
     }));
@@ -84,7 +84,7 @@ TEST_F(Crashes, OfTheOperatorTheApiServerAndANodeLoseNothingAndLeaveNothing) {
          "categories: [{domain: stress, variant: cpu-burn-in}]");
   const auto agents_run = [&] {
     return std::ranges::count_if(
-               client().list(kube::kPods, {.space = space, .fields = "status.phase=Running"}),
+               client().list(kube::kPods, {.ns = ns, .fields = "status.phase=Running"}),
                [](const Doc& pod) { return kube::key_of(pod).name.starts_with("dying"); }) == 3;
   };
   ASSERT_TRUE(in_time([&] { return log.starts("held").size() == 2 && agents_run(); }));
@@ -135,7 +135,7 @@ TEST_F(Crashes, AtAnyMomentStartNoJobTwice) {
   for (const Job& job : failing.workflows[0].jobs)
     EXPECT_EQ(job.result->message, "the workload exited with status 7");
   EXPECT_THAT(leftovers(), IsEmpty());
-  for (const Doc& job : client().list(crd::kind_of("Job"), {space})) {
+  for (const Doc& job : client().list(crd::kind_of("Job"), {ns})) {
     EXPECT_TRUE(job["status"].has("result")) << to_json(job);
     EXPECT_FALSE(job["metadata"].has("finalizers")) << to_json(job);
   }
@@ -161,7 +161,8 @@ TEST_F(Crashes, DoNotBringBackAJobThatWasDeletedMeanwhile) {
 TEST_F(Crashes, InTheMiddleOfALargeEntryLeaveTheJournalAsItWas) {
   install_crds();
   create("Certification", "large", "categories: [{domain: a, variant: b}]");
-  const pods::Site site = pods::site_of(client().get(crd::kind_of("Certification"), {space, "large"}));
+  const kubernetes::RunScope site =
+      kubernetes::site_of(client().get(crd::kind_of("Certification"), {ns, "large"}));
   muster::Run state{.cluster = Cluster({{.name = "n1"}}), .workflows = {{.spec = {.cohorts = {{}}}}}};
   runs::ObjectJournal first(client(), site, "key", {}, {});
   first.begin(state);
@@ -185,7 +186,7 @@ TEST_F(Crashes, InTheMiddleOfALargeEntryLeaveTheJournalAsItWas) {
   // A second writer from the same place is fenced off.
   state.status.warnings = {"too late"};
   runs::ObjectJournal late(client(), site, "key", reader.end(), {});
-  EXPECT_THROW(late.record(state, {.status = true}), pods::Abandoned);
+  EXPECT_THROW(late.record(state, {.status = true}), kubernetes::Abandoned);
   EXPECT_THAT(journal_of("Certification", "large")->status.warnings, ElementsAre("after the crash"));
 }
 

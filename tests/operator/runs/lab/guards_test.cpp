@@ -8,9 +8,9 @@ namespace {
 
 class Guards : public RunsInLab {
  protected:
-  pods::Site site_of_new(const std::string& name) {
+  kubernetes::RunScope site_of_new(const std::string& name) {
     create("Certification", name, "categories: [{domain: a, variant: b}]");
-    return pods::site_of(client().get(crd::kind_of("Certification"), {space, name}));
+    return kubernetes::site_of(client().get(crd::kind_of("Certification"), {ns, name}));
   }
 
   static muster::Run small_run() {
@@ -21,12 +21,12 @@ class Guards : public RunsInLab {
 TEST_F(Guards, AJournalThatTheOperatorDidNotWriteIsRefused) {
   install_crds();
   runs::ObjectJournal(client(), site_of_new("foreign"), "another key", {}, {}).begin(small_run());
-  const pods::Site empty = site_of_new("empty");
+  const kubernetes::RunScope empty = site_of_new("empty");
   runs::ObjectJournal(client(), empty, "key", {}, {}).begin({});
   EXPECT_THROW(runs::JournalReader(empty, "key").read(client()), InvalidInput);
 
   // A seal holds for one run alone.
-  pods::Site site = site_of_new("copied");
+  kubernetes::RunScope site = site_of_new("copied");
   runs::ObjectJournal(client(), site, "key", {}, {}).begin(small_run());
   EXPECT_NO_THROW(runs::JournalReader(site, "key").read(client()));
   site.id = "another";

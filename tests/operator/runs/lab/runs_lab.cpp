@@ -47,7 +47,7 @@ Strings StartLog::starts(const std::string& tag) const {
 }
 
 void RunsInLab::create(const std::string& kind, const std::string& name, const std::string& spec) {
-  Doc object = kube::new_object(crd::kind_of(kind), {space, name});
+  Doc object = kube::new_object(crd::kind_of(kind), {ns, name});
   object.set("spec", parse_yaml("{" + spec + "}", name).at(0));
   client().create(crd::kind_of(kind), object);
 }
@@ -63,7 +63,7 @@ Doc RunsInLab::await_phase(const std::string& kind, const std::string& name, con
   const auto has_come = [&](const Doc& object) {
     return contains(phases, object["status"]["phase"].text()) || object["status"].has("result");
   };
-  return await_object(crd::kind_of(kind), {space, name}, has_come, 4min)["status"];
+  return await_object(crd::kind_of(kind), {ns, name}, has_come, 4min)["status"];
 }
 
 Doc RunsInLab::await_end(const std::string& name, const std::string& kind) const {
@@ -78,7 +78,7 @@ Doc RunsInLab::await_end(const std::string& name, const std::string& kind) const
 }
 
 std::optional<Run> RunsInLab::journal_of(const std::string& kind, const std::string& name) const {
-  runs::JournalReader reader(pods::site_of(client().get(crd::kind_of(kind), {space, name})));
+  runs::JournalReader reader(kubernetes::site_of(client().get(crd::kind_of(kind), {ns, name})));
   reader.read(client());
   return std::move(reader.run());
 }
@@ -86,7 +86,7 @@ std::optional<Run> RunsInLab::journal_of(const std::string& kind, const std::str
 Strings RunsInLab::leftovers(const std::string& prefix) const {
   Strings names;
   for (const kube::Kind& kind : {kube::kPods, kube::kBatchJobs}) {
-    for (const Doc& object : client().list(kind, {space, pods::kRunLabel})) {
+    for (const Doc& object : client().list(kind, {ns, kubernetes::kRunLabel})) {
       if (kube::key_of(object).name.starts_with(prefix))
         names.push_back(kind.name + " " + kube::key_of(object).name);
     }

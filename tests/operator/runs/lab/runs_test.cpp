@@ -45,7 +45,7 @@ class ChartedRuns : public RunsInLab {
 
   /// The lab has no image with PyTorch, so the pods borrow this machine's, which needs a privileged
   /// namespace.
-  void begin_torch(const std::string& privileged_space) {
+  void begin_torch(const std::string& privileged_namespace) {
     std::vector<Doc> example =
         parse_yaml(read_file(source_path("examples/workload-torch.yaml")), "the example");
     merge_into(kube::at(example[0], {"spec"}), parse_yaml(R"({
@@ -55,8 +55,8 @@ class ChartedRuns : public RunsInLab {
                                                           "")[0]);
     kube::at(example[0], {"spec", "image"}) = image("plain");
     write_file(folder.path("torch.json"), to_json(Doc::object({{"items", Doc::array(example)}})));
-    start({"run", folder.path("torch.json"), "--backend", "kubernetes", "-n", privileged_space, "--node-list",
-           "n[5-6]"});
+    start({"run", folder.path("torch.json"), "--backend", "kubernetes", "-n", privileged_namespace,
+           "--node-list", "n[5-6]"});
   }
 
   void check_torch() {
@@ -89,7 +89,7 @@ class ChartedRuns : public RunsInLab {
   }
 
   Doc await_block(const std::string& name, const std::string& words) {
-    return await_object(crd::kind_of("WorkloadRun"), {space, name}, [&](const Doc& resource) {
+    return await_object(crd::kind_of("WorkloadRun"), {ns, name}, [&](const Doc& resource) {
       const Doc& going = kube::find_condition(resource, "InProgress");
       return going["reason"].text() == "Blocked" && contains(going["message"].text(), words);
     })["status"];
@@ -102,7 +102,7 @@ class ChartedRuns : public RunsInLab {
     // It cannot have been suspended for less than the other was blocked, which is longer than its timeout.
     expect_untested("no-volume", "Blocked", "blocked for 20s");
     const std::string job = queued["workflowRef"]["name"].text() + "-r1-g1";
-    client().patch(kube::kBatchJobs, {space, job}, parse_json(R"({"spec": {"suspend": false}})", ""));
+    client().patch(kube::kBatchJobs, {ns, job}, parse_json(R"({"spec": {"suspend": false}})", ""));
     EXPECT_EQ(await_end("queued")["phase"].text(), "Passed");
     kubectl({"annotate", "workloadruns.muster.dev", "too-big", "muster.dev/stop=enough"});
     expect_untested("too-big", "Interrupted", "the run was stopped: enough");
@@ -132,7 +132,7 @@ class ChartedRuns : public RunsInLab {
         await_phase("WorkloadRun", "endless", {"Running"})["workflowRef"]["name"].text();
     await_phase("Job", workflow + "-r1-g1", {"Running"});
     kubectl({"delete", "jobs.muster.dev", workflow + "-r1-g1"});
-    for (const Doc& pod : client().list(kube::kPods, {space, "job-name=" + workflow + "-r1-g1"}))
+    for (const Doc& pod : client().list(kube::kPods, {ns, "job-name=" + workflow + "-r1-g1"}))
       EXPECT_FALSE(pod["status"]["containerStatuses"].items().at(0)["state"].has("running"));
     EXPECT_THAT(leftovers(workflow + "-r1-g2"), testing::SizeIs(2));
     kubectl({"delete", "workloadruns.muster.dev", "endless"});
@@ -141,7 +141,7 @@ class ChartedRuns : public RunsInLab {
 
   void check_node_health(const StartLog& log) {
     ASSERT_TRUE(in_time([&] { return log.starts("watched").size() == 2; }));
-    kubectl({"annotate", "node", "n6", "lab.muster.dev/sick=" + space, "--overwrite"});
+    kubectl({"annotate", "node", "n6", "lab.muster.dev/sick=" + ns, "--overwrite"});
     const Doc status = await_end("watched");
     kubectl({"annotate", "node", "n6", "lab.muster.dev/sick-"});
     EXPECT_EQ(status["holds"].text(), "Failed WorkflowFailed, HardwareFailed HardwareFailureDetected");
@@ -151,8 +151,8 @@ class ChartedRuns : public RunsInLab {
 };
 
 TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
-  const std::string privileged_space = make_namespace();
-  install_chart({"privilegedNamespaces={" + privileged_space + "}"});
+  const std::string privileged_namespace = make_namespace();
+  install_chart({"privilegedNamespaces={" + privileged_namespace + "}"});
   const StartLog log;
   create("WorkloadRun", "bad-image",
          "image: 'localhost/none:lab', target: {nodeNames: [n1]}, numNodes: 1, framework: {exec: {command: "
@@ -174,7 +174,7 @@ TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
               ", thresholds: {{busBandwidthGBps: value >= 900}}, config: {{inline: {{n1: {}, n2: {}}}}}",
               to_json(nccl_output(920)), to_json(nccl_output(450))));
   begin_mpi();
-  begin_torch(privileged_space);
+  begin_torch(privileged_namespace);
   begin_stalling(log);
   create_workload("endless", "n1, n2, n3", 1, log.framework("endless", kForEver));
   create_workload(
@@ -182,12 +182,12 @@ TEST_F(ChartedRuns, WorkloadRunsEndAsTheirPodsDo) {
       log.framework("watched", kForEver) +
           fmt::format(
               R"(, nodeHealthMonitor: {{cel: {{expression: "node.metadata.annotations[?'lab.muster.dev/sick'].orValue('') == '{}'"}}}})",
-              space));
+              ns));
   create("Workflow", "by-hand", "category: a/b");
 
   const Doc refused = await_end("on-host");
   EXPECT_EQ(refused["holds"].text(), "Failed Forbidden");
-  EXPECT_THAT(refused["summary"].text(), HasSubstr("--allow-privileged " + space));
+  EXPECT_THAT(refused["summary"].text(), HasSubstr("--allow-privileged " + ns));
   EXPECT_EQ(await_end("by-hand", "Workflow")["holds"].text(), "Failed NotPartOfARun");
   check_measurements();
   check_node_health(log);
@@ -218,19 +218,17 @@ spec:
   const Ended healthy = certify({"--backend", "kubernetes", "--resume", "healthy"});
   EXPECT_EQ(healthy.status, 0) << healthy.output << healthy.errors;
   EXPECT_THAT(healthy.errors, HasSubstr("[2/2] communication/cpu-alltoall: round 4, 2 jobs"));
-  const Doc status =
-      client().get(crd::kind_of("Certification", crd::kNvcreGroup), {space, "healthy"})["status"];
+  const Doc status = client().get(crd::kind_of("Certification", crd::kNvcreGroup), {ns, "healthy"})["status"];
   for (const Doc& category : status["categoryStatuses"].items()) {
     EXPECT_EQ(category["status"].text(), "Succeeded");
     EXPECT_GT(category["measurements"].items().at(0)["worst"].number(), 0);
   }
   // Eight jobs of two categories needed one pod on each node, and no Job of ours.
-  EXPECT_EQ(
-      client()
-          .list(kube::kEvents, {.space = space, .fields = "reason=SuccessfulCreate,involvedObject.kind=Job"})
-          .size(),
-      4U);
-  EXPECT_THAT(client().list(crd::kind_of("Job", crd::kNvcreGroup), {space}), IsEmpty());
+  EXPECT_EQ(client()
+                .list(kube::kEvents, {.ns = ns, .fields = "reason=SuccessfulCreate,involvedObject.kind=Job"})
+                .size(),
+            4U);
+  EXPECT_THAT(client().list(crd::kind_of("Job", crd::kNvcreGroup), {ns}), IsEmpty());
   EXPECT_EQ(muster({"report", "-o", "json"}).json()["workflows"], healthy.json()["workflows"]);
 
   // The links, not the shared processors, must set the pace.

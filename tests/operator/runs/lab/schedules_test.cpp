@@ -29,7 +29,7 @@ class Scheduled : public RunsInLab {
     await_phase("Certification", name, {"Scheduled"});
     Doc patch;
     kube::at(patch, {"status", "schedule", "lastTime"}) = format_time(now_ - 1h);
-    client().patch(kind, {space, name}, patch, kube::Patch::kMerge, "status");
+    client().patch(kind, {ns, name}, patch, kube::Patch::kMerge, "status");
     return await_times(
                name,
                [&](const Doc& times) { return times["lastTime"].text() > format_time(now_ - 1h); })["lastRun"]
@@ -37,13 +37,13 @@ class Scheduled : public RunsInLab {
   }
 
   Doc await_times(const std::string& name, const std::function<bool(const Doc&)>& holds) const {
-    return await_object(kind, {space, name}, [&](const Doc& parent) {
+    return await_object(kind, {ns, name}, [&](const Doc& parent) {
       return holds(parent["status"]["schedule"]);
     })["status"]["schedule"];
   }
 
-  void start_pod(const std::string& in_space, const std::string& name, const std::string& placement) {
-    Doc pod = kube::new_object(kube::kPods, {in_space, name});
+  void start_pod(const std::string& in_namespace, const std::string& name, const std::string& placement) {
+    Doc pod = kube::new_object(kube::kPods, {in_namespace, name});
     pod.set("spec",
             parse_yaml(fmt::format("{{{}, containers: [{{name: a, image: '{}', command: [sleep, '9999']}}]}}",
                                    placement, kBusybox),
@@ -81,7 +81,7 @@ TEST_F(Scheduled, ChecksTakeIdleNodesAndGiveWay) {
   ASSERT_EQ(submitted.status, 0) << submitted.errors;
   EXPECT_THAT(submitted.errors, testing::AllOf(HasSubstr("Its next time is"), Not(HasSubstr("warning"))));
   const std::string check = fire("nightly");
-  EXPECT_EQ(to_json(client().get(kind, {space, check})["spec"]["target"]["nodeNames"]), R"(["n2","n3"])");
+  EXPECT_EQ(to_json(client().get(kind, {ns, check})["spec"]["target"]["nodeNames"]), R"(["n2","n3"])");
   EXPECT_EQ(fire("nightly"), check);
 
   create("Certification", "crowded", spec_of("n1", kQuickCheck));
@@ -127,10 +127,10 @@ TEST_F(Scheduled, PausingHaltsTheCheckAndOldChecksAreRemoved) {
         kubectl({"annotate", "certification.muster.dev/paused", "muster.dev/stop=for now"});
       },
       "its schedule was paused");
-  const Doc parent = client().get(kind, {space, "paused"});
+  const Doc parent = client().get(kind, {ns, "paused"});
   const auto checks = [&] {
     Strings names;
-    for (const Doc& check : client().list(kind, {space, runs::kScheduleLabel}))
+    for (const Doc& check : client().list(kind, {ns, runs::kScheduleLabel}))
       names.push_back(kube::key_of(check).name);
     return names;
   };
