@@ -65,30 +65,35 @@ kind: Category
 name: communication/cpu-all-reduce
 extends: probe-cpu-collective
 summary: All-reduce bandwidth on CPUs, with the probe and Gloo
+collective: all-reduce
 variables: {test: all-reduce}
 ---
 kind: Category
 name: communication/cpu-all-gather
 extends: probe-cpu-collective
 summary: All-gather bandwidth on CPUs, with the probe and Gloo
+collective: all-gather
 variables: {test: all-gather}
 ---
 kind: Category
 name: communication/cpu-reduce-scatter
 extends: probe-cpu-collective
 summary: Reduce-scatter bandwidth on CPUs, with the probe and Gloo
+collective: reduce-scatter
 variables: {test: reduce-scatter}
 ---
 kind: Category
 name: communication/cpu-alltoall
 extends: probe-cpu-collective
 summary: All-to-all bandwidth on CPUs, with the probe and Gloo
+collective: alltoall
 variables: {test: alltoall}
 ---
 kind: Category
 name: communication/cpu-sendrecv
 extends: probe-cpu-collective
 summary: Send and receive bandwidth on CPUs, with the probe and Gloo
+collective: sendrecv
 variables: {test: sendrecv}
 ---
 kind: Category

@@ -26,14 +26,42 @@ std::string_view take_while(std::string_view& text, std::string_view characters)
   return taken;
 }
 
+/// The system clock less the monotonic one.
+std::chrono::nanoseconds clock_gap() {
+  using std::chrono::steady_clock;
+  // A process that is suspended between the two readings would see a gap that is not there.
+  constexpr std::chrono::milliseconds kLongestReading(100);
+  while (true) {
+    const auto before = steady_clock::now();
+    const auto system = std::chrono::system_clock::now();
+    if (steady_clock::now() - before < kLongestReading)
+      return system.time_since_epoch() - before.time_since_epoch();
+  }
+}
+
+std::chrono::nanoseconds first_clock_gap() {
+  static const std::chrono::nanoseconds gap = clock_gap();
+  return gap;
+}
+
+/// How far the system clock has been set since the start. In whole seconds, so that it is the same each time.
+Duration clock_step_for(Time time) {
+  if (time == Time() || time == Time::max()) return Duration::zero();
+  const std::chrono::nanoseconds first = first_clock_gap();
+  return std::chrono::round<std::chrono::seconds>(clock_gap() - first);
+}
+
 }  // namespace
 
 Time current_time() {
-  static const auto offset = std::chrono::system_clock::now().time_since_epoch() -
-                             std::chrono::steady_clock::now().time_since_epoch();
+  const std::chrono::nanoseconds gap = first_clock_gap();
   return Time(
-      std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch() + offset));
+      std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch() + gap));
 }
+
+Duration since_epoch(Time time) { return time.time_since_epoch() + clock_step_for(time); }
+
+Time from_epoch(Duration duration) { return Time(duration - clock_step_for(Time(duration))); }
 
 Duration parse_duration(std::string_view text) {
   constexpr double kTenYears = 3650.0 * 86'400'000;
@@ -64,7 +92,7 @@ std::string format_duration(Duration duration) {
 }
 
 std::string format_time(Time time) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(since_epoch(time)).count();
   std::tm parts{};
   gmtime_r(&seconds, &parts);
   std::array<char, 32> text{};

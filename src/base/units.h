@@ -15,6 +15,11 @@ using Time = std::chrono::sys_time<Duration>;
 /// clock moves no deadline.
 Time current_time();
 
+// A time that leaves or enters this process goes through these, which follow the system clock as it is set
+// now. Time() and Time::max() stand for no time, and stay as they are.
+Duration since_epoch(Time time);
+Time from_epoch(Duration duration);
+
 /// Reads "90s", "1h30m", "1.5h", "250ms" or "2d". Throws InvalidInput.
 Duration parse_duration(std::string_view text);
 /// Writes what parse_duration reads back exactly.

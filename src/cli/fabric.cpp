@@ -116,7 +116,7 @@ int run_fabric(const Arguments& arguments) {
 
 }  // namespace
 
-bool FabricCall::wants_json() const { return arguments.has("--json") || muster::wants_json(arguments); }
+bool FabricCall::wants_json() const { return arguments.has("--json") || cli::wants_json(arguments); }
 
 nvlink::Client FabricCall::connect() const { return nvlink::Client(chosen_fabric(arguments, kServerFlags)); }
 

@@ -3,10 +3,11 @@
 #include "cli/command_line.h"
 #include "operator/handoff/settings.h"
 
-namespace muster::cli {
-namespace kube {
+namespace muster::kube {
 class Manager;
 }
+
+namespace muster::cli {
 
 /// Some controllers of `muster operator`, with the flags that set them up.
 struct OperatorPart {

@@ -85,7 +85,7 @@ PastRuns::PastRuns(const Arguments& arguments)
   if (!arguments.has("--only-failed")) return;
   if (arguments.has("--node-list")) throw InvalidInput("give only one of --only-failed and --node-list");
   failed_ = load_stored_run(arguments.value("--only-failed"));
-  // Or the local backend would play the cluster's nodes, and pass them.
+  // With no backend named, this machine would play the cluster's nodes and pass them.
   if (failed_->header.backend != "local" && !arguments.has("--backend")) {
     throw InvalidInput(fmt::format("--only-failed: run {} was on --backend {}; give its flags again",
                                    failed_->header.id, failed_->header.backend));

@@ -121,6 +121,21 @@ int check_slurm_step(const Arguments& arguments, const preflight::PreflightSetti
   return preflight::attend({[&]() -> const preflight::Meeting& { return meeting; }, publish, say}, settings);
 }
 
+/// For each member. One that is in no cohort, since it is down or has lost GPUs, counts as the first
+/// cohort's.
+std::vector<int> one_rank_per_gpu(const Roster& roster, const WorkflowSpec& resolved) {
+  std::map<std::string, int> gpus;
+  for (const Cohort& cohort : resolved.cohorts) {
+    for (const std::string& node : nodes_of(cohort)) gpus[node] = cohort.gpus_per_node;
+  }
+  std::vector<int> counts;
+  counts.reserve(roster.members.size());
+  for (const GangMember& member : roster.members)
+    counts.push_back(
+        std::max(gpus.try_emplace(member.name, resolved.cohorts[0].gpus_per_node).first->second, 1));
+  return counts;
+}
+
 /// Replaces the run's one workflow, which says which nodes can run what, by the preflight of those nodes.
 void make_preflight(Run& run, const JobLayout& layout, const Arguments& arguments,
                     const preflight::PreflightSettings& settings) {
@@ -137,8 +152,11 @@ void make_preflight(Run& run, const JobLayout& layout, const Arguments& argument
         names, known.untested.empty() ? "no node can run the test" : known.untested[0].message);
 
   const Cohort& base = resolved.cohorts[0];
-  assign_ranks_in_blocks(
-      map.roster, settings.ranks_per_node > 0 ? settings.ranks_per_node : std::max(base.gpus_per_node, 1));
+  if (settings.ranks_per_node > 0) {
+    assign_ranks_in_blocks(map.roster, settings.ranks_per_node);
+  } else {
+    assign_ranks_in_blocks(map.roster, one_rank_per_gpu(map.roster, resolved));
+  }
   map.tree = build_tree(layout, map.roster);
   offer_map(map, arguments);
   for (const Untested& node : known.untested) run.cluster.find(node.name)->not_ready = node.message;

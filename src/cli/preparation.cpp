@@ -41,7 +41,7 @@ bool uses_gpus(const Certification& certification, const Catalog& catalog) {
   });
 }
 
-/// Or this machine would play them, and they would seem to have passed.
+/// With no backend this machine would play the nodes, and they would seem to have passed.
 void require_backend_for_named_nodes(const Arguments& arguments) {
   if (arguments.has("--backend") || arguments.has("--nodes")) return;
   for (const char* flag : {"--hosts", "--inventory", "--node-list"}) {
@@ -62,7 +62,7 @@ void presume_gpus(Cluster& cluster) {
   for (const Node& node : cluster.nodes()) cluster.find(node.name)->gpu_labels_unknown = true;
 }
 
-/// Afterwards only those stay in doubt that could not be reached, or show no GPU beside others that do.
+/// After the survey, a node stays in doubt if it was not reached, or has no GPU while others do.
 void drop_presumption(Cluster& cluster) {
   const bool some_have_gpus =
       std::ranges::any_of(cluster.nodes(), [](const Node& node) { return node.gpus > 0; });

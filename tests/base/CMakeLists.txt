@@ -1,1 +1,1 @@
-muster_test(base USES muster::bytes rapidcheck)
+muster_test(base USES muster::bytes rapidcheck stepped_clock)

@@ -2,12 +2,24 @@
 
 #include <gmock/gmock.h>
 
+#include "support/clock/stepped_clock.h"
 #include "support/refusal.h"
 
 namespace muster {
 namespace {
 
 using namespace std::chrono_literals;
+
+TEST(Units, SettingTheSystemClockMovesTimestampsAndNoDeadline) {
+  const Time start = current_time();
+  const Duration stamp = since_epoch(start);
+  const std::string tomorrow = format_time(start + 24h);
+  const test::SteppedClock stepped(24h);
+  EXPECT_LT(current_time() - start, 1h);
+  EXPECT_EQ(format_time(start), tomorrow);
+  EXPECT_EQ(from_epoch(stamp + 24h), start);
+  EXPECT_EQ(since_epoch(Time()), 0ms);
+}
 
 TEST(Units, Durations) {
   EXPECT_EQ(parse_duration("1h30m"), 90min);

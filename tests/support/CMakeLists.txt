@@ -7,3 +7,4 @@ set_source_files_properties(paths.cpp PROPERTIES COMPILE_DEFINITIONS
 
 add_subdirectory(kube)
 add_subdirectory(nvsentinel)
+add_subdirectory(clock)

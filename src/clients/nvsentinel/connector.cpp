@@ -23,7 +23,7 @@ void encode(const HealthEvent& event, bool store_only, Health& out) {
   out.set_healthy(event.healthy);
   out.set_advice(static_cast<int>(event.advice));
   out.set_handling(store_only ? Health::STORE_ONLY : Health::REMEDIATE);
-  out.mutable_time()->set_seconds(current_time().time_since_epoch() / std::chrono::seconds(1));
+  out.mutable_time()->set_seconds(since_epoch(current_time()) / std::chrono::seconds(1));
   Health::Part& part = *out.add_parts();
   part.set_type("v1/Node");
   part.set_name(event.node);

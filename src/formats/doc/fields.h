@@ -38,7 +38,7 @@ Doc to_doc(const T& value) {
   } else if constexpr (std::is_same_v<T, Duration>) {
     return value.count();
   } else if constexpr (std::is_same_v<T, Time>) {
-    return value.time_since_epoch().count();
+    return since_epoch(value).count();
   } else if constexpr (kIs<T, std::optional>) {
     return value ? to_doc(*value) : Doc();
   } else if constexpr (kIs<T, std::vector>) {
@@ -82,7 +82,7 @@ T from_doc(const Doc& doc) {
   } else if constexpr (std::is_same_v<T, Duration>) {
     value = doc.is_string() ? parse_duration(doc.text()) : Duration(doc.integer());
   } else if constexpr (std::is_same_v<T, Time>) {
-    value = Time(Duration(doc.integer()));
+    value = from_epoch(Duration(doc.integer()));
   } else if constexpr (kIs<T, std::optional>) {
     if (!doc.is_null()) value = from_doc<typename T::value_type>(doc);
   } else if constexpr (kIs<T, std::vector>) {

@@ -37,6 +37,8 @@ constexpr auto names_of(DeviceKind /*unused*/) {
 struct Workload {
   LaunchKind launch = LaunchKind::kExec;
   DeviceKind device = DeviceKind::kGpu;
+  /// As the probe names it, such as alltoall. Empty for any other traffic.
+  std::string collective;
   OutputFormat output = OutputFormat::kNone;
   /// A built-in LogProfile's name, a LogProfile manifest, or null.
   Doc log_profile;
@@ -61,6 +63,7 @@ struct Workload {
   static void fields(auto& self, auto&& field) {
     field("launch", self.launch);
     field("device", self.device);
+    field("collective", self.collective);
     field("output", self.output);
     field("logProfile", self.log_profile);
     field("secondOutput", self.second_output);

@@ -18,11 +18,18 @@ void assign_ranks_in_blocks(Roster& roster, int ranks_each) {
   if (ranks_each < 1 || roster.members.size() * ranks_each > kMaxWorldSize)
     throw InvalidInput(fmt::format("{} with {} ranks each are not between 1 and {} ranks",
                                    count_of(roster.members.size(), "member"), ranks_each, kMaxWorldSize));
+  assign_ranks_in_blocks(roster, std::vector<int>(roster.members.size(), ranks_each));
+}
+
+void assign_ranks_in_blocks(Roster& roster, const std::vector<int>& counts) {
+  if (std::reduce(counts.begin(), counts.end(), size_t{0}) > kMaxWorldSize)
+    throw InvalidInput(fmt::format("the members have more than {} ranks", kMaxWorldSize));
   int next = 0;
-  for (GangMember& member : roster.members) {
-    member.ranks.resize(ranks_each);
-    std::iota(member.ranks.begin(), member.ranks.end(), next);
-    next += ranks_each;
+  for (size_t i = 0; i < roster.members.size(); ++i) {
+    std::vector<int>& ranks = roster.members[i].ranks;
+    ranks.resize(counts.at(i));
+    std::iota(ranks.begin(), ranks.end(), next);
+    next += counts[i];
   }
 }
 

@@ -44,6 +44,8 @@ struct Roster {
 
 /// Gives each member, in order, the next `ranks_each` ranks.
 void assign_ranks_in_blocks(Roster& roster, int ranks_each);
+/// The same with a count for each member.
+void assign_ranks_in_blocks(Roster& roster, const std::vector<int>& counts);
 
 /// For each rank, the index of its member. Throws InvalidInput if a rank has no member, or two.
 std::vector<int> member_of_rank(const Roster& roster);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -40,25 +41,33 @@ std::bitset<60> cron_values(std::string_view text, const CronField& field) {
     const size_t slash = item.find('/');
     const bool stepped = slash != std::string_view::npos;
     const int64_t step = stepped ? parse_int(item.substr(slash + 1)).value_or(0) : 1;
-    if (step < 1 || step > field.most)
+    if (step < 1)
       throw InvalidInput(
-          fmt::format("expected a step from 1 to {} for the {}, found '{}'", field.most, field.name, item));
+          fmt::format("expected a step of 1 or more for the {}, found '{}'", field.name, item));
     const std::string_view range = item.substr(0, slash);
     const size_t dash = range.find('-');
-    const int64_t first = range == "*" ? field.least : cron_value(range.substr(0, dash), field);
-    int64_t last = range == "*" || stepped ? field.most : first;
+    const bool is_all = range == "*" || range == "?";
+    const int64_t first = is_all ? field.least : cron_value(range.substr(0, dash), field);
+    int64_t last = is_all || stepped ? field.most : first;
     if (dash != std::string_view::npos) last = cron_value(range.substr(dash + 1), field);
+    // As in "sat-sun".
+    if (last == 0 && first > 0 && &field == &kCronWeekday) last = field.most;
     if (last < first)
       throw InvalidInput(fmt::format("the range '{}' for the {} runs backwards", range, field.name));
-    for (int64_t value = first; value <= last; value += step) values.set(value);
+    for (int64_t value = first; value <= last; ++value) {
+      if ((value - first) % step == 0) values.set(value);
+    }
   }
   return values;
 }
 
 std::string_view without_cron_alias(std::string_view text) {
-  if (text == "@hourly") return "0 * * * *";
-  if (text == "@daily") return "0 0 * * *";
-  return text == "@weekly" ? "0 0 * * 0" : text;
+  static const std::map<std::string_view, std::string_view> aliases = {
+      {"@hourly", "0 * * * *"},  {"@daily", "0 0 * * *"},   {"@midnight", "0 0 * * *"},
+      {"@weekly", "0 0 * * 0"},  {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"},
+      {"@annually", "0 0 1 1 *"}};
+  const auto alias = aliases.find(text);
+  return alias != aliases.end() ? alias->second : text;
 }
 
 }  // namespace
@@ -68,7 +77,7 @@ Schedule::Schedule(std::string_view text) {
   if (fields.size() != 5) {
     throw InvalidInput(
         fmt::format("expected five fields in UTC (minute, hour, day of the month, month, day of the week), "
-                    "@hourly, @daily or @weekly, found '{}'",
+                    "@hourly, @daily, @weekly, @monthly or @yearly, found '{}'",
                     text));
   }
   minutes_ = cron_values(fields[0], kCronMinute);
@@ -77,7 +86,8 @@ Schedule::Schedule(std::string_view text) {
   months_ = cron_values(fields[3], kCronMonth);
   weekdays_ = cron_values(fields[4], kCronWeekday);
   if (weekdays_[7]) weekdays_.set(0);
-  either_day_ = !fields[2].starts_with('*') && !fields[4].starts_with('*');
+  const auto is_restricted = [](std::string_view days) { return days[0] != '*' && days[0] != '?'; };
+  either_day_ = is_restricted(fields[2]) && is_restricted(fields[4]);
   if (next_after(Time()) == Time::max())
     throw InvalidInput(fmt::format("'{}' names a day that never comes", text));
 }
@@ -93,12 +103,13 @@ bool Schedule::has_day(std::chrono::sys_days day) const {
 Time Schedule::next_after(Time time) const {
   // 29 February falls on every day of the week within this.
   constexpr std::chrono::days kHorizon(41 * 366);
-  const auto today = std::chrono::floor<std::chrono::days>(time);
+  const auto today = std::chrono::floor<std::chrono::days>(Time(since_epoch(time)));
   for (auto day = today; day < today + kHorizon; day += std::chrono::days(1)) {
     if (!has_day(day)) continue;
     for (int minute = 0; minute < 24 * 60; ++minute) {
-      const Time candidate = day + std::chrono::minutes(minute);
-      if (candidate > time && hours_[minute / 60] && minutes_[minute % 60]) return candidate;
+      if (!hours_[minute / 60] || !minutes_[minute % 60]) continue;
+      const Time candidate = from_epoch(day.time_since_epoch() + std::chrono::minutes(minute));
+      if (candidate > time) return candidate;
     }
   }
   return Time::max();

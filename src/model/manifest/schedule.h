@@ -14,7 +14,7 @@ inline constexpr std::string_view kScheduleIgnored =
 /// The times that a cron expression names, in UTC.
 class Schedule {
  public:
-  /// Five fields, or @hourly, @daily or @weekly. Throws InvalidInput, also if the time never comes.
+  /// Five fields, or an alias such as @daily. Throws InvalidInput, also if the time never comes.
   explicit Schedule(std::string_view text);
 
   /// The first that is later than `time`.

@@ -104,7 +104,7 @@ void GemmBench::prove_reference() {
 
 GemmWork GemmBench::run(int count) {
   const size_t entries = side_ * side_;
-  // Or the last batch's products would pass for these.
+  // Cleared first, so that the last batch's products cannot pass for these.
   device_.fill(products_, entries * count, bit_pattern(0, 0));
   const double seconds = time_work(device_, node_.place.drills, [&] {
     for (int i = 0; i < count; ++i) device_.multiply(products_ + i * entries, a_, b_, side_);

@@ -59,7 +59,7 @@ void add_run_gauges(const Doc& run, std::vector<kube::Gauge>& gauges) {
   }
   for (const auto& [metric, field] : {std::pair(kRunStart, "startTime"), {kRunEnd, "completionTime"}}) {
     if (const auto time = kube::parse_time(status[field].text()))
-      gauges.push_back({metric, labels, to_seconds(time->time_since_epoch())});
+      gauges.push_back({metric, labels, to_seconds(since_epoch(*time))});
   }
   for (const Doc& finding : status["findings"].items()) {
     gauges.push_back({kRunFinding,

@@ -39,7 +39,7 @@ void send_health_events(const nvsentinel::Connector& connector, const Holds& hol
   std::string key;
   for (const Hold& hold : holds) {
     events.push_back(event_for(hold));
-    key += fmt::format("{} {} {} {}\n", hold.node, hold.category, hold.since.time_since_epoch().count(),
+    key += fmt::format("{} {} {} {}\n", hold.node, hold.category, since_epoch(hold.since).count(),
                        hold.released);
   }
   nvsentinel::send(connector, events, key);

@@ -181,7 +181,7 @@ void MapController::publish(const Doc& file, const std::vector<Doc>& pods, bool 
 void MapController::tell_pod(const kube::Key& key) const {
   Doc patch;
   kube::at(patch, {"metadata", "annotations"})
-      .set(kRevisionAnnotation, std::to_string(current_time().time_since_epoch().count()));
+      .set(kRevisionAnnotation, std::to_string(since_epoch(current_time()).count()));
   try {
     manager_.client().patch(kube::kPods, key, patch);
   } catch (const kube::ApiError& error) {

@@ -144,7 +144,7 @@ kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource
   // The server would refuse what these allow beyond that.
   if (site.restricted || site.baseline) site.privileged = false;
   site.compute_domains = kubernetes::has_compute_domains(client);
-  // Or no Certification could ever clear a node that another one convicted.
+  // A Certification tolerates the taints of convictions, so that it can clear those nodes.
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
       site.taints.push_back({key, "", "NoSchedule"});

@@ -120,7 +120,10 @@ class Schedules {
     if (times != parent["status"]["schedule"] || status.fields["summary"] != parent["status"]["summary"])
       write_status(client_, parent, status);
     remove_old(checks);
-    return std::ranges::any_of(checks, is_under_way) ? kWatchfulPause : schedule.next_after(now) - now;
+    if (std::ranges::any_of(checks, is_under_way)) return kWatchfulPause;
+    // The system clock may be set forward meanwhile.
+    constexpr Duration kLongestPause = std::chrono::minutes(5);
+    return std::min(schedule.next_after(now) - now, kLongestPause);
   }
 
   /// Throws InvalidInput for a category that cannot keep to idle nodes.

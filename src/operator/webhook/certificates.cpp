@@ -30,14 +30,12 @@ bool is_address(const std::string& host) {
   return inet_pton(AF_INET, host.c_str(), &parsed) == 1 || inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
 }
 
-time_t unix_seconds(Time time) {
-  return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-}
+time_t unix_seconds(Time time) { return std::chrono::floor<std::chrono::seconds>(since_epoch(time)).count(); }
 
 Time time_of(const ASN1_TIME* stamp) {
   tm parts{};
   ASN1_TIME_to_tm(stamp, &parts);
-  return Time(std::chrono::seconds(timegm(&parts)));
+  return from_epoch(std::chrono::seconds(timegm(&parts)));
 }
 
 void add_extension(X509* certificate, int kind, const std::string& value) {

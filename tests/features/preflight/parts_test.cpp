@@ -1,8 +1,8 @@
-#include "../groups/trees.h"
 #include "features/preflight/bundles.h"
 #include "features/preflight/health_report.h"
 #include "features/preflight/settings.h"
 #include "features/preflight/slurm_step.h"
+#include "model/groups/trees.h"
 
 namespace muster::test {
 namespace {

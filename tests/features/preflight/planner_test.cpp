@@ -139,7 +139,7 @@ TEST(Preflight, WhatBlamesNoHardwareLetsTheJobStartUnlessItIsToBlock) {
     EXPECT_EQ(exit_status_of(allowed.summary()), 0);
     EXPECT_THAT(allowed.summary().warnings, Contains(HasSubstr("the job starts unproven")));
     const SimulatedCheck blocked(with_fault(kSixteen, fault), kThreeWay,
-                                 {.on_could_not_test = OnCouldNotTest::kBlock});
+                                 {.on_could_not_test = preflight::OnCouldNotTest::kBlock});
     EXPECT_EQ(exit_status_of(blocked.summary()), 3);
   }
 }
@@ -197,7 +197,7 @@ TEST(Preflight, NcclThatHangsWithinEveryNodeBlamesNone) {
       workflow.jobs.push_back(job);
     }
     workflow.conclusion.reset();
-    check.result = result_of(check.run, {});
+    check.result = preflight::result_of(check.run, {});
     EXPECT_EQ(check.verdict(), "could-not-test") << check.text();
   }
 }

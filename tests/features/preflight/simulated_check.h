@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "../sim/simulation.h"
+#include "backends/sim/simulation.h"
 #include "base/hostlist.h"
 #include "features/preflight/result.h"
 #include "features/preflight/workflow.h"

@@ -151,7 +151,7 @@ TEST(PreflightWaiting, ARunThatWasCutShortResumesInEveryRoundThatWasUnderWay) {
 
 TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
   const SimulatedCheck early(kSixteen, kThreeWay);
-  const auto counted = [&](const std::string& layout, const PreflightSettings& settings = {},
+  const auto counted = [&](const std::string& layout, const preflight::PreflightSettings& settings = {},
                            const std::vector<Job>& jobs = {}) {
     const SimulatedCheck last(kSixteen, layout, settings);
     const WorkflowSpec& workflow = last.run.workflows[0].spec;

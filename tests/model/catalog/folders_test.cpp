@@ -114,9 +114,10 @@ TEST(Folders, AnOverrideOfTheGpuCountIsSaidToHaveNoEffect) {
 }
 
 TEST(Folders, AnAllToAllIsKnownUnderAnyName) {
-  const Catalog catalog =
-      catalog_with("{kind: Category, name: site/moe, extends: communication/gpu-alltoall}");
-  for (const std::string category : {"site/moe", "communication/gpu-all-reduce"}) {
+  const Catalog catalog = catalog_with(
+      "{kind: Category, name: site/moe, extends: communication/cpu-alltoall}\n---\n"
+      "{kind: Category, name: site/no-alltoall, extends: communication/gpu-all-gather}");
+  for (const std::string category : {"site/moe", "site/no-alltoall", "communication/gpu-all-reduce"}) {
     const WorkflowSpec workflow = resolved(category, "", {}, kOnHosts, catalog);
     EXPECT_EQ(diagnosis::Settings(workflow, workflow.cohorts.at(0)).all_to_all, category == "site/moe");
   }

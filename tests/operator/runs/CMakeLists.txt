@@ -1,2 +1,2 @@
-muster_test(operator USES muster::runs muster::convictions)
+muster_test(operator USES stepped_clock muster::runs muster::convictions)
 add_subdirectory(lab)

@@ -5,6 +5,7 @@
 #include "operator/runs/planned.h"
 #include "operator/runs/schedules.h"
 #include "run/plan/option_checks.h"
+#include "support/clock/stepped_clock.h"
 #include "support/refusal.h"
 
 namespace muster::test {
@@ -27,6 +28,23 @@ TEST(Schedules, NameTheTimesThatCronWould) {
   EXPECT_EQ(next_time("@hourly"), "2026-03-06T11:00:00Z");
   EXPECT_EQ(next_time("@daily"), "2026-03-07T00:00:00Z");
   EXPECT_EQ(next_time("@weekly"), "2026-03-08T00:00:00Z");
+  EXPECT_EQ(next_time("@midnight"), "2026-03-07T00:00:00Z");
+  EXPECT_EQ(next_time("@monthly"), "2026-04-01T00:00:00Z");
+  EXPECT_EQ(next_time("@yearly"), "2027-01-01T00:00:00Z");
+  EXPECT_EQ(next_time("0 */24 * * *"), "2026-03-07T00:00:00Z");
+  EXPECT_EQ(next_time("*/60 * * * *"), "2026-03-06T11:00:00Z");
+  EXPECT_EQ(next_time("0 0 ? * tue"), "2026-03-10T00:00:00Z");
+  EXPECT_EQ(next_time("0 0 * * sat-sun", "2026-03-07T10:30:00Z"), "2026-03-08T00:00:00Z");
+}
+
+TEST(Schedules, FollowASystemClockThatIsSet) {
+  const Time now = current_time();
+  const Time before = Schedule("@hourly").next_after(now);
+  const SteppedClock stepped(std::chrono::minutes(20));
+  const Time after = Schedule("@hourly").next_after(now);
+  EXPECT_THAT(before - after, testing::AnyOf(std::chrono::minutes(20), std::chrono::minutes(-40)));
+  EXPECT_THAT(format_time(after), testing::EndsWith(":00:00Z"));
+  EXPECT_EQ(kube::parse_time(format_time(after)), after);
 }
 
 TEST(Schedules, TakeEitherKindOfDayOnlyIfBothAreRestricted) {
@@ -37,13 +55,13 @@ TEST(Schedules, TakeEitherKindOfDayOnlyIfBothAreRestricted) {
 
 TEST(Schedules, ThatAreWrongSayWhere) {
   const std::map<std::string, std::string> faults = {{"", "expected five fields"},
-                                                     {"@yearly", "@hourly, @daily or @weekly"},
+                                                     {"@reboot", "@monthly or @yearly"},
                                                      {"0 0 0 * * *", "expected five fields"},
                                                      {"60 * * * *", "the minute from 0 to 59, found '60'"},
                                                      {"0 1, * * *", "the hour from 0 to 23, found ''"},
                                                      {"0 0 0 * *", "the day of the month from 1 to 31"},
                                                      {"0 0 * *-3 *", "the month from 1 to 12, found '*'"},
-                                                     {"*/0 * * * *", "a step from 1 to 59"},
+                                                     {"*/0 * * * *", "a step of 1 or more"},
                                                      {"0 22-2 * * *", "runs backwards"},
                                                      {"0 0 30 feb *", "never comes"}};
   for (const auto& fault : faults)

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "../sim/simulation.h"
+#include "backends/sim/simulation.h"
 #include "base/hostlist.h"
 #include "run/engine/verdict.h"
 

@@ -15,7 +15,6 @@ namespace muster::nvlink {
 namespace {
 
 /// A server runs for months, over which the monotonic clock drifts from the time of day.
-Time time_of_day() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
 std::string state_words(const Host& host) {
   std::string words = !host.disagreement.empty() ? host.disagreement
@@ -131,7 +130,7 @@ Done PartitionController::record(const std::vector<HostVerdict>& verdicts) {
   for (const HostVerdict& verdict : verdicts) {
     if (!enum_from<Outcome>(verdict.result))
       throw InvalidInput("a result is one of " + join(all_names<Outcome>(), ", "));
-    if (hosts.contains(verdict.host)) news[verdict.host] = {verdict.result, time_of_day()};
+    if (hosts.contains(verdict.host)) news[verdict.host] = {verdict.result, current_time()};
   }
   try {
     store_.write(news);
@@ -160,7 +159,7 @@ void PartitionController::observe(const std::map<std::string, HostReading>& read
 
 void PartitionController::write(Snapshot& next, const Caller& caller, const Effect& effect,
                                 const Strings& dropped) {
-  const Change change{++next.revision, format_time(time_of_day()), caller.who, caller.gateway,
+  const Change change{++next.revision, format_time(current_time()), caller.who, caller.gateway,
                       effect.domains,  effect.description};
   std::vector<const NvlinkDomain*> domains;
   for (const NvlinkDomain& domain : next.domains) {

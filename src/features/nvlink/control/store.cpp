@@ -64,7 +64,7 @@ std::vector<StoredDomain> Store::domains() {
 Verdicts Store::verdicts() {
   Verdicts verdicts;
   database_.run("SELECT host, result, time_ms FROM verdict", {}, [&](const Strings& row) {
-    verdicts[row[0]] = {row[1], Time(Duration(parse_int(row[2]).value_or(0)))};
+    verdicts[row[0]] = {row[1], from_epoch(Duration(parse_int(row[2]).value_or(0)))};
   });
   return verdicts;
 }
@@ -109,7 +109,7 @@ void Store::write(const Verdicts& verdicts) {
   database_.transact([&] {
     for (const auto& [host, verdict] : verdicts) {
       database_.run("INSERT OR REPLACE INTO verdict VALUES (?, ?, ?)",
-                    {host, verdict.result, verdict.time.time_since_epoch().count()});
+                    {host, verdict.result, since_epoch(verdict.time).count()});
     }
   });
 }

@@ -179,7 +179,7 @@ std::string expose_metrics(const Snapshot& snapshot, const Verdicts& verdicts) {
     out.sample(label("host", host) + "," + label("result", verdict.result), 1);
   out.family("muster_host_verdict_timestamp_seconds", "When that was.");
   for (const auto& [host, verdict] : verdicts)
-    out.sample(label("host", host), to_seconds(verdict.time.time_since_epoch()));
+    out.sample(label("host", host), to_seconds(since_epoch(verdict.time)));
   return out.text();
 }
 

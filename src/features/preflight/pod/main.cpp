@@ -1,4 +1,4 @@
-// muster-preflight: the check as a pod runs it. preflight/pod_contract.h is its contract.
+// muster-preflight: the check as a pod runs it. pod_contract.h is its contract.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -93,8 +93,8 @@ class PodCheck {
     }
   }
 
-  template <class ProcessGroup>
-  int meet(ProcessGroup gang) {
+  template <class Source>
+  int meet(Source gang) {
     return attend({.meeting = [&]() -> const Meeting& { return gang.meeting(); },
                    .publish = [&](const PreflightResult& result, bool /*whole*/) { publish(result); },
                    .say = say},

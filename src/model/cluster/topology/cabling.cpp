@@ -72,8 +72,8 @@ std::string speed_at(double rate) {
 
 std::string normal_guid(std::string_view digits) { return fmt::format("0x{:0>16}", to_lower(digits)); }
 
-void Cabling::describe(const std::string& key, const DeviceKind& device) {
-  DeviceKind& known = devices_[key];
+void Cabling::describe(const std::string& key, const Device& device) {
+  Device& known = devices_[key];
   known.is_switch |= device.is_switch;
   known.has_record |= device.has_record;
   if (known.description.empty()) known.description = trim(device.description);
@@ -106,7 +106,7 @@ std::map<std::string, Port> Cabling::name_devices(Graph& graph, std::string_view
   size_t unnamed = 0;
   std::set<std::string> names;
   for (auto& [key, port] : ports) {
-    const DeviceKind& device = devices_.at(key);
+    const Device& device = devices_.at(key);
     unnamed += port.kind == Port::Kind::kAdapter ? 1 : 0;
     if (!device.is_switch) continue;
     if (port.owner.empty() || bearers[port].size() > 1)

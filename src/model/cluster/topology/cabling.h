@@ -18,7 +18,7 @@ std::string normal_guid(std::string_view digits);
 /// Gathers what InfiniBand's tools print, in any order and from both ends of a cable, into a graph.
 class Cabling {
  public:
-  struct DeviceKind {
+  struct Device {
     bool is_switch = false;
     std::string description;
     std::string guid;
@@ -33,7 +33,7 @@ class Cabling {
   };
 
   /// Adds to what is known of the device.
-  void describe(const std::string& key, const DeviceKind& device);
+  void describe(const std::string& key, const Device& device);
   /// Both ends are to be described. Where they tell of different rates, the lower counts.
   void connect(End a, End b, int width, const std::string& speed);
   /// Takes note of a line that is no record, if it is one of the tool's own error messages.
@@ -49,7 +49,7 @@ class Cabling {
 
   std::map<std::string, Port> name_devices(Graph& graph, std::string_view source) const;
 
-  std::map<std::string, DeviceKind> devices_;
+  std::map<std::string, Device> devices_;
   std::map<std::pair<End, End>, Rate> cables_;
   Strings complaints_;
 };

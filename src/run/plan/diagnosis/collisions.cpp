@@ -38,7 +38,7 @@ double assumed_runs(double loss) { return std::clamp(2.5 - 3 * loss, 0.25, 1.5);
 std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const Levels& levels,
                                          std::span<const double> unexplained, const Layout& layout,
                                          int small) {
-  // Or a fault on an uplink with no other to compare it with could never be shown.
+  // Sound runs that are assumed, so that a fault on the only uplink can still be shown.
   constexpr double kRunsOfPrior = 4;
   constexpr size_t kFewUplinks = 4;
   constexpr double kGreatestRate = 0.45;

@@ -8,15 +8,6 @@
 #include "run/plan/preflight/checks.h"
 
 namespace muster::diagnosis {
-namespace {
-
-/// A category of the user's own may have any name, and one that runs a script any command.
-bool is_all_to_all(const WorkflowSpec& workflow, const Cohort& cohort) {
-  const Strings words = make_command(cohort.workload, {}).words;
-  return contains(workflow.category, "alltoall") || (!words.empty() && contains(words[0], "alltoall"));
-}
-
-}  // namespace
 
 Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool always_thorough)
     : cohort(subject),
@@ -29,7 +20,7 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool alw
       nvlink(cohort.options["enableMNNVL"].boolean() &&
              !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
       on_gpus(cohort.workload.device != DeviceKind::kCpu),
-      all_to_all(is_all_to_all(workflow, cohort)),
+      all_to_all(cohort.workload.collective == "alltoall"),
       topology_key(cohort.options["topologyKey"].text()) {
   for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
   max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));

@@ -5,8 +5,8 @@
 #include <set>
 #include <thread>
 
-#include "../answers.h"
 #include "clients/kube/client.h"
+#include "features/conformance/answers.h"
 
 namespace muster::test {
 

@@ -1,5 +1,5 @@
 # For `promtool test rules`. Each rule must stay quiet over a blip and on its healthy twin, fire, and end.
-rule_files: [../../../deploy/prometheus/fabric-alerts.yaml]
+rule_files: [../../../../deploy/prometheus/fabric-alerts.yaml]
 evaluation_interval: 1m
 tests:
   - interval: 1m

@@ -41,6 +41,17 @@ TEST_F(Commands, GroupsPrintsRankListsAndWhatCrossesWhat) {
               HasSubstr("tp/1  ranks 4-7\n"));
 }
 
+TEST_F(Commands, InAMixedFleetEachNodeHasARankForEachOfItsOwnGpus) {
+  const std::string nodes = folder.write("hosts", "big[1-3] gpus=8 model=H100\nsmall[1-3] gpus=4 model=A100\n");
+  const Ended ended = json_of("preflight --backend sim --group dp=0 --inventory " + nodes + " --write-map " +
+                              folder.path("map"));
+  EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
+  const Doc map = parse_json(read_file(folder.path("map")), "the map");
+  Strings ranks;
+  for (const Doc& member : map["members"].items()) ranks.push_back(member["ranks"].text());
+  EXPECT_THAT(ranks, ElementsAre("0-7", "8-15", "16-23", "24-27", "28-31", "32-35"));
+}
+
 TEST_F(Commands, BadInputIsRefusedBeforeAnyTraffic) {
   const std::string launcher = " --backend command --hosts n[1-4] --launcher " +
                                folder.script("launcher", "touch " + folder.path("ran"));

@@ -17,7 +17,7 @@ class UnderNvsentinel : public Pods {
     env.insert({{"GANG_ID", "volcano-team-job"},
                 {"GANG_CONFIG_DIR", folder.path()},
                 {"GANG_TIMEOUT_SECONDS", "120"}});
-    env.try_emplace(variables::kLayout, "{framework: megatron, tp: 2, pp: 2}");
+    env.try_emplace(preflight::variables::kLayout, "{framework: megatron, tp: 2, pp: 2}");
     const Strings names = {"w-0", "w-8", "w-9", "w-10"};
     std::vector<Pod*> pods;
     for (size_t i = 0; i < names.size(); ++i) {
@@ -71,7 +71,7 @@ TEST_F(UnderNvsentinel, AConnectorThatIsAwayStrandsNoJob) {
 
 TEST_F(UnderNvsentinel, ALayoutThatWasMeantForOtherJobsStrandsNone) {
   use_gpu_doubles();
-  env[variables::kLayout] = "{framework: megatron, tp: 8, pp: 4}";
+  env[preflight::variables::kLayout] = "{framework: megatron, tp: 8, pp: 4}";
   Pod& lone = start_pod({{"NODE_NAME", "n7"}});
   EXPECT_EQ(lone.summary().result, Outcome::kPassed) << lone.log();
   EXPECT_THAT(lone.summary().warnings, Contains(HasSubstr("checked without the layout")));
@@ -82,9 +82,9 @@ TEST_F(UnderNvsentinel, ALayoutThatWasMeantForOtherJobsStrandsNone) {
 }
 
 TEST_F(UnderNvsentinel, AProbeThatCannotStartIsNoFaultOfTheLayouts) {
-  std::filesystem::copy(program[0], folder.path(kPreflightProgram));
-  program = {folder.path(kPreflightProgram)};
-  env[variables::kLayout] = "{framework: megatron, tp: 8}";
+  std::filesystem::copy(program[0], folder.path(preflight::kPreflightProgram));
+  program = {folder.path(preflight::kPreflightProgram)};
+  env[preflight::variables::kLayout] = "{framework: megatron, tp: 8}";
   for (Pod* pod : start_gang(true)) {
     EXPECT_EQ(pod->status(), 0) << pod->log();
     EXPECT_THAT(pod->summary().message, HasSubstr("its ranks are unknown"));

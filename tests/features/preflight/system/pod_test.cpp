@@ -7,7 +7,7 @@
 namespace muster::test {
 namespace {
 
-using namespace variables;
+using namespace preflight::variables;
 
 class MappedPods : public Pods {
  protected:
@@ -146,7 +146,7 @@ TEST_F(MappedPods, AReplacedPodIsMetUnderTheFreshMap) {
 
 TEST_F(MappedPods, APodWhosePeersHaveStartedChecksItselfAndNamesThemAsUntested) {
   publish({"a", "b"}, 1, "a");
-  const PreflightSummary summary = start_uid("b").summary();
+  const preflight::PreflightSummary summary = start_uid("b").summary();
   EXPECT_EQ(summary.result, Outcome::kCouldNotTest);
   EXPECT_FALSE(summary.blocked);
   EXPECT_EQ(summary.message, "n0: it has started");
@@ -185,8 +185,8 @@ TEST_F(MappedPods, WithoutAUsableMapTheJobStartsUnlessItIsToBlock) {
 }
 
 TEST_F(MappedPods, AProbeThatCannotStartInTheImageStrandsNoJob) {
-  std::filesystem::copy(program[0], folder.path(kPreflightProgram));
-  program = {folder.path(kPreflightProgram)};
+  std::filesystem::copy(program[0], folder.path(preflight::kPreflightProgram));
+  program = {folder.path(preflight::kPreflightProgram)};
   publish({"a", "b"});
   for (Pod* pod : {&start_uid("a"), &start_uid("b")}) {
     EXPECT_EQ(pod->status(), 0) << pod->log();

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "../resolving.h"
+#include "model/catalog/resolving.h"
 
 namespace muster::test {
 namespace {

@@ -1,0 +1,2 @@
+add_library(stepped_clock OBJECT stepped_clock.cpp)
+target_link_libraries(stepped_clock PUBLIC test_support)
