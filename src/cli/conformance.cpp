@@ -28,7 +28,7 @@ std::string record_as_text(const conformance::CheckRecord& record, const std::st
     page.line(0, "COULD NOT TEST: " + ruling.message, Style::kDoubtful);
   if (!record.findings.empty()) page.heading("Started without their gang");
   for (const Finding& finding : record.findings)
-    page.line(2, fmt::format("{} {}: {}", finding.kind, finding.name, finding.message));
+    page.line(2, fmt::format("{} {}: {}", name_of(finding.kind), finding.name, finding.message));
   if (!ruling.conclusion.warnings.empty()) page.heading("Warnings");
   for (const std::string& warning : ruling.conclusion.warnings) page.line(2, "- " + warning);
   page.heading("Phases");

@@ -83,7 +83,7 @@ Doc list_holdings(const Holdings& holdings) {
   Doc list = Doc::array();
   const auto add = [&](const Conviction& one, Doc entry) {
     const auto same = [&](const Conviction& charge) { return charge.same_charge(one); };
-    entry.set("kind", one.kind);
+    entry.set("kind", name_of(one.kind));
     entry.set("name", one.name);
     if (one.is_of_node()) entry.set("node", one.name);
     if (one.since == Time()) entry.erase("sinceMs");

@@ -64,7 +64,7 @@ Blueprint workload_blueprint(const RunScope& site, const Launch& launch, const s
     pod.set_variable_from("PET_NODE_RANK", rank);
   const bool names_first_peer = tells_peers && !mpi && !env.contains("PET_MASTER_ADDR");
   if (names_first_peer) pod.set_variable_from("PET_MASTER_ADDR", annotation_field(kFirstPeerAnnotation));
-  const bool checkpoints = cohort.options["enableCheckpoint"].boolean();
+  const bool checkpoints = cohort.settings.training.checkpoints;
   if (checkpoints) env.emplace("MUSTER_CHECKPOINT_DIR", "/checkpoints");
   for (const auto& [name, value] : env) pod.set_variable(name, value);
 

@@ -10,8 +10,7 @@ void check_cohort(const RunScope& site, const Cohort& cohort) {
     return;
   }
   Strings nodes = cohort.domains[0].nodes;
-  const bool alone =
-      cohort.nodes_per_job == 1 || cohort.options["testScale"].text() == name_of(Scale::kIntraNode);
+  const bool alone = cohort.nodes_per_job == 1 || cohort.settings.scale == Scale::kIntraNode;
   nodes.resize(std::min<size_t>(nodes.size(), alone ? 1 : 2));
   const auto command = std::make_shared<Command>(make_command(cohort.workload, {}));
   workload_blueprint(site, {.job = "check", .nodes = nodes, .command = command, .cohort = &cohort}, "");
@@ -19,7 +18,7 @@ void check_cohort(const RunScope& site, const Cohort& cohort) {
 
 Strings doubts_about_cohort(const RunScope& site, const Cohort& cohort) {
   Strings doubts;
-  if (cohort.options["enableMNNVL"].boolean() && !site.compute_domains)
+  if (cohort.settings.mnnvl && !site.compute_domains)
     doubts.emplace_back(
         "the cluster has no ComputeDomains, so NVLink between nodes works only if the hosts run IMEX");
   if (!cohort.fabric.empty() && cohort.workload.device != DeviceKind::kCpu && !site.privileged) {

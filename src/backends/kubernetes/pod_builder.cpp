@@ -52,8 +52,8 @@ PodBuilder::PodBuilder(const RunScope& site, const Cohort& cohort, std::string n
                         {"enableServiceLinks", false},
                         {"terminationGracePeriodSeconds", 10}})),
       container_(Doc::object({{"name", kWorkloadContainer}})) {
-  if (cohort.options.has("imagePullSecrets"))
-    pod_.set("imagePullSecrets", cohort.options["imagePullSecrets"]);
+  if (!cohort.settings.pod.image_pull_secrets.is_null())
+    pod_.set("imagePullSecrets", cohort.settings.pod.image_pull_secrets);
   if (site.restricted) {
     pod_.set("securityContext", Doc::object({{"runAsNonRoot", true},
                                              {"runAsUser", 65532},
@@ -159,7 +159,7 @@ void PodBuilder::mount_config(const std::map<std::string, std::string>& files) {
 }
 
 void PodBuilder::mount_checkpoints(const std::string& path) {
-  const Doc& options = cohort_.options;
+  const PodOptions& options = cohort_.settings.pod;
   const std::string name = site_.name_for("checkpoints");
   const size_t mounts = container_["volumeMounts"].items().size();
   mount("muster-checkpoints", path,
@@ -167,10 +167,8 @@ void PodBuilder::mount_checkpoints(const std::string& path) {
   if (container_["volumeMounts"].items().size() == mounts) return;
   Doc& claim = blueprint_.shared.emplace_back(site_.new_object(kube::kVolumeClaims, name));
   at(claim, {"spec", "accessModes"}).push("ReadWriteMany");
-  at(claim, {"spec", "resources", "requests", "storage"}) =
-      options.has("storageSize") ? options["storageSize"].text() : "10Ti";
-  if (options.has("storageClassName"))
-    at(claim, {"spec", "storageClassName"}) = options["storageClassName"].text();
+  at(claim, {"spec", "resources", "requests", "storage"}) = options.storage_size;
+  if (options.storage_class) at(claim, {"spec", "storageClassName"}) = *options.storage_class;
 }
 
 void PodBuilder::add_tolerations() {
@@ -184,7 +182,7 @@ void PodBuilder::add_tolerations() {
   // Clouds put this on every GPU node, to keep off the pods that did not mean to be there.
   tolerate({kGpuResource, "", "NoSchedule"});
   for (const Taint& taint : site_.taints) tolerate(taint);
-  for (const Doc& toleration : cohort_.options["tolerations"].items())
+  for (const Doc& toleration : cohort_.settings.pod.tolerations.items())
     at(pod_, {"tolerations"}).push(toleration);
 }
 
@@ -201,7 +199,7 @@ Doc PodBuilder::security_context() const {
 
 void PodBuilder::add_devices() {
   const ResourceRequests& resources = cohort_.resources;
-  const Doc& options = cohort_.options;
+  const PodOptions& options = cohort_.settings.pod;
   container_.set("resources", Doc::object({{"requests", to_doc(resources.requests)},
                                            {"limits", to_doc(resources.limits)}}));
   container_.set("securityContext", security_context());
@@ -217,11 +215,11 @@ void PodBuilder::add_devices() {
     at(container_, {"securityContext", "capabilities", "add"}).push("IPC_LOCK");
 
   Strings networks;
-  for (const Doc& attachment : options["networkAttachments"].items())
+  for (const Doc& attachment : options.network_attachments.items())
     networks.push_back(attachment["network"].text());
   if (!networks.empty()) at(metadata_, {"annotations", kNetworksAnnotation}) = join(networks, ",");
-  for (const Doc& claim : options["resourceClaims"].items()) add_claim(claim);
-  if (site_.compute_domains && options["enableMNNVL"].boolean() && cohort_.gpus_per_node > 0) {
+  for (const Doc& claim : options.resource_claims.items()) add_claim(claim);
+  if (site_.compute_domains && cohort_.settings.mnnvl && cohort_.gpus_per_node > 0) {
     Doc& domain = blueprint_.compute_domain = site_.new_object(kComputeDomains, name_);
     at(domain, {"spec", "numNodes"}) = count_;
     at(domain, {"spec", "channel", "resourceClaimTemplate", "name"}) = name_;
@@ -234,7 +232,7 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   pod_.set("containers", Doc::array({std::move(container_)}));
   Doc& job = blueprint_.job = site_.new_object(kube::kBatchJobs, name_);
   const Doc own_labels = job["metadata"]["labels"];
-  for (const auto& [key, value] : cohort_.options["workloadMetadata"]["labels"].members())
+  for (const auto& [key, value] : cohort_.settings.pod.metadata["labels"].members())
     at(job, {"metadata", "labels", key}) = value.text();
   // Nothing is tried again, and one pod's failure leaves the others, and their logs, to muster.
   job.set("spec", Doc::object({{"completionMode", "Indexed"},
@@ -243,7 +241,7 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
                                {"backoffLimitPerIndex", 0}}));
   at(job, {"spec", "template"}) =
       Doc::object({{"metadata", std::move(metadata_)}, {"spec", std::move(pod_)}});
-  join_gang(site_, cohort_.options["gangScheduler"], blueprint_);
+  join_gang(site_, cohort_.settings.pod.gang_scheduler, blueprint_);
   merge_into(at(job, {"metadata", "labels"}), own_labels);
   Doc& pod = at(job, {"spec", "template"});
   merge_into(at(pod, {"metadata", "labels"}), own_labels);

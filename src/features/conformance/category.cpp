@@ -88,22 +88,22 @@ std::unique_ptr<Backend> with_checks(std::unique_ptr<Backend> inner, CheckRunner
 
 Timing pace_for(const Cohort& cohort) {
   Timing pace;
-  pace.window = from_doc<std::optional<Duration>>(cohort.options["window"]).value_or(pace.window);
-  pace.submissions = std::max(pace.submissions, static_cast<int>(cohort.options["repeatCount"].integer()));
+  pace.window = cohort.settings.window.value_or(pace.window);
+  pace.submissions = std::max(pace.submissions, cohort.settings.repeat_count);
   return pace;
 }
 
 KubernetesCheck kubernetes_check_for(const Launch& launch, const std::vector<Taint>& taints) {
-  const Doc& options = launch.cohort->options;
-  const Doc& scheduler = options["gangScheduler"];
+  const PodOptions& options = launch.cohort->settings.pod;
+  const Doc& scheduler = options.gang_scheduler;
   KubernetesCheck check{.pace = pace_for(*launch.cohort),
                         .scheduler = scheduler["schedulerName"].text(),
                         .queue = scheduler["queue"].text(),
                         .queue_label = scheduler["queueLabelKey"].text(),
                         .image = launch.command->image,
                         .target = {.node_names = launch.nodes},
-                        .tolerations = options["tolerations"]};
-  for (const Doc& secret : options["imagePullSecrets"].items())
+                        .tolerations = options.tolerations};
+  for (const Doc& secret : options.image_pull_secrets.items())
     check.pull_secrets.push_back(secret["name"].text());
   for (const Taint& taint : taints)
     check.tolerations.push(Doc::object({{"key", taint.key}, {"operator", "Exists"}}));

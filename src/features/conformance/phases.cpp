@@ -40,7 +40,8 @@ std::string whereabouts(const MemberState& member) {
 std::string accuse_members(const std::vector<MemberState>& started, const std::string& circumstance,
                            Recorder& recorder) {
   for (const MemberState& member : started)
-    recorder.accuse("pod", member.name, fmt::format("it {}, {}", whereabouts(member), circumstance));
+    recorder.accuse(FindingKind::kPod, member.name,
+                    fmt::format("it {}, {}", whereabouts(member), circumstance));
   return fmt::format("the pod {} {}{}, {}", started[0].name, whereabouts(started[0]),
                      started.size() > 1 ? fmt::format(" ({} bound in all)", started.size()) : "",
                      circumstance);

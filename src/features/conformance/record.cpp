@@ -68,7 +68,7 @@ void Recorder::say(const std::string& line) {
   if (progress_) progress_(text);
 }
 
-void Recorder::accuse(const std::string& kind, const std::string& name, const std::string& message) {
+void Recorder::accuse(FindingKind kind, const std::string& name, const std::string& message) {
   record_.findings.push_back(
       {.kind = kind, .name = name, .reason = Reason::kPartlyScheduled, .message = message});
 }

@@ -99,7 +99,7 @@ class Recorder {
   void attach(Artifact artifact) { phase().artifacts.push_back(std::move(artifact)); }
   void add_member(MemberState member) { phase().members.push_back(std::move(member)); }
   /// `kind` is pod or job.
-  void accuse(const std::string& kind, const std::string& name, const std::string& message);
+  void accuse(FindingKind kind, const std::string& name, const std::string& message);
   void warn(const std::string& warning);
 
   CheckRecord& record() { return record_; }

@@ -151,7 +151,7 @@ class SlurmGangCheck {
       const std::string fault =
           fmt::format("was given {}, though job {} held one of the {} that it asked for alone",
                       compress_hostlist(seen.nodes), holder.id(), count_of(nodes_.size(), "node"));
-      recorder_.accuse("job", job.id(), "it " + fault);
+      recorder_.accuse(FindingKind::kJob, job.id(), "it " + fault);
       return fmt::format("job {} {}", job.id(), fault);
     }
     if (!seen.pending())

@@ -62,7 +62,7 @@ GangCheck::Plan GangCheck::plan(Backend& backend) const {
         "and no GPU");
   Cohort base =
       probe_on(falls_back || settings_.device == DeviceKind::kCpu ? DeviceKind::kCpu : DeviceKind::kGpu);
-  if (own_environment()["NCCL_MNNVL_ENABLE"] == "0") base.options.set("enableMNNVL", false);
+  if (own_environment()["NCCL_MNNVL_ENABLE"] == "0") base.settings.mnnvl = false;
   run.workflows.push_back({plan_preflight(seated.map, seated.names, run.cluster, base, settings_)});
   return {std::move(run), std::move(hosts), seated.map.tree.world_size};
 }

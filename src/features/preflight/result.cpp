@@ -19,10 +19,10 @@ Outcome outcome_of_check(const preflight::CheckProgress& one) {
 }
 
 CheckResult result_of_check(const preflight::CheckProgress& one, const WorkflowSpec& workflow) {
-  const Doc& options = workflow.cohorts[one.check->cohort].options;
-  CheckResult result{.kind = options["kind"].text(),
-                     .test = options["collective"].text(),
-                     .bytes = static_cast<uint64_t>(options["bytes"].integer()),
+  const CheckTraffic& traffic = workflow.cohorts[one.check->cohort].traffic;
+  CheckResult result{.kind = traffic.kind,
+                     .test = traffic.test,
+                     .bytes = traffic.bytes,
                      .groups = one.check->groups,
                      .nodes = one.check->nodes,
                      .result = outcome_of_check(one),
@@ -52,7 +52,8 @@ std::string headline_of_check(const PreflightSummary& summary, const Run& run) {
     Strings parts;
     Strings groups;
     for (const Finding& finding : summary.findings) {
-      if (finding.kind != "group" && !contains(parts, finding.name)) parts.push_back(finding.name);
+      if (finding.kind != FindingKind::kGroup && !contains(parts, finding.name))
+        parts.push_back(finding.name);
       groups.insert(groups.end(), finding.jobs.begin(), finding.jobs.end());
     }
     if (parts.empty()) return fmt::format("{} failed, and no one part could be blamed", brief_groups(groups));

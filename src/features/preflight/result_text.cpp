@@ -24,7 +24,7 @@ Strings finding_lines(const PreflightSummary& summary) {
   Strings lines;
   for (const Finding& finding : summary.findings) {
     lines.push_back(fmt::format("{} ({})  {}: {}", finding.name,
-                                finding.device.empty() ? finding.kind : finding.device,
+                                finding.device.empty() ? name_of(finding.kind) : finding.device,
                                 name_of(finding.reason), finding.message));
     if (finding.reproduce) lines.back() += "; again: " + *finding.reproduce;
   }

@@ -155,9 +155,7 @@ class WorkflowWriter {
     cohort.published = references_of(spec);
     cohort.thresholds.clear();
     if (!spec.threshold.empty()) cohort.thresholds[std::string(kBusBandwidth)] = spec.threshold;
-    cohort.options.set("kind", spec.kind);
-    cohort.options.set("collective", spec.test);
-    cohort.options.set("bytes", spec.bytes);
+    cohort.traffic = {spec.kind, spec.test, spec.bytes};
     // Several runs in a row must be able to hang within the budget. NCCL takes seconds to start, and a
     // launcher longer.
     cohort.timeout = settings_.budget / (!uses_probe() ? 2 : on_gpus() ? 3 : 6);
@@ -211,18 +209,19 @@ class WorkflowWriter {
   WorkflowSpec finish() {
     if (cohorts_.empty()) add_node_checks();
     cohorts_[kLinkCohort].domains = {{"", nodes_}};
-    for (Cohort& cohort : cohorts_)
-      cohort.options.set("enableMNNVL", has_cliques_ && on_gpus() && base_.options["enableMNNVL"].boolean());
+    for (Cohort& cohort : cohorts_) {
+      cohort.settings.mnnvl = has_cliques_ && on_gpus() && base_.settings.mnnvl;
+      cohort.options.set("enableMNNVL", cohort.settings.mnnvl);
+    }
     known_.warnings = doubts_about_groups(tree_, roster_);
     for (const auto& [cause, members] : absent_)
       known_.warnings.push_back(
           fmt::format("the groups are tested without {}: {}", brief_list(members), cause));
-    WorkflowSpec workflow{.name = kPreflightCategory,
-                          .category = kPreflightCategory,
-                          .cohorts = std::move(cohorts_),
-                          .before_launch = std::move(known_)};
-    store_checks(workflow, checks_);
-    return workflow;
+    return {.name = kPreflightCategory,
+            .category = kPreflightCategory,
+            .cohorts = std::move(cohorts_),
+            .checks = std::move(checks_),
+            .before_launch = std::move(known_)};
   }
 
   const GroupTree& tree_;
@@ -249,7 +248,8 @@ class WorkflowWriter {
 
 Cohort probe_on(DeviceKind device) {
   return {.workload = {.launch = LaunchKind::kProbe, .device = device, .output = OutputFormat::kProbe},
-          .options = Doc::object({{"enableMNNVL", true}})};
+          .options = Doc::object(),
+          .settings = {.mnnvl = true}};
 }
 
 WorkflowSpec plan_preflight(const GroupMap& map, const Strings& names, const Cluster& cluster,

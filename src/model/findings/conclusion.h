@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/findings/finding_kind.h"
 #include "model/findings/reason.h"
 
 namespace muster {
@@ -27,8 +28,7 @@ struct ExpectedSpeed {
 
 /// A part that failed, with the evidence.
 struct Finding {
-  /// node, or the kind of part where that is known: gpu, nic and so on.
-  std::string kind = "node";
+  FindingKind kind = FindingKind::kNode;
   /// The node that holds the part, or the switch: for an uplink, the one below it.
   std::string name;
   Reason reason = Reason::kWorkloadFailed;

@@ -19,7 +19,7 @@ std::string inflate_map(std::string_view bytes, const std::string& source) {
   try {
     return gunzip(bytes);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+    throw InvalidInput(fmt::format("{}: the gzipped map is damaged: {}", source, error.what()));
   }
 }
 

@@ -59,7 +59,7 @@ Doc status_of(const CheckRun& run, const Strings& nodes) {
                             {"startTime", format_time(run.started)},
                             {"completionTime", format_time(run.ended)}});
   for (const Finding& finding : summary.findings) {
-    Doc entry = Doc::object({{"kind", finding.kind},
+    Doc entry = Doc::object({{"kind", name_of(finding.kind)},
                              {"name", finding.name},
                              {"reason", name_of(finding.reason)},
                              {"confidence", std::clamp(finding.confidence, 0.0, 1.0)},
@@ -67,7 +67,7 @@ Doc status_of(const CheckRun& run, const Strings& nodes) {
                              {"groups", to_doc(finding.jobs)},
                              {"message", finding.message}});
     if (!finding.device.empty()) entry.add("device", finding.device);
-    if (finding.kind != "group") add_node(entry, finding.name, nodes);
+    if (finding.kind != FindingKind::kGroup) add_node(entry, finding.name, nodes);
     kube::at(status, {"findings"}).push(std::move(entry));
   }
   for (const Untested& untested : summary.untested) {

@@ -15,6 +15,7 @@
 #include "formats/doc/write.h"
 #include "run/engine/consistency.h"
 #include "run/engine/verdict.h"
+#include "run/plan/spec_migration.h"
 
 namespace muster::runs {
 namespace {
@@ -106,7 +107,7 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
     if (type == "node") {
       nodes.push_back(from_doc<Node>(record));
     } else if (type == "workflow") {
-      run_->workflows.push_back({.spec = from_doc<WorkflowSpec>(record)});
+      run_->workflows.push_back({.spec = from_doc<WorkflowSpec>(migrate_spec(record))});
     } else if (type == "job") {
       const auto position = static_cast<size_t>(line["position"].integer());
       Job job = from_doc<Job>(record);

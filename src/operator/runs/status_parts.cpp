@@ -139,13 +139,13 @@ void set_evidence(ResourceStatus& status, const Standing& standing, std::span<co
   Doc list = Doc::array();
   for (const auto& [finding, workflow] : findings) {
     const auto words = [&, of = finding] {
-      return fmt::format("{} {}: {}", of->kind, of->name, of->message);
+      return fmt::format("{} {}: {}", name_of(of->kind), of->name, of->message);
     };
     if (validation.empty() && finding->reason == Reason::kValidationFailed) validation = words();
     const bool proven = is_hardware_reason(finding->reason) || workflow->scale == Scale::kDiagnose;
     if (hardware.empty() && finding->convicted && proven) hardware = words();
     if (list.items().size() == kMostFindings) continue;
-    Doc& entry = list.push(Doc::object({{"kind", finding->kind},
+    Doc& entry = list.push(Doc::object({{"kind", name_of(finding->kind)},
                                         {"name", finding->name},
                                         {"reason", name_of(finding->reason)},
                                         {"confidence", finding->confidence},

@@ -29,7 +29,7 @@ void check_named_parts(const Workflow& workflow) {
   for (const Job& job : workflow.jobs)
     require(jobs.emplace(job.name, &job).second, "job", job.name, "is there twice");
   for (const Finding& finding : workflow.conclusion->findings) {
-    bool took_part = finding.jobs.empty() || !contains(Strings{"node", "gpu", "nic"}, finding.kind);
+    bool took_part = finding.jobs.empty() || !is_in_node(finding.kind);
     for (const std::string& name : finding.jobs) {
       require(jobs.contains(name), "job", name, "is evidence of a finding, and is missing");
       took_part = took_part || contains(jobs.at(name)->trial.nodes, finding.name);

@@ -7,8 +7,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "run/plan/preflight/checks.h"
-
 namespace muster {
 
 std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<Trial> trials) {
@@ -18,7 +16,7 @@ std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<
   int number = 0;
   for (Trial& trial : trials) {
     if (std::ranges::any_of(trial.nodes, [&](const std::string& node) { return used.contains(node); })) {
-      assert(is_preflight(workflow) && "the groups of a round share no node");
+      assert(traits_of(workflow).overlaps_rounds && "the groups of a round share no node");
       used.clear();
       number = 0;
       ++round;
@@ -83,7 +81,7 @@ void Engine::reopen() {
     std::vector<Job>& jobs = run_.workflows[w].jobs;
     for (size_t j = 0; j < jobs.size(); ++j) {
       jobs[j].flight.reset();
-      const bool planned_last = is_preflight(run_.workflows[w].spec)
+      const bool planned_last = traits_of(run_.workflows[w].spec).overlaps_rounds
                                     ? jobs[j].trial.iteration == jobs.back().trial.iteration
                                     : jobs[j].round == jobs.back().round;
       const bool in_open_round = !run_.workflows[w].conclusion && planned_last;

@@ -65,9 +65,7 @@ void RunningJob::block(std::string cause, Time now) {
   blocked_by_ = std::move(cause);
 }
 
-Duration RunningJob::queue_timeout() const {
-  return from_doc<std::optional<Duration>>(cohort_->options["queueTimeout"]).value_or(std::chrono::hours(24));
-}
+Duration RunningJob::queue_timeout() const { return cohort_->settings.queue_timeout; }
 
 void RunningJob::feed(std::string_view output, Time now) {
   reader_->set_clock(now);
@@ -88,18 +86,17 @@ Time RunningJob::straggles_from(Duration usual) const {
 }
 
 Time RunningJob::stall_time() const {
-  const Doc& options = cohort_->options;
-  if (!options.has("stallMultiplier")) return Time::max();
+  const TrainingOptions& options = cohort_->settings.training;
+  if (!options.stall_multiplier) return Time::max();
   const Progress progress = reader_->progress();
-  const Duration slack =
-      2 * from_doc<std::optional<Duration>>(options["sampleInterval"]).value_or(std::chrono::seconds(10));
+  const Duration slack = 2 * options.sample_interval;
   if (!progress.past_warmup || !progress.last_step_time || progress.mean_step_seconds <= 0) {
     const Time since = std::max({attempt_started_, unblocked_, progress.application_start.value_or(Time()),
                                  progress.last_step_time.value_or(Time())});
-    return since + std::chrono::seconds(options["startupStallTimeoutSeconds"].integer(1200)) + slack;
+    return since + std::chrono::seconds(options.startup_stall_seconds) + slack;
   }
   const double usual_gap = progress.mean_step_seconds * static_cast<double>(progress.log_interval);
-  const double allowed = std::min(options["stallMultiplier"].number() * usual_gap, to_seconds(time_allowed_));
+  const double allowed = std::min(*options.stall_multiplier * usual_gap, to_seconds(time_allowed_));
   return std::max(*progress.last_step_time, unblocked_) + Duration(std::llround(1000 * allowed)) + slack;
 }
 
@@ -130,7 +127,7 @@ bool RunningJob::begin_stop(Stop stop, Time now) {
 }
 
 bool RunningJob::has_checkpoint() const {
-  return cohort_->options["enableCheckpoint"].boolean() &&
+  return cohort_->settings.training.checkpoints &&
          (restarts_ > 0 || unseen_checkpoint_ || reader_->progress().last_checkpoint_step > 0);
 }
 
@@ -139,7 +136,7 @@ bool RunningJob::restart(const JobEnd& end, Time now) {
       stop_ ? stop_->reason == Reason::kWorkloadStalled && !unstoppable(now) : !end.status.ok();
   if (end.counters && std::ranges::any_of(*end.counters, proves_fault)) return false;
   if (!broke_down || end.kind != JobEnd::Kind::kExited) return false;
-  if (restarts_ >= cohort_->options["maxRestarts"].integer() || !has_checkpoint()) return false;
+  if (restarts_ >= cohort_->settings.training.max_restarts || !has_checkpoint()) return false;
   ++restarts_;
   if (std::exchange(heard_of_, false) && !blocked_by_.empty()) started_ += now - blocked_since_;
   blocked_by_.clear();

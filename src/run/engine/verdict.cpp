@@ -9,7 +9,6 @@
 #include "run/plan/counters.h"
 #include "run/plan/group_review.h"
 #include "run/plan/planner.h"
-#include "run/plan/preflight/checks.h"
 #include "run/plan/sockets.h"
 #include "run/plan/thresholds.h"
 
@@ -55,8 +54,7 @@ void weigh_losses(const Run& run, size_t index, const std::vector<bool>& shared,
            "its agent was lost together with others, which points at something they share"});
       continue;
     }
-    // A job's pods are deleted and preempted for reasons of their own.
-    if (is_preflight(run.workflows[index].spec)) {
+    if (!traits_of(run.workflows[index].spec).blames_lost_nodes) {
       conclusion.untested.push_back({loss.node, Reason::kAgentLost, loss.message});
       continue;
     }
@@ -104,7 +102,7 @@ void narrow_group_findings(std::vector<Conclusion>& conclusions) {
   }
   const auto is_of_group = [](const Finding& finding) {
     return !finding.convicted && !finding.indistinguishable && !finding.jobs.empty() &&
-           finding.kind != "group";
+           finding.kind != FindingKind::kGroup;
   };
   for (Conclusion& conclusion : conclusions) {
     std::map<std::string, std::string> culprits_by_job;
@@ -178,12 +176,12 @@ Verdict judge_run(const Run& run) {
     for (const std::string& node : *conclusion.proven) count(node, Outcome::kPassed);
     for (const Untested& untested : conclusion.untested) count(untested.name, Outcome::kCouldNotTest);
     for (const Finding& finding : conclusion.findings) {
-      const bool names_node = finding.kind == "node" || run.cluster.find(finding.name) != nullptr;
+      const bool names_node = finding.kind == FindingKind::kNode || run.cluster.find(finding.name) != nullptr;
       if (names_node) count(finding.name, Outcome::kFailed);
     }
     any_finding = any_finding || !conclusion.findings.empty();
-    // A preflight names each node that it has not proven, so one whose budget ran out may still have passed.
-    const bool concluded = workflow.conclusion || (is_preflight(workflow.spec) && run.status.ended);
+    const bool concluded =
+        workflow.conclusion || (traits_of(workflow.spec).may_pass_unfinished && run.status.ended);
     ended = ended && concluded;
     verdict.workflows.push_back(
         {tally.standing(!conclusion.findings.empty(), concluded), std::move(conclusion)});

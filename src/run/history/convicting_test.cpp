@@ -176,7 +176,7 @@ TestReader::TestReader(const Run& run, size_t workflow, const Conclusion& conclu
 const Job* TestReader::example_of(const Finding& finding, const Conviction& part) const {
   if (const Job* named = finding.expected ? jobs_.find(finding.expected->job) : nullptr) return named;
   std::map<int, int> loads;
-  for (const Job* job : part.kind == "uplink" ? jobs_.through(part) : std::vector<const Job*>())
+  for (const Job* job : part.kind == FindingKind::kUplink ? jobs_.through(part) : std::vector<const Job*>())
     loads[job->round] += retest::paths_of(part, job->trial.nodes, false, run_.cluster) ? 1 : 0;
   std::vector<const Job*> cited;
   for (const std::string& name : finding.jobs) {
@@ -265,7 +265,7 @@ std::vector<Level> TestReader::levels_of(const Finding& finding, const Job& exam
     }
     levels.push_back(std::move(level));
   }
-  const Baseline baseline = trial.is_users() ? baseline_of(cohort) : Baseline();
+  const Baseline baseline = trial.is_users() ? cohort.baseline : Baseline();
   for (const Baseline::Reference& one : baseline.references) {
     if (baseline.find(one.metric, one.device, trial.nodes.size()) == &one)
       levels.push_back(
@@ -374,7 +374,7 @@ std::optional<ConvictingTest> TestReader::test_of(const Finding& finding, Convic
     test.paths = retest::paths_of(part, trial.nodes, test.nvlink, run_.cluster).value_or(Strings());
     test.levels = levels_of(finding, *example);
     test.took = example->result->ended - example->result->started;
-    if (part.kind == "uplink") add_load(finding, part, *example, test);
+    if (part.kind == FindingKind::kUplink) add_load(finding, part, *example, test);
     if (part.is_real()) part.since = example->result->ended;
   }
   if (trial.nodes.size() > 1 && (part.is_of_node() || part.is_of_switch())) test.spares = spares_for(test);

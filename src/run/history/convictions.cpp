@@ -60,13 +60,13 @@ Conviction charge_of(const Run& run, const WorkflowSpec& workflow, const Finding
 void add_convictions(const Run& run, size_t index, const Conclusion& conclusion,
                      std::vector<Conviction>& all) {
   const WorkflowSpec& spec = run.workflows[index].spec;
-  const std::optional<retest::Retest> retested = retest::retest_of(spec);
+  const retest::Retest* retested = retest::retest_of(spec);
   TestReader reader(run, index, conclusion);
   // The members of a group share one record, or a full-scale run would keep the square of its nodes.
   std::map<std::pair<Reason, Strings>, size_t> groups;
   bool stands = false;
   for (const Finding& finding : conclusion.findings) {
-    if (retested && retested->conviction.names(finding.name) &&
+    if (retested != nullptr && retested->conviction.names(finding.name) &&
         retested->conviction.reason == finding.reason) {
       if (!std::exchange(stands, true)) all.push_back(retested->conviction);
       continue;
@@ -100,9 +100,8 @@ std::set<std::string> demands_of(const Conviction& conviction) {
 }  // namespace
 
 bool convicts(const Finding& finding) {
-  const Conviction part{.kind = finding.kind};
   return finding.convicted && !finding.indistinguishable && finding.reason != Reason::kNodeMissing &&
-         (part.is_of_node() || part.is_of_switch());
+         (is_in_node(finding.kind) || is_between_nodes(finding.kind));
 }
 
 std::optional<std::string> retest_command(const WorkflowSpec& workflow, const Finding& finding) {
@@ -155,8 +154,8 @@ bool same_conviction(const Conviction& a, const Conviction& b) {
 Acquittals::Acquittals(const Run& run, const Verdict& verdict, size_t cluster_size)
     : run_(run), verdict_(verdict), cluster_size_(cluster_size), jobs_(run.workflows.size()) {
   for (const Workflow& workflow : run.workflows) {
-    std::optional<retest::Retest> stored = retest::retest_of(workflow.spec);
-    retested_.push_back(stored ? std::optional(std::move(stored->conviction)) : std::nullopt);
+    const retest::Retest* stored = retest::retest_of(workflow.spec);
+    retested_.push_back(stored != nullptr ? std::optional(stored->conviction) : std::nullopt);
   }
 }
 

@@ -52,7 +52,7 @@ void require_standard(const Run& earlier, const WorkflowSpec& spec, bool all_cat
   };
   if (certification.manifest.is_null() && std::ranges::any_of(spec.before_launch.findings, unexpected))
     throw InvalidInput(lead + " missed its expectedInventory; give its file again");
-  if (std::ranges::count(spec.before_launch.findings, "cluster", &Finding::kind) > 0)
+  if (std::ranges::count(spec.before_launch.findings, FindingKind::kCluster, &Finding::kind) > 0)
     throw InvalidInput(lead + " had too few nodes, which only a whole run can check");
 }
 
@@ -92,8 +92,8 @@ void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
   std::map<Trait, Baseline> baselines;
   for (const Workflow& workflow : earlier.workflows) {
     for (const Cohort& cohort : workflow.spec.cohorts) {
-      if (Baseline baseline = baseline_of(cohort); !baseline.references.empty())
-        baselines[trait_of(earlier, workflow.spec, cohort)] = std::move(baseline);
+      if (!cohort.baseline.references.empty())
+        baselines[trait_of(earlier, workflow.spec, cohort)] = cohort.baseline;
     }
   }
   for (Workflow& workflow : run.workflows) {
@@ -104,7 +104,7 @@ void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
         return entry.first.category == trait.category && entry.first.gpu_model == trait.gpu_model;
       };
       if (const auto known = baselines.find(trait); known != baselines.end()) {
-        set_baseline(cohort, known->second);
+        cohort.baseline = known->second;
       } else if (!has_new_baseline && std::ranges::any_of(baselines, was_held)) {
         throw InvalidInput(
             fmt::format("--only-failed: the baseline of run {} has no figures for {} with these "

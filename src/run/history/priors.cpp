@@ -6,7 +6,6 @@
 #include "base/statistics.h"
 #include "formats/doc/fields.h"
 #include "run/plan/baseline.h"
-#include "run/plan/diagnosis/settings.h"
 
 namespace muster::history {
 namespace {
@@ -46,7 +45,7 @@ void apply_baseline(const RunRecord& earlier, double tolerance, Run& run) {
                       : fmt::format("run {} has no figure from like nodes that passed", baseline.run)));
         continue;
       }
-      set_baseline(cohort, baseline);
+      cohort.baseline = baseline;
       applied = true;
     }
   }
@@ -58,10 +57,7 @@ void apply_baseline(const RunRecord& earlier, double tolerance, Run& run) {
 }
 
 void apply_priors(const std::set<std::string>& convicted, Run& run) {
-  for (Workflow& workflow : run.workflows) {
-    for (Cohort& cohort : workflow.spec.cohorts)
-      cohort.options.set(diagnosis::kPastConvictions, to_doc(Strings(convicted.begin(), convicted.end())));
-  }
+  for (Workflow& workflow : run.workflows) workflow.spec.priors.assign(convicted.begin(), convicted.end());
 }
 
 }  // namespace muster::history

@@ -1,5 +1,7 @@
 #include "run/history/record.h"
 
+#include <fmt/core.h>
+
 #include "logs/metrics.h"
 #include "run/history/convictions.h"
 #include "run/plan/retest/retest.h"
@@ -35,10 +37,9 @@ Trait trait_of(const Run& run, const WorkflowSpec& workflow, const Cohort& cohor
           .category = category_of(run, workflow),
           .gpu_model = cohort.gpu_model,
           .gpus_per_node = cohort.gpus_per_node,
-          .traffic = join({cohort.options["maxBytes"].text(), cohort.options["collective"].text(),
-                           cohort.options["bytes"].text()},
-                          " "),
-          .nvlink = cohort.options["enableMNNVL"].boolean()};
+          .traffic =
+              fmt::format("{} {} {}", cohort.settings.max_bytes, cohort.traffic.test, cohort.traffic.bytes),
+          .nvlink = cohort.settings.mnnvl};
 }
 
 RunRecord record_of(const Run& run) {

@@ -45,7 +45,7 @@ WorkflowSpec resolve_again(const Conviction& conviction, WorkflowSpec spec, cons
   for (const Node* node : fleet.ready) {
     if (on_gpus && node->gpus.value_or(cohort.gpus_per_node) < cohort.gpus_per_node) {
       fleet.excluded.findings.push_back(
-          {.kind = "gpu",
+          {.kind = FindingKind::kGpu,
            .name = node->name,
            .reason = Reason::kGpuMissing,
            .message = fmt::format("it has {} of {}", *node->gpus, count_of(cohort.gpus_per_node, "GPU"))});

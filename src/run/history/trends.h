@@ -21,7 +21,7 @@ struct Slowdown {
 
 /// A part that was singled out in several runs.
 struct Offender {
-  std::string kind;
+  FindingKind kind = FindingKind::kNode;
   std::string name;
   bool simulated = false;
   Strings runs;

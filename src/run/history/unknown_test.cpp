@@ -27,7 +27,7 @@ bool would_show(const WorkflowSpec& workflow, const Cohort& cohort, const Domain
     case Reason::kSlow:
       return workflow.scale == Scale::kDiagnose && has_peers;
     case Reason::kValidationFailed:
-      return has_partners && (!cohort.thresholds.empty() || !baseline_of(cohort).references.empty()) &&
+      return has_partners && (!cohort.thresholds.empty() || !cohort.baseline.references.empty()) &&
              (has_peers || !Thresholds(cohort).read_peers());
     case Reason::kWrongGpuModel:
       return workflow.expected_model && !cohort.gpu_model.empty();

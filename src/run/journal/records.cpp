@@ -7,6 +7,7 @@
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 #include "run/engine/consistency.h"
+#include "run/plan/spec_migration.h"
 
 namespace muster {
 namespace {
@@ -134,6 +135,7 @@ class RecordReader {
     Record value;
     try {
       stored = parse_json(json, "the record");
+      if constexpr (std::is_same_v<Record, WorkflowSpec>) stored = migrate_spec(std::move(stored));
       value = from_doc<Record>(stored);
     } catch (const InvalidInput& error) {
       refuse_as_damaged(fmt::format("its {}: {}", place, error.what()));

@@ -179,14 +179,14 @@ class Attribution {
 
 Conclusion attribute(const GroupReview& review) { return Attribution(review).conclude(); }
 
-std::string kind_of_device(std::string_view device) {
-  if (device.starts_with("gpu")) return "gpu";
+FindingKind kind_of_device(std::string_view device) {
+  if (device.starts_with("gpu")) return FindingKind::kGpu;
   // A network interface may have any name, but none of these, nor a PCI address.
   const bool is_other =
       device.empty() || contains(device, ":") ||
       std::ranges::any_of(Strings{"cpu", "kernel", "core", "vgpu", "nvswitch", "switch", "link"},
                           [&](const std::string& lead) { return device.starts_with(lead); });
-  return is_other ? "node" : "nic";
+  return is_other ? FindingKind::kNode : FindingKind::kNic;
 }
 
 }  // namespace muster

@@ -11,6 +11,6 @@ class GroupReview;
 Conclusion attribute(const GroupReview& review);
 
 /// A finding's kind: gpu, nic, or node for anything else.
-std::string kind_of_device(std::string_view device);
+FindingKind kind_of_device(std::string_view device);
 
 }  // namespace muster

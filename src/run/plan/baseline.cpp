@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "formats/doc/fields.h"
 #include "logs/metrics.h"
 
 namespace muster {
@@ -33,11 +32,5 @@ bool Baseline::holds(const Reference& reference, double value) const {
 }
 
 std::string Baseline::describe() const { return fmt::format("within {:g}% of run {}", tolerance * 100, run); }
-
-Baseline baseline_of(const Cohort& cohort) { return from_doc<Baseline>(cohort.options["baseline"]); }
-
-void set_baseline(Cohort& cohort, const Baseline& baseline) {
-  cohort.options.set("baseline", to_doc(baseline));
-}
 
 }  // namespace muster

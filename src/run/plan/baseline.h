@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "run/plan/workflow_spec.h"
-
 namespace muster {
 
-/// What like nodes measured in an earlier run, which a cohort must match.
+/// What like nodes measured in an earlier run, which a cohort must match. By default it covers nothing.
 struct Baseline {
   struct Reference {
     std::string metric;
@@ -44,9 +42,5 @@ struct Baseline {
     field("references", self.references);
   }
 };
-
-/// It is kept among the cohort's options. With none it covers nothing.
-Baseline baseline_of(const Cohort& cohort);
-void set_baseline(Cohort& cohort, const Baseline& baseline);
 
 }  // namespace muster

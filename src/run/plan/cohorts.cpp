@@ -78,7 +78,7 @@ std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes,
                                              !node->labels.contains(kGpuPresentLabel));
       if (working && *working < expected && !too_much_asked) {
         excluded.findings.push_back(
-            {.kind = "gpu",
+            {.kind = FindingKind::kGpu,
              .name = node->name,
              .reason = Reason::kGpuMissing,
              .message = fmt::format("it has {} of {}", *working, count_of(expected, "GPU"))});

@@ -41,7 +41,7 @@ void check_expected(const ExpectedInventory& expected, const Cluster& cluster,
   }
   if (const ptrdiff_t unnamed = expected.node_count.value_or(0) - std::ssize(accounted); unnamed > 0) {
     excluded.findings.push_back(
-        {.kind = "cluster",
+        {.kind = FindingKind::kCluster,
          .name = "(unnamed)",
          .reason = Reason::kNodeMissing,
          .message = fmt::format("{} are expected, but the target matches {}",

@@ -68,8 +68,7 @@ class FleetJudge {
 
   /// Returns whether there was a speed that it had no reference for, and none that it had.
   bool judge(std::span<const Job> jobs) {
-    const bool mnnvl = cohort_.options["enableMNNVL"].boolean() &&
-                       !sets_variable(cohort_.workload, "NCCL_MNNVL_ENABLE", "0");
+    const bool mnnvl = cohort_.settings.mnnvl && !sets_variable(cohort_.workload, "NCCL_MNNVL_ENABLE", "0");
     for (const Job& job : jobs) {
       if (counts(job)) note(job, data_path_of(cohort_, job.trial, mnnvl));
     }
@@ -177,7 +176,7 @@ Conclusion judge_fleet_speed(const WorkflowSpec& workflow, std::span<const Job> 
     const Cohort& cohort = workflow.cohorts[index];
     FleetJudge fleet(workflow, index, conclusion);
     if (fleet.judge(jobs) && (!compared.contains(index) || fleet.is_brief(jobs)) &&
-        cohort.thresholds.empty() && baseline_of(cohort).references.empty())
+        cohort.thresholds.empty() && cohort.baseline.references.empty())
       conclusion.caveats = {kSpeedUnjudged};
   }
   return conclusion;

@@ -39,9 +39,7 @@ std::vector<Trial> plan_diagnosis(const GroupReview& review, const diagnosis::As
   std::vector<Trial> trials = std::move(round).take();
   for (Trial& trial : trials) {
     if (workflow.duration && trial.test.empty())
-      trial.duration = std::min(
-          *workflow.duration,
-          2 * from_doc<std::optional<Duration>>(cohort.options["window"]).value_or(*workflow.duration));
+      trial.duration = std::min(*workflow.duration, 2 * cohort.settings.window.value_or(*workflow.duration));
   }
   return trials;
 }

@@ -85,7 +85,7 @@ void check_gpu_counts(const Cohort& cohort, HostReports& reports, Conclusion& co
                        count_of(expected, "GPU"), counts.back())});
     } else {
       conclusion.findings.push_back(
-          {.kind = "gpu",
+          {.kind = FindingKind::kGpu,
            .name = node,
            .reason = Reason::kGpuMissing,
            .message = fmt::format("nvidia-smi shows {} of {}", count, count_of(expected, "GPU")),

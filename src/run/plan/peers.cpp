@@ -78,18 +78,19 @@ bool has_threshold(const Cohort& cohort, std::string_view metric) {
 }
 
 bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::string_view metric) {
-  // Not `cohort.thresholds`, which also holds gemmFloorTFLOPS. That only adds a floor.
-  const Doc& given = cohort.options["thresholds"];
+  const auto is_given = [&](std::string_view name) {
+    return cohort.settings.thresholds.contains(std::string(name));
+  };
   // Played nodes compete for one machine's CPUs.
   const bool is_noise = cohort.workload.device == DeviceKind::kCpu && workflow.played;
-  return !is_noise && is_speed(metric) && !given.has(metric) && !given.has(twin_of(metric));
+  return !is_noise && is_speed(metric) && !is_given(metric) && !is_given(twin_of(metric));
 }
 
 uint64_t largest_message(const Cohort& cohort, const Job& job) {
   const Sweep& sweep = job.result->observation.sweep;
   if (!sweep.size_bytes.empty()) return sweep.size_bytes.back();
   // Rails and burn-ins print no sweep.
-  return cohort.options.has("maxBytes") ? parse_bytes(cohort.options["maxBytes"].text()) : 0;
+  return cohort.settings.max_bytes.empty() ? 0 : parse_bytes(cohort.settings.max_bytes);
 }
 
 double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy) {

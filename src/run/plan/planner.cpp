@@ -11,6 +11,11 @@
 
 namespace muster {
 
+PlanTraits traits_of(const WorkflowSpec& workflow) {
+  if (!is_preflight(workflow)) return {};
+  return {.overlaps_rounds = true, .blames_lost_nodes = false, .may_pass_unfinished = true};
+}
+
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
   if (retest::is_retest(workflow)) return retest::make_retest_planner(workflow, cluster);
   if (is_check(workflow)) return std::make_unique<CheckPlanner>(workflow);

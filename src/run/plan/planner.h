@@ -28,8 +28,8 @@ class Planner {
   virtual ~Planner() = default;
 
   /// The next round, whose groups share no node and hold no lost one. Empty when the workflow is done.
-  /// Every job in `evidence` has a result. A preflight gives several rounds in a row, and each group starts
-  /// when its own nodes come to it.
+  /// Every job in `evidence` has a result. Where rounds overlap, each group starts when
+  /// its own nodes come to it.
   virtual std::vector<Trial> next_round(const Evidence& evidence) const = 0;
 
   /// Lists the nodes that are proven, and says why each of the others is not. It is also asked about a run
@@ -45,6 +45,18 @@ class Planner {
   /// Whether a job that takes far longer than its peers did is ended as hung, before its own timeout.
   virtual bool times_out_by_peers() const { return false; }
 };
+
+/// How a workflow's planner differs from the usual, as far as that is needed without the planner itself.
+struct PlanTraits {
+  /// It gives several rounds in a row, with one `iteration`.
+  bool overlaps_rounds = false;
+  /// A node whose agent is lost has failed. Not so where the agents are a job's own pods, which are deleted
+  /// and preempted for reasons of their own.
+  bool blames_lost_nodes = true;
+  /// It names each node that it has not proven, so a run that ended early may still have passed.
+  bool may_pass_unfinished = false;
+};
+PlanTraits traits_of(const WorkflowSpec& workflow);
 
 /// The planner refers to both arguments, which must outlive it.
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster);

@@ -184,6 +184,7 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
     own.is_null() ? options.erase("gpusPerNode") : void(options.set("gpusPerNode", own));
   }
   cohort.options = options_in_force(inputs, definition, cohort);
+  cohort.settings = from_doc<CohortSettings>(cohort.options);
   if (cohort.gpus_per_node == 0 && definition["device"].text() == "gpu" &&
       definition["launch"].text() != "probe" && definition["output"].text() != "dcgm") {
     cohort.gpus_per_node = 1;

@@ -65,7 +65,7 @@ void hold_to_baseline(const Baseline& baseline, const Trial& trial, JobResult& r
 
 }  // namespace
 
-Thresholds::Thresholds(const Cohort& cohort) : baseline_(baseline_of(cohort)) {
+Thresholds::Thresholds(const Cohort& cohort) : baseline_(cohort.baseline) {
   for (const auto& [metric, expression] : cohort.thresholds)
     thresholds_.emplace(metric, Threshold(expression));
 }

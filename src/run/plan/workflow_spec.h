@@ -9,7 +9,10 @@
 #include "model/catalog/published.h"
 #include "model/catalog/workload.h"
 #include "model/findings/conclusion.h"
-#include "model/manifest/options.h"
+#include "run/plan/baseline.h"
+#include "run/plan/cohort_settings.h"
+#include "run/plan/preflight/check.h"
+#include "run/plan/retest/retest_plan.h"
 
 namespace muster {
 
@@ -76,8 +79,10 @@ struct Cohort {
   std::vector<Domain> domains;
 
   Workload workload;
-  /// Every option in force: the catalog's, after its overrides, under the user's.
+  /// Every option in force: the catalog's, after its overrides, under the user's. They are kept to be shown
+  /// and to be given again. What acts on one reads `settings`.
   Doc options;
+  CohortSettings settings;
   /// The overrides that applied, in order.
   Strings overrides;
   /// CEL by metric, for those that the workload measures.
@@ -90,6 +95,10 @@ struct Cohort {
   /// Empty unless the workload runs in containers.
   ResourceRequests resources;
   PublishedFigures published;
+  Baseline baseline;
+  /// Only in a preflight.
+  CheckTraffic traffic;
+  std::optional<retest::Retest> retest;
 
   size_t size() const {
     size_t nodes = 0;
@@ -105,6 +114,7 @@ struct Cohort {
     field("domains", self.domains);
     field("workload", self.workload);
     field("options", self.options);
+    field("settings", self.settings);
     field("overrides", self.overrides);
     field("thresholds", self.thresholds);
     field("nodesPerJob", self.nodes_per_job);
@@ -113,6 +123,9 @@ struct Cohort {
     field("fabric", self.fabric);
     field("resources", self.resources);
     field("published", self.published);
+    field("baseline", self.baseline);
+    field("traffic", self.traffic);
+    field("retest", self.retest);
   }
 };
 
@@ -138,7 +151,11 @@ struct WorkflowSpec {
   std::optional<Strings> given_options;
   /// One machine plays all the nodes, so their figures say nothing about any of them.
   bool played = false;
+  /// The parts that earlier runs have convicted, which a diagnosis suspects more readily.
+  Strings priors;
   std::vector<Cohort> cohorts;
+  /// What a preflight must prove.
+  std::vector<Check> checks;
   /// The targeted nodes that are in no cohort, and what else was known before anything started.
   Conclusion before_launch;
 
@@ -154,7 +171,9 @@ struct WorkflowSpec {
     field("expectedModel", self.expected_model);
     field("givenOptions", self.given_options);
     field("played", self.played);
+    field("priors", self.priors);
     field("cohorts", self.cohorts);
+    field("checks", self.checks);
     field("beforeLaunch", self.before_launch);
   }
 };

@@ -41,15 +41,16 @@ std::string_view advice_on_conviction(Reason reason) {
 }
 
 /// For the kinds of part that are not in one node; otherwise nothing.
-std::string_view advice_on_link(std::string_view kind) {
-  if (kind == "uplink")
+std::string_view advice_on_link(FindingKind kind) {
+  if (kind == FindingKind::kUplink)
     return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
-  if (kind == "switch") return "Check the switch {}, or that rail of it.";
-  if (kind == "pod" || kind == "job")
+  if (kind == FindingKind::kSwitch) return "Check the switch {}, or that rail of it.";
+  if (kind == FindingKind::kPod || kind == FindingKind::kJob)
     return "Turn gang scheduling on, or name a scheduler that has it: {} started without the rest of the "
            "gang.";
-  if (kind == "nvswitch") return "Check the NVLink switch trays of the clique {}.";
-  return kind == "pair" ? "Check the route between {}, and keep them out of one job meanwhile." : "";
+  if (kind == FindingKind::kNvswitch) return "Check the NVLink switch trays of the clique {}.";
+  return kind == FindingKind::kPair ? "Check the route between {}, and keep them out of one job meanwhile."
+                                    : "";
 }
 
 std::string_view advice_on_untested(Reason reason) {

@@ -52,7 +52,8 @@ PartResults results_by_part(const Workflow& workflow, const WorkflowVerdict& ver
   }
   for (const Finding& finding : verdict.conclusion.findings) {
     PartResult& part = parts[finding.name];
-    if (part.outcome != Outcome::kFailed) part = {finding.kind, Outcome::kFailed, finding.reason};
+    if (part.outcome != Outcome::kFailed)
+      part = {std::string(name_of(finding.kind)), Outcome::kFailed, finding.reason};
     if (!finding.device.empty() && !contains(part.devices, finding.device))
       part.devices.push_back(finding.device);
     if (!contains(part.messages, finding.message)) part.messages.push_back(finding.message);

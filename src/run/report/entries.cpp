@@ -57,7 +57,7 @@ std::string verdict_title(const Report& report) {
 
 std::vector<Gathered<Finding>> gather_findings(const Conclusion& conclusion) {
   return gathered(conclusion.findings, [](const Finding& finding) {
-    return fmt::format("{} {} {} {}", finding.kind, finding.device, finding.message,
+    return fmt::format("{} {} {} {}", name_of(finding.kind), finding.device, finding.message,
                        finding.convicted ? "" : join(finding.jobs, " "));
   });
 }
@@ -68,9 +68,9 @@ std::vector<Gathered<Untested>> gather_untested(const Conclusion& conclusion) {
 
 std::string title_of(const Gathered<Finding>& group) {
   const Finding& finding = *group.first;
-  const std::string part = !finding.device.empty()  ? " " + finding.device
-                           : finding.kind != "node" ? " (" + finding.kind + ")"
-                                                    : "";
+  const std::string part = !finding.device.empty()              ? " " + finding.device
+                           : finding.kind != FindingKind::kNode ? fmt::format(" ({})", name_of(finding.kind))
+                                                                : "";
   return brief_hostlist(group.names) + part + (finding.convicted ? "" : " as a group");
 }
 

@@ -162,7 +162,7 @@ Doc history_as_json(std::vector<Doc> runs, const Trends& trends, double toleranc
   Doc offenders = Doc::array();
   for (const Offender& one : trends.repeat_offenders()) {
     if (!name.empty() && one.name != name) continue;
-    offenders.push(Doc::object({{"kind", one.kind},
+    offenders.push(Doc::object({{"kind", name_of(one.kind)},
                                 {"name", one.name},
                                 {"simulated", one.simulated},
                                 {"lastReason", name_of(one.reason)},

@@ -20,7 +20,7 @@ Doc worst_figures(const Observation& observation) {
 
 std::string_view validation_of(const JobResult& result, const Cohort& cohort) {
   if (!result.violations.empty()) return "failed";
-  const bool demanded = !cohort.thresholds.empty() || !baseline_of(cohort).references.empty();
+  const bool demanded = !cohort.thresholds.empty() || !cohort.baseline.references.empty();
   return result.outcome == Outcome::kPassed && demanded ? "passed" : "not-evaluated";
 }
 

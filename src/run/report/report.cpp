@@ -48,9 +48,9 @@ std::string tally_line(const Report& report) {
   for (const WorkflowVerdict& workflow : report.verdict.workflows) {
     for (const Finding& finding : workflow.conclusion.findings) {
       if (!std::ranges::binary_search(standing.failed, finding.name, natural_less))
-        other_parts.insert(finding.kind + " " + finding.name);
-      either =
-          either || (finding.indistinguishable && other_parts.contains(finding.kind + " " + finding.name));
+        other_parts.insert(fmt::format("{} {}", name_of(finding.kind), finding.name));
+      either = either || (finding.indistinguishable &&
+                          other_parts.contains(fmt::format("{} {}", name_of(finding.kind), finding.name)));
     }
   }
   Strings parts;
@@ -97,7 +97,7 @@ Strings warnings_of(const Report& report) {
 std::string demands_on(const Cohort& cohort, const std::string& metric) {
   Strings demands;
   if (cohort.thresholds.contains(metric)) demands.push_back(cohort.thresholds.at(metric));
-  if (const Baseline baseline = baseline_of(cohort); baseline.covers(metric))
+  if (const Baseline& baseline = cohort.baseline; baseline.covers(metric))
     demands.push_back(baseline.describe());
   return join(demands, " and ");
 }

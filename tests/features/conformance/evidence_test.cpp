@@ -35,7 +35,7 @@ CheckRecord recorded(const std::map<PhaseName, std::function<void(Recorder&)>>& 
 }
 
 void obstacle(Recorder& /*recorder*/) { throw CouldNotTest(kAwkward); }
-void binding(Recorder& recorder) { recorder.accuse("pod", "g-0", "it was bound to n1"); }
+void binding(Recorder& recorder) { recorder.accuse(FindingKind::kPod, "g-0", "it was bound to n1"); }
 
 TEST(GangEvidence, EveryFormGivesEachPhasesVerdict) {
   struct Case {

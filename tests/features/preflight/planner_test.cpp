@@ -86,7 +86,7 @@ TEST(Preflight, APathThatNoGroupCrossesCannotFailTheJob) {
       const SimulatedCheck whole(with_fault(cluster, fault), kWithinRacks, {.whole_gang = true});
       ASSERT_EQ(whole.summary().result, Outcome::kFailed) << whole.text();
       for (const Finding& finding : whole.summary().findings) {
-        EXPECT_THAT(finding.kind, testing::AnyOf("uplink", "group")) << whole.text();
+        EXPECT_THAT(finding.kind, testing::AnyOf(FindingKind::kUplink, FindingKind::kGroup)) << whole.text();
         EXPECT_THAT(finding.jobs, Contains("gang/0"));
       }
     }
@@ -111,7 +111,8 @@ TEST(Preflight, OnAnOversubscribedNetworkNoSoundUplinkIsNamedBesideTheFault) {
       const SimulatedCheck check(with_fault(oversubscribed(seed), fault), kFourWay);
       EXPECT_EQ(check.summary().result, Outcome::kFailed);
       for (const Finding& finding : check.summary().findings)
-        EXPECT_TRUE(finding.name == culprit || finding.kind == "group") << seed << "\n" << check.text();
+        EXPECT_TRUE(finding.name == culprit || finding.kind == FindingKind::kGroup) << seed << "\n"
+                                                                                    << check.text();
     }
   }
 }

@@ -158,7 +158,7 @@ TEST(HeadStart, OnlyRunsThatTheFinalPlanWouldHaveMadeCount) {
     std::map<std::string, int> kinds;
     for (const Job& job : jobs_that_count(early.run.workflows[0].spec, jobs.empty() ? early.jobs() : jobs,
                                           workflow, last.run.cluster))
-      ++kinds[workflow.cohorts[job.trial.cohort].options["kind"].text()];
+      ++kinds[workflow.cohorts[job.trial.cohort].traffic.kind];
     // How many pairs it takes to try every link is the planner's business.
     kinds.erase("links");
     return kinds;

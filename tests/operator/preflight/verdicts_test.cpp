@@ -45,9 +45,10 @@ TEST_F(Verdicts, AFailureGivesWayOnlyToALaterRun) {
 }
 
 TEST_F(Verdicts, ATenantCanNameOnlyTheNodesThatItRanOn) {
-  const Doc status = status_of(
-      {{.findings = {{.name = "n1/train-0"}, {.name = "control-plane"}, {.kind = "group", .name = "n1"}}}},
-      {"n1"});
+  const Doc status = status_of({{.findings = {{.name = "n1/train-0"},
+                                              {.name = "control-plane"},
+                                              {.kind = FindingKind::kGroup, .name = "n1"}}}},
+                               {"n1"});
   Strings nodes;
   for (const Doc& finding : status["findings"].items()) nodes.push_back(finding["node"].text());
   EXPECT_THAT(nodes, ElementsAre("n1", "", ""));

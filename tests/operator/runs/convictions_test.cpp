@@ -120,7 +120,7 @@ TEST(Convictions, AWrongModelIsClearedOnlyByARunThatExpectsOne) {
 TEST(Convictions, ABaselineClearsAsAThresholdDoes) {
   muster::Run run = run_on({"n1", "n2"});
   EXPECT_FALSE(clears_n1(run, Reason::kValidationFailed));
-  set_baseline(run.workflows[0].spec.cohorts[0], {.references = {{.metric = "gemmTFLOPs", .value = 700}}});
+  run.workflows[0].spec.cohorts[0].baseline = {.references = {{.metric = "gemmTFLOPs", .value = 700}}};
   EXPECT_TRUE(clears_n1(run, Reason::kValidationFailed));
 }
 

@@ -29,7 +29,8 @@ struct Diagnosis {
   std::string summary() const {
     Strings parts;
     for (const Finding& finding : conclusion().findings) {
-      parts.push_back(finding.kind + " " + finding.name + " " + std::string(name_of(finding.reason)) +
+      parts.push_back(std::string(name_of(finding.kind)) + " " + finding.name + " " +
+                      std::string(name_of(finding.reason)) +
                       (finding.device.empty() ? "" : " " + finding.device));
     }
     std::map<Reason, Strings> untested;

@@ -52,7 +52,8 @@ std::string as_markdown(const CheckRecord& record) {
       verdict_word(ruling.outcome), literal(ruling.message), markdown_table(phases), markdown_table(facts));
   if (!ruling.conclusion.findings.empty()) page += "\n## Findings\n\n";
   for (const Finding& finding : ruling.conclusion.findings)
-    page += fmt::format("- {} {}: {}\n", finding.kind, literal(finding.name), literal(finding.message));
+    page +=
+        fmt::format("- {} {}: {}\n", name_of(finding.kind), literal(finding.name), literal(finding.message));
   if (!ruling.conclusion.warnings.empty()) page += "\n## Warnings\n\n";
   for (const std::string& warning : ruling.conclusion.warnings) page += "- " + literal(warning) + "\n";
   for (const Phase& phase : record.phases) page += section(phase);

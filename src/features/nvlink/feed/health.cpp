@@ -29,7 +29,7 @@ std::vector<Finding> findings_of(const Host& host, const std::string& when) {
   std::vector<Finding> findings;
   for (const DomainGpu& gpu : host.gpus) {
     if (!gpu.is_faulty()) continue;
-    findings.push_back({.kind = "gpu",
+    findings.push_back({.kind = FindingKind::kGpu,
                         .name = host.name,
                         .reason = Reason::kDeviceFault,
                         .device = "gpu" + std::to_string(gpu.index),

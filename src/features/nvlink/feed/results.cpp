@@ -20,7 +20,7 @@ bool stays_on_nvlink(const Trial& trial, const Cluster& cluster) {
          std::ranges::all_of(trial.nodes, [&](const std::string& name) { return clique_of(name) == clique; });
 }
 
-HostTraffic traffic_in(const Observation& observation, const Doc& options) {
+HostTraffic traffic_in(const Observation& observation, const CohortSettings& settings) {
   const auto figure = [&](std::string_view metric) {
     const auto found = std::ranges::find(observation.figures, metric, &Figure::metric);
     return found == observation.figures.end() ? 0 : found->value;
@@ -28,7 +28,8 @@ HostTraffic traffic_in(const Observation& observation, const Doc& options) {
   HostTraffic traffic;
   if (figure(kAlgBandwidth) <= 0) return traffic;
   // Each size runs out of place and in place.
-  const double operations = 2 * options["numIterations"].number(1) * options["numCycles"].number(1);
+  const double operations =
+      2 * static_cast<double>(settings.iterations) * static_cast<double>(settings.cycles);
   const double bus_factor = figure(kBusBandwidth) / figure(kAlgBandwidth);
   const Sweep& sweep = observation.sweep;
   for (size_t i = 0; i < sweep.size_bytes.size(); ++i) {
@@ -49,7 +50,7 @@ std::vector<HostTraffic> traffic_of(const Run& run, Time since) {
           !stays_on_nvlink(job.trial, run.cluster))
         continue;
       const HostTraffic each =
-          traffic_in(job.result->observation, workflow.spec.cohorts[job.trial.cohort].options);
+          traffic_in(job.result->observation, workflow.spec.cohorts[job.trial.cohort].settings);
       for (const std::string& node : job.trial.nodes) {
         by_host[node].bytes += each.bytes;
         by_host[node].busy_seconds += each.busy_seconds;

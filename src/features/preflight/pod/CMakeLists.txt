@@ -27,6 +27,7 @@ muster_archives(muster::static_libraries grpc++ grpc gpr upb address_sorting car
                 yaml-cpp pugixml re2 z ssl crypto ${abseil_parts})
 
 target_sources(muster-preflight PRIVATE static_fmt.cpp)
+set_source_files_properties(static_fmt.cpp PROPERTIES COMPILE_OPTIONS "-fno-inline;-fkeep-inline-functions;-ffunction-sections")
 target_include_directories(muster-preflight PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(muster-preflight PRIVATE -Wl,--start-group ${archives} -Wl,--end-group muster::static_libraries)
 target_link_options(muster-preflight PRIVATE -static LINKER:--gc-sections)

@@ -98,10 +98,11 @@ void DeviceEvidence::refine(const Case& one, Finding& finding) const {
       losses.push_back(fmt::format("{} is {:.0f}%", device, 100 * share));
     }
     finding.device = join(names, ",");
-    if (one.part().kind == PartKind::kNode) finding.kind = rails ? "nic" : "gpu";
+    if (one.part().kind == PartKind::kNode) finding.kind = rails ? FindingKind::kNic : FindingKind::kGpu;
     finding.message += fmt::format("; timed one by one, {} slower than the best {}", join(losses, " and "),
                                    rails ? "rail" : "GPU");
-    if (rails && slow.size() == 2 && finding.kind == "nic" && std::abs(slow[0].second - slow[1].second) < 0.1)
+    if (rails && slow.size() == 2 && finding.kind == FindingKind::kNic &&
+        std::abs(slow[0].second - slow[1].second) < 0.1)
       finding.message += ", as if their cables were swapped";
     finding.jobs.push_back(job.name);
     return;

@@ -110,7 +110,7 @@ class DiagnosisPlanner final : public Planner {
     }
     conclusion.add(judge_fleet_speed(workflow_, evidence.jobs, compared));
     if (workflow_.max_concurrent > 0 && !workflow_.cohorts.empty() &&
-        workflow_.cohorts[0].options["saturateUplinks"].boolean()) {
+        workflow_.cohorts[0].settings.diagnosis.saturate_uplinks) {
       conclusion.warnings.emplace_back(
           "the uplinks were not filled, since maxConcurrent limits the jobs at once");
     }

@@ -17,15 +17,15 @@ bool met_obstacle(const Sample& sample) {
 }
 
 /// A node's GPUs and host are in every run; its links only in some.
-std::string kind_of_node(const Case& one) {
+FindingKind kind_of_node(const Case& one) {
   std::map<Paths, double> shares;
   for (const Hypothesis& hypothesis : one.suspect->hypotheses)
     shares[hypothesis.paths] += hypothesis.probability;
-  if (shares[only(Path::kNvlink)] > 0.9) return "nvlink";
+  if (shares[only(Path::kNvlink)] > 0.9) return FindingKind::kNvlink;
   // A fault that needs large groups would not show alone, wherever it is.
   // One that comes and goes may have missed the runs alone by chance.
   const double enough = one.best->chance < 1 ? 0.9 : 0.6;
-  return shares[kThroughNics] > enough && one.best->borne < 2 ? "nic" : "node";
+  return shares[kThroughNics] > enough && one.best->borne < 2 ? FindingKind::kNic : FindingKind::kNode;
 }
 
 class FindingWriter {
@@ -91,17 +91,17 @@ class FindingWriter {
 };
 
 /// The kind of part, and the names of those that it may be.
-std::pair<std::string, Strings> identify(const Case& one, const Layout& layout) {
+std::pair<FindingKind, Strings> identify(const Case& one, const Layout& layout) {
   const Part& part = one.part();
   switch (part.kind) {
     case PartKind::kNode:
       return {kind_of_node(one), {layout.names[part.index]}};
     case PartKind::kPair:
-      return {"pair", {layout.names[part.index], layout.names[part.other]}};
+      return {FindingKind::kPair, {layout.names[part.index], layout.names[part.other]}};
     case PartKind::kLeaf:
-      return {"switch", {layout.switches[part.index].name}};
+      return {FindingKind::kSwitch, {layout.switches[part.index].name}};
     case PartKind::kClique:
-      return {"nvswitch", {layout.cliques[part.index].name}};
+      return {FindingKind::kNvswitch, {layout.cliques[part.index].name}};
     default:
       break;
   }
@@ -109,7 +109,7 @@ std::pair<std::string, Strings> identify(const Case& one, const Layout& layout) 
   for (const Switch& over : layout.switches) {
     if (over.uplink == part.index) twins.push_back(over.name);
   }
-  return {"uplink", twins};
+  return {FindingKind::kUplink, twins};
 }
 
 }  // namespace

@@ -14,18 +14,19 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool alw
       follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
       tolerance(tolerance_in(workflow, cohort, kBusBandwidth, 2)),
       has_threshold(muster::has_threshold(cohort, kBusBandwidth)),
-      confidence(cohort.options["confidence"].number(0.99)),
-      thorough(always_thorough || cohort.options["thorough"].boolean()),
-      saturate(!follows_up && cohort.options["saturateUplinks"].boolean() && workflow.max_concurrent == 0),
-      nvlink(cohort.options["enableMNNVL"].boolean() &&
+      confidence(cohort.settings.diagnosis.confidence),
+      thorough(always_thorough || cohort.settings.diagnosis.thorough),
+      saturate(!follows_up && cohort.settings.diagnosis.saturate_uplinks && workflow.max_concurrent == 0),
+      nvlink(cohort.settings.mnnvl &&
              !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
       on_gpus(cohort.workload.device != DeviceKind::kCpu),
       all_to_all(cohort.workload.collective == "alltoall"),
-      topology_key(cohort.options["topologyKey"].text()) {
-  for (const Doc& name : cohort.options[kPastConvictions].items()) past_convictions.insert(name.text());
-  max_rounds = static_cast<int>(cohort.options["maxRounds"].integer(thorough ? 40 : 25));
-  const int least =
-      std::max(cohort.size_rule.min_nodes, static_cast<int>(cohort.options["minGroupSize"].integer(1)));
+      topology_key(cohort.settings.diagnosis.topology_key) {
+  constexpr int kUsualRounds = 25;
+  constexpr int kThoroughRounds = 40;
+  past_convictions.insert(workflow.priors.begin(), workflow.priors.end());
+  max_rounds = cohort.settings.diagnosis.max_rounds.value_or(thorough ? kThoroughRounds : kUsualRounds);
+  const int least = std::max(cohort.size_rule.min_nodes, cohort.settings.diagnosis.min_group_size);
   singles = least == 1;
   small = std::max(2, least);
   // With the closing run, enough to meet a fault that shows in every second run.

@@ -7,9 +7,6 @@
 
 namespace muster::diagnosis {
 
-/// Among a cohort's options: the names of the parts that earlier runs have convicted.
-inline constexpr const char* kPastConvictions = "pastConvictions";
-
 /// What is assumed of a cohort's figures until its own runs say otherwise. Differences between figures are
 /// natural logarithms of their ratio throughout, so 0.02 is about 2%.
 struct NoisePriors {

@@ -11,7 +11,7 @@ CheckList::CheckList(const WorkflowSpec& spec, const Cluster& nodes)
       cluster(nodes),
       settings(spec, spec.cohorts[kLinkCohort]),
       layout(spec.cohorts[kLinkCohort], nodes, settings) {
-  for (Check& check : stored_checks(spec)) add(std::move(check));
+  for (const Check& check : spec.checks) add(check);
   add_references();
   add_neighbours();
 }

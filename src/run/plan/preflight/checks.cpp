@@ -4,17 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/doc/fields.h"
-
 namespace muster {
-
-void store_checks(WorkflowSpec& workflow, const std::vector<Check>& checks) {
-  workflow.cohorts.at(kLinkCohort).options.set("checks", to_doc(checks));
-}
-
-std::vector<Check> stored_checks(const WorkflowSpec& workflow) {
-  return from_doc<std::vector<Check>>(workflow.cohorts.at(kLinkCohort).options["checks"]);
-}
 
 std::vector<Strings> ring_pairs(const Strings& nodes) {
   std::vector<Strings> pairs;

@@ -31,7 +31,7 @@ bool name_slow_gpus(const CheckProgress& one, Finding& finding) {
   if (one.check->role != CheckRole::kNode || one.mildest->slow_parts.empty() ||
       !std::ranges::all_of(one.readings, &Reading::bad))
     return false;
-  finding.kind = "gpu";
+  finding.kind = FindingKind::kGpu;
   finding.device = join(one.mildest->slow_parts, ",");
   return true;
 }
@@ -106,7 +106,7 @@ class ConclusionWriter {
   void add_failed(const CheckProgress& one) {
     const Reading& example = *one.mildest;
     const bool alone = one.check->nodes.size() == 1;
-    Finding finding{.kind = alone ? "node" : "group",
+    Finding finding{.kind = alone ? FindingKind::kNode : FindingKind::kGroup,
                     .name = alone ? one.check->nodes[0] : one.groups_at_fault[0],
                     .reason = example.reason(),
                     .confidence = review_.check_list.settings.confidence,

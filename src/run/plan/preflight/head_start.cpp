@@ -10,7 +10,7 @@ constexpr const char* kHeadStart = "head-start";
 
 bool run_alike(const Cohort& one, const Cohort& other) {
   return one.workload.command == other.workload.command && one.thresholds == other.thresholds &&
-         one.options["kind"] == other.options["kind"];
+         one.traffic.kind == other.traffic.kind;
 }
 
 }  // namespace

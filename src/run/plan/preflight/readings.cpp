@@ -128,8 +128,7 @@ std::vector<Sample> samples_for(const CheckList& check_list, const Evidence& evi
     if (!diagnosis::is_evidence(job) || job.result->outcome == Outcome::kCouldNotTest ||
         check_list.is_node_check(job.trial))
       continue;
-    const bool all_to_all =
-        check_list.workflow.cohorts[job.trial.cohort].options["collective"].text() == "alltoall";
+    const bool all_to_all = check_list.workflow.cohorts[job.trial.cohort].traffic.test == "alltoall";
     Sample& sample = samples.emplace_back(read_sample(
         job, check_list.layout, {job.trial.mnnvl.value_or(check_list.settings.nvlink), all_to_all}));
     sample.shape.traffic = check_list.traffic_of(job.trial.cohort, job.trial.nodes);

@@ -13,7 +13,8 @@ using Grade = Reading::Grade;
 
 /// An uplink that is somewhat slow, and only when several groups share it, may have been built that way.
 bool may_be_design(const Finding& finding, const diagnosis::Assessment& state) {
-  if (finding.kind != "uplink" || finding.reason != Reason::kSlow || finding.slowdown >= 1 - 1 / kDesignLoss)
+  if (finding.kind != FindingKind::kUplink || finding.reason != Reason::kSlow ||
+      finding.slowdown >= 1 - 1 / kDesignLoss)
     return false;
   const int uplink = std::ranges::find(state.layout.switches, finding.name, &diagnosis::Switch::name)->uplink;
   return std::ranges::any_of(state.cases, [&](const diagnosis::Case& one) {
@@ -90,9 +91,7 @@ Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion o
 bool Review::others_worked(const Job& failed) const {
   const size_t size = failed.trial.nodes.size();
   const Duration allowed = check_list.workflow.cohorts[failed.trial.cohort].timeout;
-  const auto test_of = [&](size_t cohort) {
-    return check_list.workflow.cohorts[cohort].options["collective"].text();
-  };
+  const auto test_of = [&](size_t cohort) { return check_list.workflow.cohorts[cohort].traffic.test; };
   return std::ranges::any_of(quickest_, [&](const auto& entry) {
     const auto [cohort, nodes] = entry.first;
     if (failed.result->reason != Reason::kJobTimedOut)
@@ -176,7 +175,7 @@ bool Review::is_borne_out(const Finding& finding) const {
                                             progress_of(*check).troubled());
   }
   // A pair is not told from the path between them, so it is reported as its group.
-  return troubles_a_check && finding.kind != "pair" && bad_runs >= needed;
+  return troubles_a_check && finding.kind != FindingKind::kPair && bad_runs >= needed;
 }
 
 /// A faulty uplink accounts for each run across it that went wrong in its way.
@@ -208,12 +207,12 @@ void Review::blame_parts() {
   uplink_test.emplace(check_list, diagnosis.evidence.jobs, diagnosis.samples, std::move(unfit));
   // Pairs by themselves tell uplinks apart better than the job's mixed traffic does.
   if (std::vector<Finding> uplinks = uplink_test->findings(stopping_loss(diagnosis)); !uplinks.empty()) {
-    std::erase_if(named, [](const Finding& finding) { return finding.kind == "uplink"; });
+    std::erase_if(named, [](const Finding& finding) { return finding.kind == FindingKind::kUplink; });
     std::ranges::move(uplinks, std::back_inserter(named));
   }
   for (Finding& finding : named) {
     if (check_list.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
-    if (finding.kind == "uplink") add_bad_crossings(finding);
+    if (finding.kind == FindingKind::kUplink) add_bad_crossings(finding);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
     findings.push_back(std::move(finding));
   }

@@ -34,7 +34,7 @@ Records records_by_switch(const diagnosis::Assessment& state, const std::vector<
 /// Null unless exactly one uplink fits.
 const Records::value_type* cause_of(const Finding& finding, const Records& records) {
   const auto own = records.find(finding.name);
-  if (finding.kind != "uplink" || own == records.end() || own->second.good == 0) return nullptr;
+  if (finding.kind != FindingKind::kUplink || own == records.end() || own->second.good == 0) return nullptr;
   std::vector<const Records::value_type*> causes;
   for (const auto& entry : records) {
     const Record& other = entry.second;
@@ -49,7 +49,7 @@ const Records::value_type* cause_of(const Finding& finding, const Records& recor
 }
 
 Finding blame(const Records::value_type& cause, double confidence) {
-  Finding finding{.kind = "uplink", .name = cause.first, .confidence = confidence};
+  Finding finding{.kind = FindingKind::kUplink, .name = cause.first, .confidence = confidence};
   for (const auto& [job, reading] : cause.second.bad) finding.jobs.push_back(job);
   const Reading& example = *cause.second.bad.begin()->second;
   finding.reason = example.reason();
@@ -63,7 +63,7 @@ Finding blame(const Records::value_type& cause, double confidence) {
 
 void replace_shadows(std::vector<Finding>& findings, const diagnosis::Assessment& state,
                      const std::vector<Reading>& readings) {
-  if (std::ranges::count(findings, "uplink", &Finding::kind) == 0) return;
+  if (std::ranges::count(findings, FindingKind::kUplink, &Finding::kind) == 0) return;
   const Records records = records_by_switch(state, readings);
   std::map<std::string, Finding> causes;
   std::erase_if(findings, [&](const Finding& finding) {
@@ -72,7 +72,7 @@ void replace_shadows(std::vector<Finding>& findings, const diagnosis::Assessment
     return cause != nullptr;
   });
   std::erase_if(findings, [&](const Finding& finding) {
-    return finding.kind == "uplink" && causes.contains(finding.name);
+    return finding.kind == FindingKind::kUplink && causes.contains(finding.name);
   });
   for (auto& [name, finding] : causes) findings.push_back(std::move(finding));
 }

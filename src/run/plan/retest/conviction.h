@@ -106,7 +106,7 @@ struct ConvictingTest {
 /// and the operator's ledger all go by this one record.
 struct Conviction {
   /// As the finding has them.
-  std::string kind = "node";
+  FindingKind kind = FindingKind::kNode;
   std::string name;
   std::string device;
   Reason reason = Reason::kWorkloadFailed;
@@ -139,9 +139,9 @@ struct Conviction {
   bool is_real() const { return made_up.empty(); }
   bool names(const std::string& part) const { return name == part || contains(others, part); }
   /// Whether it singles out one node, or a part in one.
-  bool is_of_node() const { return convicted && contains({"node", "gpu", "nic", "nvlink"}, kind); }
+  bool is_of_node() const { return convicted && is_in_node(kind); }
   /// Whether it is about a part between nodes, which any nodes on that path can test.
-  bool is_of_switch() const { return contains({"uplink", "switch", "nvswitch"}, kind); }
+  bool is_of_switch() const { return is_between_nodes(kind); }
   bool same_charge(const Conviction& other) const {
     return name == other.name && category == other.category && reason == other.reason;
   }

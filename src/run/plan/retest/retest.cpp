@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "formats/cel/threshold.h"
-#include "formats/doc/fields.h"
 #include "logs/metrics.h"
 #include "run/plan/preflight/checks.h"
 #include "run/plan/retest/tally.h"
@@ -15,7 +14,6 @@
 namespace muster::retest {
 namespace {
 
-constexpr const char* kRetestOption = "retest";
 /// A second set of partners doubles the nodes, which only a small test is worth.
 constexpr size_t kMostNodesToDouble = 8;
 
@@ -168,7 +166,9 @@ Strings nodes_on_trial(const Conviction& conviction, const std::vector<Strings>&
 void hold_to_levels(const ConvictingTest& test, Cohort& cohort) {
   cohort.thresholds.clear();
   cohort.published = {};
-  for (const char* option : {"baseline", "thresholds", "checks"}) cohort.options.erase(option);
+  cohort.baseline = {};
+  cohort.settings.thresholds.clear();
+  cohort.options.erase("thresholds");
   for (const Level& level : test.levels) {
     const Metric* metric = find_metric(level.metric);
     if (!level.device.empty() || metric == nullptr) continue;
@@ -206,20 +206,14 @@ std::string why_missing(const Strings& missing, const Conclusion& known) {
 
 }  // namespace
 
-bool is_retest(const WorkflowSpec& workflow) {
-  return workflow.cohorts.size() == 1 && workflow.cohorts[0].options.has(kRetestOption);
-}
-
-std::optional<Retest> retest_of(const WorkflowSpec& workflow) {
-  if (!is_retest(workflow)) return std::nullopt;
-  return from_doc<Retest>(workflow.cohorts[0].options[kRetestOption]);
+const Retest* retest_of(const WorkflowSpec& workflow) {
+  return workflow.cohorts.size() == 1 && workflow.cohorts[0].retest ? &*workflow.cohorts[0].retest : nullptr;
 }
 
 Strings nodes_used_by(const Cohort& cohort) {
-  if (!cohort.options.has(kRetestOption)) return nodes_of(cohort);
+  if (!cohort.retest) return nodes_of(cohort);
   NodeSet nodes;
-  const auto stored = from_doc<Retest>(cohort.options[kRetestOption]);
-  for (const Attempt& attempt : stored.attempts) {
+  for (const Attempt& attempt : cohort.retest->attempts) {
     nodes.merge(members_of(attempt.groups));
     nodes.insert(attempt.control.begin(), attempt.control.end());
   }
@@ -257,8 +251,9 @@ WorkflowSpec make_retest(const Conviction& conviction, WorkflowSpec resolved, co
   cohort.domains = {{"", plan.attempts.empty() ? Strings() : on_trial}};
   cohort.nodes_per_job = static_cast<int>(test.groups[0].size());
   hold_to_levels(test, cohort);
-  cohort.options.set(kRetestOption, to_doc(plan));
-  if (is_preflight(resolved)) resolved.category += "/" + cohort.options["collective"].text();
+  cohort.retest = plan;
+  if (is_preflight(resolved)) resolved.category += "/" + cohort.traffic.test;
+  resolved.checks.clear();
   resolved.name = "retest";
   resolved.scale = test.groups[0].size() == 1 ? Scale::kIntraNode : Scale::kFullScale;
   resolved.requested_scale.reset();

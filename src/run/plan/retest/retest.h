@@ -14,33 +14,9 @@
 
 namespace muster::retest {
 
-/// One choice of partners.
-struct Attempt {
-  /// They run at once.
-  std::vector<Strings> groups;
-  /// The same partners without the convicted node, which tells their fault from its own. May be empty.
-  Strings control;
-
-  static void fields(auto& self, auto&& field) {
-    field("groups", self.groups);
-    field("control", self.control);
-  }
-};
-
-struct Retest {
-  Conviction conviction;
-  /// A later one runs only if those before it leave the matter open.
-  std::vector<Attempt> attempts;
-
-  static void fields(auto& self, auto&& field) {
-    field("conviction", self.conviction);
-    field("attempts", self.attempts);
-  }
-};
-
-bool is_retest(const WorkflowSpec& workflow);
-/// Nothing if it is no retest.
-std::optional<Retest> retest_of(const WorkflowSpec& workflow);
+/// Null if it is no retest.
+const Retest* retest_of(const WorkflowSpec& workflow);
+inline bool is_retest(const WorkflowSpec& workflow) { return retest_of(workflow) != nullptr; }
 /// All that the cohort's jobs may run on: its own nodes, and in a retest their partners.
 Strings nodes_used_by(const Cohort& cohort);
 

@@ -169,7 +169,7 @@ class RetestPlanner final : public Planner {
     if (sum.bad.reason == Reason::kAgentLost) return {};
     const bool same = sum.bad.reason == part.reason;
     const Finding finding{
-        .kind = same || !part.is_of_node() ? part.kind : "node",
+        .kind = same || !part.is_of_node() ? part.kind : FindingKind::kNode,
         .name = part.name,
         .reason = sum.bad.reason,
         .confidence = part.confidence,

@@ -59,7 +59,7 @@ void add_round(const Conviction& conviction, std::span<const Job* const> jobs, c
            paths_of(conviction, job->trial.nodes, nvlink, cluster);
   });
   if (workflow.max_concurrent > 0) load = std::min<size_t>(load, workflow.max_concurrent);
-  const bool heavier = conviction.kind == "uplink" && load > test.groups.size();
+  const bool heavier = conviction.kind == FindingKind::kUplink && load > test.groups.size();
   const Job* sound = nullptr;
   Strings failed;
   JobReading bad;
@@ -95,15 +95,16 @@ const Node* anchor_of(const Conviction& conviction, const Strings& nodes, const 
     return contains(nodes, conviction.name) ? cluster.find(conviction.name) : nullptr;
   for (const std::string& name : nodes) {
     const Node* node = cluster.find(name);
-    if (node != nullptr && (conviction.kind == "nvswitch" ? node->clique == conviction.name
-                                                          : contains(node->switches, conviction.name)))
+    if (node != nullptr &&
+        (conviction.kind == FindingKind::kNvswitch ? node->clique == conviction.name
+                                                   : contains(node->switches, conviction.name)))
       return node;
   }
   return nullptr;
 }
 
 bool uses_nvlink(const Trial& trial, const Cohort& cohort) {
-  return trial.mnnvl.value_or(cohort.options["enableMNNVL"].boolean());
+  return trial.mnnvl.value_or(cohort.settings.mnnvl);
 }
 
 std::optional<Strings> paths_of(const Conviction& conviction, const Strings& nodes, bool nvlink,
@@ -125,12 +126,12 @@ std::optional<Strings> paths_of(const Conviction& conviction, const Strings& nod
       if (!contains(other->switches, above)) paths.insert("uplink " + above);
     }
   }
-  const std::string own = conviction.kind == "uplink"   ? "uplink " + conviction.name
-                          : conviction.kind == "switch" ? "network"
-                                                        : "nvlink";
+  const std::string own = conviction.kind == FindingKind::kUplink   ? "uplink " + conviction.name
+                          : conviction.kind == FindingKind::kSwitch ? "network"
+                                                                    : "nvlink";
   if (conviction.is_of_switch() && !paths.contains(own)) return std::nullopt;
   // Any node under a spine tests it, whichever leaf it hangs on.
-  if (conviction.is_of_switch() && conviction.kind != "nvswitch") {
+  if (conviction.is_of_switch() && conviction.kind != FindingKind::kNvswitch) {
     for (size_t i = 0; anchor->switches[i] != conviction.name; ++i)
       paths.erase("uplink " + anchor->switches[i]);
   }
@@ -155,7 +156,7 @@ Match match(const Conviction& conviction, const Trial& trial, const Cohort& coho
   if (!conviction.is_of_node() && !conviction.is_of_switch()) return Match::kNone;
   const std::optional<Strings> paths = paths_of(conviction, trial.nodes, nvlink, cluster);
   if (!paths || !holds_all(*paths, test.paths)) return Match::kNone;
-  const bool loaded = conviction.kind != "uplink" && trial.purpose.starts_with("saturation");
+  const bool loaded = conviction.kind != FindingKind::kUplink && trial.purpose.starts_with("saturation");
   return larger || loaded || paths->size() > test.paths.size() ? Match::kHarder : Match::kSame;
 }
 

@@ -20,7 +20,7 @@ class MapDrawer {
     for (const std::string& node : standing.untested) outcomes_[node] = Outcome::kCouldNotTest;
     for (const WorkflowVerdict& workflow : report.verdict.workflows) {
       for (const Finding& finding : workflow.conclusion.findings) {
-        if (!outcomes_.contains(finding.name)) failed_parts_[finding.name] = finding.kind;
+        if (!outcomes_.contains(finding.name)) failed_parts_[finding.name] = name_of(finding.kind);
       }
     }
   }
