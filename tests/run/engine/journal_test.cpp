@@ -10,6 +10,7 @@
 #include "run/engine/harness.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
+#include "run/plan/planner.h"
 #include "run/report/json.h"
 #include "support/paths.h"
 #include "support/refusal.h"
@@ -198,6 +199,35 @@ TEST_P(StoredFormat, OpensWholeAndResumes) {
   EXPECT_THAT(resumed.groups, ElementsAre("n[1-4]"));
   EXPECT_THAT(resumed.findings(),
               ElementsAre("n5 GpuMissing", "n2 ValidationFailed", "n3 WrongData", "n5 GpuMissing"));
+}
+
+muster::Run load_released(const std::string& name) {
+  const TempDir folder;
+  load_fixture(folder, "journal-format-1-" + name + ".sql");
+  return load_run(folder.path());
+}
+
+TEST(Journal, PlansThatReleaseCb78513KeptAmongTheOptionsAreMigrated) {
+  const Cohort held = load_released("baseline").workflows.at(0).spec.cohorts.at(0);
+  EXPECT_TRUE(held.baseline.covers("busBandwidthGBps"));
+  EXPECT_EQ(held.baseline.tolerance, 0.1);
+  EXPECT_EQ(held.settings.max_bytes, "1G");
+  EXPECT_FALSE(held.options.has("baseline"));
+
+  const WorkflowSpec diagnosis = load_released("diagnosis").workflows.at(0).spec;
+  EXPECT_THAT(diagnosis.priors, ElementsAre("node-002"));
+  EXPECT_TRUE(diagnosis.cohorts.at(0).settings.diagnosis.thorough);
+  EXPECT_EQ(diagnosis.cohorts[0].settings.diagnosis.max_rounds, 2);
+  EXPECT_EQ(diagnosis.cohorts[0].workload.collective, "alltoall");
+
+  const muster::Run run = load_released("preflight");
+  const Workflow& preflight = run.workflows.at(0);
+  const Check& group = preflight.spec.checks.at(3);
+  EXPECT_THAT(group.groups, ElementsAre("dp/0"));
+  EXPECT_EQ(preflight.spec.cohorts.at(group.cohort).traffic.kind, "dp");
+  EXPECT_EQ(preflight.spec.cohorts[group.cohort].traffic.test, "all-reduce");
+  EXPECT_THAT(*make_planner(preflight.spec, run.cluster)->conclude({preflight.jobs, {}}).proven,
+              ElementsAre("node-001", "node-002", "node-003"));
 }
 
 /// Flips one bit in each byte of the journal, in turn, and hands over each run that is still accepted.
