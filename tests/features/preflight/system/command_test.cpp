@@ -42,7 +42,8 @@ TEST_F(Commands, GroupsPrintsRankListsAndWhatCrossesWhat) {
 }
 
 TEST_F(Commands, InAMixedFleetEachNodeHasARankForEachOfItsOwnGpus) {
-  const std::string nodes = folder.write("hosts", "big[1-3] gpus=8 model=H100\nsmall[1-3] gpus=4 model=A100\n");
+  const std::string nodes =
+      folder.write("hosts", "big[1-3] gpus=8 model=H100\nsmall[1-3] gpus=4 model=A100\n");
   const Ended ended = json_of("preflight --backend sim --group dp=0 --inventory " + nodes + " --write-map " +
                               folder.path("map"));
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
