@@ -1,4 +1,4 @@
-.PHONY: build run test sanitize threads fuzz lint format package bench clean
+.PHONY: build run test sanitize threads separate fuzz lint format package bench clean
 
 build:
 	scripts/install-packages build
@@ -24,6 +24,10 @@ threads:
 	scripts/install-packages build test
 	cmake --preset threads
 	scripts/test-threads
+
+separate:
+	scripts/install-packages build
+	scripts/compile-separately
 
 fuzz:
 	scripts/install-packages build fuzz

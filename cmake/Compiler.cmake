@@ -5,7 +5,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Assertions stay on: a wrong verdict costs more than the check.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# With a section for each function, the linker drops those that a program never calls.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ffunction-sections -fdata-sections")
 set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 
 # Sources are compiled a few at a time, which parses each third-party header far less often.

@@ -1,5 +1,5 @@
 # muster finds the programs for nodes beside its own file, so they share a folder, and bin holds links.
-install(TARGETS muster muster-probe muster-preflight DESTINATION lib/muster)
+install(TARGETS muster muster-probe muster-preflight muster-health-event DESTINATION lib/muster)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/muster-probe-cpu" DESTINATION lib/muster)
 
 set(links "${PROJECT_BINARY_DIR}/links")

@@ -2,7 +2,7 @@
 
 #include "formats/doc/parse.h"
 #include "logs.h"
-#include "logs/lines/time_layout.h"
+#include "logs/lines/timestamp.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace muster;

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "model/cluster/inventory.h"
 #include "model/manifest/manifest.h"
-#include "run/engine/preview.h"
+#include "run/engine/driver.h"
 #include "run/plan/option_checks.h"
 #include "run/plan/resolve.h"
 

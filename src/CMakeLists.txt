@@ -6,8 +6,8 @@ set(libraries
   model/findings model/cluster model/groups model/scheduling model/manifest model/catalog
   clients/http clients/kube clients/slurm clients/nvsentinel
   node/agent node/probe
-  run/plan run/engine run/journal run/history run/convictions run/report
-  backends/common backends/command backends/hosts backends/sim backends/slurm backends/kubernetes
+  run/plan run/engine run/journal run/history run/convictions run/prepare run/report
+  backends/common backends/command backends/hosts backends/sim backends/slurm backends/kubernetes backends/factory
   features/placement features/conformance features/doctor features/preflight
   features/nvlink/model features/nvlink/control features/nvlink/rpc features/nvlink/admit features/nvlink/feed
   features/topology_sync

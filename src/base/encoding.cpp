@@ -1,37 +1,56 @@
 #include "base/encoding.h"
 
 #include <fmt/core.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
 
+#include <algorithm>
 #include <cctype>
 
-#include "base/text_decoder.h"
-
 namespace muster {
+namespace {
+
+constexpr char32_t kReplacement = 0xFFFD;
+
+using Utf8 = rapidjson::UTF8<>;
+using Bytes = rapidjson::MemoryStream;
+/// It takes its encoding from the byte order mark.
+using MarkedText = rapidjson::AutoUTFInputStream<unsigned, Bytes>;
+
+/// A string as RapidJSON's output stream.
+struct Appender {
+  using Ch = char;
+  void Put(char byte) { text += byte; }  // NOLINT(readability-identifier-naming)
+  std::string& text;
+};
+
+}  // namespace
 
 size_t utf8_length(std::string_view text) {
-  if (text.empty()) return 0;
-  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
-  const unsigned char first = byte(0);
-  if (first < 0x80) return 1;
-  if (first < 0xC2 || first > 0xF4) return 0;
-  const size_t length = first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  for (size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xC0) != 0x80) return 0;
-  }
-  const bool overlong = (first == 0xE0 && byte(1) < 0xA0) || (first == 0xF0 && byte(1) < 0x90);
-  const bool outside = (first == 0xED && byte(1) > 0x9F) || (first == 0xF4 && byte(1) > 0x8F);
-  return overlong || outside ? 0 : length;
+  Bytes bytes(text.data(), text.size());
+  unsigned code = 0;
+  return Utf8::Decode(bytes, &code) ? bytes.Tell() : 0;
+}
+
+char32_t code_point(std::string_view character) {
+  Bytes bytes(character.data(), character.size());
+  unsigned code = 0;
+  return Utf8::Decode(bytes, &code) ? code : kReplacement;
 }
 
 void append_utf8(std::string& text, char32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
+  Appender end{text};
+  Utf8::Encode(end, code);
+}
+
+std::string repair_utf8(std::string_view text) {
+  std::string repaired;
+  while (const std::optional<size_t> invalid = find_invalid_utf8(text)) {
+    if (*invalid > 0 || repaired.empty())
+      append_utf8(repaired.append(text.substr(0, *invalid)), kReplacement);
+    text.remove_prefix(*invalid + 1);
   }
-  const int following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80 >> following) | (code >> (6 * following)));
-  for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+  return repaired.append(text);
 }
 
 void shorten(std::string& text, size_t limit) {
@@ -41,11 +60,25 @@ void shorten(std::string& text, size_t limit) {
   text += "...";
 }
 
+bool is_wide_text(std::string_view start) {
+  Bytes bytes(start.data(), start.size());
+  return MarkedText(bytes).GetType() != rapidjson::kUTF8;
+}
+
+std::string decode_text(std::string bytes) {
+  Bytes raw(bytes.data(), bytes.size());
+  MarkedText marked(raw);
+  // Logs hold bytes that are not UTF-8, and those must not cost the rest of a line.
+  if (marked.GetType() == rapidjson::kUTF8) return std::move(bytes.erase(0, marked.HasBOM() ? 3 : 0));
+  std::string text;
+  Appender end{text};
+  while (marked.Tell() < bytes.size() || marked.Peek() != 0)
+    rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, Utf8>::Transcode(marked, end);
+  return text;
+}
+
 std::string normalize_text(std::string bytes) {
-  TextDecoder decoder;
-  // Plain UTF-8 comes back as it is, and need not be copied.
-  if (const std::string_view text = decoder.decode(bytes); text.data() != bytes.data())
-    bytes = std::string(text).append(decoder.finish());
+  bytes = decode_text(std::move(bytes));
   size_t kept = bytes.find('\r');
   if (kept == std::string::npos) return bytes;
   for (size_t at = kept; at < bytes.size(); ++at) {
@@ -56,17 +89,9 @@ std::string normalize_text(std::string bytes) {
   return bytes;
 }
 
-char32_t code_point(std::string_view character) {
-  const auto first = static_cast<unsigned char>(character.front());
-  if (character.size() == 1) return first < 0x80 ? first : 0xfffd;
-  char32_t code = first & (0x7fU >> character.size());
-  for (const char c : character.substr(1)) code = code << 6 | (static_cast<unsigned char>(c) & 0x3fU);
-  return code;
-}
-
 std::optional<size_t> find_invalid_utf8(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
-    const size_t length = utf8_length(text.substr(at));
+    const size_t length = static_cast<unsigned char>(text[at]) < 0x80 ? 1 : utf8_length(text.substr(at));
     if (length == 0) return at;
     at += length;
   }

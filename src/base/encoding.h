@@ -13,11 +13,16 @@ std::optional<size_t> find_invalid_utf8(std::string_view text);
 /// The number of one character; U+FFFD for a stray byte.
 char32_t code_point(std::string_view character);
 void append_utf8(std::string& text, char32_t code);
+/// `text` with each run of bytes that are not UTF-8 replaced by U+FFFD.
+std::string repair_utf8(std::string_view text);
 /// Cuts it between characters, to at most `limit` bytes and "...".
 void shorten(std::string& text, size_t limit);
 
-/// A file's bytes as UTF-8 with plain line feeds: drops a byte order mark, converts UTF-16 (which
-/// PowerShell's `>` writes), and turns CRLF and CR into LF.
+/// Whether a file that starts so is UTF-16 or UTF-32.
+bool is_wide_text(std::string_view start);
+/// A file's bytes as UTF-8, with no byte order mark.
+std::string decode_text(std::string bytes);
+/// The same, with CRLF and CR turned into LF.
 std::string normalize_text(std::string bytes);
 
 /// Percent-encodes all but the unreserved characters of a URL, and those in `kept`.

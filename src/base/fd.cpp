@@ -30,9 +30,8 @@ void Fd::close() {
 
 std::pair<Fd, Fd> make_socket_pair() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_system_error("cannot make a socket pair");
-  }
   return {Fd(ends[0]), Fd(ends[1])};
 }
 

@@ -1,24 +1,26 @@
 #include "base/files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/text.h"
 
 namespace muster {
 namespace {
 
 [[noreturn]] void refuse_input(const std::string& path, int code) {
-  throw InvalidInput(fmt::format("cannot read {}: {}", input_name(path), std::strerror(code)));
+  throw InvalidInput("cannot read {}: {}", input_name(path), std::strerror(code));
 }
 
 }  // namespace
@@ -37,9 +39,8 @@ std::string read_file(const std::string& path) {
   const Fd file = open_input(path);
   std::string bytes;
   for (errno = 0; read_some(file.get(), bytes); errno = 0) {
-    if (bytes.size() > kMaxFileBytes) {
-      throw InvalidInput(fmt::format("{} is larger than the limit of 1 GiB", input_name(path)));
-    }
+    if (bytes.size() > kMaxFileBytes)
+      throw InvalidInput("{} is larger than the limit of 1 GiB", input_name(path));
   }
   if (errno != 0) refuse_input(path, errno);
   return bytes;
@@ -64,6 +65,25 @@ std::string read_kernel_file(const std::string& path) {
   std::string text;
   if (file) read_some(file.get(), text);
   return std::string(trim(text));
+}
+
+void replace_file(const std::string& path, std::string_view content) {
+  std::string draft = path + ".XXXXXX";
+  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) throw_system_error("cannot write " + path);
+  struct stat old {};
+  const bool replaces = stat(path.c_str(), &old) == 0;
+  const bool owned = !replaces || fchown(file.get(), old.st_uid, old.st_gid) == 0 || errno == EPERM;
+  if (!owned || fchmod(file.get(), replaces ? old.st_mode & 0777 : 0644) != 0 ||
+      !write_all(file.get(), content) || fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    errno = cause;
+    throw_system_error("cannot write " + path);
+  }
+  const Fd folder(
+      open(std::filesystem::absolute(path).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) fsync(folder.get());
 }
 
 }  // namespace muster

@@ -26,7 +26,7 @@ struct NamePiece {
 };
 
 [[noreturn]] void refuse_hostlist(std::string_view list, std::string_view cause) {
-  throw InvalidInput(fmt::format("bad host list '{}': {}", list.substr(0, 200), cause));
+  throw InvalidInput("bad host list '{}': {}", list.substr(0, 200), cause);
 }
 
 NumberRange parse_range(std::string_view text, std::string_view list) {
@@ -35,9 +35,8 @@ NumberRange parse_range(std::string_view text, std::string_view list) {
     return !end.empty() && end.size() <= kMaxDigits &&
            end.find_first_not_of(kDigits) == std::string_view::npos;
   };
-  if (ends.size() > 2 || !std::ranges::all_of(ends, is_number)) {
+  if (ends.size() > 2 || !std::ranges::all_of(ends, is_number))
     refuse_hostlist(list, fmt::format("'{}' is neither a number nor a range such as 1-8", text));
-  }
   const NumberRange range{*parse_int(ends.front()), *parse_int(ends.back()), ends.front().size()};
   if (range.last < range.first) refuse_hostlist(list, fmt::format("the range {} runs backwards", text));
   return range;
@@ -55,9 +54,8 @@ std::vector<NamePiece> take_pattern(std::string_view& rest, std::string_view lis
     if (mark != '[') return pieces;
     const size_t close = rest.find(']');
     if (close == std::string_view::npos) refuse_hostlist(list, "'[' has no ']'");
-    for (const std::string_view range : split(rest.substr(0, close), ',')) {
+    for (const std::string_view range : split(rest.substr(0, close), ','))
       pieces.back().ranges.push_back(parse_range(trim(range), list));
-    }
     rest.remove_prefix(close + 1);
   }
 }
@@ -80,9 +78,8 @@ Strings expand_pattern(const std::vector<NamePiece>& pattern) {
     for (const std::string& start : names) {
       if (piece.ranges.empty()) longer.push_back(start + std::string(piece.text));
       for (const NumberRange& range : piece.ranges) {
-        for (int64_t number = range.first; number <= range.last; ++number) {
+        for (int64_t number = range.first; number <= range.last; ++number)
           longer.push_back(fmt::format("{}{}{:0{}}", start, piece.text, number, range.width));
-        }
       }
     }
     names = std::move(longer);

@@ -63,9 +63,8 @@ void kill_own_children() {
 /// Leaves open only the child's descriptors and the lifeline, so that no other child's pipe is held.
 void arrange_descriptors(const KeeperTask& task) {
   std::array<int, kLifeline + 1> copies{};
-  for (int i = 0; i <= kLifeline; ++i) {
+  for (int i = 0; i <= kLifeline; ++i)
     copies[i] = fcntl(i == kLifeline ? task.lifeline : task.descriptors[i], F_DUPFD, kLifeline + 1);
-  }
   for (int i = 0; i <= kLifeline; ++i) {
     if (dup2(copies[i], i) < 0) close(i);
   }

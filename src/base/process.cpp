@@ -8,9 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <cassert>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.h"
@@ -74,7 +75,7 @@ Process::Process(const ProcessSpec& spec) : grace_(spec.linger + spec.grace) {
   assert(!spec.words.empty());
   const std::string& name = spec.words[0];
   const auto program = contains(name, "/") ? name : find_program(name);
-  if (!program) throw CouldNotTest(fmt::format("cannot run {}: it is not in PATH", name));
+  if (!program) throw CouldNotTest("cannot run {}: it is not in PATH", name);
   Strings words = spec.words;
   Strings variables = merged_environment(spec);
   const std::vector<char*> arguments = pointers_to(words);
@@ -98,7 +99,7 @@ Process::Process(const ProcessSpec& spec) : grace_(spec.linger + spec.grace) {
   lifeline_ = std::move(ours);
   if (const int code = receive_int(lifeline_.get()).value_or(ECHILD); code != 0) {
     reap_keeper(keeper_);
-    throw CouldNotTest(fmt::format("cannot run {}: {}", name, std::strerror(code)));
+    throw CouldNotTest("cannot run {}: {}", name, std::strerror(code));
   }
 }
 
@@ -168,6 +169,16 @@ ProcessResult run_process(ProcessSpec spec, Duration timeout, std::string input)
   process.stop();
   result.status = process.wait(spec.grace + std::chrono::seconds(5)).value_or(ExitStatus{.signal = SIGKILL});
   return result;
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
 }
 
 }  // namespace muster

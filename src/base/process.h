@@ -90,4 +90,8 @@ struct ProcessResult {
 /// cannot be started.
 ProcessResult run_process(ProcessSpec spec, Duration timeout, std::string input = {});
 
+/// Of this process's environment. Empty if it is not set.
+std::string variable(const char* name);
+std::string host_name();
+
 }  // namespace muster

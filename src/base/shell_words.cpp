@@ -1,7 +1,5 @@
 #include "base/shell_words.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <utility>
@@ -52,7 +50,7 @@ Strings shell_split(std::string_view line) {
       words.back() += c;
     }
   }
-  if (quote != 0) throw InvalidInput(fmt::format("the quote {} is never closed in: {}", quote, line));
+  if (quote != 0) throw InvalidInput("the quote {} is never closed in: {}", quote, line);
   return words;
 }
 

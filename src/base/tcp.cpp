@@ -24,13 +24,12 @@ Fd without_delay(Fd socket) {
 template <class Attach>
 Fd open_socket(const std::string& address, std::string_view purpose, Attach attach) {
   const size_t colon = address.rfind(':');
-  if (colon == std::string::npos) throw CouldNotTest(fmt::format("'{}' is not HOST:PORT", address));
+  if (colon == std::string::npos) throw CouldNotTest("'{}' is not HOST:PORT", address);
   const std::string host = host_in(address);
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int code = getaddrinfo(host.c_str(), address.c_str() + colon + 1, &hints, &found); code != 0) {
-    throw CouldNotTest(fmt::format("cannot {} {}: {}", purpose, address, gai_strerror(code)));
-  }
+  if (const int code = getaddrinfo(host.c_str(), address.c_str() + colon + 1, &hints, &found); code != 0)
+    throw CouldNotTest("cannot {} {}: {}", purpose, address, gai_strerror(code));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   for (const addrinfo* candidate = found; candidate != nullptr; candidate = candidate->ai_next) {
     Fd made(socket(candidate->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));

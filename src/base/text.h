@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,15 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at runs of white space. The views point into `text`.
 std::vector<std::string_view> split_words(std::string_view text);
 std::string join(const Strings& items, std::string_view separator);
+
+/// What `make`, a function or a member, gives for each of `items`.
+template <class Made = std::string>
+std::vector<Made> each_of(const auto& items, auto make) {
+  std::vector<Made> made;
+  made.reserve(std::size(items));
+  for (const auto& item : items) made.push_back(std::invoke(make, item));
+  return made;
+}
 
 /// The whole of `text` as a decimal number. Infinities and NaN are not numbers here.
 std::optional<int64_t> parse_int(std::string_view text);

@@ -71,12 +71,11 @@ Duration parse_duration(std::string_view text) {
     const auto number = parse_double(take_while(rest, "0123456789."));
     const std::string_view name = take_while(rest, "dhms");
     const auto* unit = std::ranges::find(kTimeUnits, name, &TimeUnit::name);
-    if (!number || unit == kTimeUnits.end()) {
-      throw InvalidInput(fmt::format("'{}' is not a duration; write it like 90s, 15m or 1h30m", text));
-    }
+    if (!number || unit == kTimeUnits.end())
+      throw InvalidInput("'{}' is not a duration; write it like 90s, 15m or 1h30m", text);
     total += *number * static_cast<double>(unit->milliseconds);
   } while (!rest.empty());
-  if (total > kTenYears) throw InvalidInput(fmt::format("'{}' is longer than ten years", text));
+  if (total > kTenYears) throw InvalidInput("'{}' is longer than ten years", text);
   return Duration(std::llround(total));
 }
 
@@ -106,11 +105,10 @@ uint64_t parse_bytes(std::string_view text) {
   if (unit.ends_with('b')) unit.pop_back();
   if (unit.size() == 2 && unit[1] == 'i') unit.pop_back();
   const size_t power = unit.size() == 1 ? std::string_view("kmgt").find(unit[0]) + 1 : 0;
-  if (!number || (!unit.empty() && power == 0)) {
-    throw InvalidInput(fmt::format("'{}' is not a size; write it like 65536, 4M or 16G", text));
-  }
+  if (!number || (!unit.empty() && power == 0))
+    throw InvalidInput("'{}' is not a size; write it like 65536, 4M or 16G", text);
   const double bytes = std::ldexp(*number, static_cast<int>(10 * power));
-  if (bytes > 0x1p50) throw InvalidInput(fmt::format("'{}' is larger than 1024T", text));
+  if (bytes > 0x1p50) throw InvalidInput("'{}' is larger than 1024T", text);
   return static_cast<uint64_t>(bytes);
 }
 
@@ -157,6 +155,13 @@ std::optional<double> parse_quantity(std::string_view text) {
   if (digits.starts_with('+')) digits.remove_prefix(1);
   const std::optional<double> number = parse_double(digits);
   return number ? std::optional(*number * scale) : std::nullopt;
+}
+
+double parse_percent(std::string_view text, std::string_view flag) {
+  const double percent =
+      parse_double(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(-1);
+  if (percent >= 0 && percent <= 100) return percent;
+  throw InvalidInput("{}: expected a share from 0% to 100%, found '{}'", flag, text);
 }
 
 }  // namespace muster

@@ -41,4 +41,7 @@ std::optional<double> parse_quantity(std::string_view text);
 /// A measured figure for people: four significant digits, and no exponent.
 std::string format_figure(double value);
 
+/// "10%" or "10". Throws InvalidInput naming `flag`.
+double parse_percent(std::string_view text, std::string_view flag);
+
 }  // namespace muster

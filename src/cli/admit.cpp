@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/hostlist.h"
 #include "base/poller.h"
-#include "base/replace_file.h"
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
@@ -136,20 +136,17 @@ int run_admit(const Arguments& arguments) {
 }  // namespace
 
 Subcommand admit_command() {
-  constexpr auto kNothing = Parameter::Takes::kNothing;
   std::vector<Parameter> parameters = {
-      {.names = "--gpus", .value_name = "N", .help = "Does any clique have this many GPUs?"},
-      {.names = "--node-count", .value_name = "N", .help = "Does any clique have this many nodes?"},
-      {.names = "--nodes", .value_name = "LIST", .help = "Are these nodes in one clique?"},
-      {.names = "--job", .value_name = "ID", .help = "If they are not, tell this Slurm job why"},
-      {.names = "--reroute",
-       .takes = kNothing,
-       .help = "Once Slurm has requeued that job, confine it to one clique, or hold it"},
-      {.names = "--table", .value_name = "FILE", .help = "Write the cliques for job_submit.lua"},
-      {.names = "--watch", .takes = kNothing, .help = "Keep that file up to date"},
-      {.names = "--healthy", .takes = kNothing, .help = "Count a node with a degraded GPU as in no clique"},
+      value_flag("--gpus", "N", "Does any clique have this many GPUs?"),
+      value_flag("--node-count", "N", "Does any clique have this many nodes?"),
+      value_flag("--nodes", "LIST", "Are these nodes in one clique?"),
+      value_flag("--job", "ID", "If they are not, tell this Slurm job why"),
+      switch_flag("--reroute", "Once Slurm has requeued that job, confine it to one clique, or hold it"),
+      value_flag("--table", "FILE", "Write the cliques for job_submit.lua"),
+      switch_flag("--watch", "Keep that file up to date"),
+      switch_flag("--healthy", "Count a node with a degraded GPU as in no clique"),
       output_parameter()};
-  for (Parameter& parameter : fabric_flags(kServerFlags)) parameters.push_back(std::move(parameter));
+  append(parameters, fabric_flags(kServerFlags));
   return {.name = "admit",
           .summary = "Say whether a job gets one NVLink clique",
           .parameters = parameters,

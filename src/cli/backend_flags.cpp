@@ -1,17 +1,9 @@
 #include "cli/backend_flags.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
-#include "backends/command/command_backend.h"
-#include "backends/common/bare_command.h"
-#include "backends/common/counting.h"
-#include "backends/hosts/local_backend.h"
-#include "backends/hosts/ssh_backend.h"
+#include "backends/factory/factory.h"
 #include "backends/sim/description.h"
-#include "backends/sim/sim_backend.h"
-#include "backends/slurm/slurm_backend.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/shell_words.h"
@@ -47,20 +39,20 @@ void check_backend_flags(const Arguments& arguments, const std::string& backend)
       {"--remote-dir", {"ssh", "slurm"}},
       {"--probe-dir", {"local", "ssh", "slurm", "command"}},
       {"--agent-timeout", {"local", "ssh", "slurm"}},
-      {"--counters", {"local", "ssh", "slurm", "command"}},
+      {"--counters", {"local", "ssh", "slurm", "kubernetes", "command"}},
   };
   for (const auto& [flag, backends] : users) {
     if (arguments.has(flag) && !contains(backends, backend)) {
-      throw InvalidInput(fmt::format("{} is for --backend {}, and the backend is {}", flag,
-                                     join(backends, " or "), backend));
+      throw InvalidInput("{} is for --backend {}, and the backend is {}", flag, join(backends, " or "),
+                         backend);
     }
   }
   const int sources = (arguments.has("--inventory") ? 1 : 0) + (arguments.has("--hosts") ? 1 : 0) +
                       (arguments.has("--nodes") ? 1 : 0);
   if (sources > 1) throw InvalidInput("give only one of --inventory, --hosts and --nodes");
-  if (sources == 0 && (backend == "ssh" || backend == "command")) {
-    throw InvalidInput(fmt::format(
-        "the {} backend needs to be told the nodes: give --inventory FILE or --hosts LIST", backend));
+  if (sources == 0 && backend_traits(backend).needs_nodes) {
+    throw InvalidInput("the {} backend needs to be told the nodes: give --inventory FILE or --hosts LIST",
+                       backend);
   }
 }
 
@@ -68,38 +60,26 @@ void check_backend_flags(const Arguments& arguments, const std::string& backend)
 
 std::vector<Parameter> backend_parameters() {
   std::vector<Parameter> parameters = {
-      {.names = "--backend",
-       .value_name = "NAME",
-       .help = "How jobs are started (default local)",
-       .choices = {"local", "ssh", "slurm", "kubernetes", "command", "sim"}},
-      {.names = "--inventory",
-       .takes = Parameter::Takes::kManyValues,
-       .value_name = "FILE",
-       .help = "The nodes: a host list, a SimulatedCluster, or any sources of muster topology"},
-      {.names = "--hosts", .value_name = "LIST", .help = "The nodes, such as gpu[01-16]"},
-      {.names = "--nodes", .value_name = "N", .help = "local: how many nodes this machine plays (default 4)"},
-      {.names = "--launcher",
-       .value_name = "CMD",
-       .help = "command: runs once for each group, with the workload's words"},
-      {.names = "--ssh",
-       .value_name = "CMD",
-       .help = "ssh: the client and its options, such as 'ssh -l admin -J bastion'"},
-      {.names = "--remote-dir",
-       .value_name = "DIR",
-       .help = "ssh, slurm: where hosts keep the probe during the run (default /tmp)"},
-      {.names = "--probe-dir",
-       .value_name = "DIR",
-       .help = "Holds another build of muster-probe; aarch64 and x86_64 are the package's"},
-      {.names = "--agent-timeout",
-       .value_name = "TIME",
-       .help = "Silence after which an agent counts as lost (default 30s)"},
-      {.names = "--counters",
-       .value_name = "WHETHER",
-       .help = "Read error counters around each job (default on; off for command)",
-       .choices = {"on", "off"}},
+      value_flag("--backend", "NAME", "How jobs are started (default local)",
+                 {"local", "ssh", "slurm", "kubernetes", "command", "sim"}),
+      list_flag("--inventory", "FILE",
+                "The nodes: a host list, a SimulatedCluster, or any sources of muster topology"),
+      value_flag("--hosts", "LIST", "The nodes, such as gpu[01-16]"),
+      value_flag("--nodes", "N", "local: how many nodes this machine plays (default 4)"),
+      value_flag("--launcher", "CMD", "command: runs once for each group, with the workload's words"),
+      value_flag("--ssh", "CMD", "ssh: the client and its options, such as 'ssh -l admin -J bastion'"),
+      value_flag("--remote-dir", "DIR",
+                 "ssh, slurm: where hosts keep the probe during the run (default /tmp)"),
+      value_flag("--probe-dir", "DIR",
+                 "Holds another build of muster-probe; aarch64 and x86_64 are the package's"),
+      value_flag("--agent-timeout", "TIME", "Silence after which an agent counts as lost (default 30s)"),
+      value_flag(
+          "--counters", "WHETHER",
+          "Read error counters around each job (default on; off for command; the probe's for kubernetes)",
+          {"on", "off"}),
   };
   for (Parameter& parameter : parameters) parameter.group = "Where to run";
-  for (Parameter& parameter : slurm_parameters()) parameters.push_back(std::move(parameter));
+  append(parameters, slurm_parameters());
   return parameters;
 }
 
@@ -117,9 +97,8 @@ BackendConfig read_backend_config(const Arguments& arguments) {
     config.inventory_source = input_name(path);
     if (path != "-") config.inventory_path = std::filesystem::absolute(path);
     if (trim(config.inventory).empty()) throw InvalidInput(config.inventory_source + " lists no node");
-    if (config.name != "sim" && sim::names_simulated_cluster(config.inventory)) {
+    if (!config.traits().simulated && sim::names_simulated_cluster(config.inventory))
       throw InvalidInput(config.inventory_source + " describes a simulated cluster: add --backend sim");
-    }
   } else if (arguments.has("--hosts")) {
     config.inventory = arguments.value("--hosts");
     config.inventory_source = "--hosts";
@@ -130,34 +109,13 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   if (arguments.has("--probe-dir")) config.probe_dir = probe_folder(arguments.value("--probe-dir"));
   config.agent_timeout =
       duration_flag(arguments, "--agent-timeout", std::chrono::seconds(1)).value_or(config.agent_timeout);
-  // A launcher is promised one call for each group, so its user has to ask for the two more.
   config.counters =
-      arguments.value("--counters", contains({"local", "ssh", "slurm"}, config.name) ? "on" : "off") == "on";
+      arguments.has("--counters") ? arguments.value("--counters") == "on" : config.traits().counts;
   return config;
 }
 
-Environment network_settings() {
-  Environment env = own_network_variables();
-  // Drills and logging are for one run.
-  std::erase_if(env, [](const auto& variable) {
-    return variable.first.starts_with("MUSTER_") || variable.first.starts_with("NCCL_DEBUG");
-  });
-  return env;
-}
-
 std::unique_ptr<Backend> make_backend(const BackendConfig& config) {
-  if (config.counters) {
-    BackendConfig plain = config;
-    plain.counters = false;
-    return with_counters(make_backend(plain), Counted::kEveryJob);
-  }
-  if (config.name == "local") return make_local_backend(config);
-  if (config.name == "ssh") return make_ssh_backend(config);
-  if (config.name == "slurm")
-    return make_slurm_backend(config, [](const std::string& notice) { print_notice("", notice); });
-  if (config.name == "command") return make_command_backend(config);
-  if (config.name == "sim") return make_sim_backend(config.inventory, config.inventory_source);
-  throw InvalidInput(fmt::format("this muster has no backend '{}'", config.name));
+  return muster::make_backend(config, [](const std::string& notice) { print_notice("", notice); });
 }
 
 }  // namespace muster::cli

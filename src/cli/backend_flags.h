@@ -3,10 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "backends/common/config.h"
-#include "base/process.h"
 #include "cli/command_line.h"
 #include "run/engine/backend.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster::cli {
 
@@ -14,9 +13,6 @@ std::vector<Parameter> backend_parameters();
 
 /// Reads the inventory too. Throws InvalidInput, also for a flag that the chosen backend has no use for.
 BackendConfig read_backend_config(const Arguments& arguments);
-
-/// Those of this process's variables that reach workloads and choose their network.
-Environment network_settings();
 
 /// Throws InvalidInput.
 std::unique_ptr<Backend> make_backend(const BackendConfig& config);

@@ -117,14 +117,12 @@ int show_catalog(const Arguments& arguments) {
 }  // namespace
 
 Subcommand catalog_command() {
-  return {
-      .name = "catalog",
-      .summary = "List the categories, or explain one; also checks a catalog folder",
-      .parameters = {{.names = "category", .value_name = "DOMAIN/VARIANT", .help = "The category to explain"},
-                     catalog_parameter(),
-                     output_parameter()},
-      .run = show_catalog,
-      .examples = "Examples:\n  muster catalog training/nemotron5-8b\n  muster catalog --catalog ./site"};
+  return {.name = "catalog",
+          .summary = "List the categories, or explain one; also checks a catalog folder",
+          .parameters = {value_flag("category", "DOMAIN/VARIANT", "The category to explain"),
+                         catalog_parameter(), output_parameter()},
+          .run = show_catalog,
+          .examples = "Examples:\n  muster catalog training/nemotron5-8b\n  muster catalog --catalog ./site"};
 }
 
 }  // namespace muster::cli

@@ -1,7 +1,5 @@
 #include "cli/certification_flags.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
@@ -116,59 +114,35 @@ void apply_option_flags(const std::vector<OptionFlag>& flags, const Arguments& a
 }
 
 std::vector<Parameter> certification_parameters() {
-  constexpr auto kMany = Parameter::Takes::kManyValues;
   std::vector<Parameter> parameters = {
-      {.names = "file", .value_name = "FILE", .help = "The manifest; - is standard input. Flags win over it"},
-      {.names = "--category",
-       .takes = kMany,
-       .value_name = "DOMAIN/VARIANT",
-       .help = "A category to run; with a file, only these of its own"},
-      {.names = "--threshold",
-       .takes = kMany,
-       .value_name = "METRIC=CEL",
-       .help = "Such as 'busBandwidthGBps=value >= 900'"},
+      value_flag("file", "FILE", "The manifest; - is standard input. Flags win over it"),
+      list_flag("--category", "DOMAIN/VARIANT", "A category to run; with a file, only these of its own"),
+      list_flag("--threshold", "METRIC=CEL", "Such as 'busBandwidthGBps=value >= 900'"),
   };
   for (const OptionFlag& flag : common_option_flags()) parameters.push_back(parameter_of(flag));
-  parameters.insert(
-      parameters.end(),
-      {
-          {.names = "--env",
-           .takes = kMany,
-           .value_name = "NAME=VALUE",
-           .help = "A variable for the workload"},
-          {.names = "--set",
-           .takes = kMany,
-           .value_name = "OPTION=VALUE",
-           .help = "Any other option, such as numIterations=20"},
-          {.names = "--node-health",
-           .value_name = "CEL",
-           .help = "A condition over node that fails it while a job runs"},
-          {.names = "--node-list", .value_name = "LIST", .help = "Only these of the nodes"},
-          {.names = "--max-nodes", .value_name = "N", .help = "The most nodes that the run may occupy"},
-          {.names = "--deadline", .value_name = "TIME", .help = "The most time that the whole run may take"},
-          {.names = "--name",
-           .value_name = "NAME",
-           .help = "The run's name; picks one manifest of several in the file"},
-          {.names = "--log-profile",
-           .takes = kMany,
-           .value_name = "FILE",
-           .help = "LogProfiles that the manifest refers to"},
-          catalog_parameter(),
-          registry_parameter(),
-      });
+  append(parameters,
+         {
+             list_flag("--env", "NAME=VALUE", "A variable for the workload"),
+             list_flag("--set", "OPTION=VALUE", "Any other option, such as numIterations=20"),
+             value_flag("--node-health", "CEL", "A condition over node that fails it while a job runs"),
+             value_flag("--node-list", "LIST", "Only these of the nodes"),
+             value_flag("--max-nodes", "N", "The most nodes that the run may occupy"),
+             value_flag("--deadline", "TIME", "The most time that the whole run may take"),
+             value_flag("--name", "NAME", "The run's name; picks one manifest of several in the file"),
+             list_flag("--log-profile", "FILE", "LogProfiles that the manifest refers to"),
+             catalog_parameter(),
+             registry_parameter(),
+         });
   for (Parameter& parameter : parameters) parameter.group = kWhatGroup;
   return parameters;
 }
 
 Parameter registry_parameter() {
-  return {.names = "--registry", .value_name = "HOST/PREFIX", .help = "Take every image from this mirror"};
+  return value_flag("--registry", "HOST/PREFIX", "Take every image from this mirror");
 }
 
 Parameter catalog_parameter() {
-  return {.names = "--catalog",
-          .takes = Parameter::Takes::kManyValues,
-          .value_name = "DIR",
-          .help = "A folder that extends the catalog; also $MUSTER_CATALOG"};
+  return list_flag("--catalog", "DIR", "A folder that extends the catalog; also $MUSTER_CATALOG");
 }
 
 Catalog load_catalog(const Arguments& arguments) {

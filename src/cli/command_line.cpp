@@ -38,9 +38,9 @@ void declare(CLI::App& app, const Parameter& parameter) {
     if (parameter.names.starts_with('-')) flags.push_back(last_name(parameter));
   }
   if (!word.starts_with('-'))
-    throw InvalidInput(fmt::format("unexpected argument '{}'; see muster {} --help", word, subcommand.name));
+    throw InvalidInput("unexpected argument '{}'; see muster {} --help", word, subcommand.name);
   const std::string flag = word.substr(0, word.find('='));
-  throw InvalidInput(fmt::format("unknown flag {}; {}", flag, suggest(flag, flags)));
+  throw InvalidInput("unknown flag {}; {}", flag, suggest(flag, flags));
 }
 
 Arguments collect(const CLI::App& app, const Subcommand& subcommand) {
@@ -56,8 +56,7 @@ Arguments collect(const CLI::App& app, const Subcommand& subcommand) {
       throw InvalidInput(name + " is given twice");
     for (const std::string& value : option->results()) {
       if (parameter.choices.empty() || contains(parameter.choices, value)) continue;
-      throw InvalidInput(
-          fmt::format("{}: unknown value '{}'; {}", name, value, suggest(value, parameter.choices)));
+      throw InvalidInput("{}: unknown value '{}'; {}", name, value, suggest(value, parameter.choices));
     }
     arguments.set(name, option->results());
   }
@@ -65,6 +64,28 @@ Arguments collect(const CLI::App& app, const Subcommand& subcommand) {
 }
 
 }  // namespace
+
+Parameter switch_flag(std::string names, std::string help) {
+  return {.names = std::move(names), .takes = Takes::kNothing, .help = std::move(help)};
+}
+
+Parameter value_flag(std::string names, std::string value_name, std::string help, Strings choices) {
+  return {std::move(names), Takes::kOneValue, std::move(value_name),
+          std::move(help),  "Options",        std::move(choices)};
+}
+
+Parameter list_flag(std::string names, std::string value_name, std::string help) {
+  return {std::move(names), Takes::kManyValues, std::move(value_name), std::move(help)};
+}
+
+std::vector<Parameter> grouped(const std::string& heading, std::vector<Parameter> parameters) {
+  for (Parameter& parameter : parameters) parameter.group = heading;
+  return parameters;
+}
+
+void append(std::vector<Parameter>& parameters, const std::vector<Parameter>& more) {
+  parameters.insert(parameters.end(), more.begin(), more.end());
+}
 
 std::string described(const Parameter& parameter) {
   return parameter.choices.empty() ? parameter.help
@@ -76,8 +97,7 @@ std::optional<Duration> duration_flag(const Arguments& arguments, const std::str
   const std::string text = arguments.value(flag);
   validate(text, Schema::duration(), flag);
   const Duration duration = parse_duration(text);
-  if (duration < least)
-    throw InvalidInput(fmt::format("{}: must be at least {}", flag, format_duration(least)));
+  if (duration < least) throw InvalidInput("{}: must be at least {}", flag, format_duration(least));
   return duration;
 }
 
@@ -87,8 +107,8 @@ std::optional<int> count_flag(const Arguments& arguments, const std::string& fla
   const bool bounded = most < std::numeric_limits<int>::max();
   if (count && *count >= least && (*count <= most || !bounded))
     return static_cast<int>(std::min<int64_t>(*count, most));
-  throw InvalidInput(fmt::format("{}: expected a whole number from {} {}, found '{}'", flag, least,
-                                 bounded ? fmt::format("to {}", most) : "up", arguments.value(flag)));
+  throw InvalidInput("{}: expected a whole number from {} {}, found '{}'", flag, least,
+                     bounded ? fmt::format("to {}", most) : "up", arguments.value(flag));
 }
 
 std::pair<std::string, std::string> split_assignment(const std::string& flag, std::string_view text,
@@ -96,14 +116,13 @@ std::pair<std::string, std::string> split_assignment(const std::string& flag, st
   const size_t equals = text.find('=');
   const std::string_view name = trim(text.substr(0, equals));
   if (equals == std::string_view::npos || name.empty())
-    throw InvalidInput(fmt::format("{}: expected {}, found '{}'", flag, form, text));
+    throw InvalidInput("{}: expected {}, found '{}'", flag, form, text);
   return {std::string(name), std::string(text.substr(equals + 1))};
 }
 
 void require_flag_with(const Arguments& arguments, const std::string& needed, const Strings& flags) {
   for (const std::string& flag : flags) {
-    if (arguments.has(flag) && !arguments.has(needed))
-      throw InvalidInput(fmt::format("{} needs {}", flag, needed));
+    if (arguments.has(flag) && !arguments.has(needed)) throw InvalidInput("{} needs {}", flag, needed);
   }
 }
 
@@ -138,14 +157,14 @@ std::optional<ParsedCommand> parse_command_line(const std::vector<Subcommand>& s
     throw InvalidInput(error.what());
   }
   if (!words.empty() && !contains(names, words[0]))
-    throw InvalidInput(fmt::format("unknown command '{}'; {}", words[0], suggest(words[0], names)));
+    throw InvalidInput("unknown command '{}'; {}", words[0], suggest(words[0], names));
   for (const Subcommand& subcommand : subcommands) {
     const CLI::App& parser = *app.get_subcommand(subcommand.name);
     if (!parser.parsed()) continue;
     if (!app.remaining().empty()) refuse_extra(app.remaining()[0], subcommand);
     return ParsedCommand{&subcommand, collect(parser, subcommand)};
   }
-  throw InvalidInput(fmt::format("name a command: {}. muster --help describes them", join(names, ", ")));
+  throw InvalidInput("name a command: {}. muster --help describes them", join(names, ", "));
 }
 
 }  // namespace muster::cli

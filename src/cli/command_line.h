@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/scheduling/backends.h"
 
 namespace muster::cli {
 
@@ -27,6 +28,14 @@ struct Parameter {
   Strings choices;
 };
 
+Parameter switch_flag(std::string names, std::string help);
+Parameter value_flag(std::string names, std::string value_name, std::string help, Strings choices = {});
+/// It may be given several times.
+Parameter list_flag(std::string names, std::string value_name, std::string help);
+/// The same parameters, under one heading.
+std::vector<Parameter> grouped(const std::string& heading, std::vector<Parameter> parameters);
+void append(std::vector<Parameter>& parameters, const std::vector<Parameter>& more);
+
 /// Its help, with its choices.
 std::string described(const Parameter& parameter);
 
@@ -35,6 +44,8 @@ class Arguments {
  public:
   void set(const std::string& name, Strings values) { values_[name] = std::move(values); }
   bool has(const std::string& name) const { return values_.contains(name); }
+  /// Removes it, and says whether it was there.
+  bool take(const std::string& name) { return values_.erase(name) > 0; }
   /// Empty if it was not given.
   Strings all(const std::string& name) const { return has(name) ? values_.at(name) : Strings(); }
   std::string value(const std::string& name, const std::string& otherwise = "") const {
@@ -45,6 +56,10 @@ class Arguments {
  private:
   std::map<std::string, Strings> values_;
 };
+
+inline BackendTraits chosen_backend(const Arguments& arguments, const std::string& otherwise = "local") {
+  return backend_traits(arguments.value("--backend", otherwise));
+}
 
 // Each throws InvalidInput naming the flag.
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -19,13 +18,12 @@ int compare_runs(const Arguments& arguments) {
   const history::RunRecord after = history::record_of(load_stored_run(arguments.value("after")));
   if (before.header.id == after.header.id) throw InvalidInput("both are run " + before.header.id);
   if (before.header.simulated != after.header.simulated) {
-    throw InvalidInput(fmt::format("run {} was simulated, and cannot be compared with a real one",
-                                   (before.header.simulated ? before : after).header.id));
+    throw InvalidInput("run {} was simulated, and cannot be compared with a real one",
+                       (before.header.simulated ? before : after).header.id);
   }
   if (reached_real_nodes(before.header) != reached_real_nodes(after.header)) {
-    throw InvalidInput(
-        fmt::format("in run {} this machine played the nodes, so it cannot be compared with one on them",
-                    (reached_real_nodes(before.header) ? after : before).header.id));
+    throw InvalidInput("in run {} this machine played the nodes, so it cannot be compared with one on them",
+                       (reached_real_nodes(before.header) ? after : before).header.id);
   }
   const history::Comparison comparison = history::compare(before, after, tolerance);
   const Doc json = history::comparison_as_json(before, after, comparison);
@@ -37,14 +35,12 @@ int compare_runs(const Arguments& arguments) {
 }  // namespace
 
 Subcommand compare_command() {
-  return {
-      .name = "compare",
-      .summary = "Say what fails or is slower in one stored run than in another",
-      .parameters = {{.names = "before", .value_name = "A", .help = "The earlier run's id, or its start"},
-                     {.names = "after", .value_name = "B", .help = "The later one; the latest by default"},
-                     tolerance_parameter(),
-                     output_parameter()},
-      .run = compare_runs};
+  return {.name = "compare",
+          .summary = "Say what fails or is slower in one stored run than in another",
+          .parameters = {value_flag("before", "A", "The earlier run's id, or its start"),
+                         value_flag("after", "B", "The later one; the latest by default"),
+                         tolerance_parameter(), output_parameter()},
+          .run = compare_runs};
 }
 
 }  // namespace muster::cli

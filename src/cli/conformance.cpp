@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "base/poller.h"
-#include "cli/checks.h"
 #include "cli/cluster_flags.h"
 #include "cli/conformance_flags.h"
 #include "cli/output.h"
@@ -12,6 +11,7 @@
 #include "cli/subcommands.h"
 #include "features/conformance/evidence/evidence.h"
 #include "features/conformance/sandbox.h"
+#include "features/conformance/slurm_category.h"
 #include "features/conformance/slurm_check.h"
 #include "formats/markup/text_page.h"
 
@@ -62,7 +62,7 @@ void require_evidence_folder(const std::string& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
   if (!std::filesystem::is_directory(folder, ignored) || access(folder.c_str(), W_OK) != 0)
-    throw InvalidInput(fmt::format("--evidence: cannot write in '{}'", folder));
+    throw InvalidInput("--evidence: cannot write in '{}'", folder);
 }
 
 conformance::CheckRecord make_gang_check(const Arguments& arguments) {
@@ -74,13 +74,13 @@ conformance::CheckRecord make_gang_check(const Arguments& arguments) {
   if (!slurm) {
     const kube::Client client(kube::load_config(chosen_cluster(arguments)));
     check.home = client.config().ns;
-    return conformance::check_kubernetes(client, check, check_progress(arguments));
+    return conformance::check_kubernetes(client, check, progress_printer(arguments));
   }
   BackendConfig config{.name = "slurm",
                        .inventory = arguments.value("--hosts"),
                        .inventory_source = arguments.has("--hosts") ? "--hosts" : ""};
   read_slurm_flags(arguments, config);
-  conformance::CheckRecord record = conformance::check_slurm(config, {}, pace, check_progress(arguments));
+  conformance::CheckRecord record = conformance::check_slurm(config, {}, pace, progress_printer(arguments));
   if (arguments.has("--image"))
     record.warnings.emplace_back("--image has no effect: Slurm's jobs run in none");
   return record;
@@ -93,7 +93,7 @@ int run_gang_check(const Arguments& arguments) {
   int status = exit_status_of(conformance::ruling_of(record).outcome);
   std::string evidence;
   try {
-    evidence = keep_evidence(record, arguments.value("--evidence"));
+    evidence = conformance::keep_evidence(record, arguments.value("--evidence"));
   } catch (const std::runtime_error& error) {
     record.warnings.push_back(fmt::format("the evidence was not kept: {}", error.what()));
     if (arguments.has("--evidence") && status == kExitPassed) {

@@ -13,32 +13,18 @@ namespace muster::cli {
 namespace {
 
 std::vector<Parameter> kubernetes_check_parameters() {
-  constexpr auto kMany = Parameter::Takes::kManyValues;
   std::vector<Parameter> parameters = {
-      {.names = "--scheduler-name",
-       .value_name = "NAME",
-       .help = "The pods' schedulerName, if the site has its own"},
-      {.names = "--queue", .value_name = "NAME", .help = "KAI's or Volcano's queue, or Kueue's ClusterQueue"},
-      {.names = "--queue-label", .value_name = "KEY", .help = "KAI: the label that names a pod's queue"},
-      {.names = "--subgroups",
-       .takes = Parameter::Takes::kNothing,
-       .help = "KAI: cut each gang into a leader and workers"},
-      {.names = "--node-selector", .takes = kMany, .value_name = "KEY=VALUE", .help = "Use only such nodes"},
-      {.names = "--tolerate",
-       .takes = kMany,
-       .value_name = "KEY",
-       .help = "A taint, beside nvidia.com/gpu; * is all"},
-      {.names = "--namespace-label",
-       .takes = kMany,
-       .value_name = "KEY=VALUE",
-       .help = "For the check's own namespace"},
-      {.names = "--image-pull-secret",
-       .takes = kMany,
-       .value_name = "NAME",
-       .help = "Is copied there from --namespace"},
+      value_flag("--scheduler-name", "NAME", "The pods' schedulerName, if the site has its own"),
+      value_flag("--queue", "NAME", "KAI's or Volcano's queue, or Kueue's ClusterQueue"),
+      value_flag("--queue-label", "KEY", "KAI: the label that names a pod's queue"),
+      switch_flag("--subgroups", "KAI: cut each gang into a leader and workers"),
+      list_flag("--node-selector", "KEY=VALUE", "Use only such nodes"),
+      list_flag("--tolerate", "KEY", "A taint, beside nvidia.com/gpu; * is all"),
+      list_flag("--namespace-label", "KEY=VALUE", "For the check's own namespace"),
+      list_flag("--image-pull-secret", "NAME", "Is copied there from --namespace"),
   };
   for (Parameter& parameter : parameters) parameter.group = "Kubernetes";
-  for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
+  append(parameters, cluster_flags());
   return parameters;
 }
 
@@ -72,51 +58,34 @@ Duration read_check_time(const Arguments& arguments, const std::string& flag, Du
 
 std::vector<Parameter> conformance_parameters() {
   std::vector<Parameter> parameters = {
-      {.names = "verb",
-       .value_name = "VERB",
-       .help = "The check, or clean to remove what a killed one left",
-       .choices = {"gang", "clean"}},
-      {.names = "--backend",
-       .value_name = "NAME",
-       .help = "Default: kubernetes",
-       .choices = {"kubernetes", "slurm"}},
-      {.names = "--scheduler",
-       .value_name = "NAME",
-       .help = "kai, volcano, kueue, coscheduling, native, muster, default or slurm. Default: auto"},
-      {.names = "--window",
-       .value_name = "TIME",
-       .help = "How long the gang that cannot fit is held. Default: 30s"},
-      {.names = "--repeat", .value_name = "N", .help = "How often it is submitted. Default: 2"},
-      {.names = "--timeout", .value_name = "TIME", .help = "For the gang that fits. Default: 2m"},
-      {.names = "--image",
-       .value_name = "IMAGE",
-       .help = "For the pods; it needs only sleep. Default: busybox"},
-      {.names = "--hosts", .value_name = "LIST", .help = "Use only these nodes, such as gpu[01-16]"},
-      {.names = "--evidence",
-       .value_name = "DIR",
-       .help = "Where the evidence goes. Default: the state folder"},
-      {.names = "-o,--output",
-       .value_name = "FORMAT",
-       .help = "The form of the result",
-       .choices = {"text", "json", "markdown", "log", "ctrf", "junit"}},
-      {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
+      value_flag("verb", "VERB", "The check, or clean to remove what a killed one left", {"gang", "clean"}),
+      value_flag("--backend", "NAME", "Default: kubernetes", {"kubernetes", "slurm"}),
+      value_flag("--scheduler", "NAME",
+                 "kai, volcano, kueue, coscheduling, native, muster, default or slurm. Default: auto"),
+      value_flag("--window", "TIME", "How long the gang that cannot fit is held. Default: 30s"),
+      value_flag("--repeat", "N", "How often it is submitted. Default: 2"),
+      value_flag("--timeout", "TIME", "For the gang that fits. Default: 2m"),
+      value_flag("--image", "IMAGE", "For the pods; it needs only sleep. Default: busybox"),
+      value_flag("--hosts", "LIST", "Use only these nodes, such as gpu[01-16]"),
+      value_flag("--evidence", "DIR", "Where the evidence goes. Default: the state folder"),
+      value_flag("-o,--output", "FORMAT", "The form of the result",
+                 {"text", "json", "markdown", "log", "ctrf", "junit"}),
+      switch_flag("-q,--quiet", "Show no progress"),
   };
-  for (const auto& more : {kubernetes_check_parameters(), slurm_check_parameters()})
-    parameters.insert(parameters.end(), more.begin(), more.end());
+  for (const auto& more : {kubernetes_check_parameters(), slurm_check_parameters()}) append(parameters, more);
   return parameters;
 }
 
 bool checks_slurm(const Arguments& arguments) {
   const std::string scheduler = to_lower(arguments.value("--scheduler", "auto"));
-  const bool slurm = arguments.value("--backend", scheduler == "slurm" ? "slurm" : "kubernetes") == "slurm";
+  const bool slurm = chosen_backend(arguments, scheduler).on_slurm();
   if (slurm && !contains({"auto", "slurm", "default"}, scheduler))
-    throw InvalidInput(
-        fmt::format("--scheduler: with --backend slurm it can only be slurm, not '{}'", scheduler));
+    throw InvalidInput("--scheduler: with --backend slurm it can only be slurm, not '{}'", scheduler);
   if (!slurm && scheduler == "slurm") throw InvalidInput("--scheduler slurm is for --backend slurm");
   for (const Parameter& parameter : slurm ? kubernetes_check_parameters() : slurm_check_parameters()) {
     const std::string flag = parameter.names.substr(parameter.names.rfind(',') + 1);
     if (arguments.has(flag))
-      throw InvalidInput(fmt::format("{} is for --backend {}", flag, slurm ? "kubernetes" : "slurm"));
+      throw InvalidInput("{} is for --backend {}", flag, slurm ? "kubernetes" : "slurm");
   }
   return slurm;
 }
@@ -152,7 +121,7 @@ conformance::KubernetesCheck read_kubernetes_check(const Arguments& arguments) {
   }
   for (const std::string& key : arguments.all("--tolerate")) {
     if (key.empty() || key.find_first_of("=:") != std::string::npos)
-      throw InvalidInput(fmt::format("--tolerate: expected a taint's key alone, found '{}'", key));
+      throw InvalidInput("--tolerate: expected a taint's key alone, found '{}'", key);
     Doc& toleration = check.tolerations.push(Doc::object({{"operator", "Exists"}}));
     if (key != "*") toleration.add("key", key);
   }

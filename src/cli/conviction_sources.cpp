@@ -33,18 +33,11 @@ history::Convictions stored_convictions(Strings& warnings) {
   return all;
 }
 
-history::Convictions record_convictions(const Run& run) {
-  Strings warnings;
-  history::Convictions all = ConvictionStore(StateFolder::from_environment()).record(run, warnings);
-  print_warnings(warnings);
-  return all;
-}
-
 handoff::Holds held_by_operators(const kube::Client& client, Strings& warnings) {
   const auto attempt = [&](const auto& reading) {
     read_or_warn("the operator's ledgers", warnings, reading);
   };
-  // One that runs outside the cluster keeps its ledger in its context's namespace.
+  // An operator that runs outside the cluster keeps its ledger in its context's namespace.
   std::set<std::string> namespaces = {client.config().ns};
   attempt([&] {
     for (const install::Operator& one : install::find_operators(client, "")) namespaces.insert(one.ns);
@@ -56,12 +49,12 @@ handoff::Holds held_by_operators(const kube::Client& client, Strings& warnings) 
 }
 
 bool names_cluster(const Arguments& arguments) {
-  return arguments.value("--backend") == "kubernetes" || arguments.has("--kubeconfig") ||
+  return chosen_backend(arguments).on_kubernetes() || arguments.has("--kubeconfig") ||
          arguments.has("--context") || arguments.has("--namespace");
 }
 
 std::optional<kube::Client> cluster_to_ask(const Arguments& arguments) {
-  if (arguments.value("--backend", "kubernetes") != "kubernetes") return std::nullopt;
+  if (!chosen_backend(arguments, "kubernetes").on_kubernetes()) return std::nullopt;
   try {
     return kube::Client(kube::load_config(chosen_cluster(arguments))).with_patience(kPatienceInPassing);
   } catch (const InvalidInput&) {
@@ -71,16 +64,12 @@ std::optional<kube::Client> cluster_to_ask(const Arguments& arguments) {
 }
 
 history::Convictions drained_convictions(const Arguments& arguments, Strings& warnings) {
-  if (arguments.value("--backend") == "slurm") return drained_in(slurm::list_nodes(slurm::Client()));
+  if (chosen_backend(arguments).on_slurm()) return drained_in(slurm::list_nodes(slurm::Client()));
   history::Convictions charges;
   if (arguments.has("--backend") || names_cluster(arguments) || !has_slurm()) return charges;
   read_or_warn("of Slurm's drains", warnings,
                [&] { charges = drained_in(slurm::list_nodes(slurm::Client(kPatienceInPassing))); });
   return charges;
-}
-
-void print_warnings(const Strings& warnings) {
-  for (const std::string& warning : warnings) print_notice("warning: ", warning);
 }
 
 }  // namespace muster::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "cli/command_line.h"
 #include "operator/handoff/ledger.h"
@@ -12,8 +11,6 @@
 namespace muster::cli {
 
 history::Convictions stored_convictions(Strings& warnings);
-/// After a run has ended. It prints its warnings.
-history::Convictions record_convictions(const Run& run);
 
 /// In the ledgers of the cluster's operators.
 handoff::Holds held_by_operators(const kube::Client& client, Strings& warnings);
@@ -26,7 +23,5 @@ std::optional<kube::Client> cluster_to_ask(const Arguments& arguments);
 /// The charges for which muster has drained nodes, if --backend allows and there is a Slurm to ask. With
 /// --backend slurm it throws CouldNotTest.
 history::Convictions drained_convictions(const Arguments& arguments, Strings& warnings);
-
-void print_warnings(const Strings& warnings);
 
 }  // namespace muster::cli

@@ -62,7 +62,7 @@ void release_parts(const Holdings& holdings, const Strings& names) {
   const std::set<std::string> held = handoff::held_nodes(holdings.holds);
   for (const std::string& name : names) {
     if (!held.contains(name) && !lists_part(holdings.stored, name) && !lists_part(holdings.drained, name))
-      throw InvalidInput(fmt::format("--release: {} is not convicted", name));
+      throw InvalidInput("--release: {} is not convicted", name);
   }
   // What may be refused comes first, so that the test is not forgotten while its node stays out.
   Strings drained = names;
@@ -144,13 +144,11 @@ int run_convictions(const Arguments& arguments) {
 Subcommand convictions_command() {
   std::vector<Parameter> parameters = cluster_flags();
   parameters.back().help = "Default: where the operator is";
-  parameters.push_back({.names = "--backend",
-                        .value_name = "NAME",
-                        .help = "Only those of this backend; by default those of all real ones",
-                        .choices = {"local", "ssh", "slurm", "kubernetes", "command", "sim"}});
-  parameters.push_back({.names = "--release",
-                        .value_name = "NAMES",
-                        .help = "End their convictions without a test, and put them back in service"});
+  parameters.push_back(value_flag("--backend", "NAME",
+                                  "Only those of this backend; by default those of all real ones",
+                                  {"local", "ssh", "slurm", "kubernetes", "command", "sim"}));
+  parameters.push_back(
+      value_flag("--release", "NAMES", "End their convictions without a test, and put them back in service"));
   parameters.push_back(output_parameter());
   return {.name = "convictions",
           .summary = "List the parts that stand convicted, or release some by hand",

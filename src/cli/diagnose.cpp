@@ -21,7 +21,7 @@ Subcommand diagnose_command() {
     parameters.push_back(parameter_of(flag));
     parameters.back().group = "Diagnosis";
   }
-  for (Parameter& parameter : execution_parameters()) parameters.push_back(std::move(parameter));
+  append(parameters, execution_parameters());
   return {.name = "diagnose",
           .summary = "Find the faulty node, GPU, NIC or uplink, with no thresholds needed",
           .parameters = std::move(parameters),

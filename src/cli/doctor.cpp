@@ -24,7 +24,7 @@ using doctor::Remark;
 Strings nodes_to_examine(const Arguments& arguments, const Cluster& cluster) {
   Strings nodes = expand_hostlist(arguments.value("--only"));
   for (const std::string& name : nodes) {
-    if (cluster.find(name) == nullptr) throw InvalidInput(fmt::format("--only: there is no node '{}'", name));
+    if (cluster.find(name) == nullptr) throw InvalidInput("--only: there is no node '{}'", name);
   }
   if (!arguments.has("--only")) {
     for (const Node& node : cluster.nodes()) nodes.push_back(node.name);
@@ -73,7 +73,7 @@ int run_doctor(const Arguments& arguments) {
   BackendConfig config = read_backend_config(arguments);
   config.counters = false;
   if (!arguments.has("--nodes")) config.local_nodes = 1;
-  const bool in_pods = config.name == "kubernetes";
+  const bool in_pods = config.traits().on_kubernetes();
   for (const Parameter& flag : doctor_pod_parameters()) {
     if (arguments.has(flag.names) && !in_pods)
       throw InvalidInput(flag.names + " is for --backend kubernetes");
@@ -86,11 +86,11 @@ int run_doctor(const Arguments& arguments) {
   const Cluster cluster = backend->inventory();
   const Strings nodes = nodes_to_examine(arguments, cluster);
   std::vector<Remark> remarks;
-  if (config.name == "slurm") remarks.push_back(doctor::check_slurm_mpi(slurm::Client().mpi_plugins()));
+  if (config.traits().on_slurm()) remarks.push_back(doctor::check_slurm_mpi(slurm::Client().mpi_plugins()));
 
   catch_interrupts();
   doctor::Examination examination = doctor::examine(*backend, cluster, nodes, patience);
-  if (config.name == "local" && !config.inventory_source.empty())
+  if (config.traits().plays_nodes && !config.inventory_source.empty())
     examination.warnings.emplace_back("the local backend checked this machine, and not the nodes themselves");
   for (Remark& remark : doctor::check_nodes(examination.facts, config.name))
     remarks.push_back(std::move(remark));
@@ -114,11 +114,9 @@ Subcommand doctor_command() {
     return parameter.names == "--counters" || parameter.names.starts_with("--drain");
   });
   for (const std::vector<Parameter>& more : {cluster_flags(), doctor_pod_parameters()})
-    parameters.insert(parameters.end(), more.begin(), more.end());
-  parameters.push_back(
-      {.names = "--only", .value_name = "LIST", .help = "Check only these of the backend's nodes"});
-  parameters.push_back(
-      {.names = "--node-timeout", .value_name = "TIME", .help = "How long each node may take (default 5m)"});
+    append(parameters, more);
+  parameters.push_back(value_flag("--only", "LIST", "Check only these of the backend's nodes"));
+  parameters.push_back(value_flag("--node-timeout", "TIME", "How long each node may take (default 5m)"));
   parameters.push_back(output_parameter());
   return {.name = "doctor",
           .summary = "Check each node for what usually spoils a first run, and say how to mend it",

@@ -22,18 +22,11 @@ std::string find_probe_image(const kube::Client& client, const Arguments& argume
 }  // namespace
 
 std::vector<Parameter> doctor_pod_parameters() {
-  std::vector<Parameter> parameters = {
-      {.names = "--image",
-       .value_name = "IMAGE",
-       .help = "The image to check (default the probe categories' own)"},
-      {.names = "--probe-image",
-       .value_name = "IMAGE",
-       .help = "Holds muster-probe (default the installed operator's)"},
-      {.names = "--privileged",
-       .takes = Parameter::Takes::kNothing,
-       .help = "Build the pods as for one of the operator's privileged namespaces"}};
-  for (Parameter& parameter : parameters) parameter.group = "Kubernetes";
-  return parameters;
+  return grouped(
+      "Kubernetes",
+      {value_flag("--image", "IMAGE", "The image to check (default the probe categories' own)"),
+       value_flag("--probe-image", "IMAGE", "Holds muster-probe (default the installed operator's)"),
+       switch_flag("--privileged", "Build the pods as for one of the operator's privileged namespaces")});
 }
 
 std::unique_ptr<Backend> make_doctor_pods(const Arguments& arguments) {

@@ -7,82 +7,33 @@
 #include <csignal>
 #include <filesystem>
 
-#include "base/poller.h"
 #include "cli/backend_flags.h"
-#include "cli/checks.h"
-#include "cli/conviction_sources.h"
-#include "cli/fabric_feed.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/output.h"
 #include "cli/past_runs.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
+#include "features/conformance/slurm_category.h"
+#include "features/nvlink/feed/adviser.h"
 #include "formats/doc/fields.h"
-#include "run/convictions/drain.h"
-#include "run/engine/driver.h"
 #include "run/journal/sqlite_journal.h"
-#include "run/journal/state_folder.h"
+#include "run/prepare/finish.h"
+#include "run/prepare/prepare.h"
+#include "run/prepare/stored_history.h"
 
 namespace muster::cli {
 namespace {
 
-void act_on_convictions(Run& run, Journal& journal) {
-  const history::Convictions known = record_convictions(run);
-  const auto config = from_doc<BackendConfig>(run.header.backend_config);
-  if (!config.drain_percent) return;
-  drain_and_resume(run, known, slurm::Client(config.slurm.patience), *config.drain_percent);
-  try {
-    journal.record(run, {.status = true});
-  } catch (const CouldNotTest& error) {
-    print_notice("warning: ", error.what());
-  }
-}
-
 Run carry_out(Run run, Backend& backend, Journal& journal, const Arguments& arguments,
               std::vector<Event> first_events = {}) {
-  const Time began = backend.now();
-  {
-    const bool quiet = arguments.has("--quiet");
-    ProgressDisplay progress;
-    const auto observer = [&](const Run& state, const Changes& changes, Time now) {
-      if (!quiet) progress.update(state, changes, now);
-    };
-    run = drive(std::move(run), backend, journal, observer, std::move(first_events));
-  }
-  settle_with_fabric(run, journal, began);
-  act_on_convictions(run, journal);
-  return run;
-}
-
-int start_new(const Arguments& arguments, const Adjustment& adjust, const PastRuns& past) {
-  const StateFolder state = StateFolder::from_environment();
-  state.check_writable();
-  PreparedRun prepared = prepare_run(arguments, Contact::kOpenBackend, adjust);
-  past.inform(prepared.run);
-  const Run run = start_run(std::move(prepared), arguments);
-  return print_report(run, state.folder_of(run.header.id), false, arguments);
-}
-
-/// Opens the backend again. A node that could be reached before and cannot now is lost.
-std::vector<Event> reconnect(const Run& run, Backend& backend) {
-  Strings nodes = nodes_of(run);
-  const std::vector<bool> shared = shared_losses(run);
-  for (size_t i = 0; i < shared.size(); ++i) {
-    if (!shared[i]) std::erase(nodes, run.status.losses[i].node);
-  }
-  Cluster now = run.cluster;
-  catch_interrupts();
-  backend.open(nodes, now);
-  std::vector<Event> losses;
-  for (const std::string& node : nodes) {
-    if (const std::string& cause = now.find(node)->not_ready; !cause.empty())
-      losses.emplace_back(NodeLost{node, cause});
-  }
-  if (!nodes.empty() && losses.size() == nodes.size()) {
-    throw CouldNotTest(
-        fmt::format("no node can be reached; {}: {}", nodes[0], now.find(nodes[0])->not_ready));
-  }
-  return losses;
+  ProgressDisplay progress;
+  const auto observer = [&, quiet = arguments.has("--quiet")](const Run& state, const Changes& changes,
+                                                              Time now) {
+    if (!quiet) progress.update(state, changes, now);
+  };
+  const auto fabric = nvlink::adviser_for(run.header);
+  return finish_run(std::move(run), backend, journal, StoredHistory(print_warnings), fabric.get(), observer,
+                    std::move(first_events));
 }
 
 int resume(const Arguments& arguments) {
@@ -92,9 +43,8 @@ int resume(const Arguments& arguments) {
     return contains(Strings{"--resume", "--output", "--quiet", "--results-file", "--deadline"}, name);
   });
   std::string wanted = arguments.value("--resume");
-  if (std::error_code ignored; std::filesystem::is_regular_file(wanted, ignored)) {
+  if (std::error_code ignored; std::filesystem::is_regular_file(wanted, ignored))
     unused.push_back(std::exchange(wanted, ""));
-  }
   if (!unused.empty())
     print_notice("warning: ",
                  "a run resumes with the settings that it began with; not read again: " + join(unused, ", "));
@@ -108,16 +58,16 @@ int resume(const Arguments& arguments) {
   }
   SqliteJournal journal = SqliteJournal::reopen(folder);
   Run run = load_run(folder);
-  if (run.header.backend == "kubernetes")
-    throw InvalidInput(
-        fmt::format("run {} is a copy of one on Kubernetes, which cannot go on here", run.header.id));
+  if (run.header.traits().on_kubernetes())
+    throw InvalidInput("run {} is a copy of one on Kubernetes, which cannot go on here", run.header.id);
   if (const auto deadline = duration_flag(arguments, "--deadline")) run.header.deadline = deadline;
   const auto config = from_doc<BackendConfig>(run.header.backend_config);
   std::vector<WorkflowSpec> unfinished;
   for (const Workflow& workflow : run.workflows) {
     if (!workflow.conclusion) unfinished.push_back(workflow.spec);
   }
-  const auto backend = prepare_checks(make_backend(config), config, unfinished, arguments);
+  const auto backend = conformance::with_checks(
+      make_backend(config), conformance::check_slurm_early(config, unfinished, progress_printer(arguments)));
   std::vector<Event> losses = reconnect(run, *backend);
   if (!arguments.has("--quiet"))
     print_notice("", fmt::format("Resuming run {} ({})", run.header.id, run.header.name));
@@ -133,7 +83,7 @@ void check_results_file(const Arguments& arguments) {
   const bool writable =
       access((std::filesystem::exists(file) ? file : file.parent_path()).c_str(), W_OK) == 0;
   if (!writable || std::filesystem::is_directory(file))
-    throw InvalidInput(fmt::format("--results-file: cannot write {}", file.string()));
+    throw InvalidInput("--results-file: cannot write {}", file.string());
 }
 
 Run start_run(PreparedRun prepared, const Arguments& arguments) {
@@ -142,7 +92,7 @@ Run start_run(PreparedRun prepared, const Arguments& arguments) {
   run.header.id = state.add_run(current_time());
   SqliteJournal journal = SqliteJournal::create(state.folder_of(run.header.id), run);
   if (!arguments.has("--quiet")) {
-    for (const std::string& warning : run.header.warnings) print_notice("warning: ", warning);
+    print_warnings(run.header.warnings);
     print_notice("", fmt::format("Run {}: {} on the {} backend", run.header.id,
                                  count_of(nodes_of(run).size(), "node"), run.header.backend));
   }
@@ -152,18 +102,16 @@ Run start_run(PreparedRun prepared, const Arguments& arguments) {
 std::vector<Parameter> execution_parameters() {
   std::vector<Parameter> parameters = run_parameters();
   *std::ranges::find(parameters, output_parameter().names, &Parameter::names) = report_form_parameter();
-  parameters.insert(
-      parameters.end(),
-      {
-          {.names = "--results-file", .value_name = "FILE", .help = "Also write the JSON report here"},
-          {.names = "--resume",
-           .takes = Parameter::Takes::kOptionalValue,
-           .value_name = "[RUN]",
-           .help = "Go on with a run that was cut short; the latest by default"},
-          {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
-      });
-  for (Parameter& parameter : PastRuns::parameters()) parameters.push_back(std::move(parameter));
-  for (Parameter& parameter : kubernetes_run_parameters()) parameters.push_back(std::move(parameter));
+  append(parameters, {
+                         value_flag("--results-file", "FILE", "Also write the JSON report here"),
+                         {.names = "--resume",
+                          .takes = Parameter::Takes::kOptionalValue,
+                          .value_name = "[RUN]",
+                          .help = "Go on with a run that was cut short; the latest by default"},
+                         switch_flag("-q,--quiet", "Show no progress"),
+                     });
+  append(parameters, past_run_parameters());
+  append(parameters, kubernetes_run_parameters());
   return parameters;
 }
 
@@ -172,14 +120,12 @@ int execute(const Arguments& arguments, const Adjustment& adjust) {
   // A run outlives whoever reads its progress.
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    if (arguments.has("--resume") && !is_on_kubernetes(arguments)) return resume(arguments);
-    const PastRuns past(arguments);
-    const Adjustment with_past = [&](const Arguments& given, Certification& certification) {
-      if (adjust) adjust(given, certification);
-      past.narrow(certification);
-    };
-    return is_on_kubernetes(arguments) ? execute_on_kubernetes(arguments, with_past)
-                                       : start_new(arguments, with_past, past);
+    if (is_on_kubernetes(arguments)) return execute_on_kubernetes(arguments, adjust);
+    if (arguments.has("--resume")) return resume(arguments);
+    const StateFolder state = StateFolder::from_environment();
+    state.check_writable();
+    const Run run = start_run(prepare_run(arguments, Contact::kOpenBackend, adjust), arguments);
+    return print_report(run, state.folder_of(run.header.id), false, arguments);
   } catch (const CouldNotTest& error) {
     print_obstacle(error.what(), arguments);
     throw;

@@ -82,7 +82,7 @@ std::vector<FabricVerb> fabric_verbs() {
 
 void check_fabric_usage(const FabricVerb& verb, const FabricCall& call) {
   if (call.words.size() < verb.least_words || call.words.size() > verb.most_words)
-    throw InvalidInput(fmt::format("usage: muster fabric {} {}", verb.name, verb.usage));
+    throw InvalidInput("usage: muster fabric {} {}", verb.name, verb.usage);
   Strings allowed = verb.flags;
   allowed.insert(allowed.end(), {"verb", "word"});
   if (verb.name != "serve") {
@@ -90,7 +90,7 @@ void check_fabric_usage(const FabricVerb& verb, const FabricCall& call) {
     for (const Parameter& parameter : fabric_flags(kServerFlags)) allowed.push_back(parameter.names);
   }
   for (const std::string& name : call.arguments.names()) {
-    if (!contains(allowed, name)) throw InvalidInput(fmt::format("{} is not for fabric {}", name, verb.name));
+    if (!contains(allowed, name)) throw InvalidInput("{} is not for fabric {}", name, verb.name);
   }
 }
 
@@ -132,7 +132,6 @@ int FabricCall::show(const nvlink::Done& done) const {
 }
 
 Subcommand fabric_command() {
-  using Takes = Parameter::Takes;
   Strings names;
   std::string usages;
   for (const FabricVerb& verb : fabric_verbs()) {
@@ -141,17 +140,16 @@ Subcommand fabric_command() {
         std::string(trim(fmt::format("muster fabric {} {}", verb.name, verb.usage))).insert(0, "  ") + "\n";
   }
   std::vector<Parameter> parameters = {
-      {.names = "verb", .value_name = "VERB", .help = "What to do", .choices = names},
-      {.names = "word", .takes = Takes::kManyValues, .value_name = "WORD", .help = "As listed below"},
-      {.names = "--domain", .value_name = "NAME", .help = "Only this domain, by name or UUID"},
-      {.names = "--id", .value_name = "N", .help = "create: the id, from 1 to 32765 (default: a free one)"},
-      {.names = "--links", .value_name = "LIST", .help = "link: such as 5 or 0-8 (default: all)"},
-      {.names = "--reset", .takes = Takes::kNothing, .help = "apply: also reset the GPUs that need it"},
-      {.names = "--follow", .takes = Takes::kNothing, .help = "log: go on printing changes"},
-      {.names = "--json", .takes = Takes::kNothing, .help = "The same as -o json"},
+      value_flag("verb", "VERB", "What to do", names),
+      list_flag("word", "WORD", "As listed below"),
+      value_flag("--domain", "NAME", "Only this domain, by name or UUID"),
+      value_flag("--id", "N", "create: the id, from 1 to 32765 (default: a free one)"),
+      value_flag("--links", "LIST", "link: such as 5 or 0-8 (default: all)"),
+      switch_flag("--reset", "apply: also reset the GPUs that need it"),
+      switch_flag("--follow", "log: go on printing changes"),
+      switch_flag("--json", "The same as -o json"),
       output_parameter()};
-  for (const auto& more : {fabric_flags(kServerFlags), fabric_serve_parameters()})
-    parameters.insert(parameters.end(), more.begin(), more.end());
+  for (const auto& more : {fabric_flags(kServerFlags), fabric_serve_parameters()}) append(parameters, more);
   return {.name = "fabric",
           .summary = "Serve, show and change NVLink partitions",
           .parameters = parameters,

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "base/error.h"
 #include "cli/fabric_verbs.h"
@@ -11,8 +10,7 @@ namespace {
 int read_partition_id(const std::string& text, int most) {
   const int64_t id = parse_int(text).value_or(0);
   if (id < 1 || id > most)
-    throw InvalidInput(
-        fmt::format("partition ids run from 1 to {}; found '{}'", nvlink::kMaxPartitionId, text));
+    throw InvalidInput("partition ids run from 1 to {}; found '{}'", nvlink::kMaxPartitionId, text);
   return static_cast<int>(id);
 }
 
@@ -24,8 +22,7 @@ Strings members_from(const FabricCall& call, ptrdiff_t first) {
 }
 
 bool means_up(const std::string& word) {
-  if (word != "up" && word != "down")
-    throw InvalidInput(fmt::format("expected up or down, found '{}'", word));
+  if (word != "up" && word != "down") throw InvalidInput("expected up or down, found '{}'", word);
   return word == "up";
 }
 

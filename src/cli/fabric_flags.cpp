@@ -12,19 +12,14 @@ namespace muster::cli {
 
 std::vector<Parameter> fabric_flags(FabricFlagNames names) {
   const std::string prefix = names.prefix;
-  std::vector<Parameter> parameters = {
-      {.names = names.address,
-       .value_name = "ADDR",
-       .help = "The partition controller, such as 127.0.0.1:9370"},
-      {.names = prefix + "tls-ca",
-       .value_name = "FILE",
-       .help = "The authority that signs the other end's certificate"},
-      {.names = prefix + "tls-cert", .value_name = "FILE", .help = "This end's certificate"},
-      {.names = prefix + "tls-key", .value_name = "FILE", .help = "Its key"},
-      {.names = prefix + "token-file", .value_name = "FILE", .help = "Holds the client's token"},
-      {.names = prefix + "timeout", .value_name = "TIME", .help = "For each call (default 10s)"}};
-  for (Parameter& parameter : parameters) parameter.group = "The partition controller";
-  return parameters;
+  return grouped(
+      "The partition controller",
+      {value_flag(names.address, "ADDR", "The partition controller, such as 127.0.0.1:9370"),
+       value_flag(prefix + "tls-ca", "FILE", "The authority that signs the other end's certificate"),
+       value_flag(prefix + "tls-cert", "FILE", "This end's certificate"),
+       value_flag(prefix + "tls-key", "FILE", "Its key"),
+       value_flag(prefix + "token-file", "FILE", "Holds the client's token"),
+       value_flag(prefix + "timeout", "TIME", "For each call (default 10s)")});
 }
 
 nvlink::ControllerEndpoint chosen_fabric(const Arguments& arguments, FabricFlagNames names) {
@@ -49,6 +44,18 @@ nvlink::ControllerEndpoint chosen_fabric(const Arguments& arguments, FabricFlagN
           .key_file = file("tls-key"),
           .token_file = file("token-file"),
           .timeout = parse_duration(timeout)};
+}
+
+std::optional<nvlink::ControllerEndpoint> fabric_to_ask(const Arguments& arguments,
+                                                        const std::string& address) {
+  for (const Parameter& flag : fabric_flags())
+    require_flag_with(arguments, kFabricFlags.address, {flag.names});
+  if (address.empty() && !arguments.has(kFabricFlags.address)) return std::nullopt;
+  nvlink::ControllerEndpoint endpoint = chosen_fabric(arguments);
+  if (!address.empty() && endpoint.address != address)
+    throw InvalidInput("the manifest names the partition controller at " + address +
+                       "; to ask it, give --fabric " + address);
+  return endpoint;
 }
 
 }  // namespace muster::cli

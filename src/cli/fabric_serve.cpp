@@ -81,44 +81,28 @@ nvlink::Listening listening_on(const Arguments& arguments, const std::string& fl
 }  // namespace
 
 std::vector<Parameter> fabric_serve_parameters() {
-  constexpr auto kNothing = Parameter::Takes::kNothing;
-  std::vector<Parameter> parameters = {
-      {.names = "--model",
-       .value_name = "NAME",
-       .help = "Model domains of this build",
-       .choices = nvlink::model_names()},
-      {.names = "--hosts", .value_name = "LIST", .help = "Their hosts, one domain after another"},
-      {.names = "--clique-needs-reset",
-       .takes = kNothing,
-       .help = "Their GPUs keep their old clique until they are reset"},
-      {.names = "--domains", .value_name = "FILE", .help = "Model the domains that this file describes"},
-      {.names = "--observe", .value_name = "LIST", .help = "Read the real GPUs of these hosts"},
-      {.names = "--ssh", .value_name = "CMD", .help = "The client that reaches them, with its options"},
-      {.names = "--read-with",
-       .value_name = "CMD",
-       .help = "Runs there: 'muster-probe fabric' for NVML (default: nvidia-smi)"},
-      {.names = "--observe-dir",
-       .value_name = "DIR",
-       .help = "Read each host's saved output from DIR/HOST instead"},
-      {.names = "--max-age",
-       .value_name = "TIME|off",
-       .help = "After which such a file is no reading (default 5m)"},
-      {.names = "--interval", .value_name = "TIME", .help = "Between readings of a host (default 15s)"},
-      {.names = "--listen", .value_name = "ADDR", .help = "For gRPC (default 127.0.0.1:9370)"},
-      {.names = "--metrics-listen", .value_name = "ADDR", .help = "For Prometheus (default 127.0.0.1:9372)"},
-      {.names = "--open-metrics",
-       .takes = kNothing,
-       .help = "Serve the metrics to anyone, without TLS, also beyond loopback"},
-      {.names = "--access", .value_name = "FILE", .help = "The clients, with their roles and credentials"},
-      {.names = "--state",
-       .value_name = "DIR",
-       .help = "Where the state is kept (default: fabric in the state folder)"},
-      {.names = "--forget-missing",
-       .takes = kNothing,
-       .help = "Drop what is stored of GPUs that are no longer described or shown"},
-  };
-  for (Parameter& parameter : parameters) parameter.group = "serve";
-  return parameters;
+  return grouped(
+      "serve",
+      {
+          value_flag("--model", "NAME", "Model domains of this build", nvlink::model_names()),
+          value_flag("--hosts", "LIST", "Their hosts, one domain after another"),
+          switch_flag("--clique-needs-reset", "Their GPUs keep their old clique until they are reset"),
+          value_flag("--domains", "FILE", "Model the domains that this file describes"),
+          value_flag("--observe", "LIST", "Read the real GPUs of these hosts"),
+          value_flag("--ssh", "CMD", "The client that reaches them, with its options"),
+          value_flag("--read-with", "CMD",
+                     "Runs there: 'muster-probe fabric' for NVML (default: nvidia-smi)"),
+          value_flag("--observe-dir", "DIR", "Read each host's saved output from DIR/HOST instead"),
+          value_flag("--max-age", "TIME|off", "After which such a file is no reading (default 5m)"),
+          value_flag("--interval", "TIME", "Between readings of a host (default 15s)"),
+          value_flag("--listen", "ADDR", "For gRPC (default 127.0.0.1:9370)"),
+          value_flag("--metrics-listen", "ADDR", "For Prometheus (default 127.0.0.1:9372)"),
+          switch_flag("--open-metrics", "Serve the metrics to anyone, without TLS, also beyond loopback"),
+          value_flag("--access", "FILE", "The clients, with their roles and credentials"),
+          value_flag("--state", "DIR", "Where the state is kept (default: fabric in the state folder)"),
+          switch_flag("--forget-missing",
+                      "Drop what is stored of GPUs that are no longer described or shown"),
+      });
 }
 
 int serve_fabric(const FabricCall& call) {

@@ -21,8 +21,8 @@ std::vector<nvlink::Tenancy> read_tenant_file(const FabricCall& call) {
   for (nvlink::Tenancy& tenancy : tenancies) {
     if (tenancy.domain.empty()) tenancy.domain = call.domain();
     if (!call.domain().empty() && tenancy.domain != call.domain())
-      throw InvalidInput(
-          fmt::format("{} declares {}, and --domain is {}", input_name(path), tenancy.domain, call.domain()));
+      throw InvalidInput("{} declares {}, and --domain is {}", input_name(path), tenancy.domain,
+                         call.domain());
   }
   return tenancies;
 }
@@ -32,8 +32,7 @@ void require_members_read(const nvlink::Snapshot& snapshot, const std::vector<nv
     for (const nvlink::Tenant& tenant : tenancy.tenants) {
       for (const nvlink::PartitionMember& member : nvlink::parse_members(tenant.members)) {
         const auto lone = std::ranges::find(snapshot.lone_hosts, member.host, &nvlink::LoneHost::name);
-        if (lone != snapshot.lone_hosts.end())
-          throw CouldNotTest(fmt::format("{}: {}", lone->name, lone->problem));
+        if (lone != snapshot.lone_hosts.end()) throw CouldNotTest("{}: {}", lone->name, lone->problem);
       }
     }
   }
@@ -51,8 +50,7 @@ int report_drift(const FabricCall& call, const nvlink::Snapshot& snapshot, const
     gpus += domain.gpus.size();
     observed |= domain.is_observed();
     for (const nvlink::DomainGpu& gpu : domain.gpus) {
-      if (gpu.health == nvlink::Health::kUnknown)
-        throw CouldNotTest(fmt::format("{}: {}", gpu.host, gpu.problem));
+      if (gpu.health == nvlink::Health::kUnknown) throw CouldNotTest("{}: {}", gpu.host, gpu.problem);
     }
     for (const nvlink::Difference& difference : nvlink::differences(domain, layout)) {
       drift.push(Doc::object({{"domain", domain.name},
@@ -66,8 +64,8 @@ int report_drift(const FabricCall& call, const nvlink::Snapshot& snapshot, const
   const bool matches = drift.items().empty();
   if (matches && observed && !snapshot.lone_hosts.empty()) {
     const nvlink::LoneHost& lone = snapshot.lone_hosts[0];
-    throw CouldNotTest(fmt::format("no GPU that was read has drifted, but {} may be in the domain too: {}",
-                                   lone.name, lone.problem));
+    throw CouldNotTest("no GPU that was read has drifted, but {} may be in the domain too: {}", lone.name,
+                       lone.problem);
   }
   if (matches)
     lines.push_back(fmt::format("no drift: all {} report the declared clique", count_of(gpus, "GPU")));

@@ -9,7 +9,6 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "cli/topology_flags.h"
-#include "features/preflight/settings.h"
 #include "formats/doc/fields.h"
 #include "formats/markup/text_page.h"
 #include "model/cluster/inventory.h"
@@ -48,12 +47,11 @@ GroupMap map_of_flags(const Arguments& arguments) {
   if (ranks_each == 0)
     ranks_each = std::max<int>(1, world_size / std::max<int>(1, static_cast<int>(members.size())));
   if (world_size % ranks_each != 0)
-    throw InvalidInput(
-        fmt::format("{} ranks are no whole number of nodes with {} each", world_size, ranks_each));
+    throw InvalidInput("{} ranks are no whole number of nodes with {} each", world_size, ranks_each);
   const size_t needed = world_size > 0 ? world_size / ranks_each : members.size();
   if (!members.empty() && (needed > members.size() || (!on_nodes && needed != members.size())))
-    throw InvalidInput(fmt::format("{} ranks with {} on each node take {}, and there are {}", world_size,
-                                   ranks_each, count_of(needed, "node"), members.size()));
+    throw InvalidInput("{} ranks with {} on each node take {}, and there are {}", world_size, ranks_each,
+                       count_of(needed, "node"), members.size());
   for (size_t i = members.size(); i < needed; ++i)
     members.push_back({.name = on_nodes ? fmt::format("node{}", i) : ""});
   members.resize(needed);
@@ -65,11 +63,11 @@ GroupMap map_of_flags(const Arguments& arguments) {
 GroupMap map_of_file(const Arguments& arguments) {
   for (const std::string& name : arguments.names()) {
     if (!contains(Strings{"--map", "--output", "--all"}, name))
-      throw InvalidInput(fmt::format("a map has its own groups and nodes; leave out {}", name));
+      throw InvalidInput("a map has its own groups and nodes; leave out {}", name);
   }
   const std::string source = input_name(arguments.value("--map"));
   GroupMap map = read_map(read_file(arguments.value("--map")), source);
-  if (!map.refused.empty()) throw InvalidInput(fmt::format("{}: {}", source, map.refused));
+  if (!map.refused.empty()) throw InvalidInput("{}: {}", source, map.refused);
   if (!map.obstacle.empty()) throw CouldNotTest(map.obstacle);
   if (!map.awaited.empty()) throw CouldNotTest("the map still waits for " + brief_list(map.awaited));
   return map;
@@ -159,23 +157,14 @@ int show_groups(const Arguments& arguments) {
 
 Subcommand groups_command() {
   std::vector<Parameter> parameters = {
-      {.names = "--world-size",
-       .value_name = "N",
-       .help = "The job's ranks (default all that the nodes hold)"},
-      {.names = "--ranks-per-node",
-       .value_name = "N",
-       .help = "Shows which groups cross a node (default its GPUs)"},
-      {.names = "--inventory",
-       .takes = Parameter::Takes::kManyValues,
-       .value_name = "FILE",
-       .help = "Shows which groups cross a clique or a switch"},
-      {.names = "--node-list", .value_name = "LIST", .help = "The job's nodes, in the order of their ranks"},
-      {.names = "--map", .value_name = "FILE", .help = "Shows a gang's map, in place of all other flags"},
-      {.names = "--all",
-       .takes = Parameter::Takes::kNothing,
-       .help = "Lists every group, and not eight of each kind"},
+      value_flag("--world-size", "N", "The job's ranks (default all that the nodes hold)"),
+      value_flag("--ranks-per-node", "N", "Shows which groups cross a node (default its GPUs)"),
+      list_flag("--inventory", "FILE", "Shows which groups cross a clique or a switch"),
+      value_flag("--node-list", "LIST", "The job's nodes, in the order of their ranks"),
+      value_flag("--map", "FILE", "Shows a gang's map, in place of all other flags"),
+      switch_flag("--all", "Lists every group, and not eight of each kind"),
       output_parameter()};
-  for (Parameter& parameter : layout_parameters()) parameters.push_back(std::move(parameter));
+  append(parameters, layout_parameters());
   return {.name = "groups",
           .summary = "Show the groups of ranks that a job forms, and which cross a node, clique or switch",
           .parameters = std::move(parameters),

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -25,7 +24,7 @@ int show_history(const Arguments& arguments) {
     for (Doc& entry : history::part_as_json(record, name)) runs.push_back(std::move(entry));
   });
   if (runs.empty() && !name.empty())
-    throw InvalidInput(fmt::format("'{}' is in none of the last {}", name, count_of(seen, "run")));
+    throw InvalidInput("'{}' is in none of the last {}", name, count_of(seen, "run"));
   const Doc json = history::history_as_json(std::move(runs), trends, tolerance, name);
   print_result(wants_json(arguments) ? to_pretty_json(json)
                                      : history::history_as_text(json, takes_colour(STDOUT_FILENO)));
@@ -37,12 +36,9 @@ int show_history(const Arguments& arguments) {
 Subcommand history_command() {
   return {.name = "history",
           .summary = "List stored runs, what has become slower than its own past, and repeat offenders",
-          .parameters = {{.names = "node",
-                          .value_name = "NODE",
-                          .help = "Show the record of this node or switch"},
-                         {.names = "--last", .value_name = "N", .help = "How many runs to read (default 30)"},
-                         tolerance_parameter(),
-                         output_parameter()},
+          .parameters = {value_flag("node", "NODE", "Show the record of this node or switch"),
+                         value_flag("--last", "N", "How many runs to read (default 30)"),
+                         tolerance_parameter(), output_parameter()},
           .run = show_history};
 }
 

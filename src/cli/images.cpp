@@ -89,16 +89,11 @@ int list_images(const Arguments& arguments) {
 Subcommand images_command() {
   return {.name = "images",
           .summary = "List the container images that a manifest, or the whole catalog, can use",
-          .parameters = {{.names = "file", .value_name = "FILE", .help = "The manifest; - is standard input"},
-                         {.names = "--name",
-                          .value_name = "NAME",
-                          .help = "Picks one manifest of several in the file"},
-                         {.names = "--inventory",
-                          .value_name = "FILE",
-                          .help = "Only the images for these nodes, and not those of every platform"},
-                         registry_parameter(),
-                         catalog_parameter(),
-                         output_parameter()},
+          .parameters = {value_flag("file", "FILE", "The manifest; - is standard input"),
+                         value_flag("--name", "NAME", "Picks one manifest of several in the file"),
+                         value_flag("--inventory", "FILE",
+                                    "Only the images for these nodes, and not those of every platform"),
+                         registry_parameter(), catalog_parameter(), output_parameter()},
           .run = list_images,
           .examples =
               "Examples:\n  muster images\n  muster images cert.yaml --registry registry.example.com/mirror "

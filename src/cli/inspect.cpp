@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -21,14 +20,14 @@ FigureTest read_figure_test(const std::string& text) {
     if (find_metric(metric) == nullptr) {
       Strings names;
       for (const Metric& known : kMetrics) names.emplace_back(known.name);
-      throw InvalidInput(fmt::format("unknown metric '{}'; {}", metric, suggest(metric, names)));
+      throw InvalidInput("unknown metric '{}'; {}", metric, suggest(metric, names));
     }
     const Threshold threshold(text.substr(equals + 1));
     if (threshold.reads_peers()) throw InvalidInput("a saved log has no other groups to give median or best");
     if (!threshold.reads_value()) throw InvalidInput("the expression does not use value");
     return {metric, threshold.expression(), [threshold](double value) { return threshold.holds(value, {}); }};
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("--threshold '{}': {}", text, error.what()));
+    throw InvalidInput("--threshold '{}': {}", text, error.what());
   }
 }
 
@@ -73,20 +72,14 @@ int run_inspect(const Arguments& arguments) {
 }  // namespace
 
 Subcommand inspect_command() {
-  constexpr auto kMany = Parameter::Takes::kManyValues;
   return {
       .name = "inspect",
       .summary = "Judge saved logs: nccl-tests, DCGM, training, nvidia-smi or the kernel's",
-      .parameters =
-          {{.names = "file", .takes = kMany, .value_name = "FILE", .help = "A log, or - for standard input"},
-           {.names = "--log-profile",
-            .value_name = "FILE|NAME",
-            .help = "How to read a training log; the built-in ones are recognised by themselves"},
-           {.names = "--threshold",
-            .takes = kMany,
-            .value_name = "METRIC=CEL",
-            .help = "Such as 'busBandwidthGBps=value >= 450'"},
-           output_parameter()},
+      .parameters = {list_flag("file", "FILE", "A log, or - for standard input"),
+                     value_flag("--log-profile", "FILE|NAME",
+                                "How to read a training log; the built-in ones are recognised by themselves"),
+                     list_flag("--threshold", "METRIC=CEL", "Such as 'busBandwidthGBps=value >= 450'"),
+                     output_parameter()},
       .run = run_inspect,
       .examples = "  muster inspect slurm-1234.out\n  nvidia-smi -q | muster inspect -"};
 }

@@ -8,7 +8,6 @@
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/write_queue.h"
 #include "base/poller.h"
-#include "cli/conviction_sources.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
@@ -16,8 +15,10 @@
 #include "operator/crd/runs.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/settings.h"
+#include "run/history/convictions.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
+#include "run/prepare/stored_history.h"
 
 namespace muster::cli {
 namespace {
@@ -39,7 +40,7 @@ class RemoteRun {
   Changes look() {
     const Doc now = client_.find(kube::kind_of(resource_), kube::key_of(resource_)).value_or(Doc());
     if (kube::uid_of(now) != kube::uid_of(resource_) || kube::is_deleting(now))
-      throw CouldNotTest(fmt::format("the {} has been deleted", title()));
+      throw CouldNotTest("the {} has been deleted", title());
     Changes changes = reader_.read(client_);
     resource_ = now;
     return changes;
@@ -57,9 +58,7 @@ class RemoteRun {
     if (kube::find_condition(resource_, "Failed")["reason"].text() == "InvalidSpec")
       throw InvalidInput(summary);
     if (!run() && has_ended()) throw CouldNotTest(summary);
-    if (!run())
-      throw CouldNotTest(
-          fmt::format("the {} has not begun{}", title(), summary.empty() ? "" : ": " + summary));
+    if (!run()) throw CouldNotTest("the {} has not begun{}", title(), summary.empty() ? "" : ": " + summary);
     // The operator may have been unable to journal why it gave up.
     if (has_ended() && !run()->status.ended)
       run()->status = {.halt = Halt{.message = summary}, .ended = current_time()};
@@ -96,8 +95,8 @@ void keep_copy(Run run, const Doc& resource, const Arguments& arguments) {
       if (stored.started == run.header.started && stored.name == run.header.name) return;
     }
     run.header.id = state.add_run(run.header.started);
-    SqliteJournal::create(state.folder_of(run.header.id), run);
-    record_convictions(run);
+    SqliteJournal journal = SqliteJournal::create(state.folder_of(run.header.id), run);
+    StoredHistory(print_warnings).remember(run, journal);
   } catch (const std::runtime_error& error) {
     print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));
   }
@@ -127,8 +126,8 @@ bool wait_for_end(RemoteRun& remote, Time limit, bool quiet) {
     if (remote.has_ended()) return true;
     if (!remote.is_noticed() && current_time() > notice_by) {
       throw CouldNotTest(
-          fmt::format("no operator has taken the {} up; see `muster setup status`. It will run once one does",
-                      remote.title()));
+          "no operator has taken the {} up; see `muster setup status`. It will run once one does",
+          remote.title());
     }
     if (interrupt_signal() != 0 && interrupt_signal() != SIGINT) break;
     Poller poller;
@@ -163,7 +162,7 @@ Run await_run(const kube::Client& client, const Doc& resource, const Arguments& 
   const kube::Client brief = client.with_patience(std::chrono::seconds(2));
   RemoteRun remote(brief, resource);
   if (!wait_for_end(remote, Time::max(), arguments.has("--quiet")))
-    throw CouldNotTest(fmt::format("the {} goes on; stop it by deleting it", remote.title()));
+    throw CouldNotTest("the {} goes on; stop it by deleting it", remote.title());
   keep_copy(remote.outcome(), resource, arguments);
   return remote.outcome();
 }

@@ -9,8 +9,10 @@
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
+#include "cli/fabric_flags.h"
 #include "cli/kubernetes_following.h"
 #include "cli/output.h"
+#include "cli/past_runs.h"
 #include "clients/kube/object.h"
 #include "model/cluster/inventory.h"
 #include "model/cluster/kubernetes_nodes.h"
@@ -18,6 +20,8 @@
 #include "operator/crd/definition.h"
 #include "operator/crd/runs.h"
 #include "operator/runs/submission.h"
+#include "run/history/only_failed.h"
+#include "run/journal/state_folder.h"
 #include "run/plan/option_checks.h"
 
 namespace muster::cli {
@@ -45,7 +49,7 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
           if (age(resource) > age(latest)) latest = std::move(resource);
         });
       } catch (const kube::ApiError& error) {
-        // Its user may be allowed only one of the kinds.
+        // The user may be allowed to list only one of the kinds.
         if (!error.not_found() && error.status != 403) throw;
       }
     }
@@ -53,13 +57,12 @@ Doc find_run_resource(const kube::Client& client, std::string name) {
   if (crd::is_scheduled(latest)) {
     const std::string last = latest["status"]["schedule"]["lastRun"].text();
     if (last.empty())
-      throw CouldNotTest(
-          fmt::format("the Certification {} has a schedule, and has started no run yet", name));
+      throw CouldNotTest("the Certification {} has a schedule, and has started no run yet", name);
     return client.get(kube::kind_of(latest), {selection.ns, last});
   }
   if (!latest.is_null()) return latest;
-  throw InvalidInput(fmt::format("the namespace {} has no Certification or WorkloadRun{} that you may read",
-                                 selection.ns, name.empty() ? "" : " named " + name));
+  throw InvalidInput("the namespace {} has no Certification or WorkloadRun{} that you may read", selection.ns,
+                     name.empty() ? "" : " named " + name);
 }
 
 kube::Kind served_kind(const kube::Client& client, const Doc& resource) {
@@ -68,7 +71,7 @@ kube::Kind served_kind(const kube::Client& client, const Doc& resource) {
     if (group != crd::kGroup && !resource["apiVersion"].text().starts_with(group)) continue;
     if (const auto served = client.discover(crd::kind_of(kind, group).api_version, kind)) return *served;
   }
-  throw CouldNotTest(fmt::format("the cluster has no {}s; install muster with `muster setup install`", kind));
+  throw CouldNotTest("the cluster has no {}s; install muster with `muster setup install`", kind);
 }
 
 void submit_log_profiles(const kube::Client& client, const Certification& certification,
@@ -80,8 +83,8 @@ void submit_log_profiles(const kube::Client& client, const Certification& certif
     const std::optional<Doc> stored = client.find(kind, kube::key_of(given));
     if (!stored) client.create_if_absent(kind, profile);
     if (stored && (*stored)["spec"] != given["spec"])
-      throw InvalidInput(
-          fmt::format("the cluster has another LogProfile named {}; rename yours", kube::key_of(given).name));
+      throw InvalidInput("the cluster has another LogProfile named {}; rename yours",
+                         kube::key_of(given).name);
   }
 }
 
@@ -101,9 +104,26 @@ Doc submit(const kube::Client& client, const Certification& certification, Doc r
   if (!crd::has_ended(existing) && !kube::is_deleting(existing) && existing["spec"] == resource["spec"])
     return existing;
   throw InvalidInput(
-      fmt::format("the {0} {1} exists already. Give another --name, or delete it; `muster report --backend "
-                  "kubernetes -n {2} {3}` prints its report",
-                  kind.name, key.text(), key.ns, key.name));
+      "the {0} {1} exists already. Give another --name, or delete it; `muster report --backend "
+      "kubernetes -n {2} {3}` prints its report",
+      kind.name, key.text(), key.ns, key.name);
+}
+
+/// A run's name in the cluster, given that or the id of this machine's copy of it.
+std::string certification_named(const std::string& given) {
+  const Strings ids = StateFolder::from_environment().run_ids();
+  if (!contains(ids, given)) return given;
+  const RunHeader header = load_stored_run(given).header;
+  if (!header.traits().on_kubernetes())
+    throw InvalidInput("--baseline: run {} was not on Kubernetes, so the operator cannot read it", given);
+  return header.name;
+}
+
+/// --only-failed names a stored run, which the cluster may no longer have. So the resource spells out what is
+/// left.
+void narrow_from_copy(const Arguments& arguments, RunRequest& request) {
+  narrow_by_flags(arguments, request);
+  history::spell_out_narrowed(request.failed.value(), request.certification);
 }
 
 }  // namespace
@@ -118,7 +138,7 @@ std::vector<Parameter> kubernetes_run_parameters() {
 void check_kubernetes_flags(const Arguments& arguments) {
   for (const char* flag : {"--kubeconfig", "--context", "--namespace", "--timeout"}) {
     if (arguments.has(flag) && !is_on_kubernetes(arguments))
-      throw InvalidInput(fmt::format("{} is for --backend kubernetes", flag));
+      throw InvalidInput("{} is for --backend kubernetes", flag);
   }
 }
 
@@ -140,14 +160,14 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
 
 int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) {
   read_backend_config(arguments);
-  if (arguments.has("--fabric"))
-    throw InvalidInput(
-        "on Kubernetes, NVLink's health comes from the labels that `muster topology sync` keeps, and not "
-        "from --fabric");
+  for (const Parameter& flag : fabric_flags()) {
+    if (arguments.has(flag.names) && flag.names != kFabricFlags.address)
+      throw InvalidInput(flag.names + " is for the operator, which asks the partition controller");
+  }
   for (const char* flag : {"--inventory", "--hosts", "--registry"}) {
     if (arguments.has(flag))
-      throw InvalidInput(
-          fmt::format("{} is not for a run on Kubernetes, whose nodes and images the operator finds", flag));
+      throw InvalidInput("{} is not for a run on Kubernetes, whose nodes and images the operator finds",
+                         flag);
   }
   const std::optional<Duration> timeout = duration_flag(arguments, "--timeout");
   if (arguments.has("--resume")) {
@@ -155,8 +175,11 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) 
     return follow_run(client, find_run_resource(client, arguments.value("--resume")), timeout, arguments);
   }
   const Catalog catalog = load_catalog(arguments);
-  Certification certification = read_request(arguments, catalog, "communication/gpu-all-reduce");
-  if (adjust) adjust(arguments, certification);
+  RunRequest request{.certification = chosen_certification(arguments, catalog, adjust)};
+  Certification& certification = request.certification;
+  if (arguments.has("--baseline"))
+    certification.earlier.baseline = certification_named(certification.earlier.baseline);
+  if (arguments.has("--only-failed")) narrow_from_copy(arguments, request);
   check_options(certification, catalog, true);
   if (!arguments.has("--name") && !certification.manifest["metadata"].has("name")) {
     std::string stamp = to_lower(format_time(current_time()));

@@ -1,15 +1,13 @@
 #pragma once
 
-#include "backends/common/config.h"
 #include "cli/preparation.h"
+#include "run/prepare/backend_config.h"
 
 // `--backend kubernetes`: the operator carries the run out, and the command line submits and follows it.
 
 namespace muster::cli {
 
-inline bool is_on_kubernetes(const Arguments& arguments) {
-  return arguments.value("--backend") == "kubernetes";
-}
+inline bool is_on_kubernetes(const Arguments& arguments) { return chosen_backend(arguments).on_kubernetes(); }
 
 /// Those of a run that is carried out, beside `cluster_flags`.
 std::vector<Parameter> kubernetes_run_parameters();

@@ -1,7 +1,5 @@
 #include "cli/layout_flags.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -57,17 +55,11 @@ JobLayout layout_under_flags(const Arguments& arguments) {
 std::vector<Parameter> layout_parameters() {
   std::vector<Parameter> parameters;
   for (const std::string& setting : layout_settings()) parameters.push_back(parameter_of_setting(setting));
-  parameters.insert(parameters.end(),
-                    {{.names = "--group",
-                      .takes = Parameter::Takes::kManyValues,
-                      .value_name = "KIND=CEL",
-                      .help = "Ranks for which CEL gives the same value form a group, as in 'ep=rank / 32'"},
-                     {.names = "--groups",
-                      .value_name = "FILE",
-                      .help = "A layout, with any lists, sizes and thresholds; flags win over it"},
-                     {.names = "--command",
-                      .value_name = "TEXT",
-                      .help = "The workload's command line or script, to read the sizes from"}});
+  append(parameters,
+         {list_flag("--group", "KIND=CEL",
+                    "Ranks for which CEL gives the same value form a group, as in 'ep=rank / 32'"),
+          value_flag("--groups", "FILE", "A layout, with any lists, sizes and thresholds; flags win over it"),
+          value_flag("--command", "TEXT", "The workload's command line or script, to read the sizes from")});
   for (Parameter& parameter : parameters) parameter.group = "The job's groups";
   return parameters;
 }
@@ -103,7 +95,7 @@ Roster roster_of_nodes(Strings names, const Cluster& cluster, const Arguments& a
   for (const std::string& name : names) {
     if (!seen.insert(name).second) continue;
     const Node* node = cluster.find(name);
-    if (node == nullptr) throw InvalidInput(fmt::format("the inventory has no node '{}'", printable(name)));
+    if (node == nullptr) throw InvalidInput("the inventory has no node '{}'", printable(name));
     roster.members.push_back(
         {.name = name, .node = name, .clique = node->clique, .switches = node->switches});
   }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/logging/log.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 
@@ -49,12 +50,16 @@ int main(int argc, char** argv) {
         convictions_command(),
     };
     // clang-format on
+    for (Subcommand& one : subcommands)
+      one.parameters.push_back(
+          switch_flag("--verbose", "Log each job, and each call to Slurm or Kubernetes"));
     subcommands.push_back(manual_command(subcommands));
     raise_open_file_limit();
     // A limit on the size of files is then an error to report, like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
     auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));
     if (request && std::string_view(argv[0]).ends_with("kubectl-muster")) default_to_kubernetes(*request);
+    if (request && request->arguments.take("--verbose")) log_verbosely();
     return request ? request->subcommand->run(request->arguments) : kExitPassed;
   } catch (const InvalidInput& error) {
     print_notice("muster: ", error.what());

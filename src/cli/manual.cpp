@@ -143,10 +143,7 @@ Subcommand manual_command(const Subcommands& subcommands) {
   };
   return {.name = "manual",
           .summary = "Print the man page, or a shell's completions",
-          .parameters = {{.names = "form",
-                          .value_name = "FORM",
-                          .help = "What to print (default man)",
-                          .choices = {"man", "bash", "zsh"}}},
+          .parameters = {value_flag("form", "FORM", "What to print (default man)", {"man", "bash", "zsh"})},
           .run = run,
           .examples = "Examples:\n  muster manual | man -l -\n  source <(muster manual bash)"};
 }

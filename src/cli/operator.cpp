@@ -46,24 +46,16 @@ int run_operator(const Arguments& arguments) {
 }  // namespace
 
 Subcommand operator_command() {
-  constexpr auto kSwitch = Parameter::Takes::kNothing;
   std::vector<Parameter> parameters = {
-      {.names = "--watch-namespace", .value_name = "NAME", .help = "Act in this namespace alone"},
-      {.names = "--nvcre", .takes = kSwitch, .help = "Serve the same kinds under nvcre.nvidia.com too"},
-      {.names = "--metrics-listen",
-       .value_name = "ADDR",
-       .help = "Serve /metrics, /healthz and /readyz, as on :8080"},
-      {.names = "--lease",
-       .value_name = "NAME",
-       .help = "The Lease that replicas contend for. Default: muster-operator"},
-      {.names = "--lease-duration",
-       .value_name = "DURATION",
-       .help = "How long a silent leader keeps it. Default: 15s"},
-      {.names = "--no-leader-election", .takes = kSwitch, .help = "Act at once; no other replica may run"},
+      value_flag("--watch-namespace", "NAME", "Act in this namespace alone"),
+      switch_flag("--nvcre", "Serve the same kinds under nvcre.nvidia.com too"),
+      value_flag("--metrics-listen", "ADDR", "Serve /metrics, /healthz and /readyz, as on :8080"),
+      value_flag("--lease", "NAME", "The Lease that replicas contend for. Default: muster-operator"),
+      value_flag("--lease-duration", "DURATION", "How long a silent leader keeps it. Default: 15s"),
+      switch_flag("--no-leader-election", "Act at once; no other replica may run"),
   };
-  for (const Parameter& parameter : cluster_flags()) parameters.push_back(parameter);
-  for (const OperatorPart& part : operator_parts())
-    parameters.insert(parameters.end(), part.parameters.begin(), part.parameters.end());
+  append(parameters, cluster_flags());
+  for (const OperatorPart& part : operator_parts()) append(parameters, part.parameters);
   return {.name = "operator",
           .summary = "Run the controllers of muster's Kubernetes resources",
           .parameters = parameters,

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "cli/operator_parts.h"
 #include "operator/gate/enrolment.h"
@@ -38,7 +37,7 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
   for (const std::string& flag : arguments.names()) {
     for (const std::string needed : {"--preflight-image", "--webhook-listen"}) {
       if (flag.starts_with(needed.substr(0, needed.rfind('-') + 1)) && !arguments.has(needed))
-        throw InvalidInput(fmt::format("{} needs {}", flag, needed));
+        throw InvalidInput("{} needs {}", flag, needed);
     }
   }
   std::map<std::string, webhook::Mutation> mutations;

@@ -10,9 +10,8 @@ OperatorPart gate_part() {
                                       .value_or(std::chrono::minutes(2));
     gate::add_gang_gate(manager, bind_timeout);
   };
-  return {{{.names = "--gang-bind-timeout",
-            .value_name = "DURATION",
-            .help = "Withdraw a released gang if a pod has not bound by then. Default: 2m"}},
+  return {{value_flag("--gang-bind-timeout", "DURATION",
+                      "Withdraw a released gang if a pod has not bound by then. Default: 2m")},
           add_to};
 }
 

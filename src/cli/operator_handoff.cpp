@@ -4,7 +4,6 @@
 #include "operator/crd/definition.h"
 #include "operator/crd/gauges.h"
 #include "operator/handoff/enforcer.h"
-#include "run/convictions/limit.h"
 
 namespace muster::cli {
 namespace {

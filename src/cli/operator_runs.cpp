@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/certification_flags.h"
+#include "cli/fabric_flags.h"
 #include "cli/operator_parts.h"
 #include "operator/handoff/exporter.h"
 #include "operator/runs/controllers.h"
@@ -8,33 +9,28 @@ namespace muster::cli {
 
 OperatorPart runs_part() {
   std::vector<Parameter> parameters = {
-      {.names = "--probe-image",
-       .value_name = "IMAGE",
-       .help = "Has muster-probe in its PATH. Without one, only exec and single-node torch run"},
-      {.names = "--allow-privileged",
-       .takes = Parameter::Takes::kManyValues,
-       .value_name = "NAMESPACE",
-       .help = "Its runs may have privileged pods and host paths; * is every namespace"},
-      {.names = "--agent-address",
-       .value_name = "HOST",
-       .help = "This machine's address at which pods reach it. Default: its first"},
-      {.names = "--agent-timeout",
-       .value_name = "TIME",
-       .help = "Silence after which an agent counts as lost. Default: 30s"},
-      {.names = "--max-runs", .value_name = "N", .help = "Further runs wait. Default: 32"},
-      {.names = "--handoff-timeout",
-       .value_name = "TIME",
-       .help = "How long a hand-off that fails may delay a verdict. Default: 2m"},
+      value_flag("--probe-image", "IMAGE",
+                 "Has muster-probe in its PATH. Without one, only exec and single-node torch run"),
+      list_flag("--allow-privileged", "NAMESPACE",
+                "Its runs may have privileged pods and host paths; * is every namespace"),
+      value_flag("--agent-address", "HOST",
+                 "This machine's address at which pods reach it. Default: its first"),
+      value_flag("--agent-timeout", "TIME", "Silence after which an agent counts as lost. Default: 30s"),
+      value_flag("--max-runs", "N", "Further runs wait. Default: 32"),
+      value_flag("--handoff-timeout", "TIME",
+                 "How long a hand-off that fails may delay a verdict. Default: 2m"),
       catalog_parameter(),
       registry_parameter(),
   };
   for (Parameter& parameter : parameters) parameter.group = "Runs";
+  std::ranges::move(fabric_flags(), std::back_inserter(parameters));
   const auto add_to = [](kube::Manager& manager, const Arguments& arguments) {
     runs::RunSettings settings{.catalog = load_catalog(arguments),
                                .mirror = Mirror(arguments.value("--registry")),
                                .probe_image = arguments.value("--probe-image"),
                                .privileged_namespaces = arguments.all("--allow-privileged"),
                                .agent_host = arguments.value("--agent-address"),
+                               .fabric = fabric_to_ask(arguments, ""),
                                .hand_off = handoff::Exporter(manager, handoff_settings(arguments))};
     settings.agent_timeout =
         duration_flag(arguments, "--agent-timeout", std::chrono::seconds(1)).value_or(settings.agent_timeout);

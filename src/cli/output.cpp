@@ -19,10 +19,7 @@ int exit_status_of(Outcome outcome) {
 }
 
 Parameter output_parameter() {
-  return {.names = "-o,--output",
-          .value_name = "FORMAT",
-          .help = "The form of the result",
-          .choices = {"text", "json"}};
+  return value_flag("-o,--output", "FORMAT", "The form of the result", {"text", "json"});
 }
 
 bool wants_json(const Arguments& arguments) { return arguments.value("--output") == "json"; }
@@ -44,6 +41,16 @@ void print_json(const Doc& doc) { print_result(to_pretty_json(doc)); }
 void print_notice(std::string_view prefix, std::string_view text) {
   for (const std::string_view line : split(text, '\n'))
     write_all(STDERR_FILENO, fmt::format("{}{}\n", prefix, printable(line)));
+}
+
+void print_warnings(const Strings& warnings) {
+  for (const std::string& warning : warnings) print_notice("warning: ", warning);
+}
+
+std::function<void(const std::string&)> progress_printer(const Arguments& arguments) {
+  return [quiet = arguments.has("--quiet")](const std::string& line) {
+    if (!quiet) print_notice("", line);
+  };
 }
 
 }  // namespace muster::cli

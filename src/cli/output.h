@@ -26,5 +26,8 @@ void print_result(std::string_view text);
 void print_json(const Doc& doc);
 /// To standard error, each line of `text` after `prefix`, and made printable.
 void print_notice(std::string_view prefix, std::string_view text);
+void print_warnings(const Strings& warnings);
+/// Prints lines to standard error, unless --quiet was given.
+std::function<void(const std::string&)> progress_printer(const Arguments& arguments);
 
 }  // namespace muster::cli

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <set>
 
 #include "cli/command_line.h"
 #include "model/manifest/certification.h"
@@ -20,21 +18,8 @@ Parameter tolerance_parameter();
 double read_tolerance(const Arguments& arguments);
 
 /// --only-failed, --baseline and --priors: how earlier runs shape a new one.
-class PastRuns {
- public:
-  static std::vector<Parameter> parameters();
-  /// Reads the runs that the flags name, before any node is touched. Throws InvalidInput.
-  explicit PastRuns(const Arguments& arguments);
-
-  /// Each throws InvalidInput.
-  void narrow(Certification& certification) const;
-  void inform(Run& run) const;
-
- private:
-  const Arguments& arguments_;
-  std::optional<Run> failed_;
-  std::optional<history::RunRecord> baseline_;
-  double tolerance_;
-};
+std::vector<Parameter> past_run_parameters();
+/// Throws InvalidInput.
+void apply_past_run_flags(const Arguments& arguments, EarlierRuns& earlier);
 
 }  // namespace muster::cli

@@ -14,7 +14,7 @@
 #include "features/placement/placement_doc.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/yaml_writer.h"
-#include "model/groups/rank_order.h"
+#include "model/groups/roster.h"
 
 namespace muster::cli {
 namespace {
@@ -29,8 +29,7 @@ void check_place_flags(const Arguments& arguments) {
                                    {"--audit", "--min-available"},
                                    {"--emit", "--min-available"},
                                    {"--previous", "--nodes"}}) {
-    if (arguments.has(one) && arguments.has(other))
-      throw InvalidInput(fmt::format("{} does not go with {}", one, other));
+    if (arguments.has(one) && arguments.has(other)) throw InvalidInput("{} does not go with {}", one, other);
   }
   if (arguments.has("--emit") && arguments.value("--output", "text") != "text" && !wants_json(arguments))
     throw InvalidInput("--emit chooses no nodes, so it prints text or json");
@@ -195,8 +194,8 @@ std::vector<Parameter> place_parameters() {
 
 Subcommand place_command() {
   std::vector<Parameter> parameters = place_parameters();
-  for (const Parameter& parameter : layout_parameters()) parameters.push_back(parameter);
-  for (const Parameter& parameter : cluster_flags()) parameters.push_back(parameter);
+  append(parameters, layout_parameters());
+  append(parameters, cluster_flags());
   return {.name = "place",
           .summary = "Place a gang by topology, all or nothing, and explain the outcome",
           .parameters = parameters,

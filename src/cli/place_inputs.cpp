@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/files.h"
 #include "base/hostlist.h"
@@ -15,7 +14,7 @@
 #include "clients/slurm/topologies.h"
 #include "formats/doc/parse.h"
 #include "model/cluster/kubernetes_nodes.h"
-#include "model/groups/rank_order.h"
+#include "model/groups/roster.h"
 #include "model/scheduling/gate_contract.h"
 #include "operator/gate/live_cluster.h"
 
@@ -43,8 +42,8 @@ Cluster slurm_partition(std::string partition, const Cluster& described, Strings
   const slurm::NodeTable table = slurm::list_nodes(client);
   if (partition.empty()) partition = table.default_partition;
   if (!contains(table.partitions(), partition))
-    throw InvalidInput(fmt::format("--partition: Slurm has none named '{}'; {}", partition,
-                                   suggest(partition, table.partitions())));
+    throw InvalidInput("--partition: Slurm has none named '{}'; {}", partition,
+                       suggest(partition, table.partitions()));
   const slurm::Topologies topologies(client);
   std::vector<Node> nodes;
   for (const auto& [name, info] : table.nodes) {
@@ -88,7 +87,7 @@ const kube::Client& PlaceInputs::client() {
   try {
     if (!client_) client_.emplace(kube::load_config(chosen_cluster(arguments_)));
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}\nTo work from files, give --inventory and --topology", error.what()));
+    throw InvalidInput("{}\nTo work from files, give --inventory and --topology", error.what());
   }
   return *client_;
 }
@@ -106,7 +105,7 @@ const Cluster& PlaceInputs::cluster() {
   if (is_on_slurm())
     return cluster_.emplace(slurm_partition(arguments_.value("--partition"), graph.cluster, busy_));
   if (graph.cluster.nodes().empty())
-    throw InvalidInput(fmt::format("{} lists no node", join(arguments_.all("--inventory"), " and ")));
+    throw InvalidInput("{} lists no node", join(arguments_.all("--inventory"), " and "));
   return cluster_.emplace(std::move(graph.cluster));
 }
 
@@ -119,8 +118,8 @@ std::vector<placement::Topology> PlaceInputs::topologies() {
       const auto same = std::ranges::find(found, topology.name, &placement::Topology::name);
       if (same != found.end() &&
           (same->levels != topology.levels || same->preferred_domain != topology.preferred_domain))
-        throw InvalidInput(fmt::format("{}: a second, different topology is named '{}'",
-                                       place(source, object.line()), topology.name));
+        throw InvalidInput("{}: a second, different topology is named '{}'", place(source, object.line()),
+                           topology.name);
       if (same == found.end()) found.push_back(std::move(topology));
     }
   };
@@ -128,8 +127,7 @@ std::vector<placement::Topology> PlaceInputs::topologies() {
   for (const std::string& path : arguments_.all("--topology")) {
     const std::vector<Doc> objects = objects_in_file(path);
     if (std::ranges::none_of(objects, placement::is_topology))
-      throw InvalidInput(
-          fmt::format("{} holds no ClusterTopology or ClusterTopologyBinding", input_name(path)));
+      throw InvalidInput("{} holds no ClusterTopology or ClusterTopologyBinding", input_name(path));
     take(objects, input_name(path));
   }
   return found.empty() && is_live() ? gate::list_topologies(client(), warnings) : found;
@@ -141,8 +139,8 @@ const std::vector<Doc>& PlaceInputs::running() {
   for (const std::string& path : arguments_.all("--pods")) {
     for (Doc& object : objects_in_file(path)) {
       if (object["kind"].text() != "Pod" && object["kind"].text() != "PodGang")
-        throw InvalidInput(fmt::format("{}: expected Pods, as `kubectl get pods -A -o json` prints",
-                                       place(input_name(path), object.line())));
+        throw InvalidInput("{}: expected Pods, as `kubectl get pods -A -o json` prints",
+                           place(input_name(path), object.line()));
       running_->push_back(std::move(object));
     }
   }

@@ -29,7 +29,7 @@ class PlaceInputs {
   Strings warnings;
 
  private:
-  bool is_on_slurm() const { return arguments_.value("--backend") == "slurm"; }
+  bool is_on_slurm() const { return chosen_backend(arguments_).on_slurm(); }
   /// Whether a Kubernetes cluster is asked.
   bool is_live() const {
     return arguments_.has("--backend") ? !is_on_slurm() : !arguments_.has("--inventory");

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "cli/conviction_sources.h"
 #include "cli/kubernetes_runs.h"
 #include "cli/layout_flags.h"
 #include "cli/output.h"
@@ -14,9 +13,10 @@
 #include "features/preflight/slurm_step.h"
 #include "features/preflight/workflow.h"
 #include "formats/doc/write.h"
-#include "run/engine/driver.h"
+#include "run/history/convictions.h"
 #include "run/journal/sqlite_journal.h"
-#include "run/journal/state_folder.h"
+#include "run/prepare/finish.h"
+#include "run/prepare/stored_history.h"
 
 namespace muster::cli {
 namespace {
@@ -29,9 +29,9 @@ std::string family_of(const std::string& category) {
     }
   }
   throw InvalidInput(
-      fmt::format("--category: '{}' is no collective; give communication/gpu-all-reduce, cpu-all-reduce "
-                  "or nccl-all-reduce",
-                  printable(category)));
+      "--category: '{}' is no collective; give communication/gpu-all-reduce, cpu-all-reduce "
+      "or nccl-all-reduce",
+      printable(category));
 }
 
 preflight::PreflightSettings chosen_preflight_settings(const Arguments& arguments) {
@@ -53,9 +53,8 @@ preflight::PreflightSettings chosen_preflight_settings(const Arguments& argument
 }
 
 std::string category_to_run(const Arguments& arguments, const preflight::PreflightSettings& settings) {
-  const std::string backend = arguments.value("--backend", "local");
-  // A launcher has no probe to start unless its user has put one on the nodes.
-  std::string family = backend == "local" ? "cpu" : backend == "command" ? "nccl" : "gpu";
+  // The simulator plays nccl-tests' slow start too, which would use up the budget.
+  std::string family(chosen_backend(arguments).simulated ? "gpu" : chosen_backend(arguments).collectives);
   if (settings.device != DeviceKind::kAny) family = name_of(settings.device);
   if (arguments.has("--category")) family = family_of(arguments.value("--category"));
   return fmt::format("communication/{}-all-reduce", family);
@@ -78,7 +77,7 @@ void offer_map(const GroupMap& map, const Arguments& arguments) {
     if (arguments.has("--write-map"))
       write_file(arguments.value("--write-map"), to_pretty_json(map_to_doc(map)));
   } catch (const CouldNotTest& error) {
-    throw InvalidInput(fmt::format("--write-map: {}", error.what()));
+    throw InvalidInput("--write-map: {}", error.what());
   }
 }
 
@@ -98,8 +97,8 @@ int check_slurm_step(const Arguments& arguments, const preflight::PreflightSetti
                      bool first_task) {
   for (const Parameter& parameter : placing_parameters()) {
     if (arguments.has(parameter.names))
-      throw InvalidInput(fmt::format("{} needs --backend; in a Slurm step the step's own nodes are tested",
-                                     parameter.names));
+      throw InvalidInput("{} needs --backend; in a Slurm step the step's own nodes are tested",
+                         parameter.names);
   }
   if (arguments.has("--category") && family_of(arguments.value("--category")) == "nccl")
     throw InvalidInput("--category: a Slurm step runs muster's own probe; give communication/gpu-all-reduce");
@@ -193,8 +192,7 @@ preflight::PreflightResult check_on_backend(const Arguments& arguments,
   const auto observer = [&](const Run& so_far, const Changes& changes, Time now) {
     if (!arguments.has("--quiet")) progress.update(so_far, changes, now);
   };
-  run = drive(std::move(run), *backend, journal, observer);
-  record_convictions(run);
+  run = finish_run(std::move(run), *backend, journal, StoredHistory(print_warnings), nullptr, observer);
   preflight::PreflightResult result = preflight::result_of(run, settings);
   // Only the budget may end a check early and leave it a pass; a journal that cannot be written may not.
   if (const auto& halt = run.status.halt;
@@ -238,17 +236,12 @@ Subcommand preflight_command() {
          .value_name = setting.value_name,
          .help = setting.help});
   }
-  parameters.insert(
-      parameters.end(),
-      {{.names = "--category",
-        .value_name = "DOMAIN/VARIANT",
-        .help = "Whose programs run: communication/gpu-all-reduce, cpu-all-reduce or nccl-all-reduce"},
-       {.names = "--write-map",
-        .value_name = "FILE",
-        .help = "Writes who holds which rank, for the job's launcher"},
-       {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"},
-       output_parameter()});
-  for (Parameter& parameter : placing_parameters()) parameters.push_back(std::move(parameter));
+  append(parameters,
+         {value_flag("--category", "DOMAIN/VARIANT",
+                     "Whose programs run: communication/gpu-all-reduce, cpu-all-reduce or nccl-all-reduce"),
+          value_flag("--write-map", "FILE", "Writes who holds which rank, for the job's launcher"),
+          switch_flag("-q,--quiet", "Show no progress"), output_parameter()});
+  append(parameters, placing_parameters());
   return {
       .name = "preflight",
       .summary = "Test the groups that a job will communicate in, before it starts",

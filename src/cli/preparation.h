@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "cli/command_line.h"
-#include "model/manifest/certification.h"
 #include "run/engine/backend.h"
-#include "run/engine/run.h"
+#include "run/prepare/backend_config.h"
+#include "run/prepare/request.h"
 
 namespace muster::cli {
 
@@ -25,8 +25,16 @@ struct PreparedRun {
 /// The parameters that prepare_run reads.
 std::vector<Parameter> run_parameters();
 
-/// Everything up to the first launch, shared by the commands that run and the one that previews. All input is
-/// checked before any node is touched. Throws InvalidInput or CouldNotTest.
+// Each throws InvalidInput or CouldNotTest.
+
+/// The file, with the flags laid over it.
+Certification chosen_certification(const Arguments& arguments, const Catalog& catalog,
+                                   const Adjustment& adjust);
+/// narrow_request, by the runs in the state folder.
+void narrow_by_flags(const Arguments& arguments, RunRequest& request);
+/// What a run stores of its backend.
+RunHeader header_for(BackendConfig config);
+/// Turns the flags into a RunRequest and a backend, and prepares that.
 PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjustment& adjust = {});
 
 }  // namespace muster::cli

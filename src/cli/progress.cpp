@@ -26,6 +26,7 @@ void ProgressDisplay::update(const Run& run, const Changes& changes, Time now) {
   }
   if (run.status.halt && !std::exchange(halt_announced_, true))
     say(fmt::format("{}: ending all jobs", run.status.halt->message));
+  if (run.status.ended) return erase_status();
   if (terminal_ && round_ > 0 &&
       (!status_shown_ || current_time() - last_drawn_ > std::chrono::milliseconds(100)))
     draw_status(run, now);

@@ -7,7 +7,7 @@
 #include "cli/subcommands.h"
 #include "formats/markup/text_page.h"
 #include "model/manifest/manifest.h"
-#include "run/engine/preview.h"
+#include "run/engine/driver.h"
 
 namespace muster::cli {
 namespace {
@@ -53,18 +53,12 @@ int render(const Arguments& arguments) {
 
 Subcommand render_command() {
   std::vector<Parameter> parameters = run_parameters();
-  parameters.push_back({.names = "--survey",
-                        .takes = Parameter::Takes::kNothing,
-                        .help = "Read each node's GPUs first, as a run does"});
-  parameters.push_back({.names = "--containers",
-                        .takes = Parameter::Takes::kNothing,
-                        .help = "Show the images, paths and resource requests of a run in containers"});
-  parameters.push_back({.names = "--gpu-arch",
-                        .value_name = "NAME",
-                        .help = "With no nodes given: the made-up nodes' GPUs (default h100)"});
-  parameters.push_back({.names = "--platform",
-                        .value_name = "NAME",
-                        .help = "With no nodes given: their platform, such as aws"});
+  parameters.push_back(switch_flag("--survey", "Read each node's GPUs first, as a run does"));
+  parameters.push_back(
+      switch_flag("--containers", "Show the images, paths and resource requests of a run in containers"));
+  parameters.push_back(
+      value_flag("--gpu-arch", "NAME", "With no nodes given: the made-up nodes' GPUs (default h100)"));
+  parameters.push_back(value_flag("--platform", "NAME", "With no nodes given: their platform, such as aws"));
   return {.name = "render",
           .summary = "Show exactly what would run, and run nothing",
           .parameters = parameters,

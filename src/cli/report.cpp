@@ -18,16 +18,11 @@ Subcommand report_command() {
     return print_report(stored, folder, held && !stored.status.ended, arguments);
   };
   std::vector<Parameter> parameters = {
-      {.names = "run", .value_name = "RUN", .help = "The run's id, or its start; the latest by default"},
-      {.names = "--backend",
-       .value_name = "NAME",
-       .help = "RUN is a Certification or WorkloadRun in the cluster",
-       .choices = {"kubernetes"}},
+      value_flag("run", "RUN", "The run's id, or its start; the latest by default"),
+      value_flag("--backend", "NAME", "RUN is a Certification or WorkloadRun in the cluster", {"kubernetes"}),
       report_form_parameter(),
-      {.names = "--copy-logs",
-       .value_name = "DIR",
-       .help = "Copy the jobs' logs there, and refer to the copies"}};
-  for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
+      value_flag("--copy-logs", "DIR", "Copy the jobs' logs there, and refer to the copies")};
+  append(parameters, cluster_flags());
   return {.name = "report",
           .summary = "Print a stored run's report, and exit with its verdict",
           .parameters = parameters,

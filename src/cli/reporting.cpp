@@ -35,7 +35,7 @@ void copy_logs(const std::string& folder, const std::string& target) {
   if (!error)
     fs::copy(logs_folder(folder), target, fs::copy_options::overwrite_existing | fs::copy_options::recursive,
              error);
-  if (error) throw CouldNotTest(fmt::format("cannot copy the logs to {}: {}", target, error.message()));
+  if (error) throw CouldNotTest("cannot copy the logs to {}: {}", target, error.message());
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ int print_report(const Run& run, const std::string& folder, bool in_progress, co
   });
   const std::string form = arguments.value("--output", "text");
   const std::string shown = report_in(form, report);
-  // One that fails must not cost the other.
+  // The report and the results file are each written even if the other cannot be.
   int status = exit_status_of(report.verdict.standing.outcome);
   const auto attempt = [&](const std::function<void()>& write) {
     try {

@@ -40,7 +40,7 @@ class RetestCommand {
       if (cleared)
         say(fmt::format("{} is cleared of {} in {}", name_, name_of(conviction.reason), conviction.category));
       if (cleared && !open.empty()) continue;
-      const bool is_local = run.header.backend != "kubernetes";
+      const bool is_local = !run.header.traits().on_kubernetes();
       const int status =
           print_report(run, is_local ? state_.folder_of(run.header.id) : "", false, arguments_);
       if (cleared) return status == kExitCouldNotTest ? status : kExitPassed;
@@ -62,7 +62,8 @@ class RetestCommand {
     avoided_ = history::convicted_nodes(stored_);
     Convictions local = history::tests_of(
         stored_, name_, names_cluster(arguments_) ? "kubernetes" : arguments_.value("--backend"));
-    const auto on_cluster = std::ranges::find(local, "kubernetes", &Conviction::backend);
+    const auto on_cluster = std::ranges::find_if(
+        local, [](const Conviction& one) { return backend_traits(one.backend).on_kubernetes(); });
     if (!local.empty() && on_cluster == local.end()) return local;
     if (on_cluster != local.end()) go_to_cluster_of(*on_cluster);
     cluster_ = cluster_to_ask(arguments_);
@@ -90,7 +91,7 @@ class RetestCommand {
     try {
       where = store_.run_of(conviction).header.backend_config[history::kKubernetesKey];
     } catch (const CouldNotTest&) {
-      // It came from the ledger, by way of a retest that failed.
+      // No run is stored for a conviction that a failed retest copied from the ledger.
     }
     for (const std::string flag : {"--kubeconfig", "--context", "--namespace"}) {
       const std::string value = where[flag.substr(2)].text();
@@ -110,15 +111,15 @@ class RetestCommand {
 
   Run carry_out(Conviction conviction) const {
     if (!conviction.test) {
-      throw CouldNotTest(fmt::format(
+      throw CouldNotTest(
           "{0} is convicted of {1} in {2}, but the test that showed it was not kept. It is cleared by "
           "passing a "
           "run of that category that could show such a fault, or by `muster convictions --release {0}`",
-          name_, name_of(conviction.reason), conviction.category));
+          name_, name_of(conviction.reason), conviction.category);
     }
     say(fmt::format("Testing {} again for {} in {}, as run {} did", name_, name_of(conviction.reason),
                     conviction.category, conviction.run));
-    if (conviction.backend != "kubernetes") {
+    if (!backend_traits(conviction.backend).on_kubernetes()) {
       state_.check_writable();
       return start_run(prepare_retest(conviction, store_.run_of(conviction),
                                       conviction.is_real() ? avoided_ : std::set<std::string>(), arguments_),
@@ -136,16 +137,16 @@ class RetestCommand {
     print_warnings(warnings);
     std::erase_if(charges, [&](const Conviction& charge) { return charge.name != name_; });
     if (charges.empty())
-      throw InvalidInput(fmt::format("nothing convicts '{}'; `muster convictions` lists what stands", name_));
+      throw InvalidInput("nothing convicts '{}'; `muster convictions` lists what stands", name_);
     for (const Conviction& charge : charges) {
       if (has_ended(charge, stored_)) continue;
       throw CouldNotTest(
-          fmt::format("{0} was drained for {1} in {2} by run {3}, which is not in {4}, so its test is not "
-                      "known here. Set "
-                      "MUSTER_STATE_DIR to the state folder that has that run, or put the node back without "
-                      "a test: `muster "
-                      "convictions --release {0}`",
-                      name_, name_of(charge.reason), charge.category, charge.run, state_.path()));
+          "{0} was drained for {1} in {2} by run {3}, which is not in {4}, so its test is not "
+          "known here. Set "
+          "MUSTER_STATE_DIR to the state folder that has that run, or put the node back without "
+          "a test: `muster "
+          "convictions --release {0}`",
+          name_, name_of(charge.reason), charge.category, charge.run, state_.path());
     }
     resume_nodes(slurm::Client(), {name_});
     if (wants_json(arguments_)) {
@@ -184,12 +185,11 @@ int run_retest(const Arguments& arguments) {
 
 Subcommand retest_command() {
   std::vector<Parameter> parameters = {
-      {.names = "name", .value_name = "NAME", .help = "The part, as its finding names it"},
-      report_form_parameter(),
-      {.names = "--results-file", .value_name = "FILE", .help = "Also write the JSON report here"},
-      {.names = "-q,--quiet", .takes = Parameter::Takes::kNothing, .help = "Show no progress"}};
-  for (Parameter& parameter : retest_backend_parameters()) parameters.push_back(std::move(parameter));
-  for (Parameter& parameter : cluster_flags()) parameters.push_back(std::move(parameter));
+      value_flag("name", "NAME", "The part, as its finding names it"), report_form_parameter(),
+      value_flag("--results-file", "FILE", "Also write the JSON report here"),
+      switch_flag("-q,--quiet", "Show no progress")};
+  append(parameters, retest_backend_parameters());
+  append(parameters, cluster_flags());
   return {.name = "retest",
           .summary = "Run the test that convicted a part again, and release the part if it passes",
           .parameters = std::move(parameters),

@@ -1,19 +1,17 @@
 #include "cli/retest_backend.h"
 
-#include <fmt/core.h>
-
 #include <cstdlib>
 #include <filesystem>
 
+#include "backends/factory/factory.h"
 #include "base/poller.h"
 #include "cli/backend_flags.h"
-#include "cli/fabric_flags.h"
-#include "features/nvlink/feed/health.h"
+#include "features/nvlink/feed/adviser.h"
 #include "formats/doc/fields.h"
 #include "run/convictions/drain.h"
 #include "run/history/convictions.h"
-#include "run/history/retest.h"
 #include "run/plan/retest/retest.h"
+#include "run/prepare/retest.h"
 
 namespace muster::cli {
 namespace {
@@ -48,8 +46,8 @@ bool configure_again(const Conviction& conviction, const Run& earlier, Arguments
     arguments.set("--inventory", {path});
     described = true;
   }
-  const bool has_own_nodes = earlier.header.simulated ||
-                             (earlier.header.backend == "local" && stored["inventorySource"].text().empty());
+  const bool has_own_nodes = earlier.header.simulated || (earlier.header.traits().plays_nodes &&
+                                                          stored["inventorySource"].text().empty());
   if (!described && !has_own_nodes)
     arguments.set("--hosts", {join(retest::candidates_for(conviction), "\n")});
   arguments.set("--backend", {earlier.header.backend});
@@ -68,7 +66,7 @@ bool configure_again(const Conviction& conviction, const Run& earlier, Arguments
   if (!described && !has_own_nodes) config.inventory_source = "the test's nodes";
   config.slurm.when_idle = false;
   // Another run may have drained it. A limit of none lets it be tested and resumed, and drains nothing.
-  if (!config.drain_percent && conviction.is_real() && (config.name == "slurm" || has_slurm()))
+  if (!config.drain_percent && conviction.is_real() && (config.traits().on_slurm() || has_slurm()))
     config.drain_percent = 0;
   return described;
 }
@@ -105,21 +103,11 @@ PreparedRun prepare_retest(const Conviction& conviction, const Run& earlier,
   const bool described = configure_again(conviction, earlier, arguments, config);
   inherit_variables(earlier.header);
   PreparedRun prepared{.backend = make_backend(config)};
-  history::Advisers advisers;
-  const Doc* controller = earlier.header.backend_config.find(kFabricKey);
-  if (controller != nullptr) {
-    const nvlink::FabricEvidence nvlink(
-        nvlink::Client(from_doc<nvlink::ControllerEndpoint>(*controller)).snapshot());
-    advisers = {[nvlink](Cluster& cluster) { nvlink.prepare(cluster); },
-                [nvlink](WorkflowSpec& workflow) { nvlink.explain(workflow); }};
-  }
+  const auto fabric = nvlink::adviser_for(earlier.header);
   catch_interrupts();
-  prepared.run = history::open_retest(conviction, earlier, avoided, *prepared.backend, described, advisers);
-  if (!prepared.run.header.simulated) config.inventory.clear();
-  Doc& stored = prepared.run.header.backend_config = to_doc(config);
-  for (const char* key : {kFabricKey, history::kEnvironmentKey}) {
-    if (const Doc* kept = earlier.header.backend_config.find(key)) stored.set(key, *kept);
-  }
+  prepared.run = open_retest(conviction, earlier, avoided, *prepared.backend, described, fabric.get());
+  Doc& stored = prepared.run.header.backend_config = header_for(config).backend_config;
+  if (fabric) stored.set(kFabricKey, earlier.header.backend_config[kFabricKey]);
   return prepared;
 }
 

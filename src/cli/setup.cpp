@@ -155,7 +155,7 @@ int run_setup(const Arguments& arguments) {
   for (const auto& [name, other] : setup_verbs()) {
     for (const std::string& flag : other.flags) {
       if (arguments.has(flag) && !contains(verb.flags, flag))
-        throw InvalidInput(fmt::format("{} is for setup {}, not {}", flag, name, arguments.value("verb")));
+        throw InvalidInput("{} is for setup {}, not {}", flag, name, arguments.value("verb"));
     }
   }
   return verb.run(arguments);
@@ -166,10 +166,7 @@ int run_setup(const Arguments& arguments) {
 Subcommand setup_command() {
   using enum Parameter::Takes;
   std::vector<Parameter> parameters = {
-      {.names = "verb",
-       .value_name = "VERB",
-       .help = "What to do",
-       .choices = {"crds", "install", "status", "uninstall"}},
+      value_flag("verb", "VERB", "What to do", {"crds", "install", "status", "uninstall"}),
       {"--nvcre", kNothing, "", "crds, install: serve the same kinds under nvcre.nvidia.com too"},
       {"--apply", kNothing, "", "crds: apply them instead of printing them"},
       {"--image", kOneValue, "IMAGE", "install: the image that the Containerfile builds"},

@@ -1,13 +1,10 @@
 #include "cli/slurm_flags.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/process.h"
 #include "base/shell_words.h"
-#include "run/convictions/limit.h"
 
 namespace muster::cli {
 namespace {
@@ -17,7 +14,7 @@ void read_drain_flags(const Arguments& arguments, BackendConfig& config) {
     if (arguments.has("--drain-limit")) throw InvalidInput("--drain-limit has no effect without --drain");
     return;
   }
-  if (!contains({"slurm", "ssh", "command"}, config.name))
+  if (!config.traits().on_slurm() && !config.traits().needs_nodes)
     throw InvalidInput("--drain is for --backend slurm or ssh or command, and the backend is " + config.name);
   if (!find_program("scontrol")) throw InvalidInput("--drain needs Slurm's scontrol, which is not in PATH");
   config.drain_percent = parse_percent(arguments.value("--drain-limit", "10%"), "--drain-limit");
@@ -26,54 +23,39 @@ void read_drain_flags(const Arguments& arguments, BackendConfig& config) {
 }  // namespace
 
 std::vector<Parameter> slurm_parameters() {
-  constexpr auto kSwitch = Parameter::Takes::kNothing;
-  std::vector<Parameter> parameters = {
-      {.names = "--partition",
-       .value_name = "NAME",
-       .help = "The partition to test (default Slurm's default)"},
-      {.names = "--account", .value_name = "NAME", .help = "The account to charge"},
-      {.names = "--reservation", .value_name = "NAME", .help = "Test this reservation's nodes"},
-      {.names = "--qos", .value_name = "NAME", .help = "The job's quality of service"},
-      {.names = "--time-limit",
-       .value_name = "TIME",
-       .help = "The job's time limit (default the partition's)"},
-      {.names = "--queue-timeout",
-       .value_name = "TIME",
-       .help = "Give up after so long in the queue (default never)"},
-      {.names = "--when-idle",
-       .takes = kSwitch,
-       .help = "Test only the nodes that are idle now, and give way to any job that waits for them"},
-      {.names = "--slurm-timeout",
-       .value_name = "TIME",
-       .help = "How long slurmctld may be away (default 60s)"},
-      {.names = "--salloc-args",
-       .value_name = "ARGS",
-       .help = "More for salloc, as --salloc-args='--constraint=h100'"},
-      {.names = "--srun-args", .value_name = "ARGS", .help = "More for every srun"},
-      {.names = "--mpi", .value_name = "PLUGIN", .help = "srun's MPI plugin (default the site's, else pmix)"},
-      {.names = "--container-image",
-       .value_name = "IMAGE",
-       .help = "Run everything in this image, through pyxis"},
-      {.names = "--pyxis", .takes = kSwitch, .help = "Run each workload in the image that it names"},
-      {.names = "--container-mounts", .value_name = "LIST", .help = "pyxis's mounts, as SOURCE:TARGET,..."},
-      {.names = "--drain", .takes = kSwitch, .help = "Drain convicted nodes, and resume those that now pass"},
-      {.names = "--drain-limit",
-       .value_name = "SHARE",
-       .help = "How much of the cluster muster may keep drained (default 10%)"},
-  };
-  for (Parameter& parameter : parameters) parameter.group = "Slurm";
-  return parameters;
+  return grouped(
+      "Slurm",
+      {
+          value_flag("--partition", "NAME", "The partition to test (default Slurm's default)"),
+          value_flag("--account", "NAME", "The account to charge"),
+          value_flag("--reservation", "NAME", "Test this reservation's nodes"),
+          value_flag("--qos", "NAME", "The job's quality of service"),
+          value_flag("--time-limit", "TIME", "The job's time limit (default the partition's)"),
+          value_flag("--queue-timeout", "TIME", "Give up after so long in the queue (default never)"),
+          switch_flag("--when-idle",
+                      "Test only the nodes that are idle now, and give way to any job that waits for them"),
+          value_flag("--slurm-timeout", "TIME", "How long slurmctld may be away (default 60s)"),
+          value_flag("--salloc-args", "ARGS", "More for salloc, as --salloc-args='--constraint=h100'"),
+          value_flag("--srun-args", "ARGS", "More for every srun"),
+          value_flag("--mpi", "PLUGIN", "srun's MPI plugin (default the site's, else pmix)"),
+          value_flag("--container-image", "IMAGE", "Run everything in this image, through pyxis"),
+          switch_flag("--pyxis", "Run each workload in the image that it names"),
+          value_flag("--container-mounts", "LIST", "pyxis's mounts, as SOURCE:TARGET,..."),
+          switch_flag("--drain", "Drain convicted nodes, and resume those that now pass"),
+          value_flag("--drain-limit", "SHARE",
+                     "How much of the cluster muster may keep drained (default 10%)"),
+      });
 }
 
 void read_slurm_flags(const Arguments& arguments, BackendConfig& config) {
   read_drain_flags(arguments, config);
   for (const Parameter& parameter : slurm_parameters()) {
-    if (config.name == "slurm" || parameter.names.starts_with("--drain") || !arguments.has(parameter.names))
+    if (config.traits().on_slurm() || parameter.names.starts_with("--drain") ||
+        !arguments.has(parameter.names))
       continue;
-    throw InvalidInput(
-        fmt::format("{} is for --backend slurm, and the backend is {}", parameter.names, config.name));
+    throw InvalidInput("{} is for --backend slurm, and the backend is {}", parameter.names, config.name);
   }
-  if (config.name != "slurm") return;
+  if (!config.traits().on_slurm()) return;
   SlurmSettings& settings = config.slurm;
   Environment env = own_environment();
   settings.own_job = std::ranges::any_of(Strings{"--partition", "--account", "--reservation", "--qos",

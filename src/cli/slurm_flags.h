@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "backends/common/config.h"
 #include "cli/command_line.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster::cli {
 

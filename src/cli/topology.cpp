@@ -25,7 +25,7 @@ namespace muster::cli {
 namespace {
 
 topology::Source read_backend(const Arguments& arguments) {
-  if (arguments.value("--backend") == "slurm") {
+  if (chosen_backend(arguments).on_slurm()) {
     const slurm::Client client;
     const slurm::NodeTable table = slurm::list_nodes(client);
     Strings names;
@@ -156,34 +156,23 @@ std::vector<TopologyVerb> topology_verbs() {
 }
 
 std::vector<Parameter> topology_parameters() {
-  constexpr auto kMany = Parameter::Takes::kManyValues;
-  Strings verbs;
-  for (const TopologyVerb& verb : topology_verbs()) verbs.push_back(verb.name);
+  const Strings verbs = each_of(topology_verbs(), &TopologyVerb::name);
   std::vector<Parameter> parameters = {
-      {.names = "verb", .value_name = "VERB", .help = "What to do", .choices = verbs},
-      {.names = "file", .takes = kMany, .value_name = "FILE", .help = "More sources, as for --inventory"},
-      {.names = "--inventory",
-       .takes = kMany,
-       .value_name = "FILE",
-       .help = "A source: Slurm's topology, ibnetdiscover, iblinkinfo, nvidia-smi, Kubernetes nodes, a host "
-               "list"},
-      {.names = "--hosts", .value_name = "LIST", .help = "Only these nodes, such as gpu[01-16]"},
-      output_parameter()};
-  const auto add_group = [&](const char* group, std::vector<Parameter> more) {
-    for (Parameter& parameter : more) parameters.emplace_back(std::move(parameter)).group = group;
-  };
-  add_group(kWritingGroup, {{.names = "--format",
-                             .value_name = "FORM",
-                             .help = "What to write",
-                             .choices = {"tree", "block", "yaml", "labels"}}});
-  add_group(kWritingGroup, slurm_style_parameters());
-  add_group(kSyncGroup, sync_parameters());
-  add_group(kReadingGroup, {{.names = "--backend",
-                             .value_name = "NAME",
-                             .help = "A source: what a scheduler knows now",
-                             .choices = {"slurm", "kubernetes"}}});
-  add_group(kFabricGroup, fabric_flags());
-  add_group(kClusterGroup, cluster_flags());
+      value_flag("verb", "VERB", "What to do", verbs),
+      list_flag("file", "FILE", "More sources, as for --inventory"),
+      list_flag("--inventory", "FILE",
+                "A source: Slurm's topology, ibnetdiscover, iblinkinfo, nvidia-smi, Kubernetes nodes, a host "
+                "list"),
+      value_flag("--hosts", "LIST", "Only these nodes, such as gpu[01-16]"), output_parameter()};
+  append(parameters, grouped(kWritingGroup, {value_flag("--format", "FORM", "What to write",
+                                                        {"tree", "block", "yaml", "labels"})}));
+  append(parameters, grouped(kWritingGroup, slurm_style_parameters()));
+  append(parameters, grouped(kSyncGroup, sync_parameters()));
+  append(parameters,
+         grouped(kReadingGroup, {value_flag("--backend", "NAME", "A source: what a scheduler knows now",
+                                            {"slurm", "kubernetes"})}));
+  append(parameters, grouped(kFabricGroup, fabric_flags()));
+  append(parameters, grouped(kClusterGroup, cluster_flags()));
   return parameters;
 }
 
@@ -194,8 +183,7 @@ int run_topology(const Arguments& arguments) {
     const std::string name = parameter.names.substr(parameter.names.rfind(',') + 1);
     const bool for_all = contains(Strings{Parameter().group, kFabricGroup, kClusterGroup}, parameter.group);
     if (arguments.has(name) && !for_all && !contains(verb.groups, parameter.group))
-      throw InvalidInput(
-          fmt::format("{} is not for topology {}, but for {}", name, verb.name, parameter.group));
+      throw InvalidInput("{} is not for topology {}, but for {}", name, verb.name, parameter.group);
   }
   return verb.run(arguments);
 }

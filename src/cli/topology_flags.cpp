@@ -1,7 +1,5 @@
 #include "cli/topology_flags.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "base/error.h"
@@ -48,16 +46,13 @@ void merge_inventories(const Strings& paths, BackendConfig& config) {
 }
 
 std::vector<Parameter> slurm_style_parameters() {
-  constexpr auto kFlag = Parameter::Takes::kNothing;
   return {
-      {.names = "--block-sizes",
-       .value_name = "LIST",
-       .help = "Such as 18,36 (default: the smallest clique, doubled while there are blocks for it)"},
-      {.names = "--block-names",
-       .value_name = "REGEX",
-       .help = "Name each block after the first group that this finds in its hosts, such as '^(r[0-9]+)-'"},
-      {.names = "--no-cliques", .takes = kFlag, .help = "In a tree, do not make each clique a leaf switch"},
-      {.names = "--no-root", .takes = kFlag, .help = "Leave top switches apart, so that no job spans them"}};
+      value_flag("--block-sizes", "LIST",
+                 "Such as 18,36 (default: the smallest clique, doubled while there are blocks for it)"),
+      value_flag("--block-names", "REGEX",
+                 "Name each block after the first group that this finds in its hosts, such as '^(r[0-9]+)-'"),
+      switch_flag("--no-cliques", "In a tree, do not make each clique a leaf switch"),
+      switch_flag("--no-root", "Leave top switches apart, so that no job spans them")};
 }
 
 topology::SlurmStyle chosen_slurm_style(const Arguments& arguments) {
@@ -68,7 +63,7 @@ topology::SlurmStyle chosen_slurm_style(const Arguments& arguments) {
     if (arguments.has("--block-sizes"))
       style.block_sizes = topology::parse_block_sizes(arguments.value("--block-sizes"));
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("--block-sizes: {}", error.what()));
+    throw InvalidInput("--block-sizes: {}", error.what());
   }
   return style;
 }

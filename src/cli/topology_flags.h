@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "backends/common/config.h"
 #include "cli/command_line.h"
 #include "model/cluster/topology/checks.h"
 #include "model/cluster/topology/merge.h"
 #include "model/cluster/topology/slurm_writer.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster::cli {
 

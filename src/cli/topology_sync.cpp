@@ -61,18 +61,14 @@ topology_sync::Schedulers chosen_schedulers(const Arguments& arguments, const St
 }  // namespace
 
 std::vector<Parameter> sync_parameters() {
-  constexpr auto kFlag = Parameter::Takes::kNothing;
-  return {
-      {.names = "--to",
-       .takes = Parameter::Takes::kManyValues,
-       .value_name = "SCHEDULER",
-       .help = "Who follows the sources",
-       .choices = {"slurm", "kubernetes"}},
-      {.names = "--once", .takes = kFlag, .help = "Bring it up to date, and exit"},
-      {.names = "--slurm-file",
-       .value_name = "FILE",
-       .help = "The file to keep (default: the one that Slurm reads)"},
-      {.names = "--no-reconfigure", .takes = kFlag, .help = "Only keep the file, and run no Slurm command"}};
+  return {{.names = "--to",
+           .takes = Parameter::Takes::kManyValues,
+           .value_name = "SCHEDULER",
+           .help = "Who follows the sources",
+           .choices = {"slurm", "kubernetes"}},
+          switch_flag("--once", "Bring it up to date, and exit"),
+          value_flag("--slurm-file", "FILE", "The file to keep (default: the one that Slurm reads)"),
+          switch_flag("--no-reconfigure", "Only keep the file, and run no Slurm command")};
 }
 
 int sync_topology(const Arguments& arguments) {

@@ -4,7 +4,7 @@
 
 #include "base/hostlist.h"
 #include "formats/markup/text_page.h"
-#include "model/cluster/topology/tree.h"
+#include "model/cluster/topology/outline.h"
 
 namespace muster::cli {
 namespace {

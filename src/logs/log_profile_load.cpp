@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "formats/doc/parse.h"
-#include "logs/lines/time_layout.h"
+#include "logs/lines/timestamp.h"
 #include "logs/log_profile.h"
 #include "logs/log_profile_schema.h"
 
@@ -50,7 +50,7 @@ class ProfileLoader {
 
  private:
   [[noreturn]] void fail(const Doc& at, std::string_view cause) const {
-    throw InvalidInput(fmt::format("{}: {}", place(source_, at.line()), cause));
+    throw InvalidInput("{}: {}", place(source_, at.line()), cause);
   }
 
   const Doc& required(const Doc& parent, std::string_view key) const {
@@ -153,22 +153,20 @@ SharedLogProfile find_built_in_log_profile(std::string_view name) {
 }
 
 Strings built_in_log_profile_names() {
-  Strings names;
-  for (const SharedLogProfile& profile : built_in_log_profiles()) names.push_back(profile->name);
-  return names;
+  return each_of(built_in_log_profiles(), [](const SharedLogProfile& profile) { return profile->name; });
 }
 
 SharedLogProfile open_log_profile(const std::string& name_or_path) {
   if (auto profile = find_built_in_log_profile(name_or_path)) return profile;
   if (std::error_code ignored; name_or_path != "-" && !std::filesystem::exists(name_or_path, ignored)) {
-    throw InvalidInput(fmt::format("'{}' is neither a file nor a built-in log profile; {}", name_or_path,
-                                   suggest(name_or_path, built_in_log_profile_names())));
+    throw InvalidInput("'{}' is neither a file nor a built-in log profile; {}", name_or_path,
+                       suggest(name_or_path, built_in_log_profile_names()));
   }
   const std::string source = input_name(name_or_path);
   std::vector<Doc> manifests = objects_in(parse_documents(read_text_file(name_or_path), source));
   std::erase_if(manifests, [](const Doc& manifest) { return manifest["kind"].text() != "LogProfile"; });
   if (manifests.size() != 1)
-    throw InvalidInput(fmt::format("{}: expected one LogProfile, found {}", source, manifests.size()));
+    throw InvalidInput("{}: expected one LogProfile, found {}", source, manifests.size());
   return load_log_profile(manifests[0], source);
 }
 

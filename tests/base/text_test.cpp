@@ -45,6 +45,9 @@ TEST(Encoding, FilesSavedOnWindowsReadAsPlainText) {
   EXPECT_EQ(normalize_text("\xEF\xBB\xBFx\r\ny\rz\n"), "x\ny\nz\n");
   EXPECT_EQ(normalize_text("\xFF\xFEx\0\xE9\0\r\0\n\0\x3D\xD8\x00\xDE"s), "x\xC3\xA9\n\xF0\x9F\x98\x80");
   EXPECT_EQ(normalize_text("\xFE\xFF\0x\0\n"s), "x\n");
+  EXPECT_EQ(normalize_text("\xFF\xFE\0\0x\0\0\0"s), "x");
+  EXPECT_EQ(normalize_text("caf\xE9\nnext\n"), "caf\xE9\nnext\n");
+  EXPECT_EQ(repair_utf8("\xFF\xFF-\xC3\xA9\xC3"), "\xEF\xBF\xBD-\xC3\xA9\xEF\xBF\xBD");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "base/encoding.h"
 #include "samples.h"
 
 namespace muster::test {
@@ -74,7 +75,7 @@ TEST(LogProperty, HowALogWasSavedAndFedChangesNothing) {
     const size_t encoding = below(4);
     log = encoding < 2 ? as_utf16(log, encoding == 0) : encoding == 2 ? "\xEF\xBB\xBF" + log : log;
     RC_LOG() << log;
-    RC_ASSERT(judged(log, 1 + below(200)) == judged(clean, clean.size()));
+    RC_ASSERT(judged(decode_text(log), 1 + below(200)) == judged(clean, clean.size()));
   });
 }
 

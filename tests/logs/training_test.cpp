@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "formats/doc/parse.h"
-#include "logs/lines/time_layout.h"
+#include "logs/lines/timestamp.h"
 #include "logs/metrics.h"
 #include "samples.h"
 #include "support/refusal.h"
@@ -237,6 +237,7 @@ TEST(TimeLayout, ReadsGoLayouts) {
       {"Mon Jan _2 15:04:05 MST 2006", "Sun Mar  1 14:04:05 UTC 2026", kMoment},
       {"1/2/06 3:04:05 PM -0700", "3/1/26 3:04:05 PM +0100", kMoment},
       {"2006 002 15:04:05", "2026 060 14:04:05", kMoment},
+      {"20060102-150405.000", "20260301-140405.250", kMoment + 0.25},
       {"2006-01-02", "2026-02-30", std::nullopt},
       {"2006-01-02", "2026-02-03 more", std::nullopt},
   };

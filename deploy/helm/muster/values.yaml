@@ -59,6 +59,12 @@ handoff:
     # NVSentinel records the events and acts on none.
     storeOnly: false
 
+fabric:
+  # The NVLink partition controller that a Certification may name, as HOST:PORT.
+  address: ""
+  # The Secret whose ca.crt signs its certificate, and whose token is the operator's.
+  secret: ""
+
 preflight:
   # Check the GPU pods of namespaces labelled muster.dev/preflight=enabled before they start.
   enabled: false

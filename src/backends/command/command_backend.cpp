@@ -1,7 +1,5 @@
 #include "backends/command/command_backend.h"
 
-#include <fmt/core.h>
-
 #include "backends/common/bare_command.h"
 #include "backends/common/inventory_watch.h"
 #include "backends/common/probe_files.h"
@@ -91,10 +89,8 @@ class CommandBackend final : public Backend {
 
 std::unique_ptr<Backend> make_command_backend(const BackendConfig& config) {
   if (config.launcher.empty()) throw InvalidInput("the command backend needs --launcher");
-  if (!find_program(config.launcher[0])) {
-    throw InvalidInput(
-        fmt::format("the launcher {} is not a program that can be run here", config.launcher[0]));
-  }
+  if (!find_program(config.launcher[0]))
+    throw InvalidInput("the launcher {} is not a program that can be run here", config.launcher[0]);
   return std::make_unique<CommandBackend>(config);
 }
 

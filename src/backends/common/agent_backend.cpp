@@ -10,7 +10,7 @@
 
 namespace muster {
 
-Strings AgentBackend::doubts_about(const Command& command) const {
+Strings AgentBackend::doubts_about(const Cohort& /*cohort*/, const Command& command) const {
   Strings doubts;
   for (const auto& [name, value] : command.env) {
     if (command.launch != LaunchKind::kProbe || agent_passes_on(name, value)) continue;

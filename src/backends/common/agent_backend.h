@@ -10,7 +10,7 @@ namespace muster {
 /// agents get there, and how other workloads run, is left to its subclass.
 class AgentBackend : public Backend {
  public:
-  Strings doubts_about(const Command& command) const override;
+  Strings doubts_about(const Cohort& cohort, const Command& command) const override;
 
  protected:
   /// How long an agent may take to start, or to list its GPUs.

@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "base/error.h"
-#include "base/files.h"
 #include "base/random.h"
 #include "base/shell_words.h"
 #include "base/tcp.h"

@@ -11,6 +11,8 @@ namespace muster {
 namespace {
 
 constexpr Duration kReadingPatience = std::chrono::seconds(8);
+/// For a cohort's first readings, whose agents may still be pulling their image.
+constexpr Duration kStartingPatience = std::chrono::minutes(2);
 /// A reading this recent serves as the next job's first, which halves their number in a run of short rounds.
 constexpr Duration kFresh = std::chrono::seconds(2);
 
@@ -22,7 +24,9 @@ class CountingBackend final : public ForwardingBackend {
   void start(const Launch& launch) override {
     if (counted_ == Counted::kProbeJobs && launch.command->launch != LaunchKind::kProbe)
       return inner_->start(launch);
-    if (std::ranges::all_of(launch.nodes,
+    // A job that may be running already is not kept waiting, and gets no first reading.
+    if ((launch.reattach && launch.command->launch != LaunchKind::kProbe) ||
+        std::ranges::all_of(launch.nodes,
                             [&](const std::string& node) { return now() < fresh_until_[node]; }))
       return run(launch);
     read({.launch = launch});
@@ -51,8 +55,13 @@ class CountingBackend final : public ForwardingBackend {
       } else {
         // What holds a job's reading back holds the job back.
         if (auto* blocked = std::get_if<JobBlocked>(&event);
-            blocked != nullptr && readings_.contains(blocked->job))
-          blocked->job = readings_[blocked->job].launch.job;
+            blocked != nullptr && readings_.contains(blocked->job)) {
+          Reading& reading = readings_[blocked->job];
+          blocked->job = reading.launch.job;
+          const Time started_by =
+              started_by_.try_emplace(reading.launch.cohort, now() + kStartingPatience).first->second;
+          reading.limit = std::max(now() + kReadingPatience, blocked->message.empty() ? Time() : started_by);
+        }
         events.push_back(std::move(event));
       }
     }
@@ -107,6 +116,7 @@ class CountingBackend final : public ForwardingBackend {
   std::map<std::string, Launch> running_;
   std::map<std::string, Reading> readings_;
   std::map<std::string, Time> fresh_until_;
+  std::map<const Cohort*, Time> started_by_;
   CounterReadings values_;
 };
 

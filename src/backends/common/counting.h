@@ -6,7 +6,7 @@
 
 namespace muster {
 
-/// On Kubernetes only the probe's jobs have agents beside them.
+/// On Kubernetes, any job but the probe's takes one more pod on each node for it.
 enum class Counted { kEveryJob, kProbeJobs };
 
 /// `backend`, with the nodes' error counters read before and after each job, by the probe, and their changes

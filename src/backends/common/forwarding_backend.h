@@ -22,7 +22,9 @@ class ForwardingBackend : public Backend {
   std::optional<Queueing> queueing() const override { return inner_->queueing(); }
   bool holds_whole_cluster() const override { return inner_->holds_whole_cluster(); }
   bool watch_nodes() override { return inner_->watch_nodes(); }
-  Strings doubts_about(const Command& command) const override { return inner_->doubts_about(command); }
+  Strings doubts_about(const Cohort& cohort, const Command& command) const override {
+    return inner_->doubts_about(cohort, command);
+  }
   std::vector<Invocation> describe(const Launch& launch) const override { return inner_->describe(launch); }
   std::vector<Doc> objects_of(const Launch& launch) const override { return inner_->objects_of(launch); }
   void start(const Launch& launch) override { inner_->start(launch); }

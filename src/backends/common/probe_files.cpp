@@ -1,7 +1,5 @@
 #include "backends/common/probe_files.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "base/error.h"
@@ -15,7 +13,7 @@ std::string find_probe(const std::string& folder) {
   std::string probe =
       (folder.empty() ? fs::path(own_program_path()).parent_path() : fs::absolute(folder)) / "muster-probe";
   if (!find_program(probe))
-    throw CouldNotTest(fmt::format("{} is missing; it is built with muster and belongs beside it", probe));
+    throw CouldNotTest("{} is missing; it is built with muster and belongs beside it", probe);
   return probe;
 }
 
@@ -25,8 +23,7 @@ std::string pack_probe(const std::string& folder) {
   if (std::filesystem::exists(home / "muster-probe-cpu")) words.emplace_back("muster-probe-cpu");
   ProcessResult packed = run_process({.words = words}, std::chrono::minutes(2));
   if (!packed.status.ok())
-    throw CouldNotTest(
-        fmt::format("cannot pack the probe: tar {}: {}", packed.status.describe(), trim(packed.errors)));
+    throw CouldNotTest("cannot pack the probe: tar {}: {}", packed.status.describe(), trim(packed.errors));
   return std::move(packed.output);
 }
 

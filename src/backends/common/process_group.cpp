@@ -46,9 +46,8 @@ void ProcessGroup::not_launched(size_t member, const std::string& cause) {
 
 void ProcessGroup::lost(size_t member, const std::string& cause) {
   if (has_ended(member)) return;
-  if (end_.kind != JobEnd::Kind::kAgentLost) {
+  if (end_.kind != JobEnd::Kind::kAgentLost)
     end_ = {.kind = JobEnd::Kind::kAgentLost, .message = fmt::format("on {}: {}", nodes_[member], cause)};
-  }
   end_.nodes.push_back(nodes_[member]);
   // Agents that die together must be seen to, before the job's end lets the run finish.
   end_member(member, std::chrono::seconds(1));

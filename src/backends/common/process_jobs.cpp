@@ -109,8 +109,7 @@ ProcessJobs::ProcessJobs() = default;
 ProcessJobs::~ProcessJobs() = default;
 
 void ProcessJobs::start(const std::string& job, const std::vector<MemberSpec>& members) {
-  Strings nodes;
-  for (const MemberSpec& member : members) nodes.push_back(member.node);
+  const Strings nodes = each_of(members, &MemberSpec::node);
   Running& running = jobs_.emplace(job, Running{ProcessGroup(job, nodes)}).first->second;
   for (size_t i = 0; i < members.size(); ++i) {
     try {

@@ -1,7 +1,5 @@
 #include "backends/hosts/host_backend.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "backends/common/bare_command.h"

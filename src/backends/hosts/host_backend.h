@@ -4,10 +4,10 @@
 #include <string>
 
 #include "backends/common/agent_backend.h"
-#include "backends/common/config.h"
 #include "backends/common/inventory_watch.h"
 #include "backends/common/process_jobs.h"
 #include "backends/hosts/agent_launcher.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster {
 

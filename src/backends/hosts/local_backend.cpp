@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "backends/common/bare_command.h"
 #include "backends/common/probe_files.h"
 #include "backends/hosts/host_backend.h"
 #include "model/cluster/inventory.h"

@@ -59,8 +59,8 @@ class SshBackend final : public HostBackend {
 
 std::unique_ptr<Backend> make_ssh_backend(const BackendConfig& config) {
   if (config.ssh.empty() || !find_program(config.ssh[0])) {
-    throw InvalidInput(
-        fmt::format("the ssh backend needs the program '{}', which is not installed", join(config.ssh, " ")));
+    throw InvalidInput("the ssh backend needs the program '{}', which is not installed",
+                       join(config.ssh, " "));
   }
   return std::make_unique<SshBackend>(config);
 }

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "backends/common/config.h"
 #include "run/engine/backend.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster {
 

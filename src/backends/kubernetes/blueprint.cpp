@@ -86,13 +86,48 @@ Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std:
   kube::at(pod.container(), {"command"}).push("$(MUSTER_NODE)");
   // An agent's last words say why it could not start.
   pod.container().set("terminationMessagePolicy", "FallbackToLogsOnError");
-  // The others travel with each test.
+  // Variables that an agent passes on are sent with each test instead.
   for (const auto& [variable, value] : make_command(cohort.workload, {}).env) {
     if (!agent_passes_on(variable, value)) pod.set_variable(variable, value);
   }
   pod.stage_probe(false);
   pod.mount_secret(secret);
   return std::move(pod).finish();
+}
+
+Cohort counter_readers(const RunScope& site, const Cohort& cohort) {
+  Cohort readers{.domains = cohort.domains,
+                 .workload = {.launch = LaunchKind::kProbe, .device = DeviceKind::kCpu},
+                 .settings = {.pod = {.image_pull_secrets = cohort.settings.pod.image_pull_secrets,
+                                      .tolerations = cohort.settings.pod.tolerations}},
+                 .retest = cohort.retest};
+  if (!site.privileged) return readers;
+  // NVIDIA's runtime then shows the pod GPUs that it was not given. Xids are in the kernel's log.
+  readers.workload.env = {{"NVIDIA_VISIBLE_DEVICES", "all"}, {"NVIDIA_DRIVER_CAPABILITIES", "utility"}};
+  readers.resources.host_paths = {"/dev/kmsg"};
+  return readers;
+}
+
+Strings check_cohort(const RunScope& site, const Cohort& cohort) {
+  if (cohort.workload.launch == LaunchKind::kProbe) {
+    agent_blueprint(site, cohort, "check", 1, "", "");
+  } else {
+    Strings nodes = cohort.domains[0].nodes;
+    const bool alone = cohort.nodes_per_job == 1 || cohort.settings.scale == Scale::kIntraNode;
+    nodes.resize(std::min<size_t>(nodes.size(), alone ? 1 : 2));
+    const auto command = std::make_shared<Command>(make_command(cohort.workload, {}));
+    workload_blueprint(site, {.job = "check", .nodes = nodes, .command = command, .cohort = &cohort}, "");
+  }
+  Strings doubts;
+  if (cohort.settings.mnnvl && !site.compute_domains)
+    doubts.emplace_back(
+        "the cluster has no ComputeDomains, so NVLink between nodes works only if the hosts run IMEX");
+  if (!cohort.fabric.empty() && cohort.workload.device != DeviceKind::kCpu && !site.privileged) {
+    doubts.emplace_back(
+        "the pods lack IPC_LOCK in this unprivileged namespace, so RDMA works only if the runtime lifts the "
+        "limit on locked memory");
+  }
+  return doubts;
 }
 
 }  // namespace muster::kubernetes

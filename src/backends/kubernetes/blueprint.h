@@ -46,4 +46,10 @@ Blueprint workload_blueprint(const RunScope& site, const Launch& launch, const s
 Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std::string& name, size_t count,
                           const std::string& address, const std::string& secret);
 
+/// A cohort of the same nodes whose agents ask for no device, and so can run beside the pods of `cohort`.
+Cohort counter_readers(const RunScope& site, const Cohort& cohort);
+
+/// Warnings about a cohort's pods. Throws CouldNotTest if the site cannot have them.
+Strings check_cohort(const RunScope& site, const Cohort& cohort);
+
 }  // namespace muster::kubernetes

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "backends/kubernetes/agent_pool.h"
-#include "backends/kubernetes/clearing.h"
 #include "backends/kubernetes/pod_job.h"
+#include "backends/kubernetes/pod_set.h"
 #include "backends/kubernetes/preview.h"
 #include "base/hostlist.h"
 #include "clients/kube/backoff.h"
@@ -19,15 +19,15 @@ namespace {
 
 class KubernetesBackend final : public DescribingBackend {
  public:
-  KubernetesBackend(const kube::Client& client, RunScope site, kube::Informer& nodes,
+  KubernetesBackend(const kube::Client& client, RunScope scope, kube::Informer& nodes,
                     const Strings& own_nodes, Interventions& interventions, std::stop_token stop)
-      : DescribingBackend(site),
+      : DescribingBackend(scope),
         client_(client.until(stop)),
         nodes_(nodes),
         own_nodes_(own_nodes.begin(), own_nodes.end()),
         interventions_(interventions),
         stop_(std::move(stop)),
-        context_(client_, std::move(site), nodes) {}
+        context_(client_, std::move(scope), nodes) {}
 
   Cluster inventory() override {
     return read_cluster([&](const auto& visit) { nodes_.for_each(visit); });
@@ -64,7 +64,7 @@ class KubernetesBackend final : public DescribingBackend {
     if (started_any_ && !std::exchange(swept_, true)) remove_strays();
     while (true) {
       std::vector<Event> events = std::exchange(unreported_, {});
-      take_preferences(events);
+      take_interventions(events);
       Poller poller;
       poller.wake_by(events.empty() ? std::min(until, next_tick_) : Time());
       poller.on_readable(context_.wakeups.fd(), [] {});
@@ -104,13 +104,24 @@ class KubernetesBackend final : public DescribingBackend {
   }
 
  private:
-  /// Agents hold their nodes' GPUs, so those of an earlier category leave unless they can serve this one.
   /// Null for a workload that is not the probe's.
   AgentPool* make_room_for(const Launch& launch) {
     const Cohort& cohort = *launch.cohort;
     if (launch.round != std::exchange(round_, launch.round)) largest_ = 0;
-    const bool resident = launch.command->launch == LaunchKind::kProbe;
-    if (!resident) largest_ = std::max(largest_, launch.nodes.size());
+    AgentPool* home = pool_for(cohort);
+    if (home != nullptr) return home;
+    if (launch.command->launch != LaunchKind::kProbe) {
+      largest_ = std::max(largest_, launch.nodes.size());
+      return nullptr;
+    }
+    // The probe reads counters around a workload that has pods of its own.
+    if (!readers_.contains(&cohort)) readers_[&cohort] = counter_readers(context_.site, cohort);
+    return pool_for(readers_[&cohort]);
+  }
+
+  /// Agents hold their nodes' GPUs, so those of an earlier category leave unless they can serve this one.
+  AgentPool* pool_for(const Cohort& cohort) {
+    const bool resident = cohort.workload.launch == LaunchKind::kProbe;
     if (const auto known = homes_.find(&cohort); known != homes_.end()) return known->second;
     AgentPool* home = nullptr;
     for (auto pool = pools_.begin(); pool != pools_.end();) {
@@ -135,10 +146,10 @@ class KubernetesBackend final : public DescribingBackend {
     return &found->second;
   }
 
-  void take_preferences(std::vector<Event>& events) {
-    Interventions::PreferenceSearch preferences = interventions_.take();
-    if (preferences.halt) events.emplace_back(RunHalted{std::move(*preferences.halt)});
-    for (const auto& [job, cause] : preferences.cancelled) {
+  void take_interventions(std::vector<Event>& events) {
+    Interventions::Requests requests = interventions_.take();
+    if (requests.halt) events.emplace_back(RunHalted{std::move(*requests.halt)});
+    for (const auto& [job, cause] : requests.cancelled) {
       if (PodJob* running = find_job(job)) running->cancel(cause);
     }
   }
@@ -212,6 +223,8 @@ class KubernetesBackend final : public DescribingBackend {
   std::map<std::string, std::string> names_;
   Strings ended_;
   std::map<std::string, std::unique_ptr<PodSet>> removals_;
+  /// For a cohort with pods of its own, that of the agents which read its counters.
+  std::map<const Cohort*, Cohort> readers_;
   std::list<AgentPool> pools_;
   /// Null for a cohort that needs none.
   std::map<const Cohort*, AgentPool*> homes_;
@@ -231,17 +244,17 @@ class KubernetesBackend final : public DescribingBackend {
 
 void Interventions::halt(Halt halt) {
   const std::scoped_lock lock(mutex_);
-  preferences_.halt = std::move(halt);
+  requests_.halt = std::move(halt);
 }
 
 void Interventions::cancel(const std::string& job, const std::string& cause) {
   const std::scoped_lock lock(mutex_);
-  preferences_.cancelled[job] = cause;
+  requests_.cancelled[job] = cause;
 }
 
-Interventions::PreferenceSearch Interventions::take() {
+Interventions::Requests Interventions::take() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(preferences_, {});
+  return std::exchange(requests_, {});
 }
 
 std::unique_ptr<Backend> make_kubernetes_backend(const kube::Client& client, RunScope site,

@@ -21,15 +21,15 @@ class Interventions {
   /// Ends one job, as one that could not test.
   void cancel(const std::string& job, const std::string& cause);
 
-  struct PreferenceSearch {
+  struct Requests {
     std::optional<Halt> halt;
     std::map<std::string, std::string> cancelled;
   };
-  PreferenceSearch take();
+  Requests take();
 
  private:
   std::mutex mutex_;
-  PreferenceSearch preferences_;
+  Requests requests_;
 };
 
 /// Knows what a site's jobs would be, and runs none.

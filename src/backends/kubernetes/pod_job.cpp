@@ -71,7 +71,7 @@ PodJob::PodJob(RunContext& context, const Launch& launch)
 void PodJob::stop() {
   stopped_ = true;
   gang_.request_stop();
-  // It may be one that an earlier process had removed already, which must not be started again.
+  // An earlier process may have removed the job already, and it must not be started again.
   if (!context_.watch.sighting(pods_->name()).exists) pods_->remove();
 }
 
@@ -107,7 +107,7 @@ void PodJob::advance(std::vector<Event>& events) {
     }
   }
   if (phase_ == Phase::kHalting && pods_->is_quiet()) phase_ = Phase::kEnded;
-  // Neither the time that muster needs nor its blindness counts against the job.
+  // The job's timeout stands still while muster ends its pods, or cannot watch them.
   if (phase_ == Phase::kReading || phase_ == Phase::kHalting)
     blockage_.add("", {PodStage::kStarting, "its pods are ending"});
   if (const std::string failure = context_.watch.failure(); !failure.empty() && phase_ != Phase::kEnded)

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/pod_watch.h"
 #include "clients/kube/object.h"
 #include "model/groups/launcher_keys.h"
 
@@ -147,7 +149,7 @@ PodStatus PodSet::standing(size_t index) const {
   if (standing.stage != PodStage::kStarting) return standing;
   if (!state->warning.empty()) standing.message = state->warning;
   if (standing.message.empty()) standing.message = "its pod is starting";
-  // It waits for the other pods, which speak for themselves.
+  // This pod only waits for the others, which report their own delays.
   if (state->initialising == kStageContainer && !peers_told_) return standing;
   if (!state->initialising.empty())
     standing.message = fmt::format("its init container {} is running", state->initialising);
@@ -218,6 +220,27 @@ bool PodSet::is_quiet() const {
   const bool settled = aim_ == Aim::kGone || (rise_.pending == 0 && falling_->state().pending == 0 &&
                                               (aim_ == Aim::kHalt ? end_to_note_.empty() : removal_sent_));
   return settled && std::ranges::all_of(seen_.pods, [](const auto& entry) { return entry.second.finished; });
+}
+
+Strings clear_away(const kube::Client& client, const RunScope& site, const kube::Informer& nodes) {
+  bool any_job = false;
+  client.for_each(kube::kBatchJobs, site.selection(),
+                  [&](const Doc& job) { any_job = any_job || !kube::is_deleting(job); });
+  if (any_job) client.remove_all(kube::kBatchJobs, site.selection());
+  Strings left;
+  bool any_undeleted = false;
+  std::vector<kube::Key> stranded;
+  client.for_each(kube::kPods, site.selection(), [&](const Doc& pod) {
+    const std::string node = pod["spec"]["nodeName"].text();
+    left.push_back(node.empty() ? "(unbound)" : node);
+    any_undeleted = any_undeleted || !kube::is_deleting(pod);
+    const std::optional<Doc> object = nodes.find({"", node});
+    if (object && !fault_of_node(*object, current_time()).empty()) stranded.push_back(kube::key_of(pod));
+  });
+  if (any_undeleted) client.remove_all(kube::kPods, site.selection());
+  for (const kube::Key& pod : stranded) client.remove(kube::kPods, pod, {.grace_seconds = 0});
+  if (left.empty() && site.compute_domains) client.remove_all(kComputeDomains, site.selection());
+  return left;
 }
 
 }  // namespace muster::kubernetes

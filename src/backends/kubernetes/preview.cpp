@@ -1,7 +1,5 @@
 #include "backends/kubernetes/preview.h"
 
-#include <cassert>
-
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
 
@@ -12,13 +10,10 @@ constexpr const char* kChosenLater = "(chosen at the launch)";
 
 class PreviewBackend final : public DescribingBackend {
  public:
-  PreviewBackend(RunScope site, std::function<Cluster()> inventory)
-      : DescribingBackend(std::move(site)), inventory_(std::move(inventory)) {}
+  PreviewBackend(RunScope scope, std::function<Cluster()> inventory)
+      : DescribingBackend(std::move(scope)), inventory_(std::move(inventory)) {}
 
   Cluster inventory() override { return inventory_(); }
-  void start(const Launch& /*launch*/) override { assert(false && "only the operator runs pods"); }
-  void stop(const std::string& /*job*/) override {}
-  std::vector<Event> wait(Time /*until*/) override { return {}; }
 
  private:
   std::function<Cluster()> inventory_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/tcp.h"
-#include "node/agent/rules.h"
 
 namespace muster::kubernetes {
 

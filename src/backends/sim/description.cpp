@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/error.h"
 #include "base/hostlist.h"
@@ -27,10 +26,8 @@ void check_fault_target(const Doc& fault) {
   if (on_switch == !fault["node"].is_null()) throw InvalidInput("give either a node or a switch");
   const bool needs_switch = kind == kWeakUplink || kind == kLossyUplink || kind == kSlowRailLeaf;
   const bool takes_either = kind == kCrash || kind == kHang || kind == kWrongData;
-  if (kind && on_switch != needs_switch && !takes_either) {
-    throw InvalidInput(
-        fmt::format("{} is a fault of a {}", name_of(*kind), needs_switch ? "switch" : "node"));
-  }
+  if (kind && on_switch != needs_switch && !takes_either)
+    throw InvalidInput("{} is a fault of a {}", name_of(*kind), needs_switch ? "switch" : "node");
 }
 
 const Schema& description_schema() {
@@ -82,7 +79,7 @@ std::vector<size_t> rack_sizes(const Doc& doc, std::string_view source) {
   size_t total = 0;
   for (const size_t size : sizes) total += size;
   if (total > kMaxNodes)
-    throw InvalidInput(fmt::format("{}: {} nodes are more than the limit of {}", source, total, kMaxNodes));
+    throw InvalidInput("{}: {} nodes are more than the limit of {}", source, total, kMaxNodes);
   return sizes;
 }
 
@@ -139,17 +136,16 @@ void plant(const Doc& entry, ClusterDescription& description) {
   const bool on_rail = fault.kind == FaultKind::kSlowNic || fault.kind == FaultKind::kSwappedRails ||
                        fault.kind == FaultKind::kSlowRailLeaf;
   if (const int devices = on_rail ? description.rails.value_or(gpus) : gpus; fault.device >= devices) {
-    throw InvalidInput(fmt::format("there is no device {}: a node has {}, counted from 0", fault.device,
-                                   count_of(devices, on_rail ? "rail" : "GPU")));
+    throw InvalidInput("there is no device {}: a node has {}, counted from 0", fault.device,
+                       count_of(devices, on_rail ? "rail" : "GPU"));
   }
   if (entry["node"].is_null()) {
     const bool leaf_only = fault.kind == FaultKind::kSlowRailLeaf;
     if (std::ranges::none_of(description.switches, [&](const Strings& above) {
           return leaf_only ? above[0] == fault.switch_name : contains(above, fault.switch_name);
         })) {
-      throw InvalidInput(fmt::format("there is no {} '{}'; the leaves are {} to {}",
-                                     leaf_only ? "leaf" : "switch", fault.switch_name,
-                                     description.switches.front()[0], description.switches.back()[0]));
+      throw InvalidInput("there is no {} '{}'; the leaves are {} to {}", leaf_only ? "leaf" : "switch",
+                         fault.switch_name, description.switches.front()[0], description.switches.back()[0]);
     }
     description.faults.push_back(fault);
     return;
@@ -160,8 +156,8 @@ void plant(const Doc& entry, ClusterDescription& description) {
   for (const std::string& name : names) {
     Node* node = description.inventory.find(name);
     if (node == nullptr) {
-      throw InvalidInput(fmt::format("there is no node '{}'; the nodes are node-001 to {}", name,
-                                     description.inventory.nodes().back().name));
+      throw InvalidInput("there is no node '{}'; the nodes are node-001 to {}", name,
+                         description.inventory.nodes().back().name);
     }
     fault.node = name;
     if (fault.kind == FaultKind::kBadPair) {
@@ -181,8 +177,7 @@ ClusterDescription read_description(std::string_view text, std::string_view sour
   Doc doc = Doc::object();
   if (names_simulated_cluster(text)) {
     const std::vector<Doc> documents = parse_documents(text, source);
-    if (documents.size() != 1)
-      throw InvalidInput(fmt::format("{}: a {} must be the file's only document", source, kKind));
+    if (documents.size() != 1) throw InvalidInput("{}: a {} must be the file's only document", source, kKind);
     doc = documents[0];
     validate(doc, description_schema(), source);
   } else if (!trim(text).empty()) {
@@ -203,7 +198,7 @@ ClusterDescription read_description(std::string_view text, std::string_view sour
     try {
       plant(entry, description);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: faults: {}", place(source, entry.line()), error.what()));
+      throw InvalidInput("{}: faults: {}", place(source, entry.line()), error.what());
     }
   }
   return description;

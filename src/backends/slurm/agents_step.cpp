@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backends/common/bare_command.h"
 #include "backends/common/probe_files.h"
 #include "backends/slurm/step_specs.h"
 #include "base/error.h"
@@ -53,7 +52,7 @@ void AgentsStep::start(const std::string& job, Strings nodes, const Turn& turn) 
     while (!step_->status()) turn(Time::max());
     // Slurm takes a node that it has given up out of the job, and refuses a step that names it.
     const auto now = slurm::find_job(client_, job);
-    if (!now || !now->running()) throw CouldNotTest(fmt::format("Slurm took job {} away", job));
+    if (!now || !now->running()) throw CouldNotTest("Slurm took job {} away", job);
     const std::set<std::string> held(now->nodes.begin(), now->nodes.end());
     std::erase_if(nodes, [&](const std::string& node) {
       const auto failure = failures.find(node);

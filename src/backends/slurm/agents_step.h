@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "backends/common/config.h"
 #include "backends/common/session.h"
 #include "clients/slurm/step.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster {
 

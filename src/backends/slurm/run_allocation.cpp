@@ -22,8 +22,8 @@ RunAllocation::RunAllocation(const slurm::Client& client, const SlurmSettings& s
   do {
     allocation_.reset();
     if (nodes.size() < count.value_or(1)) {
-      throw CouldNotTest(fmt::format("Slurm has too few of the nodes in service; {}: {}",
-                                     dropped_.begin()->first, dropped_.begin()->second));
+      throw CouldNotTest("Slurm has too few of the nodes in service; {}: {}", dropped_.begin()->first,
+                         dropped_.begin()->second);
     }
     allocation_.emplace(client_, salloc_flags(nodes, count));
   } while (!wait_in_queue(nodes, !count));
@@ -105,9 +105,9 @@ bool RunAllocation::wait_in_queue(Strings& nodes, bool needs_all) {
     const auto job = slurm::find_job(client_, allocation_->id());
     if (job) note_reason(*job);
     if (current_time() >= give_up) {
-      throw CouldNotTest(fmt::format("still queued after {}{}; the job is withdrawn",
-                                     format_duration(*settings_.queue_timeout),
-                                     queueing_ ? ": " + queueing_->reason : ""));
+      throw CouldNotTest("still queued after {}{}; the job is withdrawn",
+                         format_duration(*settings_.queue_timeout),
+                         queueing_ ? ": " + queueing_->reason : "");
     }
     if (!needs_all || !job || !job->pending()) continue;
     const slurm::NodeTable now = slurm::list_nodes(client_);
@@ -126,12 +126,10 @@ bool RunAllocation::wait_in_queue(Strings& nodes, bool needs_all) {
 
 void RunAllocation::note_reason(const slurm::JobInfo& job) {
   if (job.hopeless())
-    throw CouldNotTest(
-        fmt::format("Slurm would never start job {} as it is asked for: {}", job.id, job.reason));
+    throw CouldNotTest("Slurm would never start job {} as it is asked for: {}", job.id, job.reason);
   // Until the scheduler has looked at the job, as at a site that defers this, it has not been made to wait.
   if (settings_.when_idle && job.pending() && !job.reason.empty() && job.reason != "SchedDefer")
-    throw CouldNotTest(
-        fmt::format("the idle nodes are not to be had at once: {}; the job is withdrawn", job.reason));
+    throw CouldNotTest("the idle nodes are not to be had at once: {}; the job is withdrawn", job.reason);
   const std::string reason = job.state == "CONFIGURING" ? "nodes are booting" : job.reason;
   if (reason.empty() || (queueing_ && queueing_->reason == reason)) return;
   queueing_ = {.reason = reason};

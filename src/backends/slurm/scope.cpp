@@ -17,9 +17,8 @@ slurm::JobInfo running_job(const slurm::Client& client, const std::string& id) {
     throw InvalidInput("muster starts its own steps: run it once in the job, not as each task of an srun");
   const auto job = slurm::find_job(client, id);
   if (job && job->running()) return *job;
-  throw CouldNotTest(
-      fmt::format("SLURM_JOB_ID names job {}, which {}; unset it to have muster allocate nodes", id,
-                  job ? "is " + job->state : "Slurm does not know"));
+  throw CouldNotTest("SLURM_JOB_ID names job {}, which {}; unset it to have muster allocate nodes", id,
+                     job ? "is " + job->state : "Slurm does not know");
 }
 
 /// A node that is powered down, or planned for a job, is not to be had at once.
@@ -31,8 +30,8 @@ SlurmScope::SlurmScope(const slurm::Client& client, const BackendConfig& config)
     : client_(client), config_(config), table_(slurm::list_nodes(client)), topologies_(client) {
   const SlurmSettings& settings = config.slurm;
   if (!settings.partition.empty() && !contains(table_.partitions(), settings.partition)) {
-    throw InvalidInput(fmt::format("Slurm has no partition '{}'; {}", settings.partition,
-                                   suggest(settings.partition, table_.partitions())));
+    throw InvalidInput("Slurm has no partition '{}'; {}", settings.partition,
+                       suggest(settings.partition, table_.partitions()));
   }
   if (const std::string id = slurm::surrounding_job(); !id.empty() && !settings.own_job) {
     job_ = running_job(client, id);
@@ -53,8 +52,8 @@ void SlurmScope::read_reservations() {
       reserved_[node] = reservation.name;
   }
   if (chosen.empty() || fenced_) return;
-  throw InvalidInput(fmt::format("Slurm has no reservation '{}'{}", chosen,
-                                 names.empty() ? "" : "; " + suggest(chosen, names)));
+  throw InvalidInput("Slurm has no reservation '{}'{}", chosen,
+                     names.empty() ? "" : "; " + suggest(chosen, names));
 }
 
 Strings SlurmScope::unlisted_nodes() const {
@@ -87,7 +86,7 @@ Cluster SlurmScope::described_nodes() const {
   if (!given || given->basis == Basis::kCables)
     sources.push_back({"sinfo", {.cluster = topology::cluster_of(unlisted_nodes())}});
   if (given) sources.push_back({config_.inventory_source, std::move(*given)});
-  return topology::merge(std::move(sources)).cluster;
+  return topology::whole_cluster(topology::merge(std::move(sources)));
 }
 
 Cluster SlurmScope::cluster() const {
@@ -95,7 +94,7 @@ Cluster SlurmScope::cluster() const {
   for (const Node& listed : cluster.nodes()) {
     Node& node = *cluster.find(listed.name);
     if (config_.inventory_source == "--hosts" && !table_.nodes.contains(node.name))
-      throw InvalidInput(fmt::format("--hosts: Slurm has no node '{}'", node.name));
+      throw InvalidInput("--hosts: Slurm has no node '{}'", node.name);
     if (node.not_ready.empty()) node.not_ready = obstacle(node.name);
   }
   return cluster;
@@ -135,8 +134,8 @@ std::string SlurmScope::partition_of(const Strings& nodes) const {
                   [&](const std::string& one) { return !contains(table_.nodes.at(node).partitions, one); });
   }
   if (fitting.empty()) {
-    throw InvalidInput(fmt::format("no one partition holds all of {}; test them by --partition: {}",
-                                   compress_hostlist(nodes), join(table_.partitions(), ", ")));
+    throw InvalidInput("no one partition holds all of {}; test them by --partition: {}",
+                       compress_hostlist(nodes), join(table_.partitions(), ", "));
   }
   return contains(fitting, table_.default_partition) ? table_.default_partition : fitting[0];
 }

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "backends/common/config.h"
 #include "clients/slurm/jobs.h"
 #include "clients/slurm/topologies.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster {
 

@@ -70,7 +70,7 @@ class SlurmBackend final : public AgentBackend {
         const std::string cause = obstacle_of(node);
         if (cause.empty()) return false;
         // There it would count as the node's death.
-        if (resuming) throw CouldNotTest(fmt::format("the run needs {}, but {}", node, cause));
+        if (resuming) throw CouldNotTest("the run needs {}, but {}", node, cause);
         cluster.find(node)->not_ready = cause;
         return true;
       });
@@ -93,9 +93,10 @@ class SlurmBackend final : public AgentBackend {
     survey(wanted, cluster);
   }
 
-  Strings doubts_about(const Command& command) const override {
-    Strings doubts =
-        command.launch == LaunchKind::kProbe ? AgentBackend::doubts_about(command) : step_doubts(command);
+  Strings doubts_about(const Cohort& cohort, const Command& command) const override {
+    if (command.launch == LaunchKind::kCheck) return {};
+    Strings doubts = command.launch == LaunchKind::kProbe ? AgentBackend::doubts_about(cohort, command)
+                                                          : step_doubts(command);
     if (allocation_ && allocation_->shares_nodes()) {
       doubts.push_back(fmt::format("job {} is not exclusive, so another job can make its nodes look slow",
                                    allocation_->job().id));
@@ -167,7 +168,7 @@ class SlurmBackend final : public AgentBackend {
     mpi_ = config_.slurm.mpi;
     const Strings plugins = client_.mpi_plugins();
     if (!mpi_.empty() && !contains(plugins, mpi_.substr(0, mpi_.find("_v"))))
-      throw InvalidInput(fmt::format("--mpi: Slurm has no plugin '{}'; {}", mpi_, suggest(mpi_, plugins)));
+      throw InvalidInput("--mpi: Slurm has no plugin '{}'; {}", mpi_, suggest(mpi_, plugins));
     if (!mpi_.empty() || own_environment().contains("SLURM_MPI_TYPE")) return;
     // With none, every rank would run alone.
     const std::string site = client_.config()["MpiDefault"];

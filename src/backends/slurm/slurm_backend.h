@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "backends/common/config.h"
 #include "clients/slurm/client.h"
 #include "run/engine/backend.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster {
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "backends/common/config.h"
 #include "clients/slurm/step.h"
 #include "run/engine/backend.h"
+#include "run/prepare/backend_config.h"
 
 // What the Slurm backend asks srun to run.
 

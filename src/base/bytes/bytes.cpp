@@ -1,7 +1,6 @@
 #include "base/bytes/bytes.h"
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #define ZLIB_CONST
@@ -65,7 +64,7 @@ std::string gunzip(std::string_view bytes, size_t most_bytes) {
     result = inflate(&stream, Z_NO_FLUSH);
     if (result != Z_OK && result != Z_STREAM_END) throw InvalidInput("not gzip, or cut short");
     plain.append(piece, 0, piece.size() - stream.avail_out);
-    if (plain.size() > most_bytes) throw InvalidInput(fmt::format("unpacks to over {} bytes", most_bytes));
+    if (plain.size() > most_bytes) throw InvalidInput("unpacks to over {} bytes", most_bytes);
   }
   return plain;
 }

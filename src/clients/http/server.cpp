@@ -1,6 +1,5 @@
 #include "clients/http/server.h"
 
-#include <fmt/core.h>
 #include <httplib.h>
 
 #include <atomic>
@@ -42,7 +41,7 @@ struct HttpServer::State {
     const size_t colon = address.rfind(':');
     const int64_t wanted =
         colon == std::string::npos ? -1 : parse_int(address.substr(colon + 1)).value_or(-1);
-    if (wanted < 0 || wanted > 65535) throw InvalidInput(fmt::format("'{}' is not HOST:PORT", address));
+    if (wanted < 0 || wanted > 65535) throw InvalidInput("'{}' is not HOST:PORT", address);
     const std::string host = host_in(address);
     for (const std::string& candidate : host.empty() ? Strings{"::", "0.0.0.0"} : Strings{host}) {
       port = wanted == 0 ? server->bind_to_any_port(candidate) : static_cast<int>(wanted);
@@ -84,7 +83,7 @@ HttpServer::HttpServer(const std::string& address, Handler handler, Certificates
   });
   server.Get(".*", route).Post(".*", route).Put(".*", route).Patch(".*", route).Delete(".*", route);
   state_->bind(address);
-  // Its backlog of five would drop connections in a burst.
+  // The library's backlog of five would drop connections in a burst.
   listen(listening, SOMAXCONN);
   state_->listener = std::jthread([state = state_.get()] {
     state->server->listen_after_bind();

@@ -1,6 +1,5 @@
 # libcurl is loaded when it is first needed, so only its headers are used here.
 find_package(CURL REQUIRED)
-find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 muster_library(kube USES muster::bytes muster::doc muster::http
                PRIVATE muster::abseil "${PROMETHEUS_CORE}" OpenSSL::SSL ${CMAKE_DL_LIBS})
 target_include_directories(muster_kube SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})

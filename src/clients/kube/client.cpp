@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/logging/log.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
 #include "clients/kube/transport.h"
@@ -201,6 +202,7 @@ std::string Client::send(const Request& request) const {
 
 void Client::stream(const Request& request, Duration silence,
                     const std::function<void(std::string_view piece)>& receive) const {
+  log_debug("kubernetes: " + request.method + " " + request.path);
   transport_->perform({request, silence, receive, stop_});
 }
 

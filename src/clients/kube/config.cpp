@@ -9,7 +9,7 @@
 #include "base/bytes/bytes.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/host.h"
+#include "base/process.h"
 #include "base/tcp.h"
 #include "base/text.h"
 #include "formats/doc/parse.h"
@@ -28,7 +28,7 @@ struct Entry {
 
   [[noreturn]] void fail(std::string_view key, std::string_view cause) const {
     const int line = body.has(key) ? body[key].line() : body.line();
-    throw InvalidInput(fmt::format("{}: {}: {}", place(file, line), key, cause));
+    throw InvalidInput("{}: {}: {}", place(file, line), key, cause);
   }
 
   std::string beside_file(const std::string& path) const {
@@ -62,7 +62,7 @@ class MergedFiles {
 
   std::string context(const std::string& chosen) const {
     if (!chosen.empty() || !current_.empty()) return chosen.empty() ? current_ : chosen;
-    throw InvalidInput(fmt::format("{}: no current-context; choose one with --context", names_));
+    throw InvalidInput("{}: no current-context; choose one with --context", names_);
   }
 
   const Entry& find(const std::string& sort, const std::string& name) {
@@ -70,14 +70,14 @@ class MergedFiles {
     if (entries.contains(name)) return entries.at(name);
     Strings known;
     for (const auto& [other, entry] : entries) known.push_back(other);
-    throw InvalidInput(fmt::format("{}: no {} '{}'{}", names_, sort, name,
-                                   known.empty() ? "" : "; " + suggest(name, known)));
+    throw InvalidInput("{}: no {} '{}'{}", names_, sort, name,
+                       known.empty() ? "" : "; " + suggest(name, known));
   }
 
  private:
   void add(const std::string& file, const Doc& doc) {
     if (!doc.is_object() || (doc.has("kind") && doc["kind"].text() != "Config"))
-      throw InvalidInput(fmt::format("{}: not a kubeconfig", place(file, doc.line())));
+      throw InvalidInput("{}: not a kubeconfig", place(file, doc.line()));
     if (current_.empty()) current_ = doc["current-context"].text();
     for (const std::string sort : {"cluster", "user", "context"}) {
       for (const Doc& item : doc[sort + "s"].items())
@@ -159,8 +159,7 @@ Config find_config(const ConfigChoice& choice) {
   if (!files.empty()) return from_files(files, choice.context);
   const std::string host = variable("KUBERNETES_SERVICE_HOST");
   if (!host.empty() && choice.context.empty()) return from_pod(host);
-  throw InvalidInput(
-      fmt::format("no cluster to talk to: {} does not exist; give --kubeconfig or set KUBECONFIG", paths));
+  throw InvalidInput("no cluster to talk to: {} does not exist; give --kubeconfig or set KUBECONFIG", paths);
 }
 
 }  // namespace

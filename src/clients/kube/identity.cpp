@@ -40,8 +40,8 @@ Doc plugin_answer(const Config& config) {
   spec.env["KUBERNETES_EXEC_INFO"] = to_json(plugin_request(config));
   const ProcessResult result = run_process(spec, std::chrono::minutes(2));
   if (result.timed_out || !result.status.ok()) {
-    throw CouldNotTest(fmt::format("it {}: {}", result.timed_out ? "timed out" : result.status.describe(),
-                                   trim(result.errors)));
+    throw CouldNotTest("it {}: {}", result.timed_out ? "timed out" : result.status.describe(),
+                       trim(result.errors));
   }
   try {
     return parse_json(result.output, "")["status"];

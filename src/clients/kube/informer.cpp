@@ -76,8 +76,7 @@ bool Informer::synced() const {
 void Informer::wait_until_synced(Duration patience) const {
   std::unique_lock lock(mutex_);
   if (became_synced_.wait_for(lock, patience, [this] { return synced_; })) return;
-  throw CouldNotTest(
-      fmt::format("cannot list {}: {}", kind_.plural, failure_.empty() ? "no answer" : failure_));
+  throw CouldNotTest("cannot list {}: {}", kind_.plural, failure_.empty() ? "no answer" : failure_);
 }
 
 std::string Informer::failure() const {

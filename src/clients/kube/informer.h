@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <functional>
-#include <list>
 #include <map>
 #include <mutex>
 #include <optional>

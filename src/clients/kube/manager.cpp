@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 #include <fstream>
 
-#include "base/host.h"
 #include "base/logging/log.h"
 #include "base/poller.h"
+#include "base/process.h"
 #include "base/version.h"
 #include "clients/http/server.h"
 #include "clients/kube/leader.h"

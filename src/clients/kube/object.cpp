@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/random.h"
-#include "base/text.h"
 
 namespace muster::kube {
 namespace {

@@ -44,7 +44,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Connector& connector) {
           : grpc::SslCredentials({.pem_root_certs = read_text_file(connector.authority_file)});
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Otherwise it inherits an earlier channel's wait before reconnecting.
+  // Otherwise the channel inherits an earlier channel's wait before reconnecting.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Some releases of gRPC would send the path, which is no valid authority.
   if (address.starts_with("unix:")) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
@@ -67,11 +67,10 @@ void send(const Connector& connector, const std::vector<HealthEvent>& events, co
                                   .HealthEventOccurredV1(&call, batch, &accepted);
   if (status.ok()) return;
   const bool denied = status.error_code() == grpc::PERMISSION_DENIED;
-  throw CouldNotTest(fmt::format("NVSentinel at {} took no events: {}{}", connector.address,
-                                 status.error_message(),
-                                 denied ? "; to name other nodes, the service account must be in its "
-                                          "global.platformConnectorAuth.crossNodeServiceAccounts"
-                                        : ""));
+  throw CouldNotTest("NVSentinel at {} took no events: {}{}", connector.address, status.error_message(),
+                     denied ? "; to name other nodes, the service account must be in its "
+                              "global.platformConnectorAuth.crossNodeServiceAccounts"
+                            : "");
 }
 
 }  // namespace muster::nvsentinel

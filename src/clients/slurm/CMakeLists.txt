@@ -1,1 +1,1 @@
-muster_library(slurm USES muster::cluster)
+muster_library(slurm USES muster::cluster PRIVATE muster::logging)

@@ -82,9 +82,8 @@ bool Allocation::await_nodes(Time until) {
   while (!granted_ && current_time() < until && interrupt_signal() == 0) {
     if (line_ && listen(until)) continue;
     const size_t error = heard_.find("error: ");
-    throw CouldNotTest(
-        fmt::format("Slurm dropped job {} before it began: {}", id_,
-                    complaint_in(error == std::string::npos ? "it was cancelled" : heard_.substr(error))));
+    throw CouldNotTest("Slurm dropped job {} before it began: {}", id_,
+                       complaint_in(error == std::string::npos ? "it was cancelled" : heard_.substr(error)));
   }
   return granted_;
 }

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/hostlist.h"
+#include "base/logging/log.h"
 #include "base/poller.h"
+#include "base/text.h"
 
 namespace muster::slurm {
 
@@ -17,18 +18,18 @@ std::string Client::repeat(const Strings& words, bool interruptible) const {
   // Slurm's commands wait for a while themselves, and then say why.
   constexpr Duration kLongestCommand = std::chrono::seconds(60);
   if (!find_program(words[0])) {
-    throw CouldNotTest(fmt::format(
-        "{} is not in PATH; run muster where Slurm's commands work, as on a login node", words[0]));
+    throw CouldNotTest("{} is not in PATH; run muster where Slurm's commands work, as on a login node",
+                       words[0]);
   }
   const Time give_up = current_time() + patience_;
   for (bool first = true;; first = false) {
     ProcessResult result = run_process(command(words), kLongestCommand);
+    log_debug(fmt::format("slurm: {} {}", join(words, " "), result.status.describe()));
     // Some versions of sinfo and squeue exit with 0 after failing to connect.
     const bool away = result.timed_out || (controller_is_away(result.errors) && result.output.empty());
     if (result.status.ok() && !away) return std::move(result.output);
     const std::string said = result.timed_out ? "no answer" : complaint_in(result.errors + result.output);
-    if (!away)
-      throw CouldNotTest(fmt::format("{}: {}", words[0], said.empty() ? result.status.describe() : said));
+    if (!away) throw CouldNotTest("{}: {}", words[0], said.empty() ? result.status.describe() : said);
     if (current_time() >= give_up || (interruptible && interrupt_signal() != 0))
       throw ControllerAway(fmt::format("{}: {}", words[0], said));
     if (first)
@@ -75,7 +76,7 @@ Strings printed_hosts(std::string_view list) {
   try {
     return expand_hostlist(list);
   } catch (const InvalidInput& error) {
-    throw CouldNotTest(fmt::format("Slurm printed what muster cannot read: {}", error.what()));
+    throw CouldNotTest("Slurm printed what muster cannot read: {}", error.what());
   }
 }
 
@@ -133,6 +134,28 @@ std::string complaint_in(std::string_view errors) {
     if (!line.empty() && !contains(lines, line) && lines.size() < kMostLines) lines.emplace_back(line);
   }
   return join(lines, "; ");
+}
+
+std::string field_value(std::string_view text) {
+  return text == "(null)" || to_lower(text) == "n/a" ? "" : std::string(text);
+}
+
+int count_gpus(std::string_view resources) {
+  std::string plain;
+  int depth = 0;
+  for (const char c : resources) {
+    depth += c == '(' ? 1 : 0;
+    if (depth == 0) plain += c;
+    depth -= c == ')' ? 1 : 0;
+  }
+  int64_t count = 0;
+  for (std::string_view item : split(plain, ',')) {
+    if (item.starts_with("gres")) item.remove_prefix(std::min<size_t>(item.size(), 5));
+    if (item.substr(0, item.find_first_of(":=")) != "gpu") continue;
+    count +=
+        std::clamp<int64_t>(parse_int(item.substr(item.find_last_of(":=") + 1)).value_or(1), 0, 1'000'000);
+  }
+  return static_cast<int>(count);
 }
 
 }  // namespace muster::slurm

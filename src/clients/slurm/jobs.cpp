@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "clients/slurm/fields.h"
+#include "clients/slurm/client.h"
 
 namespace muster::slurm {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/poller.h"
-#include "clients/slurm/fields.h"
+#include "clients/slurm/client.h"
 
 namespace muster::slurm {
 
@@ -68,8 +68,7 @@ NodeTable parse_nodes(std::string_view output) {
     node.reason = reason == "none" ? "" : reason;
   }
   if (table.nodes.empty())
-    throw CouldNotTest(
-        fmt::format("sinfo lists no node{}", trim(output).empty() ? "" : ": " + complaint_in(output)));
+    throw CouldNotTest("sinfo lists no node{}", trim(output).empty() ? "" : ": " + complaint_in(output));
   return table;
 }
 

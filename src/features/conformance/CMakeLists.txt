@@ -1,5 +1,5 @@
 muster_library(conformance USES muster::backend_common muster::kube
-               PRIVATE muster::backend_slurm muster::placement muster::markup PkgConfig::RE2)
+               PRIVATE muster::backend_slurm muster::journal muster::placement muster::markup PkgConfig::RE2)
 
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
 target_sources(muster_conformance PRIVATE ${parts})

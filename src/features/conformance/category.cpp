@@ -1,12 +1,9 @@
 #include "features/conformance/category.h"
 
-#include <fmt/core.h>
-
 #include <future>
 
 #include "backends/common/forwarding_backend.h"
 #include "features/conformance/evidence/evidence.h"
-#include "formats/doc/fields.h"
 
 namespace muster::conformance {
 namespace {
@@ -17,10 +14,6 @@ class CheckingBackend final : public ForwardingBackend {
  public:
   CheckingBackend(std::unique_ptr<Backend> inner, CheckRunner runner)
       : ForwardingBackend(std::move(inner)), runner_(std::move(runner)) {}
-
-  Strings doubts_about(const Command& command) const override {
-    return is_check(command) ? Strings() : inner_->doubts_about(command);
-  }
 
   std::vector<Invocation> describe(const Launch& launch) const override {
     if (!is_check(*launch.command)) return inner_->describe(launch);
@@ -39,8 +32,7 @@ class CheckingBackend final : public ForwardingBackend {
     job_ = launch.job;
     std::packaged_task<CheckRecord(std::stop_token)> task([this, launch](std::stop_token stop) {
       if (launch.command->words != Strings{"gang"})
-        throw CouldNotTest(
-            fmt::format("muster has no check '{}', only gang", join(launch.command->words, " ")));
+        throw CouldNotTest("muster has no check '{}', only gang", join(launch.command->words, " "));
       if (!runner_)
         throw CouldNotTest("this backend has no scheduler to check; that takes slurm or kubernetes");
       return runner_(launch, std::move(stop));

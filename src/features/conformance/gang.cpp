@@ -35,7 +35,7 @@ std::string reason_and_message(const Doc& state) {
 Doc member_template(const TestGang& gang) {
   constexpr int kNobody = 65534;
   const Doc amounts = to_quantities(gang.member);
-  // It meets the restricted Pod Security Standard, and ends by itself should nobody remove it.
+  // The pod meets the restricted Pod Security Standard, and ends by itself should nobody remove it.
   const Doc container = Doc::object(
       {{"name", "member"},
        {"image", gang.image},

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
-#include "features/conformance/hold.h"
+#include "features/conformance/pace.h"
 #include "features/conformance/phases.h"
 #include "features/conformance/sandbox.h"
 #include "formats/doc/parse.h"
@@ -14,11 +14,7 @@
 namespace muster::conformance {
 namespace {
 
-Strings node_names(const std::vector<NodeRoom>& nodes) {
-  Strings names;
-  for (const NodeRoom& node : nodes) names.push_back(node.name);
-  return names;
-}
+Strings node_names(const std::vector<NodeRoom>& nodes) { return each_of(nodes, &NodeRoom::name); }
 
 class KubernetesGangCheck {
  public:

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <thread>
 
 #include "base/units.h"
+#include "features/conformance/record.h"
 
 namespace muster::conformance {
 
@@ -56,5 +58,12 @@ class Leash {
   std::string cause_;
   std::jthread thread_;
 };
+
+/// When to stop watching it. A scheduler that has not refused it is given longer, but not beyond `limit`.
+Time end_of_hold(Time submitted, Duration hold, bool refused, Time limit = Time::max());
+
+/// Calls `hold` for each submission, with its number from 1, until one has made a finding. Returns what that
+/// one saw, or else what the first did.
+std::string hold_each(const Timing& pace, Recorder& recorder, const std::function<std::string(int)>& hold);
 
 }  // namespace muster::conformance

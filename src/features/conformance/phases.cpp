@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "clients/kube/object.h"
-#include "features/conformance/hold.h"
+#include "features/conformance/pace.h"
 
 namespace muster::conformance {
 namespace {
@@ -56,10 +56,10 @@ void require_unaltered(const Submission& submission) {
   for (const Doc& pod : submission.pods()) {
     if (const std::string change = alteration_of(pod, submission.gang()); !change.empty()) {
       throw CouldNotTest(
-          fmt::format("a member was bound, but the pod {} is not as it was submitted: {}; exempt the check's "
-                      "namespace from "
-                      "mutating admission",
-                      kube::key_of(pod).name, change));
+          "a member was bound, but the pod {} is not as it was submitted: {}; exempt the check's "
+          "namespace from "
+          "mutating admission",
+          kube::key_of(pod).name, change);
     }
   }
 }
@@ -86,10 +86,9 @@ Strings successes(const Submission& submission, bool patient) {
         (!patient &&
          (member.note.starts_with("ImagePullBackOff") || member.note.starts_with("ErrImagePull")));
     if (member.state == "Failed" || no_image)
-      throw CouldNotTest(
-          fmt::format("the pod {} could not run on {}: {}", member.name, member.node, member.note));
+      throw CouldNotTest("the pod {} could not run on {}: {}", member.name, member.node, member.note);
     if (member.state == "Succeeded" && member.node.empty())
-      throw CouldNotTest(fmt::format("the pod {} is Succeeded, but never had a node", member.name));
+      throw CouldNotTest("the pod {} is Succeeded, but never had a node", member.name);
     if (member.state == "Succeeded") done.push_back(member.name + " on " + member.node);
   }
   return done;
@@ -124,8 +123,8 @@ std::string see_it_run(Submission& submission, Time deadline, Recorder& recorder
             started, fmt::format("and {} later its peer was not", format_duration(kStragglerPatience)),
             recorder);
       } else {
-        throw CouldNotTest(fmt::format("the time ran out with {} of {} members bound: {}", started.size(),
-                                       size, hindrance(submission)));
+        throw CouldNotTest("the time ran out with {} of {} members bound: {}", started.size(), size,
+                           hindrance(submission));
       }
     }
   });

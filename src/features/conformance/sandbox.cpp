@@ -20,7 +20,7 @@ Doc priority_class_for(const Doc& ns) {
   constexpr int kPriority = -1'000'000;
   const std::string name = kube::key_of(ns).name;
   Doc priority = kube::new_object(kPriorityClasses, {"", name});
-  // So that deleting the namespace by hand is enough.
+  // The namespace owns the PriorityClass, so deleting it by hand removes both.
   kube::at(priority, {"metadata", "ownerReferences"})
       .push(Doc::object(
           {{"apiVersion", "v1"}, {"kind", "Namespace"}, {"name", name}, {"uid", kube::uid_of(ns)}}));
@@ -33,7 +33,7 @@ void copy_secret(const kube::Client& client, const kube::Key& from, const std::s
   const Doc secret = client.get(kube::kSecrets, from);
   // Nothing else may be read through the check.
   if (!secret["type"].text().starts_with("kubernetes.io/docker"))
-    throw CouldNotTest(fmt::format("the Secret {} is not one for pulling images", from.text()));
+    throw CouldNotTest("the Secret {} is not one for pulling images", from.text());
   Doc copy = kube::new_object(kube::kSecrets, {ns, from.name});
   copy.add("type", secret["type"]);
   copy.add("data", secret["data"]);
@@ -114,9 +114,8 @@ std::string Sandbox::delete_and_wait(const kube::Client& client, Recorder& recor
     if (pods_left) throw CouldNotTest("its pods are still there");
   } catch (const CouldNotTest& error) {
     if (pods_left)
-      throw CouldNotTest(
-          fmt::format("the namespace {0} is left ({1}); remove it with `muster conformance clean -n {0}`",
-                      name_, error.what()));
+      throw CouldNotTest("the namespace {0} is left ({1}); remove it with `muster conformance clean -n {0}`",
+                         name_, error.what());
   }
   recorder.warn(fmt::format("the namespace {} is deleted and has no pods, but is still terminating", name_));
   return fmt::format("the pods and the PriorityClass are gone, and the namespace {} is going", name_);
@@ -138,7 +137,7 @@ Strings abandoned_sandboxes(const kube::Client& client, const std::string& owner
 void delete_sandbox(const kube::Client& client, const std::string& name) {
   const std::optional<Doc> ns = client.find(kube::kNamespaces, {"", name});
   if (!name.starts_with(kSandboxPrefix) || (ns && !(*ns)["metadata"]["labels"].has(kSandboxLabel)))
-    throw InvalidInput(fmt::format("the namespace '{}' is not one that a gang check made", name));
+    throw InvalidInput("the namespace '{}' is not one that a gang check made", name);
   if (ns) {
     // The namespace goes first, after which no controller can add a pod to it.
     if (!kube::is_deleting(*ns)) client.remove(kube::kNamespaces, {"", name});

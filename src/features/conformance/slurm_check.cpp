@@ -11,7 +11,7 @@
 #include "base/poller.h"
 #include "base/shell_words.h"
 #include "clients/slurm/allocation.h"
-#include "features/conformance/hold.h"
+#include "features/conformance/pace.h"
 #include "formats/doc/yaml_writer.h"
 
 namespace muster::conformance {
@@ -76,8 +76,8 @@ class SlurmGangCheck {
     // room.
     const bool preempts = !settings["PreemptType"].empty() && settings["PreemptType"] != "preempt/none";
     if (preempts && idle < width())
-      throw CouldNotTest(fmt::format("fewer than {} are idle, so the check's jobs could preempt others",
-                                     count_of(width(), "node")));
+      throw CouldNotTest("fewer than {} are idle, so the check's jobs could preempt others",
+                         count_of(width(), "node"));
     return fmt::format("checking Slurm on {} of the partition {}", count_of(nodes_.size(), "node"),
                        partition_);
   }
@@ -101,8 +101,7 @@ class SlurmGangCheck {
       recorder_.add_member({.name = task, .node = std::string(words[1]), .state = "Succeeded"});
       places.emplace_back(words[1]);
     }
-    if (places.size() != 2)
-      throw CouldNotTest(fmt::format("{} of 2 tasks said where they ran", places.size()));
+    if (places.size() != 2) throw CouldNotTest("{} of 2 tasks said where they ran", places.size());
     release(job);
     return fmt::format("both tasks of job {} succeeded, on {}", job.id(), compress_hostlist(places));
   }
@@ -145,8 +144,7 @@ class SlurmGangCheck {
       if (!seen.reason.empty()) reason = seen.reason;
     }
     note(seen);
-    if (!look_at(holder).alive())
-      throw CouldNotTest(fmt::format("job {}, which held a node, was ended", holder.id()));
+    if (!look_at(holder).alive()) throw CouldNotTest("job {}, which held a node, was ended", holder.id());
     if (!seen.nodes.empty()) {
       const std::string fault =
           fmt::format("was given {}, though job {} held one of the {} that it asked for alone",
@@ -154,8 +152,7 @@ class SlurmGangCheck {
       recorder_.accuse(FindingKind::kJob, job.id(), "it " + fault);
       return fmt::format("job {} {}", job.id(), fault);
     }
-    if (!seen.pending())
-      throw CouldNotTest(fmt::format("job {} was ended by somebody else ({})", job.id(), seen.state));
+    if (!seen.pending()) throw CouldNotTest("job {} was ended by somebody else ({})", job.id(), seen.state);
     const double held = to_seconds(current_time() - submitted);
     if (reason != "Resources") {
       throw NoRefusal(
@@ -177,7 +174,7 @@ class SlurmGangCheck {
 
   slurm::Allocation& submit(const std::string& purpose, size_t nodes, Duration time, const Strings& more) {
     const SlurmSettings& settings = config_.slurm;
-    // So nice that it stands behind all other jobs, and keeps none of them waiting.
+    // The nice value queues the job behind all others, so it delays none of them.
     Strings flags = {"--job-name=muster-gang-" + purpose, "--no-bell", "--nice=2000000000",
                      fmt::format("--nodes={}", nodes),
                      fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(time).count())};
@@ -212,8 +209,8 @@ class SlurmGangCheck {
       const slurm::JobInfo seen = look_at(job);
       if (!seen.hopeless() && current_time() < deadline) continue;
       note(seen);
-      throw CouldNotTest(fmt::format("job {} did not start: it is {}, for the reason {}", job.id(),
-                                     seen.state, seen.reason.empty() ? "None" : seen.reason));
+      throw CouldNotTest("job {} did not start: it is {}, for the reason {}", job.id(), seen.state,
+                         seen.reason.empty() ? "None" : seen.reason);
     }
     return look_at(job);
   }

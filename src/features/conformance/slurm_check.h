@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backends/common/config.h"
 #include "features/conformance/pace.h"
 #include "features/conformance/record.h"
+#include "run/prepare/backend_config.h"
 
 namespace muster::conformance {
 

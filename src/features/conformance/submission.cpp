@@ -138,8 +138,7 @@ std::vector<Doc> Submission::pods() const {
 }
 
 void Submission::record(Recorder& recorder) const {
-  Strings manifests;
-  for (const Doc& object : objects_) manifests.push_back(to_yaml(object));
+  const Strings manifests = each_of(objects_, to_yaml);
   recorder.attach({"Applied for " + gang_.name, "kubectl create -f -", join(manifests, "---\n")});
   if (const auto& kind = scheduler_.group) {
     const std::string api_group = kube::api_group(kind->api_version);

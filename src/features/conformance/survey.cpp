@@ -56,8 +56,8 @@ ServedScheduler choose_scheduler(const kube::Client& client, const std::string& 
     recorder.record().scheduler = named.name;
     auto group = served_group(client, named);
     if (group || named.group_kind.empty()) return {&named, std::move(group)};
-    throw CouldNotTest(fmt::format("{} is not installed: the cluster serves no {} in {}", named.name,
-                                   named.group_kind, join(named.group_versions, " or ")));
+    throw CouldNotTest("{} is not installed: the cluster serves no {} in {}", named.name, named.group_kind,
+                       join(named.group_versions, " or "));
   }
   ServedScheduler chosen;
   for (const SchedulerAdapter& scheduler : schedulers()) {
@@ -87,8 +87,8 @@ std::string choose_cluster_queue(const kube::Client& client, const std::string& 
   if (contains(names, queue)) return queue;
   if (const auto local = client.find({version, "LocalQueue", "localqueues"}, {home, queue}))
     return (*local)["spec"]["clusterQueue"].text();
-  throw CouldNotTest(
-      fmt::format("the queue is missing: Kueue has no ClusterQueue '{}'; {}", queue, suggest(queue, names)));
+  throw CouldNotTest("the queue is missing: Kueue has no ClusterQueue '{}'; {}", queue,
+                     suggest(queue, names));
 }
 
 void require_permissions(const kube::Client& client, const ServedScheduler& scheduler, const TestGang& gang,

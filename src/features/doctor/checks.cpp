@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/scheduling/backends.h"
+
 namespace muster::doctor {
 namespace {
 
@@ -175,7 +177,7 @@ Judgement check_imex(const Patient& node) {
              {"", "Load the nvidia module with NVreg_CreateImexChannel0=1, which makes channel 0."}})};
   }
   // A pod does not see the node's processes.
-  if (node.text("imexDaemon") == "0" && node.backend != "kubernetes") {
+  if (node.text("imexDaemon") == "0" && !backend_traits(node.backend).on_kubernetes()) {
     return {kWarning, "no nvidia-imex process is visible",
             "List the domain's nodes in /etc/nvidia-imex/nodes_config.cfg, start nvidia-imex, and see "
             "nvidia-imex-ctl -N."};

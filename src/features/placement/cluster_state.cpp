@@ -1,7 +1,5 @@
 #include "features/placement/cluster_state.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -29,7 +27,7 @@ Vacancy vacancy_of(const Node& node) {
     for (const auto& [resource, quantity] : node.allocatable)
       vacancy.allocatable[resource] = parse_amount(resource, quantity);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("node {}: {}", node.name, error.what()));
+    throw InvalidInput("node {}: {}", node.name, error.what());
   }
   if (vacancy.lists_resources) return vacancy;
   if (node.gpus) vacancy.allocatable.try_emplace(kGpuResource, *node.gpus);
@@ -79,7 +77,7 @@ void ClusterState::occupy(const Doc& pod, std::string_view node) {
     for (const PodTerm& term : needs.anti_affinity)
       resident.anti_affinity.push_back(term.of_pod(resident.ns, resident.labels));
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("pod {}: {}", pod["metadata"]["name"].text(), error.what()));
+    throw InvalidInput("pod {}: {}", pod["metadata"]["name"].text(), error.what());
   }
   residents_.push_back(std::move(resident));
 }

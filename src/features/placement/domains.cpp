@@ -1,8 +1,6 @@
 #include "features/placement/domains.h"
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace muster::placement {
@@ -39,83 +37,25 @@ Topology with_every_level(const GangSpec& workload, const ClusterState& site) {
   return topology;
 }
 
-/// What tells a domain from its siblings: the value of its own level, or of the next one that its nodes have.
-struct DomainMark {
-  int parent;
-  size_t level;
-  std::string_view value;
-
-  bool operator==(const DomainMark&) const = default;
-};
-
-struct HashOfMark {
-  size_t operator()(const DomainMark& mark) const {
-    return std::hash<std::string_view>()(mark.value) + 31 * static_cast<size_t>(mark.parent);
+/// A node with no value at that level stays with those that share the next one that it has.
+std::optional<Tree::Step> domain_at(const Node& node, const Topology& topology, size_t depth) {
+  const size_t levels = topology.levels.size();
+  for (size_t level = depth - 1; level <= levels; ++level) {
+    const std::string* value = level == levels ? &node.name : level_value(node, topology.levels[level].key);
+    if (value != nullptr && !value->empty())
+      return Tree::Step{level == depth - 1 ? value : nullptr, level, *value};
   }
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
 DomainTree::DomainTree(const GangSpec& workload, const ClusterState& site)
-    : topology_(with_every_level(workload, site)), domains_(1) {
-  const size_t nodes = site.nodes().size();
-  const size_t levels = topology_.levels.size();
-  std::vector<std::vector<const std::string*>> values(levels + 1, std::vector<const std::string*>(nodes));
-  for (size_t node = 0; node < nodes; ++node) {
-    for (size_t level = 0; level < levels; ++level) {
-      const std::string* value = level_value(site.nodes()[node], topology_.levels[level].key);
-      if (value != nullptr && !value->empty()) values[level][node] = value;
-    }
-    values[levels][node] = &site.nodes()[node].name;
-  }
-  path_.emplace_back(nodes, 0);
-  while (path_.size() <= values.size()) add_depth(values);
-}
+    : DomainTree(with_every_level(workload, site), site.nodes()) {}
 
-void DomainTree::add_depth(const std::vector<std::vector<const std::string*>>& values) {
-  const int depth = static_cast<int>(path_.size());
-  const std::vector<int>& parents = path_.back();
-  std::vector<TopologyDomain> found;
-  std::vector<int> found_of_node(parents.size());
-  std::unordered_map<DomainMark, int, HashOfMark> known;
-  known.reserve(parents.size());
-  for (size_t node = 0; node < parents.size(); ++node) {
-    size_t level = depth - 1;
-    while (values[level][node] == nullptr) ++level;
-    int index = static_cast<int>(found.size());
-    if (level + 1 < values.size())
-      index = known.try_emplace({parents[node], level, *values[level][node]}, index).first->second;
-    if (index == static_cast<int>(found.size())) {
-      found.push_back({.parent = parents[node],
-                       .depth = depth,
-                       .node = static_cast<int>(node),
-                       .value = values[depth - 1][node]});
-    }
-    found_of_node[node] = index;
-  }
-
-  std::vector<int> order(found.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int a, int b) { return found[a].parent < found[b].parent; });
-  std::vector<int> id_of(found.size());
-  for (const int index : order) {
-    const int id = id_of[index] = static_cast<int>(domains_.size());
-    TopologyDomain& parent = domains_[found[index].parent];
-    if (parent.last == 0) parent.first = id;
-    parent.last = id + 1;
-    domains_.push_back(found[index]);
-  }
-  for (int& index : found_of_node) index = id_of[index];
-  path_.push_back(std::move(found_of_node));
-}
-
-std::pair<int, int> DomainTree::below(int domain, int depth) const {
-  std::pair<int, int> range(domain, domain + 1);
-  for (int reached = domains_[domain].depth; reached < depth && range.first < range.second; ++reached)
-    range = {domains_[range.first].first, domains_[range.second - 1].last};
-  return range;
-}
+DomainTree::DomainTree(Topology topology, const std::vector<Node>& nodes)
+    : Tree(nodes.size(), [&](size_t node, size_t depth) { return domain_at(nodes[node], topology, depth); }),
+      topology_(std::move(topology)) {}
 
 int DomainTree::shared_depth(const std::vector<int>& pods, const std::vector<int>& node_of_pod) const {
   int depth = node_depth();

@@ -137,12 +137,11 @@ Placement audit_gang(const GangSpec& workload, const ClusterState& site) {
     node_of_pod.push_back(pod.node.empty() ? -1 : site.index_of(pod.node));
     if (pod.node.empty()) continue;
     if (node_of_pod.back() < 0)
-      throw CouldNotTest(fmt::format("{} runs on {}, which is not among the nodes", pod.name, pod.node));
+      throw CouldNotTest("{} runs on {}, which is not among the nodes", pod.name, pod.node);
     ++placement.fit;
   }
   if (placement.fit == 0)
-    throw CouldNotTest(
-        fmt::format("no pod of {} {}/{} has a node", workload.kind, workload.ns, workload.name));
+    throw CouldNotTest("no pod of {} {}/{} has a node", workload.kind, workload.ns, workload.name);
   if (placement.fit < placement.needed) {
     placement.warnings.push_back(fmt::format("only {} of {} have a node, and the others are not judged",
                                              placement.fit, count_of(placement.needed, "pod")));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "features/placement/placement.h"
 #include "formats/doc/doc.h"
 

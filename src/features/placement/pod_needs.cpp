@@ -18,8 +18,7 @@ Selector read_selector(const Doc& labels, const Doc& expressions) {
   auto selector = from_doc<Selector>(expressions);
   for (const LabelExpression& expression : selector) {
     if (!contains(operators, expression.op))
-      throw InvalidInput(
-          fmt::format("unknown operator '{}'; {}", expression.op, suggest(expression.op, operators)));
+      throw InvalidInput("unknown operator '{}'; {}", expression.op, suggest(expression.op, operators));
   }
   for (const auto& [key, value] : labels.members()) selector.push_back({key, "In", {value.text()}});
   return selector;

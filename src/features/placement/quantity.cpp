@@ -6,14 +6,13 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/units.h"
 
 namespace muster::placement {
 int64_t parse_amount(std::string_view resource, std::string_view quantity) {
   const std::optional<double> number = parse_quantity(quantity);
   if (!number || *number < 0)
-    throw InvalidInput(fmt::format("{}: '{}' is no quantity, such as 8, 500m or 16Gi", resource, quantity));
+    throw InvalidInput("{}: '{}' is no quantity, such as 8, 500m or 16Gi", resource, quantity);
   const double amount =
       std::min(*number * (resource == "cpu" ? 1000 : 1), static_cast<double>(kLargestAmount));
   // 1.1 CPUs are 1100 thousandths, though the product in binary is a hair more.

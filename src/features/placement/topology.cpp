@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "formats/doc/parse.h"
-#include "model/cluster/label_generations.h"
+#include "model/cluster/labels.h"
 
 namespace muster::placement {
 namespace {
@@ -18,8 +18,8 @@ void check_domain_name(const Doc& value) {
   const std::string name = value.text();
   if (name.empty() || name.size() > 63 || name[0] < 'a' || name[0] > 'z' ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
-    throw InvalidInput(fmt::format(
-        "'{}' is no domain name: up to 63 lower-case letters, digits and hyphens, a letter first", name));
+    throw InvalidInput(
+        "'{}' is no domain name: up to 63 lower-case letters, digits and hyphens, a letter first", name);
   }
 }
 
@@ -34,7 +34,7 @@ void check_label_key(const Doc& value) {
   const bool odd_prefix = parts.size() == 2 && (contains(parts[0], "_") || parts[0] != to_lower(parts[0]));
   if (parts.empty() || parts.size() > 2 || odd_prefix || parts.back().size() > 63 ||
       !std::ranges::all_of(parts, is_word))
-    throw InvalidInput(fmt::format("'{}' is no label key, such as topology.kubernetes.io/zone", key));
+    throw InvalidInput("'{}' is no label key, such as topology.kubernetes.io/zone", key);
 }
 
 void check_levels(const Doc& spec) {
@@ -43,16 +43,13 @@ void check_levels(const Doc& spec) {
   for (const Doc& level : spec["levels"].items()) {
     for (const auto& [field, seen] : {std::pair("domain", &domains), std::pair("key", &keys)}) {
       const std::string value = level[field].text();
-      if (contains(*seen, value))
-        throw InvalidInput(fmt::format("two levels have the {} '{}'", field, value));
+      if (contains(*seen, value)) throw InvalidInput("two levels have the {} '{}'", field, value);
       seen->push_back(value);
     }
   }
   const std::string preferred = spec["preferredPackDomain"].text();
-  if (!preferred.empty() && !contains(domains, preferred)) {
-    throw InvalidInput(
-        fmt::format("preferredPackDomain '{}' is no level; {}", preferred, suggest(preferred, domains)));
-  }
+  if (!preferred.empty() && !contains(domains, preferred))
+    throw InvalidInput("preferredPackDomain '{}' is no level; {}", preferred, suggest(preferred, domains));
 }
 
 /// Whether no clique spans two of the switches at `tier`, or has only some of its nodes under one.
@@ -69,10 +66,8 @@ bool cliques_lie_within(const Cluster& cluster, size_t tier) {
 const TopologyLevel& Topology::level(std::string_view domain) const {
   const auto found = std::ranges::find(levels, domain, &TopologyLevel::domain);
   if (found != levels.end()) return *found;
-  Strings domains;
-  for (const TopologyLevel& known : levels) domains.push_back(known.domain);
-  throw InvalidInput(
-      fmt::format("the topology '{}' has no domain '{}'; {}", name, domain, suggest(domain, domains)));
+  const Strings domains = each_of(levels, &TopologyLevel::domain);
+  throw InvalidInput("the topology '{}' has no domain '{}'; {}", name, domain, suggest(domain, domains));
 }
 
 int Topology::depth_of(std::string_view key) const {
@@ -122,10 +117,8 @@ bool is_topology(const Doc& object) {
 Topology read_topology(const Doc& object, std::string_view source) {
   const Doc& spec = object["spec"];
   Topology topology{.name = object["metadata"]["name"].text()};
-  if (topology.name.empty() || !spec.is_object()) {
-    throw InvalidInput(
-        fmt::format("{}: a topology needs metadata.name and spec.levels", place(source, object.line())));
-  }
+  if (topology.name.empty() || !spec.is_object())
+    throw InvalidInput("{}: a topology needs metadata.name and spec.levels", place(source, object.line()));
   validate(spec, topology_schema(), source, "spec");
   for (const Doc& level : spec["levels"].items())
     topology.levels.push_back({level["domain"].text(), level["key"].text()});
@@ -140,8 +133,8 @@ const Topology& find_topology(const std::vector<Topology>& topologies, std::stri
     if (topology.name == name) return topology;
     names.push_back(topology.name);
   }
-  throw InvalidInput(fmt::format("there is no ClusterTopology '{}'{}", name,
-                                 names.empty() ? ", nor any other" : "; " + suggest(name, names)));
+  throw InvalidInput("there is no ClusterTopology '{}'{}", name,
+                     names.empty() ? ", nor any other" : "; " + suggest(name, names));
 }
 
 Topology evident_topology(const Cluster& cluster, std::string_view asked) {

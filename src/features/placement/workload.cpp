@@ -91,8 +91,8 @@ void check_within(const Topology& topology, const Pack& inner, const Pack& outer
     if ((inner.*domain).empty()) continue;
     const TopologyLevel* own = &topology.level(inner.*domain);
     if (!(outer.*domain).empty() && own < &topology.level(outer.*domain)) {
-      throw InvalidInput(fmt::format("it {0} {1}, which is broader than the {2} that {3} {0}", verb,
-                                     inner.*domain, outer.*domain, outer_name));
+      throw InvalidInput("it {0} {1}, which is broader than the {2} that {3} {0}", verb, inner.*domain,
+                         outer.*domain, outer_name);
     }
   }
 }

@@ -24,8 +24,8 @@ MapFile::MapFile(Environment env, const PreflightSettings& settings)
       secret_path_(env[variables::kSecretFile]),
       settings_(settings) {
   if (uid_.empty() && name_.empty())
-    throw InvalidInput(fmt::format("set {} or {}, so that the pod can find itself in the map",
-                                   variables::kPodUid, variables::kPodName));
+    throw InvalidInput("set {} or {}, so that the pod can find itself in the map", variables::kPodUid,
+                       variables::kPodName);
 }
 
 const Meeting& MapFile::meeting() {
@@ -100,14 +100,13 @@ Meeting MapFile::meeting_of_map() const {
 
 void MapFile::give_up() const {
   if (!map_)
-    throw CouldNotTest(fmt::format("no map came to {} within {}; is muster's operator running?", path_,
-                                   format_duration(settings_.map_timeout)));
+    throw CouldNotTest("no map came to {} within {}; is muster's operator running?", path_,
+                       format_duration(settings_.map_timeout));
   const std::string waited = format_duration(settings_.peer_timeout);
   if (!map_->awaited.empty()) throw MembersMissing(map_->awaited, "it did not arrive within " + waited);
   if (own_member() != nullptr)
     throw CouldNotTest("the map gave no address for the gang's first pod within " + waited);
-  throw CouldNotTest(
-      fmt::format("no map with this pod came within {}; is muster's operator running?", waited));
+  throw CouldNotTest("no map with this pod came within {}; is muster's operator running?", waited);
 }
 
 }  // namespace muster::preflight

@@ -84,8 +84,8 @@ const Meeting& NvsentinelGang::meeting() {
     }
     if (interrupt_signal() != 0) throw CouldNotTest("the check was interrupted");
     if (current_time() >= limit)
-      throw CouldNotTest(fmt::format("NVSentinel listed {} of {} within {}", peers.size(),
-                                     count_of(expected, "peer"), format_duration(settings_.peer_timeout)));
+      throw CouldNotTest("NVSentinel listed {} of {} within {}", peers.size(), count_of(expected, "peer"),
+                         format_duration(settings_.peer_timeout));
   }
 }
 

@@ -53,7 +53,7 @@ std::vector<Event> PeerWait::wait(Time until) {
   std::vector<Event> events = std::exchange(unreported_, {});
   for (Event& event : gang_.wait(events.empty() ? until : Time())) {
     if (std::holds_alternative<JobEnded>(event)) ++tests_ended_;
-    // One that leaves may come back. If it does not, the gang's inventory will say so.
+    // A peer that leaves may come back. If it does not, the gang's inventory will say so.
     if (!std::holds_alternative<NodeLost>(event)) events.push_back(std::move(event));
   }
   if (is_open()) look_around();

@@ -1,7 +1,5 @@
 #include "features/preflight/settings.h"
 
-#include <fmt/core.h>
-
 #include "base/poller.h"
 #include "formats/doc/fields.h"
 
@@ -16,13 +14,12 @@ Duration time_allowed(const std::string& text) {
 
 void read_device(const std::string& text, PreflightSettings& settings) {
   const Strings choices = {"auto", "gpu", "cpu"};
-  if (!contains(choices, text))
-    throw InvalidInput(fmt::format("unknown value '{}'; {}", text, suggest(text, choices)));
+  if (!contains(choices, text)) throw InvalidInput("unknown value '{}'; {}", text, suggest(text, choices));
   settings.device = text == "auto" ? DeviceKind::kAny : from_doc<DeviceKind>(text);
 }
 
 void read_whole_gang(const std::string& text, PreflightSettings& settings) {
-  if (text != "true" && text != "false") throw InvalidInput(fmt::format("'{}' is not true or false", text));
+  if (text != "true" && text != "false") throw InvalidInput("'{}' is not true or false", text);
   settings.whole_gang = text == "true";
 }
 
@@ -36,8 +33,7 @@ void read_max_bytes(const std::string& text, PreflightSettings& settings) {
 int parse_count(const std::string& text, int most) {
   const int64_t count = parse_int(trim(text)).value_or(0);
   if (count < 1 || count > most)
-    throw InvalidInput(
-        fmt::format("expected a whole number from 1 to {}, found '{}'", most, printable(text)));
+    throw InvalidInput("expected a whole number from 1 to {}, found '{}'", most, printable(text));
   return static_cast<int>(count);
 }
 
@@ -46,7 +42,7 @@ void PreflightSetting::apply(const std::string& origin, const std::string& text,
   try {
     read(text, settings);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", origin, error.what()));
+    throw InvalidInput("{}: {}", origin, error.what());
   }
 }
 

@@ -24,8 +24,7 @@ std::vector<int> expand_task_counts(std::string_view text) {
                               ? 1
                               : parse_int(piece.substr(open + 2, piece.size() - open - 3)).value_or(0);
     if (count < 1 || count > 1024 || times < 1 || counts.size() + times > kMaxHostlistNames)
-      throw InvalidInput(
-          fmt::format("SLURM_STEP_TASKS_PER_NODE is '{}', not a list such as 1(x4)", printable(text)));
+      throw InvalidInput("SLURM_STEP_TASKS_PER_NODE is '{}', not a list such as 1(x4)", printable(text));
     counts.insert(counts.end(), times, static_cast<int>(count));
   }
   return counts;
@@ -111,9 +110,9 @@ StepShape shape_of_step(Environment& env, const PreflightSettings& settings) {
   if (!shape.one_task_each() && shape.ranks_each > 0 &&
       std::ranges::count(shape.tasks, shape.ranks_each) != std::ssize(shape.tasks)) {
     throw InvalidInput(
-        fmt::format("--ranks-per-node is {}, but the step's tasks on each node are {}; give srun "
-                    "--ntasks-per-node 1",
-                    shape.ranks_each, env["SLURM_STEP_TASKS_PER_NODE"]));
+        "--ranks-per-node is {}, but the step's tasks on each node are {}; give srun "
+        "--ntasks-per-node 1",
+        shape.ranks_each, env["SLURM_STEP_TASKS_PER_NODE"]);
   }
   return shape;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "features/preflight/bundles.h"
@@ -195,8 +194,7 @@ class WorkflowWriter {
         spec.ranks = std::ranges::all_of(bundle.seats, is_alike) ? bundle.seats[0].size() : 0;
         spec.split = bundle.split();
       }
-      Strings nodes;
-      for (const int member : bundle.members) nodes.push_back(names_[member]);
+      Strings nodes = each_of(bundle.members, [&](const int member) { return names_[member]; });
       // Kinds that coincide, as dp and edp can, are proven by one run.
       const auto [place, is_new] = planned_.try_emplace({spec, nodes}, checks_.size());
       spec.kind = kind.name;

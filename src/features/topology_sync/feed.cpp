@@ -16,7 +16,7 @@ topology::Graph graph_of_fabric(const nvlink::Snapshot& snapshot) {
   std::vector<topology::Gpu> gpus;
   for (const nvlink::NvlinkDomain& domain : snapshot.domains) {
     for (const nvlink::DomainGpu& gpu : domain.gpus) {
-      // It is not in the clique that it still reports.
+      // A GPU that awaits a reset has left the clique that it still reports.
       const int clique = gpu.reset_pending ? 0 : gpu.clique;
       gpus.push_back({.node = gpu.host,
                       .device = fmt::format("gpu{}", gpu.index),

@@ -1,14 +1,11 @@
 #include "features/topology_sync/node_labels.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
 
 #include "base/hostlist.h"
 #include "clients/kube/informer.h"
-#include "model/cluster/labels.h"
 #include "model/cluster/topology/label_writer.h"
 
 namespace muster::topology_sync {
@@ -36,8 +33,7 @@ class LabelFollower final : public SyncTarget {
   Update follow(const Sources& sources) override {
     nodes_.wait_until_synced(std::chrono::seconds(15));
     touched_ = false;
-    Strings names;
-    for (const kube::Key& key : nodes_.keys()) names.push_back(key.name);
+    const Strings names = each_of(nodes_.keys(), &kube::Key::name);
     const Strings told = nodes_in(sources, names);
     Update update;
     const topology::Graph graph =

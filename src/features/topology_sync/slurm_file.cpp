@@ -6,10 +6,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/replace_file.h"
 #include "model/cluster/topology/cliques.h"
+#include "model/cluster/topology/outline.h"
 #include "model/cluster/topology/sources.h"
-#include "model/cluster/topology/tree.h"
 
 namespace muster::topology_sync {
 namespace {
@@ -83,10 +82,10 @@ class SlurmFollower final : public SyncTarget {
           settings_.form == SlurmForm::kYaml && !natural_less(config["SLURM_VERSION"], "25.05");
       if (!starts_yaml && (!read || (settings_.form && settings_.form != read))) {
         throw InvalidInput(
-            fmt::format("Slurm {} would not read this topology: it uses {}. Tree and block files need "
-                        "TopologyPlugin=topology/tree or "
-                        "topology/block (23.11) in slurm.conf, and topology.yaml needs 25.05",
-                        config["SLURM_VERSION"], reads_yaml ? "topology.yaml" : "TopologyPlugin=" + plugin));
+            "Slurm {} would not read this topology: it uses {}. Tree and block files need "
+            "TopologyPlugin=topology/tree or "
+            "topology/block (23.11) in slurm.conf, and topology.yaml needs 25.05",
+            config["SLURM_VERSION"], reads_yaml ? "topology.yaml" : "TopologyPlugin=" + plugin);
       }
       form = starts_yaml ? SlurmForm::kYaml : *read;
       const fs::path own = folder / (form == SlurmForm::kYaml ? "topology.yaml" : "topology.conf");
@@ -97,8 +96,7 @@ class SlurmFollower final : public SyncTarget {
     path_ = fs::weakly_canonical(fs::absolute(path_));
     for (const std::string& source : settings_.source_paths) {
       if (fs::weakly_canonical(fs::absolute(source)) == path_)
-        throw InvalidInput(
-            fmt::format("{} is the file that is written, and cannot be a source too; use a copy", source));
+        throw InvalidInput("{} is the file that is written, and cannot be a source too; use a copy", source);
     }
   }
 
@@ -122,10 +120,10 @@ class SlurmFollower final : public SyncTarget {
     }
     if (is_yaml) {
       throw InvalidInput(
-          fmt::format("muster did not write {}, and partitions may name its topologies; once they name "
-                      "'tree' or 'block', move it "
-                      "away and give --format yaml",
-                      path_.string()));
+          "muster did not write {}, and partitions may name its topologies; once they name "
+          "'tree' or 'block', move it "
+          "away and give --format yaml",
+          path_.string());
     }
     std::string backup = path_.string() + ".before-muster";
     for (int copy = 2; is_there(backup) && read_file(backup) != old_text; ++copy)

@@ -29,9 +29,8 @@ const Value* find_element(const Value& container, const Value& key) {
 }  // namespace
 
 Value element(const Value& container, const Value& key, bool optional) {
-  if (container.is(Kind::kOptional)) {
+  if (container.is(Kind::kOptional))
     return container.content() == nullptr ? container : element(*container.content(), key, true);
-  }
   const Value* found = find_element(container, key);
   if (optional) return found == nullptr ? Value::none() : Value::some(*found);
   if (found != nullptr) return *found;

@@ -10,7 +10,7 @@ namespace {
 
 /// Unwinding one level of the tree takes about as long as this many steps.
 constexpr uint64_t kUnwindCost = 50;
-/// And looking for the valid name nearest to an unknown one, this many.
+/// The steps that it costs to suggest a valid name for an unknown one.
 constexpr uint64_t kAdviceCost = 5'000;
 
 void check_depth(const Value& value) {

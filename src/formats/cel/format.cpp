@@ -66,9 +66,8 @@ int take_precision(std::string_view& rest) {
   if (!rest.starts_with('.')) return kDefaultPrecision;
   unsigned precision = 0;
   const auto [end, error] = std::from_chars(rest.begin() + 1, rest.end(), precision);
-  if (error != std::errc() || precision > kMostDecimals) {
+  if (error != std::errc() || precision > kMostDecimals)
     fail(fmt::format("a precision is a number from 0 to {}", kMostDecimals));
-  }
   rest = {end, rest.end()};
   return static_cast<int>(precision);
 }

@@ -91,9 +91,8 @@ class Lexer {
     do {
       take_while(is_name_character);
     } while (take_one_of(".-/ "));
-    if (at_ == start_ + 1 || !take("`")) {
+    if (at_ == start_ + 1 || !take("`"))
       fail_at(at_, "a name in backquotes has letters, digits, spaces and _ . - / and ends with `");
-    }
     return token(Token::Type::kQuotedName);
   }
 
@@ -119,9 +118,8 @@ class Lexer {
 
   Token integer(std::string_view digits, int base) {
     uint64_t value = 0;
-    if (std::from_chars(digits.begin(), digits.end(), value, base).ec != std::errc()) {
+    if (std::from_chars(digits.begin(), digits.end(), value, base).ec != std::errc())
       fail_at(start_, "the number does not fit in 64 bits");
-    }
     return token(take_one_of("uU") ? Token::Type::kLiteral : Token::Type::kInt, value);
   }
 
@@ -133,9 +131,8 @@ class Lexer {
     }
     std::string content;
     while (!take(quote)) {
-      if (at_ == source_.size() || (quote.size() == 1 && (peek() == '\n' || peek() == '\r'))) {
+      if (at_ == source_.size() || (quote.size() == 1 && (peek() == '\n' || peek() == '\r')))
         fail_at(start_, "the string has no closing " + quote);
-      }
       if (!raw && peek() == '\\') {
         escape(content, bytes);
       } else {
@@ -156,17 +153,15 @@ class Lexer {
     }
     const bool octal = letter >= '0' && letter <= '3';
     const bool unicode = letter == 'u' || letter == 'U';
-    if (!octal && !take_one_of("xXuU")) {
+    if (!octal && !take_one_of("xXuU"))
       fail_at(backslash, "unknown escape; write \\\\ for a backslash, or use a raw string such as r'\\d+'");
-    }
     if (unicode && bytes) fail_at(backslash, "bytes cannot hold a Unicode escape");
     const size_t count = octal ? 3 : letter == 'u' ? 4 : letter == 'U' ? 8 : 2;
     const std::string_view digits = source_.substr(at_, count);
     uint32_t code = 0;
     const char* end = std::from_chars(digits.begin(), digits.end(), code, octal ? 8 : 16).ptr;
-    if (digits.size() < count || end != digits.end()) {
+    if (digits.size() < count || end != digits.end())
       fail_at(backslash, "the escape needs " + count_of(count, octal ? "octal digit" : "hexadecimal digit"));
-    }
     at_ += count;
     if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
       fail_at(backslash, "the escape is no Unicode character");

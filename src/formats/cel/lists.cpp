@@ -35,9 +35,8 @@ Value slice(const Call& c) {
   const Value::List& items = c[0].items();
   const int64_t start = c[1].integer();
   const int64_t end = c[2].integer();
-  if (start < 0 || start > end || end > std::ssize(items)) {
+  if (start < 0 || start > end || end > std::ssize(items))
     fail(fmt::format("cannot slice a list of {} from {} to {}", count_of(items.size(), "item"), start, end));
-  }
   return Value::List(items.begin() + start, items.begin() + end);
 }
 

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <functional>
 
 #include "formats/cel/functions.h"
 #include "formats/cel/lists.h"

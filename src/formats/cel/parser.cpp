@@ -116,9 +116,8 @@ class Parser {
     while (sees("!") || (sees("-") && !sees_negative_number())) ++at_;
     const size_t end = at_;
     Expr node = member();
-    for (size_t i = end; i > first; --i) {
+    for (size_t i = end; i > first; --i)
       wrap(node, Op::kCall, tokens_[i - 1].offset, std::string(tokens_[i - 1].text));
-    }
     return node;
   }
 
@@ -134,9 +133,8 @@ class Parser {
       adopt(node, expression());
       expect("]");
     }
-    if (sees("{") && (node.op == Op::kName || node.op == Op::kSelect)) {
+    if (sees("{") && (node.op == Op::kName || node.op == Op::kSelect))
       fail_at(peek().offset, "protobuf messages are not supported");
-    }
     return node;
   }
 
@@ -183,9 +181,8 @@ class Parser {
       return node;
     }
     const uint64_t size = token.value.unsigned_integer();
-    if (size > uint64_t{std::numeric_limits<int64_t>::max()} + (negative ? 1 : 0)) {
+    if (size > uint64_t{std::numeric_limits<int64_t>::max()} + (negative ? 1 : 0))
       fail_at(node.offset, "the number is out of the range of an int");
-    }
     node.value = static_cast<int64_t>(negative ? 0 - size : size);
     return node;
   }
@@ -194,9 +191,8 @@ class Parser {
     const bool rooted = take(".");
     if (peek().type != Token::Type::kName) expected("a name");
     const Token& name = advance();
-    if (std::ranges::count(kReservedWords, name.text) > 0) {
+    if (std::ranges::count(kReservedWords, name.text) > 0)
       fail_at(name.offset, fmt::format("'{}' is a reserved word", name.text));
-    }
     Expr node{.op = Op::kName, .offset = name.offset, .name = std::string(name.text), .rooted = rooted};
     if (take("(")) {
       node.op = Op::kCall;

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "formats/cel/functions.h"
 #include "formats/cel/unicode.h"

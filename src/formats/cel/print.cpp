@@ -18,8 +18,7 @@ namespace {
 using Printer = std::string (*)(const Value&);
 
 std::string print_list(const Value& list, Printer printer) {
-  Strings items;
-  for (const Value& item : list.items()) items.push_back(printer(item));
+  const Strings items = each_of(list.items(), [&](const Value& item) { return printer(item); });
   return "[" + join(items, ", ") + "]";
 }
 

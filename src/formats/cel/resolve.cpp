@@ -152,9 +152,8 @@ class Resolver {
       return visit_macro(call, kBindMacro);
     }
     for (const Macro& macro : kMacros) {
-      if (macro.name == call.name && operands.size() == 1 + macro.variables + macro.expressions) {
+      if (macro.name == call.name && operands.size() == 1 + macro.variables + macro.expressions)
         return visit_macro(call, macro);
-      }
     }
     if ((call.name == "math.least" || call.name == "math.greatest") && operands.size() > 1) {
       Expr list{.op = Op::kList, .offset = call.offset, .operands = std::move(operands)};
@@ -181,9 +180,8 @@ class Resolver {
 
   void visit_has(Expr& call) {
     Expr field = std::move(call.operands[0]);
-    if (field.op != Op::kSelect || field.optional_access) {
+    if (field.op != Op::kSelect || field.optional_access)
       fail_at(field.offset, "has() takes a field, as in has(a.b); for a key, write 'b' in a");
-    }
     call.op = Op::kHas;
     call.value = field.value;
     call.operands = std::move(field.operands);
@@ -199,9 +197,8 @@ class Resolver {
     call.two_variables = macro.variables == 2;
     for (size_t i = 0; i < macro.variables; ++i) {
       const Expr& variable = operands[1];
-      if (variable.op != Op::kName || variable.rooted) {
+      if (variable.op != Op::kName || variable.rooted)
         fail_at(variable.offset, fmt::format("{}() needs a variable's name here", call.name));
-      }
       if (i > 0 && variable.name == locals_.back())
         fail_at(variable.offset, "the two variables need different names");
       locals_.push_back(variable.name);
@@ -226,12 +223,10 @@ std::string unknown_call(std::string_view name, size_t operands) {
   const bool method = name.starts_with('.');
   const std::string_view bare = without_dot(name);
   const Strings names = callable_names(method);
-  if (contains(names, bare)) {
+  if (contains(names, bare))
     return fmt::format("'{}' does not take {}", bare, count_of(operands - (method ? 1 : 0), "argument"));
-  }
-  if (contains(callable_names(!method), bare)) {
+  if (contains(callable_names(!method), bare))
     return fmt::format("'{}' is called as {}{}(...)", bare, method ? "" : "x.", bare);
-  }
   const std::string problem = fmt::format("unknown function '{}'", bare);
   for (const std::string_view full : function_names()) {
     if (full.ends_with("." + std::string(bare))) return fmt::format("{}: did you mean '{}'?", problem, full);

@@ -147,9 +147,8 @@ Value trim_space(const Call& c) {
 Value reverse_string(const Call& c) {
   std::string out = c[0].text();
   auto end = out.end();
-  for (const std::string_view character : Characters(c[0].text())) {
+  for (const std::string_view character : Characters(c[0].text()))
     end = std::copy_backward(character.begin(), character.end(), end);
-  }
   return out;
 }
 

@@ -1,7 +1,5 @@
 #include "formats/cel/threshold.h"
 
-#include <fmt/core.h>
-
 namespace muster {
 
 Threshold::Threshold(const std::string& expression)
@@ -14,8 +12,8 @@ bool Threshold::holds(double value, PeerFigures peers) const {
   const cel::Value result =
       program_.evaluate({{"value", value}, {"median", peers.median}, {"best", peers.best}});
   if (const auto verdict = result.as_bool()) return *verdict;
-  throw InvalidInput(fmt::format("'{}' gives {} {}, not true or false; write it like \"value >= 900\"",
-                                 expression(), result.type_name() == "int" ? "an" : "a", result.type_name()));
+  throw InvalidInput("'{}' gives {} {}, not true or false; write it like \"value >= 900\"", expression(),
+                     result.type_name() == "int" ? "an" : "a", result.type_name());
 }
 
 }  // namespace muster

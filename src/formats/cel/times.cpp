@@ -34,9 +34,8 @@ Value timestamp_value(absl::Time time) {
 }
 
 Value duration_value(absl::Duration span) {
-  if (span < absl::Nanoseconds(INT64_MIN) || span > absl::Nanoseconds(INT64_MAX)) {
+  if (span < absl::Nanoseconds(INT64_MIN) || span > absl::Nanoseconds(INT64_MAX))
     fail("the duration is outside the range of about 292 years either way");
-  }
   return Value::duration(absl::ToInt64Nanoseconds(span));
 }
 
@@ -56,9 +55,8 @@ Value read_duration(const Call& c) {
   c.budget.spend(kTimeParseCost + c[0].text().size());
   const std::string text = absl::StrReplaceAll(c[0].text(), {{"\u00b5s", "us"}, {"\u03bcs", "us"}});
   absl::Duration span;
-  if (text.ends_with("inf") || !absl::ParseDuration(text, &span)) {
+  if (text.ends_with("inf") || !absl::ParseDuration(text, &span))
     fail(brief(c[0]) + " is not a duration such as \"1h30m\"; the units are h, m, s, ms, us and ns");
-  }
   return duration_value(absl::Trunc(span, absl::Nanoseconds(1)));
 }
 
@@ -70,9 +68,8 @@ absl::TimeZone read_zone(const Value& name, Budget& budget) {
   std::string sign;
   int hours = 0;
   int minutes = 0;
-  if (RE2::FullMatch(name.text(), offset, &sign, &hours, &minutes)) {
+  if (RE2::FullMatch(name.text(), offset, &sign, &hours, &minutes))
     return absl::FixedTimeZone((sign == "-" ? -60 : 60) * (hours * 60 + minutes));
-  }
   absl::TimeZone zone;
   if (RE2::FullMatch(name.text(), iana) && absl::LoadTimeZone(name.text(), &zone)) return zone;
   budget.spend(kUnknownZoneCost);

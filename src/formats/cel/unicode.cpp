@@ -16,16 +16,4 @@ size_t count_characters(std::string_view text) {
   return count;
 }
 
-std::string repair_utf8(std::string_view text) {
-  std::string out;
-  bool after_invalid = false;
-  for (const std::string_view character : Characters(text)) {
-    const bool invalid = utf8_length(character) == 0;
-    if (!invalid) out += character;
-    if (invalid && !after_invalid) append_utf8(out, 0xfffd);
-    after_invalid = invalid;
-  }
-  return out;
-}
-
 }  // namespace muster::cel

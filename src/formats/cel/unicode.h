@@ -22,7 +22,5 @@ class Characters {
 };
 
 size_t count_characters(std::string_view text);
-/// `text` with each run of bytes that are not UTF-8 replaced by U+FFFD.
-std::string repair_utf8(std::string_view text);
 
 }  // namespace muster::cel

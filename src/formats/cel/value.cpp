@@ -53,9 +53,8 @@ Value Value::bytes(std::string content) {
 Value Value::map(Entries entries) {
   Value value(Kind::kMap, 1);
   for (const Entry& entry : entries) {
-    if (!can_be_key(entry.key)) {
+    if (!can_be_key(entry.key))
       fail("a map key must be an int, uint, bool or string, not " + entry.key.type_name());
-    }
     value.count_part(entry.key);
     value.count_part(entry.value);
   }

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>
@@ -23,9 +22,8 @@ Doc map_to_doc(const Value& map) {
   Doc object = Doc::object();
   for (const auto& [key, value] : map.entries()) {
     std::string name = print(key);
-    if (!key.is(Kind::kString) && map.find(name) != nullptr) {
-      throw InvalidInput(fmt::format("JSON cannot tell the map keys {0} and '{0}' apart", name));
-    }
+    if (!key.is(Kind::kString) && map.find(name) != nullptr)
+      throw InvalidInput("JSON cannot tell the map keys {0} and '{0}' apart", name);
     object.add(std::move(name), value.to_doc());
   }
   return object;

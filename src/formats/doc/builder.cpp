@@ -58,7 +58,7 @@ void DocBuilder::value(Doc doc, int line) {
 }
 
 void DocBuilder::fail(int line, std::string_view cause) const {
-  throw InvalidInput(fmt::format("{}: {}", place(source_, line), cause));
+  throw InvalidInput("{}: {}", place(source_, line), cause);
 }
 
 }  // namespace muster

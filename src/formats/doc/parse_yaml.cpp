@@ -102,9 +102,8 @@ class YamlEvents final : public YAML::EventHandler {
 
  private:
   void open(Doc container, int line, YAML::anchor_t anchor) {
-    if (builder_.wants_key()) {
+    if (builder_.wants_key())
       builder_.fail(line, "a key must be plain text; if this is a template's {{ ... }}, render it first");
-    }
     builder_.open(std::move(container), line);
     open_anchors_.push_back(anchor);
   }
@@ -137,9 +136,8 @@ class YamlEvents final : public YAML::EventHandler {
     copied_bytes_ += extent.bytes;
     if (copied_bytes_ > kMaxAliasBytes)
       builder_.fail(line, "aliases expand to more than the limit of 64 MiB");
-    if (builder_.depth() + extent.depth > kMaxNesting) {
+    if (builder_.depth() + extent.depth > kMaxNesting)
       builder_.fail(line, fmt::format("nested more than {} deep", kMaxNesting));
-    }
   }
 
   DocBuilder builder_;
@@ -159,9 +157,8 @@ std::string yaml_hint(std::string_view text, int line) {
     if (content.starts_with("```")) return fmt::format(" (line {} is a Markdown code fence: remove it)", at);
     if (contains(content, "\xC2\xA0"))
       return fmt::format(" (line {} holds a no-break space, as text copied from a web page may)", at);
-    if (contains(content.substr(0, content.find_first_not_of(" \t")), "\t")) {
+    if (contains(content.substr(0, content.find_first_not_of(" \t")), "\t"))
       return fmt::format(" (line {} is indented with a tab: use spaces)", at);
-    }
   }
   return "";
 }

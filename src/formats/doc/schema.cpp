@@ -40,9 +40,8 @@ class Validator {
       case Kind::kAny:
         break;
       case Kind::kString:
-        if (expect(doc.is_string() || doc.is_number() || doc.is_bool(), "a string")) {
+        if (expect(doc.is_string() || doc.is_number() || doc.is_bool(), "a string"))
           check_choice(doc, doc.text(), schema.choices, path, "value");
-        }
         break;
       case Kind::kInteger:
         if (expect(doc.is_int(), "a whole number without quotes"))
@@ -85,8 +84,7 @@ class Validator {
         if (!value.is_null()) check(value, field->schema, below(path, key));
         continue;
       }
-      Strings names;
-      for (const Schema::Field& known : schema.record_fields) names.push_back(known.name);
+      const Strings names = each_of(schema.record_fields, &Schema::Field::name);
       report(value, path, fmt::format("unknown field '{}'; {}", key, suggest(key, names)));
     }
     for (const Schema::Field& field : schema.record_fields) {

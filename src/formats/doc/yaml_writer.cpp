@@ -1,5 +1,7 @@
 #include "formats/doc/yaml_writer.h"
 
+#include <yaml-cpp/emitter.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -9,6 +11,7 @@
 namespace muster {
 namespace {
 
+/// The emitter leaves `yes` and `1e3` bare, which a reader would take for a boolean and a number.
 bool needs_no_quotes(const std::string& text) {
   const auto harmless = [](unsigned char c) {
     return std::isalnum(c) != 0 || contains("-_./ ", std::string(1, static_cast<char>(c)));
@@ -18,33 +21,34 @@ bool needs_no_quotes(const std::string& text) {
          !contains(Strings{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, to_lower(text));
 }
 
-std::string yaml_scalar(const Doc& doc) {
-  return doc.is_string() && needs_no_quotes(doc.text()) ? doc.text() : to_json(doc);
-}
-
-bool is_block(const Doc& doc) { return !doc.items().empty() || !doc.members().empty(); }
-
-/// The first line's indentation has been written.
-void write_block(const Doc& doc, const std::string& indent, std::string& out) {
-  if (!is_block(doc)) out += yaml_scalar(doc) + "\n";
-  for (const Doc& item : doc.items()) {
-    out += (&item == &doc.items().front() ? "" : indent) + "- ";
-    write_block(item, indent + "  ", out);
-  }
-  for (const Doc::Member& member : doc.members()) {
-    const std::string deeper = member.value.is_array() ? indent : indent + "  ";
-    out += (&member == &doc.members().front() ? "" : indent) + yaml_scalar(member.key);
-    out += is_block(member.value) ? ":\n" + deeper : ": ";
-    write_block(member.value, deeper, out);
+void emit(const Doc& doc, YAML::Emitter& out) {
+  if (doc.is_array()) {
+    out << (doc.items().empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const Doc& item : doc.items()) emit(item, out);
+    out << YAML::EndSeq;
+  } else if (doc.is_object()) {
+    out << (doc.members().empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+    for (const auto& [key, value] : doc.members()) {
+      emit(key, out);
+      emit(value, out);
+    }
+    out << YAML::EndMap;
+  } else if (doc.is_string()) {
+    out << (needs_no_quotes(doc.text()) ? YAML::Auto : YAML::DoubleQuoted) << doc.text();
+  } else {
+    to_json(doc) == "null" ? out << YAML::Null : out << to_json(doc);
   }
 }
 
 }  // namespace
 
 std::string to_yaml(const Doc& doc) {
-  std::string out;
-  write_block(doc, "", out);
-  return out;
+  YAML::Emitter out;
+  // YAML 1.1 takes some characters beyond ASCII for line ends.
+  out.SetOutputCharset(YAML::EscapeNonAscii);
+  out.SetNullFormat(YAML::LowerNull);
+  emit(doc, out);
+  return std::string(out.c_str(), out.size()) + "\n";
 }
 
 }  // namespace muster

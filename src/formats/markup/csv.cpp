@@ -16,9 +16,7 @@ std::string csv_cell(std::string_view given) {
 }  // namespace
 
 std::string csv_row(const Strings& cells) {
-  Strings written;
-  written.reserve(cells.size());
-  for (const std::string& cell : cells) written.push_back(csv_cell(cell));
+  const Strings written = each_of(cells, csv_cell);
   return join(written, ",") + "\r\n";
 }
 

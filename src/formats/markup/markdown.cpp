@@ -25,8 +25,7 @@ std::string literal_word(std::string_view word) {
 }  // namespace
 
 std::string literal(std::string_view text) {
-  Strings words;
-  for (const std::string_view word : split_words(text)) words.push_back(literal_word(word));
+  const Strings words = each_of(split_words(text), literal_word);
   return join(words, " ");
 }
 

@@ -28,8 +28,7 @@ Element Element::set(const char* attribute, std::string_view value) const {
 
 Element Element::write(std::string_view text) const {
   if (text.empty()) return *this;
-  Strings lines;
-  for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
+  const Strings lines = each_of(split(text, '\n'), printable);
   pugi::xml_node(node_).append_child(pugi::node_pcdata).set_value(join(lines, "\n").c_str());
   return *this;
 }

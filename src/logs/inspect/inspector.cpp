@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "logs/inspect/inspection.h"
@@ -61,7 +62,7 @@ class Inspector::Readers {
       const std::string cause = options_.profile
                                     ? fmt::format("no line fits the profile {}", options_.profile->name)
                                     : why_unrecognised(start_);
-      throw InvalidInput(fmt::format("{}: {}", inspection_.source, cause));
+      throw InvalidInput("{}: {}", inspection_.source, cause);
     }
     if (lines_.overlong_lines() > 0)
       inspection_.warnings.push_back("read only the first 16 MiB of " +
@@ -185,16 +186,19 @@ Inspection Inspector::finish() { return readers_->finish(); }
 Inspection inspect_file(const std::string& path, const InspectOptions& options) {
   const Fd file = open_input(path);
   Inspector inspector(input_name(path), options);
-  std::vector<char> buffer(size_t{1} << 17);
-  while (true) {
-    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
-    if (count == 0) return inspector.finish();
-    if (count > 0) {
-      inspector.feed({buffer.data(), static_cast<size_t>(count)});
-    } else if (errno != EINTR) {
-      throw InvalidInput(fmt::format("cannot read {}: {}", input_name(path), std::strerror(errno)));
-    }
+  constexpr size_t kLongestMark = 4;
+  std::string bytes;
+  bool streaming = false;
+  for (errno = 0; read_some(file.get(), bytes); errno = 0) {
+    // UTF-8 is read as it comes, so that a log of any size takes little memory.
+    streaming = streaming || (bytes.size() >= kLongestMark && !is_wide_text(bytes));
+    if (!streaming) continue;
+    inspector.feed(bytes);
+    bytes.clear();
   }
+  if (errno != 0) throw InvalidInput("cannot read {}: {}", input_name(path), std::strerror(errno));
+  inspector.feed(decode_text(std::move(bytes)));
+  return inspector.finish();
 }
 
 }  // namespace muster

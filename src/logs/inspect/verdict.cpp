@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "logs/metrics.h"
 #include "logs/single_rank.h"
 
 namespace muster {

@@ -16,7 +16,6 @@ void add_to_source(Line& line, std::string_view label) {
 }
 
 bool take_collector_time(std::string_view& text, Line& line) {
-  if (text.size() < 20 || text[4] != '-') return false;
   const auto time = take_rfc3339(text);
   if (!time || !(text.empty() || scan::take(text, " "))) return false;
   line.time = time;

@@ -48,9 +48,7 @@ void remove_litter(std::string_view text, std::string& cleaned) {
 
 }  // namespace
 
-void LineSplitter::feed(std::string_view chunk) { split(decoder_.decode(chunk)); }
-
-void LineSplitter::split(std::string_view text) {
+void LineSplitter::feed(std::string_view text) {
   // Each is searched for again only once it is passed, so that a log with neither stays linear.
   size_t feed = text.find('\n');
   size_t carriage_return = text.find('\r');
@@ -77,8 +75,6 @@ void LineSplitter::hold(std::string_view piece) {
 }
 
 void LineSplitter::flush() {
-  split(decoder_.finish());
-  decoder_ = {};
   if (!held_.empty()) end_line(held_, true);
   held_.clear();
   if (!joined_.empty()) deliver({.unfinished = true});

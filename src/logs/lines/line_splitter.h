@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/text_decoder.h"
 #include "logs/lines/line.h"
 
 namespace muster {
@@ -12,13 +11,13 @@ namespace muster {
 /// The rest of a longer line is skipped.
 constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
-/// Cuts a stream into Lines, wherever its chunks end. LF, CRLF and a lone CR each end a line.
+/// Cuts a stream of UTF-8 into Lines, wherever its chunks end. LF, CRLF and a lone CR each end a line.
 class LineSplitter {
  public:
   using Sink = std::function<void(Line&)>;
   explicit LineSplitter(Sink sink) : sink_(std::move(sink)) {}
 
-  void feed(std::string_view chunk);
+  void feed(std::string_view text);
   /// Hands over a last line that has no line end. More may be fed afterwards.
   void flush();
 
@@ -26,13 +25,11 @@ class LineSplitter {
   size_t overlong_lines() const { return overlong_lines_; }
 
  private:
-  void split(std::string_view text);
   void hold(std::string_view piece);
   void end_line(std::string_view text, bool unfinished);
   void deliver(Line line);
 
   Sink sink_;
-  TextDecoder decoder_;
   std::string held_;
   std::string cleaned_;
   /// The pieces so far of a line that a container runtime broke up.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "logs/lines/time_layout.h"
+#include "logs/lines/timestamp.h"
 
 namespace muster {
 namespace {

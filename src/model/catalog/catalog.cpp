@@ -89,8 +89,8 @@ void Catalog::add_document(const Doc& document, const std::string& source, bool 
     validate(document, gpus_schema(), source);
     merge_into(architectures_, document["architectures"]);
   } else {
-    throw InvalidInput(fmt::format("{}: unknown kind '{}'; {}", place(source, document.line()), kind,
-                                   suggest(kind, {"Category", "Overrides", "Gpus", "Fabrics", "Published"})));
+    throw InvalidInput("{}: unknown kind '{}'; {}", place(source, document.line()), kind,
+                       suggest(kind, {"Category", "Overrides", "Gpus", "Fabrics", "Published"}));
   }
 }
 
@@ -112,10 +112,10 @@ Doc Catalog::with_ancestors(const std::string& name, int depth) const {
     const std::string parent = layer["extends"].text();
     const std::string source = layer["source"].text();
     if (!entries_.contains(parent)) {
-      throw InvalidInput(fmt::format("{}: extends the unknown entry '{}'; {}", source, parent,
-                                     suggest(parent, categories())));
+      throw InvalidInput("{}: extends the unknown entry '{}'; {}", source, parent,
+                         suggest(parent, categories()));
     }
-    if (depth == kDeepestAncestry) throw InvalidInput(fmt::format("{}: '{}' extends itself", source, name));
+    if (depth == kDeepestAncestry) throw InvalidInput("{}: '{}' extends itself", source, name);
     entry = with_ancestors(parent, depth + 1);
   }
   for (const Doc& layer : layers) lay_over(entry, layer);
@@ -123,18 +123,16 @@ Doc Catalog::with_ancestors(const std::string& name, int depth) const {
 }
 
 Doc Catalog::definition(const std::string& category, const std::string& origin) const {
-  if (!contains(categories(), category)) {
-    throw InvalidInput(
-        fmt::format("{}: unknown category '{}'; {}", origin, category, suggest(category, categories())));
-  }
+  if (!contains(categories(), category))
+    throw InvalidInput("{}: unknown category '{}'; {}", origin, category, suggest(category, categories()));
   Doc entry = with_ancestors(category, 0);
   for (const char* needed : {"launch", "command"}) {
     if (!entry.has(needed))
-      throw InvalidInput(fmt::format("{}: {} has no '{}'", entry["source"].text(), category, needed));
+      throw InvalidInput("{}: {} has no '{}'", entry["source"].text(), category, needed);
   }
   if (entry.has("script") && !scripts_.contains(entry["script"].text())) {
-    throw InvalidInput(fmt::format("{}: the catalog has no file scripts/{}", entry["scriptSource"].text(),
-                                   entry["script"].text()));
+    throw InvalidInput("{}: the catalog has no file scripts/{}", entry["scriptSource"].text(),
+                       entry["script"].text());
   }
   if (!entry.has("device")) entry.set("device", "gpu");
   if (!entry.has("scales")) entry.set("scales", Doc::array({"full-scale", "intra-node", "intra-rack"}));
@@ -194,7 +192,7 @@ GpuArchitecture Catalog::architecture(const std::string& name) const {
 
 const std::string& Catalog::script(const std::string& name) const {
   const auto found = scripts_.find(name);
-  if (found == scripts_.end()) throw InvalidInput(fmt::format("the catalog has no file scripts/{}", name));
+  if (found == scripts_.end()) throw InvalidInput("the catalog has no file scripts/{}", name);
   return found->second;
 }
 

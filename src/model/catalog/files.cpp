@@ -1,7 +1,5 @@
 #include "model/catalog/files.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "base/error.h"
@@ -24,9 +22,8 @@ CatalogFiles read_catalog_folder(const std::string& folder) {
       files[name] = read_text_file(entry->path());
     }
   }
-  if (error)
-    throw InvalidInput(fmt::format("cannot read the catalog folder {}: {}", folder, error.message()));
-  if (files.empty()) throw InvalidInput(fmt::format("the catalog folder {} holds no .yaml file", folder));
+  if (error) throw InvalidInput("cannot read the catalog folder {}: {}", folder, error.message());
+  if (files.empty()) throw InvalidInput("the catalog folder {} holds no .yaml file", folder);
   return files;
 }
 

@@ -21,15 +21,15 @@ Mirror::Mirror(std::string_view address) {
   static const RE2 shape(
       R"((?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])(?::\d{1,5})?(?:/[a-z0-9]+(?:[._-]+[a-z0-9]+)*)*/?)");
   if (!RE2::FullMatch(address, shape)) {
-    throw InvalidInput(fmt::format(
+    throw InvalidInput(
         "--registry: expected HOST[:PORT][/PREFIX], with no scheme and the prefix in lower case, found '{}'",
-        address));
+        address);
   }
   if (const std::string_view host = address.substr(0, address.find('/')); !is_registry_host(host)) {
     throw InvalidInput(
-        fmt::format("--registry: '{0}' would be taken for an account on Docker Hub; add a domain or a port, "
-                    "or write docker.io/{0}",
-                    host));
+        "--registry: '{0}' would be taken for an account on Docker Hub; add a domain or a port, "
+        "or write docker.io/{0}",
+        host);
   }
   prefix_ = fmt::format("{}{}", address, address.ends_with('/') ? "" : "/");
 }

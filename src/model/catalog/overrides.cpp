@@ -1,7 +1,5 @@
 #include "model/catalog/overrides.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "formats/cel/program.h"
@@ -33,8 +31,7 @@ bool expression_holds(const std::string& expression, const Doc& facts) {
   cel::Variables variables;
   for (const auto& [name, value] : facts.members()) variables.emplace(name, cel::Value::from_doc(value));
   const auto result = cel::Program::compile_unchecked(expression).evaluate(variables).as_bool();
-  if (!result)
-    throw InvalidInput(fmt::format("the override's condition '{}' does not give true or false", expression));
+  if (!result) throw InvalidInput("the override's condition '{}' does not give true or false", expression);
   return *result;
 }
 
@@ -71,7 +68,7 @@ bool override_may_apply(const Doc& override, const Doc& definition) {
     try {
       return !when.has("expression") || expression_holds(when["expression"].text(), known);
     } catch (const InvalidInput&) {
-      // It depends on a fact that is not known yet.
+      // The condition depends on a fact that is not known yet.
       return true;
     }
   };
@@ -87,7 +84,7 @@ Strings apply_overrides(const Doc& overrides, Doc& definition, const OverrideCon
         continue;
     } catch (const InvalidInput& error) {
       const std::string source = override.has("source") ? override["source"].text() + ": " : "";
-      throw InvalidInput(fmt::format("{}override {}: {}", source, override["name"].text(), error.what()));
+      throw InvalidInput("{}override {}: {}", source, override["name"].text(), error.what());
     }
     Doc mpi_args = definition["mpiArgs"];
     const Doc& added = override["set"]["mpiArgs"];

@@ -1,7 +1,5 @@
 #include "model/catalog/template.h"
 
-#include <fmt/core.h>
-
 namespace muster {
 namespace {
 
@@ -15,8 +13,7 @@ std::string substitute(std::string_view text, const auto& value_of) {
       continue;
     }
     const size_t close = text.find('}', open);
-    if (close == std::string_view::npos)
-      throw InvalidInput(fmt::format("'${{' is never closed in: {}", text));
+    if (close == std::string_view::npos) throw InvalidInput("'${{' is never closed in: {}", text);
     expanded += value_of(text.substr(open + 2, close - open - 2));
     text.remove_prefix(close + 1);
   }
@@ -36,7 +33,7 @@ Doc TemplateScope::evaluate(std::string_view expression) const {
   try {
     return cel::Program::compile(expression, names_).evaluate(variables_).to_doc();
   } catch (const cel::Error& error) {
-    throw InvalidInput(fmt::format("in ${{{}}}: {}", expression, error.what()));
+    throw InvalidInput("in ${{{}}}: {}", expression, error.what());
   }
 }
 
@@ -63,7 +60,7 @@ void check_template(std::string_view text) {
     try {
       cel::Program::compile_unchecked(expression);
     } catch (const cel::Error& error) {
-      throw InvalidInput(fmt::format("in ${{{}}}: {}", expression, error.what()));
+      throw InvalidInput("in ${{{}}}: {}", expression, error.what());
     }
     return "";
   });

@@ -1,7 +1,5 @@
 #include "model/cluster/cluster.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 #include <utility>
@@ -18,7 +16,7 @@ const std::string* Node::label(const std::string& key) const {
 Cluster::Cluster(std::vector<Node> nodes) : nodes_(std::move(nodes)) {
   std::ranges::sort(nodes_, natural_less, &Node::name);
   const auto twice = std::ranges::adjacent_find(nodes_, {}, &Node::name);
-  if (twice != nodes_.end()) throw InvalidInput(fmt::format("the node '{}' is listed twice", twice->name));
+  if (twice != nodes_.end()) throw InvalidInput("the node '{}' is listed twice", twice->name);
 }
 
 const Node* Cluster::find(std::string_view name) const {
@@ -34,9 +32,9 @@ void check_node_name(std::string_view name) {
            c == '@';
   };
   if (name.empty() || name.size() > 253 || name[0] == '-' || !std::ranges::all_of(name, allowed)) {
-    throw InvalidInput(fmt::format(
+    throw InvalidInput(
         "'{}' is not a node name: use up to 253 letters, digits and . - _ : @, and do not start with a dash",
-        printable(name.substr(0, 260))));
+        printable(name.substr(0, 260)));
   }
 }
 

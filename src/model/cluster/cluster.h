@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "model/cluster/topology/network.h"
 
 namespace muster {
 
@@ -87,7 +88,7 @@ struct Node {
   }
 };
 
-/// The nodes of a topology::Graph, in natural order, whatever the source's was.
+/// Nodes, in natural order whatever the source's was, and what joins them.
 class Cluster {
  public:
   Cluster() = default;
@@ -99,7 +100,13 @@ class Cluster {
   const Node* find(std::string_view name) const;
   Node* find(std::string_view name);
 
-  static void fields(auto& self, auto&& field) { field("nodes", self.nodes_); }
+  /// It may also reach hosts that are none of the nodes.
+  topology::Network network;
+
+  static void fields(auto& self, auto&& field) {
+    field("nodes", self.nodes_);
+    field("network", self.network);
+  }
 
  private:
   std::vector<Node> nodes_;

@@ -1,13 +1,10 @@
 #include "model/cluster/host_file.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "formats/doc/parse.h"
-#include "model/cluster/labels.h"
 
 namespace muster {
 namespace {
@@ -15,7 +12,7 @@ namespace {
 /// Short names for the labels that muster reads.
 void add_host_label(Labels& labels, const std::string& key, const std::string& value) {
   if (key == "gpus") {
-    if (parse_int(value).value_or(-1) < 0) throw InvalidInput(fmt::format("gpus={} is not a count", value));
+    if (parse_int(value).value_or(-1) < 0) throw InvalidInput("gpus={} is not a count", value);
     labels[kGpuCountLabel] = value;
     labels[kGpuPresentLabel] = value == "0" ? "false" : "true";
   } else if (key == "model") {
@@ -47,8 +44,7 @@ void read_host_line(std::string_view line, std::map<std::string, Labels>& hosts)
     Labels& known = hosts[name];
     for (const auto& [key, value] : labels) known[key] = value;
   }
-  if (hosts.size() > kMaxHostlistNames)
-    throw InvalidInput(fmt::format("more than {} hosts", kMaxHostlistNames));
+  if (hosts.size() > kMaxHostlistNames) throw InvalidInput("more than {} hosts", kMaxHostlistNames);
 }
 
 }  // namespace
@@ -61,7 +57,7 @@ std::vector<Node> read_host_file(std::string_view text, std::string_view source)
       ++number;
       read_host_line(line, hosts);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", place(source, number), error.what()));
+      throw InvalidInput("{}: {}", place(source, number), error.what());
     }
   }
   std::vector<Node> nodes;

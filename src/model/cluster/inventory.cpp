@@ -7,7 +7,7 @@ namespace muster {
 Cluster read_inventory(std::string_view text, std::string_view source) {
   topology::Graph graph = topology::read_source(text, source);
   topology::require_nodes(graph, source);
-  return std::move(graph.cluster);
+  return topology::whole_cluster(std::move(graph));
 }
 
 }  // namespace muster

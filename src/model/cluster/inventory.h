@@ -6,7 +6,7 @@
 
 namespace muster {
 
-/// The nodes of any source that topology::read_source knows, each with its clique and the switches above it.
+/// The cluster in any source that topology::read_source knows.
 /// Throws InvalidInput naming `source` and the line, also if there is no node.
 Cluster read_inventory(std::string_view text, std::string_view source);
 

@@ -1,7 +1,5 @@
 #include "model/cluster/kubernetes_nodes.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "base/error.h"
@@ -17,7 +15,7 @@ Node named_node(std::string_view name, std::string_view source, int line) {
   try {
     check_node_name(name);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", place(source, line), error.what()));
+    throw InvalidInput("{}: {}", place(source, line), error.what());
   }
   return {.name = std::string(name)};
 }
@@ -70,9 +68,9 @@ std::vector<const Doc*> node_objects(const std::vector<Doc>& documents, std::str
   for (const Doc* object : objects) {
     const std::string kind = (*object)["kind"].text();
     if (kind == "Node" || (kind.empty() && object->has("metadata"))) continue;
-    throw InvalidInput(fmt::format("{}: expected a Node, as `kubectl get nodes -o json` prints, but found {}",
-                                   place(source, object->line()),
-                                   kind.empty() ? std::string(object->type_name()) : "a " + kind));
+    throw InvalidInput("{}: expected a Node, as `kubectl get nodes -o json` prints, but found {}",
+                       place(source, object->line()),
+                       kind.empty() ? std::string(object->type_name()) : "a " + kind);
   }
   return objects;
 }
@@ -96,10 +94,8 @@ std::vector<Node> read_kubectl_table(std::string_view text, std::string_view sou
     ++number;
     const auto words = split_words(line);
     if (words.empty() || words[0].starts_with('#') || words[0] == "NAME") continue;
-    if (!is_kubectl_table(line)) {
-      throw InvalidInput(
-          fmt::format("{}: expected a node's name and its status, such as Ready", place(source, number)));
-    }
+    if (!is_kubectl_table(line))
+      throw InvalidInput("{}: expected a node's name and its status, such as Ready", place(source, number));
     Node& node = nodes.emplace_back(named_node(words[0], source, number));
     if (!words[1].starts_with("Ready")) node.not_ready = "it is NotReady";
     node.cordoned = contains(words[1], "SchedulingDisabled");

@@ -1,13 +1,12 @@
 #include "model/cluster/labels.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
-#include "model/cluster/label_generations.h"
+#include "model/cluster/cluster.h"
 #include "model/cluster/topology/cliques.h"
+#include "model/cluster/topology/graph.h"
 
 namespace muster {
 namespace {
@@ -104,9 +103,8 @@ std::string platform_of(const Node& node) {
   for (const auto& [prefix, platform] : kProviders) {
     if (node.provider_id.starts_with(prefix)) return platform;
   }
-  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains(kTogetherLabel)) {
+  if (node.provider_id.starts_with("kubevirt://") && node.labels.contains(kTogetherLabel))
     return "togetherai";
-  }
   const std::string* hostname = node.label(kHostnameLabel);
   const bool forge =
       node.labels.contains(kForgeLabel) || (hostname != nullptr && contains(*hostname, "forge"));
@@ -120,11 +118,37 @@ void place_on_platform(Node& node, const std::string& platform) {
     if (name == platform) node.provider_id = prefix;
   }
   if (!contains(known, platform))
-    throw InvalidInput(fmt::format("unknown platform '{}'; {}", platform, suggest(platform, known)));
+    throw InvalidInput("unknown platform '{}'; {}", platform, suggest(platform, known));
   if (platform == "forge") node.labels[kForgeLabel] = "example";
   if (platform != "togetherai") return;
   node.provider_id = "kubevirt://";
   node.labels[kTogetherLabel] = "";
+}
+
+const std::vector<Strings>& switch_label_generations() {
+  static const std::vector<Strings> generations = [] {
+    std::vector<Strings> all(1);
+    for (int tier = 0; tier < topology::kMaxTiers; ++tier)
+      all[0].push_back(kTierLabelPrefix + std::to_string(tier));
+    for (const std::string prefix : {"network.topology.nvidia.com/", "network.topology.kubernetes.io/"}) {
+      all.push_back({prefix + "leaf", prefix + "spine", prefix + "core"});
+      all.push_back({prefix + "block", prefix + "spine", prefix + "datacenter"});
+    }
+    // AWS counts from the top, and newer instance types have a fourth layer.
+    const std::string aws = "topology.k8s.aws/network-node-layer-";
+    all.push_back({aws + "4", aws + "3", aws + "2", aws + "1"});
+    all.push_back({aws + "3", aws + "2", aws + "1"});
+    all.push_back({"cloud.google.com/gce-topology-subblock", "cloud.google.com/gce-topology-block"});
+    return all;
+  }();
+  return generations;
+}
+
+const Strings& domain_labels() {
+  static const Strings labels = {kCliqueLabel, kDomainLabel, "xclr.topology.nvidia.com/domain",
+                                 "network.topology.nvidia.com/accelerator",
+                                 "network.topology.kubernetes.io/accelerator"};
+  return labels;
 }
 
 }  // namespace muster

@@ -2,7 +2,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/text.h"
 #include "model/cluster/cluster.h"
 
 namespace muster {
@@ -33,5 +35,14 @@ std::string gpu_architecture(std::string_view model);
 std::string platform_of(const Node& node);
 /// Marks the node so that platform_of gives `platform`. Throws InvalidInput for an unknown one.
 void place_on_platform(Node& node, const std::string& platform);
+
+inline constexpr const char* kDomainLabel = "accelerator.topograph.run/domain";
+/// Followed by the tier: 0 is the switch nearest to the node.
+inline constexpr const char* kTierLabelPrefix = "fabric.topograph.run/tier-";
+
+/// Each generation's switch labels, nearest tier first. A node is read by the first whose first label it has.
+const std::vector<Strings>& switch_label_generations();
+/// Labels that name a node's NVLink domain, the most exact first: nvidia.com/gpu.clique.
+const Strings& domain_labels();
 
 }  // namespace muster

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -32,8 +31,7 @@ void add_deepspeed_kinds(const Doc& spec, const Roster& /*roster*/, GroupTree& t
   const int ep = size_in(spec, "ep");
   const int dp = divide_exactly("the world size", tree.world_size, {{"tp", tp}, {"pp", pp}});
   if (spec["dp"].integer(dp) != dp)
-    throw InvalidInput(
-        fmt::format("dp is {}, but {} ranks leave {}", spec["dp"].text(), tree.world_size, dp));
+    throw InvalidInput("dp is {}, but {} ranks leave {}", spec["dp"].text(), tree.world_size, dp);
   RankGrid grid;
   grid.add("tp", tp).add("dp", dp).add("pp", pp);
   for (const char* name : {"tp", "dp", "pp"}) add_grid_kind(tree, name, grid.over({name}));

@@ -53,9 +53,7 @@ int divide_exactly(std::string_view whole_name, int whole,
     rest /= size;
     if (size > 1) factors.push_back(fmt::format("{} {}", name, size));
   }
-  if (!exact)
-    throw InvalidInput(
-        fmt::format("{}, {}, is not divisible by {}", whole_name, whole, join(factors, " x ")));
+  if (!exact) throw InvalidInput("{}, {}, is not divisible by {}", whole_name, whole, join(factors, " x "));
   return rest;
 }
 

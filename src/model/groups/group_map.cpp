@@ -1,9 +1,5 @@
 #include "model/groups/group_map.h"
 
-#include <fmt/format.h>
-
-#include <array>
-
 #include "base/bytes/bytes.h"
 #include "base/encoding.h"
 #include "formats/doc/fields.h"
@@ -19,7 +15,7 @@ std::string inflate_map(std::string_view bytes, const std::string& source) {
   try {
     return gunzip(bytes);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: the gzipped map is damaged: {}", source, error.what()));
+    throw InvalidInput("{}: the gzipped map is damaged: {}", source, error.what());
   }
 }
 
@@ -43,8 +39,8 @@ GroupMap checked_map(const Doc& doc) {
   if (!doc["members"].is_array() || !doc["version"].is_int())
     throw InvalidInput("this is no group map: that is plain JSON with \"version\": 1 and a list of members");
   if (doc["version"].integer() != kMapVersion)
-    throw InvalidInput(
-        fmt::format("the map has version {}, and this muster reads {}", doc["version"].text(), kMapVersion));
+    throw InvalidInput("the map has version {}, and this muster reads {}", doc["version"].text(),
+                       kMapVersion);
   GroupMap map{.gang = doc["gang"].text(),
                .attempt = doc["attempt"].text(),
                .roster = {.source = doc["source"].text(), .order_unknown = doc["orderUnknown"].text()},
@@ -62,14 +58,14 @@ GroupMap checked_map(const Doc& doc) {
                                   .switches = from_doc<Strings>(item["switches"]),
                                   .absent = item["absent"].text()});
     if (ranks += map.roster.members.back().ranks.size(); ranks > kMaxWorldSize)
-      throw InvalidInput(fmt::format("the members hold more than {} ranks", kMaxWorldSize));
+      throw InvalidInput("the members hold more than {} ranks", kMaxWorldSize);
   }
   if (!map.awaited.empty() || !map.refused.empty() || !map.obstacle.empty()) return map;
 
   map.tree.world_size = static_cast<int>(member_of_rank(map.roster).size());
   if (doc["worldSize"].integer(map.tree.world_size) != map.tree.world_size)
-    throw InvalidInput(fmt::format("worldSize is {}, but the members hold {}", doc["worldSize"].text(),
-                                   count_of(ranks, "rank")));
+    throw InvalidInput("worldSize is {}, but the members hold {}", doc["worldSize"].text(),
+                       count_of(ranks, "rank"));
   for (const Doc& kind : doc["kinds"].items())
     map.tree.kinds.push_back(kind_from_doc(kind, map.tree.world_size));
   check_tree(map.tree);
@@ -97,7 +93,7 @@ GroupMap map_from_doc(const Doc& doc, const std::string& source) {
   try {
     return checked_map(doc);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+    throw InvalidInput("{}: {}", source, error.what());
   }
 }
 

@@ -1,7 +1,5 @@
 #include "model/groups/group_tree.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
@@ -16,24 +14,24 @@ void check_membership(const GroupKind& kind, int world_size, std::vector<bool>& 
   for (size_t index = 0; index < kind.groups.size(); ++index) {
     const RankGroup& group = kind.groups[index];
     if (!group.name.empty() && !names.insert(group.name).second)
-      throw InvalidInput(fmt::format("two groups are named {}", kind.name_of_group(index)));
-    if (group.ranks.empty()) throw InvalidInput(fmt::format("{} has no ranks", kind.name_of_group(index)));
+      throw InvalidInput("two groups are named {}", kind.name_of_group(index));
+    if (group.ranks.empty()) throw InvalidInput("{} has no ranks", kind.name_of_group(index));
     for (const int rank : group.ranks) {
       if (rank < 0 || rank >= world_size)
-        throw InvalidInput(fmt::format("{} holds rank {}, but the job's ranks are 0 to {}",
-                                       kind.name_of_group(index), rank, world_size - 1));
+        throw InvalidInput("{} holds rank {}, but the job's ranks are 0 to {}", kind.name_of_group(index),
+                           rank, world_size - 1);
       if (holder[rank] == static_cast<int>(index))
-        throw InvalidInput(fmt::format("{} holds rank {} twice", kind.name_of_group(index), rank));
+        throw InvalidInput("{} holds rank {} twice", kind.name_of_group(index), rank);
       if (holder[rank] >= 0)
-        throw InvalidInput(fmt::format("rank {} is in two {} groups: {} and {}", rank, kind.name,
-                                       kind.name_of_group(holder[rank]), kind.name_of_group(index)));
+        throw InvalidInput("rank {} is in two {} groups: {} and {}", rank, kind.name,
+                           kind.name_of_group(holder[rank]), kind.name_of_group(index));
       holder[rank] = static_cast<int>(index);
       in_some_group[rank] = true;
     }
   }
   if (const auto left_out = std::ranges::find(holder, -1); left_out != holder.end() && !kind.partial)
-    throw InvalidInput(fmt::format("rank {} is in no {} group; if that is meant, set partial: true",
-                                   left_out - holder.begin(), kind.name));
+    throw InvalidInput("rank {} is in no {} group; if that is meant, set partial: true",
+                       left_out - holder.begin(), kind.name);
 }
 
 void check_nesting(const GroupKind& kind, const GroupKind& parent, int world_size) {
@@ -42,8 +40,8 @@ void check_nesting(const GroupKind& kind, const GroupKind& parent, int world_siz
     const Ranks& ranks = kind.groups[index].ranks;
     for (const int rank : ranks) {
       if (holder[rank] != holder[ranks.front()])
-        throw InvalidInput(fmt::format("{} does not lie within one {} group: ranks {} and {} are apart",
-                                       kind.name_of_group(index), parent.name, ranks.front(), rank));
+        throw InvalidInput("{} does not lie within one {} group: ranks {} and {} are apart",
+                           kind.name_of_group(index), parent.name, ranks.front(), rank);
     }
   }
 }
@@ -89,19 +87,17 @@ std::vector<RankGroup> grid_groups(int world_size, const std::vector<GridAxis>& 
 void check_tree(const GroupTree& tree) {
   std::vector<bool> in_some_group(tree.world_size);
   for (const GroupKind& kind : tree.kinds) {
-    if (tree.find(kind.name) != &kind)
-      throw InvalidInput(fmt::format("two kinds of group are named {}", kind.name));
+    if (tree.find(kind.name) != &kind) throw InvalidInput("two kinds of group are named {}", kind.name);
     check_membership(kind, tree.world_size, in_some_group);
     if (kind.parent.empty()) continue;
     const GroupKind* parent = tree.find(kind.parent);
     if (!parent || parent >= &kind)
-      throw InvalidInput(
-          fmt::format("the parent of {}, '{}', is no kind that stands before it", kind.name, kind.parent));
+      throw InvalidInput("the parent of {}, '{}', is no kind that stands before it", kind.name, kind.parent);
     check_nesting(kind, *parent, tree.world_size);
   }
   const auto left_out = std::find(in_some_group.begin(), in_some_group.end(), false);
   if (left_out != in_some_group.end() && !tree.kinds.empty())
-    throw InvalidInput(fmt::format("rank {} is in no group", left_out - in_some_group.begin()));
+    throw InvalidInput("rank {} is in no group", left_out - in_some_group.begin());
 }
 
 std::vector<int> group_of_rank(const GroupKind& kind, int world_size) {

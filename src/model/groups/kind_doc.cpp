@@ -1,7 +1,5 @@
 #include "model/groups/kind_doc.h"
 
-#include <fmt/format.h>
-
 #include "formats/cel/threshold.h"
 #include "formats/doc/fields.h"
 
@@ -33,8 +31,7 @@ void add_traffic(Doc& doc, const Traffic& traffic) {
 
 Ranks ranks_from(const Doc& doc) {
   if (!doc.is_array()) return parse_ranks(doc.text());
-  Strings pieces;
-  for (const Doc& item : doc.items()) pieces.push_back(item.text());
+  const Strings pieces = each_of(doc.items(), &Doc::text);
   return parse_ranks(join(pieces, ","));
 }
 
@@ -46,7 +43,7 @@ std::vector<GridAxis> grid_from(const Doc& list, int world_size) {
     const int64_t stride = item["stride"].integer();
     const bool in_range = size > 0 && stride > 0 && size <= world_size && stride <= world_size;
     if (!in_range || stride % spanned != 0 || world_size % (size * stride) != 0)
-      throw InvalidInput(fmt::format("its grid does not tile {}", count_of(world_size, "rank")));
+      throw InvalidInput("its grid does not tile {}", count_of(world_size, "rank"));
     spanned = size * stride;
     grid.push_back({static_cast<int>(size), static_cast<int>(stride)});
   }
@@ -87,7 +84,7 @@ void read_listed_groups(const Doc& list, GroupKind& kind) {
     group.ranks = ranks_from(item.is_object() ? item["ranks"] : item);
     if (Traffic own = traffic_over(item, kind.traffic); own != kind.traffic) group.traffic = std::move(own);
     if (listed += group.ranks.size(); listed > kMaxWorldSize)
-      throw InvalidInput(fmt::format("the {} groups hold more than {} ranks", kind.name, kMaxWorldSize));
+      throw InvalidInput("the {} groups hold more than {} ranks", kind.name, kMaxWorldSize);
   }
 }
 
@@ -125,7 +122,7 @@ GroupKind kind_from_doc(const Doc& doc, int world_size) {
     if (kind.grid.empty()) read_listed_groups(doc["groups"], kind);
     if (!kind.grid.empty()) kind.groups = grid_groups(world_size, kind.grid);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("kind '{}': {}", printable(kind.name), error.what()));
+    throw InvalidInput("kind '{}': {}", printable(kind.name), error.what());
   }
   return kind;
 }

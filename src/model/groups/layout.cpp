@@ -1,7 +1,5 @@
 #include "model/groups/layout.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/encoding.h"
@@ -42,16 +40,15 @@ void check_settings_suit_framework(const Doc& spec) {
   const Framework* framework = framework_of(spec);
   for (const auto& [key, value] : spec.members()) {
     if (value.is_null() || contains(Strings{"framework", "kinds", "traffic"}, key)) continue;
-    if (framework == nullptr) throw InvalidInput(fmt::format("{} needs a framework", key));
+    if (framework == nullptr) throw InvalidInput("{} needs a framework", key);
     if (!contains(framework->settings, key))
-      throw InvalidInput(fmt::format("{} has no setting {}; it takes {}", framework->name, key,
-                                     framework->settings.empty() ? "none" : join(framework->settings, ", ")));
+      throw InvalidInput("{} has no setting {}; it takes {}", framework->name, key,
+                         framework->settings.empty() ? "none" : join(framework->settings, ", "));
   }
 }
 
 Schema layout_schema() {
-  Strings names;
-  for (const Framework& framework : frameworks()) names.push_back(framework.name);
+  const Strings names = each_of(frameworks(), &Framework::name);
   std::vector<Schema::Field> fields = {{"framework", Schema::one_of(names)},
                                        {"order", Schema::string()},
                                        {"mesh", Schema::string()},
@@ -103,8 +100,8 @@ Strings add_own_kinds(const Doc& spec, const Roster& roster, GroupTree& tree) {
       const std::string key = entry["label"].text();
       kind.groups = group_members(roster, [&](const GangMember& member) {
         if (!kind.partial && !member.ranks.empty() && !label_of(member, key))
-          throw InvalidInput(fmt::format("rank {} is in no {} group: {} has no label {}", member.ranks[0],
-                                         kind.name, member.name, key));
+          throw InvalidInput("rank {} is in no {} group: {} has no label {}", member.ranks[0], kind.name,
+                             member.name, key);
         return label_of(member, key);
       });
       reads_order = false;
@@ -118,8 +115,7 @@ Strings add_own_kinds(const Doc& spec, const Roster& roster, GroupTree& tree) {
 }
 
 void apply_traffic(const Doc& spec, GroupTree& tree) {
-  Strings names;
-  for (const GroupKind& kind : tree.kinds) names.push_back(kind.name);
+  const Strings names = each_of(tree.kinds, &GroupKind::name);
   // An axis of size 1 forms no group, and one layout serves several sizes of job.
   const Strings axes = {"tp",  "cp",   "dp",    "dp-cp",        "pp",  "ep", "etp",
                         "edp", "fsdp", "efsdp", "dp_replicate", "pcp", "dcp"};
@@ -128,8 +124,7 @@ void apply_traffic(const Doc& spec, GroupTree& tree) {
     if (kind != tree.kinds.end()) {
       apply_kind_settings(settings, *kind);
     } else if (!contains(axes, name)) {
-      throw InvalidInput(
-          fmt::format("traffic: there is no kind '{}'; {}", printable(name), suggest(name, names)));
+      throw InvalidInput("traffic: there is no kind '{}'; {}", printable(name), suggest(name, names));
     }
   }
 }
@@ -137,8 +132,7 @@ void apply_traffic(const Doc& spec, GroupTree& tree) {
 GroupTree tree_of(const Doc& spec, const Roster& roster) {
   GroupTree tree{.world_size = roster.world_size()};
   if (tree.world_size < 1 || tree.world_size > kMaxWorldSize)
-    throw InvalidInput(
-        fmt::format("a job has from 1 to {} ranks, and this one {}", kMaxWorldSize, tree.world_size));
+    throw InvalidInput("a job has from 1 to {} ranks, and this one {}", kMaxWorldSize, tree.world_size);
   member_of_rank(roster);
   const Framework* framework = framework_of(spec);
   if (framework != nullptr) framework->add_kinds(spec, roster, tree);
@@ -169,7 +163,7 @@ JobLayout check_layout(Doc spec, const std::string& source) {
 JobLayout read_layout(std::string_view text, const std::string& source) {
   std::vector<Doc> documents = parse_documents(normalize_text(std::string(text)), source);
   if (documents.size() != 1)
-    throw InvalidInput(fmt::format("{}: expected one layout, and found {}", source, documents.size()));
+    throw InvalidInput("{}: expected one layout, and found {}", source, documents.size());
   return check_layout(std::move(documents[0]), source);
 }
 
@@ -178,7 +172,7 @@ GroupTree build_tree(const JobLayout& layout, const Roster& roster) {
     return tree_of(layout.spec, roster);
   } catch (const InvalidInput& error) {
     if (layout.source.empty()) throw;
-    throw InvalidInput(fmt::format("{}: {}", layout.source, error.what()));
+    throw InvalidInput("{}: {}", layout.source, error.what());
   }
 }
 

@@ -1,7 +1,5 @@
 // Megatron-Core lays two grids over the same ranks: one for the dense layers and one for the experts.
 
-#include <fmt/format.h>
-
 #include <map>
 
 #include "base/error.h"
@@ -16,15 +14,14 @@ RankGrid megatron_grid(const std::string& order, std::map<std::string, int> size
   RankGrid grid;
   for (const std::string_view name : split(order, '-')) {
     if (!contains(known, name))
-      throw InvalidInput(fmt::format("the order '{}' has the unknown axis '{}'; {}", printable(order),
-                                     printable(name), suggest(name, known)));
+      throw InvalidInput("the order '{}' has the unknown axis '{}'; {}", printable(order), printable(name),
+                         suggest(name, known));
     auto axis = sizes.extract(std::string(name));
-    if (!axis) throw InvalidInput(fmt::format("the order '{}' has {} twice", order, name));
+    if (!axis) throw InvalidInput("the order '{}' has {} twice", order, name);
     grid.add(axis.key(), axis.mapped());
   }
   for (const auto& [name, size] : sizes) {
-    if (size > 1)
-      throw InvalidInput(fmt::format("the order '{}' lacks {}, whose size is {}", order, name, size));
+    if (size > 1) throw InvalidInput("the order '{}' lacks {}, whose size is {}", order, name, size);
   }
   return grid;
 }
@@ -41,19 +38,17 @@ void add_megatron_kinds(const Doc& spec, const Roster& /*roster*/, GroupTree& tr
   const int dp = divide_exactly("the world size", tree.world_size, {{"tp", tp}, {"cp", cp}, {"pp", pp}});
   const int edp = divide_exactly("the world size", tree.world_size, {{"etp", etp}, {"ep", ep}, {"pp", pp}});
   if (spec["dp"].integer(dp) != dp)
-    throw InvalidInput(
-        fmt::format("dp is {}, but {} ranks leave {}", spec["dp"].text(), tree.world_size, dp));
+    throw InvalidInput("dp is {}, but {} ranks leave {}", spec["dp"].text(), tree.world_size, dp);
 
   const RankGrid dense = megatron_grid(order, {{"tp", tp}, {"cp", cp}, {"ep", 1}, {"dp", dp}, {"pp", pp}});
   const RankGrid expert = megatron_grid(order, {{"tp", etp}, {"cp", 1}, {"ep", ep}, {"dp", edp}, {"pp", pp}});
   if (!order.ends_with("pp") && pp > 1 && edp != dp)
     throw InvalidInput(
-        fmt::format("with an order that does not end in 'pp', Megatron needs dp and edp to be equal, and "
-                    "they are {} and {}",
-                    dp, edp));
+        "with an order that does not end in 'pp', Megatron needs dp and edp to be equal, and "
+        "they are {} and {}",
+        dp, edp);
   if (dense.over({"pp"}) != expert.over({"pp"}))
-    throw InvalidInput(
-        fmt::format("the order '{}' gives dense and expert layers different pp groups", order));
+    throw InvalidInput("the order '{}' gives dense and expert layers different pp groups", order);
 
   // Gradients are reduced over dp and cp together. A dense model sends nothing in the expert groups.
   const bool has_experts = ep > 1 || etp != tp;

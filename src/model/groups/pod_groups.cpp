@@ -1,7 +1,5 @@
 #include "model/groups/pod_groups.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_map>
 
@@ -38,11 +36,9 @@ std::string group_name_from(const cel::Value& value) {
   if (value.is(kUint)) return std::to_string(value.unsigned_integer());
   if (value.is(kBool)) return value.boolean() ? "true" : "false";
   if (!value.is(kList))
-    throw InvalidInput(
-        fmt::format("it gives a {}, and a group's name is a whole number, a string or a list of them",
-                    value.type_name()));
-  Strings parts;
-  for (const cel::Value& item : value.items()) parts.push_back(group_name_from(item));
+    throw InvalidInput("it gives a {}, and a group's name is a whole number, a string or a list of them",
+                       value.type_name());
+  const Strings parts = each_of(value.items(), [](const cel::Value& item) { return group_name_from(item); });
   return join(parts, ".");
 }
 
@@ -86,8 +82,8 @@ ExpressionGroups group_by_expression(const Roster& roster, const std::string& ex
         const cel::Value value = program.evaluate(variables);
         if (!value.is(cel::Kind::kNull)) groups[group_name_from(value)].push_back(member.ranks[local]);
       } catch (const InvalidInput& error) {
-        throw InvalidInput(fmt::format("the expression '{}' fails for rank {}: {}", printable(expression),
-                                       member.ranks[local], error.what()));
+        throw InvalidInput("the expression '{}' fails for rank {}: {}", printable(expression),
+                           member.ranks[local], error.what());
       }
     }
   }
@@ -107,7 +103,7 @@ void add_grove_kinds(const Doc& /*spec*/, const Roster& roster, GroupTree& tree)
   const auto cliques = [&](bool scaled) {
     return group_members(roster, [&](const GangMember& member) {
       if (!label_of(member, kGroveCliqueLabel))
-        throw InvalidInput(fmt::format("{} has no label {}", member.name, kGroveCliqueLabel));
+        throw InvalidInput("{} has no label {}", member.name, kGroveCliqueLabel);
       return replica_of(member).has_value() == scaled ? label_of(member, kGroveCliqueLabel) : std::nullopt;
     });
   };

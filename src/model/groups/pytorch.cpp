@@ -1,7 +1,5 @@
 // PyTorch's DeviceMesh, and torchtitan, which is built on it.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -19,9 +17,8 @@ void fill_world(MeshSizes& sizes, int world_size) {
   if (open > 1) throw InvalidInput("only one axis may have the size -1");
   const int rest = divide_exactly("the world size", world_size, fixed);
   if (open == 0 && rest != 1)
-    throw InvalidInput(
-        fmt::format("the sizes multiply to {}, and the world size is {}; -1 takes what is left",
-                    world_size / rest, world_size));
+    throw InvalidInput("the sizes multiply to {}, and the world size is {}; -1 takes what is left",
+                       world_size / rest, world_size);
   for (auto& [name, size] : sizes) size = size == -1 ? rest : size;
 }
 
@@ -31,9 +28,9 @@ MeshSizes read_mesh(const std::string& text) {
     const auto parts = split(piece, '=');
     const int64_t size = parts.size() == 2 ? parse_int(trim(parts[1])).value_or(0) : 0;
     if (trim(parts[0]).empty() || size == 0 || size < -1 || size > kMaxWorldSize)
-      throw InvalidInput(fmt::format("mesh: '{}' is not NAME=SIZE, as in pp=2,dp=-1,tp=8", printable(piece)));
+      throw InvalidInput("mesh: '{}' is not NAME=SIZE, as in pp=2,dp=-1,tp=8", printable(piece));
     if (std::ranges::count(sizes, trim(parts[0]), &MeshSizes::value_type::first) > 0)
-      throw InvalidInput(fmt::format("mesh: '{}' stands twice", printable(trim(parts[0]))));
+      throw InvalidInput("mesh: '{}' stands twice", printable(trim(parts[0])));
     sizes.emplace_back(trim(parts[0]), size);
   }
   return sizes;

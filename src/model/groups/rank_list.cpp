@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "base/error.h"
 #include "model/groups/group_tree.h"
@@ -9,9 +8,9 @@ namespace {
 int rank_number(std::string_view text, std::string_view piece) {
   const auto value = parse_int(trim(text));
   if (!value || *value < 0)
-    throw InvalidInput(fmt::format("'{}' is no list of ranks such as 0-7,16,24-30:2", printable(piece)));
+    throw InvalidInput("'{}' is no list of ranks such as 0-7,16,24-30:2", printable(piece));
   if (*value >= kMaxWorldSize)
-    throw InvalidInput(fmt::format("rank {} is beyond the limit of {} ranks", *value, kMaxWorldSize));
+    throw InvalidInput("rank {} is beyond the limit of {} ranks", *value, kMaxWorldSize);
   return static_cast<int>(*value);
 }
 
@@ -44,10 +43,9 @@ Ranks parse_ranks(std::string_view text) {
     const int last = dash == std::string_view::npos ? first : rank_number(range.substr(dash + 1), piece);
     const int step = colon == std::string_view::npos ? 1 : rank_number(piece.substr(colon + 1), piece);
     if (last < first || step == 0)
-      throw InvalidInput(fmt::format("the range of ranks '{}' does not count upward", printable(piece)));
+      throw InvalidInput("the range of ranks '{}' does not count upward", printable(piece));
     for (int rank = first; rank <= last; rank += step) ranks.push_back(rank);
-    if (ranks.size() > kMaxWorldSize)
-      throw InvalidInput(fmt::format("a list holds more than {} ranks", kMaxWorldSize));
+    if (ranks.size() > kMaxWorldSize) throw InvalidInput("a list holds more than {} ranks", kMaxWorldSize);
   }
   return ranks;
 }

@@ -1,10 +1,9 @@
 #include "model/groups/roster.h"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace muster {
 
@@ -16,14 +15,14 @@ int Roster::world_size() const {
 
 void assign_ranks_in_blocks(Roster& roster, int ranks_each) {
   if (ranks_each < 1 || roster.members.size() * ranks_each > kMaxWorldSize)
-    throw InvalidInput(fmt::format("{} with {} ranks each are not between 1 and {} ranks",
-                                   count_of(roster.members.size(), "member"), ranks_each, kMaxWorldSize));
+    throw InvalidInput("{} with {} ranks each are not between 1 and {} ranks",
+                       count_of(roster.members.size(), "member"), ranks_each, kMaxWorldSize);
   assign_ranks_in_blocks(roster, std::vector<int>(roster.members.size(), ranks_each));
 }
 
 void assign_ranks_in_blocks(Roster& roster, const std::vector<int>& counts) {
   if (std::reduce(counts.begin(), counts.end(), size_t{0}) > kMaxWorldSize)
-    throw InvalidInput(fmt::format("the members have more than {} ranks", kMaxWorldSize));
+    throw InvalidInput("the members have more than {} ranks", kMaxWorldSize);
   int next = 0;
   for (size_t i = 0; i < roster.members.size(); ++i) {
     std::vector<int>& ranks = roster.members[i].ranks;
@@ -40,15 +39,27 @@ std::vector<int> member_of_rank(const Roster& roster) {
     const GangMember& member = roster.members[index];
     for (const int rank : member.ranks) {
       if (rank < 0 || rank >= world_size)
-        throw InvalidInput(fmt::format("{} holds rank {}, but the members hold only {} in all", member.name,
-                                       rank, count_of(world_size, "rank")));
+        throw InvalidInput("{} holds rank {}, but the members hold only {} in all", member.name, rank,
+                           count_of(world_size, "rank"));
       if (holder[rank] >= 0)
-        throw InvalidInput(
-            fmt::format("both {} and {} hold rank {}", roster.members[holder[rank]].name, member.name, rank));
+        throw InvalidInput("both {} and {} hold rank {}", roster.members[holder[rank]].name, member.name,
+                           rank);
       holder[rank] = static_cast<int>(index);
     }
   }
   return holder;
+}
+
+std::string ranked_name(const Doc& pod) {
+  const Doc& spec = pod["spec"];
+  const std::string host = spec["hostname"].text();
+  // The dot that follows it in the full name sorts after a hyphen.
+  return (host.empty() ? pod["metadata"]["name"].text() : host) + (spec.has("subdomain") ? "." : "");
+}
+
+bool ranks_before(RankOrder order, std::string_view name, std::string_view other) {
+  return order == RankOrder::kString || order == RankOrder::kHostname ? name < other
+                                                                      : natural_less(name, other);
 }
 
 }  // namespace muster

@@ -59,6 +59,18 @@ const Schema& certification_schema() {
         {"expectedInventory", expected_inventory_schema(), "The nodes that must be there"},
         {"schedule", Schema::string([](const Doc& doc) { const Schedule checked(doc.text()); }),
          "A cron expression in UTC. At each time, the operator tests the targeted nodes that are idle"},
+        {"baseline",
+         Schema::record(
+             {required_field("run", nonempty_string(), "An earlier Certification in this namespace"),
+              {"tolerance", Schema::string([](const Doc& doc) { parse_percent(doc.text(), "tolerance"); }),
+               "How much slower a figure may be; 10% by default"}}),
+         "Fail what is slower than like nodes were in that run"},
+        {"onlyFailed", nonempty_string(), "Test again only what did not pass that Certification"},
+        {"priors", Schema::boolean(), "A diagnosis suspects first what was convicted in the last 30 days"},
+        {"fabric", nonempty_string(),
+         "The address of the NVLink partition controller to ask, before and after"},
+        {"counters", Schema::boolean(),
+         "Read error counters around every job, or none; by default around the probe's"},
     };
     for (const Schema::Field& option : options_schema().record_fields) spec.push_back(option);
     return manifest_schema(Schema::record(std::move(spec)));
@@ -69,11 +81,20 @@ const Schema& certification_schema() {
 Certification read_certification(const Doc& manifest, std::string_view source) {
   validate(manifest, certification_schema(), source);
   const Doc& spec = manifest["spec"];
-  Certification certification{.target = from_doc<Target>(spec["target"]),
-                              .options = read_options(spec, source),
-                              .deadline = from_doc<std::optional<Duration>>(spec["deadline"]),
-                              .max_nodes = from_doc<std::optional<int>>(spec["maxNodes"]),
-                              .expected = from_doc<ExpectedInventory>(spec["expectedInventory"])};
+  Certification certification{
+      .target = from_doc<Target>(spec["target"]),
+      .options = read_options(spec, source),
+      .deadline = from_doc<std::optional<Duration>>(spec["deadline"]),
+      .max_nodes = from_doc<std::optional<int>>(spec["maxNodes"]),
+      .expected = from_doc<ExpectedInventory>(spec["expectedInventory"]),
+      .earlier = {.baseline = spec["baseline"]["run"].text(),
+                  .only_failed = from_doc<std::optional<std::string>>(spec["onlyFailed"]),
+                  .priors = spec["priors"].boolean()},
+      .fabric = spec["fabric"].text(),
+      .counters = from_doc<std::optional<bool>>(spec["counters"]),
+      .manifest = manifest};
+  if (const Doc& tolerance = spec["baseline"]["tolerance"]; !tolerance.is_null())
+    certification.earlier.tolerance = parse_percent(tolerance.text(), "tolerance") / 100;
   if (!spec["schedule"].is_null())
     certification.warnings.push_back(
         fmt::format("{}: {}", place(source, spec["schedule"].line()), kScheduleIgnored));

@@ -35,6 +35,19 @@ struct ExpectedInventory {
   }
 };
 
+/// What a run takes from earlier ones. A run is named by its id, or on Kubernetes by its Certification's
+/// name.
+struct EarlierRuns {
+  /// Its figures are the ones to match. Empty for none.
+  std::string baseline;
+  /// The share of that speed which may be lost.
+  double tolerance = 0.1;
+  /// Only what did not pass this run is tested. Empty is the latest one.
+  std::optional<std::string> only_failed;
+  /// A diagnosis suspects first what was convicted lately.
+  bool priors = false;
+};
+
 /// Which nodes to test, with what, and what counts as good. A WorkloadRun is read into one too.
 struct Certification {
   std::string name = "certification";
@@ -44,6 +57,11 @@ struct Certification {
   std::optional<Duration> deadline;
   std::optional<int> max_nodes;
   ExpectedInventory expected;
+  EarlierRuns earlier;
+  /// The address of the NVLink partition controller to ask. Empty for none.
+  std::string fabric;
+  /// Whether error counters are read around every job. Unset, the backend decides.
+  std::optional<bool> counters;
   /// With no target given: the nodes that have GPUs, if any has.
   bool prefers_gpu_nodes = false;
   /// Test just this many of the targeted nodes, whichever are ready, and leave the others alone.

@@ -1,7 +1,5 @@
 #include "model/manifest/common_schemas.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -16,17 +14,14 @@ namespace {
 void check_expression_values(const Doc& expression) {
   const std::string op = expression["operator"].text();
   const bool wants_values = op == "In" || op == "NotIn";
-  if (wants_values == expression["values"].items().empty()) {
-    throw InvalidInput(
-        fmt::format("{} {}", op, wants_values ? "needs at least one of 'values'" : "takes no 'values'"));
-  }
+  if (wants_values == expression["values"].items().empty())
+    throw InvalidInput("{} {}", op, wants_values ? "needs at least one of 'values'" : "takes no 'values'");
 }
 
 void check_variable_name(const Doc& doc) {
   const std::string name = doc.text();
-  if (!is_shell_name(name)) {
-    throw InvalidInput(fmt::format("'{}' is not a variable's name: use letters, digits and _", name));
-  }
+  if (!is_shell_name(name))
+    throw InvalidInput("'{}' is not a variable's name: use letters, digits and _", name);
 }
 
 Schema string_match() {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "formats/doc/parse.h"
 #include "logs/log_profile.h"
 #include "model/manifest/workload_run.h"
@@ -20,8 +19,7 @@ const Doc& choose_manifest(const std::vector<const Doc*>& runnable, std::string_
     if (!name.empty() && manifest_name(*manifest) == name) return *manifest;
     names.push_back(manifest_name(*manifest));
   }
-  throw InvalidInput(
-      fmt::format("{} holds {} runs; choose one with --name: {}", source, names.size(), join(names, ", ")));
+  throw InvalidInput("{} holds {} runs; choose one with --name: {}", source, names.size(), join(names, ", "));
 }
 
 bool is_runnable(const Doc& manifest, std::string_view source) {
@@ -30,8 +28,8 @@ bool is_runnable(const Doc& manifest, std::string_view source) {
   const std::string version = manifest["apiVersion"].text();
   if (kind.empty() || contains(kinds, kind)) return kind != "LogProfile";
   if (version.empty() || version.starts_with("muster.dev/") || contains(version, "cre.nvidia.com/")) {
-    throw InvalidInput(fmt::format("{}: unknown kind '{}'; {}", place(source, manifest["kind"].line()), kind,
-                                   suggest(kind, kinds)));
+    throw InvalidInput("{}: unknown kind '{}'; {}", place(source, manifest["kind"].line()), kind,
+                       suggest(kind, kinds));
   }
   return false;
 }
@@ -50,7 +48,7 @@ void add_log_profiles(const std::vector<Doc>& manifests, std::string_view source
 std::vector<Doc> read_log_profiles(std::string_view text, std::string_view source) {
   std::vector<Doc> profiles;
   add_log_profiles(objects_in(parse_documents(text, source)), source, profiles);
-  if (profiles.empty()) throw InvalidInput(fmt::format("{} holds no LogProfile", source));
+  if (profiles.empty()) throw InvalidInput("{} holds no LogProfile", source);
   return profiles;
 }
 
@@ -68,7 +66,7 @@ Certification read_manifest(std::string_view text, std::string_view source, cons
     throw OnlyLogProfiles(fmt::format("{} holds only LogProfiles; give it with --log-profile", source),
                           log_profiles);
   }
-  if (runnable.empty()) throw InvalidInput(fmt::format("{} holds no Certification or WorkloadRun", source));
+  if (runnable.empty()) throw InvalidInput("{} holds no Certification or WorkloadRun", source);
   const Doc& chosen = choose_manifest(runnable, source, name);
   const bool is_workload =
       chosen["kind"].text() == "WorkloadRun" || (!chosen.has("kind") && chosen["spec"].has("framework"));

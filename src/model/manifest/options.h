@@ -3,7 +3,6 @@
 #include <array>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "base/enum_names.h"
 #include "formats/doc/schema.h"

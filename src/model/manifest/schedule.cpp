@@ -1,7 +1,5 @@
 #include "model/manifest/schedule.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -31,8 +29,7 @@ int64_t cron_value(std::string_view text, const CronField& field) {
     return field.least + (word - words.begin());
   const int64_t value = parse_int(text).value_or(-1);
   if (value >= field.least && value <= field.most) return value;
-  throw InvalidInput(
-      fmt::format("expected the {} from {} to {}, found '{}'", field.name, field.least, field.most, text));
+  throw InvalidInput("expected the {} from {} to {}, found '{}'", field.name, field.least, field.most, text);
 }
 
 std::bitset<60> cron_values(std::string_view text, const CronField& field) {
@@ -41,9 +38,7 @@ std::bitset<60> cron_values(std::string_view text, const CronField& field) {
     const size_t slash = item.find('/');
     const bool stepped = slash != std::string_view::npos;
     const int64_t step = stepped ? parse_int(item.substr(slash + 1)).value_or(0) : 1;
-    if (step < 1)
-      throw InvalidInput(
-          fmt::format("expected a step of 1 or more for the {}, found '{}'", field.name, item));
+    if (step < 1) throw InvalidInput("expected a step of 1 or more for the {}, found '{}'", field.name, item);
     const std::string_view range = item.substr(0, slash);
     const size_t dash = range.find('-');
     const bool is_all = range == "*" || range == "?";
@@ -52,8 +47,7 @@ std::bitset<60> cron_values(std::string_view text, const CronField& field) {
     if (dash != std::string_view::npos) last = cron_value(range.substr(dash + 1), field);
     // As in "sat-sun".
     if (last == 0 && first > 0 && &field == &kCronWeekday) last = field.most;
-    if (last < first)
-      throw InvalidInput(fmt::format("the range '{}' for the {} runs backwards", range, field.name));
+    if (last < first) throw InvalidInput("the range '{}' for the {} runs backwards", range, field.name);
     for (int64_t value = first; value <= last; ++value) {
       if ((value - first) % step == 0) values.set(value);
     }
@@ -76,9 +70,9 @@ Schedule::Schedule(std::string_view text) {
   const std::vector<std::string_view> fields = split_words(without_cron_alias(trim(text)));
   if (fields.size() != 5) {
     throw InvalidInput(
-        fmt::format("expected five fields in UTC (minute, hour, day of the month, month, day of the week), "
-                    "@hourly, @daily, @weekly, @monthly or @yearly, found '{}'",
-                    text));
+        "expected five fields in UTC (minute, hour, day of the month, month, day of the week), "
+        "@hourly, @daily, @weekly, @monthly or @yearly, found '{}'",
+        text);
   }
   minutes_ = cron_values(fields[0], kCronMinute);
   hours_ = cron_values(fields[1], kCronHour);
@@ -88,8 +82,7 @@ Schedule::Schedule(std::string_view text) {
   if (weekdays_[7]) weekdays_.set(0);
   const auto is_restricted = [](std::string_view days) { return days[0] != '*' && days[0] != '?'; };
   either_day_ = is_restricted(fields[2]) && is_restricted(fields[4]);
-  if (next_after(Time()) == Time::max())
-    throw InvalidInput(fmt::format("'{}' names a day that never comes", text));
+  if (next_after(Time()) == Time::max()) throw InvalidInput("'{}' names a day that never comes", text);
 }
 
 bool Schedule::has_day(std::chrono::sys_days day) const {

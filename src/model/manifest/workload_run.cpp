@@ -138,8 +138,8 @@ class WorkloadRunReader {
     }
     if (reference.is_null() || contains(names, reference.text())) return reference;
     throw InvalidInput(
-        fmt::format("{}: unknown LogProfile '{}'; {}. Your own go in the same file, or in --log-profile FILE",
-                    place(source_, reference.line()), reference.text(), suggest(reference.text(), names)));
+        "{}: unknown LogProfile '{}'; {}. Your own go in the same file, or in --log-profile FILE",
+        place(source_, reference.line()), reference.text(), suggest(reference.text(), names));
   }
 
   void read_config() {
@@ -167,8 +167,8 @@ class WorkloadRunReader {
       while (path.ends_with('/')) path.pop_back();
       if (volume == spec_["volumes"].items().end() || !path.starts_with('/')) {
         throw InvalidInput(
-            fmt::format("{}: a volumeMount needs the name of one of the volumes, and an absolute mountPath",
-                        place(source_, mount.line())));
+            "{}: a volumeMount needs the name of one of the volumes, and an absolute mountPath",
+            place(source_, mount.line()));
       }
       const std::string host_path = (*volume)["hostPath"]["path"].text();
       if (!host_path.empty()) {

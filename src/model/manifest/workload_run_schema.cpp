@@ -45,7 +45,7 @@ Schema config_schema() {
     };
     for (const auto& [name, content] : files.members()) {
       if (name.find_first_not_of('.') != std::string::npos && std::ranges::all_of(name, allowed)) continue;
-      throw InvalidInput(fmt::format("'{}' is not a file name: use letters, digits and . - _", name));
+      throw InvalidInput("'{}' is not a file name: use letters, digits and . - _", name);
     }
   };
   return one_among({{"inline", Schema::map(Schema::string()).with(check_names)},
@@ -64,8 +64,8 @@ Schema::Field option_field(std::string_view name) { return *options_schema().fin
 Schema orchestration_schema() {
   const auto check_placement = [](const Doc& doc) {
     if (doc["placement"].text() == "Unpinned" && doc["testScale"].text().starts_with("intra-")) {
-      throw InvalidInput(fmt::format("placement Unpinned runs one job, so it cannot have testScale {}",
-                                     doc["testScale"].text()));
+      throw InvalidInput("placement Unpinned runs one job, so it cannot have testScale {}",
+                         doc["testScale"].text());
     }
   };
   return Schema::record({{"testScale", Schema::one_of({"intra-node", "intra-rack", "full-scale"})},

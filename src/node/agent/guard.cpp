@@ -27,7 +27,7 @@ int run_guard() {
     catch_interrupts();
     // The line goes first, or the program's output could overtake it.
     if (!find_program(request.words[0]))
-      throw CouldNotTest(fmt::format("cannot run {}: it is not installed here", request.words[0]));
+      throw CouldNotTest("cannot run {}: it is not installed here", request.words[0]);
     write_all(STDOUT_FILENO, kReadyLine);
     Process process({.words = std::move(request.words),
                      .env = std::move(request.env),

@@ -46,7 +46,7 @@ struct ShellLine {
   std::vector<Message> await(const std::string& host, Time limit = Time::max()) {
     while (true) {
       if (std::vector<Message> messages = channel.receive(); !messages.empty()) return messages;
-      if (!channel.fault().empty()) throw CouldNotTest(fmt::format("lost {}: {}", host, channel.fault()));
+      if (!channel.fault().empty()) throw CouldNotTest("lost {}: {}", host, channel.fault());
       if (current_time() >= limit) throw CouldNotTest(host + " does not answer");
       Poller poller;
       poller.wake_by(limit);

@@ -58,9 +58,8 @@ Message start_message(const std::string& job, const ProgramRequest& request) {
 ProgramRequest read_request(const Message& start) {
   const int64_t words = start.number(1);
   const int64_t rest = std::ssize(start.fields) - 2;
-  if (start.type != MessageType::kStart || words < 1 || words > rest || (rest - words) % 2 != 0) {
+  if (start.type != MessageType::kStart || words < 1 || words > rest || (rest - words) % 2 != 0)
     throw CouldNotTest("the request is malformed");
-  }
   ProgramRequest request{.words = {start.fields.begin() + 2, start.fields.begin() + 2 + words}};
   for (size_t i = 2 + words; i < start.fields.size(); i += 2)
     request.env[start.fields[i]] = start.fields[i + 1];

@@ -68,15 +68,13 @@ using Copiers = std::vector<std::unique_ptr<Copier>>;
 Copiers open_copiers(Participant& node, Platform& platform) {
   std::vector<std::unique_ptr<Device>> devices;
   uint64_t bytes = node.options.max_bytes;
-  for (int i = 0; i < platform.count(); ++i) {
+  for (int i = 0; i < platform.count(); ++i)
     bytes = std::min(bytes, devices.emplace_back(platform.open(i))->usable_bytes() / 2);
-  }
   if (bytes < node.options.max_bytes) print_reduced_size(bytes);
   const size_t words = std::max<size_t>(1, bytes / sizeof(Word));
   Copiers copiers;
-  for (std::unique_ptr<Device>& device : devices) {
+  for (std::unique_ptr<Device>& device : devices)
     copiers.push_back(std::make_unique<Copier>(node, std::move(device), words, copiers.empty()));
-  }
   node.begin_work();
   return copiers;
 }
@@ -165,9 +163,8 @@ void judge_peers(const Copiers& copiers, const std::vector<PeerCopy>& copies) {
 void run_memory(Participant& node, Platform& platform) {
   const Copiers copiers = open_copiers(node, platform);
   node.in_parallel(platform.count(), [&](int index) {
-    for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle) {
+    for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle)
       measure_memory(*copiers[index], bit_pattern(cycle, index));
-    }
   });
 }
 
@@ -177,18 +174,16 @@ void run_host_copy(Participant& node, Platform& platform) {
   for (const auto& copier : copiers) hosts.push_back(copier->device->allocate_host(copier->words));
   for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle) {
     // One at a time, since GPUs share PCIe switches and the host's memory.
-    for (int i = 0; i < platform.count(); ++i) {
+    for (int i = 0; i < platform.count(); ++i)
       measure_host(*copiers[i], hosts[i], bit_pattern(cycle, 2 * i), bit_pattern(cycle, 2 * i + 1));
-    }
   }
 }
 
 void run_peer_copy(Participant& node, Platform& platform) {
   if (platform.count() < 2) throw Failure(Cause::kSetup, "peer-copy needs at least 2 GPUs");
   const Copiers copiers = open_copiers(node, platform);
-  for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle) {
+  for (int64_t cycle = 0; more_cycles(node.options, cycle); ++cycle)
     judge_peers(copiers, measure_peers(copiers, cycle));
-  }
 }
 
 }  // namespace muster::probe

@@ -93,9 +93,8 @@ void ControlChannel::read_for_ever() {
   std::vector<pollfd> waits;
   while (true) {
     waits.clear();
-    for (const auto& [node, connection] : connections_) {
+    for (const auto& [node, connection] : connections_)
       waits.push_back({.fd = connection.open ? connection.socket.get() : -1, .events = POLLIN});
-    }
     if (poll(waits.data(), waits.size(), -1) <= 0) continue;
     auto wait = waits.begin();
     for (auto& [node, connection] : connections_) {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/host.h"
+#include "base/process.h"
 #include "node/probe/place.h"
 
 namespace muster::probe {
@@ -75,9 +75,8 @@ constexpr auto kFlags = std::to_array<option>({
 
 int flag_number(std::string_view text, int least, int most = 1'000'000'000) {
   const auto number = parse_int(text);
-  if (!number || *number < least || *number > most) {
-    throw InvalidInput(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
-  }
+  if (!number || *number < least || *number > most)
+    throw InvalidInput("'{}' is not a whole number from {} to {}", text, least, most);
   return static_cast<int>(*number);
 }
 
@@ -110,7 +109,7 @@ void set_flag(Options& options, int flag, std::string_view value) {
   if (flag == kRendezvous) options.rendezvous = value;
   if (flag == kSplit) options.split = Split(value);
   if (flag == kDevice) {
-    if (value != "gpu" && value != "cpu") throw InvalidInput(fmt::format("'{}' is not gpu or cpu", value));
+    if (value != "gpu" && value != "cpu") throw InvalidInput("'{}' is not gpu or cpu", value);
     options.on_gpu = value == "gpu";
   }
 }
@@ -120,7 +119,7 @@ void set_flag(Options& options, int flag, std::string_view value) {
   for (const option& flag : kFlags) {
     if (flag.name != nullptr) valid.push_back(fmt::format("--{}", flag.name));
   }
-  throw InvalidInput(fmt::format("unknown flag '{}'; {}", given, suggest(given, valid)));
+  throw InvalidInput("unknown flag '{}'; {}", given, suggest(given, valid));
 }
 
 std::string flag_name(int flag) {
@@ -152,13 +151,13 @@ CommandLine read_flags(Options& options, Strings words) {
   optind = 0;
   for (int flag = 0;
        (flag = getopt_long(argc, argv.data(), ":hb:e:f:n:w:N:", kFlags.data(), nullptr)) >= 0;) {
-    if (flag == ':') throw InvalidInput(fmt::format("{} needs a value", argv[optind - 1]));
+    if (flag == ':') throw InvalidInput("{} needs a value", argv[optind - 1]);
     if (flag == '?') refuse_flag(optopt == 0 ? argv[optind - 1] : fmt::format("-{:c}", optopt));
     given.insert(flag);
     try {
       set_flag(options, flag, optarg == nullptr ? "" : optarg);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", flag_name(flag), error.what()));
+      throw InvalidInput("{}: {}", flag_name(flag), error.what());
     }
   }
   return {given, Strings(argv.begin() + optind, argv.begin() + argc)};
@@ -175,33 +174,27 @@ void fill_defaults(Options& options) {
   const uint64_t bytes = default_mebibytes(options) << 20;
   if (options.max_bytes == 0) options.max_bytes = std::max(bytes, options.min_bytes);
   if (options.min_bytes == 0) options.min_bytes = std::min(bytes, options.max_bytes);
-  if (options.iterations == 0) {
+  if (options.iterations == 0)
     options.iterations = (options.on_gpu ? 20 : 5) * (options.test == Test::kGemm ? 8 : 1);
-  }
-  if (options.interfaces.empty() && !options.on_gpu) {
+  if (options.interfaces.empty() && !options.on_gpu)
     options.interfaces = comma_list(variable("GLOO_SOCKET_IFNAME"));
-  }
   if (options.rendezvous.empty()) options.rendezvous = variable("MUSTER_RENDEZVOUS");
 }
 
 void check_together(const Options& options) {
   const std::string_view test = name_of(options.test);
   if (options.min_bytes > options.max_bytes) {
-    throw InvalidInput(fmt::format("-b {} is larger than -e {}", format_bytes(options.min_bytes),
-                                   format_bytes(options.max_bytes)));
+    throw InvalidInput("-b {} is larger than -e {}", format_bytes(options.min_bytes),
+                       format_bytes(options.max_bytes));
   }
-  if (!options.on_gpu && (options.test == Test::kHostCopy || options.test == Test::kPeerCopy)) {
-    throw InvalidInput(fmt::format("{} runs only on GPUs", test));
-  }
-  if (options.on_gpu && options.ranks_per_node != 1) {
+  if (!options.on_gpu && (options.test == Test::kHostCopy || options.test == Test::kPeerCopy))
+    throw InvalidInput("{} runs only on GPUs", test);
+  if (options.on_gpu && options.ranks_per_node != 1)
     throw InvalidInput("--ranks-per-node is for --device cpu; on GPUs there is one rank for each GPU");
-  }
-  if (options.on_gpu && !options.interfaces.empty()) {
+  if (options.on_gpu && !options.interfaces.empty())
     throw InvalidInput("--interfaces is for --device cpu; NCCL chooses the network of each GPU");
-  }
-  if (!options.on_gpu && options.test == Test::kRails && options.interfaces.empty()) {
+  if (!options.on_gpu && options.test == Test::kRails && options.interfaces.empty())
     throw InvalidInput("rails on CPU needs --interfaces or GLOO_SOCKET_IFNAME");
-  }
   if (!options.on_gpu && options.gpus != 0) throw InvalidInput("--gpus is for --device gpu");
 }
 
@@ -213,9 +206,8 @@ Options parse_options(const Strings& words) {
   if (options.help) return options;
   if (rest.empty()) throw InvalidInput("name a test; --help lists them");
   const std::optional<Test> test = enum_from<Test>(rest[0]);
-  if (!test)
-    throw InvalidInput(fmt::format("unknown test '{}'; {}", rest[0], suggest(rest[0], all_names<Test>())));
-  if (rest.size() > 1) throw InvalidInput(fmt::format("unexpected '{}' after the test", rest[1]));
+  if (!test) throw InvalidInput("unknown test '{}'; {}", rest[0], suggest(rest[0], all_names<Test>()));
+  if (rest.size() > 1) throw InvalidInput("unexpected '{}' after the test", rest[1]);
   options.test = *test;
   for (const int flag : flags) {
     if (!flag_applies(flag, *test)) options.ignored.push_back(flag_name(flag));

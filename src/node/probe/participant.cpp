@@ -17,9 +17,8 @@ Participant::Participant(Options given_options, Place given_place)
 
 void Participant::join_group() {
   std::map<int, Fd> star;
-  if (needs_peers(options.test) && place.nodes > 1 && place.link_fd < 0) {
+  if (needs_peers(options.test) && place.nodes > 1 && place.link_fd < 0)
     star = rendezvous(parse_endpoint(options.rendezvous), place, options.timeout);
-  }
   // The link's thread may want to end the process before link_ is set.
   const std::lock_guard lock(mutex_);
   link_ =

@@ -1,14 +1,13 @@
 #include "node/probe/place.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 
 #include "base/error.h"
-#include "base/host.h"
+#include "base/process.h"
 
 namespace muster::probe {
 namespace {
@@ -29,9 +28,8 @@ constexpr auto kRankVariables = std::to_array<RankVariables>({
 int number_variable(const char* name, int least, int most) {
   const std::string text = variable(name);
   const auto number = parse_int(text);
-  if (!number || *number < least || *number > most) {
-    throw InvalidInput(fmt::format("{} is '{}', not a whole number from {} to {}", name, text, least, most));
-  }
+  if (!number || *number < least || *number > most)
+    throw InvalidInput("{} is '{}', not a whole number from {} to {}", name, text, least, most);
   return static_cast<int>(*number);
 }
 
@@ -41,10 +39,8 @@ Drills read_drills(const Place& place) {
   for (const std::string& drill : comma_list(variable("MUSTER_PROBE_DRILL"))) {
     const size_t colon = drill.find(':');
     const std::string kind = drill.substr(0, colon);
-    if (!contains(kinds, kind)) {
-      throw InvalidInput(
-          fmt::format("MUSTER_PROBE_DRILL: unknown drill '{}'; {}", kind, suggest(kind, kinds)));
-    }
+    if (!contains(kinds, kind))
+      throw InvalidInput("MUSTER_PROBE_DRILL: unknown drill '{}'; {}", kind, suggest(kind, kinds));
     const std::string node = colon == std::string::npos ? place.name : drill.substr(colon + 1);
     if (node == place.name || node == std::to_string(place.node)) planted.push_back(kind);
   }
@@ -66,9 +62,8 @@ Strings comma_list(std::string_view text) {
 
 Place find_place() {
   Place place;
-  if (!variable("MUSTER_NODE_RANK").empty() && variable("MUSTER_NODE_COUNT").empty()) {
+  if (!variable("MUSTER_NODE_RANK").empty() && variable("MUSTER_NODE_COUNT").empty())
     throw InvalidInput("MUSTER_NODE_RANK is set, but MUSTER_NODE_COUNT is not");
-  }
   for (const RankVariables& names : kRankVariables) {
     // The command backend may give the count alone, and leave the ranks to its launcher.
     if (variable(names.count).empty() || variable(names.rank).empty()) continue;
@@ -80,9 +75,8 @@ Place find_place() {
   if (place.name.empty()) place.name = host_name();
   if (!variable("MUSTER_LINK_FD").empty()) {
     place.link_fd = number_variable("MUSTER_LINK_FD", 0, 1 << 20);
-    if (fcntl(place.link_fd, F_SETFD, FD_CLOEXEC) != 0) {
-      throw InvalidInput(fmt::format("MUSTER_LINK_FD is {}, which is not open", place.link_fd));
-    }
+    if (fcntl(place.link_fd, F_SETFD, FD_CLOEXEC) != 0)
+      throw InvalidInput("MUSTER_LINK_FD is {}, which is not open", place.link_fd);
   }
   place.drills = read_drills(place);
   return place;

@@ -14,9 +14,8 @@ struct Rail {
 
 std::vector<Rail> find_rails(const Options& options, Platform& platform) {
   std::vector<Rail> rails;
-  for (const std::string& interface : options.interfaces) {
+  for (const std::string& interface : options.interfaces)
     rails.push_back({{.label = interface, .interface = interface}, platform.open(0)});
-  }
   for (int i = 0; options.on_gpu && i < platform.count(); ++i) {
     std::unique_ptr<Device> device = platform.open(i);
     rails.push_back({{.label = fmt::format("rail{}", device->info().index)}, std::move(device)});
@@ -36,9 +35,8 @@ void agree_on_rails(Rank& rank, size_t count) {
 
 void measure_rail(Rank& rank, Rail& rail) {
   // Connected only now, so that a dead rail leaves the figures of those before it.
-  if (!rail.bench) {
+  if (!rail.bench)
     rail.bench = std::make_unique<CollectiveBench>(rank, *rail.device, Collective::kAllReduce, rail.route);
-  }
   const CollectiveShape shape = rail.bench->shape(rail.bench->max_bytes());
   rail.bench->warm_up(shape);
   const Measurement result = rank.combine(rail.bench->measure(shape, false), across_ranks);

@@ -150,9 +150,8 @@ Fd call_node_zero(const HostAndPort& endpoint, const Place& place, Time deadline
     for (const addrinfo* at = addresses.get(); at != nullptr; at = at->ai_next) {
       Fd socket = open_socket(*at);
       const int error = connect_to(socket, *at, deadline);
-      if (error == 0 && write_all(socket.get(), pack(Hello{.node = place.node, .nodes = place.nodes}))) {
+      if (error == 0 && write_all(socket.get(), pack(Hello{.node = place.node, .nodes = place.nodes})))
         return socket;
-      }
       reason = std::strerror(error == 0 ? errno : error);
     }
     std::this_thread::sleep_for(pause);
@@ -168,9 +167,8 @@ HostAndPort parse_endpoint(const std::string& text) {
   const int64_t port = colon == std::string::npos ? 0 : parse_int(text.substr(colon + 1)).value_or(0);
   std::string host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (host.empty() || port < 1 || port > 65535) {
-    throw InvalidInput(fmt::format("the rendezvous '{}' is not HOST:PORT", text));
-  }
+  if (host.empty() || port < 1 || port > 65535)
+    throw InvalidInput("the rendezvous '{}' is not HOST:PORT", text);
   return {host, std::to_string(port)};
 }
 

@@ -38,9 +38,9 @@ void run_test(Participant& node, Platform& platform) {
 void check_group(const Options& options, const Place& place) {
   if (!needs_peers(options.test) || place.nodes == 1 || place.link_fd >= 0) return;
   if (options.rendezvous.empty()) {
-    throw InvalidInput(fmt::format(
+    throw InvalidInput(
         "a group of {} nodes needs --rendezvous HOST:PORT or MUSTER_RENDEZVOUS, where HOST is node 0",
-        place.nodes));
+        place.nodes);
   }
   parse_endpoint(options.rendezvous);
 }
@@ -51,9 +51,8 @@ void check_group(const Options& options, const Place& place) {
   if (options.on_gpu) prepare_gpu_environment(options.test);
   Participant node(options, place);
   node.records.start(place.nodes, name_of(options.test), place.name);
-  for (const std::string& flag : options.ignored) {
+  for (const std::string& flag : options.ignored)
     print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
-  }
   std::unique_ptr<Platform> platform;
   node.guarded([&] {
     node.join_group();

@@ -40,10 +40,10 @@ Split::Split(std::string_view text) {
     for (const std::string_view entry : split(node, ',')) {
       const int64_t group = parse_int(entry).value_or(-1);
       if (entry != "-" && (group < 0 || group > 1'000'000))
-        throw InvalidInput(fmt::format("'{}' is not a group's number or -", entry));
+        throw InvalidInput("'{}' is not a group's number or -", entry);
       groups.push_back(static_cast<int>(group));
     }
-    if (std::ranges::max(groups) < 0) throw InvalidInput(fmt::format("'{}' leaves a whole node idle", node));
+    if (std::ranges::max(groups) < 0) throw InvalidInput("'{}' leaves a whole node idle", node);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "base/host.h"
+#include "base/process.h"
 #include "base/random.h"
 #include "base/version.h"
 
@@ -61,9 +61,8 @@ std::string Team::exchange_nodes(const std::string& mine, const Decide& decide) 
   const Time deadline = current_time() + (node_.place.node == 0 ? timeout : timeout + timeout / 4);
   const auto receive = [&](int from) {
     std::optional<std::string> message = link.receive(from, deadline);
-    if (!message) {
+    if (!message)
       throw Failure(Cause::kPeer, fmt::format("no word from node {} in {}", from, format_duration(timeout)));
-    }
     return std::move(*message);
   };
 

@@ -39,9 +39,8 @@ size_t stated_size(const std::vector<const Doc*>& pods) {
     stated.insert((*pod)["metadata"]["annotations"][scheduling::kGangSizeAnnotation].text());
   const int64_t size = parse_int(*stated.begin()).value_or(0);
   if (stated.size() > 1 || size < 1) {
-    throw InvalidInput(fmt::format("every pod needs the same count in the annotation {}, and they have '{}'",
-                                   scheduling::kGangSizeAnnotation,
-                                   first_few({stated.begin(), stated.end()}, "', '")));
+    throw InvalidInput("every pod needs the same count in the annotation {}, and they have '{}'",
+                       scheduling::kGangSizeAnnotation, first_few({stated.begin(), stated.end()}, "', '"));
   }
   return size;
 }
@@ -157,7 +156,7 @@ void place_waiting(GangResource& gang, size_t missing, const GateInputs& world) 
       workload = workload_of(gang, newcomers, world);
       placed = place_avoiding(gang, workload, world);
     } catch (const InvalidInput&) {
-      // Its groups need all the pods, so the first answer stands.
+      // The workload's groups need all the pods, so the first answer stands.
     }
   }
   const size_t settled =

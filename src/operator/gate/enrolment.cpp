@@ -9,7 +9,6 @@
 #include "features/placement/read/controllers.h"
 #include "features/placement/read/pod_identity.h"
 #include "model/groups/launcher_keys.h"
-#include "model/groups/rendezvous.h"
 #include "model/scheduling/gate_contract.h"
 #include "operator/gate/gang.h"
 
@@ -58,10 +57,10 @@ Membership job_set_gang(const Doc& pod, const ObjectLookup& lookup) {
         });
     if (comes && follows) {
       throw InvalidInput(
-          fmt::format("the JobSet starts '{}' only after '{}' ({}), so they cannot wait for each other; give "
-                      "each a label {} and an annotation {}",
-                      role["name"].text(), held[0], in_order ? "InOrder" : "dependsOn",
-                      scheduling::kGangLabel, scheduling::kGangSizeAnnotation));
+          "the JobSet starts '{}' only after '{}' ({}), so they cannot wait for each other; give "
+          "each a label {} and an annotation {}",
+          role["name"].text(), held[0], in_order ? "InOrder" : "dependsOn", scheduling::kGangLabel,
+          scheduling::kGangSizeAnnotation);
     }
     if (comes || follows) held.push_back(role["name"].text());
     if (comes) size = std::min(size + pods, placement::kMostPods + 1);
@@ -106,9 +105,9 @@ void refuse_exclusive_topology(const Doc& pod) {
   if (!annotations.has(kExclusiveAnnotation) || annotations.has("alpha.jobset.sigs.k8s.io/node-selector"))
     return;
   throw InvalidInput(
-      fmt::format("with {}, JobSet creates a Job's other pods only once the first has a node, so the gang "
-                  "would wait for ever; use {}: job=DOMAIN instead",
-                  kExclusiveAnnotation, scheduling::kPackGroupsAnnotation));
+      "with {}, JobSet creates a Job's other pods only once the first has a node, so the gang "
+      "would wait for ever; use {}: job=DOMAIN instead",
+      kExclusiveAnnotation, scheduling::kPackGroupsAnnotation);
 }
 
 void enrol(Doc& pod, const std::string& unique, const ObjectLookup& lookup) {
@@ -118,15 +117,15 @@ void enrol(Doc& pod, const std::string& unique, const ObjectLookup& lookup) {
   const bool named = pod["metadata"]["labels"].has(scheduling::kGangLabel);
   const bool sized = pod["metadata"]["annotations"].has(scheduling::kGangSizeAnnotation);
   if (named && !sized)
-    throw InvalidInput(fmt::format("the label {} needs the annotation {}", scheduling::kGangLabel,
-                                   scheduling::kGangSizeAnnotation));
+    throw InvalidInput("the label {} needs the annotation {}", scheduling::kGangLabel,
+                       scheduling::kGangSizeAnnotation);
   if (!named) {
     const Membership member = gang_to_join(pod, sized, lookup);
     if (!member.obstacle.empty() && !sized)
       throw InvalidInput("the pod cannot wait for its gang: " + member.obstacle);
     if (member.alone() && placement::stated_gang_size({pod}) > 1)
-      throw InvalidInput(fmt::format("a pod without a controller needs the label {} to find its gang",
-                                     scheduling::kGangLabel));
+      throw InvalidInput("a pod without a controller needs the label {} to find its gang",
+                         scheduling::kGangLabel);
     // A new Job of an old name is a new gang.
     const uint64_t hash = Random(stable_hash(member.alone() ? unique : member.id)).next() & 0xffffff;
     const std::string name = member.name.substr(0, member.name.find_last_not_of('-') + 1);

@@ -2,7 +2,6 @@
 
 #include "clients/kube/object.h"
 #include "model/cluster/kubernetes_nodes.h"
-#include "model/cluster/labels.h"
 #include "operator/crd/definition.h"
 
 namespace muster::gate {

@@ -1,7 +1,5 @@
 #include "operator/install/definitions.h"
 
-#include <fmt/core.h>
-
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
 #include "operator/crd/definition.h"
@@ -21,9 +19,9 @@ void apply_definitions(const kube::Client& client, const std::vector<Doc>& manif
     const auto stored = client.find(kube::kDefinitions, key);
     if (stored && !crd::is_ours(*stored)) {
       throw CouldNotTest(
-          fmt::format("the definition {} is not muster's, and replacing it would cut down its objects: "
-                      "uninstall NVCRE and its definitions first, or leave nvcre off",
-                      key.name));
+          "the definition {} is not muster's, and replacing it would cut down its objects: "
+          "uninstall NVCRE and its definitions first, or leave nvcre off",
+          key.name);
     }
   }
   for (const Doc& manifest : manifests) client.apply(kube::kDefinitions, manifest);
@@ -31,8 +29,7 @@ void apply_definitions(const kube::Client& client, const std::vector<Doc>& manif
   for (const Doc& manifest : manifests) {
     const kube::Key key = kube::key_of(manifest);
     while (!kube::is_true(client.get(kube::kDefinitions, key), "Established")) {
-      if (current_time() > deadline)
-        throw CouldNotTest(fmt::format("the server does not serve {}", key.name));
+      if (current_time() > deadline) throw CouldNotTest("the server does not serve {}", key.name);
       kube::pause_for(Duration(200), {});
     }
   }

@@ -178,7 +178,7 @@ void delete_runs(const kube::Client& client, const Installation& installation, D
                    if (!kube::is_deleting(run)) client.remove(kind, key);
                    left.push_back(kind.name + " " + key.text());
                    if (is_served(installation, key.ns)) return;
-                   // Its pods then go with their owner.
+                   // Without the finalizer, the run's pods are deleted with it.
                    for (const Doc& finalizer : run["metadata"]["finalizers"].items()) {
                      if (contains(finalizer.text(), crd::kGroup))
                        client.set_finalizer(kind, key, finalizer.text(), false);
@@ -195,8 +195,8 @@ void await_removal(const kube::Client& client, const Operator& removed, Duration
       fmt::format("{},app.kubernetes.io/instance={}", kOperatorLabels, removed.release);
   while (!client.list(kube::kDeployments, {removed.ns, labels}).empty()) {
     if (current_time() > give_up)
-      throw CouldNotTest(
-          fmt::format("the operator in {} has not stopped within {}", removed.ns, format_duration(patience)));
+      throw CouldNotTest("the operator in {} has not stopped within {}", removed.ns,
+                         format_duration(patience));
     kube::pause_for(std::chrono::milliseconds(200), {});
   }
 }

@@ -31,8 +31,7 @@ void mount(Doc& container, const char* volume, const char* folder, bool read_onl
   for (const Doc& other : container["volumeMounts"].items()) {
     const std::string path = other["mountPath"].text();
     if (other["name"].text() != kMapVolume && (path == "/muster" || path.starts_with("/muster/")))
-      throw CouldNotTest(
-          fmt::format("the container {} mounts something at {}", container["name"].text(), path));
+      throw CouldNotTest("the container {} mounts something at {}", container["name"].text(), path);
   }
   Doc entry = Doc::object({{"name", volume}, {"mountPath", folder}});
   if (read_only) entry.add("readOnly", true);
@@ -54,7 +53,7 @@ Strings install_command(bool block) {
                   shell_quote({"warning: " + message}),
                   shell_quote({write_summary({.blocked = block, .message = message})}), block ? 3 : 0);
   return {"sh", "-c",
-          fmt::format(R"({0} install {1} || {{ printf %s "$0" >{2} && chmod 755 {2}; }})", kPreflightProgram,
+          fmt::format(R"({0} stage {1} || {{ printf %s "$0" >{2} && chmod 755 {2}; }})", kPreflightProgram,
                       kProgramFolder, installed_program()),
           stand_in};
 }
@@ -130,7 +129,7 @@ void add_check(Doc& pod, size_t main, const std::string& gang, const ProbeImage&
   for (const char* list : {"volumes", "initContainers", "containers"}) {
     for (const char* name : {kProgramVolume, kMapVolume, kInstallContainer, kCheckContainer}) {
       if (!item_named(spec[list], name).is_null())
-        throw CouldNotTest(fmt::format("one of the pod's {} is already named {}", list, name));
+        throw CouldNotTest("one of the pod's {} is already named {}", list, name);
     }
   }
   Doc::Array containers = spec["containers"].items();

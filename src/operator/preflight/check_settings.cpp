@@ -1,7 +1,5 @@
 #include "operator/preflight/check_settings.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -32,7 +30,7 @@ void put_setting(Environment& settings, const std::string& name, std::string_vie
     setting.apply(source, settings[setting.variable] = trim(value), trial);
     return;
   }
-  throw InvalidInput(fmt::format("{}: there is no such setting; {}", source, suggest(name, known)));
+  throw InvalidInput("{}: there is no such setting; {}", source, suggest(name, known));
 }
 
 bool setting_is(const Environment& settings, const char* variable, std::string_view value) {
@@ -43,8 +41,7 @@ bool setting_is(const Environment& settings, const char* variable, std::string_v
 
 void add_setting(Environment& settings, const std::string& assignment) {
   const size_t equals = assignment.find('=');
-  if (equals == std::string::npos)
-    throw InvalidInput(fmt::format("'{}' is not NAME=VALUE", printable(assignment)));
+  if (equals == std::string::npos) throw InvalidInput("'{}' is not NAME=VALUE", printable(assignment));
   const std::string name = assignment.substr(0, equals);
   put_setting(settings, name, assignment.substr(equals + 1), printable(name));
 }

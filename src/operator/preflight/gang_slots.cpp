@@ -9,7 +9,7 @@
 #include "clients/kube/object.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/schema.h"
-#include "model/groups/rank_order.h"
+#include "model/groups/roster.h"
 #include "operator/preflight/checked_pod.h"
 
 namespace muster::preflight {
@@ -56,10 +56,10 @@ void seat_by_index(std::vector<PodSlot> candidates, GangSlots& seating) {
     const int index = *seat.membership.index;
     // A launcher may have a pod too many for a moment. An owner who numbers pods by hand has made a mistake.
     if (seat.membership.launcher == "Gang" && index >= size)
-      throw InvalidInput(fmt::format("{} has node rank {} in a gang of {}", pod_name(seat), index, size));
+      throw InvalidInput("{} has node rank {} in a gang of {}", pod_name(seat), index, size);
     if (seat.membership.launcher == "Gang" && taken.contains(index))
-      throw InvalidInput(
-          fmt::format("both {} and {} have node rank {}", pod_name(taken.at(index)), pod_name(seat), index));
+      throw InvalidInput("both {} and {} have node rank {}", pod_name(taken.at(index)), pod_name(seat),
+                         index);
     taken.try_emplace(index, std::move(seat));
   }
   for (int index = 0; index < size; ++index) {
@@ -75,8 +75,8 @@ void seat_anywhere(std::vector<PodSlot> candidates, GangSlots& seating) {
   const auto size = static_cast<size_t>(candidates[0].membership.size);
   if (candidates.size() < size) await_place(seating, count_of(size - candidates.size(), "more pod"));
   if (candidates.size() > size)
-    throw CouldNotTest(fmt::format("{} without indices contend for {}", count_of(candidates.size(), "pod"),
-                                   count_of(size, "place")));
+    throw CouldNotTest("{} without indices contend for {}", count_of(candidates.size(), "pod"),
+                       count_of(size, "place"));
   std::ranges::sort(candidates, natural_less, pod_name);
   seating.seats = std::move(candidates);
 }
@@ -108,7 +108,7 @@ void order_seats(GangSlots& seating) {
   }
   if (order == RankOrder::kUnknown) seating.order_unknown = fmt::format("{} says so", kRankOrderAnnotation);
   if (order == RankOrder::kIndex && !seating.seats[0].membership.index)
-    throw InvalidInput(fmt::format("{} is index, but the pods bear no indices", kRankOrderAnnotation));
+    throw InvalidInput("{} is index, but the pods bear no indices", kRankOrderAnnotation);
 }
 
 }  // namespace

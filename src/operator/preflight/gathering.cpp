@@ -10,7 +10,6 @@
 #include "clients/kube/object.h"
 #include "clients/kube/request.h"
 #include "model/cluster/kubernetes_nodes.h"
-#include "model/cluster/labels.h"
 #include "model/groups/layout.h"
 #include "model/groups/pod_groups.h"
 #include "model/groups/rendezvous.h"
@@ -57,15 +56,14 @@ int ranks_of_pod(const PodSlot& seat, const Node& node, const MapInputs& world) 
   const Doc& pod = *seat.pod;
   if (const Doc* stated = pod["metadata"]["annotations"].find(kRanksPerPodAnnotation)) {
     if (const std::optional<int> ranks = small_count(stated->text()); ranks > 0) return *ranks;
-    throw InvalidInput(
-        fmt::format("{}: '{}' is no number above 0", kRanksPerPodAnnotation, printable(stated->text())));
+    throw InvalidInput("{}: '{}' is no number above 0", kRanksPerPodAnnotation, printable(stated->text()));
   }
   if (seat.membership.processes) return *seat.membership.processes;
   const MainContainer main = main_container(pod, world.gpus, world.lookup);
   if (main.all_gpus && node.gpus) return *node.gpus;
   if (main.all_gpus || (main.gpus == 0 && !main.unread_claim.empty()))
-    throw CouldNotTest(fmt::format("how many GPUs {} claims is unknown; state its ranks in {}",
-                                   kube::key_of(pod).name, kRanksPerPodAnnotation));
+    throw CouldNotTest("how many GPUs {} claims is unknown; state its ranks in {}", kube::key_of(pod).name,
+                       kRanksPerPodAnnotation);
   return main.gpus;
 }
 
@@ -78,7 +76,7 @@ void fill_roster(const GangSlots& seating, const MapInputs& world, GroupMap& map
     const Node node = node_named(pod["spec"]["nodeName"].text(), world);
     const int count = ranks_of_pod(seat, node, world);
     if (world_size + count > kMaxWorldSize)
-      throw InvalidInput(fmt::format("the pods hold more than {} ranks", kMaxWorldSize));
+      throw InvalidInput("the pods hold more than {} ranks", kMaxWorldSize);
     Ranks ranks(count);
     std::iota(ranks.begin(), ranks.end(), std::exchange(world_size, world_size + count));
     members.push_back({.name = kube::key_of(pod).name,
@@ -121,8 +119,8 @@ GroupTree tree_of_gang(const GangSlots& seating, const Roster& roster) {
       return build_tree(layout, roster);
     } catch (const InvalidInput& error) {
       if (is_whole_job(seating)) throw;
-      throw CouldNotTest(fmt::format("the job may have more than the {} seen here; {}",
-                                     count_of(seating.seats.size(), "pod"), error.what()));
+      throw CouldNotTest("the job may have more than the {} seen here; {}",
+                         count_of(seating.seats.size(), "pod"), error.what());
     }
   }
   try {

@@ -1,7 +1,5 @@
 #include "operator/preflight/gpus.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -78,8 +76,8 @@ MainContainer main_container(const Doc& pod, const GpuNames& names, const Object
     if (weight(container) > weight(best)) best = std::move(container);
   }
   if (chosen != nullptr)
-    throw InvalidInput(fmt::format("{}: there is no container '{}'; {}", kContainerAnnotation,
-                                   printable(chosen->text()), suggest(chosen->text(), known)));
+    throw InvalidInput("{}: there is no container '{}'; {}", kContainerAnnotation, printable(chosen->text()),
+                       suggest(chosen->text(), known));
   return best;
 }
 

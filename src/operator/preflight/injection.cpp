@@ -76,8 +76,7 @@ void inject_check(webhook::AdmissionRequest& review, const InjectionSettings& se
     if (was_injected(review.pod)) return;
     if (!only_observes(review.pod, settings.defaults) &&
         blocks_untested(settings_of_pod(review.pod, settings.defaults)))
-      throw InvalidInput(
-          fmt::format("muster cannot check this pod, and on-could-not-test is block: {}", error.what()));
+      throw InvalidInput("muster cannot check this pod, and on-could-not-test is block: {}", error.what());
     admit_unchecked(review, error.what());
   }
 }

@@ -1,13 +1,10 @@
 #include "operator/preflight/records.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
-#include "model/groups/rank_order.h"
 #include "operator/crd/definition.h"
 #include "operator/preflight/map_objects.h"
 
@@ -92,7 +89,7 @@ void AttemptRecords::record_verdict(const kube::Key& gang, const std::string& at
   const kube::Client& client = manager_.client();
   const kube::Key key = group_map_key(gang, attempt);
   if (!maps_.find(key)) {
-    // Its owner may be gone, and the garbage collector would then undo this over and over.
+    // The pod's owner may be gone, and the garbage collector would then undo this over and over.
     if (kube::is_deleting(*verdict.pod)) return;
     const Doc owner = owner_of_gang(*verdict.pod, membership_of(*verdict.pod, objects_.in(gang.ns)));
     client.create_if_absent(kind_, group_map_for(gang,

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/kubernetes/clearing.h"
+#include "backends/kubernetes/pod_set.h"
 #include "operator/crd/definition.h"
 #include "operator/crd/runs.h"
 #include "operator/runs/publisher.h"
@@ -144,7 +144,7 @@ class RunControllers {
       manager_.client().set_finalizer(informer.kind(), key, kFinalizer, false);
       return std::nullopt;
     }
-    // Its runner takes the finalizer off once the work has stopped.
+    // The run's Runner takes the finalizer off once the work has stopped.
     const std::scoped_lock lock(mutex_);
     if (const auto active = active_.find(run); active != active_.end()) {
       kubernetes::Interventions& interventions = active->second.runner->interventions();

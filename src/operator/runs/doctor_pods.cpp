@@ -45,7 +45,7 @@ class DoctorPods final : public Backend {
       if (!cohorts_.contains(node))
         cluster.find(node)->not_ready = "a run would leave it out; muster render says why";
     }
-    // It owns the pods, so deleting it clears them away even if this process is killed.
+    // This ConfigMap owns the pods, so deleting it clears them away even if this process is killed.
     Doc owner = kube::new_object(kube::kConfigMaps, {client_.config().ns, ""});
     kube::at(owner, {"metadata"}).erase("name");
     kube::at(owner, {"metadata", "generateName"}) = "muster-doctor-";

@@ -17,7 +17,7 @@ void store_evidence(const kube::Client& client, const kubernetes::RunScope& site
   kube::at(map, {"metadata", "labels", kEvidenceLabel}) = "gang";
   kube::set_owner(map, site.owner);
   map.add("data", to_doc(conformance::evidence_files(record)));
-  // It is there already if the operator restarted during the check.
+  // The ConfigMap exists already if the operator restarted during the check.
   if (!client.create_if_absent(kube::kConfigMaps, map)) client.update(kube::kConfigMaps, map);
 }
 

@@ -13,6 +13,8 @@
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "node/agent/secure_channel.h"
+#include "operator/crd/definition.h"
 #include "run/engine/consistency.h"
 #include "run/engine/verdict.h"
 #include "run/plan/spec_migration.h"
@@ -62,8 +64,8 @@ Changes JournalReader::read(const kube::Client& client) {
     checked_key_ = last_key_;
     return changes;
   } catch (const InvalidInput& error) {
-    throw InvalidInput(
-        fmt::format("cannot read the journal {}: {}", segment_key(site_, end_.segment).text(), error.what()));
+    throw InvalidInput("cannot read the journal {}: {}", segment_key(site_, end_.segment).text(),
+                       error.what());
   }
 }
 
@@ -74,14 +76,12 @@ void JournalReader::take_segment(const Doc& segment, Changes& changes) {
   for (const std::string& key : keys) {
     if (key <= last_key_) continue;
     const std::vector<std::string_view> numbers = split(key, '.');
-    if (numbers.size() != 3 || !parse_int(numbers[0]))
-      throw InvalidInput(fmt::format("it has the key '{}'", key));
-    if (parse_int(numbers[0]) > end_.entries + 1)
-      throw InvalidInput(fmt::format("the entry before {} is missing", key));
+    if (numbers.size() != 3 || !parse_int(numbers[0])) throw InvalidInput("it has the key '{}'", key);
+    if (parse_int(numbers[0]) > end_.entries + 1) throw InvalidInput("the entry before {} is missing", key);
     const std::string encoded = segment["binaryData"][key].text();
     const std::string seal = segment["data"][seal_key(key)].text();
     if (!secret_.empty() && seal != seal_for(secret_, site_, end_, key, encoded))
-      throw InvalidInput(fmt::format("its entry {} does not bear this operator's seal", key));
+      throw InvalidInput("its entry {} does not bear this operator's seal", key);
     end_.seal = seal;
     end_.entries = static_cast<int>(*parse_int(numbers[0]));
     last_key_ = key;
@@ -99,8 +99,8 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
     const Doc& record = line["record"];
     const auto workflow = static_cast<size_t>(line["workflow"].integer());
     if (line["format"].integer() > kObjectJournalFormat) {
-      throw InvalidInput(fmt::format("it has format {}, and this muster reads up to {}; use a newer muster",
-                                     line["format"].integer(), kObjectJournalFormat));
+      throw InvalidInput("it has format {}, and this muster reads up to {}; use a newer muster",
+                         line["format"].integer(), kObjectJournalFormat);
     }
     if (type == "header") run_ = Run{.header = from_doc<RunHeader>(record)};
     if (!run_) throw InvalidInput("it has no beginning");
@@ -112,7 +112,7 @@ void JournalReader::take_entry(std::string_view lines, Changes& changes) {
       const auto position = static_cast<size_t>(line["position"].integer());
       Job job = from_doc<Job>(record);
       if (workflow >= run_->workflows.size() || position > run_->workflows[workflow].jobs.size())
-        throw InvalidInput(fmt::format("the job '{}' belongs to no workflow", job.name));
+        throw InvalidInput("the job '{}' belongs to no workflow", job.name);
       std::vector<Job>& jobs = run_->workflows[workflow].jobs;
       (position == jobs.size() ? jobs.emplace_back() : jobs[position]) = std::move(job);
       changes.jobs.insert({workflow, position});
@@ -133,9 +133,8 @@ void check_against_status(const Run& run, const Doc& status) {
   const Outcome published = enum_from<Outcome>(status["result"].text()).value_or(Outcome::kCouldNotTest);
   // An operator that gives up says that it could not test, whatever it had found by then.
   if (stored == published || (published == Outcome::kCouldNotTest && stored == Outcome::kFailed)) return;
-  throw InvalidInput(
-      fmt::format("the run's journal is damaged or forged: it says {}, and the operator {} ({})",
-                  name_of(stored), name_of(published), status["summary"].text()));
+  throw InvalidInput("the run's journal is damaged or forged: it says {}, and the operator {} ({})",
+                     name_of(stored), name_of(published), status["summary"].text());
 }
 
 ObjectJournal::ObjectJournal(const kube::Client& client, kubernetes::RunScope site, std::string secret,
@@ -181,7 +180,7 @@ void ObjectJournal::append(const std::string& lines) {
       } catch (const kube::ApiError& error) {
         if (error.transient()) since = current_time();
         if (!stop_.stop_requested() && !error.conflict() && !kubernetes::may_pass(error, since))
-          throw CouldNotTest(fmt::format("cannot write the journal: {}", error.what()));
+          throw CouldNotTest("cannot write the journal: {}", error.what());
       }
       if (!kube::pause_for(Duration(200), stop_)) throw kubernetes::Abandoned();
     }
@@ -219,6 +218,24 @@ void ObjectJournal::store(const std::string& key, const std::string& encoded, co
   end_.stored = std::move(stored);
   end_.seal = seal;
   if (fresh) ++end_.segment;
+}
+
+std::string journal_key(const kube::Client& client) {
+  constexpr size_t kShortest = 32;
+  const kube::Key place{client.config().ns, kJournalKeySecret};
+  std::optional<Doc> stored = client.find(kube::kSecrets, place);
+  if (!stored) {
+    Doc secret = kube::new_object(kube::kSecrets, place);
+    crd::mark_as_ours(secret);
+    secret.set("immutable", true);
+    secret.set("stringData", Doc::object({{"key", make_secret()}}));
+    client.create_if_absent(kube::kSecrets, secret);
+    stored = client.get(kube::kSecrets, place);
+  }
+  std::string key = (*stored)["data"]["key"].text();
+  if (key.size() < kShortest)
+    throw CouldNotTest("the Secret " + place.text() + " holds no key; delete it, and the operator makes one");
+  return key;
 }
 
 }  // namespace muster::runs

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <stop_token>
+#include <string>
 
 #include "backends/kubernetes/run_scope.h"
 #include "clients/kube/client.h"
@@ -64,7 +65,7 @@ void check_against_status(const Run& run, const Doc& status);
 /// Waits for the API server for as long as that is away.
 class ObjectJournal final : public Journal {
  public:
-  /// Its writes throw pods::Abandoned once `stop` is requested, or if another process has written meanwhile.
+  /// Its writes throw Abandoned once `stop` is requested, or if another process has written meanwhile.
   ObjectJournal(const kube::Client& client, kubernetes::RunScope site, std::string secret, JournalEnd end,
                 std::stop_token stop);
 
@@ -84,5 +85,11 @@ class ObjectJournal final : public Journal {
   JournalEnd end_;
   std::stop_token stop_;
 };
+
+inline constexpr const char* kJournalKeySecret = "muster-journal-key";
+
+/// What journals are sealed with. It is kept in a Secret in the client's own namespace, and made at the first
+/// call. Throws ApiError, or CouldNotTest if the Secret holds no key.
+std::string journal_key(const kube::Client& client);
 
 }  // namespace muster::runs

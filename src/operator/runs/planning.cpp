@@ -8,10 +8,13 @@
 #include <array>
 #include <utility>
 
-#include "backends/kubernetes/cohort_checks.h"
+#include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
-#include "base/version.h"
+#include "backends/kubernetes/preview.h"
+#include "backends/kubernetes/rights.h"
 #include "clients/kube/object.h"
+#include "features/nvlink/feed/adviser.h"
+#include "formats/doc/fields.h"
 #include "formats/doc/write.h"
 #include "logs/log_profile.h"
 #include "model/cluster/kubernetes_nodes.h"
@@ -20,9 +23,9 @@
 #include "operator/crd/definition.h"
 #include "operator/runs/gang_check.h"
 #include "operator/runs/retests.h"
-#include "run/plan/option_checks.h"
-#include "run/plan/resolve.h"
+#include "operator/runs/schedules.h"
 #include "run/plan/retest/retest.h"
+#include "run/prepare/prepare.h"
 
 namespace muster::runs {
 namespace {
@@ -74,17 +77,34 @@ Doc as_manifest(const Doc& object) {
                                     {"spec", object["spec"]}}));
 }
 
-void fit_to_site(WorkflowSpec& workflow, const kubernetes::RunScope& site, const Mirror& mirror) {
-  for (Cohort& cohort : workflow.cohorts) {
-    mirror.rewrite_images(cohort.workload);
-    if (cohort.workload.launch == LaunchKind::kCheck) {
-      allow_checks(site);
-      continue;
-    }
-    kubernetes::check_cohort(site, cohort);
-    for (std::string& doubt : kubernetes::doubts_about_cohort(site, cohort))
-      workflow.before_launch.warnings.push_back(std::move(doubt));
+/// Lists the cluster's nodes, and refuses what the namespace may not run.
+class PlanningBackend final : public kubernetes::DescribingBackend {
+ public:
+  PlanningBackend(const kubernetes::RunScope& scope, Cluster cluster)
+      : DescribingBackend(scope), cluster_(std::move(cluster)) {}
+
+  Cluster inventory() override { return std::move(cluster_); }
+
+  Strings doubts_about(const Cohort& cohort, const Command& command) const override {
+    if (command.launch != LaunchKind::kCheck) return kubernetes::check_cohort(site(), cohort);
+    allow_checks(site());
+    return {};
   }
+
+ private:
+  Cluster cluster_;
+};
+
+/// A namespace's users choose whether a partition controller is asked, but not where the operator connects.
+Doc backend_config_for(const Certification& certification, const RunSettings& settings) {
+  Doc config = Doc::object();
+  if (certification.counters) config.set(kCountersKey, *certification.counters);
+  if (certification.fabric.empty()) return config;
+  if (!settings.fabric || settings.fabric->address != certification.fabric)
+    throw kubernetes::Forbidden("the operator asks no partition controller at " + certification.fabric +
+                                "; its admin can name one with --fabric");
+  config.set(kFabricKey, to_doc(*settings.fabric));
+  return config;
 }
 
 /// A retest takes the nodes that it names, in service or not. Its taint selectors only say what is tolerated.
@@ -148,7 +168,7 @@ kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})
       site.taints.push_back({key, "", "NoSchedule"});
-    // It may have been cordoned for the very fault that is retested.
+    // The node may have been cordoned for the very fault that is retested.
     if (resource["metadata"]["annotations"].has(kRetestAnnotation))
       site.taints.push_back({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
   }
@@ -159,26 +179,36 @@ kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource
 }
 
 Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::RunScope& site,
-             const kube::Informer& nodes, const RunSettings& settings) {
-  Certification certification = read_resource(client, resource);
-  const std::optional<Conviction> retested = retest_asked_by(resource);
-  Run run{.header = {.id = site.prefix,
-                     .name = kube::key_of(resource).name,
-                     .muster_version = std::string(version()),
-                     .backend = "kubernetes",
-                     .started = current_time(),
-                     .deadline = certification.deadline,
-                     .warnings = check_options(certification, settings.catalog, true)},
-          .cluster = cluster_for(resource, nodes)};
-  if (retested) open_to_retest(*retested, resource, certification, run.cluster);
-  for (WorkflowSpec& workflow : resolve_workflows(certification, settings.catalog, run.cluster, true)) {
-    fit_to_site(workflow, site, settings.mirror);
-    if (retested) workflow = retest::make_retest(*retested, std::move(workflow), run.cluster);
-    run.workflows.push_back({.spec = std::move(workflow)});
+             const kube::Informer& nodes, const RunSettings& settings, const RunHistory& history) {
+  RunRequest request{
+      .certification = read_resource(client, resource), .mirror = settings.mirror, .open = false};
+  Certification& certification = request.certification;
+  certification.name = kube::key_of(resource).name;
+  request.header = {.id = site.prefix,
+                    .backend = "kubernetes",
+                    .backend_config = backend_config_for(certification, settings)};
+  const std::set<std::string> idle(certification.target.node_names.begin(),
+                                   certification.target.node_names.end());
+  narrow_request(request, history, false);
+  // A scheduled check names the nodes that are idle, and must not take others.
+  if (request.failed && resource["metadata"]["labels"].has(kScheduleLabel)) {
+    std::erase_if(certification.target.node_names,
+                  [&](const std::string& node) { return !idle.contains(node); });
+    if (certification.target.node_names.empty())
+      throw CouldNotTest("none of the nodes to test again is idle");
   }
+  const std::optional<Conviction> retested = retest_asked_by(resource);
+  Cluster cluster = cluster_for(resource, nodes);
+  if (retested) open_to_retest(*retested, resource, certification, cluster);
+  const Target target = certification.target;
+  const auto fabric = nvlink::adviser_for(request.header);
+  PlanningBackend backend(site, std::move(cluster));
+  Run run = prepare_run(std::move(request), settings.catalog, backend, history, fabric.get());
+  if (retested)
+    run.workflows[0].spec = retest::make_retest(*retested, std::move(run.workflows[0].spec), run.cluster);
   // The namespace's users can read the journal, and have no business with other nodes.
   Strings names;
-  for (const Node* node : select_nodes(run.cluster, certification.target)) names.push_back(node->name);
+  for (const Node* node : select_nodes(run.cluster, target)) names.push_back(node->name);
   std::vector<Node> targeted;
   targeted.reserve(names.size());
   for (const std::string& name : names)

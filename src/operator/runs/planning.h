@@ -4,8 +4,12 @@
 #include "clients/kube/informer.h"
 #include "model/manifest/certification.h"
 #include "operator/runs/settings.h"
+#include "run/prepare/request.h"
 
 namespace muster::runs {
+
+/// In a header's `backend_config`: the Certification's `counters`, if it has them.
+inline constexpr const char* kCountersKey = "counters";
 
 /// What a Certification or WorkloadRun asks for. Throws InvalidInput or ApiError.
 Certification read_resource(const kube::Client& client, const Doc& resource);
@@ -19,8 +23,8 @@ kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource
                                  const RunSettings& settings);
 
 /// The run that a Certification or WorkloadRun asks for, as the command line would plan it. It holds only the
-/// nodes that its target matches. Throws InvalidInput, pods::Forbidden, ApiError or another CouldNotTest.
+/// nodes that its target matches. Throws InvalidInput, Forbidden, ApiError or another CouldNotTest.
 Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::RunScope& site,
-             const kube::Informer& nodes, const RunSettings& settings);
+             const kube::Informer& nodes, const RunSettings& settings, const RunHistory& history);
 
 }  // namespace muster::runs

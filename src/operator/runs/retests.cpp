@@ -1,7 +1,5 @@
 #include "operator/runs/retests.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "backends/kubernetes/blueprint.h"
@@ -51,19 +49,23 @@ Certification certification_for(const Conviction& conviction, const std::optiona
   const bool known = original && test.workflow < original->categories.size() &&
                      original->categories[test.workflow].category == conviction.category;
   if (known && original->manifest["spec"]["target"].has("taintSelectors")) {
-    // They are what its pods tolerate.
+    // The selectors say which taints the retest's pods tolerate.
     kube::at(request.manifest, {"spec", "target", "taintSelectors"}) =
         original->manifest["spec"]["target"]["taintSelectors"];
+  }
+  if (known) {
+    request.fabric = original->fabric;
+    request.counters = original->counters;
   }
   if (test.expected_model)
     kube::at(request.manifest, {"spec", "expectedInventory", "gpuProduct"}) = *test.expected_model;
   Options options = known ? effective_options(*original, original->categories[test.workflow]) : Options();
   for (const std::string& name : test.secret_options) {
     if (!options.contains(name)) {
-      throw CouldNotTest(fmt::format(
+      throw CouldNotTest(
           "the test of {0} needs the {1} of the Certification {2}/{3}, which is gone. Run that Certification "
           "again, or `muster convictions --release {0}`",
-          conviction.name, name, conviction.ns, conviction.run_name));
+          conviction.name, name, conviction.ns, conviction.run_name);
     }
     request.categories[0].options[name] = options[name];
   }
@@ -84,7 +86,7 @@ std::optional<Conviction> retest_asked_by(const Doc& resource) {
   const Doc* text = resource["metadata"]["annotations"].find(kRetestAnnotation);
   if (text == nullptr) return std::nullopt;
   auto conviction = from_doc<Conviction>(parse_json(text->text(), kRetestAnnotation));
-  // It is carried out on real nodes, whatever it says.
+  // The retest runs on real nodes, even if the annotation says otherwise.
   conviction.made_up.clear();
   return conviction;
 }
@@ -93,8 +95,8 @@ Doc retest_resource(const kube::Client& client, const Conviction& conviction,
                     const std::set<std::string>& avoided) {
   const std::optional<Certification> original = convicting_request(client, conviction);
   if (is_of_workload_run(conviction) && !original) {
-    throw CouldNotTest(fmt::format("the test of {} is the WorkloadRun {}/{}, which is gone", conviction.name,
-                                   conviction.ns, conviction.run_name));
+    throw CouldNotTest("the test of {} is the WorkloadRun {}/{}, which is gone", conviction.name,
+                       conviction.ns, conviction.run_name);
   }
   Certification request =
       is_of_workload_run(conviction) ? *original : certification_for(conviction, original);

@@ -10,14 +10,15 @@
 #include "clients/kube/backoff.h"
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
+#include "features/nvlink/feed/adviser.h"
 #include "operator/crd/runs.h"
 #include "operator/runs/gang_check.h"
-#include "operator/runs/journal_key.h"
+#include "operator/runs/namespace_history.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/planning.h"
 #include "operator/runs/publisher.h"
 #include "operator/runs/status_parts.h"
-#include "run/engine/driver.h"
+#include "run/prepare/finish.h"
 
 namespace muster::runs {
 namespace {
@@ -81,24 +82,28 @@ void Runner::carry_out(const std::stop_token& stop) {
   const bool is_new = !reader.run();
   // Planning afresh would run everything a second time.
   if (is_new && resource["status"].has("startTime")) throw CouldNotTest("its journal has been deleted");
-  Run run = is_new ? plan_run(client, resource, site, nodes_, settings_) : std::move(*reader.run());
+  const NamespaceHistory history(client, resource, secret);
+  Run run = is_new ? plan_run(client, resource, site, nodes_, settings_, history) : std::move(*reader.run());
   if (is_new) journal.begin(run);
   if (!run.status.halt && !run.status.ended) run.status.halt = halt_asked_by(resource);
   log_info(fmt::format("{}: {}", title_of(resource), is_new ? "begins" : "goes on"));
 
   std::unique_ptr<Backend> backend;
   try {
-    backend = with_counters(
-        kubernetes::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop),
-        Counted::kProbeJobs);
+    backend = kubernetes::make_kubernetes_backend(client, site, nodes_, nodes_of(run), interventions_, stop);
+    if (const Doc& counters = run.header.backend_config[kCountersKey];
+        counters.is_null() || counters.boolean())
+      backend =
+          with_counters(std::move(backend), counters.is_null() ? Counted::kProbeJobs : Counted::kEveryJob);
     backend = conformance::with_checks(std::move(backend), gang_checker(client, site));
   } catch (const CouldNotTest& error) {
     throw std::runtime_error(error.what());
   }
   Publisher publisher(client, site);
-  run = drive(std::move(run), *backend, journal, [&](const Run& state, const Changes& changes, Time now) {
-    publisher.update(state, changes, now);
-  });
+  const auto fabric = nvlink::adviser_for(run.header);
+  run = finish_run(
+      std::move(run), *backend, journal, history, fabric.get(),
+      [&](const Run& state, const Changes& changes, Time now) { publisher.update(state, changes, now); });
   backend.reset();
   conclude(client, site, run, publisher, stop);
 }
@@ -127,7 +132,7 @@ Doc Runner::hand_off(const kube::Client& client, const Run& run, const Verdict& 
                      const ResourceStatus& status, const std::stop_token& stop) const {
   const Time limit = current_time() + settings_.hand_off_patience;
   for (kube::Backoff backoff(std::chrono::seconds(1), std::chrono::seconds(15));;) {
-    // It throws while the server is away, and the next Runner then has all its patience again.
+    // This throws while the API server is away, and the next Runner then starts the time limit afresh.
     Doc certification = client.get(kube::kind_of(identity_), kube::key_of(identity_));
     status.write_into(certification, current_time());
     try {

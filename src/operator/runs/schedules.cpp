@@ -6,7 +6,6 @@
 #include <cctype>
 #include <ranges>
 
-#include "backends/kubernetes/blueprint.h"
 #include "clients/kube/events.h"
 #include "clients/kube/object.h"
 #include "formats/doc/fields.h"
@@ -14,6 +13,7 @@
 #include "operator/crd/definition.h"
 #include "operator/crd/runs.h"
 #include "operator/handoff/ledger.h"
+#include "operator/runs/namespace_history.h"
 #include "operator/runs/occupancy.h"
 #include "operator/runs/planning.h"
 #include "operator/runs/publisher.h"
@@ -132,8 +132,7 @@ class Schedules {
     for (const CategoryRequest& category : request.categories) {
       const Doc definition = definition_of(category, catalog_);
       if (definition["launch"].text() == name_of(LaunchKind::kCheck))
-        throw InvalidInput(
-            fmt::format("{} checks the whole cluster, and cannot have a schedule", category.category));
+        throw InvalidInput("{} checks the whole cluster, and cannot have a schedule", category.category);
       any = any || from_doc<DeviceKind>(definition["device"]) != DeviceKind::kGpu;
     }
     return any;
@@ -177,12 +176,16 @@ class Schedules {
     const auto skip = [&](kube::Severity severity, const std::string& why) {
       kube::record_event(client_, parent, severity, "Skipped", why);
     };
-    // It was created before a crash.
+    // The operator created this check already, and then crashed.
     if (!checks.empty() && kube::key_of(checks.back()) == kube::key_of(scheduled_check(parent, due, {})))
       return;
     if (std::ranges::any_of(checks, is_under_way))
       return skip(kube::Severity::kNormal, "the last check is still going");
     try {
+      if (const auto& failed = request.earlier.only_failed;
+          failed &&
+          find_sibling(client_, parent, *failed)["status"]["result"].text() == name_of(Outcome::kPassed))
+        return skip(kube::Severity::kNormal, *failed + " passed, so there is nothing to test again");
       const Strings nodes = idle_nodes(parent, request);
       if (nodes.empty()) return skip(kube::Severity::kNormal, "no targeted node is idle");
       checks.push_back(client_.create(kube::kind_of(parent), scheduled_check(parent, due, nodes)));

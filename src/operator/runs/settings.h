@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "features/nvlink/rpc/client.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/mirror.h"
 #include "node/agent/rules.h"
@@ -31,6 +32,8 @@ struct RunSettings {
   /// Where agents reach the operator. Empty for its first address that is not loopback.
   std::string agent_host;
   Duration agent_timeout = kAgentTimeout;
+  /// The one partition controller that Certifications may name.
+  std::optional<nvlink::ControllerEndpoint> fabric;
   /// Further runs wait.
   size_t most_runs = 32;
   /// May be empty.

@@ -14,6 +14,15 @@ namespace {
 void set_categories(const Certification& certification, Doc& spec) {
   for (const auto& [name, setting] : certification.options) spec.set(name, setting.value);
   if (certification.max_nodes) spec.set("maxNodes", *certification.max_nodes);
+  const EarlierRuns& earlier = certification.earlier;
+  if (!earlier.baseline.empty()) {
+    spec.set("baseline", Doc::object({{"run", earlier.baseline},
+                                      {"tolerance", fmt::format("{:g}%", earlier.tolerance * 100)}}));
+  }
+  if (!earlier.only_failed) spec.erase("onlyFailed");
+  if (earlier.priors) spec.set("priors", true);
+  if (!certification.fabric.empty()) spec.set("fabric", certification.fabric);
+  if (certification.counters) spec.set("counters", *certification.counters);
   Doc& categories = spec.set("categories", Doc::array());
   for (const CategoryRequest& request : certification.categories) {
     const size_t slash = request.category.find('/');
@@ -28,6 +37,10 @@ void set_workload_flags(const Certification& certification, Doc& spec) {
   const CategoryRequest& request = certification.categories[0];
   if (certification.categories.size() > 1 || request.definition.is_null() || certification.max_nodes)
     throw InvalidInput("a WorkloadRun on Kubernetes takes none of --category, --duration and --max-nodes");
+  if (!certification.earlier.baseline.empty() || certification.earlier.priors ||
+      !certification.fabric.empty() || certification.counters)
+    throw InvalidInput(
+        "on Kubernetes, --baseline, --priors, --fabric and --counters are for a Certification");
   for (const auto& [name, setting] : certification.options) {
     const bool from_flag = setting.origin.starts_with("--") || setting.origin.starts_with("muster ");
     if (name == "env") {
@@ -43,7 +56,7 @@ void set_workload_flags(const Certification& certification, Doc& spec) {
     } else if (fields.find("checkpoint")->schema.find(name) != nullptr) {
       kube::at(spec, {"checkpoint", name}) = setting.value;
     } else {
-      throw InvalidInput(fmt::format("{}: a WorkloadRun has no field for {}", setting.origin, name));
+      throw InvalidInput("{}: a WorkloadRun has no field for {}", setting.origin, name);
     }
   }
   // A ConfigMap of the same file travels inside.

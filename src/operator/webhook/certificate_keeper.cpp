@@ -1,7 +1,5 @@
 #include "operator/webhook/certificate_keeper.h"
 
-#include <fmt/core.h>
-
 #include "base/bytes/bytes.h"
 #include "clients/kube/object.h"
 #include "operator/webhook/certificates.h"
@@ -38,8 +36,7 @@ void CertificateKeeper::refresh() {
     if (std::string host = host_of(webhook["clientConfig"]); !contains(hosts, host))
       hosts.push_back(std::move(host));
   }
-  if (hosts.empty())
-    throw CouldNotTest(fmt::format("the {} {} has no webhooks", kWebhookConfigurations.name, name_));
+  if (hosts.empty()) throw CouldNotTest("the {} {} has no webhooks", kWebhookConfigurations.name, name_);
 
   const kube::Key secret{client_.config().ns, name_};
   CertificateSet set;

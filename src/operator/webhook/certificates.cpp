@@ -88,7 +88,7 @@ TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime)
   X509* certificate = owned.get();
   const std::unique_ptr<BIGNUM, decltype(&BN_free)> serial(BN_new(), BN_free);
   must(key && owned && serial && BN_rand(serial.get(), 63, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1);
-  // Those of one bundle differ in name, since a verifier may try only the first that matches.
+  // The certificates of one bundle differ in name, since a verifier may try only the first that matches.
   const std::string name = "muster webhook " + std::to_string(BN_get_word(serial.get()));
   X509_NAME* subject = X509_get_subject_name(certificate);
   must(X509_set_version(certificate, X509_VERSION_3) == 1 &&

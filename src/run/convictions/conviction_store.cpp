@@ -10,7 +10,6 @@
 #include <set>
 
 #include "base/files.h"
-#include "base/replace_file.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
@@ -63,8 +62,8 @@ Run ConvictionStore::run_of(const Conviction& conviction) const {
   try {
     return load_run(fs::exists(journal_path(kept), ignored) ? kept : state_.folder_of(conviction.run));
   } catch (const InvalidInput& error) {
-    throw CouldNotTest(fmt::format("run {}, which convicted {}, cannot be read: {}", conviction.run,
-                                   conviction.name, error.what()));
+    throw CouldNotTest("run {}, which convicted {}, cannot be read: {}", conviction.run, conviction.name,
+                       error.what());
   }
 }
 

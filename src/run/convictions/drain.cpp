@@ -41,7 +41,7 @@ void add_charges(const Convictions& fresh, const Convictions& known, DrainReason
 void strike_charges(const history::Acquittals& acquittals, const Convictions& known, DrainReason& reason) {
   std::erase_if(reason.charges, [&](const Conviction& charge) {
     if (!charge.run.empty()) return has_ended(charge, known);
-    // Its test is known only if this state folder has the run.
+    // A drain's test is known only if this state folder has the run.
     const auto ended_since = [&](const Conviction& one) {
       return one.ended && one.is_real() && one.same_charge(charge) &&
              (one.run == reason.last_run || natural_less(reason.last_run, one.ended_by));
@@ -66,7 +66,7 @@ void update_node(const slurm::Client& client, const std::string& node, const Str
     client.run(words);
   } catch (const CouldNotTest& error) {
     if (!contains(error.what(), "Invalid user id")) throw;
-    throw CouldNotTest(fmt::format("{}; it takes a Slurm administrator", error.what()));
+    throw CouldNotTest("{}; it takes a Slurm administrator", error.what());
   }
 }
 
@@ -83,7 +83,7 @@ void await_answers(const slurm::Client& client, const Strings& resumed) {
       slurm::pause_before_retry();
     }
   } catch (const CouldNotTest&) {
-    // They are resumed all the same.
+    // The nodes are resumed even if this fails.
   }
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <string_view>
 
 namespace muster {
 
 /// How many of a cluster's nodes `percent` is, rounded down; but a share above zero is at least one.
-size_t share_of(size_t nodes, double percent);
-
-/// "10%" or "10". Throws InvalidInput naming `flag`.
-double parse_percent(std::string_view text, std::string_view flag);
+inline size_t share_of(size_t nodes, double percent) {
+  return percent <= 0 ? 0
+                      : std::max<size_t>(1, static_cast<size_t>(static_cast<double>(nodes) * percent / 100));
+}
 
 }  // namespace muster

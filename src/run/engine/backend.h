@@ -112,8 +112,9 @@ class Backend {
   /// Asks for NodeObserved events from now on. False if the backend has no source of them that can change.
   virtual bool watch_nodes() { return false; }
 
-  /// A warning for each part of `command` that this backend will leave out.
-  virtual Strings doubts_about(const Command& /*command*/) const { return {}; }
+  /// A warning for each part of a cohort's `command` that this backend will leave out. Throws CouldNotTest if
+  /// it may not run the cohort at all.
+  virtual Strings doubts_about(const Cohort& /*cohort*/, const Command& /*command*/) const { return {}; }
   /// What `start` would run, apart from values that are chosen only then, such as ports.
   virtual std::vector<Invocation> describe(const Launch& launch) const = 0;
   /// The objects that `start` would create in a cluster.

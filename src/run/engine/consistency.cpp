@@ -1,8 +1,5 @@
 #include "run/engine/consistency.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -13,7 +10,7 @@ namespace muster {
 namespace {
 
 void require(bool holds, std::string_view part, const std::string& name, std::string_view otherwise) {
-  if (!holds) throw InvalidInput(fmt::format("it is damaged: the {} '{}' {}", part, name, otherwise));
+  if (!holds) throw InvalidInput("it is damaged: the {} '{}' {}", part, name, otherwise);
 }
 
 void check_result(const Job& job) {

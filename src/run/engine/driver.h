@@ -4,6 +4,7 @@
 
 #include "run/engine/backend.h"
 #include "run/engine/journal.h"
+#include "run/engine/run.h"
 
 namespace muster {
 
@@ -16,5 +17,10 @@ using RunObserver = std::function<void(const Run& run, const Changes& changes, T
 /// redacted; its output goes raw to the readers and to the journal.
 Run drive(Run run, Backend& backend, Journal& journal, const RunObserver& observer,
           std::vector<Event> first_events = {});
+
+/// Fills in the jobs that a new run will launch if all of them pass, from the planners that will launch them.
+/// Of a planner whose later rounds depend on figures, only the first round is shown, and the workflow is
+/// left without a conclusion.
+void plan_ahead(Run& run);
 
 }  // namespace muster

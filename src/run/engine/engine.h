@@ -8,7 +8,6 @@
 #include "run/engine/backend.h"
 #include "run/engine/journal.h"
 #include "run/engine/node_health.h"
-#include "run/engine/pace.h"
 #include "run/engine/reader_factory.h"
 #include "run/engine/running_job.h"
 #include "run/plan/planner.h"

@@ -18,7 +18,7 @@ Strings nodes_of(const Run& run) {
   return nodes;
 }
 
-bool reached_real_nodes(const RunHeader& header) { return !header.simulated && header.backend != "local"; }
+bool reached_real_nodes(const RunHeader& header) { return !header.simulated && !header.traits().plays_nodes; }
 
 std::string category_of(const Run& run, const WorkflowSpec& workflow) {
   if (workflow.category != kWorkloadRunCategory) return workflow.category;

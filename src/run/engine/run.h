@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/cluster/cluster.h"
+#include "model/scheduling/backends.h"
 #include "run/plan/job.h"
 #include "run/plan/losses.h"
 #include "run/plan/workflow_spec.h"
@@ -39,6 +40,8 @@ struct RunHeader {
   Strings warnings;
   /// Before the start.
   std::optional<Queueing> queued;
+
+  BackendTraits traits() const { return backend_traits(backend); }
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "run/engine/redactor.h"
 #include "run/engine/run.h"
+#include "run/plan/job.h"
 
 namespace muster {
 
@@ -78,6 +80,25 @@ class RunningJob {
   std::string tail_;
   std::optional<Stop> stop_;
   Time stop_time_;
+};
+
+/// How long each cohort's jobs take, so that a hung one need not hold a round up until its own timeout.
+class Pace {
+ public:
+  /// Only jobs whose workload succeeded count.
+  void note(const Job& job);
+  /// Duration::max() while too few have been noted.
+  Duration allowance(const Trial& trial) const;
+
+ private:
+  struct Seen {
+    int jobs = 0;
+    Duration longest{};
+    size_t largest = 1;
+  };
+
+  /// Brief jobs apart from the others.
+  std::map<std::pair<size_t, bool>, Seen> cohorts_;
 };
 
 }  // namespace muster

@@ -68,7 +68,7 @@ bool is_plain_to_see(const Finding& finding) {
 
 void keep_options(const WorkflowSpec& workflow, const Cohort& cohort, ConvictingTest& test) {
   test.options = Doc::object({{"testScale", name_of(workflow.scale)}});
-  for (const std::string& name : workflow.given_options.value_or(Strings())) {
+  for (const std::string& name : workflow.given_options) {
     const Doc option = Doc::object({{name, cohort.options[name]}});
     if (name == "env" || Redactor().redact_settings(option) != option) {
       test.secret_options.push_back(name);

@@ -1,7 +1,6 @@
 #include "run/history/convictions.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -204,7 +203,7 @@ bool Acquittals::clears(const Conviction& conviction) const {
   }
   for (size_t i = 0; i < run_.workflows.size(); ++i) {
     const WorkflowSpec& workflow = run_.workflows[i].spec;
-    // Its own retest counts even if the catalog has changed since.
+    // A conviction's own retest counts even if the catalog has changed since.
     const std::optional<Conviction>& own = retested_[i];
     const bool retested =
         own && own->same_charge(conviction) && (!conviction.test || same_conviction(*own, conviction));

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/hostlist.h"
@@ -63,7 +62,7 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
   const Options given = effective_options(certification, request);
   for (const auto& [name, setting] : read_options(spec.cohorts[0].options, origin)) {
     // The catalog gives its own again, and they may be other ones for a node that was in no cohort.
-    if (spec.given_options && !contains(*spec.given_options, name)) continue;
+    if (!contains(spec.given_options, name)) continue;
     // What differs between cohorts came from there too.
     const auto agrees = [&, &name = name, &setting = setting](const Cohort& cohort) {
       return cohort.options[name] == setting.value;
@@ -75,7 +74,7 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
     if (own != given.end()) {
       for (const auto& [metric, expression] : own->second.value.members()) value.set(metric, expression);
     }
-    // One that stood for all categories may be on a metric that this one does not measure.
+    // A threshold for all categories may name a metric that this category does not measure.
     if (name == "thresholds") {
       const Doc all = std::exchange(value, Doc::object());
       for (const auto& [metric, expression] : all.members()) {
@@ -88,7 +87,7 @@ void inherit_options(const Run& earlier, const WorkflowSpec& spec, const Certifi
   }
 }
 
-void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
+std::map<Trait, Baseline> baselines_of(const Run& earlier) {
   std::map<Trait, Baseline> baselines;
   for (const Workflow& workflow : earlier.workflows) {
     for (const Cohort& cohort : workflow.spec.cohorts) {
@@ -96,6 +95,11 @@ void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
         baselines[trait_of(earlier, workflow.spec, cohort)] = cohort.baseline;
     }
   }
+  return baselines;
+}
+
+void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
+  const std::map<Trait, Baseline> baselines = baselines_of(earlier);
   for (Workflow& workflow : run.workflows) {
     for (Cohort& cohort : workflow.spec.cohorts) {
       if (workflow.spec.scale == Scale::kDiagnose) continue;
@@ -107,9 +111,9 @@ void keep_baselines(const Run& earlier, bool has_new_baseline, Run& run) {
         cohort.baseline = known->second;
       } else if (!has_new_baseline && std::ranges::any_of(baselines, was_held)) {
         throw InvalidInput(
-            fmt::format("--only-failed: the baseline of run {} has no figures for {} with these "
-                        "options; keep that run's, or give another --baseline",
-                        earlier.header.id, workflow.spec.category));
+            "--only-failed: the baseline of run {} has no figures for {} with these "
+            "options; keep that run's, or give another --baseline",
+            earlier.header.id, workflow.spec.category);
       }
     }
   }
@@ -191,9 +195,13 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
 void complete_narrowed(const Run& earlier, bool has_new_baseline, Run& run) {
   keep_baselines(earlier, has_new_baseline, run);
   name_the_absent(earlier, run);
+  // That run has already said which of its options have no effect.
+  const std::string inherited = fmt::format("run {}: ", earlier.header.id);
+  std::erase_if(run.header.warnings,
+                [&](const std::string& warning) { return warning.starts_with(inherited); });
 }
 
-void expect_unproven_nodes(const Run& earlier, Certification& certification) {
+void spell_out_narrowed(const Run& earlier, Certification& certification) {
   const Standing standing = judge_run(earlier).standing;
   NodeSet expected(certification.expected.nodes.begin(), certification.expected.nodes.end());
   for (const std::string& node : certification.target.node_names) {
@@ -202,6 +210,12 @@ void expect_unproven_nodes(const Run& earlier, Certification& certification) {
       expected.insert(node);
   }
   certification.expected.nodes.assign(expected.begin(), expected.end());
+  certification.earlier.only_failed.reset();
+  for (const auto& [trait, baseline] : baselines_of(earlier)) {
+    if (!certification.earlier.baseline.empty()) break;
+    certification.earlier.baseline = baseline.run;
+    certification.earlier.tolerance = baseline.tolerance;
+  }
 }
 
 }  // namespace muster::history

@@ -14,7 +14,8 @@ void narrow_to_failed(const Run& earlier, bool all_categories, Certification& ce
 /// Once that is planned as `run`: it gets the baselines of `earlier`, and names each node that has dropped
 /// out. Throws InvalidInput if one of those baselines no longer applies, and none is to take its place.
 void complete_narrowed(const Run& earlier, bool has_new_baseline, Run& run);
-/// In its place, where another program plans the run: a node that drops out then fails as missing.
-void expect_unproven_nodes(const Run& earlier, Certification& certification);
+/// In its place, where another program plans the run: a node that drops out then fails as missing, and the
+/// baseline of `earlier` is named again.
+void spell_out_narrowed(const Run& earlier, Certification& certification);
 
 }  // namespace muster::history

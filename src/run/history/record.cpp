@@ -16,7 +16,7 @@ void add_figures(const Run& run, const Workflow& workflow, RunRecord& record) {
     trait.nodes = job.trial.nodes.size();
     trait.nvlink = job.trial.mnnvl.value_or(trait.nvlink);
     for (const Figure& figure : job.result->observation.figures) {
-      // That one is the bus bandwidth again, in other units.
+      // Algorithm bandwidth is only the bus bandwidth in other units.
       if (figure.metric == kAlgBandwidth || figure.value <= 0) continue;
       trait.metric = figure.metric;
       std::map<NodeOrDevice, double>& parts = record.figures[trait];

@@ -94,7 +94,7 @@ void Trends::add(const RunRecord& record) {
     for (const auto& [part, value] : parts) series[part].push_back(value);
   }
   for (const auto& [category, finding] : record.findings) {
-    if (!convicts(finding) || record.retest || record.header.backend == "local") continue;
+    if (!convicts(finding) || record.retest || record.header.traits().plays_nodes) continue;
     Offender& offender = convicted_[{record.header.simulated, finding.name}];
     if (!contains(offender.runs, record.header.id)) offender.runs.push_back(record.header.id);
     offender = {finding.kind, finding.name, record.header.simulated, offender.runs, finding.reason};

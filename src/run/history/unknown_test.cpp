@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "run/plan/baseline.h"
 #include "run/plan/thresholds.h"
 
 namespace muster::history {

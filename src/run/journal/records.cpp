@@ -12,9 +12,10 @@
 namespace muster {
 namespace {
 
-[[noreturn]] void refuse_as_damaged(std::string_view sign) {
-  throw InvalidInput(fmt::format("it is damaged: {}", sign));
-}
+/// It has one row, or none in a journal that was migrated from format 1.
+constexpr const char* kNetworkTable = "CREATE TABLE network (record TEXT NOT NULL)";
+
+[[noreturn]] void refuse_as_damaged(std::string_view sign) { throw InvalidInput("it is damaged: {}", sign); }
 
 /// Writes records, and notes their checksums.
 class RecordWriter {
@@ -30,6 +31,7 @@ class RecordWriter {
       database_.run("INSERT INTO node VALUES (?, ?)",
                     {position, json(fmt::format("node {}", position), node)});
     }
+    database_.run("INSERT INTO network VALUES (?)", {json("network", run_.cluster.network)});
   }
 
   void add_workflow(size_t index) {
@@ -97,6 +99,11 @@ class RecordReader {
       nodes.push_back(record<Node>("node " + row[0], row[1]));
     });
     run.cluster = Cluster(std::move(nodes));
+    if (has_checksum_) {
+      database_.run("SELECT record FROM network", {}, [&](const Strings& row) {
+        run.cluster.network = record<topology::Network>("network", row[0]);
+      });
+    }
     read_workflows(run.workflows);
     if (has_checksum_ && database_.number("SELECT total FROM checksum") != found_.total())
       refuse_as_damaged("its records do not match their checksum");
@@ -189,6 +196,7 @@ Checksums write_run(Database& database, const Run& run) {
     database.run(
         "CREATE TABLE job (workflow INTEGER, position INTEGER, record TEXT NOT NULL, PRIMARY KEY (workflow, "
         "position))");
+    database.run(kNetworkTable);
     writer.add_run();
     for (size_t i = 0; i < run.workflows.size(); ++i) {
       writer.add_workflow(i);
@@ -217,8 +225,8 @@ StoredRun read_run(Database& database) {
     const int64_t version = database.number("PRAGMA user_version");
     if (version <= 0) throw InvalidInput("it is not one of muster's");
     if (version > kJournalVersion) {
-      throw InvalidInput(fmt::format("it has format {}, and this muster reads up to {}; use a newer muster",
-                                     version, kJournalVersion));
+      throw InvalidInput("it has format {}, and this muster reads up to {}; use a newer muster", version,
+                         kJournalVersion);
     }
     database.run("PRAGMA integrity_check(1)", {}, [](const Strings& row) {
       if (row[0] != "ok") refuse_as_damaged(split(row[0], '\n').back());
@@ -229,8 +237,11 @@ StoredRun read_run(Database& database) {
 }
 
 void migrate_journal(Database& database, const Checksums& checksums) {
-  if (database.number("PRAGMA user_version") == 1)
-    database.transact([&] { add_checksum(database, checksums); });
+  if (database.number("PRAGMA user_version") > 1) return;
+  database.transact([&] {
+    database.run(kNetworkTable);
+    add_checksum(database, checksums);
+  });
 }
 
 }  // namespace muster

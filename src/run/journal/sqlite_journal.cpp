@@ -23,12 +23,12 @@ Fd take_lock(const std::string& folder) {
   };
   if (fcntl(lock.get(), F_OFD_SETLK, &whole) == 0) return lock;
   if (errno == EAGAIN || errno == EACCES)
-    throw InvalidInput(fmt::format("the run in {} is still going on in another process", folder));
+    throw InvalidInput("the run in {} is still going on in another process", folder);
   // Without locks a reader could roll back a write that is under way.
-  throw CouldNotTest(fmt::format(
+  throw CouldNotTest(
       "cannot lock the run in {}: {}. The journal needs locks (on Lustre the mount option flock, on NFS "
       "a lock service); or set MUSTER_STATE_DIR to a local folder",
-      folder, std::strerror(errno)));
+      folder, std::strerror(errno));
 }
 
 /// Enough for a job on each node, with the end of its log, and for SQLite's copy of what that replaces.
@@ -44,9 +44,9 @@ std::pair<Database, StoredRun> open_stored(const std::string& folder) {
     StoredRun stored = read_run(database);
     return {std::move(database), std::move(stored)};
   } catch (const CouldNotTest& error) {
-    throw InvalidInput(fmt::format("cannot read {}", error.what()));
+    throw InvalidInput("cannot read {}", error.what());
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("cannot read the journal {}: {}", journal_path(folder), error.what()));
+    throw InvalidInput("cannot read the journal {}: {}", journal_path(folder), error.what());
   }
 }
 

@@ -38,8 +38,8 @@ void StateFolder::check_writable() const {
   std::filesystem::create_directories(path_ + "/runs", error);
   if (!error && access((path_ + "/runs").c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error)
-    throw CouldNotTest(
-        fmt::format("cannot write to the state folder {}: {}; set MUSTER_STATE_DIR", path_, error.message()));
+    throw CouldNotTest("cannot write to the state folder {}: {}; set MUSTER_STATE_DIR", path_,
+                       error.message());
 }
 
 std::string StateFolder::add_run(Time started) const {
@@ -70,15 +70,14 @@ Strings StateFolder::runs_started_at(Time started) const {
 
 std::string StateFolder::find_run(const std::string& wanted) const {
   Strings ids = run_ids();
-  if (ids.empty()) throw InvalidInput(fmt::format("there is no run in {}", path_));
+  if (ids.empty()) throw InvalidInput("there is no run in {}", path_);
   if (contains(ids, wanted)) return wanted;
   const std::string latest = ids.back();
   std::erase_if(ids, [&](const std::string& id) { return !id.starts_with(wanted); });
-  if (ids.empty())
-    throw InvalidInput(fmt::format("there is no run '{}' in {}; the latest is {}", wanted, path_, latest));
+  if (ids.empty()) throw InvalidInput("there is no run '{}' in {}; the latest is {}", wanted, path_, latest);
   if (ids.size() > 1 && !wanted.empty()) {
-    throw InvalidInput(fmt::format("'{}' could be any of {} runs, from {} to {}", wanted, ids.size(),
-                                   ids.front(), ids.back()));
+    throw InvalidInput("'{}' could be any of {} runs, from {} to {}", wanted, ids.size(), ids.front(),
+                       ids.back());
   }
   return ids.back();
 }

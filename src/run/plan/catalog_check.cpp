@@ -41,7 +41,7 @@ void check_entry(const Catalog& catalog, const std::string& category) {
       if (const Doc& script = override["set"]["script"]; !script.is_null()) catalog.script(script.text());
     }
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", where, error.what()));
+    throw InvalidInput("{}: {}", where, error.what());
   }
 }
 

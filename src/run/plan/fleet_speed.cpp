@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/hostlist.h"
 #include "logs/metrics.h"
-#include "run/plan/baseline.h"
 #include "run/plan/peers.h"
 #include "run/plan/preflight/checks.h"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "formats/doc/fields.h"
 #include "run/plan/attribution.h"
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/fleet_speed.h"
@@ -97,7 +96,7 @@ class FollowUpRound {
       const bool is_over =
           (group.state == GroupState::kSound || (review_.is_explained(group) && !users_verdict)) &&
           !review_.has_lost_node(group);
-      // Its latest group speaks for a node.
+      // A node is judged by the latest group that it ran in.
       for (const std::string& node : group.trial().nodes) {
         if (is_over) {
           nodes.insert(node);

@@ -25,9 +25,8 @@ class HintList {
   Strings lines() const {
     constexpr size_t kMostListed = 50;
     Strings lines;
-    for (size_t i = 0; i < std::min(order_.size(), kMostListed); ++i) {
+    for (size_t i = 0; i < std::min(order_.size(), kMostListed); ++i)
       lines.push_back(fmt::format("{}: {}", compress_hostlist(nodes_.at(order_[i])), order_[i]));
-    }
     if (order_.size() > kMostListed)
       lines.push_back(fmt::format("and {} more like these", order_.size() - kMostListed));
     return lines;
@@ -50,9 +49,8 @@ void hint_at_lack_of_peers(const Job& job, const Cohort& cohort, const Peers& pe
 void hint_at_output(const Job& job, const Cohort& cohort, HintList& hints) {
   const Observation& seen = job.result->observation;
   const Strings& nodes = job.trial.nodes;
-  if (cohort.workload.output == OutputFormat::kNcclTests && seen.data_check == DataCheck::kUnchecked) {
+  if (cohort.workload.output == OutputFormat::kNcclTests && seen.data_check == DataCheck::kUnchecked)
     hints.add("the benchmark did not check its data", nodes);
-  }
   if (ran_as_single_rank(seen)) hints.add(kSingleRankWords, nodes);
   if (seen.hosts > 0 && seen.hosts < std::ssize(nodes)) {
     hints.add(fmt::format("the output lists ranks on only {} of a group's {} nodes; check the launcher",

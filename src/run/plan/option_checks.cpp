@@ -52,9 +52,8 @@ void check_thresholds(const Setting& setting, const std::vector<const RequestedC
   }
   for (const auto& [metric, expression] : setting.value.members()) {
     if (!contains(measured, metric)) {
-      throw InvalidInput(
-          fmt::format("{}: {} has a threshold, but {} {}", setting.origin, metric, join(names, " and "),
-                      measured.empty() ? "measures nothing" : "measures only " + join(measured, ", ")));
+      throw InvalidInput("{}: {} has a threshold, but {} {}", setting.origin, metric, join(names, " and "),
+                         measured.empty() ? "measures nothing" : "measures only " + join(measured, ", "));
     }
     if (!Threshold(expression.text()).reads_value()) {
       warnings.push_back(
@@ -118,6 +117,12 @@ Strings check_options(const Certification& certification, const Catalog& catalog
       check_setting(option, setting, {&category}, containers, warnings);
   }
   return warnings;
+}
+
+bool uses_gpus(const Certification& certification, const Catalog& catalog) {
+  return std::ranges::any_of(certification.categories, [&](const CategoryRequest& request) {
+    return request.definition.is_null() && definition_of(request, catalog)["device"].text() == "gpu";
+  });
 }
 
 }  // namespace muster

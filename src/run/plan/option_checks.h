@@ -15,4 +15,7 @@ Scale effective_scale(const Options& options, const Doc& definition);
 /// threshold that nothing would measure. Returns a warning for each option that will have no effect.
 Strings check_options(const Certification& certification, const Catalog& catalog, bool containers);
 
+/// Whether any of its categories from the catalog needs GPUs.
+bool uses_gpus(const Certification& certification, const Catalog& catalog);
+
 }  // namespace muster

@@ -66,9 +66,8 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
   for (const auto& [name, setting] : inputs.options) options.set(name, setting.value);
   WorkflowSpec workflow{
       .category = inputs.request.category, .scale = inputs.scale, .before_launch = fleet.excluded};
-  if (options.has("testScale") && from_doc<Scale>(options["testScale"]) != inputs.scale) {
+  if (options.has("testScale") && from_doc<Scale>(options["testScale"]) != inputs.scale)
     workflow.requested_scale = from_doc<Scale>(options["testScale"]);
-  }
   const auto device = from_doc<DeviceKind>(inputs.definition["device"]);
   for (const AlikeNodes& alike :
        sort_into_cohorts(fleet.ready, device, from_doc<std::optional<int>>(options["gpusPerNode"]),
@@ -85,7 +84,7 @@ WorkflowSpec resolve_workflow(const CategoryInputs& inputs, const Fleet& fleet) 
     }
     if (!cohort.domains.empty()) workflow.cohorts.push_back(std::move(cohort));
   }
-  Strings& given = workflow.given_options.emplace();
+  Strings& given = workflow.given_options;
   for (const auto& [name, setting] : inputs.options) given.push_back(name);
   if (const std::string& model = inputs.certification.expected.gpu_product; !model.empty())
     workflow.expected_model = model;
@@ -112,7 +111,7 @@ std::vector<WorkflowSpec> resolve_workflows(const Certification& certification, 
                                             effective_scale(options, definition), containers},
                                            fleet));
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", request.category, error.what()));
+      throw InvalidInput("{}: {}", request.category, error.what());
     }
     workflows.back().name = fmt::format("{}-{}", workflows.size(), workflow_name(request.category));
   }

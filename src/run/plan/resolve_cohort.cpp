@@ -11,7 +11,6 @@
 #include "logs/log_profile.h"
 #include "model/catalog/template.h"
 #include "model/cluster/labels.h"
-#include "run/plan/option_checks.h"
 #include "run/plan/references.h"
 #include "run/plan/resource_requests.h"
 
@@ -47,9 +46,8 @@ std::vector<Domain> cut_into_domains(const CategoryInputs& inputs, const AlikeNo
 /// The catalog's options under the user's. A user's option that the category does not act on is left out.
 Doc options_in_force(const CategoryInputs& inputs, const Doc& definition, const Cohort& cohort) {
   Doc options = Doc::object();
-  if (accepts_option(definition, "enableMNNVL")) {
+  if (accepts_option(definition, "enableMNNVL"))
     options.set("enableMNNVL", inputs.catalog.architecture(cohort.architecture).multi_node_nvlink);
-  }
   for (const auto& [name, value] : definition["options"].members()) options.set(name, value);
   for (const auto& [name, setting] : inputs.options) {
     if (name == "thresholds") {
@@ -69,8 +67,8 @@ Doc options_in_force(const CategoryInputs& inputs, const Doc& definition, const 
   if (options.has("minBytes") && options.has("maxBytes") &&
       parse_bytes(options["minBytes"].text()) > parse_bytes(options["maxBytes"].text())) {
     if (const auto asked = inputs.options.find("minBytes"); asked != inputs.options.end()) {
-      throw InvalidInput(fmt::format("{}: minBytes is above maxBytes, which is {}", asked->second.origin,
-                                     options["maxBytes"].text()));
+      throw InvalidInput("{}: minBytes is above maxBytes, which is {}", asked->second.origin,
+                         options["maxBytes"].text());
     }
     options.set("minBytes", Doc(options["maxBytes"]));
   }
@@ -83,8 +81,8 @@ Doc log_profile_of(const CategoryInputs& inputs, const Doc& name) {
     if (!name.is_null() && profile["metadata"]["name"] == name) return profile;
   }
   if (!name.is_null() && !find_built_in_log_profile(name.text())) {
-    throw InvalidInput(fmt::format("unknown LogProfile '{}'; {}", name.text(),
-                                   suggest(name.text(), built_in_log_profile_names())));
+    throw InvalidInput("unknown LogProfile '{}'; {}", name.text(),
+                       suggest(name.text(), built_in_log_profile_names()));
   }
   return name;
 }
@@ -135,7 +133,7 @@ SizeRule size_rule_of(const Doc& definition, const Cohort& cohort) {
     const std::string text = TemplateScope(cohort.workload.variables).expand(size["gpusMultipleOf"].text());
     const int64_t multiple = parse_int(text).value_or(0);
     if (multiple < 1 || multiple > 1'000'000)
-      throw InvalidInput(fmt::format("size.gpusMultipleOf gives '{}', not a count", text));
+      throw InvalidInput("size.gpusMultipleOf gives '{}', not a count", text);
     rule.multiple_of = static_cast<int>(multiple / std::gcd(multiple, gpus));
     rule.min_nodes = (rule.min_nodes + rule.multiple_of - 1) / rule.multiple_of * rule.multiple_of;
   }

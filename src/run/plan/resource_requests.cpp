@@ -98,8 +98,7 @@ void take_users_resources(const Doc& given, ExtendedResources& wanted, ResourceR
       } else if (count >= 0) {
         extended[name] = *count;
       } else {
-        throw InvalidInput(
-            fmt::format("resources.{}: {} must be a whole number, not '{}'", key, name, quantity.text()));
+        throw InvalidInput("resources.{}: {} must be a whole number, not '{}'", key, name, quantity.text());
       }
     }
   }

@@ -30,7 +30,7 @@ double tolerance_of(std::string_view metric, const Conditions& conditions) {
     // Sound GPUs of one node differ by 5% and more, with their cooling and their silicon.
     tolerance = 0.15;
   }
-  // The same loss twice over.
+  // The worst window may be slower than the median by the same share again.
   return conditions.worst_window ? 1 - (1 - tolerance) * (1 - tolerance) : tolerance;
 }
 

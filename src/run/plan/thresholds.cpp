@@ -17,9 +17,8 @@ void fail_validation(const Trial& trial, JobResult& result, const Peers* peers) 
       message += fmt::format(" (median {}, best {})", format_figure(summary->figures.median),
                              format_figure(summary->figures.best));
     }
-    if (const std::string* node = node_at(trial, violation.figure.site)) {
+    if (const std::string* node = node_at(trial, violation.figure.site))
       result.culprits.push_back({*node, violation.figure.site.device, message});
-    }
     if (messages.size() < kMostInMessage) messages.push_back(std::move(message));
   }
   if (result.violations.size() > kMostInMessage)

@@ -148,7 +148,7 @@ struct WorkflowSpec {
   /// The expected inventory's GPU model, if it has one.
   std::optional<std::string> expected_model;
   /// The names of those of the cohorts' options that the user set.
-  std::optional<Strings> given_options;
+  Strings given_options;
   /// One machine plays all the nodes, so their figures say nothing about any of them.
   bool played = false;
   /// The parts that earlier runs have convicted, which a diagnosis suspects more readily.

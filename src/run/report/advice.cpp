@@ -146,7 +146,7 @@ Strings advise(const Report& report) {
     steps.push_back(fmt::format(kAdviceOnGroup, brief_hostlist(nodes), category));
   std::ranges::stable_partition(testable, &Finding::convicted);
   if (!testable.empty()) steps.push_back(advice_on_retest(testable));
-  if (!report.in_progress && state_of(report) != "finished" && report.run.header.backend != "kubernetes") {
+  if (!report.in_progress && state_of(report) != "finished" && !report.run.header.traits().on_kubernetes()) {
     steps.push_back(fmt::format("Go on with `muster certify --resume {}`; finished jobs are not repeated.",
                                 report.run.header.id));
   }

@@ -2,7 +2,6 @@
 
 #include "formats/doc/fields.h"
 #include "logs/metrics.h"
-#include "run/plan/baseline.h"
 
 namespace muster {
 namespace {

@@ -29,9 +29,8 @@ void show_log(TextPage& page, const Report& report, const Job& job) {
   std::erase_if(lines, [](std::string_view line) {
     return line.find_first_not_of("-# \r") == std::string_view::npos || line.starts_with("# ");
   });
-  for (size_t i = lines.size() - std::min(lines.size(), kTailLines); i < lines.size(); ++i) {
+  for (size_t i = lines.size() - std::min(lines.size(), kTailLines); i < lines.size(); ++i)
     page.line(6, fmt::format("| {}", trim(lines[i]).substr(0, 200)), Style::kFaint);
-  }
 }
 
 void show_findings(TextPage& page, const Report& report, const Workflow& workflow,

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "base/replace_file.h"
 #include "support/fabric_server.h"
 #include "support/muster.h"
 

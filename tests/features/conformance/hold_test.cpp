@@ -1,6 +1,6 @@
-#include "features/conformance/hold.h"
-
 #include <gtest/gtest.h>
+
+#include "features/conformance/pace.h"
 
 namespace muster::conformance {
 namespace {

@@ -1,4 +1,4 @@
-#include "clients/slurm/fields.h"
+#include "clients/slurm/client.h"
 #include "features/nvlink/admit/slurm_job.h"
 #include "features/nvlink/feed/health.h"
 #include "features/nvlink/model/reading.h"

@@ -63,7 +63,7 @@ TEST(Doc, RefusesAliasBombsAndDeepNesting) {
 
 TEST(Doc, AlwaysWritesValidJson) {
   const Doc doc = Doc::object({{"t", "a\"\\\n\x1b\xFF\xC3\xA9"}, {"n", Doc::array({1, 2.0, std::nan("")})}});
-  EXPECT_EQ(to_json(doc), "{\"t\":\"a\\\"\\\\\\n\\u001b\\ufffd\xC3\xA9\",\"n\":[1,2.0,null]}");
+  EXPECT_EQ(to_json(doc), "{\"t\":\"a\\\"\\\\\\n\\u001B\xEF\xBF\xBD\xC3\xA9\",\"n\":[1,2.0,null]}");
   EXPECT_EQ(one(to_pretty_json(doc)), one(to_json(doc)));
 }
 

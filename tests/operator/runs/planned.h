@@ -10,8 +10,8 @@
 #include "formats/doc/write.h"
 #include "model/cluster/inventory.h"
 #include "model/manifest/manifest.h"
+#include "run/engine/driver.h"
 #include "run/engine/engine.h"
-#include "run/engine/preview.h"
 #include "run/plan/resolve.h"
 
 namespace muster::test {

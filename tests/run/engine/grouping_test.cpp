@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "run/engine/driver.h"
 #include "run/engine/harness.h"
-#include "run/engine/preview.h"
 
 namespace muster::test {
 namespace {

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
+#include "model/cluster/inventory.h"
 #include "run/engine/harness.h"
 #include "run/journal/sqlite_journal.h"
 #include "run/journal/state_folder.h"
@@ -199,6 +200,21 @@ TEST_P(StoredFormat, OpensWholeAndResumes) {
   EXPECT_THAT(resumed.groups, ElementsAre("n[1-4]"));
   EXPECT_THAT(resumed.findings(),
               ElementsAre("n5 GpuMissing", "n2 ValidationFailed", "n3 WrongData", "n5 GpuMissing"));
+}
+
+TEST(Journal, KeepsTheNetworksLinksAndPorts) {
+  const TempDir folder;
+  load_fixture(folder, "journal-format-2.sql");
+  muster::Run run = load_run(folder.path());
+  const std::string fabric = read_file(source_path("tests/manual/files/fabric.txt"));
+  run.cluster.network = read_inventory(fabric, "fabric.txt").network;
+  const TempDir copy;
+  SqliteJournal::create(copy.path(), run);
+  Strings links;
+  for (const muster::Run stored = load_run(copy.path());
+       const topology::Link& link : stored.cluster.network.links)
+    links.push_back(link.lower.text() + " to " + link.upper.text());
+  EXPECT_THAT(links, ElementsAre("gpu01 mlx5_0 to sw port 1", "gpu02 mlx5_0 to sw port 2"));
 }
 
 muster::Run load_released(const std::string& name) {

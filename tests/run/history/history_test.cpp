@@ -41,6 +41,30 @@ class History : public MusterTest {
   int seed = 0;
 };
 
+TEST_F(History, AManifestNamesItsBaselineButCannotChooseWhereCredentialsGo) {
+  const std::string accepted = id_of(simulate("", kAloneAllReduce));
+  const auto certify = [&](const std::string& field) {
+    const std::string manifest = fmt::format(
+        "spec: {{testScale: intra-node, categories: [{{domain: communication, variant: nccl-all-reduce}}], "
+        "{}}}",
+        field);
+    return simulate(kSlowFleet, {folder.write("cert.yaml", manifest)});
+  };
+  EXPECT_EQ(certify(fmt::format("baseline: {{run: {}}}", accepted)).status, 1);
+  EXPECT_EQ(certify(fmt::format("baseline: {{run: {}, tolerance: 40%}}", accepted)).status, 0);
+  const Ended refused = certify("fabric: '127.0.0.1:1'");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.errors, HasSubstr("give --fabric 127.0.0.1:1"));
+}
+
+TEST_F(History, VerboseLogsEachJobAndNoVariable) {
+  EXPECT_EQ(simulate("", kAloneAllReduce).errors, "");
+  const std::string log =
+      simulate("", with(kAloneAllReduce, {"--verbose", "--env", "HF_TOKEN=hunter2"})).errors;
+  EXPECT_THAT(log, HasSubstr("Z debug job 1-nccl-all-reduce-r1-g1 on node-001: Passed\n"));
+  EXPECT_THAT(log, testing::Not(HasSubstr("hunter2")));
+}
+
 TEST_F(History, NamesAGpuThatHasBecomeSlowerThoughEveryRunPassed) {
   for (int i = 0; i < 4; ++i) ASSERT_EQ(simulate("", {"--category", "compute/gemm"}).status, 0);
   EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), IsEmpty());

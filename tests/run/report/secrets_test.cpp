@@ -31,6 +31,7 @@ TEST_F(Credentials, RenderShowsNoneOnAnyBackend) {
   const std::string inventory = folder.write("nodes", "n1 gpus=8\n");
   folder.script("sinfo", "echo 'n1|n1|main*|idle|8|gpu:8|(null)|none'");
   folder.script("scontrol", "");
+  folder.script("srun", "");
   env["PATH"] = folder.path() + ":/usr/bin:/bin";
   const std::vector<Strings> backends = {
       {"local", "--nodes", "1"},

@@ -54,6 +54,13 @@ spec:
             - --nvsentinel-store-only
             {{- end }}
             {{- end }}
+            {{- with .Values.fabric.address }}
+            - {{ printf "--fabric=%s" . | quote }}
+            {{- end }}
+            {{- if .Values.fabric.secret }}
+            - --fabric-tls-ca=/fabric/ca.crt
+            - --fabric-token-file=/fabric/token
+            {{- end }}
             - {{ printf "--gang-bind-timeout=%s" .Values.placement.bindTimeout | quote }}
             {{- include "muster.webhookArgs" . | indent 12 }}
             {{- range .Values.extraArgs }}
@@ -77,6 +84,9 @@ spec:
             failureThreshold: 6
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.fabric.secret }}
+            - {name: fabric, mountPath: /fabric, readOnly: true}
+            {{- end }}
             {{- if $sentinel.enabled }}
             - {name: nvsentinel-identity, mountPath: /nvsentinel/identity, readOnly: true}
             {{- if not $sentinel.address }}
@@ -85,6 +95,9 @@ spec:
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
+        {{- with .Values.fabric.secret }}
+        - {name: fabric, secret: {secretName: {{ quote . }}}}
+        {{- end }}
         {{- if $sentinel.enabled }}
         - name: nvsentinel-identity
           projected:

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/version.h"
 #include "features/conformance/evidence/evidence.h"
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "clients/kube/object.h"
 
 namespace muster::conformance {
@@ -34,7 +32,7 @@ const SchedulerAdapter& find_scheduler(const std::string& name) {
       return scheduler;
     names.push_back(scheduler.name);
   }
-  throw InvalidInput(fmt::format("unknown scheduler '{}'; {}", name, suggest(name, names)));
+  throw InvalidInput("unknown scheduler '{}'; {}", name, suggest(name, names));
 }
 
 std::vector<Doc> group_and_members(const TestGang& gang, Doc spec, const Doc& pod_template) {

@@ -59,7 +59,7 @@ SchedulerReply read_volcano(const TestGang& gang, const Sighting& seen) {
   const std::string objection =
       objection_to(condition, gang, seen.group, seen.group["spec"]["minMember"].integer());
   if (!objection.empty()) return discounted(objection, message);
-  // It adds this one, and leaves the other standing.
+  // Volcano adds Scheduled, and leaves Unschedulable standing.
   if (kube::is_true(seen.group, "Scheduled"))
     return discounted("it has also called the gang scheduled", message);
   if (condition["reason"].text() != "NotEnoughResources")

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "clients/slurm/fields.h"
+#include "clients/slurm/client.h"
 
 namespace muster::nvlink {
 namespace {
@@ -31,7 +31,7 @@ const HostClique& best_clique(const std::vector<HostClique>& cliques, const Stri
 }  // namespace
 
 RefusedJob::RefusedJob(slurm::Client slurm, const std::string& id) : slurm_(std::move(slurm)) {
-  if (parse_int(id) < 1) throw InvalidInput(fmt::format("'{}' is not a job id", id));
+  if (parse_int(id) < 1) throw InvalidInput("'{}' is not a job id", id);
   const std::string rows = slurm_.run({"squeue", "-h", "-r", "-t", "all", "-j", id, "-o", "%A %i"});
   for (const std::string_view row : split(rows, '\n')) {
     const std::vector<std::string_view> words = split_words(row);
@@ -54,7 +54,7 @@ bool RefusedJob::await_requeue() {
     std::this_thread::sleep_for(std::chrono::seconds(1));
     if (state == "PENDING") return true;
   }
-  throw CouldNotTest(fmt::format("Slurm has not requeued job {}", id_));
+  throw CouldNotTest("Slurm has not requeued job {}", id_);
 }
 
 std::string RefusedJob::reroute(const CliqueMap& map, const Strings& refused) {

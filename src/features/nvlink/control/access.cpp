@@ -1,6 +1,5 @@
 #include "features/nvlink/control/access.h"
 
-#include <fmt/core.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
@@ -56,17 +55,16 @@ Access::Access(const std::string& path) {
       const std::string file = std::filesystem::path(path).parent_path() / client["tokenFile"].text();
       const std::string token = read_token(file);
       if (token.size() < kShortestToken) {
-        throw InvalidInput(
-            fmt::format("{}: a token needs at least {} characters; `openssl rand -hex 32` makes one", file,
-                        kShortestToken));
+        throw InvalidInput("{}: a token needs at least {} characters; `openssl rand -hex 32` makes one", file,
+                           kShortestToken);
       }
       entry.token_digest = digest_of(token);
     }
     for (const Entry& other : entries_) {
       if (other.token_digest != entry.token_digest || other.certificate_name != entry.certificate_name)
         continue;
-      throw InvalidInput(fmt::format("{}: {} and {} have the same credential, and so cannot be told apart",
-                                     place(path, client.line()), other.identity.name, entry.identity.name));
+      throw InvalidInput("{}: {} and {} have the same credential, and so cannot be told apart",
+                         place(path, client.line()), other.identity.name, entry.identity.name);
     }
     entries_.push_back(std::move(entry));
   }

@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/host.h"
 #include "base/process.h"
 
 namespace muster::nvlink {
@@ -33,8 +32,8 @@ HostSource command_source(Strings ssh, std::string script, Duration timeout) {
     // nvidia-smi also fails over one lost GPU, and its output is then what is wanted.
     if (result.status.signal != 0 || result.status.code == kSshFailed ||
         (!result.status.ok() && result.output.empty())) {
-      throw CouldNotTest(fmt::format("{} {}: {}", words[0], result.status.describe(),
-                                     split(trim(result.errors), '\n').back().substr(0, 200)));
+      throw CouldNotTest("{} {}: {}", words[0], result.status.describe(),
+                         split(trim(result.errors), '\n').back().substr(0, 200));
     }
     return result.output;
   };
@@ -48,10 +47,10 @@ HostSource folder_source(std::string folder, std::optional<Duration> max_age) {
       const auto written = std::filesystem::last_write_time(path, error);
       if (error) continue;
       if (max_age && std::chrono::file_clock::now() - written > *max_age)
-        throw CouldNotTest(fmt::format("{} is older than {}", path, format_duration(*max_age)));
+        throw CouldNotTest("{} is older than {}", path, format_duration(*max_age));
       return read_text_file(path);
     }
-    throw CouldNotTest(fmt::format("{} has no file for it", folder));
+    throw CouldNotTest("{} has no file for it", folder);
   };
 }
 
@@ -63,8 +62,7 @@ Strings hosts_in_folder(const std::string& folder) {
     if (name.string().starts_with('.') || !entry.is_regular_file(error)) continue;
     hosts.insert(std::ranges::count(kEndings, name.extension().string()) > 0 ? name.stem() : name);
   }
-  if (hosts.empty())
-    throw InvalidInput(fmt::format("{}: {}", folder, error ? error.message() : "it holds no file"));
+  if (hosts.empty()) throw InvalidInput("{}: {}", folder, error ? error.message() : "it holds no file");
   return {hosts.begin(), hosts.end()};
 }
 

@@ -21,12 +21,11 @@ constexpr int64_t kChangesKept = 1'000'000;
 Fd claim_folder(const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error) throw CouldNotTest(fmt::format("cannot make {}: {}", folder, error.message()));
+  if (error) throw CouldNotTest("cannot make {}: {}", folder, error.message());
   Fd lock(open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
   if (errno != EWOULDBLOCK) throw_system_error("cannot lock " + folder);
-  throw CouldNotTest(
-      fmt::format("another server keeps its state in {}; give this one its own --state", folder));
+  throw CouldNotTest("another server keeps its state in {}; give this one its own --state", folder);
 }
 
 }  // namespace
@@ -35,8 +34,8 @@ Store::Store(const std::string& folder)
     : path_(folder + "/fabric.db"), lock_(claim_folder(folder)), database_(path_, Database::Mode::kCreate) {
   const int64_t version = database_.number("PRAGMA user_version");
   if (version > kStoreVersion) {
-    throw InvalidInput(fmt::format("{} has format {}, and this muster reads up to {}; use a newer muster",
-                                   path_, version, kStoreVersion));
+    throw InvalidInput("{} has format {}, and this muster reads up to {}; use a newer muster", path_, version,
+                       kStoreVersion);
   }
   if (version == 0 && database_.number("SELECT count(*) FROM sqlite_master") > 0)
     throw InvalidInput(path_ + " is not a partition controller's state");

@@ -1,7 +1,5 @@
 #include "features/nvlink/control/stored_domain.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -15,11 +13,11 @@ namespace {
 
 void check_nothing_lost(const StoredDomain& stored, const StoredGpu& gpu, Missing missing) {
   if (missing == Missing::kForget || (gpu.partition == kDefaultPartition && gpu.down_links.empty())) return;
-  throw InvalidInput(fmt::format(
+  throw InvalidInput(
       "GPU {}:{} of domain {} is in {}{}, and is no longer described so; describe it as before, or give "
       "--forget-missing",
       gpu.host, gpu.index, stored.name, partition_words(stored.partitions, gpu.partition),
-      gpu.down_links.empty() ? "" : " with links down"));
+      gpu.down_links.empty() ? "" : " with links down");
 }
 
 void restore_domain(DomainDescription& description, const StoredDomain& stored, Missing missing) {
@@ -27,9 +25,8 @@ void restore_domain(DomainDescription& description, const StoredDomain& stored, 
   if (!description.uuid_given) domain.uuid = stored.uuid;
   if (domain.default_clique != kDefaultPartition &&
       find_partition(stored.partitions, domain.default_clique) != nullptr) {
-    throw InvalidInput(fmt::format("domain {}: the default clique cannot be {} while {} exists", domain.name,
-                                   domain.default_clique,
-                                   partition_words(stored.partitions, domain.default_clique)));
+    throw InvalidInput("domain {}: the default clique cannot be {} while {} exists", domain.name,
+                       domain.default_clique, partition_words(stored.partitions, domain.default_clique));
   }
   const auto new_layout = [&](const std::vector<Partition>& partitions) {
     const bool has_default = find_partition(partitions, kDefaultPartition) != nullptr;

@@ -1,1 +1,1 @@
-muster_library(nvlink_feed USES muster::nvlink_model muster::engine)
+muster_library(nvlink_feed USES muster::nvlink_rpc muster::prepare)

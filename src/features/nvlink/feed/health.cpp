@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "model/cluster/labels.h"
-#include "model/cluster/topology/cliques.h"
 
 namespace muster::nvlink {
 namespace {

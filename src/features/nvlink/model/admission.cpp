@@ -129,8 +129,7 @@ Admission admit_nodes(const CliqueMap& map, const Strings& nodes) {
     return {true, reasons[0], used.cliques};
   if (!used.unread.empty() && used.unread.size() == used.outside.size() && used.cliques.size() <= 1 &&
       unknown.empty())
-    throw CouldNotTest(
-        fmt::format("the clique of {} is not known: {}", used.unread[0].name, used.unread[0].problem));
+    throw CouldNotTest("the clique of {} is not known: {}", used.unread[0].name, used.unread[0].problem);
   if (!unknown.empty()) {
     reasons.insert(reasons.begin(), "the partition controller does not know " +
                                         compress_hostlist({unknown.begin(), unknown.end()}));

@@ -30,7 +30,7 @@ constexpr auto kModels = std::to_array<Build>({{"nvl8", 2, 4, 2, 9}, {"nvl72", 1
 const Build& model_named(const std::string& name) {
   const auto* found = std::ranges::find(kModels, name, &Build::model);
   if (found == kModels.end())
-    throw InvalidInput(fmt::format("unknown model '{}'; {}", name, suggest(name, model_names())));
+    throw InvalidInput("unknown model '{}'; {}", name, suggest(name, model_names()));
   return *found;
 }
 
@@ -57,7 +57,7 @@ class DomainMaker {
   DomainDescription& add(const std::string& name, const Build& build, const Strings& hosts,
                          const std::string& uuid) {
     links_ += hosts.size() * build.gpus_per_tray * build.switches * build.links_per_switch;
-    if (links_ > kMaxLinks) throw InvalidInput(fmt::format("a server models up to {} links", kMaxLinks));
+    if (links_ > kMaxLinks) throw InvalidInput("a server models up to {} links", kMaxLinks);
     NvlinkDomain domain{.name = name,
                         .uuid = uuid.empty() ? made_up_uuid(name + " " + join(hosts, ",")) : to_lower(uuid),
                         .model = std::string(build.model),
@@ -80,7 +80,7 @@ class DomainMaker {
 
   void add_tray(NvlinkDomain& domain, const Build& build, const std::string& host, size_t tray) {
     check_node_name(host);
-    if (contains(host, ":")) throw InvalidInput(fmt::format("the host {} has a colon in its name", host));
+    if (contains(host, ":")) throw InvalidInput("the host {} has a colon in its name", host);
     claim("the host " + host);
     for (int index = 0; index < build.gpus_per_tray; ++index) {
       domain.gpus.push_back({.uid = gpu_uid(host, index),
@@ -130,13 +130,12 @@ void read_domain(const Doc& entry, DomainMaker& maker) {
                                     {"switches", &build.switches},
                                     {"linksPerSwitch", &build.links_per_switch}}) {
     if (entry[key].is_null()) continue;
-    if (!entry["model"].is_null()) throw InvalidInput(fmt::format("give either a model or {}", key));
+    if (!entry["model"].is_null()) throw InvalidInput("give either a model or {}", key);
     *figure = static_cast<int>(entry[key].integer());
   }
   if (build.switches == 0) throw InvalidInput("give a model, or the number of switches");
   if (hosts.size() > build.trays)
-    throw InvalidInput(
-        fmt::format("{} has room for {} hosts, not {}", build.model, build.trays, hosts.size()));
+    throw InvalidInput("{} has room for {} hosts, not {}", build.model, build.trays, hosts.size());
   NvlinkDomain& domain = maker.add(entry["name"].text(), build, hosts, entry["uuid"].text()).domain;
   domain.clique_needs_reset = entry["cliqueNeedsReset"].boolean();
   domain.default_clique = static_cast<int>(entry["defaultClique"].integer(domain.default_clique));
@@ -155,9 +154,8 @@ std::vector<DomainDescription> describe_racks(const std::string& model, Strings 
   const Build& build = model_named(model);
   if (hosts.empty()) hosts = expand_hostlist(fmt::format("worker[1-{}]", build.trays));
   if (hosts.size() % build.trays != 0) {
-    throw InvalidInput(
-        fmt::format("a domain of model {} has {} hosts, and {} given; describe a short one in a file", model,
-                    build.trays, hosts.size() == 1 ? "1 is" : fmt::format("{} are", hosts.size())));
+    throw InvalidInput("a domain of model {} has {} hosts, and {} given; describe a short one in a file",
+                       model, build.trays, hosts.size() == 1 ? "1 is" : fmt::format("{} are", hosts.size()));
   }
   DomainMaker maker;
   const auto trays = static_cast<ptrdiff_t>(build.trays);
@@ -168,7 +166,7 @@ std::vector<DomainDescription> describe_racks(const std::string& model, Strings 
 
 std::vector<DomainDescription> read_descriptions(std::string_view text, std::string_view source) {
   const std::vector<Doc> documents = parse_documents(text, source);
-  if (documents.empty()) throw InvalidInput(fmt::format("{} describes no domain", source));
+  if (documents.empty()) throw InvalidInput("{} describes no domain", source);
   DomainMaker maker;
   for (const Doc& doc : documents) {
     validate(doc, domains_schema(), source);
@@ -176,8 +174,8 @@ std::vector<DomainDescription> read_descriptions(std::string_view text, std::str
       try {
         read_domain(entry, maker);
       } catch (const InvalidInput& error) {
-        throw InvalidInput(fmt::format("{}: domain {}: {}", place(source, entry.line()), entry["name"].text(),
-                                       error.what()));
+        throw InvalidInput("{}: domain {}: {}", place(source, entry.line()), entry["name"].text(),
+                           error.what());
       }
     }
   }
@@ -193,8 +191,7 @@ Strings one_or_many(const Doc& value) {
   if (value.is_null()) return texts;
   for (const Doc& item : value.is_array() ? value.items() : Doc::Array{value}) {
     if (item.is_array() || item.is_object() || item.is_null())
-      throw InvalidInput(
-          fmt::format("expected text such as worker2 or 'worker[1-4]', found {}", item.type_name()));
+      throw InvalidInput("expected text such as worker2 or 'worker[1-4]', found {}", item.type_name());
     texts.push_back(item.text());
   }
   return texts;

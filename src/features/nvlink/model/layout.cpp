@@ -64,24 +64,22 @@ std::string partition_words(const std::vector<Partition>& partitions, int id) {
 void check_partition(const std::string& name, int id) {
   const bool plain = std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; });
   if (!plain || name.size() > 255 || trim(name) != name || parse_double(name)) {
-    throw InvalidInput(fmt::format(
+    throw InvalidInput(
         "'{}' is not a partition name: use up to 255 ASCII characters that are not a number, with no blank "
         "at either end",
-        printable(name.substr(0, 260))));
+        printable(name.substr(0, 260)));
   }
   if (name == kDefaultName) {
     if (id == 0 || id == kDefaultPartition) return;
-    throw InvalidInput(fmt::format("the name {} is kept for partition {}", kDefaultName, kDefaultPartition));
+    throw InvalidInput("the name {} is kept for partition {}", kDefaultName, kDefaultPartition);
   }
-  if (id < 0 || id > kMaxPartitionId)
-    throw InvalidInput(fmt::format("partition ids run from 1 to {}", kMaxPartitionId));
+  if (id < 0 || id > kMaxPartitionId) throw InvalidInput("partition ids run from 1 to {}", kMaxPartitionId);
 }
 
 int add_partition(PartitionLayout& layout, const NvlinkDomain& domain, const std::string& name, int id) {
   check_partition(name, id);
-  if (const Partition* namesake = find_partition(layout.partitions, name)) {
+  if (const Partition* namesake = find_partition(layout.partitions, name))
     throw Refusal(Code::kNameInUse, fmt::format("the name '{}' is that of partition {}", name, namesake->id));
-  }
   if (name == kDefaultName) {
     id = kDefaultPartition;
   } else if (id == 0) {

@@ -13,8 +13,7 @@ namespace muster::nvlink {
 namespace {
 
 std::string domain_names(const Snapshot& snapshot) {
-  Strings names;
-  for (const NvlinkDomain& domain : snapshot.domains) names.push_back(domain.name);
+  const Strings names = each_of(snapshot.domains, &NvlinkDomain::name);
   return names.empty() ? "none" : compress_hostlist(names);
 }
 

@@ -63,8 +63,8 @@ std::vector<PartitionMember> parse_members(const Strings& texts) {
     try {
       for (const std::string& piece : split_members(text)) read_member(piece, members);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("'{}' is not a member such as worker2 or worker2:0-3: {}",
-                                     printable(text.substr(0, 200)), error.what()));
+      throw InvalidInput("'{}' is not a member such as worker2 or worker2:0-3: {}",
+                         printable(text.substr(0, 200)), error.what());
     }
   }
   return members;
@@ -77,8 +77,8 @@ std::vector<int> parse_numbers(std::string_view text) {
     const auto first = parse_int(trim(range.substr(0, dash)));
     const auto last = dash == std::string_view::npos ? first : parse_int(trim(range.substr(dash + 1)));
     if (!first || !last || *first > *last || *last > kLargestNumber) {
-      throw InvalidInput(fmt::format("expected numbers up to {} such as 2 or 0-3,7, found '{}'",
-                                     kLargestNumber, printable(text.substr(0, 200))));
+      throw InvalidInput("expected numbers up to {} such as 2 or 0-3,7, found '{}'", kLargestNumber,
+                         printable(text.substr(0, 200)));
     }
     for (int64_t number = *first; number <= *last; ++number) numbers.insert(static_cast<int>(number));
   }
@@ -102,10 +102,8 @@ Strings members_where(const std::vector<DomainGpu>& gpus, const GpuFilter& wante
     if (members.empty() || members.back().host != gpu.host) members.push_back({gpu.host, {}});
     members.back().gpus.push_back(gpu.index);
   }
-  Strings texts;
-  for (const PartitionMember& member : members)
-    texts.push_back(member.host + ":" + format_numbers(member.gpus));
-  return texts;
+  return each_of(
+      members, [](const PartitionMember& member) { return member.host + ":" + format_numbers(member.gpus); });
 }
 
 Strings members_of(const NvlinkDomain& domain, int partition) {

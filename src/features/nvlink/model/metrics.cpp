@@ -1,6 +1,7 @@
 #include "features/nvlink/model/metrics.h"
 
 #include <fmt/format.h>
+#include <prometheus/text_serializer.h>
 
 #include <algorithm>
 #include <functional>
@@ -11,109 +12,97 @@
 namespace muster::nvlink {
 namespace {
 
-std::string label(std::string_view name, std::string_view value) {
-  std::string text = std::string(name) + "=\"";
-  for (const char c : value) {
-    if (c == '\\' || c == '"' || c == '\n') text += '\\';
-    text += c == '\n' ? 'n' : c;
-  }
-  return text + '"';
-}
+using fmt::to_string;
+using MetricLabels = std::vector<prometheus::ClientMetric::Label>;
 
-/// A hundred racks have 200,000 series, so they are written straight into the text, with each GPU's labels
-/// worked out once. prometheus-cpp would first build every label of every series as two strings.
 class Exposition {
  public:
-  explicit Exposition(const Snapshot& snapshot) : snapshot_(snapshot) {
-    for (const NvlinkDomain& domain : snapshot.domains) {
-      for (const DomainGpu& gpu : domain.gpus) {
-        gpu_labels_.push_back(fmt::format(R"({},{},gpu="{}",{},slot="{}")", label("domain", domain.name),
-                                          label("host", gpu.host), gpu.index, label("uuid", gpu.uuid),
-                                          gpu.slot));
-      }
-    }
+  explicit Exposition(const Snapshot& snapshot) : snapshot_(snapshot) {}
+
+  void family(const std::string& name, const std::string& help) {
+    using enum prometheus::MetricType;
+    families_.push_back({name, help, name.ends_with("_total") ? Counter : Gauge});
   }
 
-  void family(std::string_view name, std::string_view help) {
-    name_ = name;
-    fmt::format_to(fmt::appender(text_), "# HELP {0} {1}\n# TYPE {0} {2}\n", name, help,
-                   name.ends_with("_total") ? "counter" : "gauge");
+  void sample(MetricLabels labels, double value) {
+    families_.back().metric.push_back({.label = std::move(labels), .counter = {value}, .gauge = {value}});
   }
 
-  void sample(std::string_view labels, double value) {
-    fmt::format_to(fmt::appender(text_), "{}{{{}}} {}\n", name_, labels, value);
-  }
-
-  void for_domains(std::string_view name, std::string_view help,
-                   const std::function<void(const NvlinkDomain&, const std::string& labels)>& write) {
+  void for_domains(const std::string& name, const std::string& help,
+                   const std::function<void(const NvlinkDomain&)>& write) {
     family(name, help);
-    for (const NvlinkDomain& domain : snapshot_.domains) write(domain, label("domain", domain.name));
+    for (const NvlinkDomain& domain : snapshot_.domains) write(domain);
   }
 
   /// A value that is not known has no series.
-  void for_gpus(std::string_view name, std::string_view help,
+  void for_gpus(const std::string& name, const std::string& help,
                 const std::function<std::optional<double>(const DomainGpu&)>& value_of) {
-    size_t next = 0;
-    for_domains(name, help, [&](const NvlinkDomain& domain, const std::string& /*labels*/) {
+    for_domains(name, help, [&](const NvlinkDomain& domain) {
       for (const DomainGpu& gpu : domain.gpus) {
-        const std::string& labels = gpu_labels_[next++];
-        if (const std::optional<double> value = value_of(gpu)) sample(labels, *value);
+        const std::optional<double> value = value_of(gpu);
+        if (!value) continue;
+        sample({{"domain", domain.name},
+                {"host", gpu.host},
+                {"gpu", to_string(gpu.index)},
+                {"uuid", gpu.uuid},
+                {"slot", to_string(gpu.slot)}},
+               *value);
       }
     });
   }
 
-  void for_switches(std::string_view name, std::string_view help,
+  void for_switches(const std::string& name, const std::string& help,
                     const std::function<double(const NvlinkDomain&, int)>& value_of) {
-    for_domains(name, help, [&](const NvlinkDomain& domain, const std::string& labels) {
+    for_domains(name, help, [&](const NvlinkDomain& domain) {
       for (int id = 0; id < domain.switches; ++id) {
-        sample(fmt::format(R"({},switch="{}",{})", labels, id, label("host", switch_tray(domain, id))),
+        sample({{"domain", domain.name}, {"switch", to_string(id)}, {"host", switch_tray(domain, id)}},
                value_of(domain, id));
       }
     });
   }
 
-  void ports(const NvlinkDomain& domain, const std::string& labels) {
-    Strings ends;
-    for (const DomainGpu& gpu : domain.gpus)
-      ends.push_back(fmt::format(R"({},gpu="{}")", label("host", gpu.host), gpu.index));
+  void ports(const NvlinkDomain& domain) {
     for (const SwitchPort& port : ports_of(domain)) {
-      fmt::format_to(fmt::appender(text_), "{}{{{},switch=\"{}\",port=\"{}\",{},link=\"{}\"}} {:d}\n", name_,
-                     labels, port.switch_id, port.number, ends[port.gpu], port.link, port.up);
+      const DomainGpu& gpu = domain.gpus[port.gpu];
+      sample({{"domain", domain.name},
+              {"switch", to_string(port.switch_id)},
+              {"port", to_string(port.number)},
+              {"host", gpu.host},
+              {"gpu", to_string(gpu.index)},
+              {"link", to_string(port.link)}},
+             port.up ? 1 : 0);
     }
   }
 
-  std::string text() const { return fmt::to_string(text_); }
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
 
  private:
   const Snapshot& snapshot_;
-  Strings gpu_labels_;
-  std::string_view name_;
-  fmt::memory_buffer text_;
+  std::vector<prometheus::MetricFamily> families_;
 };
 
 void expose_domains(Exposition& out) {
   out.for_domains(
       "nvlink_domain_info", "An NVLink domain. The model of one of real GPUs is observed.",
-      [&](const NvlinkDomain& domain, const std::string& labels) {
-        out.sample(join({labels, label("cluster_uuid", domain.uuid), label("model", domain.model)}, ","), 1);
+      [&](const NvlinkDomain& domain) {
+        out.sample({{"domain", domain.name}, {"cluster_uuid", domain.uuid}, {"model", domain.model}}, 1);
       });
-  out.for_domains(
-      "nvlink_partition_gpus", "GPUs in the partition.",
-      [&](const NvlinkDomain& domain, const std::string& labels) {
-        for (const Partition& partition : domain.partitions) {
-          out.sample(
-              fmt::format(R"({},partition_id="{}",{},default="{}")", labels, partition.id,
-                          label("name", partition.name), partition.id == kDefaultPartition),
-              static_cast<double>(std::ranges::count(domain.gpus, partition.id, &DomainGpu::partition)));
-        }
-      });
-  out.for_domains("nvlink_domain_unassigned_gpus", "GPUs in no partition.",
-                  [&](const NvlinkDomain& domain, const std::string& labels) {
-                    out.sample(labels, counts_of(domain).gpus_in_no_partition);
-                  });
+  out.for_domains("nvlink_partition_gpus", "GPUs in the partition.", [&](const NvlinkDomain& domain) {
+    for (const Partition& partition : domain.partitions) {
+      out.sample({{"domain", domain.name},
+                  {"partition_id", to_string(partition.id)},
+                  {"name", partition.name},
+                  {"default", to_string(partition.id == kDefaultPartition)}},
+                 static_cast<double>(std::ranges::count(domain.gpus, partition.id, &DomainGpu::partition)));
+    }
+  });
+  out.for_domains("nvlink_domain_unassigned_gpus", "GPUs in no partition.", [&](const NvlinkDomain& domain) {
+    out.sample({{"domain", domain.name}}, counts_of(domain).gpus_in_no_partition);
+  });
   out.for_domains("nvlink_domain_drifted_gpus", "GPUs that are not as the partitions were last declared.",
-                  [&](const NvlinkDomain& domain, const std::string& labels) {
-                    if (domain.declared) out.sample(labels, *counts_of(domain).drifted_gpus);
+                  [&](const NvlinkDomain& domain) {
+                    if (domain.declared)
+                      out.sample({{"domain", domain.name}}, *counts_of(domain).drifted_gpus);
                   });
 }
 
@@ -152,18 +141,18 @@ void expose_switches(Exposition& out) {
   out.for_switches("nvswitch_tx_bytes_total", "Bytes that the chip sent.", bytes);
   out.for_switches("nvswitch_rx_bytes_total", "Bytes that the chip received.", bytes);
   out.for_domains("nvswitch_port_up", "1 if the port is up. The host, GPU and link are at its other end.",
-                  [&](const NvlinkDomain& domain, const std::string& labels) { out.ports(domain, labels); });
+                  [&](const NvlinkDomain& domain) { out.ports(domain); });
 }
 
 void expose_observed_hosts(Exposition& out, const Snapshot& snapshot) {
-  std::map<std::string_view, bool> readable;
+  std::map<std::string, bool> readable;
   for (const LoneHost& host : snapshot.lone_hosts) readable[host.name] = false;
   for (const NvlinkDomain& domain : snapshot.domains) {
     if (!domain.is_observed()) continue;
     for (const DomainGpu& gpu : domain.gpus) readable[gpu.host] = gpu.health != Health::kUnknown;
   }
   out.family("nvlink_host_readable", "1 if the latest reading of an observed host worked.");
-  for (const auto& [host, worked] : readable) out.sample(label("host", host), worked ? 1 : 0);
+  for (const auto& [host, worked] : readable) out.sample({{"host", host}}, worked ? 1 : 0);
 }
 
 }  // namespace
@@ -175,11 +164,10 @@ std::string expose_metrics(const Snapshot& snapshot, const Verdicts& verdicts) {
   expose_switches(out);
   expose_observed_hosts(out, snapshot);
   out.family("muster_host_verdict", "What the latest certification of the host came to.");
-  for (const auto& [host, verdict] : verdicts)
-    out.sample(label("host", host) + "," + label("result", verdict.result), 1);
+  for (const auto& [host, verdict] : verdicts) out.sample({{"host", host}, {"result", verdict.result}}, 1);
   out.family("muster_host_verdict_timestamp_seconds", "When that was.");
   for (const auto& [host, verdict] : verdicts)
-    out.sample(label("host", host), to_seconds(since_epoch(verdict.time)));
+    out.sample({{"host", host}}, to_seconds(since_epoch(verdict.time)));
   return out.text();
 }
 

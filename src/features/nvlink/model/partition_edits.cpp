@@ -41,8 +41,8 @@ int existing_partition(const NvlinkDomain& domain, const PartitionEdit& edit) {
   const Partition* partition = meant_partition(domain, edit);
   if (partition == nullptr) throw Refusal(Code::kIdNotInUse, no_such_partition(edit));
   if (!edit.name.empty() && edit.name != partition->name) {
-    throw InvalidInput(fmt::format("{} is not called '{}'", partition_words(domain.partitions, partition->id),
-                                   printable(edit.name.substr(0, 260))));
+    throw InvalidInput("{} is not called '{}'", partition_words(domain.partitions, partition->id),
+                       printable(edit.name.substr(0, 260)));
   }
   return partition->id;
 }

@@ -21,9 +21,9 @@ void check_tenants(const Doc& tenants) {
   std::set<int64_t> ids;
   for (const Doc& tenant : tenants.items()) {
     if (!names.insert(tenant["name"].text()).second)
-      throw InvalidInput(fmt::format("two partitions are called '{}'", tenant["name"].text()));
+      throw InvalidInput("two partitions are called '{}'", tenant["name"].text());
     if (tenant["id"].is_int() && !ids.insert(tenant["id"].integer()).second)
-      throw InvalidInput(fmt::format("two partitions have the id {}", tenant["id"].integer()));
+      throw InvalidInput("two partitions have the id {}", tenant["id"].integer());
   }
 }
 
@@ -60,8 +60,8 @@ std::vector<int> add_tenants(PartitionLayout& layout, const NvlinkDomain& domain
       const int id = keeps_id ? present->id : tenants[i].id;
       if (id == 0 && pass < 2) continue;
       if (id == 0 && domain.is_observed() && tenants[i].name != kDefaultName)
-        throw InvalidInput(fmt::format("real GPUs do not tell their partition's name: give '{}' its id",
-                                       printable(tenants[i].name)));
+        throw InvalidInput("real GPUs do not tell their partition's name: give '{}' its id",
+                           printable(tenants[i].name));
       ids[i] = add_partition(layout, domain, tenants[i].name, id);
     }
   }
@@ -74,9 +74,9 @@ PartitionLayout plan_layout(const NvlinkDomain& domain, const Tenancy& tenancy) 
   for (size_t i = 0; i < ids.size(); ++i) {
     for (const size_t gpu : select_gpus(domain, {.members = tenancy.tenants[i].members})) {
       if (const int other = layout.partition_of[gpu]; other != kNoPartition) {
-        throw InvalidInput(fmt::format("GPU {} is listed in both {} and {}", domain.gpus[gpu].name(),
-                                       partition_words(layout.partitions, other),
-                                       partition_words(layout.partitions, ids[i])));
+        throw InvalidInput("GPU {} is listed in both {} and {}", domain.gpus[gpu].name(),
+                           partition_words(layout.partitions, other),
+                           partition_words(layout.partitions, ids[i]));
       }
       layout.partition_of[gpu] = ids[i];
     }
@@ -123,7 +123,7 @@ std::vector<Tenancy> read_tenancies(std::string_view text, std::string_view sour
     }
     tenancies.push_back(std::move(tenancy));
   }
-  if (tenancies.empty()) throw InvalidInput(fmt::format("{} declares no partitions", source));
+  if (tenancies.empty()) throw InvalidInput("{} declares no partitions", source);
   return tenancies;
 }
 
@@ -138,7 +138,7 @@ std::map<size_t, PartitionLayout> plan_tenancies(const Snapshot& snapshot,
     const size_t position = find_domain(snapshot, tenancy.domain, all);
     const NvlinkDomain& domain = snapshot.domains[position];
     if (!layouts.emplace(position, plan_layout(domain, tenancy)).second)
-      throw InvalidInput(fmt::format("domain {} is declared twice", domain.name));
+      throw InvalidInput("domain {} is declared twice", domain.name);
   }
   return layouts;
 }

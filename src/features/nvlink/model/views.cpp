@@ -65,8 +65,7 @@ std::set<const DomainGpu*> chosen_gpus(const Snapshot& snapshot, const Strings& 
   std::set<const DomainGpu*> chosen;
   for (const PartitionMember& member : parse_members(members)) {
     for (const LoneHost& host : snapshot.lone_hosts) {
-      if (host.name == member.host)
-        throw CouldNotTest(fmt::format("{} has not been read: {}", host.name, host.problem));
+      if (host.name == member.host) throw CouldNotTest("{} has not been read: {}", host.name, host.problem);
     }
     const GpuSelection one{
         .members = {member.host + (member.gpus.empty() ? "" : ":" + format_numbers(member.gpus))}};

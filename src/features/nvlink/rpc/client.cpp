@@ -1,6 +1,5 @@
 #include "features/nvlink/rpc/client.h"
 
-#include <fmt/core.h>
 #include <grpcpp/grpcpp.h>
 #include <muster/fabric/v1/controller.grpc.pb.h>
 
@@ -73,11 +72,10 @@ struct Client::Connection {
                               : code == grpc::DEADLINE_EXCEEDED
                                   ? "did not answer within " + format_duration(endpoint.timeout)
                                   : "cannot be reached: " + status.error_message();
-    throw CouldNotTest(
-        fmt::format("the partition controller at {} {}{}", address.text(), cause,
-                    changes && !never_sent && code != grpc::UNAUTHENTICATED
-                        ? "; the change may have been made, which `muster fabric log` will show"
-                        : ""));
+    throw CouldNotTest("the partition controller at {} {}{}", address.text(), cause,
+                       changes && !never_sent && code != grpc::UNAUTHENTICATED
+                           ? "; the change may have been made, which `muster fabric log` will show"
+                           : "");
   }
 
   template <class Reply>

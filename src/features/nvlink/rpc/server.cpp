@@ -1,6 +1,5 @@
 #include "features/nvlink/rpc/server.h"
 
-#include <fmt/core.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/resource_quota.h>
@@ -32,9 +31,9 @@ void check_protection(const Listening& listening) {
   const bool encrypted = !listening.tls.certificate.empty();
   if (!listening.address.is_loopback() && !(encrypted && listening.access)) {
     throw InvalidInput(
-        fmt::format("{} is not loopback, so it needs TLS and known clients: give --tls-cert, "
-                    "--tls-key and --access",
-                    listening.address.text()));
+        "{} is not loopback, so it needs TLS and known clients: give --tls-cert, "
+        "--tls-key and --access",
+        listening.address.text());
   }
   if (!listening.tls.authority.empty() && !(encrypted && listening.access))
     throw InvalidInput(

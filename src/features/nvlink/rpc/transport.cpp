@@ -1,7 +1,6 @@
 #include "features/nvlink/rpc/transport.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
@@ -53,7 +52,7 @@ Address parse_address(const std::string& text, int default_port) {
     return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
   });
   if ((!is_ipv6 && !is_name) || port < 0 || port > 65535)
-    throw InvalidInput(fmt::format("'{}' is not an address such as 127.0.0.1:{}", text, default_port));
+    throw InvalidInput("'{}' is not an address such as 127.0.0.1:{}", text, default_port);
   return {host, static_cast<int>(port)};
 }
 
@@ -68,7 +67,7 @@ TlsFiles read_tls_files(const std::string& authority, const std::string& certifi
   const auto secret = from_pem(files.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
   if (!secret) throw InvalidInput(key + " holds no private key in PEM form, or one that needs a password");
   if (X509_check_private_key(own.get(), secret.get()) != 1)
-    throw InvalidInput(fmt::format("{} is not the key of {}", key, certificate));
+    throw InvalidInput("{} is not the key of {}", key, certificate);
   return files;
 }
 

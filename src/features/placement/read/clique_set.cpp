@@ -5,7 +5,6 @@
 #include "features/placement/read/clique_set_template.h"
 #include "features/placement/read/manifest_parts.h"
 #include "formats/doc/fields.h"
-#include "model/groups/frameworks.h"
 #include "model/groups/launcher_keys.h"
 
 namespace muster::placement {

@@ -56,8 +56,7 @@ std::vector<SetPart> read_parts(const Doc& list, std::string_view noun, const Re
 }
 
 void assign_cliques(SetTemplate& read, const ReadContext& reading) {
-  Strings names;
-  for (const SetPart& clique : read.cliques) names.push_back(clique.name);
+  const Strings names = each_of(read.cliques, &SetPart::name);
   for (int index = 0; index < std::ssize(read.groups); ++index) {
     SetPart& group = read.groups[index];
     for (const Doc& name : (*group.written)["cliqueNames"].items()) {
@@ -93,9 +92,8 @@ void read_constraint(SetTemplate& read, SetPart& part, const std::vector<const S
           "its constraint has no topologyName, and inherits none; add one, or give --topology-name");
     if (read.topology.name.empty()) read.topology = find_topology(reading.topologies, part.topology);
     if (part.topology != read.topology.name) {
-      throw InvalidInput(
-          fmt::format("it names the topology '{}', and another part '{}'; a set may use only one",
-                      part.topology, read.topology.name));
+      throw InvalidInput("it names the topology '{}', and another part '{}'; a set may use only one",
+                         part.topology, read.topology.name);
     }
     check_within(read.topology, part.pack, {}, "");
     for (const SetPart* outer : above) check_within(read.topology, part.pack, outer->pack, outer->title);

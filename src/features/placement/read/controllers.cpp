@@ -8,7 +8,6 @@
 #include "features/placement/read/manifest_parts.h"
 #include "features/placement/read/pod_identity.h"
 #include "model/groups/launcher_keys.h"
-#include "model/groups/membership.h"
 #include "model/scheduling/gate_contract.h"
 
 namespace muster::placement {
@@ -151,7 +150,7 @@ ControlledPods running_pods(const Doc& object, std::vector<Doc> made, const Read
   if (made.size() + hosts.size() == size) {
     pods.absent = std::move(made);
   } else {
-    // Their names do not tell which are absent, but their number tells whether any is.
+    // The pods' names do not tell which are absent, but their number tells whether any is.
     for (Doc& pod : pods.present)
       inherit_annotations(pod, Doc::object({{scheduling::kGangSizeAnnotation, std::to_string(size)}}));
   }

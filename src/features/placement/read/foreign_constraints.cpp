@@ -126,8 +126,7 @@ class ForeignReader {
     }
     const int64_t size = parse_int(gang_.annotation(pods[0], scheduling::kKaiSegmentSize)).value_or(0);
     if (size < 1)
-      throw InvalidInput(
-          fmt::format("the segments of {} need a count in {}", pod_set, scheduling::kKaiSegmentSize));
+      throw InvalidInput("the segments of {} need a count in {}", pod_set, scheduling::kKaiSegmentSize);
     for (const GroupId group : runs_of(fmt::format("{}-segment", pod_set), pods, size)) {
       if (!required.empty()) add(group, required, true);
       if (!preferred.empty()) add(group, preferred, false);
@@ -155,14 +154,13 @@ class ForeignReader {
     // A JobSet's slices are its Jobs unless it says otherwise.
     const int64_t size =
         stated.empty() ? std::ranges::count(pods, job_of(pods[0]), job_of) : parse_int(stated).value_or(0);
-    if (size < 1) throw InvalidInput(fmt::format("the slice size '{}' of {} is no count", stated, pod_set));
+    if (size < 1) throw InvalidInput("the slice size '{}' of {} is no count", stated, pod_set);
     for (const GroupId group : runs_of(fmt::format("{}-slice-of-{}", pod_set, size), pods, size))
       add(group, layer["topology"].text(), true);
   }
 
   Constraint& add(GroupId group, const std::string& key, bool required) {
-    if (key.empty())
-      throw InvalidInput(fmt::format("a constraint of {} names no node label", workload_.name_of(group)));
+    if (key.empty()) throw InvalidInput("a constraint of {} names no node label", workload_.name_of(group));
     // A topology that has the label gives the levels to widen through, but no preference: nobody opted in.
     for (const Topology& topology : reading_.topologies) {
       if (workload_.topology.levels.empty() && topology.depth_of(key) > 0)

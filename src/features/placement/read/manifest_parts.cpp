@@ -6,9 +6,7 @@
 #include <set>
 
 #include "features/placement/cluster_state.h"
-#include "formats/doc/fields.h"
 #include "formats/doc/parse.h"
-#include "formats/doc/write.h"
 
 namespace muster::placement {
 
@@ -28,7 +26,7 @@ int64_t count_in(const ReadContext& reading, const Doc& parent, const char* key,
 }
 
 void check_pod_count(int64_t count) {
-  if (count > kMostPods) throw InvalidInput(fmt::format("a workload may have at most {} pods", kMostPods));
+  if (count > kMostPods) throw InvalidInput("a workload may have at most {} pods", kMostPods);
 }
 
 std::string namespace_for(const Doc& object, const ReadContext& reading) {

@@ -14,7 +14,7 @@
 #include "model/groups/launcher_keys.h"
 #include "model/groups/membership.h"
 #include "model/groups/pod_groups.h"
-#include "model/groups/rank_order.h"
+#include "model/groups/roster.h"
 #include "model/scheduling/gate_contract.h"
 
 namespace muster::placement {
@@ -28,7 +28,7 @@ std::string gang_setting(const PodGang& gang, const ReadContext& reading, const 
   for (size_t pod = 0; pod < gang.pods.size(); ++pod) {
     const std::string own(trim(gang.annotation(pod, key)));
     if (!own.empty() && !setting.empty() && own != setting)
-      throw InvalidInput(fmt::format("the pods disagree on {}: '{}' and '{}'", key, setting, own));
+      throw InvalidInput("the pods disagree on {}: '{}' and '{}'", key, setting, own);
     if (!own.empty()) setting = own;
   }
   return setting;
@@ -71,13 +71,12 @@ std::vector<std::pair<std::string, Pack>> read_pack_groups(std::string_view text
     const std::string_view strength = words.size() == 2 ? trim(words[1]) : "required";
     if (sides.size() != 2 || words.size() > 2 || words.empty() || trim(words[0]).empty() ||
         (strength != "required" && strength != "preferred"))
-      throw InvalidInput(
-          fmt::format("expected KIND=DOMAIN or KIND=DOMAIN:preferred, but found '{}'", trim(item)));
+      throw InvalidInput("expected KIND=DOMAIN or KIND=DOMAIN:preferred, but found '{}'", trim(item));
     const std::string kind(trim(sides[0]));
     auto pack = std::ranges::find(packs, kind, &std::pair<std::string, Pack>::first);
     if (pack == packs.end()) pack = packs.insert(pack, {kind, {}});
     std::string& domain = strength == "required" ? pack->second.required : pack->second.preferred;
-    if (!domain.empty()) throw InvalidInput(fmt::format("'{}' has two {} domains", kind, strength));
+    if (!domain.empty()) throw InvalidInput("'{}' has two {} domains", kind, strength);
     domain = trim(words[0]);
   }
   return packs;
@@ -101,8 +100,7 @@ void build_layout(PodGang& gang, const ReadContext& reading) {
   const bool any_gpus = std::ranges::any_of(workload.pods, gpus_of);
   const std::string stated = gang_setting(gang, reading, kRanksPerPodAnnotation);
   const int64_t each = parse_int(stated).value_or(0);
-  if (!stated.empty() && each < 1)
-    throw InvalidInput(fmt::format("{}: '{}' is no count", kRanksPerPodAnnotation, stated));
+  if (!stated.empty() && each < 1) throw InvalidInput("{}: '{}' is no count", kRanksPerPodAnnotation, stated);
   Roster roster;
   for (int index = 0; index < std::ssize(workload.pods); ++index) {
     const int64_t gpus = gpus_of(workload.pods[index]);
@@ -112,7 +110,7 @@ void build_layout(PodGang& gang, const ReadContext& reading) {
         each > 0 ? each : membership_of(gang.pods[index], no_objects).processes.value_or(slots);
     const int64_t ranks = any_gpus && gpus == 0 ? 0 : own > 0 ? own : std::max<int64_t>(gpus, 1);
     if (ranks > kMaxWorldSize - std::ssize(workload.pod_of_rank))
-      throw InvalidInput(fmt::format("a job may have at most {} ranks", kMaxWorldSize));
+      throw InvalidInput("a job may have at most {} ranks", kMaxWorldSize);
     if (ranks == 0) continue;
     GangMember& member =
         roster.members.emplace_back(GangMember{.name = workload.pods[index].name, .pod = gang.pods[index]});
@@ -142,7 +140,7 @@ std::vector<GroupId> groups_of_kind(PodGang& gang, const std::string& kind) {
   for (const GroupKind& other : tree.kinds) {
     if (!other.groups.empty() && other.name != "role") known.push_back(other.name);
   }
-  throw InvalidInput(fmt::format("the pods form no groups of the kind '{}'; {}", kind, suggest(kind, known)));
+  throw InvalidInput("the pods form no groups of the kind '{}'; {}", kind, suggest(kind, known));
 }
 
 void add_own_constraints(PodGang& gang, const ReadContext& reading) {
@@ -160,15 +158,14 @@ void add_own_constraints(PodGang& gang, const ReadContext& reading) {
   if (topology.empty()) topology = reading.fallback_topology;
   if (topology.empty() && whole.required.empty() && whole.preferred.empty() && packs.empty()) return;
   if (topology.empty())
-    throw InvalidInput(
-        fmt::format("the pods name domains, but no topology in {}", scheduling::kTopologyAnnotation));
+    throw InvalidInput("the pods name domains, but no topology in {}", scheduling::kTopologyAnnotation);
   workload.topology = find_topology(reading.topologies, topology);
   constrain(workload, {}, whole);
   for (const auto& [kind, pack] : packs) {
     try {
       check_within(workload.topology, pack, whole, "the gang");
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", kind, error.what()));
+      throw InvalidInput("{}: {}", kind, error.what());
     }
     for (const GroupId group : groups_of_kind(gang, kind)) constrain(workload, group, pack);
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/groups/rank_order.h"
+#include "model/groups/roster.h"
 
 namespace muster::placement {
 

@@ -32,8 +32,7 @@ GangSpec read_bare_pods(const std::vector<Doc>& objects, const ReadContext& read
     gangs.insert(object["metadata"]["labels"][scheduling::kGangLabel].text());
   }
   if (gangs.size() > 1)
-    throw InvalidInput(
-        fmt::format("{}: the pods differ in the label {}", reading.source, scheduling::kGangLabel));
+    throw InvalidInput("{}: the pods differ in the label {}", reading.source, scheduling::kGangLabel);
   if (reading.running != nullptr && !pods.empty()) {
     for (const Doc* running : live_pods(reading, namespace_for(pods[0], reading))) {
       const auto name_of_pod = [](const Doc& pod) { return pod["metadata"]["name"].text(); };
@@ -80,9 +79,9 @@ const Doc* workload_object(const std::vector<Doc>& objects, const std::string& s
     found = &object;
   }
   if (found != nullptr || kinds.contains("Pod")) return found;
-  throw InvalidInput(fmt::format("{}: expected a PodCliqueSet, {} or Pods, but found {}", source,
-                                 join(controller_kinds(), ", "),
-                                 kinds.empty() ? "nothing" : join({kinds.begin(), kinds.end()}, ", ")));
+  throw InvalidInput("{}: expected a PodCliqueSet, {} or Pods, but found {}", source,
+                     join(controller_kinds(), ", "),
+                     kinds.empty() ? "nothing" : join({kinds.begin(), kinds.end()}, ", "));
 }
 
 GangSpec read_workload(const std::vector<Doc>& objects, const ReadContext& reading) {
@@ -92,7 +91,7 @@ GangSpec read_workload(const std::vector<Doc>& objects, const ReadContext& readi
                           ? read_clique_set(*object, reading)
                           : read_controller(*object, objects, reading);
   if (workload.pods.empty() && reading.running == nullptr)
-    throw InvalidInput(fmt::format("{}: the workload has no pods", reading.source));
+    throw InvalidInput("{}: the workload has no pods", reading.source);
   lend_levels(workload, reading);
   return workload;
 }

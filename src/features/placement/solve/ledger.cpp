@@ -30,7 +30,7 @@ Ledger::Ledger(const Problem& problem)
   const size_t width = measures_.size();
   room_.resize(problem.domains.size() * width);
   for (auto id = static_cast<int>(problem.domains.size()) - 1; id > 0; --id) {
-    const TopologyDomain& domain = problem.domains[id];
+    const Tree::Place& domain = problem.domains[id];
     for (size_t measure = 0; measure < width; ++measure) {
       int64_t& own = room_[id * width + measure];
       if (domain.depth == problem.domains.node_depth()) own = units_on(measures_[measure], domain.node);

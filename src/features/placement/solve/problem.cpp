@@ -1,13 +1,10 @@
 #include "features/placement/solve/problem.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 #include <unordered_map>
 
 #include "formats/doc/fields.h"
-#include "formats/doc/write.h"
 
 namespace muster::placement {
 namespace {

@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "base/poller.h"
 #include "base/version.h"
-#include "features/preflight/health_report.h"
 #include "features/preflight/map_file.h"
 #include "features/preflight/nvsentinel_gang.h"
 
@@ -17,25 +16,28 @@ namespace {
 
 constexpr std::string_view kUsage =
     R"(usage: muster-preflight               checks this pod's gang; variables say how
-       muster-preflight install DIR   copies this program and the probe into DIR
+       muster-preflight stage DIR     copies this program and the probe into DIR
+       muster-preflight install DIR   also copies what reports to NVSentinel
 
 It reads the gang's map from $MUSTER_GROUP_MAP, or runs as a check container of NVSentinel's.
 )";
 
 /// The word with which the program starts the process that does the work.
 constexpr const char* kWorker = "worker";
+constexpr const char* kEventSender = "muster-health-event";
 
 void say(const std::string& line) {
   write_all(STDERR_FILENO, fmt::format("muster-preflight: {}\n", printable(line)));
 }
 
-int install(const std::filesystem::path& folder) {
+int copy_programs(const std::filesystem::path& folder, Strings names) {
   namespace fs = std::filesystem;
   const fs::path program = own_program_path();
   try {
     fs::create_directories(folder);
     fs::copy(program, folder / kPreflightProgram, fs::copy_options::overwrite_existing);
-    for (const char* name : {"muster-probe", "muster-probe-cpu"})
+    names.insert(names.end(), {"muster-probe", "muster-probe-cpu"});
+    for (const std::string& name : names)
       fs::copy(program.parent_path() / name, folder / name,
                fs::copy_options::recursive | fs::copy_options::overwrite_existing);
   } catch (const fs::filesystem_error& error) {
@@ -66,7 +68,7 @@ class PodCheck {
     return guarded([&] {
       if (!env_[variables::kMap].empty()) return meet(MapFile(env_, settings_));
       if (under_nvsentinel()) return meet(NvsentinelGang(env_, settings_));
-      throw InvalidInput(fmt::format("{} is not set; see --help", variables::kMap));
+      throw InvalidInput("{} is not set; see --help", variables::kMap);
     });
   }
 
@@ -115,20 +117,17 @@ class PodCheck {
     if (under_nvsentinel() && !env_["PLATFORM_CONNECTOR_SOCKET"].empty()) tell_nvsentinel(result.summary);
   }
 
-  void tell_nvsentinel(const PreflightSummary& summary) {
-    constexpr int kTries = 3;
-    const nvsentinel::Connector connector{.address = env_["PLATFORM_CONNECTOR_SOCKET"],
-                                          .store_only = env_["PROCESSING_STRATEGY"].starts_with("STORE_"),
-                                          .patience = std::chrono::seconds(5)};
-    const std::string key =
-        fmt::format("{} {}", env_["NODE_NAME"], current_time().time_since_epoch().count());
-    for (int tried = 1; tried <= kTries; ++tried) {
-      try {
-        return nvsentinel::send(connector, {health_of_node(summary, env_["NODE_NAME"])}, key);
-      } catch (const std::exception& error) {
-        if (tried == kTries) return say(fmt::format("warning: NVSentinel was not told: {}", error.what()));
-      }
-      pause_for(std::chrono::seconds(1));
+  /// gRPC is as large as all the rest, so it is in a program of its own, which only this mode needs.
+  void tell_nvsentinel(PreflightSummary summary) {
+    std::erase_if(summary.findings, [&](const Finding& one) { return one.name != env_["NODE_NAME"]; });
+    std::erase_if(summary.untested, [&](const Untested& one) { return one.name != env_["NODE_NAME"]; });
+    const auto sender = std::filesystem::path(own_program_path()).replace_filename(kEventSender);
+    try {
+      const ProcessResult sent =
+          run_process({.words = {sender, write_summary(summary)}}, std::chrono::seconds(30));
+      if (!sent.status.ok()) throw CouldNotTest(std::string(trim(sent.errors)));
+    } catch (const std::exception& error) {
+      say(fmt::format("warning: NVSentinel was not told: {}", error.what()));
     }
   }
 
@@ -145,7 +144,8 @@ int main(int argc, char** argv) {
   const Strings words(argv + 1, argv + argc);
   if (words.empty()) return PodCheck().supervise();
   if (words == Strings{kWorker}) return PodCheck().work();
-  if (words.size() == 2 && words[0] == "install") return install(words[1]);
+  if (words.size() == 2 && words[0] == "stage") return copy_programs(words[1], {});
+  if (words.size() == 2 && words[0] == "install") return copy_programs(words[1], {kEventSender});
   if (words == Strings{"--version"})
     return write_all(STDOUT_FILENO, fmt::format("muster-preflight {}\n", version())) ? 0 : 3;
   const bool asked = words == Strings{"--help"} || words == Strings{"-h"};

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/hostlist.h"
@@ -20,7 +19,7 @@ using GpusByValue = std::map<std::string, std::map<std::string, Strings>>;
 GpusByValue gpus_by_clique(const Graph& graph) {
   GpusByValue nodes;
   for (const Gpu& gpu : graph.gpus) {
-    // One that cannot be read now may still have the clique that it last had.
+    // A GPU that cannot be read now may still have the clique that it last had.
     if (gpu.fabric != "unknown" || !gpu.clique.empty()) nodes[gpu.node][gpu.clique].push_back(gpu.device);
   }
   return nodes;
@@ -56,9 +55,9 @@ void derive_cliques(Graph& graph) {
 }
 
 Graph graph_of_gpus(std::vector<Gpu> gpus) {
-  Strings names;
-  for (const Gpu& gpu : gpus) names.push_back(gpu.node);
-  Graph graph{.basis = Basis::kGpus, .cluster = cluster_of(std::move(names)), .gpus = std::move(gpus)};
+  Strings names = each_of(gpus, &Gpu::node);
+  Graph graph{.basis = Basis::kGpus, .cluster = cluster_of(std::move(names))};
+  graph.gpus = std::move(gpus);
   derive_cliques(graph);
   return graph;
 }

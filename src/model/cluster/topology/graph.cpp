@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "base/hostlist.h"
-
 namespace muster::topology {
 
 std::string Port::text() const {
@@ -13,6 +11,11 @@ std::string Port::text() const {
   // Most NICs have one port.
   if (number > (on_switch() ? 0 : 1)) text += fmt::format(" port {}", number);
   return text;
+}
+
+Cluster whole_cluster(Graph graph) {
+  graph.cluster.network = std::move(static_cast<Network&>(graph));
+  return std::move(graph.cluster);
 }
 
 Cluster cluster_of(Strings names) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,89 +10,6 @@ namespace muster::topology {
 
 /// No tree has more tiers of switches.
 constexpr int kMaxTiers = 16;
-
-/// One end of a link.
-struct Port {
-  /// kAdapter is a NIC that belongs to no known node.
-  enum class Kind { kNode, kSwitch, kAdapter };
-
-  Kind kind = Kind::kNode;
-  /// The name of the node or switch, or how the adapter describes itself.
-  std::string owner;
-  /// A node's NIC, such as mlx5_0, or an adapter's GUID. Like the number, it is unset in a coarse source.
-  std::string device;
-  int number = 0;
-
-  /// "n3 mlx5_0", "leaf1 port 3".
-  std::string text() const;
-  bool on_switch() const { return kind == Kind::kSwitch; }
-  auto operator<=>(const Port&) const = default;
-
-  static void fields(auto& self, auto&& field) {
-    field("kind", self.kind);
-    field("name", self.owner);
-    field("device", self.device);
-    field("port", self.number);
-  }
-};
-constexpr auto names_of(Port::Kind /*unused*/) {
-  return std::to_array<std::string_view>({"node", "switch", "adapter"});
-}
-
-struct Link {
-  /// `lower` is the end that is nearer to the nodes.
-  Port lower;
-  Port upper;
-  /// Its lanes and their generation, such as 4 and NDR; 0 and empty where the source does not tell.
-  int width = 0;
-  std::string speed;
-
-  static void fields(auto& self, auto&& field) {
-    field("lower", self.lower);
-    field("upper", self.upper);
-    field("width", self.width);
-    field("speed", self.speed);
-  }
-};
-
-struct Switch {
-  /// Unique in its graph.
-  std::string name;
-  /// Its GUID, or what a comment in a Slurm file calls it. May be empty.
-  std::string id;
-  /// 0 for a leaf; -1 if no path leads from it to a host.
-  int tier = -1;
-  /// Its name in the tree, which it shares with the switches that serve the same nodes. Empty if no node is
-  /// below it there.
-  std::string group;
-
-  static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("id", self.id);
-    field("tier", self.tier);
-    field("group", self.group);
-  }
-};
-
-/// A GPU's place in an NVLink fabric.
-struct Gpu {
-  std::string node;
-  /// Such as gpu3.
-  std::string device;
-  /// Empty if it is in none.
-  std::string clique;
-  /// absent, healthy, unhealthy, or unknown for a GPU that cannot be read.
-  std::string fabric = "absent";
-  std::string problem;
-
-  static void fields(auto& self, auto&& field) {
-    field("node", self.node);
-    field("device", self.device);
-    field("clique", self.clique);
-    field("fabric", self.fabric);
-    field("problem", self.problem);
-  }
-};
 
 /// What Slurm calls a clique.
 struct Block {
@@ -124,28 +40,15 @@ struct Flaw {
   }
 };
 
-/// Error counters that a port has shown.
-struct PortErrors {
-  /// The GUID and description of its switch or adapter.
-  std::string id;
-  std::string description;
-  int port = 0;
-  std::string counters;
-};
-
 /// What a source is best at, which decides who wins when several are merged. The first two only name nodes: a
 /// scheduler's, and those that the user chose.
 enum class Basis { kScheduler, kChoice, kNodeList, kSlurm, kCables, kGpus };
 
 /// The model that every source is read into and every output is written from, as coarse as its sources. Each
-/// node's `switches` and `clique` are the trees that are derived from the rest, and are all that a run keeps.
-struct Graph {
+/// node's `switches` and `clique` are derived from the rest.
+struct Graph : Network {
   Basis basis = Basis::kNodeList;
   Cluster cluster;
-  std::vector<Gpu> gpus;
-  std::vector<Switch> switches;
-  std::vector<Link> links;
-  std::vector<PortErrors> port_errors;
   /// In the order of the Slurm file that named them.
   std::vector<Block> blocks;
   std::vector<int64_t> block_sizes;
@@ -153,6 +56,8 @@ struct Graph {
   Strings warnings;
 };
 
+/// The graph as a run keeps it: its nodes, with their network.
+Cluster whole_cluster(Graph graph);
 /// A cluster of nodes that have nothing but these names, which may repeat.
 Cluster cluster_of(Strings names);
 

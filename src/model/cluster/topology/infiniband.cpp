@@ -26,8 +26,7 @@ void for_each_record(std::string_view text, std::string_view source,
     const std::string_view line = trim(whole);
     if (line.empty() || line.starts_with('#')) continue;
     if (const std::string_view expected = read(line); !expected.empty())
-      throw InvalidInput(
-          fmt::format("{}: expected {}, found '{}'", place(source, number), expected, line.substr(0, 120)));
+      throw InvalidInput("{}: expected {}, found '{}'", place(source, number), expected, line.substr(0, 120));
   }
 }
 

@@ -1,12 +1,10 @@
 #include "model/cluster/topology/json.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "formats/doc/fields.h"
-#include "formats/doc/parse.h"
-#include "model/cluster/topology/tree.h"
+#include "formats/doc/merge.h"
+#include "model/cluster/topology/outline.h"
 
 namespace muster::topology {
 namespace {
@@ -26,17 +24,16 @@ void check_graph(const Graph& graph) {
   for (const Node& node : graph.cluster.nodes()) {
     check_node_name(node.name);
     if (std::ssize(node.switches) > kMaxTiers)
-      throw InvalidInput(fmt::format("{} has more than {} tiers of switches", node.name, kMaxTiers));
+      throw InvalidInput("{} has more than {} tiers of switches", node.name, kMaxTiers);
   }
   std::set<std::string_view> names;
   for (const Switch& one : graph.switches) {
-    if (!names.insert(one.name).second)
-      throw InvalidInput(fmt::format("the switch '{}' is listed twice", one.name));
+    if (!names.insert(one.name).second) throw InvalidInput("the switch '{}' is listed twice", one.name);
   }
   for (const Link& link : graph.links) {
     for (const Port* port : {&link.lower, &link.upper}) {
       if (port->on_switch() && !names.contains(port->owner))
-        throw InvalidInput(fmt::format("a link leads to the switch '{}', which is not listed", port->owner));
+        throw InvalidInput("a link leads to the switch '{}', which is not listed", port->owner);
     }
   }
 }
@@ -52,9 +49,7 @@ Doc graph_to_doc(const Graph& graph) {
   for (const Node& node : graph.cluster.nodes()) nodes.push(to_doc(WholeNode{node}));
   doc.add("nodes", std::move(nodes));
   doc.add("cliques", std::move(cliques));
-  doc.add("gpus", to_doc(graph.gpus));
-  doc.add("switches", to_doc(graph.switches));
-  doc.add("links", to_doc(graph.links));
+  merge_into(doc, to_doc<Network>(graph));
   doc.add("blocks", to_doc(graph.blocks));
   doc.add("blockSizes", to_doc(graph.block_sizes));
   return doc;
@@ -67,15 +62,13 @@ Graph graph_from_doc(const Doc& doc, std::string_view source) {
     std::vector<Node> nodes;
     for (const Doc& node : doc["nodes"].items()) nodes.push_back(from_doc<WholeNode>(node));
     Graph graph{.cluster = Cluster(std::move(nodes)),
-                .gpus = from_doc<std::vector<Gpu>>(doc["gpus"]),
-                .switches = from_doc<std::vector<Switch>>(doc["switches"]),
-                .links = from_doc<std::vector<Link>>(doc["links"]),
                 .blocks = from_doc<std::vector<Block>>(doc["blocks"]),
                 .block_sizes = from_doc<std::vector<int64_t>>(doc["blockSizes"])};
+    static_cast<Network&>(graph) = from_doc<Network>(doc);
     check_graph(graph);
     return graph;
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+    throw InvalidInput("{}: {}", source, error.what());
   }
 }
 

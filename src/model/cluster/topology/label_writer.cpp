@@ -7,7 +7,6 @@
 #include "base/random.h"
 #include "base/shell_words.h"
 #include "logs/lines/scan.h"
-#include "model/cluster/label_generations.h"
 #include "model/cluster/labels.h"
 #include "model/cluster/topology/cliques.h"
 

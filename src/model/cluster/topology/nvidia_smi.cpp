@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-#include <set>
-
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "base/random.h"
@@ -20,9 +17,9 @@ namespace {
 
 [[noreturn]] void refuse_nameless(std::string_view source) {
   throw InvalidInput(
-      fmt::format("{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
-                  "pdsh does, or give each host a file called HOST.txt",
-                  source));
+      "{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
+      "pdsh does, or give each host a file called HOST.txt",
+      source);
 }
 
 /// n1.xml and n1.example.com.txt are called after n1 and n1.example.com.
@@ -127,7 +124,7 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
     try {
       check_node_name(host);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+      throw InvalidInput("{}: {}", source, error.what());
     }
     for (size_t i = 0; i < snapshot.gpus.size(); ++i) gpus.push_back(gpu_of(snapshot.gpus[i], host, i));
     if (snapshot.gpus.empty()) {

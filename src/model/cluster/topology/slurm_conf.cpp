@@ -50,13 +50,11 @@ std::map<std::string, std::string> read_conf_pairs(std::string_view rest, std::s
     const std::string key = to_lower(written);
     if (key == "include")
       throw InvalidInput("Include is not followed; join the files, or give `scontrol show topology`");
-    if (!scan::take(rest, "="))
-      throw InvalidInput(fmt::format("expected KEY=VALUE, found '{}'", written.substr(0, 80)));
+    if (!scan::take(rest, "=")) throw InvalidInput("expected KEY=VALUE, found '{}'", written.substr(0, 80));
     if (values.empty()) opening = key;
     if (!conf_keys().contains(opening)) {
-      throw InvalidInput(
-          fmt::format("a line cannot start with '{}'; {}", written,
-                      suggest(written, {"SwitchName", "BlockName", "BlockSizes", "RingName"})));
+      throw InvalidInput("a line cannot start with '{}'; {}", written,
+                         suggest(written, {"SwitchName", "BlockName", "BlockSizes", "RingName"}));
     }
     const Strings& valid = conf_keys().at(opening);
     // Later releases may print more, but a file's keys are all known.
@@ -64,12 +62,12 @@ std::map<std::string, std::string> read_conf_pairs(std::string_view rest, std::s
         values.contains("level") || values.contains("blockindex") || values.contains("ringindex");
     if (!values.empty() && !printed &&
         std::ranges::none_of(valid, [&](const std::string& known) { return to_lower(known) == key; })) {
-      throw InvalidInput(fmt::format("unknown key '{}'; {}", written, suggest(written, valid)));
+      throw InvalidInput("unknown key '{}'; {}", written, suggest(written, valid));
     }
     const std::string_view value = take_conf_value(rest);
     if (!printed && contains(value, "="))
-      throw InvalidInput(fmt::format("a space is missing in '{}'", value.substr(0, 80)));
-    if (!values.try_emplace(key, value).second) throw InvalidInput(fmt::format("{} is given twice", written));
+      throw InvalidInput("a space is missing in '{}'", value.substr(0, 80));
+    if (!values.try_emplace(key, value).second) throw InvalidInput("{} is given twice", written);
   }
   return values;
 }
@@ -120,7 +118,7 @@ Graph read_slurm_conf(std::string_view text, std::string_view source) {
     try {
       if (!trim(joined).empty()) add_conf_entry(joined, std::exchange(next, {.line = next.line}), entries);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", place(source, next.line), error.what()));
+      throw InvalidInput("{}: {}", place(source, next.line), error.what());
     }
     joined.clear();
   }

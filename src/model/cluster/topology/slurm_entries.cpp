@@ -47,7 +47,7 @@ class EntryReader {
 
  private:
   [[noreturn]] void refuse(const SlurmEntry& entry, std::string_view cause) const {
-    throw InvalidInput(fmt::format("{}: {}", place(source_, entry.line), cause));
+    throw InvalidInput("{}: {}", place(source_, entry.line), cause);
   }
 
   void check_names(const std::vector<SlurmEntry>& entries, std::string_view kind) const {
@@ -68,8 +68,7 @@ class EntryReader {
       expanded_ += names.size();
       // A node may stand in a tree and in a block.
       if (expanded_ > 2 * kMaxHostlistNames)
-        throw InvalidInput(
-            fmt::format("the file's host lists hold more than {} names", 2 * kMaxHostlistNames));
+        throw InvalidInput("the file's host lists hold more than {} names", 2 * kMaxHostlistNames);
       return names;
     } catch (const InvalidInput& error) {
       refuse(entry, error.what());
@@ -152,11 +151,11 @@ std::vector<int64_t> parse_block_sizes(std::string_view text) {
   for (const std::string_view word : split(text, ',')) {
     const int64_t size = parse_int(trim(word)).value_or(0);
     if (size < 1 || size > std::numeric_limits<int32_t>::max())
-      throw InvalidInput(fmt::format("the block size '{}' is not a number of nodes", word));
+      throw InvalidInput("the block size '{}' is not a number of nodes", word);
     if (!sizes.empty() && (size <= sizes.back() || size % sizes.back() != 0 ||
                            !std::has_single_bit(static_cast<uint64_t>(size / sizes.back())))) {
-      throw InvalidInput(fmt::format("the block size {} is not {} times 2, 4, 8 or a higher power of two",
-                                     size, sizes.back()));
+      throw InvalidInput("the block size {} is not {} times 2, 4, 8 or a higher power of two", size,
+                         sizes.back());
     }
     sizes.push_back(size);
   }

@@ -10,7 +10,7 @@
 #include "base/hostlist.h"
 #include "base/random.h"
 #include "logs/lines/scan.h"
-#include "model/cluster/topology/tree.h"
+#include "model/cluster/topology/outline.h"
 
 namespace muster::topology {
 namespace {
@@ -61,8 +61,8 @@ std::vector<SlurmEntry> lay_out_blocks(const Graph& graph, const std::vector<Cli
                                        const SlurmStyle& style, Strings& warnings) {
   const RE2 pattern(style.block_name_pattern, RE2::Quiet);
   if (!style.block_name_pattern.empty() && pattern.NumberOfCapturingGroups() < 1) {
-    throw InvalidInput(fmt::format("the pattern for block names, '{}': {}", style.block_name_pattern,
-                                   pattern.ok() ? "it has no group, such as (r[0-9]+)" : pattern.error()));
+    throw InvalidInput("the pattern for block names, '{}': {}", style.block_name_pattern,
+                       pattern.ok() ? "it has no group, such as (r[0-9]+)" : pattern.error());
   }
   std::map<std::string, const Clique*> waiting;
   for (const Clique& clique : cliques) waiting[clique.name] = &clique;
@@ -126,8 +126,7 @@ class TreeLayout {
  private:
   /// Children come first, so that a switch that we make up never takes the name of a real one below it.
   std::string add(const Branch& branch) {
-    Strings children;
-    for (const Branch& child : branch.children) children.push_back(add(child));
+    Strings children = each_of(branch.children, [&](const Branch& child) { return add(child); });
     // A switch has nodes or switches, never both.
     const bool is_leaf = children.empty();
     if (!is_leaf && !branch.nodes.empty())

@@ -14,8 +14,7 @@ std::string comment_on(const SlurmEntry& entry, std::string_view indent) {
 }
 
 std::string listed_sizes(const SlurmEntries& entries, std::string_view separator) {
-  Strings sizes;
-  for (const int64_t size : entries.block_sizes) sizes.push_back(std::to_string(size));
+  const Strings sizes = each_of(entries.block_sizes, [](const int64_t size) { return std::to_string(size); });
   return join(sizes, separator);
 }
 

@@ -40,7 +40,7 @@ class YamlReader {
 
  private:
   [[noreturn]] void refuse(const Doc& at, std::string_view cause) const {
-    throw InvalidInput(fmt::format("{}: {}", place(source_, at.line()), cause));
+    throw InvalidInput("{}: {}", place(source_, at.line()), cause);
   }
 
   void check_keys(const Doc& map, const Strings& valid) const {
@@ -71,8 +71,7 @@ class YamlReader {
   std::string comma_list(const Doc& value) const {
     if (value.is_object()) refuse(value, "expected a host list, found a map");
     if (!value.is_array()) return value.text();
-    Strings items;
-    for (const Doc& item : value.items()) items.push_back(comma_list(item));
+    const Strings items = each_of(value.items(), [&](const Doc& item) { return comma_list(item); });
     return join(items, ",");
   }
 

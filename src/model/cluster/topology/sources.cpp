@@ -1,7 +1,5 @@
 #include "model/cluster/topology/sources.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -24,7 +22,7 @@ Graph graph_of_list(std::vector<Node> nodes, std::string_view source) {
   try {
     return {.cluster = Cluster(std::move(nodes))};
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", source, error.what()));
+    throw InvalidInput("{}: {}", source, error.what());
   }
 }
 
@@ -78,8 +76,8 @@ Graph read_source(std::string_view text, std::string_view source) {
 
 void require_nodes(const Graph& graph, std::string_view source) {
   if (!graph.cluster.nodes().empty()) return;
-  throw InvalidInput(fmt::format("{} lists no node{}", source,
-                                 graph.warnings.empty() ? "" : "\n" + join(graph.warnings, "\n")));
+  throw InvalidInput("{} lists no node{}", source,
+                     graph.warnings.empty() ? "" : "\n" + join(graph.warnings, "\n"));
 }
 
 }  // namespace muster::topology

@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/host.h"
+#include "base/process.h"
 #include "node/probe/cpu/packet_loss.h"
 #include "node/probe/cpu/stall_watch.h"
 #include "node/probe/library.h"
@@ -95,9 +95,7 @@ Strings deliver_addresses(const Strings& offers, bool all_pairs) {
     size_t next = 0;
     for (const int peer : peers_of(rank, ranks, all_pairs)) received[peer].push_back(addresses.at(next++));
   }
-  Strings answers;
-  for (const Strings& addresses : received) answers.push_back(pack_list(addresses));
-  return answers;
+  return each_of(received, [](const Strings& addresses) { return pack_list(addresses); });
 }
 
 class GlooCommunicator : public Communicator {

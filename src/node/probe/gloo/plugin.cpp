@@ -47,9 +47,8 @@ class SparseContext : public gloo::Context {
 namespace {
 
 void add(void* sum, const void* a, const void* b, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < count; ++i)
     static_cast<float*>(sum)[i] = static_cast<const float*>(a)[i] + static_cast<const float*>(b)[i];
-  }
 }
 
 template <class Action>
@@ -108,16 +107,14 @@ struct MusterGlooGroup {
   /// Gloo's own sends before it receives, which leaves a pair of nodes well below a slow link's rate.
   void all_gather(float* send, float* receive, size_t count) {
     if (send != receive + ahead(0) * count) shift(send, receive + ahead(0) * count, count, 0);
-    for (int step = 1; step < context->size; ++step) {
+    for (int step = 1; step < context->size; ++step)
       shift(receive + ahead(1 - step) * count, receive + ahead(-step) * count, count, 1);
-    }
   }
 
   /// Each rank has one partner at a time, so no link is asked for more than it carries.
   void alltoall(float* send, float* receive, size_t count) {
-    for (int steps = 0; steps < context->size; ++steps) {
+    for (int steps = 0; steps < context->size; ++steps)
       shift(send + ahead(steps) * count, receive + ahead(-steps) * count, count, steps);
-    }
   }
 
   /// Gloo has this only in place and for fixed buffers. Each share goes once round the ring.

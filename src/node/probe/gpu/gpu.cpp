@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "base/host.h"
+#include "base/process.h"
 #include "node/probe/drills.h"
 #include "node/probe/gpu/gpu_device.h"
 #include "node/probe/gpu/inventory.h"

@@ -21,9 +21,8 @@ std::string clique_of(const nvml::Api& api, nvml::Handle gpu) {
 
 std::string use_of(const nvml::Api& api, nvml::Handle gpu, const nvml::Memory& memory) {
   unsigned processes = 0;
-  if (api.processes(gpu, &processes, nullptr) == nvml::kInsufficientSize) {
+  if (api.processes(gpu, &processes, nullptr) == nvml::kInsufficientSize)
     return fmt::format("another process is using it, with {} MiB", memory.used >> 20);
-  }
   // Where the GPU's memory is a NUMA node, as on GB200, the kernel's file cache counts as used.
   unsigned numa_node = 0;
   if (api.numa_node != nullptr && api.numa_node(gpu, &numa_node) == nvml::kSuccess) return "";

@@ -15,9 +15,8 @@ cuda::Api::Api() {
 std::string cuda::Api::describe(Result result) const {
   const char* name = nullptr;
   const char* text = nullptr;
-  if (error_name(result, &name) != kSuccess || error_string(result, &text) != kSuccess) {
+  if (error_name(result, &name) != kSuccess || error_string(result, &text) != kSuccess)
     return fmt::format("CUDA error {}", result);
-  }
   return fmt::format("{} ({})", text, name);
 }
 
@@ -58,9 +57,8 @@ GpuLibraries::GpuLibraries(Test test) {
   if (needs_peers(test)) nccl.emplace();
   if (test != Test::kGemm && test != Test::kBurnIn) return;
   int version = 0;
-  if (const cuda::Result result = cuda.driver_version(&version); result != cuda::kSuccess) {
+  if (const cuda::Result result = cuda.driver_version(&version); result != cuda::kSuccess)
     throw Failure(Cause::kSetup, "the NVIDIA driver does not work: " + cuda.describe(result));
-  }
   cublas.emplace(version);
 }
 

@@ -50,14 +50,12 @@ class NcclCommunicator : public Communicator {
 
   nccl::Result enqueue(Collective collective, const Word* send, Word* receive, size_t count) {
     const cuda::Stream stream = queue_.stream;
-    if (collective == Collective::kAllReduce) {
+    if (collective == Collective::kAllReduce)
       return nccl_.all_reduce(send, receive, count, nccl::kFloat, nccl::kSum, comm_, stream);
-    }
     if (collective == Collective::kAllGather)
       return nccl_.all_gather(send, receive, count, nccl::kFloat, comm_, stream);
-    if (collective == Collective::kReduceScatter) {
+    if (collective == Collective::kReduceScatter)
       return nccl_.reduce_scatter(send, receive, count, nccl::kFloat, nccl::kSum, comm_, stream);
-    }
 
     nccl::Result result = nccl_.group_start();
     const auto swap = [&](int to, int from, size_t offset) {

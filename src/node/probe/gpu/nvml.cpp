@@ -20,9 +20,8 @@ void Api::check(Result result) const {
 
 std::string uuid_text(const std::array<unsigned char, 16>& bytes) {
   std::string uuid;
-  for (size_t i = 0; i < bytes.size(); ++i) {
+  for (size_t i = 0; i < bytes.size(); ++i)
     uuid += fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-  }
   return uuid;
 }
 

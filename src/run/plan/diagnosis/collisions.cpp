@@ -1,7 +1,6 @@
 #include "run/plan/diagnosis/collisions.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace muster::diagnosis {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "base/hostlist.h"
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/diagnosis/round.h"
 #include "run/plan/diagnosis/shortfalls.h"
@@ -56,7 +55,7 @@ class Doubts {
     note_limits();
     if (!conclusion_.proven) conclusion_.proven.emplace();
     for (int node = 0; node < layout_.size(); ++node) {
-      // One that is out with no finding is slower than its peers by less than the tolerance.
+      // A node that is out with no finding is slower than its peers by less than the tolerance.
       if (!settled_[node] && (state_.has_passed(node) || state_.nodes[node].out))
         conclusion_.proven->push_back(layout_.names[node]);
     }
@@ -84,7 +83,7 @@ class Doubts {
     if (part.kind == PartKind::kSetup) {
       if (!state_.settings.follows_up) weigh_setup(one);
     } else if (one.convicted) {
-      // Those with a finding are settled already. The others met an obstacle, which blames no hardware.
+      // Parts with a finding are settled already. The others met an obstacle, which blames no hardware.
       if (!slows && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
         leave_untested(part.index, latest.reason, latest.message);
       if (!slows && part.kind == PartKind::kPair) leave_untested(part.other, latest.reason, latest.message);

@@ -23,7 +23,7 @@ FindingKind kind_of_node(const Case& one) {
     shares[hypothesis.paths] += hypothesis.probability;
   if (shares[only(Path::kNvlink)] > 0.9) return FindingKind::kNvlink;
   // A fault that needs large groups would not show alone, wherever it is.
-  // One that comes and goes may have missed the runs alone by chance.
+  // An intermittent fault may have missed the node's runs alone by chance.
   const double enough = one.best->chance < 1 ? 0.9 : 0.6;
   return shares[kThroughNics] > enough && one.best->borne < 2 ? FindingKind::kNic : FindingKind::kNode;
 }

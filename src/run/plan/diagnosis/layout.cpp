@@ -3,6 +3,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "model/cluster/tree.h"
+
 namespace muster::diagnosis {
 namespace {
 
@@ -52,19 +54,26 @@ Layout::Layout(const Cohort& cohort, const Cluster& cluster, const Settings& set
   }
   std::ranges::sort(order);
 
+  // Paths of different lengths share no switch, since a switch has one tier.
+  const Tree tree(order.size(), [&](size_t node, size_t depth) -> std::optional<Tree::Step> {
+    const Strings& way = std::get<Strings>(order[node]);
+    return depth > way.size() ? std::nullopt : std::optional(Tree::Step{&way[depth - 1], way.size()});
+  });
+  std::vector<int> switch_at(tree.size());
   std::map<std::string, int> clique_numbers;
   for (const auto& [depth, way, clique, position, name] : order) {
     const int node = size();
     std::vector<int> over(depth);
-    bool as_before = node > 0 && above.back().size() == depth;
     for (int tier = static_cast<int>(depth) - 1; tier >= 0; --tier) {
-      const std::string& switch_name = way[depth - 1 - tier];
-      as_before = as_before && switches[above.back()[tier]].name == switch_name;
-      if (!as_before) {
-        switches.push_back(
-            {.name = switch_name, .tier = tier, .nodes = {node}, .fitted = fitted[{tier, switch_name}]});
+      const int id = tree.at(node, static_cast<int>(depth) - tier);
+      if (tree[id].node == node) {
+        switch_at[id] = static_cast<int>(switches.size());
+        switches.push_back({.name = *tree[id].value,
+                            .tier = tier,
+                            .nodes = {node},
+                            .fitted = fitted[{tier, *tree[id].value}]});
       }
-      over[tier] = as_before ? above.back()[tier] : static_cast<int>(switches.size()) - 1;
+      over[tier] = switch_at[id];
       switches[over[tier]].nodes.end = node + 1;
     }
     if (depth == 0) unplaced.end = node + 1;
@@ -94,10 +103,7 @@ std::map<int, int> Layout::crossed_by(std::span<const int> group) const {
 }
 
 Strings Layout::names_of_nodes(std::span<const int> group) const {
-  Strings listed;
-  listed.reserve(group.size());
-  for (const int node : group) listed.push_back(names[node]);
-  return listed;
+  return each_of(group, [&](const int node) { return names[node]; });
 }
 
 }  // namespace muster::diagnosis

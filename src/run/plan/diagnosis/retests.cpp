@@ -2,7 +2,6 @@
 // suspected.
 
 #include <bit>
-#include <cmath>
 
 #include "run/plan/diagnosis/large_retest.h"
 

@@ -9,6 +9,12 @@ namespace muster {
 namespace preflight {
 namespace {
 
+/// Probabilities of a node's being at fault, chosen on simulated runs. They decide what runs next, and no
+/// verdict.
+constexpr double kLikely = 0.6;
+constexpr double kSuspect = 0.05;
+constexpr double kConceivable = 0.001;
+
 using Step = CheckProgress::State;
 
 /// The trials of one call to the planner, packed into as few rounds as their nodes allow.
@@ -71,7 +77,7 @@ class Locator {
   /// Whether crossing groups already point at one of the check's nodes.
   bool points_at_node(const Check& check) {
     return std::ranges::any_of(check.nodes, [&](const std::string& node) {
-      return odds_[node] > 0.6 && may_be_at_fault(node, check);
+      return odds_[node] > kLikely && may_be_at_fault(node, check);
     });
   }
 
@@ -85,8 +91,8 @@ class Locator {
     }
     for (const std::string& node : check.nodes) {
       const bool in_doubt =
-          check.nodes.size() == 2 && (odds_[node] > 0.001 || !review_.cleared.contains(node));
-      if (!walked && (odds_[node] > 0.05 || in_doubt) && may_be_at_fault(node, check))
+          check.nodes.size() == 2 && (odds_[node] > kConceivable || !review_.cleared.contains(node));
+      if (!walked && (odds_[node] > kSuspect || in_doubt) && may_be_at_fault(node, check))
         suspects_.emplace(node, review_.check_list.on_nvlink(check.nodes));
     }
   }

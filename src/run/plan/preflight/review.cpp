@@ -1,7 +1,5 @@
 #include "run/plan/preflight/review.h"
 
-#include <cmath>
-
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/preflight/shadows.h"
 

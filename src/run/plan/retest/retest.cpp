@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/hostlist.h"
@@ -35,7 +36,7 @@ void check_test(const Conviction& conviction) {
       std::ranges::any_of(test->groups, &Strings::empty) || test->passes < 1 || test->passes > kMostPasses ||
       test->duration.value_or(Duration(1)) <= Duration::zero() ||
       !contains({"", "gemm", "rails"}, test->probe_test))
-    throw InvalidInput(fmt::format("the conviction of {} has no test that can be run", conviction.name));
+    throw InvalidInput("the conviction of {} has no test that can be run", conviction.name);
   for (const Level& level : test->levels) {
     if (!level.least) const Threshold checked(level.threshold);
   }

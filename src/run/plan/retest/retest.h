@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "model/cluster/cluster.h"
 #include "run/plan/retest/conviction.h"
 #include "run/plan/workflow_spec.h"

@@ -3,7 +3,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "model/cluster/cluster.h"
 #include "run/plan/job.h"

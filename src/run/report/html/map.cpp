@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "model/cluster/topology/tree.h"
+#include "model/cluster/topology/outline.h"
 #include "run/report/html/parts.h"
 
 namespace muster::html {

@@ -61,7 +61,7 @@ class Page {
   Page(const Report& report, Element body) : report_(report), run_(report.run), body_(body) {
     add_verdict();
     add_list("What to do next", report.next_steps);
-    // It comes first on the page, and links to what follows.
+    // The map comes first on the page, and links to what follows.
     const Element map = section("Map");
     add_findings();
     add_untested();

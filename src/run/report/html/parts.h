@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "formats/markup/xml.h"
 #include "run/report/report.h"

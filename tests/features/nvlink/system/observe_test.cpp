@@ -2,7 +2,6 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "base/replace_file.h"
 #include "served.h"
 
 namespace muster::test {

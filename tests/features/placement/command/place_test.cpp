@@ -164,9 +164,9 @@ TEST_F(PlaceCommand, EmitsWhatTheRealDefinitionsAccepted) {
     for (const std::string scheduler : {"grove", "kai", "volcano", "kueue"}) {
       const Ended ended =
           place({example(workload + ".yaml"), "--emit", scheduler, "--queue", "research", "--lossy"});
-      EXPECT_EQ(ended.output, read_file(source_path(fmt::format(
-                                  "tests/features/placement/accepted/{}-{}.yaml", workload, scheduler))))
-          << ended.errors;
+      const std::string path =
+          source_path(fmt::format("tests/features/placement/accepted/{}-{}.yaml", workload, scheduler));
+      EXPECT_EQ(parse_yaml(ended.output, "the output"), parse_yaml(read_file(path), path)) << ended.errors;
     }
   }
 }

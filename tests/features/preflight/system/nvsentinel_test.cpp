@@ -35,6 +35,8 @@ class UnderNvsentinel : public Pods {
 };
 
 TEST_F(UnderNvsentinel, APodOutsideAnyGangChecksItsOwnNode) {
+  ASSERT_EQ(muster({"install", folder.path("bin")}).status, 0);
+  program = {folder.path("bin/muster-preflight")};
   Pod& pod = start_pod({{"NODE_NAME", "n7"}});
   EXPECT_EQ(pod.status(), 0) << pod.log();
   EXPECT_THAT(connector.events(), ElementsAre(AllOf(HasSubstr("13=n7"), HasSubstr(" 6=1"))));

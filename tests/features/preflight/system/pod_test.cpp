@@ -40,7 +40,10 @@ class MappedPods : public Pods {
 TEST_F(MappedPods, TheProgramNeedsNoLibraryAndRunsFromItsOwnCopy) {
   EXPECT_THAT(run_process({.words = {"readelf", "-d", program[0]}}, 1min).output,
               HasSubstr("no dynamic section"));
-  for (int time = 0; time < 2; ++time) ASSERT_EQ(muster({"install", folder.path("bin")}).status, 0);
+  for (int time = 0; time < 2; ++time) ASSERT_EQ(muster({"stage", folder.path("bin")}).status, 0);
+  // Every checked pod gets a copy.
+  EXPECT_LT(std::filesystem::file_size(folder.path("bin/muster-preflight")), 10'000'000);
+  EXPECT_FALSE(std::filesystem::exists(folder.path("bin/muster-health-event")));
   program = {folder.path("bin/muster-preflight")};
   Pod& second = start_uid("b");
   Pod& first = start_uid("a");

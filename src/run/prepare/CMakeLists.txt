@@ -1,0 +1,1 @@
+muster_library(prepare USES muster::convictions PRIVATE muster::logging)
