@@ -13,6 +13,8 @@
 namespace muster::kubernetes {
 namespace {
 
+constexpr const char* kKernelLog = "/dev/kmsg";
+
 std::string staged_probe() { return std::string(kPodProbeFolder) + "/muster-probe"; }
 
 /// The ranks see their pods' variables, so none has to be passed with -x.
@@ -92,7 +94,11 @@ Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std:
   }
   pod.stage_probe(false);
   pod.mount_secret(secret);
-  return std::move(pod).finish();
+  Blueprint blueprint = std::move(pod).finish();
+  // Most hosts let only root read the kernel's log.
+  if (contains(cohort.resources.host_paths, kKernelLog))
+    kube::at(blueprint.job, {"spec", "template", "spec", "securityContext", "runAsUser"}) = 0;
+  return blueprint;
 }
 
 Cohort counter_readers(const RunScope& site, const Cohort& cohort) {
@@ -104,7 +110,7 @@ Cohort counter_readers(const RunScope& site, const Cohort& cohort) {
   if (!site.privileged) return readers;
   // NVIDIA's runtime then shows the pod GPUs that it was not given. Xids are in the kernel's log.
   readers.workload.env = {{"NVIDIA_VISIBLE_DEVICES", "all"}, {"NVIDIA_DRIVER_CAPABILITIES", "utility"}};
-  readers.resources.host_paths = {"/dev/kmsg"};
+  readers.resources.host_paths = {kKernelLog};
   return readers;
 }
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/enum_names.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "model/cluster/topology/cliques.h"

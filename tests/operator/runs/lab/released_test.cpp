@@ -1,4 +1,5 @@
-// What the operator of release cb78513 left in a cluster. The file is never rewritten.
+// What the operator of release cb78513 left in a lab cluster, with that lab's key. The file is never
+// rewritten.
 
 #include "base/files.h"
 #include "formats/doc/parse.h"
