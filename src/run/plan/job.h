@@ -34,6 +34,8 @@ struct Trial {
   std::string purpose;
   /// It only serves a comparison, and so makes few iterations.
   bool brief = false;
+  /// Its round fills an uplink on purpose.
+  bool saturates = false;
 
   /// Whether it is one of the user's groups, whole or in part, and not one that a diagnosis chose.
   bool is_users() const { return purpose.empty() || purpose == kRetry || purpose == kRemainder; }
@@ -48,6 +50,7 @@ struct Trial {
     field("test", self.test);
     field("purpose", self.purpose);
     field("brief", self.brief);
+    field("saturates", self.saturates);
   }
 };
 

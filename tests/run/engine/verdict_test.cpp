@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "run/engine/harness.h"
+#include "run/plan/judge.h"
 #include "run/report/text.h"
 
 namespace muster::test {
@@ -113,6 +114,18 @@ TEST(Verdict, AStallMakesTheFollowUpThorough) {
         return Behaviour{output};
       });
   EXPECT_THAT(result.findings(), ElementsAre("n5 WorkloadStalled"));
+}
+
+TEST(Verdict, PacketsThatAFullUplinkDropsAreNoFault) {
+  const Observation lossy{
+      .complaints = {{.failure_class = FailureClass::kStall, .message = "7% were lost", .fatal = true}}};
+  const auto reason = [&](bool saturates) {
+    Observation seen = lossy;
+    seen.complete = true;
+    return judge_workload({}, {.nodes = {"n1"}, .saturates = saturates}, {}, {}, seen).reason;
+  };
+  EXPECT_EQ(reason(false), Reason::kWorkloadStalled);
+  EXPECT_EQ(reason(true), Reason::kPassed);
 }
 
 TEST(Verdict, AMissedThresholdIsKeptApartFromWhetherTheWorkloadRan) {

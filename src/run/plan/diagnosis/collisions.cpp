@@ -44,7 +44,7 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
   const auto uplinks_of = [&](const Sample& sample) {
     std::set<int> uplinks;
     for (const Crossing& crossing : sample.crossings) {
-      const Switch& over = layout.switches[crossing.over];
+      const SwitchSpan& over = layout.switches[crossing.over];
       // The uplink of a leaf with one node stands for that node.
       if (over.uplink >= 0 || over.nodes.size() == 1)
         uplinks.insert(over.uplink >= 0 ? over.uplink : crossing.over);

@@ -125,7 +125,7 @@ void add_controls(Round& round) {
 void add_crossings(Round& round) {
   constexpr int kFlows = 4;
   const Assessment& state = round.state();
-  const std::vector<Switch>& switches = state.layout.switches;
+  const std::vector<SwitchSpan>& switches = state.layout.switches;
   std::vector<PathRecord> records(switches.size());
   std::vector<int> latest_round(switches.size(), -1);
   for (int i = 0; i < std::ssize(state.samples); ++i) {
@@ -140,7 +140,7 @@ void add_crossings(Round& round) {
     // One pair at a time for each, so that no switch is left with only full ones to pair with.
     for (int flows = 1; flows <= kFlows; ++flows) {
       for (int over = 0; over < std::ssize(switches); ++over) {
-        const Switch& one = switches[over];
+        const SwitchSpan& one = switches[over];
         const bool suspected = state.nodes[one.nodes.begin].island == one.uplink + 1;
         if (one.tier == tier && one.uplink >= 0 && !suspected &&
             records[over].passes < state.settings.passes && records[over].tries <= state.settings.passes)

@@ -376,7 +376,7 @@ bool left_uplinks_unloaded(const Layout& layout, std::span<const Sample> samples
   constexpr int kLargestLeaf = 32;
   const bool has_uplinks =
       layout.unplaced.size() > kLargestLeaf ||
-      std::ranges::any_of(layout.switches, [](const Switch& one) { return one.uplink >= 0; });
+      std::ranges::any_of(layout.switches, [](const SwitchSpan& one) { return one.uplink >= 0; });
   return has_uplinks &&
          std::ranges::none_of(samples, [](const Sample& sample) { return sample.shape.loaded(); });
 }

@@ -106,7 +106,7 @@ std::pair<FindingKind, Strings> identify(const Case& one, const Layout& layout) 
       break;
   }
   Strings twins;
-  for (const Switch& over : layout.switches) {
+  for (const SwitchSpan& over : layout.switches) {
     if (over.uplink == part.index) twins.push_back(over.name);
   }
   return {FindingKind::kUplink, twins};

@@ -21,7 +21,7 @@ Strings way_down_to(const Node& node, const std::string& topology_key) {
 void pair_up_uplinks(Layout& layout) {
   std::map<Range, int> first_with_cut;
   for (int i = 0; i < std::ssize(layout.switches); ++i) {
-    Switch& one = layout.switches[i];
+    SwitchSpan& one = layout.switches[i];
     for (size_t tier = one.tier + 1; tier < layout.above[one.nodes.begin].size(); ++tier) {
       one.parent = layout.switches[layout.above[one.nodes.begin][tier]].nodes;
       if (one.parent != one.nodes) break;

@@ -24,7 +24,7 @@ struct Range {
   auto operator<=>(const Range&) const = default;
 };
 
-struct Switch {
+struct SwitchSpan {
   std::string name;
   /// 0 for a leaf.
   int tier = 0;
@@ -41,7 +41,7 @@ struct Switch {
   int quiet_flows() const { return std::max(1, fitted / 4); }
 };
 
-struct Clique {
+struct CliqueNodes {
   std::string name;
   Nodes nodes;
 };
@@ -63,8 +63,8 @@ struct Layout {
   /// For each node its switches, nearest first, and its clique or -1. Cliques count only if NVLink is in use.
   std::vector<std::vector<int>> above;
   std::vector<int> clique_of;
-  std::vector<Switch> switches;
-  std::vector<Clique> cliques;
+  std::vector<SwitchSpan> switches;
+  std::vector<CliqueNodes> cliques;
   Range unplaced;
   int tiers = 0;
   /// The least loss that is looked for here, and the least that makes a finding.

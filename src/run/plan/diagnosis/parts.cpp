@@ -21,7 +21,7 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
   const size_t setups = add(PartKind::kSetup, layout.tiers + 1);
   // Between the only two leaves no other uplink shows the design. But none takes 40% from a few pairs.
   std::set<int> leaf_uplinks;
-  for (const Switch& one : layout.switches) {
+  for (const SwitchSpan& one : layout.switches) {
     if (one.tier == 0 && one.uplink >= 0) leaf_uplinks.insert(one.uplink);
   }
   if (const double most_by_design = -std::log(0.6); leaf_uplinks.size() == 1) {

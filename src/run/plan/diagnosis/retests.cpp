@@ -151,7 +151,7 @@ void cross_for_comparison(Round& round, const std::vector<const Case*>& suspects
   if (std::ranges::none_of(suspects,
                            [](const Case* one) { return one->best->family.ending == Ending::kRan; }))
     return;
-  const std::vector<Switch>& switches = round.state().layout.switches;
+  const std::vector<SwitchSpan>& switches = round.state().layout.switches;
   std::vector<int> others;
   for (int over = 0; over < std::ssize(switches); ++over) {
     if (switches[over].tier == 0 && switches[over].uplink >= 0 &&

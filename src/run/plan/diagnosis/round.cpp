@@ -54,7 +54,8 @@ bool Round::add(Nodes group, Path path, const char* purpose, bool may_fill) {
   trials_.push_back({.nodes = layout.names_of_nodes(group),
                      .cohort = *state_.cohort,
                      .purpose = purpose,
-                     .brief = settings.follows_up});
+                     .brief = settings.follows_up,
+                     .saturates = may_fill && std::string_view(purpose) != kClosing});
   if (settings.nvlink && size > 1) trials_.back().mnnvl = nvlink;
   return true;
 }
@@ -162,11 +163,11 @@ int Round::pick_spare(Range range, Range except) {
 
 double Round::crossing_cost(int over, int inside, int outside) const {
   const Layout& layout = state_.layout;
-  const Switch& tested = layout.switches[over];
+  const SwitchSpan& tested = layout.switches[over];
   double cost = tested.parent.holds(outside) ? 0 : 1.2;
   for (const int node : {inside, outside}) cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : 0.2;
   for (const auto& [other, below] : layout.crossed_by(std::to_array({inside, outside}))) {
-    const Switch& crossed = layout.switches[other];
+    const SwitchSpan& crossed = layout.switches[other];
     if (!has_room(other)) return HUGE_VAL;
     if (crossed.uplink >= 0 && crossed.uplink != tested.uplink) cost += 4 * uplink_risks_[crossed.uplink];
     if (other == over) continue;
@@ -186,7 +187,7 @@ void Round::note_crossing(const Nodes& group) {
 
 void Round::cross(int over, int wanted, const char* purpose) {
   constexpr int kCandidates = 24;
-  const Switch& tested = state_.layout.switches[over];
+  const SwitchSpan& tested = state_.layout.switches[over];
   wanted = std::min(wanted, tested.quiet_flows());
   for (int failures = 0; flows_[over] < wanted && failures < 2;) {
     Nodes best;

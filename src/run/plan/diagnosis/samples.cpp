@@ -30,7 +30,7 @@ void note_loads(Sample& sample, const Layout& layout) {
     return std::pair(load.flows / std::max(1.0, static_cast<double>(load.fitted)), load.flows);
   };
   for (const Crossing& crossing : sample.crossings) {
-    const Switch& over = layout.switches[crossing.over];
+    const SwitchSpan& over = layout.switches[crossing.over];
     const Load load{crossing.flows, over.fitted};
     Load& heaviest = sample.shape.loads.at(std::min<size_t>(over.tier, sample.shape.loads.size() - 1));
     if (crossing.flows > over.quiet_flows() && weight(load) > weight(heaviest)) heaviest = load;

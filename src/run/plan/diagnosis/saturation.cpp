@@ -10,7 +10,7 @@ std::string purpose_of(int tier) { return "saturation of tier " + std::to_string
 
 /// The nodes that a switch has yet to pair up.
 struct Senders {
-  const Switch* over = nullptr;
+  const SwitchSpan* over = nullptr;
   Nodes nodes;
 };
 
@@ -53,7 +53,7 @@ void saturate_tier(Round& round, int tier) {
   }
   std::vector<Senders> all;
   std::map<int, size_t> equal_load;
-  for (const Switch& one : state.layout.switches) {
+  for (const SwitchSpan& one : state.layout.switches) {
     if (one.tier != tier || one.uplink < 0) continue;
     Nodes nodes;
     for (int node = one.nodes.begin; node < one.nodes.end; ++node) {

@@ -14,7 +14,8 @@ bool may_be_design(const Finding& finding, const diagnosis::Assessment& state) {
   if (finding.kind != FindingKind::kUplink || finding.reason != Reason::kSlow ||
       finding.slowdown >= 1 - 1 / kDesignLoss)
     return false;
-  const int uplink = std::ranges::find(state.layout.switches, finding.name, &diagnosis::Switch::name)->uplink;
+  const int uplink =
+      std::ranges::find(state.layout.switches, finding.name, &diagnosis::SwitchSpan::name)->uplink;
   return std::ranges::any_of(state.cases, [&](const diagnosis::Case& one) {
     return one.part().kind == diagnosis::PartKind::kUplink && one.part().index == uplink &&
            one.best->borne > 0;

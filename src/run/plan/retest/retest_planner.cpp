@@ -76,18 +76,18 @@ class RetestPlanner final : public Planner {
 
   /// A trial's iteration is its attempt's number.
   std::vector<Trial> trials_of(const std::vector<Strings>& groups, int attempt, const char* purpose) const {
-    std::vector<Trial> trials;
-    trials.reserve(groups.size());
-    for (const Strings& group : groups) {
-      trials.push_back({.nodes = group,
-                        .iteration = attempt,
-                        .mnnvl = test().mnnvl,
-                        .duration = test().duration,
-                        .test = test().probe_test,
-                        .purpose = purpose,
-                        .brief = test().brief});
-    }
-    return trials;
+    const bool saturates = groups.size() > 1 && plan_.conviction.kind == FindingKind::kUplink &&
+                           plan_.conviction.reason == Reason::kSlow;
+    return each_of<Trial>(groups, [&](const Strings& group) {
+      return Trial{.nodes = group,
+                   .iteration = attempt,
+                   .mnnvl = test().mnnvl,
+                   .duration = test().duration,
+                   .test = test().probe_test,
+                   .purpose = purpose,
+                   .brief = test().brief,
+                   .saturates = saturates};
+    });
   }
 
   static std::vector<const Job*> jobs_of(const Evidence& evidence, int attempt, std::string_view purpose) {
