@@ -1,4 +1,4 @@
-# muster-probe alone, for scripts/portable-probe. LIBRARIES holds the target's OpenSSL and Gloo, and the headers of fmt.
+# muster-probe alone, for scripts/portable-probe. LIBRARIES holds the target's OpenSSL and Gloo, and the headers of fmt and RapidJSON.
 cmake_minimum_required(VERSION 3.25)
 project(muster VERSION ${MUSTER_VERSION} LANGUAGES CXX)
 

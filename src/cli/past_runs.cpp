@@ -54,12 +54,6 @@ void apply_past_run_flags(const Arguments& arguments, EarlierRuns& earlier) {
   if (arguments.has("--only-failed")) earlier.only_failed = arguments.value("--only-failed");
   if (earlier.only_failed && arguments.has("--node-list"))
     throw InvalidInput("give only one of --only-failed and --node-list");
-  if (!earlier.only_failed || arguments.has("--backend")) return;
-  // With no backend named, this machine would play the cluster's nodes and pass them.
-  if (const RunHeader failed = load_stored_run(*earlier.only_failed).header; !failed.traits().plays_nodes) {
-    throw InvalidInput("--only-failed: run {} was on --backend {}; give its flags again", failed.id,
-                       failed.backend);
-  }
 }
 
 }  // namespace muster::cli

@@ -104,6 +104,10 @@ PreparedRun prepare_run(const Arguments& arguments, Contact contact, const Adjus
   const bool preview = !request.open || arguments.has("--survey");
   if (preview) request.certification.earlier = {};
   narrow_by_flags(arguments, request);
+  // With no backend named, this machine would play the cluster's nodes and pass them.
+  if (request.failed && !request.failed->header.traits().plays_nodes && !arguments.has("--backend"))
+    throw InvalidInput("--only-failed: run {} was on --backend {}; give its flags again",
+                       request.failed->header.id, request.failed->header.backend);
   BackendConfig config = read_backend_config(arguments);
   if (request.open) require_backend_for_named_nodes(arguments);
   // Several nodes on this machine would find each other on its GPUs.

@@ -26,11 +26,9 @@ std::vector<topology::Source> hosts_as_source(const Arguments& arguments) {
 }
 
 std::vector<topology::Source> read_source_files(const Strings& paths) {
-  std::vector<topology::Source> sources;
-  sources.reserve(paths.size());
-  for (const std::string& path : paths)
-    sources.push_back({input_name(path), topology::read_source(read_text_file(path), input_name(path))});
-  return sources;
+  return each_of<topology::Source>(paths, [](const std::string& path) {
+    return topology::Source{input_name(path), topology::read_source(read_text_file(path), input_name(path))};
+  });
 }
 
 void merge_inventories(const Strings& paths, BackendConfig& config) {

@@ -117,10 +117,7 @@ std::vector<Doc> Informer::find_by(const std::string& index, const std::string& 
     for (const Key& key : found->second) texts.push_back(objects_.at(key));
   }
   // Parsing under the lock would hold the watch up.
-  std::vector<Doc> objects;
-  objects.reserve(texts.size());
-  for (const std::string& text : texts) objects.push_back(parse_stored(text));
-  return objects;
+  return each_of<Doc>(texts, parse_stored);
 }
 
 void Informer::for_each(const std::function<void(const Doc& object)>& visit) const {

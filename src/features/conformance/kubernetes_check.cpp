@@ -22,11 +22,11 @@ class KubernetesGangCheck {
                       std::stop_token stop)
       : check_(check),
         recorder_("kubernetes", check.pace.window, progress),
-        leash_(check.pace.budget(), std::move(stop)),
-        client_(client.with_patience(std::chrono::seconds(20)).until(leash_.token())) {}
+        time_limit_(check.pace.budget(), std::move(stop)),
+        client_(client.with_patience(std::chrono::seconds(20)).until(time_limit_.token())) {}
 
   CheckRecord run() {
-    const auto cause = [this] { return leash_.cause(); };
+    const auto cause = [this] { return time_limit_.cause(); };
     if (recorder_.run(
             PhaseName::kSetUp, [this] { return set_up(); }, cause) &&
         recorder_.run(
@@ -93,7 +93,7 @@ class KubernetesGangCheck {
     TestGang gang = gang_;
     if (vacancies_.narrowed) gang.nodes = node_names(nodes);
     recorder_.say("submitting a gang of 2");
-    Submission submission(client_, scheduler_, std::move(gang), leash_);
+    Submission submission(client_, scheduler_, std::move(gang), time_limit_);
     std::string seen = see_it_run(submission, recorder_.record().started + check_.pace.timeout, recorder_);
     if (recorder_.record().findings.empty()) submission.withdraw();
     return seen;
@@ -119,7 +119,7 @@ class KubernetesGangCheck {
                                 gang.name, format_duration(check_.pace.hold(number)), gang.size,
                                 described["requests"]["cpu"].text(), described["requests"]["memory"].text(),
                                 gang.fit, compress_hostlist(gang.nodes)));
-      Submission submission(client_, scheduler_, gang, leash_);
+      Submission submission(client_, scheduler_, gang, time_limit_);
       std::string seen = see_it_refused(submission, check_.pace.hold(number), recorder_);
       if (!recorder_.record().findings.empty()) return seen;
       if (number < check_.pace.submissions) submission.withdraw();
@@ -130,7 +130,7 @@ class KubernetesGangCheck {
 
   const KubernetesCheck& check_;
   Recorder recorder_;
-  Leash leash_;
+  TimeLimit time_limit_;
   kube::Client client_;
   Sandbox sandbox_;
   ServedScheduler scheduler_;

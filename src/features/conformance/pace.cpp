@@ -16,7 +16,7 @@ std::string interruption() {
   return signal == 0 ? "" : fmt::format("the check was interrupted (SIG{})", sigabbrev_np(signal));
 }
 
-Leash::Leash(Duration limit, bool yields, std::stop_token outer)
+TimeLimit::TimeLimit(Duration limit, bool yields, std::stop_token outer)
     : thread_([this, limit, yields, outer = std::move(outer),
                began = current_time()](const std::stop_token& done) {
         do {
@@ -28,7 +28,7 @@ Leash::Leash(Duration limit, bool yields, std::stop_token outer)
         source_.request_stop();
       }) {}
 
-void Leash::check() const {
+void TimeLimit::check() const {
   if (source_.stop_requested()) throw CouldNotTest(cause_);
 }
 

@@ -38,11 +38,11 @@ struct Timing {
 std::string interruption();
 
 /// Requests a stop when `limit` has passed, so that no call to a silent server outlasts it.
-class Leash {
+class TimeLimit {
  public:
-  explicit Leash(Duration limit) : Leash(limit, false, {}) {}
+  explicit TimeLimit(Duration limit) : TimeLimit(limit, false, {}) {}
   /// This one also gives way to `outer`, or if there is none to an interrupt.
-  Leash(Duration limit, std::stop_token outer) : Leash(limit, true, std::move(outer)) {}
+  TimeLimit(Duration limit, std::stop_token outer) : TimeLimit(limit, true, std::move(outer)) {}
 
   std::stop_token token() const { return source_.get_token(); }
   /// Why it has stopped. Empty if it has not.
@@ -51,7 +51,7 @@ class Leash {
   void check() const;
 
  private:
-  Leash(Duration limit, bool yields, std::stop_token outer);
+  TimeLimit(Duration limit, bool yields, std::stop_token outer);
 
   std::stop_source source_;
   /// Written once, before the stop is requested.

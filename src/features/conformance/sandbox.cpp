@@ -100,8 +100,8 @@ std::string Sandbox::remove(const kube::Client& client, Recorder& recorder) {
 
 std::string Sandbox::delete_and_wait(const kube::Client& client, Recorder& recorder) const {
   if (!attempted_) return "nothing had been created";
-  const Leash leash(kCleanUpPatience);
-  const kube::Client patient = client.with_patience(kCleanUpPatience).until(leash.token());
+  const TimeLimit time_limit(kCleanUpPatience);
+  const kube::Client patient = client.with_patience(kCleanUpPatience).until(time_limit.token());
   const Time give_up = current_time() + kCleanUpPatience - std::chrono::seconds(1);
   bool pods_left = true;
   try {
@@ -110,7 +110,7 @@ std::string Sandbox::delete_and_wait(const kube::Client& client, Recorder& recor
       if (!patient.find(kube::kNamespaces, {"", name_}))
         return fmt::format("the namespace and the PriorityClass {} are gone", name_);
       pods_left = !patient.list(kube::kPods, {name_}).empty();
-    } while (current_time() < give_up && kube::pause_for(Duration(300), leash.token()));
+    } while (current_time() < give_up && kube::pause_for(Duration(300), time_limit.token()));
     if (pods_left) throw CouldNotTest("its pods are still there");
   } catch (const CouldNotTest& error) {
     if (pods_left)

@@ -25,11 +25,11 @@ bool stands_for(const Doc& group, const TestGang& gang) {
 }  // namespace
 
 Submission::Submission(kube::Client client, const ServedScheduler& scheduler, TestGang gang,
-                       const Leash& leash)
+                       const TimeLimit& time_limit)
     : client_(std::move(client)),
       scheduler_(scheduler),
       gang_(std::move(gang)),
-      leash_(leash),
+      time_limit_(time_limit),
       objects_(scheduler.adapter->objects(gang_)),
       pod_informer_(client_, kube::kPods, members()) {
   listen_to(pod_informer_, true);
@@ -57,14 +57,15 @@ Doc Submission::create(const Doc& object) const {
       // Admission has yet to learn of what was made a moment ago.
       const bool too_soon = contains(error.what(), "no PriorityClass with name") ||
                             contains(error.what(), "error looking up service account");
-      if (!too_soon || current_time() >= give_up || !kube::pause_for(Duration(100), leash_.token())) throw;
+      if (!too_soon || current_time() >= give_up || !kube::pause_for(Duration(100), time_limit_.token()))
+        throw;
     }
   }
 }
 
 void Submission::submit() {
   while (!pod_informer_.synced() || (group_informer_ && !group_informer_->synced())) {
-    if (!kube::pause_for(Duration(20), leash_.token())) leash_.check();
+    if (!kube::pause_for(Duration(20), time_limit_.token())) time_limit_.check();
   }
   for (const Doc& object : objects_) {
     const std::string kind = object["kind"].text();
@@ -75,11 +76,11 @@ void Submission::submit() {
 
 void Submission::follow(Time until) {
   std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, leash_.token(), until - current_time(), [this] { return !changes_.empty(); });
+  arrived_.wait_for(lock, time_limit_.token(), until - current_time(), [this] { return !changes_.empty(); });
   std::vector<Change> changes = std::exchange(changes_, {});
   lock.unlock();
   for (Change& change : changes) take(std::move(change));
-  leash_.check();
+  time_limit_.check();
 }
 
 void Submission::confirm() {

@@ -10,11 +10,12 @@
 namespace muster::conformance {
 
 /// One gang in the cluster, watched from before its first object exists. Calls throw CouldNotTest, also once
-/// the leash has stopped.
+/// the time_limit has stopped.
 class Submission {
  public:
-  /// Refers to `scheduler` and `leash`.
-  Submission(kube::Client client, const ServedScheduler& scheduler, TestGang gang, const Leash& leash);
+  /// Refers to `scheduler` and `time_limit`.
+  Submission(kube::Client client, const ServedScheduler& scheduler, TestGang gang,
+             const TimeLimit& time_limit);
 
   void submit();
   /// Takes in every change that has been seen, waiting for one until `until`.
@@ -49,7 +50,7 @@ class Submission {
   kube::Client client_;
   const ServedScheduler& scheduler_;
   TestGang gang_;
-  const Leash& leash_;
+  const TimeLimit& time_limit_;
   std::vector<Doc> objects_;
 
   std::map<std::string, Doc, decltype(&natural_less)> pods_{natural_less};

@@ -49,7 +49,7 @@ void add_case(Element parent, const std::string& suite, const TestCase& one) {
 }  // namespace
 
 std::string as_junit(const std::vector<TestSuite>& suites) {
-  const Tree tree;
+  const Document tree;
   const Element all = tree.top().add("testsuites");
   set_totals(all, suites);
   for (const TestSuite& suite : suites) {

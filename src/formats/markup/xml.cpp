@@ -33,14 +33,14 @@ Element Element::write(std::string_view text) const {
   return *this;
 }
 
-Tree::Tree() : document_(std::make_unique<pugi::xml_document>()) {}
-Tree::~Tree() = default;
+Document::Document() : document_(std::make_unique<pugi::xml_document>()) {}
+Document::~Document() = default;
 
-Element Tree::top() const { return Element(document_->internal_object()); }
+Element Document::top() const { return Element(document_->internal_object()); }
 
-std::string Tree::as_xml() const { return saved(*document_, pugi::format_default); }
+std::string Document::as_xml() const { return saved(*document_, pugi::format_default); }
 
-std::string Tree::as_html() const {
+std::string Document::as_html() const {
   return saved(*document_,
                pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags);
 }

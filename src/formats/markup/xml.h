@@ -11,7 +11,7 @@ struct xml_node_struct;
 
 namespace muster::markup {
 
-/// A handle on an element of a Tree. Whatever is passed as text or as an attribute's value stays text.
+/// A handle on an element of a Document. Whatever is passed as text or as an attribute's value stays text.
 class Element {
  public:
   explicit Element(pugi::xml_node_struct* node) : node_(node) {}
@@ -26,12 +26,12 @@ class Element {
   pugi::xml_node_struct* node_;
 };
 
-class Tree {
+class Document {
  public:
-  Tree();
-  ~Tree();
-  Tree(const Tree&) = delete;
-  Tree& operator=(const Tree&) = delete;
+  Document();
+  ~Document();
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
 
   Element top() const;
   std::string as_xml() const;

@@ -207,13 +207,10 @@ Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::
   if (retested)
     run.workflows[0].spec = retest::make_retest(*retested, std::move(run.workflows[0].spec), run.cluster);
   // The namespace's users can read the journal, and have no business with other nodes.
-  Strings names;
-  for (const Node* node : select_nodes(run.cluster, target)) names.push_back(node->name);
-  std::vector<Node> targeted;
-  targeted.reserve(names.size());
-  for (const std::string& name : names)
-    targeted.push_back(std::exchange(*run.cluster.find(name), {.name = name}));
-  run.cluster = Cluster(std::move(targeted));
+  const Strings names = each_of(select_nodes(run.cluster, target), &Node::name);
+  run.cluster = Cluster(each_of<Node>(names, [&](const std::string& name) {
+    return std::exchange(*run.cluster.find(name), {.name = name});
+  }));
   return run;
 }
 

@@ -239,9 +239,9 @@ class Page {
 }  // namespace html
 
 std::string report_as_html(const Report& report) {
-  const markup::Tree title;
+  const markup::Document title;
   title.top().add("title", fmt::format("{}: {}", verdict_title(report), report.run.header.name));
-  const markup::Tree body;
+  const markup::Document body;
   const html::Page page(report, body.top().add("body"));
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
