@@ -107,7 +107,7 @@ class WorkloadJudge {
   bool crash() {
     const auto fatal = std::ranges::find_if(seen_.complaints, [&](const Complaint& one) {
       // A full uplink drops and delays every group's packets, so only the rate says anything then.
-      return one.fatal && !(trial_.saturates && one.failure_class == FailureClass::kStall);
+      return one.fatal && (!trial_.saturates || one.failure_class != FailureClass::kStall);
     });
     if (end_.status.ok() && fatal == seen_.complaints.end()) return false;
     if (!end_.nodes.empty()) {
