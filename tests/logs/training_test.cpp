@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
+#include "base/files.h"
 #include "formats/doc/parse.h"
 #include "logs/lines/timestamp.h"
 #include "logs/metrics.h"
 #include "samples.h"
+#include "support/paths.h"
 #include "support/refusal.h"
 
 namespace muster::test {
@@ -181,6 +183,16 @@ TEST(Training, ALossThatIsNotANumberIsWrongData) {
             "failed wrong-data");
   EXPECT_EQ(outcome(kTrainingRun + "best val_loss=nan, best loss: inf\n"), "passed");
   EXPECT_EQ(inspect("step 1 loss=nan\n", {profile_from(kProfile)}).verdict, LogVerdict::kFailed);
+}
+
+TEST(Training, MegatronShowsABadLossOnlyInTheGradient) {
+  const std::string diverged = read_file(source_path("tests/logs/h100/megatron-diverged.log"));
+  EXPECT_EQ(outcome(diverged), "failed wrong-data");
+  EXPECT_THAT(inspect(diverged).reason, HasSubstr("the gradient is not a number at step 3"));
+  EXPECT_EQ(outcome(read_file(source_path("tests/logs/h100/megatron.log"))), "passed");
+  // fp16 skips the steps that overflow.
+  EXPECT_EQ(outcome(replaced(kTrainingRun, "lm loss: 9.0E+00", "loss scale: 65536.0 | grad norm: nan")),
+            "passed");
 }
 
 TEST(Training, ALogThatStopsEarlyIsNoPass) {

@@ -12,16 +12,20 @@ namespace {
 // A pattern for steps seldom allows for a loss that is not a number, so these are sought in every line.
 constexpr std::string_view kBadLoss =
     R"((?:lm loss|reduced_train_loss)[:=] *-?(?i:nan|inf)\b|(?:^|[ |,])loss[:=] *-?(?i:nan)\b|)"
-    R"(number of nan iterations: *[1-9]\d*|found (?:NaN|Inf) in local (?:forward loss|grad norm))";
+    R"(lm loss value: *-?(?i:nan|inf)\b|number of nan iterations: *[1-9]\d*|found (?:NaN|Inf) in local (?:forward loss|grad norm))";
+// Megatron leaves such a loss out, and only the gradient shows it. Under fp16's loss scaling an overflow is
+// normal, and the step is skipped.
+constexpr std::string_view kBadGradient =
+    R"(iteration +(\d+)/.*\| loss scale: 1\.0 \| grad norm: -?(?:nan|inf)\b)";
 constexpr std::string_view kExitError =
     R"(exits with return code = -?[1-9]\d*|ChildFailedError|failed \(exitcode: -?\d+\)|Exited with exit code [1-9]\d*|)"
     R"(\*\*\* (?:JOB|STEP) [\w.]+ ON [\w.-]+ CANCELLED|exited on signal \d+)";
 
-// One pass over a line tells whether any built-in profile, or either of the above, has a use for it.
+// One pass over a line tells whether any built-in profile, or any of the above, has a use for it.
 const RE2& any_built_in_training_line() {
   static const RE2 any(
       [] {
-        std::string pattern = fmt::format("{}|{}", kBadLoss, kExitError);
+        std::string pattern = fmt::format("{}|{}|{}", kBadLoss, kBadGradient, kExitError);
         for (const SharedLogProfile& profile : built_in_log_profiles()) {
           if (profile->has(LogEvent::kTrainingStep)) pattern += "|" + profile->any->pattern();
         }
@@ -94,13 +98,15 @@ void TrainingReader::read_by_others(const Line& line) {
 void TrainingReader::read_trouble(const Line& line) {
   static const RE2 bad_loss(fmt::format("({})", kBadLoss), RE2::Latin1);
   static const RE2 exit_error(fmt::format("({})", kExitError), RE2::Latin1);
-  if (std::string words; !bad_loss_ && RE2::PartialMatch(line.text, bad_loss, &words)) {
-    bad_loss_ = {FailureClass::kWrongData,
-                 {.host = std::string(line.host)},
-                 fmt::format("the loss is not a number ({})", trim(words)),
-                 false,
-                 true};
-  }
+  static const RE2 bad_gradient(std::string(kBadGradient), RE2::Latin1);
+  const auto note = [&](std::string message) {
+    bad_loss_ = {FailureClass::kWrongData, {.host = std::string(line.host)}, std::move(message), false, true};
+  };
+  std::string words;
+  if (!bad_loss_ && RE2::PartialMatch(line.text, bad_loss, &words))
+    note(fmt::format("the loss is not a number ({})", trim(words)));
+  if (!bad_loss_ && RE2::PartialMatch(line.text, bad_gradient, &words))
+    note("the gradient is not a number at step " + words);
   if (exit_error_.empty()) RE2::PartialMatch(line.text, exit_error, &exit_error_);
 }
 
