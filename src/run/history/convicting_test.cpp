@@ -269,7 +269,9 @@ std::vector<Level> TestReader::levels_of(const Finding& finding, const Job& exam
   for (const Baseline::Reference& one : baseline.references) {
     if (baseline.find(one.metric, one.device, trial.nodes.size()) == &one)
       levels.push_back(
-          {one.metric, one.device, at_speed(one.metric, one.value, 1 - baseline.tolerance), one.value});
+          {one.metric, one.device,
+           at_speed(one.metric, one.value, 1 - tolerance_between_runs(one.metric, baseline.tolerance)),
+           one.value});
   }
   return levels;
 }

@@ -116,7 +116,8 @@ std::vector<Slowdown> Trends::slowdowns(double tolerance) const {
           {{trait, part, before, values.back(), 1 - speed_ratio(trait.metric, values.back(), before)},
            past.size() > 2 ? robust_deviation(past) / before : 0});
     }
-    if (!changes.empty()) add_slowdowns(std::move(changes), tolerance, found);
+    if (!changes.empty())
+      add_slowdowns(std::move(changes), tolerance_between_runs(trait.metric, tolerance), found);
   }
   return found;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "logs/metrics.h"
+#include "run/plan/speed.h"
 
 namespace muster {
 
@@ -28,9 +29,12 @@ const Baseline::Reference* Baseline::find(const std::string& metric, const std::
 }
 
 bool Baseline::holds(const Reference& reference, double value) const {
-  return speed_ratio(reference.metric, value, reference.value) >= 1 - tolerance;
+  return speed_ratio(reference.metric, value, reference.value) >=
+         1 - tolerance_between_runs(reference.metric, tolerance);
 }
 
-std::string Baseline::describe() const { return fmt::format("within {:g}% of run {}", tolerance * 100, run); }
+std::string Baseline::describe(const std::string& metric) const {
+  return fmt::format("within {:g}% of run {}", tolerance_between_runs(metric, tolerance) * 100, run);
+}
 
 }  // namespace muster

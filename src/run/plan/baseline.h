@@ -33,7 +33,7 @@ struct Baseline {
   const Reference* find(const std::string& metric, const std::string& device, size_t nodes) const;
   bool holds(const Reference& reference, double value) const;
   /// "within 10% of run 20261225-040312"
-  std::string describe() const;
+  std::string describe(const std::string& metric) const;
 
   static void fields(auto& self, auto&& field) {
     field("run", self.run);

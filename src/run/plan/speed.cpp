@@ -12,6 +12,22 @@ namespace {
 /// Linux's base time slice, on eight cores or more.
 constexpr double kSliceSeconds = 0.003;
 
+// Shares of its speed that a sound part may lose. docs/speed.md has the measurements.
+/// Published figures of sound GPU collectives differ by a few percent.
+constexpr double kGpuTolerance = 0.08;
+/// Sound GPUs of one node differ by 5% and more, with their cooling and their silicon.
+constexpr double kGemmTolerance = 0.15;
+/// Sound GPUs differ with their NUMA placement. A link at half its width is still caught.
+constexpr double kHostCopyTolerance = 0.4;
+/// Copies share the host's memory with other tenants. Sound H100s read up to 27% below their best.
+constexpr double kHostCopyVariation = 0.3;
+/// Above the scatter of Gloo over the Slurm lab's links, beside busy compilers.
+constexpr double kCpuLinkTolerance = 0.13;
+/// Within a host a CPU's figure is that of whatever else runs there.
+constexpr double kCpuHostTolerance = 0.6;
+
+bool is_host_copy(std::string_view metric) { return metric == kHostToDevice || metric == kDeviceToHost; }
+
 }  // namespace
 
 bool is_speed(std::string_view metric) {
@@ -19,19 +35,16 @@ bool is_speed(std::string_view metric) {
 }
 
 double tolerance_of(std::string_view metric, const Conditions& conditions) {
-  double tolerance = 0.08;
-  if (!conditions.on_gpus) {
-    // Within a host a CPU's figure is that of whatever else runs there.
-    tolerance = conditions.nodes == 1 || metric == kGemmFlops ? 0.6 : 0.13;
-  } else if (metric == kHostToDevice || metric == kDeviceToHost) {
-    // Sound GPUs differ with their NUMA placement. A link at half its width is still caught.
-    tolerance = 0.4;
-  } else if (metric == kGemmFlops || metric == kPeerBandwidth) {
-    // Sound GPUs of one node differ by 5% and more, with their cooling and their silicon.
-    tolerance = 0.15;
-  }
+  double tolerance = metric == kGemmFlops || metric == kPeerBandwidth ? kGemmTolerance : kGpuTolerance;
+  if (is_host_copy(metric)) tolerance = kHostCopyTolerance;
+  if (!conditions.on_gpus)
+    tolerance = conditions.nodes == 1 || metric == kGemmFlops ? kCpuHostTolerance : kCpuLinkTolerance;
   // The worst window may be slower than the median by the same share again.
   return conditions.worst_window ? 1 - (1 - tolerance) * (1 - tolerance) : tolerance;
+}
+
+double tolerance_between_runs(std::string_view metric, double tolerance) {
+  return is_host_copy(metric) ? 1 - (1 - tolerance) * (1 - kHostCopyVariation) : tolerance;
 }
 
 Standard standard_at(std::string_view metric, double healthy, double tolerance, double deviation) {
@@ -45,7 +58,7 @@ Standard standard_at(std::string_view metric, double healthy, double tolerance, 
 Standard standard_among(std::string_view metric, std::vector<double> peers, double tolerance) {
   // One part in this many may be better built than the rest, or lucky, and condemns nobody.
   constexpr size_t kOneIn = 8;
-  // But no build or luck explains this many tolerances.
+  // A lead of this many tolerances is real, however few parts have it.
   constexpr double kGrossLead = 4;
   const auto ratio = [&](double a, double b) { return speed_ratio(metric, a, b); };
   std::ranges::sort(peers, [&](double a, double b) { return ratio(a, b) > 1; });

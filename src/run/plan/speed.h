@@ -33,6 +33,10 @@ bool is_speed(std::string_view metric);
 /// The share of its speed that a part may lose and still be sound.
 double tolerance_of(std::string_view metric, const Conditions& conditions);
 
+/// The share that a figure may lose from one run to another: `tolerance`, on top of what the metric varies
+/// by.
+double tolerance_between_runs(std::string_view metric, double tolerance);
+
 /// Allows `tolerance`, or what a scatter of `deviation` explains if that is more. Both are shares.
 Standard standard_at(std::string_view metric, double healthy, double tolerance, double deviation = 0);
 

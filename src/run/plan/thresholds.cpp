@@ -57,7 +57,7 @@ void hold_to_baseline(const Baseline& baseline, const Trial& trial, JobResult& r
                                  figure.metric, count_of(trial.nodes.size(), "node")));
     } else if (!baseline.holds(*reference, figure.value)) {
       result.violations.push_back(
-          {figure, fmt::format("{}: {}", baseline.describe(), format_figure(reference->value))});
+          {figure, fmt::format("{}: {}", baseline.describe(figure.metric), format_figure(reference->value))});
     }
   }
 }

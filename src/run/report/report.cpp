@@ -98,7 +98,7 @@ std::string demands_on(const Cohort& cohort, const std::string& metric) {
   Strings demands;
   if (cohort.thresholds.contains(metric)) demands.push_back(cohort.thresholds.at(metric));
   if (const Baseline& baseline = cohort.baseline; baseline.covers(metric))
-    demands.push_back(baseline.describe());
+    demands.push_back(baseline.describe(metric));
   return join(demands, " and ");
 }
 

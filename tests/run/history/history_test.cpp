@@ -146,6 +146,17 @@ TEST_F(History, ABaselineCatchesWhatNoComparisonOfPeersCan) {
   EXPECT_THAT(simulate(kSlowGpu, held).named("findings"), ElementsAre("node-011 ValidationFailed"));
 }
 
+TEST_F(History, HostCopiesMayVaryFromRunToRunAsThoseOfSoundGpusDo) {
+  const Strings copies = {"--category", "memory/host-copy"};
+  const Strings held = with(copies, {"--baseline", id_of(simulate("", copies))});
+  const std::string fault = "faults: [{kind: slow-gpu, node: node-011, device: 3, factor: ";
+  // Sound H100s read from 40.5 to 55.4 GB/s.
+  EXPECT_EQ(simulate(fault + "0.73}]", held).status, 0);
+  EXPECT_THAT(slower_in(muster({"history", "-o", "json"})), IsEmpty());
+  EXPECT_THAT(simulate(fault + "0.5}]", held).named("findings"),
+              ElementsAre("node-011 gpu3 ValidationFailed"));
+}
+
 TEST_F(History, ABaselineThatCannotApplyIsNoPass) {
   const std::string pairs = id_of(simulate("", {"--nodes-per-job", "2"}));
   const Ended other_category = simulate("", {"--category", "compute/gemm", "--baseline", pairs});
