@@ -19,6 +19,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Werror
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional in correct code (bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # A cold half of each function costs an unwind entry, which muster-preflight has no room for.
+  add_compile_options(-fno-reorder-blocks-and-partition)
 endif()
 
 if(MUSTER_SANITIZE)

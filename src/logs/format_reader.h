@@ -31,4 +31,7 @@ class FormatReader {
   JobLog& log_;
 };
 
+std::unique_ptr<FormatReader> make_format_reader(OutputFormat format, JobLog& log,
+                                                 std::shared_ptr<const LogProfile> profile);
+
 }  // namespace muster

@@ -1,1 +1,1 @@
-muster_library(backend_hosts USES muster::backend_common)
+muster_library(backend_hosts SMALL USES muster::backend_common)

@@ -1,2 +1,2 @@
-muster_library(preflight USES muster::groups muster::backend_hosts muster::nvsentinel PRIVATE muster::markup OpenSSL::Crypto)
+muster_library(preflight SMALL USES muster::groups muster::backend_hosts muster::nvsentinel PRIVATE muster::markup OpenSSL::Crypto)
 add_subdirectory(pod)

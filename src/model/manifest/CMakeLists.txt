@@ -1,1 +1,1 @@
-muster_library(manifest USES muster::cel muster::cluster muster::logs)
+muster_library(manifest SMALL USES muster::cel muster::cluster muster::logs)

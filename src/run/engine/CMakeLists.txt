@@ -1,1 +1,1 @@
-muster_library(engine USES muster::plan PRIVATE PkgConfig::RE2)
+muster_library(engine SMALL USES muster::plan PRIVATE PkgConfig::RE2)

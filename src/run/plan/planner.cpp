@@ -3,18 +3,12 @@
 #include "run/plan/burn_in_planner.h"
 #include "run/plan/check_planner.h"
 #include "run/plan/diagnosis/diagnosis_planner.h"
-#include "run/plan/preflight/checks.h"
 #include "run/plan/preflight/preflight_planner.h"
 #include "run/plan/retest/retest.h"
 #include "run/plan/retest/retest_planner.h"
 #include "run/plan/scale_planner.h"
 
 namespace muster {
-
-PlanTraits traits_of(const WorkflowSpec& workflow) {
-  if (!is_preflight(workflow)) return {};
-  return {.overlaps_rounds = true, .blames_lost_nodes = false, .may_pass_unfinished = true};
-}
 
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster) {
   if (retest::is_retest(workflow)) return retest::make_retest_planner(workflow, cluster);

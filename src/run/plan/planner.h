@@ -8,6 +8,7 @@
 
 #include "model/cluster/cluster.h"
 #include "run/plan/job.h"
+#include "run/plan/preflight/checks.h"
 #include "run/plan/workflow_spec.h"
 
 namespace muster {
@@ -55,7 +56,10 @@ struct PlanTraits {
   /// It names each node that it has not proven, so a run that ended early may still have passed.
   bool may_pass_unfinished = false;
 };
-PlanTraits traits_of(const WorkflowSpec& workflow);
+inline PlanTraits traits_of(const WorkflowSpec& workflow) {
+  if (!is_preflight(workflow)) return {};
+  return {.overlaps_rounds = true, .blames_lost_nodes = false, .may_pass_unfinished = true};
+}
 
 /// The planner refers to both arguments, which must outlive it.
 std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluster& cluster);

@@ -42,7 +42,7 @@ TEST_F(MappedPods, TheProgramNeedsNoLibraryAndRunsFromItsOwnCopy) {
               HasSubstr("no dynamic section"));
   for (int time = 0; time < 2; ++time) ASSERT_EQ(muster({"stage", folder.path("bin")}).status, 0);
   // Every checked pod gets a copy.
-  EXPECT_LT(std::filesystem::file_size(folder.path("bin/muster-preflight")), 10'000'000);
+  EXPECT_LT(std::filesystem::file_size(folder.path("bin/muster-preflight")), 8'000'000);
   EXPECT_FALSE(std::filesystem::exists(folder.path("bin/muster-health-event")));
   program = {folder.path("bin/muster-preflight")};
   Pod& second = start_uid("b");
