@@ -110,14 +110,16 @@ TlsIdentity issue_certificate(const Strings& hosts, Time now, Duration lifetime)
 }
 
 CertificateSet renewed(CertificateSet set, const Strings& hosts, Time now, Duration lifetime) {
+  // Shares of the lifetime. In between, the API server learns to trust the next certificate.
+  constexpr double kIssueNextAt = 0.5, kServeNextAt = 0.75;
   const std::optional<double> age = age_of(set.serving, hosts, now);
   if (!age_of(set.next, hosts, now)) set.next = {};
   const bool has_next = !set.next.certificate.empty();
-  if (!age || (*age >= 0.75 && has_next)) {
+  if (!age || (*age >= kServeNextAt && has_next)) {
     return {.serving = has_next ? std::move(set.next) : issue_certificate(hosts, now, lifetime),
             .previous = age ? std::move(set.serving.certificate) : ""};
   }
-  if (*age >= 0.5 && !has_next) set.next = issue_certificate(hosts, now, lifetime);
+  if (*age >= kIssueNextAt && !has_next) set.next = issue_certificate(hosts, now, lifetime);
   return set;
 }
 

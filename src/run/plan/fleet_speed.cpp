@@ -105,11 +105,11 @@ class FleetJudge {
     return standard_among(metric, figures.values, tolerance_in(workflow_, cohort_, metric, nodes));
   }
 
-  /// The best size speaks for the fleet: larger groups may be held back by one part, or by the design.
+  /// The fleet is judged by its best size: larger groups may be held back by one part, or by the design.
   void judge_path(const std::string& metric, DataPath path, const PathFigures& figures) {
-    constexpr double kShareToWarnOf = 0.75;
-    // In a burn-in, matrix products and the collective share each GPU.
-    const double load_share = workflow_.duration ? 0.5 : 1;
+    // In a burn-in, matrix products and the collective share each GPU. An H100's products kept 77%.
+    constexpr double kShareToWarnOf = 0.75, kShareInBurnIn = 0.5;
+    const double load_share = workflow_.duration ? kShareInBurnIn : 1;
     double best_share = 0;
     std::string words;
     for (const auto& [nodes, alike] : figures.by_size) {

@@ -19,7 +19,7 @@ bool is_crash_or_hang(Reason reason) {
          reason == Reason::kWorkloadStalled;
 }
 
-/// Whether some whole group of the cohort has a figure that no threshold speaks for.
+/// Whether some whole group of the cohort has a figure that no threshold covers.
 bool has_speed_to_judge(const WorkflowSpec& workflow, size_t cohort, std::span<const Job> jobs) {
   const Cohort& own = workflow.cohorts[cohort];
   const auto is_held = [&](std::string_view metric) { return is_held_to_peers(workflow, own, metric); };
@@ -142,7 +142,7 @@ void GroupReview::take_findings(const diagnosis::Assessment& state, const std::s
     for (const diagnosis::Exposure& exposure : one.part().exposures) {
       if (state.samples[exposure.sample].job->trial.is_users()) reached.push_back(exposure.sample);
     }
-    if (one.part().kind == PartKind::kSetup && !slows && one.probability() > 0.5) {
+    if (one.part().kind == PartKind::kSetup && !slows && one.probability() > diagnosis::kTuned.likely) {
       for (const int i : one.shown) {
         const Job* job = state.samples[i].job;
         if (is_crash_or_hang(job->result->reason))

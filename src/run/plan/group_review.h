@@ -57,7 +57,7 @@ class GroupReview {
   std::vector<GroupRecord> groups_;
   std::map<size_t, diagnosis::Assessment> diagnoses_;
   std::vector<Finding> inferred_;
-  /// With whether the fault can spoil data.
+  /// With whether the fault can corrupt data.
   std::unordered_map<std::string, bool> faulty_nodes_;
   /// The user's jobs that an inferred fault reached, likewise.
   std::map<const Job*, bool> reached_;

@@ -118,8 +118,10 @@ class HiccupTest {
     constexpr double kPriorRuns = 100;
     // Of the groups that do so badly, no more than this share may be sound.
     constexpr double kFalseShare = 1.5e-4;
-    // CPUs are shared with whatever else the host does.
-    const double rate = (hiccups_ + kPriorRuns * (on_gpus ? 0.01 : 0.04)) / (runs_ + kPriorRuns);
+    // Estimates of the share of sound runs that go badly. CPUs are shared with whatever else the host does.
+    constexpr double kGpuHiccups = 0.01, kCpuHiccups = 0.04;
+    const double rate =
+        (hiccups_ + kPriorRuns * (on_gpus ? kGpuHiccups : kCpuHiccups)) / (runs_ + kPriorRuns);
     double chance = 1;
     for (size_t i = 0; i < streak.bad_runs; ++i)
       chance *= rate * static_cast<double>(runs - i) / static_cast<double>(i + 1);

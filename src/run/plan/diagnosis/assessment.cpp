@@ -6,8 +6,6 @@
 namespace muster::diagnosis {
 namespace {
 
-constexpr double kLikely = 0.5;
-
 int size_to_retest(const Part& part, const Assessment& state) {
   int size = 0;
   bool passed_since = false;
@@ -35,11 +33,12 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
   std::map<std::tuple<Paths, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
     const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
-    const double thorough_share = hypothesis.chance > 0.5 ? 0.3 : 0.08;
+    const double thorough_share =
+        hypothesis.chance > kTuned.likely ? kTuned.often_weight : kTuned.seldom_weight;
     one.weight += hypothesis.probability * (in_full             ? 1
                                             : one.stays_away    ? 0
                                             : settings.thorough ? thorough_share
-                                                                : 0.04);
+                                                                : kTuned.flaky_weight);
     kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
   }
   one.best = &*std::ranges::max_element(suspect.hypotheses, {}, [&](const Hypothesis& hypothesis) {
@@ -52,10 +51,10 @@ void find_what_shows(Assessment& state) {
   const Likelihood& likelihood = state.posterior.likelihood;
   const auto accounts_for = [&](const Case& one, const Exposure& exposure) {
     return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure) &&
-           likelihood.of(exposure.sample)[one.best->effect] > 1.5;
+           likelihood.of(exposure.sample)[one.best->effect] > kTuned.explains;
   };
   const auto is_excuse = [](const Case& one) {
-    return one.probability() > (one.part().kind == PartKind::kSetup ? 0.99 : kLikely) &&
+    return one.probability() > (one.part().kind == PartKind::kSetup ? kTuned.sure : kTuned.likely) &&
            one.best->chance == 1;
   };
   std::vector<int> excuses(state.samples.size());
@@ -90,7 +89,7 @@ void find_what_is_open(Assessment& state) {
       spent += 1 - one.probability();
       // Two hiccups that happen to be alike look just like a fault, and a third run is cheap beside a good
       // node.
-      one.open = spent > allowed || (one.shown.size() < 3 && allowed < 0.05);
+      one.open = spent > allowed || (one.shown.size() < 3 && allowed < kTuned.notable);
       continue;
     }
     for (const Exposure& exposure : one.part().exposures) {
@@ -140,7 +139,7 @@ void set_faults_apart(Assessment& state) {
     if (one.convicted && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
       state.nodes[part.index].out = true;
     if (one.convicted && part.kind == PartKind::kPair) state.nodes[part.other].out = true;
-    if (one.probability() > (one.best->chance == 1 ? kLikely : 0.95) &&
+    if (one.probability() > (one.best->chance == 1 ? kTuned.likely : kTuned.all_but_sure) &&
         (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
       switches.push_back(&part);
   }

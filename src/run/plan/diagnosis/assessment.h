@@ -72,11 +72,11 @@ struct Assessment {
   Assessment(const Assessment&) = delete;
   Assessment& operator=(const Assessment&) = delete;
 
-  bool sound(int sample) const { return posterior.soundness[sample] > 0.5; }
+  bool sound(int sample) const { return posterior.soundness[sample] > kTuned.likely; }
   bool has_nvlink_peers(int node) const;
   /// At least once on each of its paths.
   bool has_passed(int node) const;
-  /// How likely it is that the runs which speak against it have a lasting cause that is not yet convicted.
+  /// How likely it is that its anomalous runs have a lasting cause that is not yet convicted.
   double doubt_about(const Case& one) const;
   /// The same for nodes that may share a group on `path`.
   int reach_of(int node, Path path) const {

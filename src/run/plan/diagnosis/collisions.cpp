@@ -30,7 +30,10 @@ struct Crossings {
 
 /// A network that has been crossed only a few times may have hidden its collisions so far. So this many runs
 /// are taken to have been just as slow: fewer for a great loss, which takes more flows on one cable.
-double assumed_runs(double loss) { return std::clamp(2.5 - 3 * loss, 0.25, 1.5); }
+double assumed_runs(double loss) {
+  return std::clamp(kTuned.collided_at_zero - kTuned.collided_slope * loss, kTuned.fewest_collided,
+                    kTuned.most_collided);
+}
 
 }  // namespace
 
@@ -53,7 +56,7 @@ std::vector<Collisions> learn_collisions(std::span<const Sample> samples, const 
   };
   const auto is_slow = [&](size_t i) {
     const double loss = levels.deviations[i].loss;
-    return loss > layout.least_loss && loss > 2.5 * levels.noise && loss < kGreatestCollision;
+    return loss > layout.least_loss && loss > kTuned.outlier * levels.noise && loss < kGreatestCollision;
   };
 
   // A run across an uplink that has never been fast may well show a fault.

@@ -111,8 +111,8 @@ void add_controls(Round& round) {
   }
   // Running a faulty node alone tells its GPUs from its links, given sound nodes to hold it against.
   const bool node_at_fault = std::ranges::any_of(state.cases, [](const Case& one) {
-    return one.part().kind == PartKind::kNode && (one.open || one.convicted) && one.probability() > 0.05 &&
-           one.best->borne == 0;
+    return one.part().kind == PartKind::kNode && (one.open || one.convicted) &&
+           one.probability() > kTuned.notable && one.best->borne == 0;
   });
   const auto alone = std::ranges::count_if(state.samples, [](const Sample& sample) {
     return sample.size() == 1 && sample.job->trial.purpose != kRetest;

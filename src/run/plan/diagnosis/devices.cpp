@@ -102,7 +102,7 @@ void DeviceEvidence::refine(const Case& one, Finding& finding) const {
     finding.message += fmt::format("; timed one by one, {} slower than the best {}", join(losses, " and "),
                                    rails ? "rail" : "GPU");
     if (rails && slow.size() == 2 && finding.kind == FindingKind::kNic &&
-        std::abs(slow[0].second - slow[1].second) < 0.1)
+        std::abs(slow[0].second - slow[1].second) < kTuned.like_rails)
       finding.message += ", as if their cables were swapped";
     finding.jobs.push_back(job.name);
     return;

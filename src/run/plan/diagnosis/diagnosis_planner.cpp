@@ -48,7 +48,7 @@ bool closing_would_settle(const Assessment& state) {
     if (!has_failed && (faint || loaded || (best.paths & only(Path::kNetwork)) == 0)) return false;
     risk += one.stays_away ? one.weight : one.probability();
   }
-  return risk < (has_failed ? 0.2 : 0.3);
+  return risk < (has_failed ? kTuned.closing_risk_again : kTuned.closing_risk);
 }
 
 std::vector<Trial> plan_round(const Assessment& state, const Workload& workload) {

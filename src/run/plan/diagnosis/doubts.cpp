@@ -91,10 +91,10 @@ class Doubts {
         leave_all_untested(state_.samples[one.shown.back()], latest.reason, "");
       if (part.kind == PartKind::kNode && slows && !settled_[part.index])
         warn(layout_.names[part.index] + " is slower than its peers, though by too little to call a fault");
-    } else if ((one.open && state_.doubts[one.shown.back()] > 0.3) ||
-               (one.rounds > 1 && one.probability() > 0.9)) {
+    } else if ((one.open && state_.doubts[one.shown.back()] > kTuned.substantial) ||
+               (one.rounds > 1 && one.probability() > kTuned.probable)) {
       weigh_open(one);
-    } else if (one.probability() > 0.05) {
+    } else if (one.probability() > kTuned.notable) {
       warn(fmt::format("{} may have a fault{} (probability {:.2f}); see job {}", describe_part(part, layout_),
                        one.best->chance < 1 && !state_.settings.thorough
                            ? " that comes and goes, which --thorough would settle"
@@ -104,7 +104,7 @@ class Doubts {
   }
 
   void weigh_setup(const Case& one) {
-    if (one.best->family.ending == Ending::kRan || one.probability() < 0.5) return;
+    if (one.best->family.ending == Ending::kRan || one.probability() < kTuned.likely) return;
     const JobResult& first = result_of(one.shown[0]);
     const std::string message =
         one.shown.size() == 1
@@ -119,8 +119,8 @@ class Doubts {
 
   /// A slowdown that may well be the design keeps nobody from passing.
   bool may_be_design(int sample) const {
-    const auto notable =
-        std::ranges::find_if(state_.cases, [](const Case& one) { return one.probability() < 0.1; });
+    const auto notable = std::ranges::find_if(
+        state_.cases, [](const Case& one) { return one.probability() < kTuned.plausible; });
     return std::any_of(state_.cases.begin(), notable, [&](const Case& one) {
       return one.part().kind == PartKind::kSetup && one.best->family.ending == Ending::kRan &&
              std::ranges::binary_search(one.shown, sample);
@@ -130,7 +130,7 @@ class Doubts {
   void weigh_open(const Case& one) {
     const Part& part = one.part();
     const Sample& sample = state_.samples[one.shown.back()];
-    const bool likely = one.probability() > 0.05;
+    const bool likely = one.probability() > kTuned.notable;
     const std::string message =
         likely ? fmt::format(
                      "{} may be at fault (probability {:.2f}), but the runs do not settle it; see job {}",
@@ -165,7 +165,7 @@ class Doubts {
     for (int i = 0; i < std::ssize(state_.samples); ++i) {
       const Sample& sample = state_.samples[i];
       if (state_.sound(i)) sound_shapes.insert(sample.shape);
-      if (explained[i] || state_.posterior.soundness[i] > 0.01) continue;
+      if (explained[i] || state_.posterior.soundness[i] > kTuned.unexplained) continue;
       if (sample.ending == Ending::kWrongData) {
         for (const int node : sample.nodes) {
           leave_untested(node, Reason::kInconclusive,
@@ -175,7 +175,8 @@ class Doubts {
       }
       if (sample.figure && !state_.posterior.collided[i])
         slow_shapes[sample.shape].push_back(state_.posterior.levels.deviations[i].loss);
-      if (state_.doubts[i] < 0.3 && !state_.posterior.collided[i]) hiccups.push_back(sample.job->name);
+      if (state_.doubts[i] < kTuned.substantial && !state_.posterior.collided[i])
+        hiccups.push_back(sample.job->name);
     }
     for (const auto& [shape, losses] : slow_shapes) {
       if (losses.size() < 2 || sound_shapes.contains(shape) || losses.back() < 0) continue;
@@ -335,7 +336,7 @@ class Doubts {
       figure = std::max(figure, std::exp(*sample.figure));
     }
     for (const auto& [tiers, figures] : best) {
-      if (const auto [quiet, full] = figures; full > 0 && full < 0.8 * quiet) {
+      if (const auto [quiet, full] = figures; full > 0 && full < kTuned.oversubscribed * quiet) {
         warn(
             fmt::format("with the uplinks of tier {} full, the best group keeps {:.0f}% of its speed; that "
                         "is taken for the design",

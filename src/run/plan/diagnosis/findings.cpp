@@ -21,10 +21,10 @@ FindingKind kind_of_node(const Case& one) {
   std::map<Paths, double> shares;
   for (const Hypothesis& hypothesis : one.suspect->hypotheses)
     shares[hypothesis.paths] += hypothesis.probability;
-  if (shares[only(Path::kNvlink)] > 0.9) return FindingKind::kNvlink;
+  if (shares[only(Path::kNvlink)] > kTuned.probable) return FindingKind::kNvlink;
   // A fault that needs large groups would not show alone, wherever it is.
   // An intermittent fault may have missed the node's runs alone by chance.
-  const double enough = one.best->chance < 1 ? 0.9 : 0.6;
+  const double enough = one.best->chance < 1 ? kTuned.probable : kTuned.clear;
   return shares[kThroughNics] > enough && one.best->borne < 2 ? FindingKind::kNic : FindingKind::kNode;
 }
 
@@ -41,7 +41,7 @@ class FindingWriter {
         evidence, {}, [&](int i) { return std::pair(state_.samples[i].size(), -i); })];
     const JobResult& result = *example.job->result;
     Finding finding{.reason = result.reason, .confidence = std::floor(case_.probability() * 1e4) / 1e4};
-    finding.confidence = std::min(finding.confidence, 0.9999);
+    finding.confidence = std::min(finding.confidence, kTuned.highest_confidence);
     for (const int i : evidence) finding.jobs.push_back(state_.samples[i].job->name);
     finding.intermittent = case_.best->chance < 1;
     if (example.ending != Ending::kRan) {

@@ -13,9 +13,14 @@ using Scopes = std::vector<std::pair<Paths, double>>;
 Scopes scopes_of(const Part& part) {
   Scopes all = {{kEveryPath, 1}};
   if (part.kind == PartKind::kNode)
-    all = {{kEveryPath, 0.45}, {kThroughNics, 0.4}, {only(Path::kNvlink), 0.15}};
+    all = {{kEveryPath, kTuned.node_everywhere},
+           {kThroughNics, kTuned.node_nics},
+           {only(Path::kNvlink), kTuned.one_path}};
   if (part.kind == PartKind::kSetup && part.index == 0)
-    all = {{kEveryPath, 0.4}, {kThroughNics, 0.3}, {only(Path::kNvlink), 0.15}, {only(Path::kMixed), 0.15}};
+    all = {{kEveryPath, kTuned.setup_everywhere},
+           {kThroughNics, kTuned.setup_nics},
+           {only(Path::kNvlink), kTuned.one_path},
+           {only(Path::kMixed), kTuned.one_path}};
   Paths seen = 0;
   for (const Exposure& exposure : part.exposures) seen |= exposure.path;
   Scopes merged;
@@ -34,17 +39,19 @@ Scopes scopes_of(const Part& part) {
 /// The odds of a family's faults on one part: a first guess, moved by the other faults that were found.
 double family_odds(const Family& family, double population, const Census& census, bool thorough) {
   constexpr double kStressShare = 0.15;
-  const double intermittent = family.kind > PartKind::kUplink ? 0 : thorough ? 0.35 : 0.12;
-  const double share = (family.ending == Ending::kRan       ? 0.6
-                        : family.ending == Ending::kStopped ? 0.3
-                                                            : 0.1) *
+  const double intermittent = family.kind > PartKind::kUplink ? 0
+                              : thorough                      ? kTuned.intermittent_if_thorough
+                                                              : kTuned.intermittent;
+  const double share = (family.ending == Ending::kRan       ? kTuned.slows
+                        : family.ending == Ending::kStopped ? kTuned.stops
+                                                            : kTuned.corrupts) *
                        (family.intermittent ? intermittent : 1 - intermittent);
-  if (family.kind == PartKind::kSetup) return 0.05 * share;
-  if (family.kind == PartKind::kPair) return 0.04 * share / population;
+  if (family.kind == PartKind::kSetup) return kTuned.setup_odds * share;
+  if (family.kind == PartKind::kPair) return kTuned.pair_odds * share / population;
   // The guess counts for as much as seeing one fault among this many parts.
   const double guess = family.kind == PartKind::kNode ? 100 : family.kind == PartKind::kUplink ? 50 : 300;
   const auto found = census.find(family);
-  // A fault must not vouch for itself.
+  // A fault must not raise its own prior.
   const double others = found == census.end() ? 0 : std::max(0.0, found->second - 1);
   const double rate =
       std::min(0.5, (share + others / (family.needs_stress ? kStressShare : 1)) / (population + guess));
@@ -63,12 +70,13 @@ double best_odds(const Hypothesis& hypothesis, const Part& part, std::span<const
     const std::vector<Effect>& shown = likelihood.effects_shown(exposure.sample);
     if (!shown.empty() && shown.back() >= hypothesis.effect) ratio = std::max(ratio, 1.0);
     ratio = hypothesis.chance * ratio + 1 - hypothesis.chance;
-    if (ratio < 1e-3 && ++contradictions == (part.kind == PartKind::kSetup ? 1 : 3)) return 0;
+    if (ratio < kTuned.contradicts && ++contradictions == (part.kind == PartKind::kSetup ? 1 : 3)) return 0;
     bound = std::min(bound * ratio, 1e200);
     if (!shown.empty()) rivals = std::max(rivals, samples[exposure.sample].size());
   }
   // Among many rivals each is unlikely, although together they are not.
-  return bound > 3e-5 / (part.kind == PartKind::kPair ? 1.0 * rivals * rivals : rivals) ? bound : 0;
+  return bound > kTuned.least_odds / (part.kind == PartKind::kPair ? 1.0 * rivals * rivals : rivals) ? bound
+                                                                                                     : 0;
 }
 
 /// The stresses from which a fault may show: the least of all, and those of anomalous runs. Each comes with
@@ -93,11 +101,11 @@ double share_needing_more(PartKind kind, int stress) {
   if (stress == 0) return 1;
   switch (kind) {
     case PartKind::kNode:
-      return stress == 1 ? 0.17 : 0.15 * std::sqrt(2.0 / stress);
+      return stress == 1 ? kTuned.node_stress : kTuned.node_size_stress * std::sqrt(2.0 / stress);
     case PartKind::kUplink:
-      return 0.5 / std::sqrt(stress);
+      return kTuned.uplink_stress / std::sqrt(stress);
     case PartKind::kSetup:
-      return 0.7 / std::pow(stress, 0.25);
+      return kTuned.setup_stress / std::pow(stress, 0.25);
     default:
       return 0;
   }
@@ -154,7 +162,7 @@ std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, st
   // In a huge cluster there is no time for a part's far-fetched hypotheses.
   constexpr double kHuge = 4000;
   if (part.kind != PartKind::kNode || population < kHuge || bounds.empty()) return hypotheses;
-  const double least = std::ranges::max(bounds) * 1e-3;
+  const double least = std::ranges::max(bounds) * kTuned.least_of_best;
   std::vector<Hypothesis> kept;
   for (size_t i = 0; i < bounds.size(); ++i) {
     if (bounds[i] > least) kept.push_back(hypotheses[i]);

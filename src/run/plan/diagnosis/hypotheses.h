@@ -51,7 +51,7 @@ struct Suspect {
 /// The share of such parts' faults that need more than `stress` to show.
 double share_needing_more(PartKind kind, int stress);
 
-/// `population` is how many parts of the kind there are. Returns none for a part that nothing speaks against.
+/// `population` is how many parts of the kind there are. Returns none for a part with no anomalous run.
 std::vector<Hypothesis> frame_hypotheses(const Part& part, double population, std::span<const Sample> samples,
                                          const Likelihood& likelihood, const Census& census, bool thorough);
 

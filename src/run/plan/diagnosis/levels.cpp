@@ -19,19 +19,23 @@ constexpr double kDeviationsInCluster = 3;
 double squared(double value) { return value * value; }
 
 /// The prior: a path's level is unknown, and size and tiers usually move it by a few percent.
-double prior_level(const Shape& shape) { return -0.03 * shape.tiers - 0.01 * std::log2(shape.size); }
+double prior_level(const Shape& shape) {
+  return -kTuned.loss_per_tier * shape.tiers - kTuned.loss_per_doubling * std::log2(shape.size);
+}
 
 double prior_covariance(const Shape& a, const Shape& b, double scale) {
   const auto family = [](Path path) { return path == Path::kMixed ? Path::kNetwork : path; };
   if (family(a.path) != family(b.path) || a.traffic != b.traffic) return 0;
   const double doublings_a = std::log2(a.size);
   const double doublings_b = std::log2(b.size);
-  double near = squared(0.35) / (a.size * b.size) + squared(0.012) * doublings_a * doublings_b +
-                squared(0.025) * std::min(doublings_a, doublings_b) +
-                squared(0.05) * std::min(a.tiers, b.tiers);
+  double near = squared(kTuned.small_sd) / (a.size * b.size) +
+                squared(kTuned.slope_sd) * doublings_a * doublings_b +
+                squared(kTuned.bend_sd) * std::min(doublings_a, doublings_b) +
+                squared(kTuned.tier_sd) * std::min(a.tiers, b.tiers);
   // Collective libraries treat two nodes as a case of its own.
-  if (a.size == 2 && b.size == 2) near += squared(0.06) + (a.tiers == b.tiers ? squared(0.02) : 0);
-  if (a == b) near += squared(0.005);
+  if (a.size == 2 && b.size == 2)
+    near += squared(kTuned.pair_sd) + (a.tiers == b.tiers ? squared(kTuned.pair_tier_sd) : 0);
+  if (a == b) near += squared(kTuned.shape_sd);
   const bool equally_loaded = a.loaded() && a.loads == b.loads;
   return squared(10) + near * squared(scale) + (equally_loaded ? 1 : 0);
 }
@@ -100,7 +104,8 @@ class LevelFit {
         const double loss = (means_[c] - figure(i)) * (own + others) / others;
         levels.deviations[i] = {loss, std::sqrt(squared(noise_) + 1 / others)};
         // If it alone sets the level that slower peers are held against, it is sound by definition.
-        if (others < 1 && own > 1 && peers_[c].samples.size() > 1) levels.deviations[i] = {0, 1.5 * noise_};
+        if (others < 1 && own > 1 && peers_[c].samples.size() > 1)
+          levels.deviations[i] = {0, kTuned.own_level_spread * noise_};
       }
     }
     return levels;
@@ -135,7 +140,7 @@ class LevelFit {
     const Levels fitted = levels();
     double sum = 0;
     for (const auto& [loss, spread] : fitted.deviations) {
-      const double other = loss_density(std::abs(loss)) * (loss > 0 ? 1 : 0.01);
+      const double other = loss_density(std::abs(loss)) * (loss > 0 ? 1 : kTuned.gain_in_levels);
       if (spread < 1) sum += std::log(sound * normal_pdf(loss, spread) + (1 - sound) * other);
     }
     return sum;
@@ -175,7 +180,7 @@ class LevelFit {
     constexpr double kSlow = 0.3;
     constexpr double kFast = 0.003;
     const std::vector<int>& members = peers_[c].samples;
-    const double plausible = means_[c] - 2.5 * std::sqrt(covariance_[c][c] + squared(noise_));
+    const double plausible = means_[c] - kTuned.outlier * std::sqrt(covariance_[c][c] + squared(noise_));
     double level = peers_[c].fast;
     if (level < plausible) level = figure(members[0]);
     for (const int i : members) weights_[i] = 0;
@@ -211,13 +216,12 @@ class LevelFit {
 
   /// Leaves out what lies far below its level, or mild faults that are not yet found would hide themselves.
   void learn_noise() {
-    constexpr double kCut = 2.5;
     constexpr double kVarianceWithinCut = 0.956;
     double squares = 0;
     double count = 0;
     for (size_t c = 0; c < peers_.size(); ++c) {
       for (const int i : peers_[c].samples) {
-        if (means_[c] - figure(i) > kCut * noise_) continue;
+        if (means_[c] - figure(i) > kTuned.outlier * noise_) continue;
         squares += weights_[i] * squared(figure(i) - means_[c]) / kVarianceWithinCut;
         // A sample that fixes its own level says nothing of the noise.
         count += weights_[i] * std::max(0.0, 1 - weights_[i] * covariance_[c][c] / squared(noise_));
@@ -255,7 +259,7 @@ Levels fit_levels(std::span<const Sample> samples, std::span<const double> sound
     if (sample.size() > 2 && !sample.crossings.empty())
       levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, priors.layout_spread);
     if (!layout.unplaced.holds(sample.nodes[0]) || (only(sample.shape.path) & kThroughNics) == 0) continue;
-    const double hidden = 0.05 * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
+    const double hidden = kTuned.tier_sd * std::min(1.0, (sample.nodes.back() - sample.nodes[0]) / 6.0);
     levels.deviations[i].spread = std::hypot(levels.deviations[i].spread, hidden);
   }
   return levels;

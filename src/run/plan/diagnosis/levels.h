@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "run/plan/diagnosis/parameters.h"
 #include "run/plan/diagnosis/samples.h"
 
 namespace muster::diagnosis {
@@ -29,9 +30,9 @@ struct Levels {
 Levels fit_levels(std::span<const Sample> samples, std::span<const double> soundness,
                   const std::set<Shape>& by_design, const Layout& layout, const NoisePriors& priors);
 
-/// Losses, of faults and hiccups alike, have a long tail: half of them are above 0.5.
-inline double share_of_losses_above(double loss) { return 0.5 / (0.5 + loss); }
-inline double loss_density(double loss) { return 0.5 / ((0.5 + loss) * (0.5 + loss)); }
+/// Losses, of faults and hiccups alike, have a long tail.
+inline double share_of_losses_above(double loss) { return kTuned.median_loss / (kTuned.median_loss + loss); }
+inline double loss_density(double loss) { return share_of_losses_above(loss) / (kTuned.median_loss + loss); }
 
 /// The normal distribution's density at `distance` from its mean.
 double normal_pdf(double distance, double spread);

@@ -21,9 +21,12 @@ Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
                        std::span<const Hiccups> hiccups, double least_loss)
     : losses_{0}, shares_{0} {
   // A loss within the noise could not be shown in any reasonable number of rounds.
-  const double least = std::max(least_loss, 2.3 * levels.noise);
+  const double least = std::max(least_loss, kTuned.resolvable * levels.noise);
   for (double low = least; low < kGreatestLoss;) {
-    const double high = low + std::max(1.2 * levels.noise, 0.02 + (low < 1.5 ? 0.06 : 0.15) * low);
+    const double high =
+        low +
+        std::max(kTuned.grid_deviations * levels.noise,
+                 kTuned.grid_step + (low < kTuned.severe_loss ? kTuned.mild_step : kTuned.severe_step) * low);
     losses_.push_back((low + high) / 2);
     shares_.push_back((share_of_losses_above(low) - share_of_losses_above(high)) /
                       share_of_losses_above(least));
@@ -49,7 +52,8 @@ Likelihood::Likelihood(std::span<const Sample> samples, const Levels& levels,
       row[stop()] = static_cast<float>(1 / hiccups[i].stop);
       // A slow part can keep a run from ending in time, the sooner the slower it is.
       for (Effect effect = 1; slows(effect) && sample.job->result->reason == Reason::kJobTimedOut; ++effect)
-        row[effect] = std::max(1.0F, row[stop()] * static_cast<float>(std::min(0.8, losses_[effect] / 2)));
+        row[effect] = std::max(
+            1.0F, row[stop()] * static_cast<float>(std::min(kTuned.most_timeouts, losses_[effect] / 2)));
       readings_.push_back({{stop()}, 1});
       continue;
     }
@@ -72,26 +76,30 @@ Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, const Hi
   const double seen = std::min(deviation.loss, losses_.back());
   const double spread = deviation.spread;
   const double hiccup =
-      hiccups.slow * loss_density(std::abs(seen)) * (seen > 0 ? 1 : 0.1) + hiccups.collision;
-  const double as_noise = 0.98 * normal_pdf(seen, spread) + 0.02 * normal_pdf(seen, 2 * spread);
+      hiccups.slow * loss_density(std::abs(seen)) * (seen > 0 ? 1 : kTuned.gain_in_hiccups) +
+      hiccups.collision;
+  const double as_noise =
+      std::lerp(normal_pdf(seen, spread), normal_pdf(seen, 2 * spread), kTuned.heavy_tail);
   const double sound = as_noise * usual_misses + hiccup;
   Reading reading{.hiccup_share = hiccup / sound, .collision_share = hiccups.collision / sound};
   float best = 0;
   for (Effect effect = 1; slows(effect); ++effect) {
     // A fault's loss varies somewhat from run to run, and at times a good deal from shape to shape.
     const double loss = losses_[effect];
-    const double narrow = combined(spread, 0.008 + (loss < 1.5 ? 0.04 : 0.08) * loss);
-    const double wide = combined(spread, 0.22 * loss);
-    double density = 0.9 * normal_pdf(seen - loss, narrow) + 0.1 * normal_pdf(seen - loss, wide) +
-                     (seen > loss ? hiccup : 0);
+    const double narrow = combined(
+        spread, kTuned.narrow_sd + (loss < kTuned.severe_loss ? kTuned.mild_sd : kTuned.severe_sd) * loss);
+    const double wide = combined(spread, kTuned.wide_sd * loss);
+    double density =
+        std::lerp(normal_pdf(seen - loss, narrow), normal_pdf(seen - loss, wide), kTuned.wide_share) +
+        (seen > loss ? hiccup : 0);
     // However small a loss is, it counts if it misses the user's threshold.
-    if (effect == 1 && usual_misses < 0.5) density = std::max(density, as_noise);
+    if (effect == 1 && usual_misses < kTuned.likely) density = std::max(density, as_noise);
     row[effect] = std::max(static_cast<float>(density / sound), kRuledOut);
     best = std::max(best, row[effect]);
   }
   constexpr float kTelling = 2;
   for (Effect effect = 1; slows(effect) && best > kTelling; ++effect) {
-    if (row[effect] > std::max(1.2F, best / 12)) reading.effects.push_back(effect);
+    if (row[effect] > std::max<float>(kTuned.suggests, best / 12)) reading.effects.push_back(effect);
   }
   return reading;
 }

@@ -24,7 +24,7 @@ std::vector<Part> list_parts(std::span<const Sample> samples, const Layout& layo
   for (const SwitchSpan& one : layout.switches) {
     if (one.tier == 0 && one.uplink >= 0) leaf_uplinks.insert(one.uplink);
   }
-  if (const double most_by_design = -std::log(0.6); leaf_uplinks.size() == 1) {
+  if (const double most_by_design = -std::log(kTuned.least_by_design); leaf_uplinks.size() == 1) {
     for (int tiers = 1; tiers <= layout.tiers; ++tiers) parts[setups + tiers].greatest_loss = most_by_design;
     parts[uplinks + *leaf_uplinks.begin()].least_loss = most_by_design;
   }

@@ -70,7 +70,7 @@ class Inference {
     for (int i = 0; i < std::ssize(samples_); ++i) soundness[i] *= 1 - likelihood.hiccup_share(i);
     std::vector<bool> collided(samples_.size());
     for (int i = 0; i < std::ssize(samples_); ++i)
-      collided[i] = faultless_[i] > 0.5 && collisions[i].seen > collisions[i].assumed;
+      collided[i] = faultless_[i] > kTuned.likely && collisions[i].seen > collisions[i].assumed;
     return {std::move(levels), std::move(likelihood), std::move(suspects), std::move(soundness),
             by_design_,        std::move(collided)};
   }
@@ -118,7 +118,7 @@ class Inference {
         double slowed = 0;
         for (const Hypothesis& one : suspect.hypotheses)
           slowed += one.family.ending == Ending::kRan && one.reaches(exposure) ? one.probability : 0;
-        if (slowed > 0.98) by_design_.insert(samples_[exposure.sample].shape);
+        if (slowed > kTuned.design) by_design_.insert(samples_[exposure.sample].shape);
       }
     }
     return !by_design_.empty();
@@ -143,13 +143,13 @@ class Inference {
       }
       for (const Exposure& exposure : suspect.part.exposures)
         unexplained_[exposure.sample] = std::max(0.0, unexplained_[exposure.sample] - plain - flaky);
-      if (plain < 0.5 || suspect.part.kind >= PartKind::kPair) continue;
+      if (plain < kTuned.likely || suspect.part.kind >= PartKind::kPair) continue;
       for (const Exposure& exposure : suspect.part.exposures) explained[exposure.sample] = true;
     }
     unexplained_runs_.clear();
     for (int i = 0; i < std::ssize(samples_); ++i) {
-      if (!explained[i] && soundness_[i] < 0.05 && posterior.likelihood.anomalous(i) &&
-          (samples_[i].size() > settings_.small || posterior.likelihood.collision_share(i) < 0.5))
+      if (!explained[i] && soundness_[i] < kTuned.notable && posterior.likelihood.anomalous(i) &&
+          (samples_[i].size() > settings_.small || posterior.likelihood.collision_share(i) < kTuned.likely))
         unexplained_runs_.push_back(i);
     }
   }

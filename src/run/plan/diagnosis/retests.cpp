@@ -8,7 +8,7 @@
 namespace muster::diagnosis {
 namespace {
 
-/// The path of the latest run that speaks against it.
+/// The path of the latest run that it may have caused to fail.
 Path path_to_retest(const Case& one, const Assessment& state) {
   Path path = Path::kNetwork;
   for (const Exposure& exposure : one.part().exposures) {
@@ -61,12 +61,12 @@ void pair_likeliest_within_racks(Round& round, std::vector<std::pair<int, Path>>
   for (const auto& [node, path] : waiting) {
     const Range rack = state.layout.rack_of(node);
     const auto spare = round.spare().lower_bound(rack.begin);
-    if (path != Path::kNetwork || state.settings.small != 2 || probabilities[node] < 0.2 ||
+    if (path != Path::kNetwork || state.settings.small != 2 || probabilities[node] < kTuned.worth_pairing ||
         round.is_busy(node) || (spare != round.spare().end() && rack.holds(*spare)))
       continue;
     const auto partner = std::find_if(waiting.rbegin(), waiting.rend(), [&](const auto& other) {
-      return rack.holds(other.first) && other.second == Path::kNetwork && probabilities[other.first] < 0.1 &&
-             !round.is_busy(other.first);
+      return rack.holds(other.first) && other.second == Path::kNetwork &&
+             probabilities[other.first] < kTuned.plausible && !round.is_busy(other.first);
     });
     if (partner != waiting.rend()) round.add({node, partner->first}, path, kRetest);
   }
@@ -111,7 +111,7 @@ void retest_pairs(Round& round, const std::vector<const Case*>& pairs) {
     std::set<int> group;
     double held = 0;
     for (const int node : order) {
-      if (held >= total * 0.3) break;
+      if (held >= total * kTuned.substantial) break;
       if (round.is_busy(node) || !group.insert(node).second) continue;
       for (const auto& [other, weight] : partners[node]) held += group.contains(other) ? weight : 0;
     }
@@ -170,7 +170,8 @@ struct OpenCases {
       if (!one.open) continue;
       const Part& part = one.part();
       // If so many partners have not told an uplink from its rivals, there are none that can.
-      const bool exhausted = one.rounds >= (one.best->chance == 1 ? 6 : 8) && one.probability() < 0.9;
+      const bool exhausted =
+          one.rounds >= (one.best->chance == 1 ? 6 : 8) && one.probability() < kTuned.probable;
       if (part.kind == PartKind::kUplink && !exhausted && !needs_saturation(one, state))
         uplinks.push_back(&one);
       if (part.kind == PartKind::kPair) {
@@ -181,9 +182,9 @@ struct OpenCases {
       if (part.kind != PartKind::kNode || (state.nodes[part.index].out && !one.convicted)) continue;
       const Path path = path_to_retest(one, state);
       if (path == Path::kAlone ||
-          (one.size_to_retest == 0 && chance_of_showing(one, state.settings.small) > 0.3)) {
+          (one.size_to_retest == 0 && chance_of_showing(one, state.settings.small) > kTuned.substantial)) {
         small.emplace_back(part.index, path);
-        if (one.weight > 0.05) not_to_fill_with.push_back(part.index);
+        if (one.weight > kTuned.notable) not_to_fill_with.push_back(part.index);
       } else {
         const auto scale = std::bit_width(static_cast<unsigned>(size_needed(one) - 1));
         large[{scale, path, state.reach_of(part.index, path)}].push_back(&one);
@@ -221,7 +222,7 @@ void add_retests(Round& round) {
         retest_in_large_groups(round, std::get<Path>(key), std::exchange(suspects, {}));
     }
   };
-  retest_large(0.3);
+  retest_large(kTuned.substantial);
   for (const auto& [node, path] : open_cases.small) round.reserve(node);
   // While every crossing has been slow, nothing tells an uplink from the design.
   bool any_sound = false;

@@ -164,16 +164,17 @@ int Round::pick_spare(Range range, Range except) {
 double Round::crossing_cost(int over, int inside, int outside) const {
   const Layout& layout = state_.layout;
   const SwitchSpan& tested = layout.switches[over];
-  double cost = tested.parent.holds(outside) ? 0 : 1.2;
-  for (const int node : {inside, outside}) cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : 0.2;
+  double cost = tested.parent.holds(outside) ? 0 : kTuned.far_cost;
+  for (const int node : {inside, outside})
+    cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : kTuned.unproven_cost;
   for (const auto& [other, below] : layout.crossed_by(std::to_array({inside, outside}))) {
     const SwitchSpan& crossed = layout.switches[other];
     if (!has_room(other)) return HUGE_VAL;
     if (crossed.uplink >= 0 && crossed.uplink != tested.uplink) cost += 4 * uplink_risks_[crossed.uplink];
     if (other == over) continue;
-    cost += 0.3 * flows_[other] / crossed.quiet_flows();
+    cost += kTuned.flow_cost * flows_[other] / crossed.quiet_flows();
     if (const auto joined = times_joined_.find(std::minmax(over, other)); joined != times_joined_.end())
-      cost += std::min(0.5 * joined->second, 1.5);
+      cost += std::min(kTuned.repeat_cost * joined->second, kTuned.most_repeat_cost);
   }
   return cost;
 }

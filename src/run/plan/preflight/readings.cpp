@@ -139,8 +139,9 @@ std::vector<Sample> samples_for(const CheckList& check_list, const Evidence& evi
 }
 
 double stopping_loss(const diagnosis::Assessment& state) {
-  // Every job waits for this verdict, so it allows more than a certification does.
-  const double tolerance = state.settings.on_gpus ? 0.2 : 0.4;
+  // Every job waits for this verdict, so it allows about three times what a certification does.
+  constexpr double kOnGpus = 0.2, kOnCpus = 0.4;
+  const double tolerance = state.settings.on_gpus ? kOnGpus : kOnCpus;
   return std::max(-std::log(1 - tolerance), 3 * state.posterior.levels.noise);
 }
 

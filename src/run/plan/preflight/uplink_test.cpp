@@ -86,7 +86,7 @@ std::vector<Finding> UplinkTest::findings(double least_loss) const {
 Strings UplinkTest::open_suspects() const {
   Strings suspects;
   for (const diagnosis::Case& one : state_.cases) {
-    if (is_crossed(one) && !one.convicted && one.probability() > 0.5)
+    if (is_crossed(one) && !one.convicted && one.probability() > diagnosis::kTuned.likely)
       suspects.push_back(describe_part(one.part(), state_.layout));
   }
   return suspects;
