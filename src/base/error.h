@@ -29,6 +29,15 @@ class CouldNotTest : public MusterError {
   using MusterError::MusterError;
 };
 
+/// Calls `read`, and puts `context` before the message of an InvalidInput that it throws.
+decltype(auto) with_context(std::string_view context, auto&& read) {
+  try {
+    return read();
+  } catch (const InvalidInput& error) {
+    throw InvalidInput("{}: {}", context, error.what());
+  }
+}
+
 /// Throws CouldNotTest with `what`, followed by the text of errno.
 [[noreturn]] void throw_system_error(std::string_view what);
 

@@ -6,6 +6,7 @@
 
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
+#include "backends/kubernetes/preview.h"
 #include "cli/backend_flags.h"
 #include "cli/certification_flags.h"
 #include "cli/cluster_flags.h"
@@ -151,7 +152,7 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
                             .taints = certification.target.taint_selectors,
                             .probe_image = "(the operator's image)",
                             .privileged = true};
-  return kubernetes::make_preview_backend(std::move(site), [arguments, config] {
+  return std::make_unique<kubernetes::DescribingBackend>(std::move(site), [arguments, config] {
     if (!config.inventory.empty()) return read_inventory(config.inventory, config.inventory_source);
     return read_cluster(
         [&](const auto& visit) { connect_to_cluster(arguments).for_each(kube::kNodes, {}, visit); });

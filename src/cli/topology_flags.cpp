@@ -57,12 +57,10 @@ topology::SlurmStyle chosen_slurm_style(const Arguments& arguments) {
   topology::SlurmStyle style{.block_name_pattern = arguments.value("--block-names"),
                              .cliques_as_leaves = !arguments.has("--no-cliques"),
                              .one_root = !arguments.has("--no-root")};
-  try {
+  with_context("--block-sizes", [&] {
     if (arguments.has("--block-sizes"))
       style.block_sizes = topology::parse_block_sizes(arguments.value("--block-sizes"));
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("--block-sizes: {}", error.what());
-  }
+  });
   return style;
 }
 

@@ -69,7 +69,7 @@ class KubernetesBackend final : public DescribingBackend {
       poller.wake_by(events.empty() ? std::min(until, next_tick_) : Time());
       poller.on_readable(context_.wakeups.fd(), [] {});
       poller.wait();
-      // Each step is a write to the journal, so a large round's news is let gather.
+      // Each step is a write to the journal, so a large round's events are batched.
       const bool large = jobs_.size() > 64 || largest_ > 64;
       if (stop_.stop_requested() || (large && !kube::pause_for(std::chrono::seconds(1), stop_)))
         throw Abandoned();
@@ -154,7 +154,7 @@ class KubernetesBackend final : public DescribingBackend {
     }
   }
 
-  /// Those that have news, and twice a second all, for their timers.
+  /// Those that have events, and twice a second all, for their timers.
   void advance(std::vector<Event>& events) {
     const Strings posted = context_.wakeups.take();
     std::set<std::string> due(posted.begin(), posted.end());

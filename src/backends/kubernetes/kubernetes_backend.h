@@ -32,9 +32,6 @@ class Interventions {
   Requests requests_;
 };
 
-/// Knows what a site's jobs would be, and runs none.
-std::unique_ptr<Backend> make_preview_backend(RunScope site, std::function<Cluster()> inventory);
-
 /// Runs jobs in pods. It refers to `nodes` and `interventions`, and its `wait` and `close` throw Abandoned
 /// once `stop` is requested. A job's objects stay until the call after its JobEnded, by when its result is
 /// journalled. It observes only `own_nodes`. Throws CouldNotTest.

@@ -82,7 +82,7 @@ class LogReader {
   static constexpr int kMostFollowed = 12;
   static constexpr int kMostStreams = 16;
 
-  /// Refers to `wakeups`, where a log's job is posted when it has news.
+  /// Refers to `wakeups`, where a log's job is posted when it has new output.
   LogReader(kube::Client client, std::string ns, Wakeups& wakeups);
   ~LogReader();
 

@@ -1,23 +1,11 @@
 #include "backends/kubernetes/preview.h"
 
 #include "backends/kubernetes/blueprint.h"
-#include "backends/kubernetes/kubernetes_backend.h"
 
 namespace muster::kubernetes {
 namespace {
 
 constexpr const char* kChosenLater = "(chosen at the launch)";
-
-class PreviewBackend final : public DescribingBackend {
- public:
-  PreviewBackend(RunScope scope, std::function<Cluster()> inventory)
-      : DescribingBackend(std::move(scope)), inventory_(std::move(inventory)) {}
-
-  Cluster inventory() override { return inventory_(); }
-
- private:
-  std::function<Cluster()> inventory_;
-};
 
 }  // namespace
 
@@ -47,10 +35,6 @@ std::vector<Doc> DescribingBackend::objects_of(const Launch& launch) const {
   const size_t count = launch.cohort->size();
   return agent_blueprint(site_, *launch.cohort, site_.name_for("agents"), count, kChosenLater, kChosenLater)
       .objects();
-}
-
-std::unique_ptr<Backend> make_preview_backend(RunScope site, std::function<Cluster()> inventory) {
-  return std::make_unique<PreviewBackend>(std::move(site), std::move(inventory));
 }
 
 }  // namespace muster::kubernetes

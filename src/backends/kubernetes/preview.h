@@ -10,8 +10,11 @@ namespace muster::kubernetes {
 /// The half of the Kubernetes backend that needs no server.
 class DescribingBackend : public Backend {
  public:
-  explicit DescribingBackend(RunScope scope) : site_(std::move(scope)) {}
+  explicit DescribingBackend(
+      RunScope scope, std::function<Cluster()> inventory = [] { return Cluster(); })
+      : site_(std::move(scope)), inventory_(std::move(inventory)) {}
 
+  Cluster inventory() override { return inventory_(); }
   bool runs_containers() const override { return true; }
   bool reattaches() const override { return true; }
   std::vector<Invocation> describe(const Launch& launch) const override;
@@ -25,6 +28,7 @@ class DescribingBackend : public Backend {
 
  private:
   RunScope site_;
+  std::function<Cluster()> inventory_;
   mutable std::set<const Cohort*> shown_;
 };
 

@@ -12,7 +12,7 @@ namespace muster::kubernetes {
 /// would give up a coordinator that fell silent for that long.
 class SessionThread {
  public:
-  /// Listens for the agents of `nodes`. Posts `name` to `wakeups` when it has news. Throws CouldNotTest.
+  /// Listens for the agents of `nodes`. Posts `name` to `wakeups` when it has events. Throws CouldNotTest.
   SessionThread(const RunScope& site, const Strings& nodes, std::string name, Wakeups& wakeups);
   /// Dismisses the agents.
   ~SessionThread();

@@ -195,11 +195,7 @@ ClusterDescription read_description(std::string_view text, std::string_view sour
   description.collision_factor = doc["collisionFactor"].number(description.collision_factor);
   build_nodes(doc, source, description);
   for (const Doc& entry : doc["faults"].items()) {
-    try {
-      plant(entry, description);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("{}: faults: {}", place(source, entry.line()), error.what());
-    }
+    with_context(fmt::format("{}: faults", place(source, entry.line())), [&] { plant(entry, description); });
   }
   return description;
 }

@@ -58,7 +58,7 @@ struct Fault {
 struct ClusterDescription {
   uint64_t seed = 1;
   Cluster inventory;
-  /// For each of the inventory's nodes, the switches above it, whether or not labels tell of them.
+  /// For each of the inventory's nodes, the switches above it, whether or not labels name them.
   std::vector<Strings> switches;
   /// By tier. A tier that is not listed is not oversubscribed.
   std::vector<double> oversubscription;

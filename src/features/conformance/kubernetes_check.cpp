@@ -100,7 +100,7 @@ class KubernetesGangCheck {
   }
 
   std::string negative() {
-    // KAI speaks of a gang only if some subgroup needs more than one pod.
+    // KAI mentions a gang only if some subgroup needs more than one pod.
     const Sizing sizing =
         size_gang(find_vacancies(client_, check_.target, gang_).nodes, gang_.subgroups ? 3 : 2);
     const Doc& described = recorder_.record().sizing = describe(sizing);

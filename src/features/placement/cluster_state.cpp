@@ -23,12 +23,10 @@ Vacancy vacancy_of(const Node& node) {
   Vacancy vacancy{.allocatable = node.resources,
                   .unusable = why_unusable(node),
                   .lists_resources = !node.allocatable.empty()};
-  try {
+  with_context(fmt::format("node {}", node.name), [&] {
     for (const auto& [resource, quantity] : node.allocatable)
       vacancy.allocatable[resource] = parse_amount(resource, quantity);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("node {}: {}", node.name, error.what());
-  }
+  });
   if (vacancy.lists_resources) return vacancy;
   if (node.gpus) vacancy.allocatable.try_emplace(kGpuResource, *node.gpus);
   vacancy.gpus_unknown = !vacancy.allocatable.contains(kGpuResource);

@@ -52,7 +52,7 @@ std::string Shortage::work_out(size_t constraint, const std::vector<int>& pods) 
   return fmt::format("no node has a value for the label {}", level.key);
 }
 
-/// Speaks of nodes if each holds one pod and their number is all that is short. `depth` is -1 to speak of
+/// Counts nodes if each holds one pod and their number is all that is short. `depth` is -1 for
 /// pods.
 std::string Shortage::room_in(const std::string& place, int depth, const std::vector<int>& pods,
                               size_t fit) const {

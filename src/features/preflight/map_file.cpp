@@ -80,7 +80,7 @@ Meeting MapFile::meeting_of_map() const {
   const GangMember* self = own_member();
   SeatedMap seated{*map_};
   for (const GangMember& member : members) {
-    // Messages then speak of nodes, which are what an operator acts on.
+    // Messages then name nodes, which are what an operator acts on.
     const std::string name = member.node.empty()         ? member.name
                              : pods_on[member.node] == 1 ? member.node
                                                          : member.node + "/" + member.name;

@@ -39,11 +39,7 @@ int parse_count(const std::string& text, int most) {
 
 void PreflightSetting::apply(const std::string& origin, const std::string& text,
                              PreflightSettings& settings) const {
-  try {
-    read(text, settings);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("{}: {}", origin, error.what());
-  }
+  with_context(origin, [&] { read(text, settings); });
 }
 
 const std::vector<PreflightSetting>& preflight_settings() {

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 /// How soon a changed file or an interrupt is seen. The controller's changes come at once.
 constexpr Duration kLook = 200ms;
 constexpr Duration kRetry = 1s;
-/// For what nothing tells of, such as a node that was added to Slurm.
+/// For changes that no event reports, such as a node that was added to Slurm.
 constexpr Duration kRecheck = 60s;
 
 class Follower {

@@ -7,7 +7,7 @@
 
 namespace muster::topology_sync {
 
-/// Keeps the labels of the nodes that the sources tell of, and leaves all others alone.
+/// Keeps the labels of the nodes that the sources list, and leaves all others alone.
 std::unique_ptr<SyncTarget> follow_in_node_labels(const kube::Client& client);
 
 }  // namespace muster::topology_sync

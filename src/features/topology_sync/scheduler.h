@@ -29,9 +29,9 @@ class SyncTarget {
 };
 
 /// The sources' graph for a scheduler that has these `nodes`, which `owner` names in messages. Adds the
-/// graph's flaws and doubts to `warnings`. Throws CouldNotTest if the sources tell of none of the nodes.
+/// graph's flaws and doubts to `warnings`. Throws CouldNotTest if the sources list none of the nodes.
 topology::Graph graph_for(Sources sources, const Strings& nodes, const std::string& owner, Strings& warnings);
-/// Those of `nodes` that a source tells of.
+/// Those of `nodes` that a source lists.
 Strings nodes_in(const Sources& sources, const Strings& nodes);
 
 }  // namespace muster::topology_sync

@@ -41,7 +41,7 @@ struct KernelEvent {
   }
 };
 
-/// Reads dmesg, the journal or syslog. It is incomplete if it speaks of a grave Xid that it does not hold.
+/// Reads dmesg, the journal or syslog. It is incomplete if it mentions a fatal Xid that it does not hold.
 class KernelReader : public FormatReader {
  public:
   /// For those that fail a device, and again for the others.

@@ -12,11 +12,7 @@ namespace muster {
 namespace {
 
 Node named_node(std::string_view name, std::string_view source, int line) {
-  try {
-    check_node_name(name);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("{}: {}", place(source, line), error.what());
-  }
+  with_context(place(source, line), [&] { check_node_name(name); });
   return {.name = std::string(name)};
 }
 

@@ -12,11 +12,7 @@ namespace {
 constexpr int kMapVersion = 1;
 
 std::string inflate_map(std::string_view bytes, const std::string& source) {
-  try {
-    return gunzip(bytes);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("{}: the gzipped map is damaged: {}", source, error.what());
-  }
+  return with_context(fmt::format("{}: the gzipped map is damaged", source), [&] { return gunzip(bytes); });
 }
 
 void add_unless_empty(Doc& doc, const char* key, const auto& value) {
@@ -90,11 +86,7 @@ Doc map_to_doc(const GroupMap& map) {
 }
 
 GroupMap map_from_doc(const Doc& doc, const std::string& source) {
-  try {
-    return checked_map(doc);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("{}: {}", source, error.what());
-  }
+  return with_context(source, [&] { return checked_map(doc); });
 }
 
 GroupMap read_map(std::string_view bytes, const std::string& source) {

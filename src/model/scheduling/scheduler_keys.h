@@ -1,6 +1,6 @@
 #pragma once
 
-// The resources, labels and annotations by which workloads speak to other schedulers.
+// The resources, labels and annotations that other schedulers read from workloads.
 
 namespace muster::scheduling {
 

@@ -16,10 +16,10 @@
 namespace muster::probe {
 
 /// Small messages between node 0 and the other nodes, apart from the network under test. A thread of its
-/// own reads them, so bad news arrives even while every rank is stuck. It lives until the process ends.
+/// own reads them, so a failure is reported even while every rank is stuck. It lives until the process ends.
 class ControlChannel {
  public:
-  /// Called on the link's thread when the group can go no further: with the failure if that is news, and
+  /// Called on the link's thread when the group can go no further: with the failure if it is new, and
   /// with nothing if another node has already reported it.
   using OnEnd = std::function<void(const std::optional<Failure>&)>;
 

@@ -154,11 +154,7 @@ CommandLine read_flags(Options& options, Strings words) {
     if (flag == ':') throw InvalidInput("{} needs a value", argv[optind - 1]);
     if (flag == '?') refuse_flag(optopt == 0 ? argv[optind - 1] : fmt::format("-{:c}", optopt));
     given.insert(flag);
-    try {
-      set_flag(options, flag, optarg == nullptr ? "" : optarg);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("{}: {}", flag_name(flag), error.what());
-    }
+    with_context(flag_name(flag), [&] { set_flag(options, flag, optarg == nullptr ? "" : optarg); });
   }
   return {given, Strings(argv.begin() + optind, argv.begin() + argc)};
 }

@@ -18,7 +18,7 @@ class AttemptRecords {
   /// Creates the GroupMap of `map`, unless it exists.
   void open(const kube::Key& gang, const GroupMap& map, const Doc& owner);
   /// Writes what the checks of `pods` said to the status and as events, and deletes old GroupMaps that no pod
-  /// speaks of. `current` is the attempt that the pods' file has.
+  /// names. `current` is the attempt that the pods' file has.
   void record(const kube::Key& gang, const std::vector<Doc>& pods, const std::string& current);
 
  private:

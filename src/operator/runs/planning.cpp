@@ -77,22 +77,16 @@ Doc as_manifest(const Doc& object) {
                                     {"spec", object["spec"]}}));
 }
 
-/// Lists the cluster's nodes, and refuses what the namespace may not run.
+/// Refuses what the namespace may not run.
 class PlanningBackend final : public kubernetes::DescribingBackend {
  public:
-  PlanningBackend(const kubernetes::RunScope& scope, Cluster cluster)
-      : DescribingBackend(scope), cluster_(std::move(cluster)) {}
-
-  Cluster inventory() override { return std::move(cluster_); }
+  using DescribingBackend::DescribingBackend;
 
   Strings doubts_about(const Cohort& cohort, const Command& command) const override {
     if (command.launch != LaunchKind::kCheck) return kubernetes::check_cohort(site(), cohort);
     allow_checks(site());
     return {};
   }
-
- private:
-  Cluster cluster_;
 };
 
 /// A namespace's users choose whether a partition controller is asked, but not where the operator connects.
@@ -202,7 +196,7 @@ Run plan_run(const kube::Client& client, const Doc& resource, const kubernetes::
   if (retested) open_to_retest(*retested, resource, certification, cluster);
   const Target target = certification.target;
   const auto fabric = nvlink::adviser_for(request.header);
-  PlanningBackend backend(site, std::move(cluster));
+  PlanningBackend backend(site, [&] { return std::move(cluster); });
   Run run = prepare_run(std::move(request), settings.catalog, backend, history, fabric.get());
   if (retested)
     run.workflows[0].spec = retest::make_retest(*retested, std::move(run.workflows[0].spec), run.cluster);

@@ -19,7 +19,7 @@ void set_progress(ResourceStatus& status, std::optional<Outcome> outcome, const 
 /// Sets ValidationFailed and HardwareFailed. An empty message is false.
 void set_faults(ResourceStatus& status, const std::string& validation, const std::string& hardware);
 
-/// Whether a failure for that reason speaks of hardware, and could not as well be the workload's own.
+/// Whether a failure for that reason points at hardware, and could not as well be the workload's own.
 bool is_hardware_reason(Reason reason);
 
 /// Sets `jobs` and `rounds`. Returns why a job is blocked, if one is.

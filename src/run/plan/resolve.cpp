@@ -106,13 +106,11 @@ std::vector<WorkflowSpec> resolve_workflows(const Certification& certification, 
   for (const CategoryRequest& request : certification.categories) {
     const Doc definition = definition_of(request, catalog);
     const Options options = effective_options(certification, request);
-    try {
+    with_context(request.category, [&] {
       workflows.push_back(resolve_workflow({certification, request, catalog, definition, options,
                                             effective_scale(options, definition), containers},
                                            fleet));
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("{}: {}", request.category, error.what());
-    }
+    });
     workflows.back().name = fmt::format("{}-{}", workflows.size(), workflow_name(request.category));
   }
   return workflows;

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "backends/kubernetes/kubernetes_backend.h"
+#include "backends/kubernetes/preview.h"
 #include "formats/doc/parse.h"
 #include "formats/doc/write.h"
 #include "model/cluster/inventory.h"
@@ -59,7 +59,7 @@ struct Created {
     const Run run = planned(spec, nodes);
     const Job& first = run.workflows.at(0).jobs.at(0);
     const Cohort& cohort = run.workflows[0].spec.cohorts.at(first.trial.cohort);
-    objects = Doc::array(kubernetes::make_preview_backend(site, {})->objects_of(
+    objects = Doc::array(kubernetes::DescribingBackend(site).objects_of(
         {.job = first.name,
          .round = first.round,
          .nodes = first.trial.nodes,

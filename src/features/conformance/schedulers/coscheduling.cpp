@@ -16,7 +16,7 @@ std::vector<Doc> coscheduling_objects(const TestGang& gang) {
                            pod);
 }
 
-/// Its PodGroup has no conditions: it speaks through the pods'.
+/// Its PodGroup has no conditions: the pods' conditions hold its state.
 SchedulerReply read_coscheduling(const TestGang& gang, const Sighting& seen) {
   static const RE2 rejected(
       R"(PodGroup (\S+) gets rejected due to Pod \S+ is unschedulable even after PostFilter)");

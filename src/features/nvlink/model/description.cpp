@@ -171,12 +171,8 @@ std::vector<DomainDescription> read_descriptions(std::string_view text, std::str
   for (const Doc& doc : documents) {
     validate(doc, domains_schema(), source);
     for (const Doc& entry : doc["domains"].items()) {
-      try {
-        read_domain(entry, maker);
-      } catch (const InvalidInput& error) {
-        throw InvalidInput("{}: domain {}: {}", place(source, entry.line()), entry["name"].text(),
-                           error.what());
-      }
+      with_context(fmt::format("{}: domain {}", place(source, entry.line()), entry["name"].text()),
+                   [&] { read_domain(entry, maker); });
     }
   }
   return maker.take();

@@ -60,12 +60,11 @@ void read_member(std::string_view text, std::vector<PartitionMember>& members) {
 std::vector<PartitionMember> parse_members(const Strings& texts) {
   std::vector<PartitionMember> members;
   for (const std::string& text : texts) {
-    try {
-      for (const std::string& piece : split_members(text)) read_member(piece, members);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("'{}' is not a member such as worker2 or worker2:0-3: {}",
-                         printable(text.substr(0, 200)), error.what());
-    }
+    with_context(
+        fmt::format("'{}' is not a member such as worker2 or worker2:0-3", printable(text.substr(0, 200))),
+        [&] {
+          for (const std::string& piece : split_members(text)) read_member(piece, members);
+        });
   }
   return members;
 }

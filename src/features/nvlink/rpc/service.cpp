@@ -237,7 +237,7 @@ class ControllerService final : public v1::NMXController::Service {
       reply.Clear();
       list_changes(sent, domain, reply);
       sent = reply.revision();
-      // Changes to other domains are no news.
+      // Changes to other domains are not reported.
       if (domain.empty() || reply.changes_size() > 0) open = stream.Write(reply);
     }
   }

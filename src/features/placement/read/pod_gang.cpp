@@ -20,7 +20,7 @@
 namespace muster::placement {
 namespace {
 
-/// An annotation that speaks for the whole gang. The pods that have it must agree.
+/// An annotation that applies to the whole gang. The pods that have it must agree.
 std::string gang_setting(const PodGang& gang, const ReadContext& reading, const char* key) {
   if (const auto given = reading.annotations.find(key); given != reading.annotations.end())
     return given->second;
@@ -162,11 +162,7 @@ void add_own_constraints(PodGang& gang, const ReadContext& reading) {
   workload.topology = find_topology(reading.topologies, topology);
   constrain(workload, {}, whole);
   for (const auto& [kind, pack] : packs) {
-    try {
-      check_within(workload.topology, pack, whole, "the gang");
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("{}: {}", kind, error.what());
-    }
+    with_context(kind, [&] { check_within(workload.topology, pack, whole, "the gang"); });
     for (const GroupId group : groups_of_kind(gang, kind)) constrain(workload, group, pack);
   }
 }

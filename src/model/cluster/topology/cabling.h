@@ -34,7 +34,7 @@ class Cabling {
 
   /// Adds to what is known of the device.
   void describe(const std::string& key, const Device& device);
-  /// Both ends are to be described. Where they tell of different rates, the lower counts.
+  /// Both ends are to be described. Where they report different rates, the lower counts.
   void connect(End a, End b, int width, const std::string& speed);
   /// Takes note of a line that is no record, if it is one of the tool's own error messages.
   void note_stray_line(std::string_view line);

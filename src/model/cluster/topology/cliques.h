@@ -20,7 +20,7 @@ bool is_clique_name(std::string_view name);
 /// Whether `name` starts with the UUID that nodes without multi-node NVLink report.
 bool has_zero_uuid(std::string_view name);
 
-/// Puts each node that `graph.gpus` tells of in the clique that all its readable GPUs are in, or else in
+/// Puts each node that `graph.gpus` lists in the clique that all its readable GPUs are in, or else in
 /// none.
 void derive_cliques(Graph& graph);
 /// A graph of these GPUs and their nodes, with the cliques derived.

@@ -16,7 +16,7 @@ std::optional<Graph> read_ibnetdiscover(std::string_view text, std::string_view 
 std::optional<Graph> read_ibnetdiscover_ports(std::string_view text, std::string_view source);
 /// `iblinkinfo`, with or without --line.
 std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view source);
-/// `ibqueryerrors`, which tells of ports and of no node.
+/// `ibqueryerrors`, which lists ports and no node.
 std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view source);
 
 }  // namespace muster::topology

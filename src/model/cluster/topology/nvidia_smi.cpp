@@ -121,11 +121,7 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
   Strings failures;
   for (const auto& [named, snapshot] : snapshots) {
     const std::string host = named.empty() ? host_of_file(source) : named;
-    try {
-      check_node_name(host);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput("{}: {}", source, error.what());
-    }
+    with_context(source, [&] { check_node_name(host); });
     for (size_t i = 0; i < snapshot.gpus.size(); ++i) gpus.push_back(gpu_of(snapshot.gpus[i], host, i));
     if (snapshot.gpus.empty()) {
       failures.push_back(host);

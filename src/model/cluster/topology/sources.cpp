@@ -19,11 +19,7 @@ namespace {
 Graph graph_of_list(std::vector<Node> nodes, std::string_view source) {
   for (Node& node : nodes) interpret_labels(node);
   complete_paths(nodes);
-  try {
-    return {.cluster = Cluster(std::move(nodes))};
-  } catch (const InvalidInput& error) {
-    throw InvalidInput("{}: {}", source, error.what());
-  }
+  return with_context(source, [&] { return Graph{.cluster = Cluster(std::move(nodes))}; });
 }
 
 Graph read_documents(std::string_view text, std::string_view source) {

@@ -23,7 +23,7 @@ template <class Handle>
 void GpuQueue::await(cuda::Result (*query)(Handle), Handle handle) {
   using std::chrono::microseconds;
   const Time deadline = current_time() + gpu.node.options.timeout;
-  // Well before the other nodes give up, whose news would end this one in silence.
+  // Well before the other nodes give up, whose failure would end this one with no message.
   const Duration presence_period = std::min<Duration>(gpu.node.options.timeout / 4, std::chrono::seconds(2));
   Time presence_due = current_time() + presence_period;
   const auto finished = [&] {
