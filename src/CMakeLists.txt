@@ -6,6 +6,7 @@ set(libraries
   model/findings model/cluster model/groups model/scheduling model/manifest model/catalog
   clients/http clients/kube clients/slurm clients/nvsentinel
   node/agent node/probe
+  diagnosis
   run/plan run/engine run/journal run/history run/convictions run/prepare run/report
   backends/common backends/command backends/hosts backends/sim backends/slurm backends/kubernetes backends/factory
   features/placement features/conformance features/doctor features/preflight

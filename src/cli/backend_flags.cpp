@@ -47,10 +47,10 @@ void check_backend_flags(const Arguments& arguments, const std::string& backend)
                          backend);
     }
   }
-  const int sources = (arguments.has("--inventory") ? 1 : 0) + (arguments.has("--hosts") ? 1 : 0) +
-                      (arguments.has("--nodes") ? 1 : 0);
-  if (sources > 1) throw InvalidInput("give only one of --inventory, --hosts and --nodes");
-  if (sources == 0 && backend_traits(backend).needs_nodes) {
+  const bool listed = arguments.has("--inventory") || arguments.has("--hosts");
+  if (listed && arguments.has("--nodes"))
+    throw InvalidInput("--nodes does not go with --inventory or --hosts");
+  if (!listed && backend_traits(backend).needs_nodes) {
     throw InvalidInput("the {} backend needs to be told the nodes: give --inventory FILE or --hosts LIST",
                        backend);
   }
@@ -89,8 +89,8 @@ BackendConfig read_backend_config(const Arguments& arguments) {
   check_backend_flags(arguments, config.name);
   read_slurm_flags(arguments, config);
   check_kubernetes_flags(arguments);
-  if (arguments.all("--inventory").size() > 1) {
-    merge_inventories(arguments.all("--inventory"), config);
+  if (arguments.all("--inventory").size() + arguments.all("--hosts").size() > 1) {
+    merge_inventories(arguments, config);
   } else if (arguments.has("--inventory")) {
     const std::string path = arguments.value("--inventory");
     config.inventory = read_text_file(path);

@@ -20,6 +20,7 @@
 #include "model/cluster/topology/label_writer.h"
 #include "model/cluster/topology/slurm_writer.h"
 #include "model/cluster/topology/sources.h"
+#include "run/plan/cables/cable_findings.h"
 
 namespace muster::cli {
 namespace {
@@ -58,9 +59,25 @@ void add_review(Doc& doc, const topology::GraphReview& review) {
   doc.add("warnings", to_doc(review.warnings));
 }
 
+/// With two readings of the port counters, also the cables whose errors grew between them.
+topology::GraphReview review_with_counters(const topology::Graph& graph) {
+  topology::GraphReview review = topology::review(graph);
+  if (graph.counter_readings < 2) return review;
+  const Cluster cluster = topology::whole_cluster(graph);
+  const cables::CableSite site(cluster);
+  const Conclusion found = cables::judge_cables(cables::CableReview(site, {{}, {}}), "").conclusion;
+  for (const Finding& one : found.findings) {
+    if (one.reason == Reason::kLinkErrors || one.reason == Reason::kLinkDown)
+      review.flaws.push_back({"cable", one.device.empty() ? one.name : one.name + ":" + one.device,
+                              std::string(name_of(one.reason)), one.message, one.peer});
+  }
+  review.warnings.insert(review.warnings.end(), found.warnings.begin(), found.warnings.end());
+  return review;
+}
+
 int show_topology(const Arguments& arguments) {
   const topology::Graph graph = chosen_graph(arguments);
-  const topology::GraphReview review = topology::review(graph);
+  const topology::GraphReview review = review_with_counters(graph);
   if (wants_json(arguments)) {
     Doc doc = topology::graph_to_doc(graph);
     add_review(doc, review);
@@ -74,9 +91,10 @@ int show_topology(const Arguments& arguments) {
 
 int check_topology(const Arguments& arguments) {
   const topology::Graph graph = chosen_graph(arguments);
-  const topology::GraphReview review = topology::review(graph);
+  const topology::GraphReview review = review_with_counters(graph);
   const size_t links =
-      std::ranges::count_if(graph.links, [](const topology::Link& link) { return link.width > 0; });
+      std::ranges::count_if(graph.links, [](const topology::Link& link) { return link.width > 0; }) +
+      (graph.links.size() > graph.neighbours.size() ? graph.neighbours.size() : 0);
   const size_t gpus =
       std::ranges::count_if(graph.gpus, [](const topology::Gpu& gpu) { return gpu.fabric != "unknown"; });
   const Outcome outcome = !review.flaws.empty() ? Outcome::kFailed

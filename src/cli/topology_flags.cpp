@@ -31,15 +31,17 @@ std::vector<topology::Source> read_source_files(const Strings& paths) {
   });
 }
 
-void merge_inventories(const Strings& paths, BackendConfig& config) {
+void merge_inventories(const Arguments& arguments, BackendConfig& config) {
+  const Strings paths = arguments.all("--inventory");
   std::vector<topology::Source> sources = read_source_files(paths);
   for (size_t i = 0; i < paths.size() && config.inventory_path.empty(); ++i) {
     if (sources[i].graph.basis == topology::Basis::kNodeList && paths[i] != "-")
       config.inventory_path = std::filesystem::absolute(paths[i]);
   }
+  std::ranges::move(hosts_as_source(arguments), std::back_inserter(sources));
   const topology::Graph graph = topology::merge(std::move(sources));
   print_review({.warnings = graph.warnings});
-  config.inventory = to_json(topology::graph_to_doc({.cluster = graph.cluster}));
+  config.inventory = to_json(topology::graph_to_doc(graph));
   config.inventory_source = join(paths, " and ");
 }
 

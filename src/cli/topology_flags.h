@@ -17,7 +17,7 @@ std::vector<topology::Source> hosts_as_source(const Arguments& arguments);
 /// Each of these files as a source; "-" is standard input. Throws InvalidInput.
 std::vector<topology::Source> read_source_files(const Strings& paths);
 /// Makes several files a backend's one inventory. Throws InvalidInput.
-void merge_inventories(const Strings& paths, BackendConfig& config);
+void merge_inventories(const Arguments& arguments, BackendConfig& config);
 
 /// The style that --block-sizes, --block-names, --no-cliques and --no-root ask for. Throws InvalidInput.
 std::vector<Parameter> slurm_style_parameters();

@@ -153,6 +153,9 @@ struct Observation {
   /// What the node has, such as gpuCount or driver, to compare with its fleet. One that could not be read is
   /// absent.
   std::map<std::string, std::string> facts;
+  /// What the probe's tests `paths` and `ports` print, a line for each record, without its first three words.
+  /// A million flows take far less room so than as fields.
+  std::optional<std::string> records;
 
   static void fields(auto& self, auto&& field) {
     field("started", self.started);
@@ -166,6 +169,7 @@ struct Observation {
     field("transports", self.transports);
     field("training", self.training);
     field("facts", self.facts);
+    field("records", self.records);
   }
 };
 

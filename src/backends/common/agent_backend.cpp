@@ -33,11 +33,18 @@ bool apply_survey(std::string_view output, Node& node) {
   std::string model;
   std::set<std::string> cliques;
   node.busy_gpus.clear();
+  node.nics.emplace();
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with("# muster survey ")) count = parse_int(record_value(line, "gpus"));
     if (line.starts_with("# muster links ")) {
       node.network_gbps = known_rate(line, "networkGBps");
       node.pcie_gbps = known_rate(line, "pcieGBps");
+    }
+    if (line.starts_with("# muster nic ")) {
+      const auto text = [&](const char* key) { return std::string(record_value(line, key)); };
+      node.nics->push_back({text("name"), text("address"),
+                            static_cast<int>(parse_int(text("mbps")).value_or(0)), text("rdma"), text("pci"),
+                            text("routed") == "1", text("gloo") == "1"});
     }
     if (!line.starts_with("# muster gpu ")) continue;
     if (model.empty()) model = gpu_product_label(record_value(line, "name"));
@@ -87,7 +94,7 @@ Invocation AgentBackend::describe_probe(const Command& command) const {
 bool AgentBackend::start_through_agents(const Launch& launch) {
   if (session_.fail_unless_ready(launch.job, launch.nodes)) return true;
   if (launch.command->launch != LaunchKind::kProbe) return false;
-  session_.start(launch.job, launch.nodes, probe_request(*launch.command));
+  session_.start(launch.job, launch.nodes, probe_request(*launch.command), launch.command->orders);
   return true;
 }
 
@@ -106,7 +113,7 @@ void AgentBackend::survey(const Strings& nodes, Cluster& cluster) {
   std::map<std::string, std::string> outputs;
   for (const std::string& node : nodes) {
     if (!session_.is_ready(node)) continue;
-    session_.start(node, {node}, {.words = {"survey"}});
+    session_.start(node, {node}, probe_request({.words = {"survey"}}));
     outputs[node];
   }
   const Time limit = current_time() + kOpeningPatience;

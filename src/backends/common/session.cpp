@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/flows.h"
 #include "base/tcp.h"
 #include "node/agent/rules.h"
 
@@ -42,7 +43,8 @@ void Session::lose(const std::string& node, const std::string& cause) {
   }
 }
 
-void Session::start(const std::string& job, const Strings& nodes, const ProgramRequest& request) {
+void Session::start(const std::string& job, const Strings& nodes, const ProgramRequest& request,
+                    const Strings& orders) {
   jobs_.erase(job);
   Running& running = jobs_.emplace(job, Running{ProcessGroup(job, nodes)}).first->second;
   ProgramRequest own = request;
@@ -51,6 +53,7 @@ void Session::start(const std::string& job, const Strings& nodes, const ProgramR
     running.ranks[nodes[rank]] = rank;
     own.env["MUSTER_NODE"] = nodes[rank];
     own.env["MUSTER_NODE_RANK"] = std::to_string(rank);
+    if (rank < orders.size()) own.env[kFlowsVariable] = orders[rank];
     send(nodes[rank], start_message(job, own));
   }
 }

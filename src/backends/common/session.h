@@ -39,8 +39,9 @@ class Session {
   /// Gives a node up, for a cause that the backend saw.
   void lose(const std::string& node, const std::string& cause);
 
-  /// Every one of `nodes` is ready.
-  void start(const std::string& job, const Strings& nodes, const ProgramRequest& request);
+  /// Every one of `nodes` is ready. `orders` has each one's flows, if it has any.
+  void start(const std::string& job, const Strings& nodes, const ProgramRequest& request,
+             const Strings& orders = {});
   /// Ends a job without starting it, if any of its nodes is not ready. Returns whether it did.
   bool fail_unless_ready(const std::string& job, const Strings& nodes);
   /// Does nothing for a job that is not here.

@@ -58,6 +58,11 @@ bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
   text = scan::after(text, "# muster ");
   const std::string_view kind = scan::take_word(text);
   if (kind.empty()) return false;
+  if (kind == "flow" || kind == "ports") {
+    if (!records_) records_.emplace();
+    if (records_->size() < kMaxRecordBytes) records_->append(trim(text)) += '\n';
+    return true;
+  }
   const Record record{text.substr(0, scan::find(text, " message=")), trim(scan::after(text, " message="))};
   if (kind == "start") {
     nodes_ = std::max(nodes_, record.number("nodes").value_or(0));
@@ -115,7 +120,9 @@ void ProbeRecords::report(Observation& observation, Complaints& complaints) {
   if (observation.hosts == 0) observation.hosts = nodes_;
 
   const bool all_done = nodes_ > 0 && std::distance(done_.begin(), done_.lower_bound(nodes_)) == nodes_;
-  observation.complete = all_done && (had_table ? observation.complete : !observation.figures.empty());
+  observation.complete =
+      all_done && (had_table ? observation.complete : !observation.figures.empty() || records_);
+  observation.records = std::move(records_);
   if (!complaints.any(FailureClass::kWrongData)) {
     for (const int node : failed_checks_) {
       complaints.add(Weight::kBadData,

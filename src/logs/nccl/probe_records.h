@@ -16,6 +16,7 @@ class ProbeRecords {
  public:
   static constexpr int kMaxNodes = 1 << 20;
   static constexpr size_t kMaxFigures = size_t{1} << 20;
+  static constexpr size_t kMaxRecordBytes = size_t{512} << 20;
 
   /// False if `text` holds no record.
   bool read(std::string_view text, Complaints& complaints);
@@ -35,6 +36,7 @@ class ProbeRecords {
   std::set<int> failed_checks_;
   bool unchecked_ = false;
   std::vector<Figure> figures_;
+  std::optional<std::string> records_;
   /// By metric, node and device.
   std::map<std::tuple<std::string, int, std::string>, size_t> figure_index_;
 };

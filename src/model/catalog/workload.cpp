@@ -37,6 +37,7 @@ Command make_command(const Workload& workload, const JobShape& shape) {
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
   if (!shape.test.empty()) {
+    command.launch = LaunchKind::kProbe;
     command.words = {shape.test, "--device", workload.device == DeviceKind::kCpu ? "cpu" : "gpu"};
     if (workload.device != DeviceKind::kCpu)
       command.words.insert(command.words.end(), {"--gpus", std::to_string(gpus)});

@@ -106,6 +106,8 @@ struct Command {
   Strings mpi_args;
   std::map<std::string, std::string> config;
   std::map<std::string, std::string> mounts;
+  /// For the probe's test `paths`: each node's flows.
+  Strings orders;
 };
 
 /// Throws InvalidInput if a template cannot be evaluated.

@@ -32,6 +32,32 @@ struct Taint {
   }
 };
 
+/// A network interface that may carry a workload's traffic, as the node's own survey found it.
+struct Nic {
+  std::string name;
+  /// IPv4.
+  std::string address;
+  /// The speed that it negotiated; 0 if it gives none.
+  int megabits = 0;
+  /// Its RoCE device, such as mlx5_0, and its PCI address. Either may be empty.
+  std::string rdma;
+  std::string pci;
+  /// It has a route through a gateway.
+  bool routed = false;
+  /// GLOO_SOCKET_IFNAME names it.
+  bool gloo = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("address", self.address);
+    field("mbps", self.megabits);
+    field("rdma", self.rdma);
+    field("pci", self.pci);
+    field("routed", self.routed);
+    field("gloo", self.gloo);
+  }
+};
+
 /// A node, as far as its source describes it.
 struct Node {
   std::string name;
@@ -65,6 +91,7 @@ struct Node {
   /// slot of a GPU allows.
   std::optional<double> network_gbps;
   std::optional<double> pcie_gbps;
+  std::optional<std::vector<Nic>> nics;
 
   /// Null if the label is missing, which is not the same as empty.
   const std::string* label(const std::string& key) const;
@@ -85,6 +112,7 @@ struct Node {
     field("switches", self.switches);
     field("networkGBps", self.network_gbps);
     field("pcieGBps", self.pcie_gbps);
+    field("nics", self.nics);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "model/cluster/inventory.h"
 
+#include "model/cluster/topology/lldp.h"
 #include "model/cluster/topology/sources.h"
 
 namespace muster {
@@ -7,6 +8,7 @@ namespace muster {
 Cluster read_inventory(std::string_view text, std::string_view source) {
   topology::Graph graph = topology::read_source(text, source);
   topology::require_nodes(graph, source);
+  topology::link_neighbours(graph);
   return topology::whole_cluster(std::move(graph));
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +51,15 @@ struct Finding {
   /// A command that runs one of those jobs again, given the same backend flags.
   std::optional<std::string> reproduce;
   std::optional<ExpectedSpeed> expected;
+  /// Of a cable: its other end, and "both" or the way in which it fails, as "A to B".
+  std::optional<std::string> peer;
+  std::optional<std::string> direction;
+  /// The share of packets that it loses.
+  std::optional<double> loss;
+  /// Nodes whose traffic showed it.
+  std::optional<Strings> nodes;
+  /// What identifies the part in a ticket, such as GUIDs, addresses and serial numbers.
+  std::optional<std::map<std::string, std::string>> ticket;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -64,6 +75,11 @@ struct Finding {
     field("indistinguishable", self.indistinguishable);
     field("reproduce", self.reproduce);
     field("expected", self.expected);
+    field("peer", self.peer);
+    field("direction", self.direction);
+    field("loss", self.loss);
+    field("nodes", self.nodes);
+    field("ticket", self.ticket);
   }
 };
 

@@ -18,6 +18,8 @@ enum class FindingKind {
   kUplink,
   kSwitch,
   kNvswitch,
+  /// It has the name of one of its ends, as DEVICE:PORT.
+  kCable,
   /// Two nodes that fail only together.
   kPair,
   /// One of a job's groups, in a preflight.
@@ -30,12 +32,12 @@ enum class FindingKind {
 };
 constexpr auto names_of(FindingKind /*unused*/) {
   return std::to_array<std::string_view>({"node", "gpu", "nic", "nvlink", "uplink", "switch", "nvswitch",
-                                          "pair", "group", "cluster", "pod", "job"});
+                                          "cable", "pair", "group", "cluster", "pod", "job"});
 }
 
 constexpr bool is_in_node(FindingKind kind) { return kind <= FindingKind::kNvlink; }
 constexpr bool is_between_nodes(FindingKind kind) {
-  return kind >= FindingKind::kUplink && kind <= FindingKind::kNvswitch;
+  return kind >= FindingKind::kUplink && kind <= FindingKind::kCable;
 }
 
 }  // namespace muster

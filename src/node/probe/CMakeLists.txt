@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 muster_library(probe PORTABLE USES muster::base Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB platforms CONFIGURE_DEPENDS cpu/*.cpp gpu/*.cpp)
+file(GLOB platforms CONFIGURE_DEPENDS cpu/*.cpp gpu/*.cpp paths/*.cpp)
 target_sources(muster_probe PRIVATE ${platforms})
 set_target_properties(muster_probe PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 # GCC 12 vectorizes loops of unknown length only when asked to; the CPU's data checks and GEMM need it.

@@ -15,6 +15,10 @@ void run_gemm(Participant& node, Platform& platform);
 void run_memory(Participant& node, Platform& platform);
 void run_host_copy(Participant& node, Platform& platform);
 void run_peer_copy(Participant& node, Platform& platform);
+/// It opens the devices only for a collective that loads the network.
+void run_paths(Participant& node, const std::function<Platform&()>& open_platform);
+/// Prints the error counters of the whole InfiniBand subnet.
+void run_ports();
 
 /// Whether the test goes on after `done` cycles.
 inline bool more_cycles(const Options& options, int64_t done) {

@@ -10,6 +10,8 @@
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/process.h"
+#include "node/probe/paths/interfaces.h"
 #include "node/probe/place.h"
 #include "node/probe/records.h"
 
@@ -55,6 +57,8 @@ void add_interface_counters(const std::string& folder, std::string_view interfac
   for (const std::string_view name : split(interfaces, ',')) {
     const auto value = parse_int(read_kernel_file(fs::path(folder) / name / "carrier_down_count"));
     if (value) counters[{std::string(name), "link_downed"}] = *value;
+    const auto corrupt = parse_int(read_kernel_file(fs::path(folder) / name / "statistics/rx_crc_errors"));
+    if (corrupt) counters[{std::string(name), "rx_crc_errors"}] = *corrupt;
   }
 }
 
@@ -77,8 +81,11 @@ void print_counters() {
   Counters counters;
   add_xid_counters("/dev/kmsg", add_gpu_counters(counters), counters);
   add_infiniband_counters("/sys/class/infiniband", counters);
-  if (const char* interfaces = std::getenv("GLOO_SOCKET_IFNAME"))
-    add_interface_counters("/sys/class/net", interfaces, counters);
+  Strings interfaces = comma_list(variable("GLOO_SOCKET_IFNAME"));
+  for (const Interface& one : list_interfaces()) {
+    if (!rdma_device_of("/sys", one.name).empty()) interfaces.push_back(one.name);
+  }
+  add_interface_counters("/sys/class/net", join(interfaces, ","), counters);
   for (const auto& [key, value] : counters) {
     print_line(fmt::format("# muster counter node={} host={} device={} name={} value={}", place.node,
                            one_line(place.name), key.first, key.second, value));

@@ -23,12 +23,14 @@ Tests
   all-reduce, all-gather, reduce-scatter, alltoall, sendrecv
                  a sweep of sizes, printed as nccl-tests prints it
   rails          all-reduce on one network rail at a time
+  paths          UDP flows that muster orders: their hops, loss, delay and rate
   burn-in        GEMM and all-reduce together, window by window
   gemm, memory   each device by itself
   host-copy      each GPU to and from the host
   peer-copy      each GPU to and from its neighbours
+  ports          prints the InfiniBand subnet's error counters
   counters       prints the node's error counters
-  survey         lists the node's GPUs
+  survey         lists the node's GPUs and network interfaces
   fabric         prints their NVLink cliques, health and links
   doctor         lists the limits, devices and libraries that a job finds
 

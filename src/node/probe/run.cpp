@@ -10,6 +10,7 @@
 #include "node/probe/counters.h"
 #include "node/probe/cpu/cpu.h"
 #include "node/probe/gpu/gpu.h"
+#include "node/probe/paths/interfaces.h"
 #include "node/probe/rendezvous.h"
 #include "node/probe/setup.h"
 
@@ -56,8 +57,12 @@ void check_group(const Options& options, const Place& place) {
   std::unique_ptr<Platform> platform;
   node.guarded([&] {
     node.join_group();
-    platform = options.on_gpu ? open_gpus(node) : open_cpu(node);
-    run_test(node, *platform);
+    const auto open_platform = [&]() -> Platform& {
+      return *(platform = options.on_gpu ? open_gpus(node) : open_cpu(node));
+    };
+    if (options.test == Test::kPaths) return run_paths(node, open_platform);
+    if (options.test == Test::kPorts) return run_ports();
+    run_test(node, open_platform());
   });
   node.finish();
 }
@@ -76,6 +81,7 @@ int run_probe(const Strings& words) {
       return 0;
     }
     if (options.test == Test::kSurvey) {
+      print_interfaces();
       print_survey();
       return 0;
     }

@@ -305,7 +305,9 @@ RunningJob& Engine::track(JobIndex index, Time now) {
   const Job& job = job_at(index);
   RunningJob& running = running_
                             .try_emplace(job.name, index, workflow().spec.cohorts[job.trial.cohort],
-                                         readers_[job.trial.cohort].make(), job.trial, now)
+                                         job.trial.test.empty() ? readers_[job.trial.cohort].make()
+                                                                : make_output_reader(OutputFormat::kProbe),
+                                         job.trial, now)
                             .first->second;
   running.allow(pace_.allowance(job.trial));
   return running;
@@ -313,8 +315,13 @@ RunningJob& Engine::track(JobIndex index, Time now) {
 
 void Engine::launch(Job& job, bool reattach) {
   const Cohort& cohort = workflow().spec.cohorts[job.trial.cohort];
-  auto& command = commands_[{job.trial.cohort, shape_of(job.trial)}];
-  if (!command) command = std::make_shared<Command>(make_command(cohort.workload, shape_of(job.trial)));
+  std::shared_ptr<const Command> own;
+  auto& command = job.trial.orders ? own : commands_[{job.trial.cohort, shape_of(job.trial)}];
+  if (!command) {
+    Command made = make_command(cohort.workload, shape_of(job.trial));
+    made.orders = job.trial.orders.value_or(Strings());
+    command = std::make_shared<Command>(std::move(made));
+  }
   if (!reattach) ++job.attempts;
   actions_.launches.push_back({job.name, job.round, job.trial.nodes, command, run_.header.id, &cohort,
                                job.attempts, reattach, job.flight->created});

@@ -12,6 +12,7 @@
 #include "logs/metrics.h"
 #include "run/engine/redactor.h"
 #include "run/plan/baseline.h"
+#include "run/plan/cables/site.h"
 #include "run/plan/check_planner.h"
 #include "run/plan/preflight/checks.h"
 #include "run/plan/retest/tally.h"
@@ -365,6 +366,13 @@ std::optional<ConvictingTest> TestReader::test_of(const Finding& finding, Convic
                       .nvlink = retest::uses_nvlink(trial, cohort),
                       .took = cohort.timeout};
   keep_options(spec, cohort, test);
+  if (finding.nodes) {
+    // The flows or counters convicted it, whichever job ran meanwhile.
+    test.groups = {*finding.nodes};
+    test.probe_test = cables::kPathsTest;
+    test.mnnvl.reset();
+    return test;
+  }
   if (finding.reason == Reason::kNodeUnhealthy) test.node_health = spec.node_health;
   if (finding.reason == Reason::kWrongGpuModel) test.expected_model = spec.expected_model;
   if (finding.reason == Reason::kGpuMissing && test.gpus_per_node == 0)

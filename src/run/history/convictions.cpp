@@ -8,6 +8,7 @@
 #include "base/encoding.h"
 #include "base/shell_words.h"
 #include "model/cluster/labels.h"
+#include "run/plan/cables/cable_retest.h"
 #include "run/plan/retest/retest.h"
 #include "run/plan/retest/tally.h"
 #include "run/plan/thresholds.h"
@@ -186,6 +187,8 @@ bool same_conviction(const Conviction& a, const Conviction& b) {
                       test.groups.size(), test.groups[0].size(), test.nvlink, test.duration, test.probe_test,
                       test.paths);
   };
+  if (cables::is_cable_conviction(a) || cables::is_cable_conviction(b))
+    return a.test->probe_test == b.test->probe_test && a.device == b.device;
   const bool same_environment =
       !a.test->environment || !b.test->environment || a.test->environment == b.test->environment;
   return shape(*a.test) == shape(*b.test) && same_environment && demands_of(a) == demands_of(b);
@@ -209,6 +212,7 @@ bool Acquittals::passed(const Conviction& conviction, size_t index) const {
 }
 
 bool Acquittals::passes_test(const Conviction& conviction, size_t index, bool retested) const {
+  if (cables::is_cable_conviction(conviction)) return retested;
   const Workflow& workflow = run_.workflows[index];
   if (!jobs_[index]) jobs_[index].emplace(workflow, run_.cluster);
   std::vector<const Job*> jobs = jobs_[index]->through(conviction);

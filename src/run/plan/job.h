@@ -36,6 +36,8 @@ struct Trial {
   bool brief = false;
   /// Its round fills an uplink on purpose.
   bool saturates = false;
+  /// For the test `paths`: each node's flows, as base/flows.h writes them.
+  std::optional<Strings> orders;
 
   /// Whether it is one of the user's groups, whole or in part, and not one that a diagnosis chose.
   bool is_users() const { return purpose.empty() || purpose == kRetry || purpose == kRemainder; }
@@ -51,6 +53,7 @@ struct Trial {
     field("purpose", self.purpose);
     field("brief", self.brief);
     field("saturates", self.saturates);
+    field("orders", self.orders);
   }
 };
 

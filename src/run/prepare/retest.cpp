@@ -77,16 +77,18 @@ void confirm_death(const Conviction& conviction, bool was_opened, Conclusion& kn
 
 Run open_retest(const Conviction& conviction, const Run& earlier, const std::set<std::string>& avoided,
                 Backend& backend, bool described, FabricAdviser* fabric) {
+  const Cluster listed = backend.inventory();
   Run run{.header = {.name = earlier.header.name,
                      .muster_version = std::string(version()),
                      .backend = earlier.header.backend,
                      .simulated = backend.simulated()},
-          .cluster = candidates_now(conviction, earlier.cluster, backend.inventory(), described)};
+          .cluster = candidates_now(conviction, earlier.cluster, listed, described)};
   for (const Node& node : run.cluster.nodes()) {
     if (avoided.contains(node.name) && !conviction.names(node.name))
       run.cluster.find(node.name)->not_ready = "it is convicted too";
   }
-  run.cluster.network = earlier.cluster.network;
+  // A new scan shows a link's repair.
+  run.cluster.network = described && !listed.network.links.empty() ? listed.network : earlier.cluster.network;
   if (fabric != nullptr) fabric->prepare(run.cluster);
   const auto plan_on = [&](const Strings& names) {
     WorkflowSpec resolved =

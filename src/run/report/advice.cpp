@@ -26,6 +26,12 @@ std::string_view advice_on_conviction(Reason reason) {
       return "Find {}: power, cabling, or joining the cluster.";
     case Reason::kWrongGpuModel:
       return "Check {} against the order.";
+    case Reason::kMiscabled:
+      return "Plug {} in as planned, or correct the plan.";
+    case Reason::kPacketLoss:
+    case Reason::kLinkDown:
+    case Reason::kLinkErrors:
+      return "Keep work off {}, and clean or replace that port's cable and optics.";
     case Reason::kAgentLost:
       return "Check whether {} crashed, rebooted, ran out of memory or lost its management network.";
     case Reason::kWrongData:
@@ -44,6 +50,9 @@ std::string_view advice_on_conviction(Reason reason) {
 std::string_view advice_on_link(FindingKind kind) {
   if (kind == FindingKind::kUplink)
     return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
+  if (kind == FindingKind::kCable)
+    return "Shut the port {} on its switch, so that routing uses the other cables. Then clean or replace the "
+           "cable and its optics.";
   if (kind == FindingKind::kSwitch) return "Check the switch {}, or that rail of it.";
   if (kind == FindingKind::kPod || kind == FindingKind::kJob)
     return "Turn gang scheduling on, or name a scheduler that has it: {} started without the rest of the "

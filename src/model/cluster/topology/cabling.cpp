@@ -78,6 +78,7 @@ void Cabling::describe(const std::string& key, const Device& device) {
   known.has_record |= device.has_record;
   if (known.description.empty()) known.description = trim(device.description);
   if (known.guid.empty()) known.guid = device.guid;
+  if (!known.lid) known.lid = device.lid;
 }
 
 void Cabling::connect(End a, End b, int width, const std::string& speed) {
@@ -107,6 +108,8 @@ std::map<std::string, Port> Cabling::name_devices(Graph& graph, std::string_view
   std::set<std::string> names;
   for (auto& [key, port] : ports) {
     const Device& device = devices_.at(key);
+    if (!device.guid.empty()) port.address = device.guid;
+    port.lid = device.lid;
     unnamed += port.kind == Port::Kind::kAdapter ? 1 : 0;
     if (!device.is_switch) continue;
     if (port.owner.empty() || bearers[port].size() > 1)

@@ -24,6 +24,7 @@ class Cabling {
     std::string guid;
     /// The text has a record of its own for it, and does not only name it as a cable's far end.
     bool has_record = false;
+    std::optional<int> lid;
   };
   struct End {
     /// Whatever tells devices apart in this text.

@@ -9,6 +9,8 @@
 #include "base/hostlist.h"
 #include "model/cluster/topology/cabling.h"
 #include "model/cluster/topology/cliques.h"
+#include "model/cluster/topology/lldp.h"
+#include "model/cluster/topology/port_counters.h"
 
 namespace muster::topology {
 namespace {
@@ -46,7 +48,7 @@ bool is_loop(const Link& link) { return link.lower.on_switch() && link.lower.own
 
 /// A link's peers are those of its kind, to hosts or between switches, at its own switches. So a fabric of
 /// two generations is not at fault, and neither is a kind of NIC that is slower on every host.
-void check_rates(const Graph& graph, GraphReview& result) {
+void check_rates(const Network& graph, GraphReview& result) {
   constexpr int kFewestPeers = 3;
   std::map<std::pair<bool, std::string>, Census<LinkRate>> at_switch;
   std::map<bool, Census<LinkRate>> anywhere;
@@ -81,7 +83,8 @@ void check_rates(const Graph& graph, GraphReview& result) {
       result.flaws.push_back({trunk ? "uplink" : "link", link->lower.owner,
                               own.width < usual.width ? "NarrowLink" : "SlowLink",
                               fmt::format("{} to {} runs at {}, and its peers at {}", link->lower.text(),
-                                          link->upper.text(), own.text(), usual.text())});
+                                          link->upper.text(), own.text(), usual.text()),
+                              link->upper.label(), link - graph.links.data()});
     } else if (const LinkRate most = anywhere.at(trunk).commonest(); is_below(most)) {
       slower_kinds[fmt::format("{} links at {}, where most are at {}", trunk ? "switch" : "host", own.text(),
                                most.text())]
@@ -136,7 +139,8 @@ void check_rails(const Graph& graph, GraphReview& result) {
   for (const Link& link : graph.links) {
     if (is_loop(link)) looped.insert(link.lower.owner);
     const Node* node = link.lower.kind == Port::Kind::kNode ? graph.cluster.find(link.lower.owner) : nullptr;
-    if (node == nullptr || link.upper.number == 0 || !link.upper.on_switch()) continue;
+    if (node == nullptr || (link.upper.number == 0 && link.upper.device.empty()) || !link.upper.on_switch())
+      continue;
     ++rails[node->name];
     if (!nics.insert(link.lower).second) namesakes.insert(node->name);
     if (node->switches.empty() || groups.at(link.upper.owner) == node->switches[0]) continue;
@@ -160,26 +164,29 @@ void check_rails(const Graph& graph, GraphReview& result) {
                                         count_of(usual, "link"), brief_hostlist(short_of_rails)));
 }
 
-/// Counters add up from their last reset, so they are a hint and no proof.
+/// Counters add up from their last reset, so one reading is a hint and no proof.
 void report_port_errors(const Graph& graph, GraphReview& result) {
-  std::map<std::string_view, std::string> names;
-  for (const Switch& one : graph.switches) names[one.id] = one.name;
-  std::map<Port, const Port*> far_ends;
-  for (const Link& link : graph.links) {
-    if (graph.port_errors.empty()) return;
-    far_ends[link.lower] = &link.upper;
-    far_ends[link.upper] = &link.lower;
-  }
+  if (graph.port_errors.empty() || graph.counter_readings > 1) return;
+  const PortIndex index(graph);
   for (const PortErrors& errors : graph.port_errors) {
-    const Port port{Port::Kind::kSwitch, names.contains(errors.id) ? names.at(errors.id) : errors.description,
-                    "", errors.port};
-    result.warnings.push_back(fmt::format(
-        "{}{} has counted errors: {}", port.text(),
-        far_ends.contains(port) ? ", to " + far_ends.at(port)->text() + "," : "", errors.counters));
+    if (errors.counters.empty()) continue;
+    std::string where = Port{Port::Kind::kSwitch, errors.description, "", errors.port}.text();
+    if (const std::optional<PortIndex::End> end = index.find(errors)) {
+      const Link& link = graph.links[end->link];
+      where = fmt::format("{}, to {},", (end->upper ? link.upper : link.lower).text(),
+                          (end->upper ? link.lower : link.upper).text());
+    }
+    result.warnings.push_back(fmt::format("{} has counted errors: {}", where, errors.counters));
   }
 }
 
 }  // namespace
+
+std::vector<Flaw> find_slow_links(const Network& network) {
+  GraphReview result;
+  check_rates(network, result);
+  return result.flaws;
+}
 
 GraphReview review(const Graph& graph) {
   GraphReview result{.flaws = check_cliques(graph), .warnings = graph.warnings};
@@ -187,6 +194,8 @@ GraphReview review(const Graph& graph) {
   check_uplinks(graph, result);
   check_rails(graph, result);
   report_port_errors(graph, result);
+  for (const Miscabling& wrong : find_miscabled(graph))
+    result.flaws.push_back({"link", wrong.planned->lower.owner, "Miscabled", wrong.text()});
   std::ranges::stable_sort(result.flaws, natural_less, &Flaw::name);
   return result;
 }

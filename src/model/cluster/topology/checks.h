@@ -14,5 +14,7 @@ struct GraphReview {
 
 /// Compares each link with its peers, each switch's uplinks with its tier's, and each node's GPUs.
 GraphReview review(const Graph& graph);
+/// Only the first of those.
+std::vector<Flaw> find_slow_links(const Network& network);
 
 }  // namespace muster::topology

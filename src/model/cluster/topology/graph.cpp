@@ -13,6 +13,11 @@ std::string Port::text() const {
   return text;
 }
 
+std::string Port::label() const {
+  if (device.empty()) return fmt::format("{}:{}", owner, number);
+  return number > 1 ? fmt::format("{}:{}/{}", owner, device, number) : fmt::format("{}:{}", owner, device);
+}
+
 Cluster whole_cluster(Graph graph) {
   graph.cluster.network = std::move(static_cast<Network&>(graph));
   return std::move(graph.cluster);

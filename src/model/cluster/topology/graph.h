@@ -25,18 +25,23 @@ struct Block {
 
 /// A fault that the description alone shows.
 struct Flaw {
-  /// link, uplink or node.
+  /// link, uplink, cable or node.
   std::string kind;
   /// The node, or the switch below the link.
   std::string name;
   std::string reason;
   std::string message;
+  /// Of a cable, its other end.
+  std::optional<std::string> peer;
+  /// Which of the graph's links it is about, if it is about one. It is not stored.
+  std::optional<size_t> link;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
     field("name", self.name);
     field("reason", self.reason);
     field("message", self.message);
+    field("peer", self.peer);
   }
 };
 
@@ -52,6 +57,8 @@ struct Graph : Network {
   /// In the order of the Slurm file that named them.
   std::vector<Block> blocks;
   std::vector<int64_t> block_sizes;
+  /// It is from a cable plan, which does not say which of its devices are hosts.
+  bool guesses_hosts = false;
   /// What reading and merging gave reason to doubt.
   Strings warnings;
 };

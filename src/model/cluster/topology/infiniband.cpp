@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "formats/doc/parse.h"
 #include "model/cluster/topology/cabling.h"
+#include "model/cluster/topology/port_counters.h"
 
 namespace muster::topology {
 namespace {
@@ -35,11 +36,13 @@ void for_each_record(std::string_view text, std::string_view source,
 Cabling::Device device_called(const std::string& id, const std::string& comment) {
   static const Pattern guid_pattern("([SHR])-([0-9a-fA-F]{1,16})");
   static const Pattern quoted(R"re("(.*)")re");
+  static const Pattern lid_pattern(R"re(" (?:\w+ port 0 )?lid (\d{1,5})\b)re");
   std::string kind;
   std::string digits;
   Cabling::Device device;
   const bool has_guid = RE2::FullMatch(id, guid_pattern, &kind, &digits);
   if (!RE2::PartialMatch(comment, quoted, &device.description) && !has_guid) device.description = id;
+  if (int lid = 0; RE2::PartialMatch(comment, lid_pattern, &lid) && lid > 0) device.lid = lid;
   device.is_switch = kind == "S";
   if (has_guid) device.guid = normal_guid(digits);
   return device;
@@ -173,6 +176,7 @@ std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view sou
     near.key = key_by_lid(lid, device.description);
     // With --line nothing says what a device is, but only a switch has several ports under one LID.
     device.is_switch |= !description.empty() && near.key.starts_with("lid") && ++rows_of[near.key] > 1;
+    if (near.key.starts_with("lid")) device.lid = lid;
     cabling.describe(near.key, device);
     if (contains(state, "Down/")) return {};
     if (!RE2::PartialMatch(rest, far_end, &guid, &lid, &far.port, &description)) return "the port's far end";
@@ -194,6 +198,7 @@ std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view 
   // `ibqueryerrors -r` adds each port's link as iblinkinfo prints it, so this reader is asked first.
   if (!RE2::PartialMatch(text, sign)) return std::nullopt;
   Graph graph{.basis = Basis::kCables};
+  graph.counter_readings = 1;
   std::string description;
   for_each_record(text, source, [&](std::string_view line) -> std::string_view {
     PortErrors errors{.description = description};
@@ -204,6 +209,49 @@ std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view 
       return "counters, such as GUID 0x<guid> port 3: [SymbolErrorCounter == 12]";
     errors.id = normal_guid(errors.id);
     graph.port_errors.push_back(std::move(errors));
+    return {};
+  });
+  return graph;
+}
+
+std::optional<Graph> read_perfquery(std::string_view text, std::string_view source) {
+  static const Pattern header(R"(# Port (?:extended )?counters: Lid (\d{1,5}) port (\d{1,3})\b)");
+  static const Pattern row(R"((\w+):\.*(\d+))");
+  if (!RE2::PartialMatch(text, header)) return std::nullopt;
+  Graph graph{.basis = Basis::kCables};
+  graph.counter_readings = 1;
+  for (const std::string_view line : split(text, '\n')) {
+    std::string name;
+    std::string value;
+    if (int port = 0; RE2::PartialMatch(line, header, &value, &port)) {
+      graph.port_errors.push_back({"lid" + value, "lid " + value, port});
+    } else if (RE2::FullMatch(trim(line), row, &name, &value) && is_error_counter(name)) {
+      if (graph.port_errors.empty())
+        throw InvalidInput("{}: counters come before their port's heading", source);
+      std::string& counters = graph.port_errors.back().counters;
+      if (value != "0") counters += fmt::format("{}[{} == {}]", counters.empty() ? "" : " ", name, value);
+    }
+  }
+  return graph;
+}
+
+std::optional<Graph> read_forwarding_tables(std::string_view text, std::string_view source) {
+  static const Pattern header(R"(Unicast lids \[\S+\] of switch .*guid 0x([0-9a-fA-F]{1,16}))");
+  static const Pattern row(R"(^0x([0-9a-fA-F]{1,4}) +(\d{1,3})\b)");
+  constexpr int kNoPort = 255;
+  if (!RE2::PartialMatch(text, header)) return std::nullopt;
+  Graph graph{.basis = Basis::kCables};
+  for_each_record(text, source, [&](std::string_view line) -> std::string_view {
+    if (std::string guid; RE2::PartialMatch(line, header, &guid))
+      graph.forwarding.push_back({normal_guid(guid)});
+    if (!line.starts_with("0x")) return {};
+    size_t lid = 0;
+    unsigned port = 0;
+    if (graph.forwarding.empty() || !RE2::PartialMatch(line, row, RE2::Hex(&lid), &port) || port > kNoPort)
+      return "a LID and its port under a switch's heading, such as 0x0001 005";
+    std::string& ports = graph.forwarding.back().ports;
+    ports.resize(std::max(ports.size(), 2 * lid + 2), 'f');
+    ports.replace(2 * lid, 2, fmt::format("{:02x}", port));
     return {};
   });
   return graph;

@@ -18,5 +18,9 @@ std::optional<Graph> read_ibnetdiscover_ports(std::string_view text, std::string
 std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view source);
 /// `ibqueryerrors`, which lists ports and no node.
 std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view source);
+/// `perfquery`, with or without -x, of one port or of many.
+std::optional<Graph> read_perfquery(std::string_view text, std::string_view source);
+/// `dump_fts` or `ibroute`.
+std::optional<Graph> read_forwarding_tables(std::string_view text, std::string_view source);
 
 }  // namespace muster::topology

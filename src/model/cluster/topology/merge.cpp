@@ -7,8 +7,10 @@
 #include <set>
 
 #include "base/hostlist.h"
+#include "model/cluster/topology/cable_plan.h"
 #include "model/cluster/topology/cliques.h"
 #include "model/cluster/topology/fold.h"
+#include "model/cluster/topology/lldp.h"
 #include "model/cluster/topology/name_index.h"
 #include "model/cluster/topology/tiers.h"
 
@@ -29,6 +31,7 @@ void overlay(Node& node, const Node& more) {
   if (!more.gpu_model.empty()) node.gpu_model = more.gpu_model;
   if (more.gpus) node.gpus = more.gpus;
   node.gpus_fitted = std::max(node.gpus_fitted, more.gpus_fitted);
+  if (more.nics) node.nics = more.nics;
   if (!more.switches.empty()) node.switches = more.switches;
   // A block's name says less than a UUID does.
   if (!more.clique.empty() && (is_clique_name(more.clique) || !is_clique_name(node.clique)))
@@ -42,6 +45,8 @@ class Merger {
     const Basis leading = sources[0].graph.basis;
     for (Source& source : sources) {
       const Basis basis = source.graph.basis;
+      if (source.graph.guesses_hosts && leading < Basis::kCables)
+        choose_hosts(source.graph, [&](const std::string& name) { return names_.resolve(name) != nullptr; });
       add_nodes(source, basis != leading && (leading <= Basis::kNodeList || basis == Basis::kCables));
     }
     std::vector<Node> nodes;
@@ -61,6 +66,7 @@ class Merger {
       find_tiers(merged_);
       fold_into_tree(merged_);
     }
+    link_neighbours(merged_);
     derive_cliques(merged_);
     for (const Source& source : sources) compare(source);
     return std::move(merged_);
@@ -81,7 +87,8 @@ class Merger {
       }
     }
     for (const std::string& name : added) names_.add(name);
-    if (left_out.empty()) return;
+    // A plan is of the whole site.
+    if (left_out.empty() || source.graph.guesses_hosts) return;
     merged_.warnings.push_back(fmt::format("{}: left out, since they are not among the cluster's nodes: {}",
                                            source.name, brief_hostlist(left_out)));
   }
@@ -99,7 +106,14 @@ class Merger {
       merged_.blocks = graph.blocks;
       merged_.block_sizes = graph.block_sizes;
     }
-    merged_.port_errors.insert(merged_.port_errors.end(), graph.port_errors.begin(), graph.port_errors.end());
+    for (const PortErrors& errors : graph.port_errors)
+      merged_.port_errors.emplace_back(errors).reading += merged_.counter_readings;
+    merged_.counter_readings += graph.counter_readings;
+    for (const Link& link : graph.neighbours) {
+      if (const std::string* node = names_.resolve(link.lower.owner))
+        merged_.neighbours.emplace_back(link).lower.owner = *node;
+    }
+    if (!graph.forwarding.empty()) merged_.forwarding = graph.forwarding;
     merged_.warnings.insert(merged_.warnings.end(), graph.warnings.begin(), graph.warnings.end());
   }
 
@@ -178,7 +192,9 @@ class Merger {
 
 Graph merge(std::vector<Source> sources) {
   if (sources.size() > 1) return Merger().run(std::move(sources));
-  return sources.empty() ? Graph() : std::move(sources[0].graph);
+  Graph graph = sources.empty() ? Graph() : std::move(sources[0].graph);
+  link_neighbours(graph);
+  return graph;
 }
 
 }  // namespace muster::topology

@@ -5,6 +5,14 @@
 
 namespace muster::topology {
 
+/// "n1" for N1.example.com. An address stays whole.
+std::string short_name(std::string_view name);
+
+/// The host that a file of `program`'s output is called after: n1.xml and n1.example.com.txt give n1 and
+/// n1.example.com. Throws InvalidInput if the source is no such file.
+std::string host_of_file(std::string_view source, std::string_view program);
+[[noreturn]] void refuse_nameless(std::string_view source, std::string_view program);
+
 /// Finds the node that another source means: sources differ in case, and in whether names have their domain.
 class NameIndex {
  public:

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace muster::topology {
@@ -14,20 +16,30 @@ struct Port {
   Kind kind = Kind::kNode;
   /// The name of the node or switch, or how the adapter describes itself.
   std::string owner;
-  /// A node's NIC, such as mlx5_0, or an adapter's GUID. Like the number, it is unset in a coarse source.
+  /// A node's NIC, such as mlx5_0; an Ethernet switch's port, such as swp6; or an adapter's GUID. Like the
+  /// number, it is unset in a coarse source.
   std::string device;
   int number = 0;
+  /// Its IPv4 address, or on InfiniBand its device's GUID and LID.
+  std::optional<std::string> address;
+  std::optional<int> lid;
 
   /// "n3 mlx5_0", "leaf1 port 3".
   std::string text() const;
+  /// As a finding names it: "n3:mlx5_0", "leaf1:3", "leaf1:swp6".
+  std::string label() const;
   bool on_switch() const { return kind == Kind::kSwitch; }
-  auto operator<=>(const Port&) const = default;
+  auto place() const { return std::tie(kind, owner, device, number); }
+  auto operator<=>(const Port& other) const { return place() <=> other.place(); }
+  bool operator==(const Port& other) const { return place() == other.place(); }
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
     field("name", self.owner);
     field("device", self.device);
     field("port", self.number);
+    field("address", self.address);
+    field("lid", self.lid);
   }
 };
 constexpr auto names_of(Port::Kind /*unused*/) {
@@ -91,17 +103,33 @@ struct Gpu {
 
 /// Error counters that a port has shown.
 struct PortErrors {
-  /// The GUID and description of its switch or adapter.
+  /// The GUID and description of its switch or adapter. perfquery gives only a LID, as "lid3".
   std::string id;
   std::string description;
   int port = 0;
+  /// As in "[SymbolErrorCounter == 12] [LinkDownedCounter == 1]".
   std::string counters;
+  /// Which source it is from, counted from 0 among those that hold counters.
+  int reading = 0;
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
     field("description", self.description);
     field("port", self.port);
     field("counters", self.counters);
+    field("reading", self.reading);
+  }
+};
+
+/// A switch's forwarding table.
+struct Forwarding {
+  std::string guid;
+  /// For each destination LID, two hexadecimal digits: the port that leads there, or ff.
+  std::string ports;
+
+  static void fields(auto& self, auto&& field) {
+    field("guid", self.guid);
+    field("ports", self.ports);
   }
 };
 
@@ -111,12 +139,20 @@ struct Network {
   std::vector<Switch> switches;
   std::vector<Link> links;
   std::vector<PortErrors> port_errors;
+  /// How many sources held counters. ibqueryerrors lists only the ports that have counted errors.
+  int counter_readings = 0;
+  /// Where hosts say that they are plugged in, by LLDP.
+  std::vector<Link> neighbours;
+  std::vector<Forwarding> forwarding;
 
   static void fields(auto& self, auto&& field) {
     field("gpus", self.gpus);
     field("switches", self.switches);
     field("links", self.links);
     field("portErrors", self.port_errors);
+    field("counterReadings", self.counter_readings);
+    field("neighbours", self.neighbours);
+    field("forwarding", self.forwarding);
   }
 };
 

@@ -11,26 +11,10 @@
 #include "logs/node/smi_reader.h"
 #include "model/cluster/labels.h"
 #include "model/cluster/topology/cliques.h"
+#include "model/cluster/topology/name_index.h"
 
 namespace muster::topology {
 namespace {
-
-[[noreturn]] void refuse_nameless(std::string_view source) {
-  throw InvalidInput(
-      "{}: nvidia-smi does not say which host it ran on: start each line with 'HOST: ', as "
-      "pdsh does, or give each host a file called HOST.txt",
-      source);
-}
-
-/// n1.xml and n1.example.com.txt are called after n1 and n1.example.com.
-std::string host_of_file(std::string_view source) {
-  std::string_view name = source.substr(source.rfind('/') + 1);
-  name = name.substr(0, name.rfind('.'));
-  if (name.empty() || name.starts_with('-') || source.starts_with("/dev/fd/") || source == "/dev/stdin" ||
-      contains(name, " "))
-    refuse_nameless(source);
-  return std::string(name);
-}
 
 Gpu gpu_of(const GpuState& state, const std::string& host, size_t position) {
   const FabricState& fabric = state.fabric;
@@ -70,7 +54,8 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
   SmiReader reader(log, [&](GpuSnapshot&& snapshot) {
     // Each GPU of an excerpt comes by itself.
     GpuSnapshot& known = snapshots[snapshot.host];
-    if (snapshot.host.empty() && (known.complete || known.attached_gpus)) refuse_nameless(source);
+    if (snapshot.host.empty() && (known.complete || known.attached_gpus))
+      refuse_nameless(source, "nvidia-smi");
     if (snapshot.complete || known.gpus.empty())
       known = std::move(snapshot);
     else
@@ -79,7 +64,7 @@ Snapshots read_snapshots(std::string_view text, std::string_view source) {
   LineSplitter splitter([&](Line& line) {
     take_any_host(line);
     // A rank, as `srun -l` gives, is no host.
-    if (line.host.empty() && line.source != 0) refuse_nameless(source);
+    if (line.host.empty() && line.source != 0) refuse_nameless(source, "nvidia-smi");
     std::string uuid;
     std::string clique;
     if (const std::optional<SmiFailure> failure = smi_failure_in(line.text)) {
@@ -120,7 +105,7 @@ std::optional<Graph> read_nvidia_smi(std::string_view text, std::string_view sou
   std::map<std::string, const GpuSnapshot*> by_host;
   Strings failures;
   for (const auto& [named, snapshot] : snapshots) {
-    const std::string host = named.empty() ? host_of_file(source) : named;
+    const std::string host = named.empty() ? host_of_file(source, "nvidia-smi") : named;
     with_context(source, [&] { check_node_name(host); });
     for (size_t i = 0; i < snapshot.gpus.size(); ++i) gpus.push_back(gpu_of(snapshot.gpus[i], host, i));
     if (snapshot.gpus.empty()) {

@@ -7,9 +7,11 @@
 #include "model/cluster/host_file.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
+#include "model/cluster/topology/cable_plan.h"
 #include "model/cluster/topology/fold.h"
 #include "model/cluster/topology/infiniband.h"
 #include "model/cluster/topology/json.h"
+#include "model/cluster/topology/lldp.h"
 #include "model/cluster/topology/nvidia_smi.h"
 #include "model/cluster/topology/slurm_readers.h"
 
@@ -39,6 +41,7 @@ std::string without_no_break_spaces(std::string_view text) {
 }
 
 Graph recognise_and_read(std::string_view text, std::string_view source) {
+  if (std::optional<Graph> graph = read_lldp(text, source)) return std::move(*graph);
   std::string_view line;
   for (std::string_view rest = text; !rest.empty() && (line.empty() || line.starts_with('#'));) {
     line = trim(rest.substr(0, rest.find('\n')));
@@ -54,8 +57,8 @@ Graph recognise_and_read(std::string_view text, std::string_view source) {
   // A misspelt first line is to be refused as Slurm's, and not read as a host's.
   if (contains(text, "=") && std::ranges::any_of(split(text, '\n'), is_slurm_conf_line))
     return read_slurm_conf(text, source);
-  for (const auto read :
-       {read_ibnetdiscover, read_ibnetdiscover_ports, read_ibqueryerrors, read_iblinkinfo, read_nvidia_smi}) {
+  for (const auto read : {read_cable_plan, read_forwarding_tables, read_perfquery, read_ibnetdiscover,
+                          read_ibnetdiscover_ports, read_ibqueryerrors, read_iblinkinfo, read_nvidia_smi}) {
     if (std::optional<Graph> graph = read(text, source)) return std::move(*graph);
   }
   return first.ends_with(':') ? read_documents(text, source)

@@ -1,5 +1,6 @@
 #include "run/plan/diagnosis/assessment.h"
 
+#include <deque>
 #include <set>
 #include <tuple>
 
@@ -142,6 +143,11 @@ void set_faults_apart(Assessment& state) {
     if (one.probability() > (one.best->chance == 1 ? kTuned.likely : kTuned.all_but_sure) &&
         (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
       switches.push_back(&part);
+  }
+  std::deque<Part> fenced;
+  for (int over = 0; over < std::ssize(state.layout.switches); ++over) {
+    if (state.settings.faulty_uplinks.contains(state.layout.switches[over].name))
+      switches.push_back(&fenced.emplace_back(Part{PartKind::kUplink, over}));
   }
   const auto below = [&](const Part* part) { return state.layout.switches[part->index].nodes; };
   std::ranges::stable_sort(switches, std::greater(), [&](const Part* part) { return below(part).size(); });

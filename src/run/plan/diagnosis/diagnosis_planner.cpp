@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+
+#include "run/plan/cables/cable_stage.h"
 #include "run/plan/diagnosis/devices.h"
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/diagnosis/shortfalls.h"
@@ -72,19 +75,34 @@ std::vector<Trial> plan_round(const Assessment& state, const Workload& workload)
 
 class DiagnosisPlanner final : public Planner {
  public:
-  DiagnosisPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : workflow_(workflow) {
-    for (size_t cohort = 0; cohort < workflow.cohorts.size(); ++cohort)
+  DiagnosisPlanner(const WorkflowSpec& workflow, const Cluster& cluster)
+      : workflow_(workflow), cluster_(cluster) {
+    for (size_t cohort = 0; cohort < workflow.cohorts.size(); ++cohort) {
       subjects_.emplace_back(workflow, cohort, cluster);
+      cables_.emplace_back(workflow, cohort, cluster);
+    }
   }
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
+    const auto has_rounds_left = [&](size_t cohort) {
+      return rounds_of(evidence.jobs) < subjects_[cohort].settings_for(evidence).max_rounds;
+    };
+    // Cohorts share their uplinks, so their flows take turns.
+    for (size_t cohort = 0; cohort < cables_.size(); ++cohort) {
+      if (auto trial = has_rounds_left(cohort) ? cables_[cohort].before_collectives(evidence) : std::nullopt)
+        return {std::move(*trial)};
+    }
     std::vector<Trial> trials;
     for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
-      const Settings& settings = subjects_[cohort].settings_for(evidence);
-      if (rounds_of(evidence.jobs) >= settings.max_rounds) continue;
-      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
+      if (!has_rounds_left(cohort)) continue;
+      const Premises premises = premises_of(cohort, evidence);
+      const Evidence rest{evidence.jobs, premises.out};
+      const Assessment state(cohort, subjects_[cohort].layout(), premises.settings, rest);
       for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
         trials.push_back(std::move(trial));
+    }
+    for (size_t cohort = 0; cohort < cables_.size() && trials.empty(); ++cohort) {
+      if (auto trial = cables_[cohort].after_collectives(evidence)) trials.push_back(std::move(*trial));
     }
     return trials;
   }
@@ -93,8 +111,9 @@ class DiagnosisPlanner final : public Planner {
     Conclusion conclusion{.proven = Strings()};
     std::set<size_t> compared;
     for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
-      const Settings& settings = subjects_[cohort].settings_for(evidence);
-      const Assessment state(cohort, subjects_[cohort].layout(), settings, evidence);
+      const auto [settings, out] = premises_of(cohort, evidence);
+      const Evidence rest{evidence.jobs, out};
+      const Assessment state(cohort, subjects_[cohort].layout(), settings, rest);
       const bool finished = plan_round(state, workflow_.cohorts[cohort].workload).empty();
       Conclusion own{.findings = list_findings(state)};
       add_doubts(state, finished, own);
@@ -104,9 +123,12 @@ class DiagnosisPlanner final : public Planner {
             fmt::format("the diagnosis had more to run when it reached its limit of {}; raise maxRounds",
                         count_of(settings.max_rounds, "round")));
       }
-      if (left_uplinks_unloaded(state.layout, state.samples)) own.caveats.emplace_back(kUplinksUnloaded);
+      if (!cables_[cohort].verdict(evidence).filled_uplinks &&
+          left_uplinks_unloaded(state.layout, state.samples))
+        own.caveats.emplace_back(kUplinksUnloaded);
       if (state.layout.size() > 2) compared.insert(cohort);
       conclusion.add(own);
+      cables::merge_findings(cables_[cohort].verdict(evidence), cluster_, conclusion);
     }
     conclusion.add(judge_fleet_speed(workflow_, evidence.jobs, compared));
     if (workflow_.max_concurrent > 0 && !workflow_.cohorts.empty() &&
@@ -123,8 +145,28 @@ class DiagnosisPlanner final : public Planner {
   bool times_out_by_peers() const override { return true; }
 
  private:
+  /// What the collectives take as given.
+  struct Premises {
+    Settings settings;
+    /// Nodes that are lost, or whose own cable is at fault.
+    std::set<std::string> out;
+  };
+
+  Premises premises_of(size_t cohort, const Evidence& evidence) const {
+    const cables::CableVerdict& known = cables_[cohort].verdict(evidence);
+    Premises premises{subjects_[cohort].settings_for(evidence), evidence.lost_nodes};
+    premises.settings.faulty_uplinks = known.faulty_uplinks;
+    premises.settings.saturate = premises.settings.saturate && !known.filled_uplinks;
+    for (const Finding& finding : known.conclusion.findings) {
+      if (finding.kind == FindingKind::kNic) premises.out.insert(finding.name);
+    }
+    return premises;
+  }
+
   const WorkflowSpec& workflow_;
+  const Cluster& cluster_;
   std::vector<Subject> subjects_;
+  std::deque<cables::CableStage> cables_;
 };
 
 }  // namespace

@@ -37,6 +37,7 @@ bool Round::add(Nodes group, Path path, const char* purpose, bool may_fill) {
   const auto crossed = path == Path::kNvlink ? std::map<int, int>() : layout.crossed_by(group);
   int tiers = 0;
   for (const auto& [over, below] : crossed) {
+    if (is_fenced(over)) return false;
     if (!may_fill && !has_room(over) && size <= 2 * layout.switches[over].nodes.size()) return false;
     tiers = std::max(tiers, layout.switches[over].tier + 1);
   }

@@ -49,7 +49,12 @@ class Round {
  private:
   using Key = std::pair<Nodes, bool>;
 
-  bool has_room(int over) const { return flows_[over] < state_.layout.switches[over].quiet_flows(); }
+  bool has_room(int over) const {
+    return flows_[over] < state_.layout.switches[over].quiet_flows() && !is_fenced(over);
+  }
+  bool is_fenced(int over) const {
+    return state_.settings.faulty_uplinks.contains(state_.layout.switches[over].name);
+  }
   bool is_broken_by_setup(Path path, int size, int tiers) const;
   void fill_from(Nodes& group, Range range, int size);
   void fill_from_neighbours(Nodes& group, int size);

@@ -58,6 +58,8 @@ struct Settings {
   int passes;
   std::string topology_key;
   std::set<std::string> past_convictions;
+  /// The switches whose uplinks are known to hold a faulty cable. No group crosses them.
+  std::set<std::string> faulty_uplinks;
   NoisePriors priors;
 };
 

@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "formats/cel/threshold.h"
 #include "logs/metrics.h"
+#include "run/plan/cables/cable_retest.h"
 #include "run/plan/preflight/checks.h"
 #include "run/plan/retest/tally.h"
 
@@ -35,7 +36,7 @@ void check_test(const Conviction& conviction) {
   if (members == 0 || members != members_of(test->groups).size() ||
       std::ranges::any_of(test->groups, &Strings::empty) || test->passes < 1 || test->passes > kMostPasses ||
       test->duration.value_or(Duration(1)) <= Duration::zero() ||
-      !contains({"", "gemm", "rails"}, test->probe_test))
+      !contains({"", "gemm", "rails", "paths"}, test->probe_test))
     throw InvalidInput("the conviction of {} has no test that can be run", conviction.name);
   for (const Level& level : test->levels) {
     if (!level.least) const Threshold checked(level.threshold);
@@ -62,6 +63,14 @@ class PartnerChoice {
     if (!conviction_.is_of_node()) return attempts;
     for (Attempt& attempt : attempts) attempt.control = control_for(attempt.groups[0], first[0]);
     return attempts;
+  }
+
+  /// Flows find their own way to a cable, from any of the nodes.
+  std::vector<Attempt> all_that_are_left() const {
+    Strings nodes = test_.groups[0];
+    std::erase_if(nodes, [&](const std::string& node) { return !usable_.contains(node); });
+    if (nodes.size() < 2 || (conviction_.is_of_node() && !contains(nodes, conviction_.name))) return {};
+    return {{{nodes}}};
   }
 
   Strings missing() const {
@@ -234,9 +243,10 @@ WorkflowSpec make_retest(const Conviction& conviction, WorkflowSpec resolved, co
   Cohort cohort = resolved.cohorts.empty() ? Cohort{.options = Doc::object()}
                                            : cohort_for(conviction, std::move(resolved.cohorts));
   const PartnerChoice partners(conviction, cohort, cluster);
-  const Retest plan{conviction, partners.attempts()};
-  const Strings on_trial =
-      nodes_on_trial(conviction, plan.attempts.empty() ? test.groups : plan.attempts[0].groups, cluster);
+  const bool of_cable = cables::is_cable_conviction(conviction);
+  const Retest plan{conviction, of_cable ? partners.all_that_are_left() : partners.attempts()};
+  const std::vector<Strings>& groups = plan.attempts.empty() ? test.groups : plan.attempts[0].groups;
+  const Strings on_trial = of_cable ? groups[0] : nodes_on_trial(conviction, groups, cluster);
   Conclusion& before = resolved.before_launch;
   for (const std::string& node : plan.attempts.empty() ? on_trial : Strings()) {
     const auto finding = std::ranges::find(known.findings, node, &Finding::name);

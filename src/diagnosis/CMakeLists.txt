@@ -1,0 +1,1 @@
+muster_library(diagnosis USES muster::cluster PRIVATE muster::abseil)
