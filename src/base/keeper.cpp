@@ -14,15 +14,17 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <chrono>
 #include <csignal>
 #include <string_view>
-
-#include "base/units.h"
 
 namespace muster {
 namespace {
 
 constexpr int kLifeline = 4;
+
+// current_time() can take a lock, which another thread may have held at the fork.
+using KeeperClock = std::chrono::steady_clock;
 
 pid_t leading_pid(std::string_view text) {
   pid_t pid = 0;
@@ -136,21 +138,23 @@ void run_keeper(const KeeperTask& task) {
   const int signals = signalfd(-1, &all, SFD_NONBLOCK);
 
   int status = 0;
-  Time stop_at = Time::max();
-  const auto want_stop = [&] { stop_at = std::min(stop_at, current_time() + Duration(task.linger_ms)); };
-  Time kill_at = Time::max();
+  KeeperClock::time_point stop_at = KeeperClock::time_point::max();
+  const auto want_stop = [&] {
+    stop_at = std::min(stop_at, KeeperClock::now() + std::chrono::milliseconds(task.linger_ms));
+  };
+  KeeperClock::time_point kill_at = KeeperClock::time_point::max();
   while (reap(child, status)) {
-    if ((current_time() >= stop_at || child == 0) && kill_at == Time::max()) {
-      kill_at = current_time() + Duration(task.grace_ms);
+    if ((KeeperClock::now() >= stop_at || child == 0) && kill_at == KeeperClock::time_point::max()) {
+      kill_at = KeeperClock::now() + std::chrono::milliseconds(task.grace_ms);
       kill(-group, SIGTERM);
       kill(-group, SIGCONT);
     }
-    const bool stopping = kill_at != Time::max();
+    const bool stopping = kill_at != KeeperClock::time_point::max();
     // Only the child's own group was asked to end, so only it is waited for.
-    if (stopping && (current_time() >= kill_at || kill(-group, 0) != 0)) kill_own_children();
+    if (stopping && (KeeperClock::now() >= kill_at || kill(-group, 0) != 0)) kill_own_children();
     std::array<pollfd, 2> watched = {
         {{.fd = signals, .events = POLLIN}, {.fd = kLifeline, .events = POLLIN}}};
-    const bool ending = stopping || stop_at != Time::max();
+    const bool ending = stopping || stop_at != KeeperClock::time_point::max();
     poll(watched.data(), ending ? 1 : 2, ending ? 50 : -1);
     if (watched[1].revents != 0) want_stop();
     for (signalfd_siginfo info{}; read(signals, &info, sizeof info) > 0;) {

@@ -9,14 +9,14 @@ namespace muster::diagnosis {
 struct CableModel {
   /// One fault is expected among the parts and this many more. Estimate.
   double prior_parts = 100;
-  /// The least prior of one link. In CorrOpt (SIGCOMM 2017), about one link in a thousand corrupts at a time.
-  double least_prior = 1e-4;
+  /// The least prior of one link. Estimate: a few bad cables among a quarter of a million.
+  double least_prior = 1e-5;
   /// A switch against a link, and a link whose other direction is at fault. Estimates.
   double switch_weight = 0.2;
   double twin_prior = 0.3;
 
-  /// The sizes of a defect, on grids that are even in the logarithm. RoCE loses most of its rate at a loss of
-  /// 0.4% (Guo et al., SIGCOMM 2016), so the grid starts below that.
+  /// The sizes of a defect, on grids that are even in the logarithm. RoCE's go-back-N suffers from
+  /// losses of a few in a thousand (Guo et al., SIGCOMM 2016), so the grid starts there.
   std::array<double, 9> losses = {0.001, 0.003, 0.008, 0.02, 0.05, 0.12, 0.3, 0.65, 1};
   std::array<double, 4> intermittent_losses = {0.02, 0.12, 0.65, 1};
   std::array<double, 8> capacities = {0.82, 0.72, 0.6, 0.48, 0.35, 0.22, 0.1, 0.03};
@@ -40,6 +40,9 @@ struct CableModel {
   /// Bounds on the share of samples that are bad for no lasting reason, which is learnt. Estimates.
   double least_hiccups = 0.005;
   double most_hiccups = 0.3;
+  /// How much hiccups lose is learnt too. At first, this many are taken to have had each of `losses`.
+  /// Estimate.
+  double prior_hiccups = 20;
   /// Half of the slow hiccups lose more than this, as a logarithm. Estimate.
   double median_hiccup = 0.5;
 

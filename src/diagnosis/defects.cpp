@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <queue>
 #include <set>
@@ -258,6 +259,14 @@ class DefectSearch {
           rivals.emplace_back(other, weigh(suspects_[other]));
       });
     }
+    // One direction of a cable explains only half of what its switch does, so there the two stand together.
+    for (auto& [number, weight] : rivals) {
+      const PartId twin = parts_[suspects_[number].part].twin;
+      if (!parts_[one.part].is_switch || twin == kNoPart || !met.contains(numbers_[twin])) continue;
+      choose(suspects_[number], weight.defect);
+      weight.odds += add_logarithms(0, weigh(suspects_[numbers_[twin]]).odds);
+      withdraw(suspects_[number]);
+    }
     return rivals;
   }
 
@@ -343,6 +352,19 @@ double background_of(std::span<const PathSample> samples, size_t parts, bool loa
   return std::max(*quartile, kCableModel.least_background);
 }
 
+/// Where there are enough bad samples to learn from, nearly all of them are hiccups.
+void learn_hiccup_losses(std::span<const PathSample> samples, Noise& noise) {
+  const auto& losses = kCableModel.losses;
+  noise.hiccup_losses.fill(kCableModel.prior_hiccups);
+  for (const PathSample& sample : samples) {
+    if (sample.lost == 0) continue;
+    const auto distance = [&](double loss) { return std::abs(std::log(loss * sample.sent / sample.lost)); };
+    ++noise.hiccup_losses[std::ranges::min_element(losses, {}, distance) - losses.begin()];
+  }
+  const double total = std::reduce(noise.hiccup_losses.begin(), noise.hiccup_losses.end());
+  for (double& share : noise.hiccup_losses) share /= total;
+}
+
 }  // namespace
 
 Beliefs infer_defects(std::span<const PathSample> samples, const RoutePool& routes,
@@ -350,6 +372,7 @@ Beliefs infer_defects(std::span<const PathSample> samples, const RoutePool& rout
   Noise noise{
       .background = {background_of(samples, parts.size(), false), background_of(samples, parts.size(), true)},
       .rate = std::max(rate_noise, kCableModel.least_rate_noise)};
+  learn_hiccup_losses(samples, noise);
   // At first every bad sample counts as a hiccup, or much noise would pass for many defects.
   std::array<double, 3> all{};
   for (const PathSample& sample : samples) {

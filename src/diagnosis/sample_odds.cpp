@@ -97,10 +97,11 @@ SampleOdds::Ratios SampleOdds::of_loss(const PathSample& sample) const {
   const double hiccups = noise_.hiccups[Noise::class_of(sample)];
   std::map<double, double> by_loss;
   double as_hiccup = 0;
-  for (const double loss : kCableModel.losses) {
+  for (size_t i = 0; i < kCableModel.losses.size(); ++i) {
+    const double loss = kCableModel.losses[i];
     by_loss[loss] =
         chance_of_losing(sample.lost, sample.sent, loss + background * (1 - loss), kCableModel.loss_shape);
-    as_hiccup += by_loss[loss] / kCableModel.losses.size();
+    as_hiccup += by_loss[loss] * noise_.hiccup_losses[i];
   }
   // No sample rules a defect out, whatever the model says.
   const auto likelihood = [&](double chance) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "diagnosis/cable_model.h"
 #include "diagnosis/defects.h"
 
 namespace muster::diagnosis {
@@ -24,6 +25,8 @@ struct Noise {
   /// For losses without load, losses with it, and rates.
   std::array<double, 3> hiccups{};
   double rate = 0;
+  /// The share of the hiccups that lose each of the model's `losses`.
+  std::array<double, kCableModel.losses.size()> hiccup_losses{};
 
   static size_t class_of(const PathSample& sample) {
     return sample.kind != PathSample::Kind::kLoss ? 2 : sample.load > 0 ? 1 : 0;

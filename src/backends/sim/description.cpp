@@ -23,6 +23,9 @@ void check_fault_target(const Doc& fault) {
   using enum FaultKind;
   const auto kind = enum_from<FaultKind>(fault["kind"].text());
   const bool on_switch = !fault["switch"].is_null();
+  if (fault["kind"].text().ends_with("-cable") != fault.has("cable"))
+    throw InvalidInput("a cable goes with the kinds of fault that end in -cable");
+  if (fault.has("cable")) return;
   if (on_switch == !fault["node"].is_null()) throw InvalidInput("give either a node or a switch");
   const bool needs_switch = kind == kWeakUplink || kind == kLossyUplink || kind == kSlowRailLeaf;
   const bool takes_either = kind == kCrash || kind == kHang || kind == kWrongData;
@@ -30,11 +33,21 @@ void check_fault_target(const Doc& fault) {
     throw InvalidInput("{} is a fault of a {}", name_of(*kind), needs_switch ? "switch" : "node");
 }
 
+Strings fault_kinds() {
+  Strings kinds = all_names<FaultKind>();
+  kinds.insert(kinds.end(), {"slow-cable", "lossy-cable", "flapping-cable", "unplugged-cable"});
+  return kinds;
+}
+
 const Schema& description_schema() {
   static const Schema fault =
-      Schema::record({required_field("kind", Schema::one_of(all_names<FaultKind>())),
+      Schema::record({required_field("kind", Schema::one_of(fault_kinds())),
                       {"node", Schema::string([](const Doc& list) { expand_hostlist(list.text()); })},
                       {"switch", Schema::string()},
+                      {"cable", Schema::string()},
+                      {"loss", Schema::number(0, 1)},
+                      {"underLoad", Schema::boolean()},
+                      {"period", Schema::duration()},
                       {"device", Schema::integer(0, 63)},
                       {"factor", Schema::number(0.001, 1)},
                       {"chance", Schema::number(0, 1)},
@@ -62,6 +75,14 @@ const Schema& description_schema() {
       {"hiccups", Schema::number(0, 1)},
       {"collisions", Schema::number(0, 1)},
       {"collisionFactor", Schema::number(0.001, 1)},
+      {"cabling", Schema::record({{"spines", Schema::integer(1, 256)},
+                                  {"cablesPerSpine", Schema::integer(1, 16)},
+                                  {"racksPerPod", Schema::integer(1, 4096)},
+                                  {"coresPerSpine", Schema::integer(1, 256)},
+                                  {"routing", Schema::one_of({"ecmp", "static", "adaptive"})},
+                                  {"answers", Schema::one_of({"port", "switch", "none"})},
+                                  {"plan", Schema::boolean()},
+                                  {"probeGBps", Schema::number(0.001, 10'000)}})},
       {"faults", Schema::list(fault)},
   });
   return schema;
@@ -121,10 +142,22 @@ void build_nodes(const Doc& doc, std::string_view source, ClusterDescription& de
     }
   }
   description.inventory = Cluster(std::move(nodes));
+  if (!doc.has("cabling")) return;
+  std::vector<int> racks;
+  for (const size_t size : rack_sizes(doc, source))
+    racks.resize(racks.size() + size, racks.empty() ? 0 : racks.back() + 1);
+  const int rails = description.rails.value_or(std::max(1, static_cast<int>(gpus)));
+  with_context(source, [&] {
+    description.cabling.emplace(doc["cabling"], std::move(racks), rails, description.nic_gbps,
+                                description.seed);
+  });
+  description.cabling->describe(description.inventory);
 }
 
 /// One fault for each node that the entry lists. Throws InvalidInput with the cause alone.
 void plant(const Doc& entry, ClusterDescription& description) {
+  if (entry.has("cable") && !description.cabling) throw InvalidInput("a fault of a cable needs a cabling");
+  if (entry.has("cable")) return description.cabling->plant(entry, description.inventory);
   Fault fault{.kind = from_doc<FaultKind>(entry["kind"]),
               .switch_name = entry["switch"].text(),
               .device = static_cast<int>(entry["device"].integer()),

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/sim/cabling.h"
 #include "base/units.h"
 #include "model/cluster/cluster.h"
 
@@ -74,6 +75,8 @@ struct ClusterDescription {
   double collisions = 0;
   double collision_factor = 0.75;
   std::vector<Fault> faults;
+  /// Unset, a switch's uplink is one pipe.
+  std::optional<Cabling> cabling;
 };
 
 /// Reads a SimulatedCluster, or any inventory as a healthy cluster. Empty text gives a small one. Throws

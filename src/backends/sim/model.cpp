@@ -24,6 +24,7 @@ Model::Model(ClusterDescription description) : description_(std::move(descriptio
     above_.push_back(std::move(above));
     grades_.push_back(std::exp(-std::abs(dice.normal()) * description_.node_spread));
   }
+  first_link_ = capacity_.size();
   node_faults_.resize(above_.size());
   switch_faults_.resize(capacity_.size());
   for (size_t i = 0; i < description_.faults.size(); ++i) {
@@ -32,6 +33,40 @@ Model::Model(ClusterDescription description) : description_(std::move(descriptio
                         : node_faults_[node_index_.at(fault.node)])
         .push_back(i);
   }
+}
+
+Traffic Model::no_traffic() const {
+  return Traffic(first_link_ + (description_.cabling ? description_.cabling->links() : 0));
+}
+
+/// Each step of the ring is a few queue pairs on each rail, which the switches hash apart.
+void Model::add_flows(size_t from, size_t to, const JobRequest& request, Route& route) const {
+  const Cabling& cabling = *description_.cabling;
+  // Adaptive routing spreads each packet, which many flows come near to.
+  const int flows = cabling.is_adaptive() || request.all_to_all ? 64 : 8;
+  for (int rail = 0; rail < (request.on_gpus ? cabling.rails() : 1); ++rail) {
+    const auto cable_of = [&](size_t node) { return static_cast<int>(node) * cabling.rails() + rail; };
+    const std::vector<int> first = cabling.route(cable_of(from), cable_of(to), 0);
+    for (const int link : {first.front(), first.back()}) route.links.emplace_back(first_link_ + link, 1);
+    for (int flow = 0; flow < flows && first.size() > 2; ++flow) {
+      const std::vector<int> links = cabling.route(cable_of(from), cable_of(to), flow);
+      for (size_t i = 1; i + 1 < links.size(); ++i)
+        route.links.emplace_back(first_link_ + links[i], 1.0 / flows);
+    }
+  }
+}
+
+double Model::share_on_links(const Route& route, const Traffic& traffic) const {
+  // Go-back-N sends about this many packets again for each that is lost.
+  constexpr double kPacketsInFlight = 100;
+  double share = 1;
+  for (const auto& [index, amount] : route.links) {
+    const Cabling::CableFault& fault = description_.cabling->fault_on(static_cast<int>(index - first_link_));
+    const double goodput = std::max(
+        1e-4, fault.factor * (fault.unplugged ? 0 : 1 - fault.loss) / (1 + kPacketsInFlight * fault.loss));
+    share = std::min(share, goodput / std::max<double>(traffic[index], amount));
+  }
+  return share;
 }
 
 double Model::generation(size_t node) const {
@@ -68,6 +103,7 @@ Route Model::route(const Strings& nodes, const JobRequest& request) const {
       continue;
     }
     route.network = true;
+    if (description_.cabling) add_flows(from, to, request, route);
     for (size_t tier = 0; tier < above_[from].size(); ++tier) {
       if (tier < above_[to].size() && above_[to][tier] == above_[from][tier]) break;
       ++route.crossings[above_[from][tier]];
@@ -151,7 +187,7 @@ double Model::share_left(const Route& route, const std::vector<Hit>& hits, const
                          Duration time, std::optional<int> rail) const {
   using enum FaultKind;
   // A collective goes at the pace of its slowest part.
-  double share = 1;
+  double share = share_on_links(route, traffic);
   const auto limit_by_uplink = [&](size_t above, double intact) {
     share = std::min(share, capacity_[above] * intact / std::max(traffic[above], route.crossings.at(above)));
   };

@@ -21,9 +21,12 @@ struct Route {
   /// For each switch whose uplink it crosses: how much it sends through it, in nodes' worth.
   std::map<size_t, double> crossings;
   size_t tiers_crossed = 0;
+  /// With a cabling: places in the traffic, and what each flow sends there, in NICs' worth.
+  std::vector<std::pair<uint32_t, float>> links;
 };
 
-/// What all running jobs send through each switch's uplink, in nodes' worth.
+/// What all running jobs send through each switch's uplink, in nodes' worth, and then through each link of a
+/// cabling.
 using Traffic = std::vector<double>;
 
 /// A fault that shows in one run.
@@ -39,7 +42,7 @@ class Model {
   explicit Model(ClusterDescription description);
 
   const ClusterDescription& description() const { return description_; }
-  Traffic no_traffic() const { return Traffic(capacity_.size()); }
+  Traffic no_traffic() const;
   int rails(const JobRequest& request) const;
 
   /// Throws CouldNotTest for a node that the cluster lacks.
@@ -59,6 +62,8 @@ class Model {
   double grade(size_t node) const { return grades_[node]; }
 
  private:
+  void add_flows(size_t from, size_t to, const JobRequest& request, Route& route) const;
+  double share_on_links(const Route& route, const Traffic& traffic) const;
   bool touches(const Fault& fault, size_t node, const Route& route, const JobRequest& request) const;
 
   ClusterDescription description_;
@@ -66,6 +71,7 @@ class Model {
   std::unordered_map<std::string, size_t> switch_index_;
   std::vector<std::vector<size_t>> above_;
   std::vector<double> capacity_;
+  size_t first_link_ = 0;
   std::vector<double> grades_;
   /// Indices into the description's faults, for each node and for each switch.
   std::vector<std::vector<size_t>> node_faults_;

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "backends/sim/flow_job.h"
 #include "backends/sim/job.h"
 #include "base/hostlist.h"
 
@@ -40,11 +41,17 @@ class SimBackend final : public Backend {
 
   void start(const Launch& launch) override {
     try {
+      if (!launch.command->orders.empty() && model_.description().cabling) {
+        flow_job_.emplace(launch.job,
+                          sim::run_flows(model_.description(), launch.job, launch.command->orders, clock_));
+        return;
+      }
       std::shared_ptr<const sim::JobRequest>& request = requests_[launch.command];
       if (!request) request = std::make_shared<sim::JobRequest>(sim::read_request(*launch.command));
       const auto job =
           jobs_.try_emplace(launch.job, Running{{model_, launch.job, launch.nodes, request, clock_}}).first;
       for (const auto& [above, amount] : job->second.job.route().crossings) traffic_[above] += amount;
+      for (const auto& [link, amount] : job->second.job.route().links) traffic_[link] += amount;
       unsettled_.push_back(launch.job);
     } catch (const std::runtime_error& error) {
       events_.emplace_back(
@@ -60,6 +67,7 @@ class SimBackend final : public Backend {
   std::vector<Event> wait(Time until) override {
     settle_new_jobs();
     end_jobs_of_lost_nodes();
+    if (flow_job_) end_flow_job();
     if (!events_.empty()) return std::exchange(events_, {});
     Duration next = until == Time::max() ? Duration::max() : until - origin_;
     if (!endings_.empty()) next = std::min(next, endings_.begin()->first);
@@ -86,6 +94,14 @@ class SimBackend final : public Backend {
     sim::SimJob job;
     std::optional<Duration> ends;
   };
+
+  /// It is alone in its round.
+  void end_flow_job() {
+    auto [name, job] = *std::exchange(flow_job_, {});
+    clock_ += job.length;
+    events_.emplace_back(JobOutput{name, std::move(job.output)});
+    events_.emplace_back(JobEnded{name, {.counters = std::move(job.counters)}});
+  }
 
   /// Jobs that start together see each other's traffic, whatever their order.
   void settle_new_jobs() {
@@ -118,6 +134,7 @@ class SimBackend final : public Backend {
     events_.emplace_back(JobEnded{name, std::move(end)});
     const Running& running = jobs_.at(name);
     for (const auto& [above, amount] : running.job.route().crossings) traffic_[above] -= amount;
+    for (const auto& [link, amount] : running.job.route().links) traffic_[link] -= amount;
     if (running.ends) endings_.erase({*running.ends, name});
     jobs_.erase(name);
   }
@@ -128,6 +145,7 @@ class SimBackend final : public Backend {
   Duration clock_{};
   std::map<std::shared_ptr<const Command>, std::shared_ptr<const sim::JobRequest>> requests_;
   std::map<std::string, Running> jobs_;
+  std::optional<std::pair<std::string, sim::FlowJob>> flow_job_;
   Strings unsettled_;
   std::set<std::pair<Duration, std::string>> endings_;
   std::multimap<Duration, std::string> deaths_;

@@ -51,7 +51,7 @@ std::string_view advice_on_link(FindingKind kind) {
   if (kind == FindingKind::kUplink)
     return "Check the cables, optics and port counters of the uplink of {}, and keep jobs from crossing it.";
   if (kind == FindingKind::kCable)
-    return "Shut the port {} on its switch, so that routing uses the other cables. Then clean or replace the "
+    return "Shut {} down on the switch, so that routing uses the other cables. Then clean or replace the "
            "cable and its optics.";
   if (kind == FindingKind::kSwitch) return "Check the switch {}, or that rail of it.";
   if (kind == FindingKind::kPod || kind == FindingKind::kJob)

@@ -47,6 +47,12 @@ void show_findings(TextPage& page, const Report& report, const Workflow& workflo
       page.line(6, fmt::format("confidence {:g}, from {}", finding->confidence,
                                count_of(finding->jobs.size(), "job")));
     }
+    if (finding->ticket && !finding->ticket->empty())
+      page.line(
+          6,
+          join(each_of(*finding->ticket, [](const auto& entry) { return entry.first + " " + entry.second; }),
+               ", "),
+          Style::kFaint);
     if (finding->reproduce) page.line(6, "again: " + *finding->reproduce, Style::kFaint);
     if (finding->jobs.empty()) continue;
     const auto job = std::ranges::find(workflow.jobs, finding->jobs[0], &Job::name);

@@ -235,26 +235,4 @@ std::optional<Graph> read_perfquery(std::string_view text, std::string_view sour
   return graph;
 }
 
-std::optional<Graph> read_forwarding_tables(std::string_view text, std::string_view source) {
-  static const Pattern header(R"(Unicast lids \[\S+\] of switch .*guid 0x([0-9a-fA-F]{1,16}))");
-  static const Pattern row(R"(^0x([0-9a-fA-F]{1,4}) +(\d{1,3})\b)");
-  constexpr int kNoPort = 255;
-  if (!RE2::PartialMatch(text, header)) return std::nullopt;
-  Graph graph{.basis = Basis::kCables};
-  for_each_record(text, source, [&](std::string_view line) -> std::string_view {
-    if (std::string guid; RE2::PartialMatch(line, header, &guid))
-      graph.forwarding.push_back({normal_guid(guid)});
-    if (!line.starts_with("0x")) return {};
-    size_t lid = 0;
-    unsigned port = 0;
-    if (graph.forwarding.empty() || !RE2::PartialMatch(line, row, RE2::Hex(&lid), &port) || port > kNoPort)
-      return "a LID and its port under a switch's heading, such as 0x0001 005";
-    std::string& ports = graph.forwarding.back().ports;
-    ports.resize(std::max(ports.size(), 2 * lid + 2), 'f');
-    ports.replace(2 * lid, 2, fmt::format("{:02x}", port));
-    return {};
-  });
-  return graph;
-}
-
 }  // namespace muster::topology

@@ -20,7 +20,5 @@ std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view sou
 std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view source);
 /// `perfquery`, with or without -x, of one port or of many.
 std::optional<Graph> read_perfquery(std::string_view text, std::string_view source);
-/// `dump_fts` or `ibroute`.
-std::optional<Graph> read_forwarding_tables(std::string_view text, std::string_view source);
 
 }  // namespace muster::topology

@@ -113,7 +113,6 @@ class Merger {
       if (const std::string* node = names_.resolve(link.lower.owner))
         merged_.neighbours.emplace_back(link).lower.owner = *node;
     }
-    if (!graph.forwarding.empty()) merged_.forwarding = graph.forwarding;
     merged_.warnings.insert(merged_.warnings.end(), graph.warnings.begin(), graph.warnings.end());
   }
 

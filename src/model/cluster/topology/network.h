@@ -121,18 +121,6 @@ struct PortErrors {
   }
 };
 
-/// A switch's forwarding table.
-struct Forwarding {
-  std::string guid;
-  /// For each destination LID, two hexadecimal digits: the port that leads there, or ff.
-  std::string ports;
-
-  static void fields(auto& self, auto&& field) {
-    field("guid", self.guid);
-    field("ports", self.ports);
-  }
-};
-
 /// What joins a cluster's nodes, as far as its sources tell.
 struct Network {
   std::vector<Gpu> gpus;
@@ -143,7 +131,6 @@ struct Network {
   int counter_readings = 0;
   /// Where hosts say that they are plugged in, by LLDP.
   std::vector<Link> neighbours;
-  std::vector<Forwarding> forwarding;
 
   static void fields(auto& self, auto&& field) {
     field("gpus", self.gpus);
@@ -152,7 +139,6 @@ struct Network {
     field("portErrors", self.port_errors);
     field("counterReadings", self.counter_readings);
     field("neighbours", self.neighbours);
-    field("forwarding", self.forwarding);
   }
 };
 

@@ -175,6 +175,7 @@ void CableReview::add_samples() {
     log.routes.pool().for_each(flow.route, [&](const Passage& at) {
       Coverage& covered = coverage[at.part];
       covered.flows += flow.arrived() ? at.chance : 0;
+      covered.traced |= flow.arrived() && at.chance == 1;
       covered.packets += at.chance * static_cast<float>(flow.sent);
       if (flow.mode != FlowMode::kLight) covered.full += worth * diagnosis::proof_of(at.chance);
       if (watches) covered.watched += diagnosis::proof_of(at.chance);
@@ -207,9 +208,14 @@ bool CableReview::should_carry(PartId part) const {
 void CableReview::add_absences() {
   // Where fewer of its siblings carry flows, the switch does not spread over all that the plan has.
   constexpr double kMostInUse = 0.7;
+  // A flow whose trace has a gap counts a little for each cable that it may have crossed.
+  constexpr float kShareByChance = 0.25F;
   const CableGraph& graph = site.graph;
   const auto is_used = [&](int cable) {
-    return coverage[CableGraph::upwards(cable)].flows + coverage[CableGraph::downwards(cable)].flows > 0;
+    return std::ranges::any_of(
+        std::array{CableGraph::upwards(cable), CableGraph::downwards(cable)}, [&](PartId part) {
+          return coverage[part].traced || coverage[part].flows > kShareByChance * carried_by_siblings(part);
+        });
   };
   for (const CableGraph::Junction& lower : graph.switches()) {
     if (static_cast<double>(std::ranges::count_if(lower.uplinks, is_used)) <

@@ -14,6 +14,8 @@ struct Coverage {
   /// Proof of having been crossed by a flow at its full rate, and by one that watched a collective.
   float full = 0;
   float watched = 0;
+  /// A trace has shown that a flow crossed it, and not only that it may have.
+  bool traced = false;
 };
 
 /// Where a suspect stands.

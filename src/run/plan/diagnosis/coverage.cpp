@@ -164,20 +164,24 @@ void add_coverage(Round& round) {
     if (round.spare().contains(node) && still_needs(record, nodes == 1 ? passes : 1))
       round.add({node}, Path::kAlone, kScreening);
   }
-  add_crossings(round);
+  if (!state.settings.cables_proven) add_crossings(round);
+  const auto wants_large = [&](Path path) {
+    return nodes >= kFewNodes && !has_run_large(state, path) &&
+           (path != Path::kNetwork || !state.settings.cables_proven);
+  };
   const int small_passes = partners_needed(nodes);
   for (const Path path : {Path::kNetwork, Path::kNvlink}) {
     add_small_groups(round, path,
                      [&](const PathRecord& record) { return still_needs(record, small_passes); });
   }
-  if (!round.empty() || (nodes >= kFewNodes && !has_run_large(state, Path::kNetwork))) add_controls(round);
+  if (!round.empty() || wants_large(Path::kNetwork)) add_controls(round);
   for (const Path path : {Path::kNvlink, Path::kNetwork}) {
     const auto lacks_passes = [&](const PathRecord& record) {
       // An intermittent fault shows just once in the usual runs far more often than never.
       const int further = state.settings.thorough && record.tries > record.passes ? 1 : 0;
       return record.passes > 0 && still_needs(record, passes + further);
     };
-    if (nodes >= kFewNodes && !has_run_large(state, path)) add_large_groups(round, path, lacks_large_pass);
+    if (wants_large(path)) add_large_groups(round, path, lacks_large_pass);
     if (nodes >= kFewNodes) add_large_groups(round, path, lacks_passes);
     add_small_groups(round, path, lacks_passes);
   }

@@ -156,6 +156,7 @@ class DiagnosisPlanner final : public Planner {
     const cables::CableVerdict& known = cables_[cohort].verdict(evidence);
     Premises premises{subjects_[cohort].settings_for(evidence), evidence.lost_nodes};
     premises.settings.faulty_uplinks = known.faulty_uplinks;
+    premises.settings.cables_proven = known.filled_uplinks;
     premises.settings.saturate = premises.settings.saturate && !known.filled_uplinks;
     for (const Finding& finding : known.conclusion.findings) {
       if (finding.kind == FindingKind::kNic) premises.out.insert(finding.name);

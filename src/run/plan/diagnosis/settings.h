@@ -60,6 +60,8 @@ struct Settings {
   std::set<std::string> past_convictions;
   /// The switches whose uplinks are known to hold a faulty cable. No group crosses them.
   std::set<std::string> faulty_uplinks;
+  /// Flows have filled every cable, so the network needs no screening but the closing run.
+  bool cables_proven = false;
   NoisePriors priors;
 };
 

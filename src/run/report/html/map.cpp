@@ -21,6 +21,7 @@ class MapDrawer {
     for (const WorkflowVerdict& workflow : report.verdict.workflows) {
       for (const Finding& finding : workflow.conclusion.findings) {
         if (!outcomes_.contains(finding.name)) failed_parts_[finding.name] = name_of(finding.kind);
+        if (!finding.device.empty()) failed_devices_.emplace(finding.name, finding.device);
       }
     }
   }
@@ -94,6 +95,8 @@ class MapDrawer {
       if (outcome != Outcome::kPassed) link(cell.set("class", name_of(outcome)), node);
       cell.write(outcome == Outcome::kFailed ? "×" : outcome == Outcome::kCouldNotTest ? "?" : "");
       if (has_room_for_names()) cell.write(" " + node);
+      if (outcome == Outcome::kFailed && has_room_for_names() && failed_devices_.contains(node))
+        cell.write(" " + failed_devices_.at(node));
     }
   }
 
@@ -101,6 +104,8 @@ class MapDrawer {
   std::unordered_map<std::string, Outcome> outcomes_;
   /// The kind of each.
   std::map<std::string, std::string> failed_parts_;
+  /// By node.
+  std::map<std::string, std::string> failed_devices_;
 };
 
 }  // namespace

@@ -66,6 +66,7 @@ class Page {
     add_findings();
     add_untested();
     add_map(map, report, anchors_);
+    add_cables(map, report);
     add_categories();
     add_list("Warnings", report.warnings);
     add_actions();
@@ -125,6 +126,13 @@ class Page {
     card.add("p", finding.message);
     if (finding.indistinguishable)
       card.add("p", "No run can tell it from: " + join(*finding.indistinguishable, ", "));
+    if (finding.ticket)
+      add_table(card,
+                each_of<Strings>(*finding.ticket,
+                                 [](const auto& entry) {
+                                   return Strings{entry.first, entry.second};
+                                 }),
+                false);
     std::vector<const Job*> jobs;
     for (const std::string& name : finding.jobs) {
       if (by_name.contains(name) && jobs.size() < kMostJobs) jobs.push_back(by_name.at(name));

@@ -1,0 +1,3 @@
+muster_test(cables USES muster::backend_sim)
+add_subdirectory(lab)
+add_subdirectory(infiniband)

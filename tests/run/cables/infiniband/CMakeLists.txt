@@ -1,0 +1,1 @@
+muster_test(cables_infiniband SYSTEM RUNS muster muster-probe)
