@@ -68,8 +68,8 @@ class DefectSearch {
                      shown_by(one, weight.defect)});
     }
     share_unexplained(all);
-    for (size_t i = 0; i < suspects_.size(); ++i) {
-      if (suspects_[i].chosen) weigh_against_rivals(suspects_[i], all);
+    for (Candidate& one : suspects_) {
+      if (one.chosen) weigh_against_rivals(one, all);
     }
     std::erase_if(all, [](const Belief& one) { return one.support <= 1 || one.shown.empty(); });
     std::ranges::stable_sort(all, std::greater(), &Belief::probability);

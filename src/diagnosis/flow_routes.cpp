@@ -50,17 +50,20 @@ bool FlowRoutes::share_leaf(int a, int b) const {
   return leaf_group(a) == leaf_group(b) || (!rack.empty() && rack == graph_.endpoints()[b].rack);
 }
 
-/// A switch may answer from one address, or from the port by which its answer leaves. Either way one sender
-/// hears only one of its addresses.
+/// A switch that answers from one address shows one sender no second. One that answers from the port by which
+/// its answer leaves may, but then that port's cable often does not come from the hop before.
 void FlowRoutes::learn(const Trace& trace) {
   if (std::exchange(sender_, trace.from) != trace.from) answers_.clear();
   const auto is_second = [&](int key, Ipv4 address) {
     return address != 0 && answers_.try_emplace(key, address).first->second != address;
   };
   if (graph_.leaf_of(trace.from) >= 0 && graph_.leaf_of(trace.to) >= 0) {
+    int before = -1;
     for (const Ipv4 hop : trace.hops.subspan(std::min<size_t>(1, trace.hops.size()))) {
       const PartId into = graph_.part_into(hop);
       const int at = into == kNoPart ? -1 : graph_.head_of(into);
+      if (before >= 0 && at >= 0) ++(graph_.tail_of(into) == before ? fitting_hops_ : unfitting_hops_);
+      before = at;
       if (at >= 0 && graph_.cables()[into / 2].parallel && !names_ports_[at] && is_second(at, hop))
         names_ports_[at] = true;
     }
@@ -70,6 +73,12 @@ void FlowRoutes::learn(const Trace& trace) {
     const auto [low, high] = std::minmax({leaf_group(trace.from), leaf_group(trace.to)});
     if (trace.hops.size() == 1) neighbours_[high] = low;
   }
+}
+
+bool FlowRoutes::names_ports(int number) const {
+  // A few cables that differ from the plan stay below this, and by chance at most half of the hops fit.
+  constexpr int kFittingPerUnfitting = 4;
+  return names_ports_[number] && fitting_hops_ >= kFittingPerUnfitting * unfitting_hops_;
 }
 
 PathRoute FlowRoutes::route(const Trace& trace) {
@@ -88,7 +97,7 @@ bool FlowRoutes::follow_plan(const Trace& trace, PathRoute& route) {
   if (from_leaf < 0 || to_leaf < 0) return false;
   std::vector<Passage>& passages = pool_.passages;
   const auto is_named = [&](PartId into) {
-    return !graph_.cables()[into / 2].parallel || names_ports_[graph_.head_of(into)];
+    return !graph_.cables()[into / 2].parallel || names_ports(graph_.head_of(into));
   };
   int at = from_leaf;
   passages.push_back({graph_.part_of_switch(at)});
@@ -105,9 +114,9 @@ bool FlowRoutes::follow_plan(const Trace& trace, PathRoute& route) {
   Clues clues;
   for (const Ipv4 hop : trace.hops.subspan(std::min<size_t>(1, trace.hops.size()))) {
     const PartId into = graph_.part_into(hop);
-    clues.push_back(into == kNoPart                      ? kNoPart
-                    : names_ports_[graph_.head_of(into)] ? into
-                                                         : graph_.part_of_switch(graph_.head_of(into)));
+    clues.push_back(into == kNoPart                     ? kNoPart
+                    : names_ports(graph_.head_of(into)) ? into
+                                                        : graph_.part_of_switch(graph_.head_of(into)));
   }
   Clues key = clues;
   key.insert(key.end(), {from_leaf, to_leaf});

@@ -48,6 +48,7 @@ class FlowRoutes {
   }
 
  private:
+  bool names_ports(int number) const;
   /// For each hop, the part that leads into it, or else its switch's part, or kNoPart.
   using Clues = std::vector<PartId>;
 
@@ -66,6 +67,9 @@ class FlowRoutes {
 
   /// By switch: it answers from the port that the packet came in by. Without a plan, whether all do.
   std::vector<bool> names_ports_;
+  /// How often a hop named a cable that comes from the hop before, and one that does not.
+  int64_t fitting_hops_ = 0;
+  int64_t unfitting_hops_ = 0;
   bool hops_name_ports_ = false;
   /// For the latest sender, an address of each switch; without a plan, the last hop before each receiver.
   int sender_ = -1;

@@ -240,8 +240,6 @@ void CableReview::open_cases(std::vector<diagnosis::Belief> beliefs) {
   // Two hiccups may be alike, and one round may be disturbed as a whole.
   constexpr size_t kLeastSamples = 3;
   constexpr size_t kLeastRounds = 2;
-  // A part that the samples have made this much likelier is retested, however large the fabric is.
-  constexpr double kWorthRetest = 10;
   // A rival with less has been told from the likeliest part.
   constexpr float kLeastRival = 0.003F;
   std::set<PartId> settled;
@@ -261,8 +259,7 @@ void CableReview::open_cases(std::vector<diagnosis::Belief> beliefs) {
     std::vector<Passage> parts = {{one.belief.part, static_cast<float>(one.belief.probability)}};
     double probability = one.belief.probability;
     for (const Passage& rival : one.belief.rivals) {
-      if (one.belief.probability >= site.options.confidence || rival.chance < kLeastRival ||
-          (rounds.size() <= kLeastRounds && !is_exhausted()))
+      if (one.belief.probability >= site.options.confidence || rival.chance < kLeastRival || !is_exhausted())
         continue;
       parts.push_back(rival);
       probability += rival.chance;
@@ -273,9 +270,8 @@ void CableReview::open_cases(std::vector<diagnosis::Belief> beliefs) {
     if (!one.mild) one.convicted = std::move(parts);
   }
   for (CableCase& one : cases) {
-    const diagnosis::Belief& belief = one.belief;
-    one.open = !settled.contains(belief.part) &&
-               (belief.probability > 1 - site.options.confidence || belief.support > kWorthRetest);
+    // A link may have had just one flow under load, so whatever the samples have made likelier is retested.
+    one.open = !settled.contains(one.belief.part);
     for (const Passage& part : one.convicted) {
       if (one.convicted.size() == 1 && is_host_link(part.part))
         usable[site.graph.cables()[part.part / 2].endpoint] = false;

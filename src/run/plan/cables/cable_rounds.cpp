@@ -171,10 +171,17 @@ class FlowRound {
     // have crossed may lack only the right one.
     constexpr float kMany = 60;
     constexpr float kFew = 3;
+    // Known flows may all cross a suspect's rival too.
+    std::set<PartId> contested;
+    for (const CableCase& one : review_.cases) {
+      if (one.open && one.belief.leads && one.belief.shown.size() > 1 &&
+          one.belief.probability < site_.options.confidence)
+        contested.insert(one.belief.part);
+    }
     std::set<std::pair<int, bool>> asked;
     for (PartId part = 0; part < std::ssize(full_); ++part) {
       const float seen = review_.coverage[part].flows;
-      const bool is_open = light_[part] > 0 || watch_[part] > 0 ||
+      const bool is_open = contested.contains(part) || light_[part] > 0 || watch_[part] > 0 ||
                            (full_[part] > 0 && (suspected_[part] || seen < kFew || !site_.focus.empty()));
       const auto* revealed = review_.log.routes.revealed(part);
       // Without a plan, a link that was seen only once suggests others that were not seen at all.
