@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "base/poller.h"
 #include "node/probe/message.h"
+#include "node/probe/socket_option.h"
 
 namespace muster::probe {
 namespace {
@@ -35,10 +36,6 @@ Addresses resolve(const char* host, const std::string& port) {
   const addrinfo hints{.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   return {getaddrinfo(host, port.c_str(), &hints, &found) == 0 ? found : nullptr, freeaddrinfo};
-}
-
-void set_option(const Fd& socket, int level, int name, int value) {
-  setsockopt(socket.get(), level, name, &value, sizeof value);
 }
 
 Fd open_socket(const addrinfo& address) {

@@ -11,6 +11,8 @@
 #include <cstring>
 #include <thread>
 
+#include "node/probe/socket_option.h"
+
 namespace muster::probe {
 namespace {
 
@@ -19,10 +21,6 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr int kIpAndUdpBytes = 28;
 constexpr int kEthernetBytes = 14;
-
-void set_option(const Fd& socket, int level, int name, int value) {
-  setsockopt(socket.get(), level, name, &value, sizeof value);
-}
 
 int get_option(const Fd& socket, int level, int name) {
   int value = 0;
