@@ -109,14 +109,13 @@ CableReview::PathClass CableReview::class_of(const Flow& flow) const {
 }
 
 double CableReview::learn_levels() {
-  std::map<PathClass, std::vector<const Flow*>> measured;
+  std::map<PathClass, std::vector<const Flow*>, std::greater<>> measured;
   for (const Flow& flow : log.flows) {
     if (flow.megabits > 0) measured[class_of(flow)].push_back(&flow);
   }
   std::vector<double> shares;
   size_t near_level = 0;
-  for (auto entry = measured.rbegin(); entry != measured.rend(); ++entry) {
-    const auto& [path, flows] = *entry;
+  for (const auto& [path, flows] : measured) {
     const std::vector<double> rates = each_of<double>(flows, &Flow::megabits);
     RateLevel level{standard_among(kBusBandwidth, rates, rate_tolerance()).healthy};
     const size_t limited_before = shares.size();
