@@ -10,9 +10,11 @@ std::unique_ptr<Planner> make_planner(const WorkflowSpec& workflow, const Cluste
   return make_preflight_planner(workflow, cluster);
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): the signature is the library's.
 std::unique_ptr<FormatReader> make_format_reader(OutputFormat /*format*/, JobLog& log,
                                                  std::shared_ptr<const LogProfile> /*profile*/) {
   return std::make_unique<BenchmarkReader>(log, BenchmarkReader::Options{.probe_records = true});
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace muster
