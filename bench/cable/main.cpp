@@ -34,10 +34,6 @@ struct Size {
 /// Each cable is called by its lower end.
 using Cables = std::set<std::string>;
 
-std::string called(const Finding& finding) {
-  return finding.device.empty() ? finding.name : finding.name + ":" + finding.device;
-}
-
 /// On odd seeds the links are far faster than a CPU, and a slow cable is one that has fallen below the
 /// probe's rate.
 std::string describe_cluster(const Size& size, uint64_t seed, Cables& planted) {
@@ -90,7 +86,7 @@ Cables vote(const cables::CableReview& review) {
     }
     const auto top = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
     if (top->second.first < least || top->second.second < 3) break;
-    blamed.insert(called(cables::identify_part(review, top->first)));
+    blamed.insert(cables::port_name(cables::identify_part(review, top->first)));
     std::erase_if(bad,
                   [&](const std::vector<int>& links) { return std::ranges::count(links, top->first) > 0; });
   }
@@ -122,7 +118,7 @@ struct Tally {
   void calibrate(const cables::CableReview& review, const Cables& planted) {
     std::map<std::string, double> stated;
     for (const cables::CableCase& one : review.cases) {
-      double& probability = stated[called(cables::identify_part(review, one.belief.part))];
+      double& probability = stated[cables::port_name(cables::identify_part(review, one.belief.part))];
       probability = std::max(probability, one.belief.probability);
     }
     for (const auto& [cable, probability] : stated) {
@@ -173,7 +169,7 @@ void run_trial(const Size& size, uint64_t seed, Tally& tally) {
   }
   Cables named;
   for (const Finding& finding : stage.verdict({jobs, lost}).conclusion.findings)
-    named.insert(called(finding));
+    named.insert(cables::port_name(finding));
   if (named != planted)
     fmt::print("  {} nodes, seed {}: planted {}; named {}\n", size.nodes(), seed, fmt::join(planted, " "),
                fmt::join(named, " "));

@@ -21,6 +21,7 @@
 #include "model/cluster/topology/slurm_writer.h"
 #include "model/cluster/topology/sources.h"
 #include "run/plan/cables/cable_findings.h"
+#include "run/plan/cables/part_names.h"
 
 namespace muster::cli {
 namespace {
@@ -68,8 +69,8 @@ topology::GraphReview review_with_counters(const topology::Graph& graph) {
   const Conclusion found = cables::judge_cables(cables::CableReview(site, {{}, {}}), "").conclusion;
   for (const Finding& one : found.findings) {
     if (one.reason == Reason::kLinkErrors || one.reason == Reason::kLinkDown)
-      review.flaws.push_back({"cable", one.device.empty() ? one.name : one.name + ":" + one.device,
-                              std::string(name_of(one.reason)), one.message, one.peer});
+      review.flaws.push_back(
+          {"cable", cables::port_name(one), std::string(name_of(one.reason)), one.message, one.peer});
   }
   review.warnings.insert(review.warnings.end(), found.warnings.begin(), found.warnings.end());
   return review;

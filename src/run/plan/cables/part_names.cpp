@@ -63,8 +63,7 @@ std::array<std::string, 2> ends_of(const CableReview& review, PartId part) {
     return {start == 0 ? "a silent hop" : format_ipv4(start), format_ipv4(link->address)};
   }
   const Finding cable = identify_cable(review.site, part / 2);
-  std::array<std::string, 2> ends = {cable.device.empty() ? cable.name : cable.name + ":" + cable.device,
-                                     cable.peer.value_or("its switch")};
+  std::array<std::string, 2> ends = {port_name(cable), cable.peer.value_or("its switch")};
   if (part % 2 == 1) std::swap(ends[0], ends[1]);
   return ends;
 }
@@ -91,11 +90,13 @@ std::vector<PartId> parts_called(const CableReview& review, const std::string& n
         review.carried_by_siblings(part) == 0)
       continue;
     const Finding called = identify_part(review, part);
-    if (called.kind != FindingKind::kUplink &&
-        (called.device.empty() ? called.name : called.name + ":" + called.device) == name)
-      parts.push_back(part);
+    if (called.kind != FindingKind::kUplink && port_name(called) == name) parts.push_back(part);
   }
   return parts;
+}
+
+std::string port_name(const Finding& finding) {
+  return finding.device.empty() ? finding.name : finding.name + ":" + finding.device;
 }
 
 }  // namespace muster::cables

@@ -16,4 +16,7 @@ Finding identify_part(const CableReview& review, diagnosis::PartId part);
 /// Those that a finding calls `name`, which for a host's cable is HOST:PORT.
 std::vector<diagnosis::PartId> parts_called(const CableReview& review, const std::string& name);
 
+/// "leaf2:swp6" for a cable, and "gpu01:rail0" for a host's.
+std::string port_name(const Finding& finding);
+
 }  // namespace muster::cables
