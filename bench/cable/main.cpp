@@ -9,6 +9,7 @@
 
 #include "backends/sim/sim_backend.h"
 #include "base/random.h"
+#include "diagnose/baselines.h"
 #include "figure.h"
 #include "logs/output_reader.h"
 #include "model/manifest/manifest.h"
@@ -109,6 +110,9 @@ struct Score {
 struct Tally {
   Score own;
   Score voting;
+  /// These name only nodes, so a host's cable counts as named with its node.
+  Score two_passes;
+  Score bisection;
   int most_rounds = 0;
   double slowest_round = 0;
   /// By the least probability of a bin: its cables, their probabilities and those that were at fault.
@@ -143,6 +147,16 @@ Job run_job(Backend& backend, const WorkflowSpec& spec, Job job) {
   return job;
 }
 
+void run_baselines(const Size& size, uint64_t seed, Tally& tally) {
+  Cables planted;
+  const std::string description = describe_cluster(size, seed, planted);
+  Cables nodes;
+  for (const std::string& cable : planted)
+    nodes.insert(cable.starts_with("node") ? cable.substr(0, cable.find(':')) : cable);
+  tally.two_passes.add(two_passes(description, Random(seed, "pairs")).accused, nodes);
+  tally.bisection.add(bisection(description).accused, nodes);
+}
+
 void run_trial(const Size& size, uint64_t seed, Tally& tally) {
   static const Catalog catalog = Catalog::load();
   static const Certification certification = read_manifest(
@@ -158,14 +172,14 @@ void run_trial(const Size& size, uint64_t seed, Tally& tally) {
   const std::set<std::string> lost;
   while (true) {
     const std::clock_t start = std::clock();
-    std::optional<Trial> trial = stage.before_collectives({jobs, lost});
+    std::vector<Trial> trials = stage.before_collectives({jobs, lost});
     tally.slowest_round =
         std::max(tally.slowest_round, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     tally.calibrate(stage.review({jobs, lost}), planted);
-    if (!trial) break;
+    if (trials.empty()) break;
     jobs.push_back(run_job(
         *backend, spec,
-        {fmt::format("round-{}", jobs.size() + 1), static_cast<int>(jobs.size()) + 1, std::move(*trial)}));
+        {fmt::format("round-{}", jobs.size() + 1), static_cast<int>(jobs.size()) + 1, std::move(trials[0])}));
   }
   Cables named;
   for (const Finding& finding : stage.verdict({jobs, lost}).conclusion.findings)
@@ -187,19 +201,27 @@ bool measure_accuracy(int trials) {
   Tally tally;
   for (const auto& [size, cost] : sizes) {
     const Tally before = tally;
-    for (int seed = 1; seed <= std::max(1, trials / cost); ++seed) run_trial(size, seed, tally);
-    fmt::print("{} nodes, {} tiers: {} of {} exact; voting {}\n", size.nodes(),
+    for (int seed = 1; seed <= std::max(1, trials / cost); ++seed) {
+      run_trial(size, seed, tally);
+      run_baselines(size, seed, tally);
+    }
+    fmt::print("{} nodes, {} tiers: {} of {} exact; voting {}, two passes {}, bisection {}\n", size.nodes(),
                size.racks_per_pod < size.racks ? 3 : 2, tally.own.exact - before.own.exact,
-               tally.own.trials - before.own.trials, tally.voting.exact - before.voting.exact);
+               tally.own.trials - before.own.trials, tally.voting.exact - before.voting.exact,
+               tally.two_passes.exact - before.two_passes.exact,
+               tally.bisection.exact - before.bisection.exact);
   }
   for (const auto& [least, bin] : tally.bins)
     fmt::print("from {}: {} cables, stated {:.4f}, at fault {:.4f}\n", least, bin[0], bin[1] / bin[0],
                bin[2] / bin[0]);
   const auto accused = [](const Score& score) { return 1.0 * score.accused / score.trials; };
-  bool met = figure("bad cables named exactly, %", tally.own.percent(), ">=", 99,
-                    fmt::format("voting: {:.0f}", tally.voting.percent()));
+  bool met =
+      figure("bad cables named exactly, %", tally.own.percent(), ">=", 99,
+             fmt::format("voting: {:.0f}; two passes: {:.0f}; bisection: {:.0f}", tally.voting.percent(),
+                         tally.two_passes.percent(), tally.bisection.percent()));
   met &= figure("sound parts named in a trial", accused(tally.own), "<", 0.001,
-                fmt::format("voting: {:.2g}", accused(tally.voting)));
+                fmt::format("voting: {:.2g}; two passes: {:.2g}; bisection: {:.2g}", accused(tally.voting),
+                            accused(tally.two_passes), accused(tally.bisection)));
   return figure("most rounds of flows", tally.most_rounds, "<=", 6) && met;
 }
 

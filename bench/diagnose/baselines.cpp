@@ -19,8 +19,10 @@ using Tests = std::vector<Test>;
 /// Runs tests on the simulator's model, and counts the rounds.
 class Tester {
  public:
-  explicit Tester(const Setting& setting)
-      : model_(sim::read_description(setting.description(), "bench")), margin_(1 - 4.5 * setting.noise) {}
+  explicit Tester(const std::string& description)
+      : model_(sim::read_description(description, "bench")),
+        margin_(1 - 4.5 * model_.description().noise),
+        traffic_(model_.no_traffic()) {}
 
   const std::vector<Node>& nodes() const { return model_.description().inventory.nodes(); }
   const Node& node(const std::string& name) const { return *model_.description().inventory.find(name); }
@@ -43,14 +45,17 @@ class Tester {
   }
 
  private:
-  bool passes(const Test& test) const {
+  bool passes(const Test& test) {
     const auto request = std::make_shared<sim::JobRequest>(
         sim::read_request({.words = {"all_reduce_perf", "-b", "16G", "-e", "16G"},
-                           .env = {{"NCCL_MNNVL_ENABLE", test.nvlink ? "1" : "0"}},
+                           .env = {{"NCCL_MNNVL_ENABLE", test.nvlink ? "1" : "0"}, {"NCCL_ALGO", "Ring"}},
                            .ranks_per_node = nodes()[0].gpus.value()}));
     sim::SimJob job(model_, fmt::format("{}/{}", rounds_, test.nodes[0]), test.nodes, request, {});
     // With no other traffic, so that oversubscription is never held against it.
-    if (!job.settle(model_.no_traffic()) || !job.end().status.ok()) return false;
+    for (const auto& [link, amount] : job.route().links) traffic_[link] += amount;
+    const bool ends = job.settle(traffic_).has_value();
+    for (const auto& [link, amount] : job.route().links) traffic_[link] = 0;
+    if (!ends || !job.end().status.ok()) return false;
     const auto reader = make_output_reader(OutputFormat::kNcclTests);
     reader->feed(job.output());
     return reader->finish().sweep.bus_bandwidth_gbps.at(0) >=
@@ -59,6 +64,7 @@ class Tester {
 
   sim::Model model_;
   double margin_;
+  sim::Traffic traffic_;
   int rounds_ = 0;
 };
 
@@ -89,19 +95,19 @@ Answer confirm(Tester& tester, const Tests& failed) {
 
 }  // namespace
 
-Answer two_passes(const Setting& setting) {
-  Tester tester(setting);
+Answer two_passes(const std::string& description, Random random) {
+  Tester tester(description);
   Strings order;
   for (const Node& node : tester.nodes()) order.push_back(node.name);
-  Random(setting.random).shuffle(order);
+  random.shuffle(order);
   Tests pairs;
   for (size_t i = 0; i + 1 < order.size(); i += 2) pairs.push_back({{order[i], order[i + 1]}});
   if (order.size() % 2 == 1) pairs.back().nodes.push_back(order.back());
   return confirm(tester, tester.failures(pairs));
 }
 
-Answer bisection(const Setting& setting) {
-  Tester tester(setting);
+Answer bisection(const std::string& description) {
+  Tester tester(description);
   std::map<std::string, Strings> racks;
   for (const Node& node : tester.nodes()) racks[node.labels.at("rack")].push_back(node.name);
   Tests failed;

@@ -9,6 +9,7 @@
 
 #include "baselines.h"
 #include "figure.h"
+#include "trial.h"
 
 namespace muster::bench {
 namespace {
@@ -57,7 +58,9 @@ bool accuracy(const Plan& plan) {
   Strings rows;
   Strings suites;
   plan.for_each([&](const Scenario& scenario, const Setting& setting) {
-    const std::array answers = {answer_of(diagnose(setting)), two_passes(setting), bisection(setting)};
+    const std::array answers = {answer_of(diagnose(setting)),
+                                two_passes(setting.description(), setting.random),
+                                bisection(setting.description())};
     if (answers[0].accused != setting.planted) {
       fmt::print(stderr, "missed {} in {} rounds [{}]: {}\n", scenario.name, answers[0].rounds,
                  setting.options, setting.description());

@@ -61,7 +61,7 @@ std::vector<std::pair<std::string, double>> interim_probabilities(const Run& run
   using namespace diagnosis;
   const WorkflowSpec& spec = run.workflows[0].spec;
   const Settings settings(spec, spec.cohorts[0]);
-  const Layout layout(spec.cohorts[0], run.cluster, settings);
+  const Layout layout(nodes_of(spec.cohorts[0]), run.cluster, settings);
   std::vector<std::pair<std::string, double>> probabilities;
   for (const Evidence& evidence : after_each_round(run.workflows[0])) {
     const Assessment state(0, layout, settings, evidence);

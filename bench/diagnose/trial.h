@@ -4,16 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "baselines.h"
 #include "run/engine/run.h"
 #include "scenarios.h"
 
 namespace muster::bench {
-
-/// What a method made of one cluster.
-struct Answer {
-  std::set<std::string> accused;
-  int rounds = 0;
-};
 
 /// Runs muster's diagnosis through the engine.
 Run diagnose(const Setting& setting);

@@ -8,9 +8,10 @@
 namespace muster {
 
 /// What muster-probe takes as its first word, and so all that an agent may be asked to run.
-inline constexpr auto kProbeTests = std::to_array<std::string_view>(
-    {"all-reduce", "all-gather", "reduce-scatter", "alltoall", "sendrecv", "rails", "paths", "burn-in",
-     "gemm", "memory", "host-copy", "peer-copy", "ports", "counters", "survey", "fabric", "doctor"});
+inline constexpr auto kProbeTests =
+    std::to_array<std::string_view>({"all-reduce", "all-gather", "reduce-scatter", "alltoall", "sendrecv",
+                                     "rails", "paths", "burn-in", "gemm", "memory", "host-copy", "peer-copy",
+                                     "ports", "routes", "counters", "survey", "fabric", "doctor"});
 
 /// What burn-in takes when it is not told.
 inline constexpr std::chrono::minutes kBurnInDuration{10};

@@ -34,6 +34,7 @@ bool apply_survey(std::string_view output, Node& node) {
   std::set<std::string> cliques;
   node.busy_gpus.clear();
   node.nics.emplace();
+  node.gpu_tickets.emplace();
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with("# muster survey ")) count = parse_int(record_value(line, "gpus"));
     if (line.starts_with("# muster links ")) {
@@ -48,8 +49,13 @@ bool apply_survey(std::string_view output, Node& node) {
     }
     if (!line.starts_with("# muster gpu ")) continue;
     if (model.empty()) model = gpu_product_label(record_value(line, "name"));
-    if (record_value(line, "busy") == "1")
-      node.busy_gpus.push_back("gpu" + std::string(record_value(line, "index")));
+    const std::string gpu = "gpu" + std::string(record_value(line, "index"));
+    if (record_value(line, "busy") == "1") node.busy_gpus.push_back(gpu);
+    for (const auto& [key, field] :
+         {std::pair("uuid", "uuid"), {"serial", "serial"}, {"pciAddress", "pci"}}) {
+      if (const std::string_view value = record_value(line, field); !value.empty() && value != "unknown")
+        (*node.gpu_tickets)[gpu][key] = value;
+    }
     cliques.insert(topology::clique_name(record_value(line, "clique")));
   }
   if (!count) return false;

@@ -160,10 +160,16 @@ std::vector<int> Cabling::route(int from, int to, uint64_t flow) const {
   return links;
 }
 
-Ipv4 Cabling::answer_after(int link) const {
+Ipv4 Cabling::answer_after(int link, Random& dice) const {
   constexpr Ipv4 kFirstLoopback = 172U << 24 | 16U << 16;
   const auto [lower, upper] = ends_of(link / 2);
   if (answers_ == "switch") return kFirstLoopback + (link % 2 == 0 ? upper : lower).owner;
+  // The answer is hashed anew: down any of the parallel cables, or up any of a leaf's.
+  if (const int uplink = link / 2 - uplinks_begin_;
+      answers_ == "return" && uplink >= 0 && link / 2 < cores_begin_) {
+    const int choice = link % 2 == 0 ? parallel_ : uplinks_per_leaf();
+    link += 2 * (static_cast<int>(dice.below(choice)) - uplink % choice);
+  }
   return answers_ == "none" ? 0 : kFirstAddress + link;
 }
 

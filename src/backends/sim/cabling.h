@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/ipv4.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "formats/doc/doc.h"
 #include "model/cluster/cluster.h"
@@ -24,6 +25,13 @@ class Cabling {
     Duration flap_period{};
     /// Routing leaves it out.
     bool unplugged = false;
+
+    static constexpr Duration kDownTime{1000};
+    /// The share of the time for which it is up.
+    double uptime() const {
+      if (flap_period == Duration()) return unplugged ? 0 : 1;
+      return std::max(0.0, 1 - to_seconds(kDownTime) / to_seconds(flap_period));
+    }
   };
 
   /// `doc` is a checked `cabling`. `racks` has each node's.
@@ -50,7 +58,7 @@ class Cabling {
   /// The links from one host's cable to another's. `flow` is what the switches hash.
   std::vector<int> route(int from, int to, uint64_t flow) const;
   /// How the switch at the end of a link answers an expired packet; 0 if it does not.
-  Ipv4 answer_after(int link) const;
+  Ipv4 answer_after(int link, Random& dice) const;
 
  private:
   static constexpr Ipv4 kFirstAddress = 10U << 24;

@@ -80,7 +80,7 @@ const Schema& description_schema() {
                                   {"racksPerPod", Schema::integer(1, 4096)},
                                   {"coresPerSpine", Schema::integer(1, 256)},
                                   {"routing", Schema::one_of({"ecmp", "static", "adaptive"})},
-                                  {"answers", Schema::one_of({"port", "switch", "none"})},
+                                  {"answers", Schema::one_of({"port", "switch", "return", "none"})},
                                   {"plan", Schema::boolean()},
                                   {"probeGBps", Schema::number(0.001, 10'000)}})},
       {"faults", Schema::list(fault)},

@@ -14,6 +14,7 @@ namespace muster::sim {
 
 enum class FaultKind {
   kSlowGpu,
+  kHotGpu,
   kSlowNic,
   kSlowNvlink,
   kSwappedRails,
@@ -31,10 +32,10 @@ enum class FaultKind {
   kDeadAgent,
 };
 constexpr auto names_of(FaultKind /*unused*/) {
-  return std::to_array<std::string_view>({"slow-gpu", "slow-nic", "slow-nvlink", "swapped-rails", "bad-pair",
-                                          "weak-uplink", "lossy-uplink", "slow-rail-leaf", "crash",
-                                          "dead-nic", "hang", "wrong-data", "no-launch", "missing-gpu",
-                                          "busy-gpu", "dead-agent"});
+  return std::to_array<std::string_view>({"slow-gpu", "hot-gpu", "slow-nic", "slow-nvlink", "swapped-rails",
+                                          "bad-pair", "weak-uplink", "lossy-uplink", "slow-rail-leaf",
+                                          "crash", "dead-nic", "hang", "wrong-data", "no-launch",
+                                          "missing-gpu", "busy-gpu", "dead-agent"});
 }
 
 struct Fault {

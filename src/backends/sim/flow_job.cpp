@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kPacketBytes = 4200;
 constexpr double kLightPacketsPerSecond = 2000;
-constexpr Duration kDownTime{1000};
+constexpr Duration kDownTime = Cabling::CableFault::kDownTime;
 
 class FlowPlayer {
  public:
@@ -127,7 +127,7 @@ class FlowPlayer {
       // Each hop is asked three times, and the answer takes the same link back.
       const double answer =
           (1 - kUnanswered) * (cabling_.fault_on(link ^ 1).loss < 1 && arriving > 0 ? 1 : 0);
-      result.hops.push_back(dice_.uniform() < answer ? cabling_.answer_after(link) : 0);
+      result.hops.push_back(dice_.uniform() < answer ? cabling_.answer_after(link, dice_) : 0);
     }
     result.lost = draw_losses(result.sent, 1 - arriving);
     if (hiccup)

@@ -12,7 +12,7 @@ SimJob::SimJob(const Model& model, const std::string& name, const Strings& nodes
       request_(std::move(request)),
       route_(model.route(nodes, *request_)),
       dice_(model.description().seed, name),
-      hits_(model.hits(route_, *request_, dice_)),
+      hits_(model.hits(route_, *request_, start, dice_)),
       start_(start) {}
 
 std::optional<Duration> SimJob::settle(const Traffic& traffic) {
@@ -25,7 +25,7 @@ std::optional<Duration> SimJob::settle(const Traffic& traffic) {
   const bool collides =
       description.collisions > 0 && !route_.crossings.empty() && dice_.uniform() < description.collisions;
   const auto measure = [&](double scale, Duration time, std::optional<int> rail) {
-    const double share = model_->share_left(route_, hits_, traffic, time, rail);
+    const double share = model_->share_left(route_, *request_, hits_, traffic, time, rail);
     bandwidths_.push_back(
         noisy(healthy * scale * (collides ? std::min(share, description.collision_factor) : share)));
   };
@@ -64,14 +64,14 @@ void SimJob::draw_fate(Duration length) {
     fate_ = fate;
     cause_ = *found;
     const Duration soonest = start_ + std::chrono::seconds(2);
-    end_ = std::chrono::ceil<std::chrono::seconds>(std::max(soonest, found->fault->after));
+    end_ = std::chrono::ceil<std::chrono::seconds>(std::max(soonest, found->after));
     return;
   }
 }
 
 const Hit* SimJob::hit(FaultKind kind, Duration time) const {
   const auto found = std::ranges::find_if(
-      hits_, [&](const Hit& one) { return one.fault->kind == kind && one.fault->after <= time; });
+      hits_, [&](const Hit& one) { return one.fault->kind == kind && one.after <= time; });
   return found == hits_.end() ? nullptr : &*found;
 }
 

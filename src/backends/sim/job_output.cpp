@@ -92,11 +92,11 @@ void SimJob::print_device_figures(std::string& text, const char* metric, double 
   for (size_t node = 0; node < route_.nodes.size(); ++node) {
     for (int device = 0; device < (gpus ? request_->ranks_per_node : 1); ++device) {
       double share = gpus ? model_->generation(route_.nodes[node]) : kCpuShare;
-      for (const auto& [fault, rank] : hits_) {
+      for (const auto& [fault, rank, after] : hits_) {
         const bool shows =
-            fault->kind == FaultKind::kSlowGpu ||
+            fault->kind == FaultKind::kSlowGpu || fault->kind == FaultKind::kHotGpu ||
             (fault->kind == FaultKind::kSlowNvlink && request_->test == JobRequest::Test::kPeerCopy);
-        if (shows && rank == node && fault->device == device && fault->after <= time) share *= fault->factor;
+        if (shows && rank == node && fault->device == device && after <= time) share *= fault->factor;
       }
       text += fmt::format("# muster figure node={} device={} metric={} value={:.5g}{}\n", node,
                           gpus ? fmt::format("gpu{}", device) : "cpu", metric,

@@ -81,15 +81,16 @@ void SimJob::print_training(std::string& text) {
   constexpr double kTflops = 450;
   constexpr double kStartSeconds = 5;
   constexpr int64_t kMostSteps = 2000;
-  // A step goes at the pace of the slowest part.
-  double share = 1;
-  for (const auto& [fault, rank] : hits_) {
-    if (fault->kind < FaultKind::kCrash && fault->after <= end_) share = std::min(share, fault->factor);
-  }
   const int64_t steps = std::min(request_->steps, kMostSteps);
   const int64_t interval = request_->log_interval;
   double clock = kStartSeconds;
   for (int64_t step = interval; step <= steps; step += interval) {
+    // A step goes at the pace of the slowest part.
+    const Duration now = std::max(end_, start_ + std::chrono::seconds(static_cast<int64_t>(clock)));
+    double share = 1;
+    for (const auto& [fault, rank, after] : hits_) {
+      if (fault->kind < FaultKind::kCrash && after <= now) share = std::min(share, fault->factor);
+    }
     const double pace = noisy(share);
     clock += static_cast<double>(interval) * kStepSeconds / pace;
     text += fmt::format(

@@ -4,10 +4,23 @@
 #include <cmath>
 #include <set>
 
+#include "backends/sim/collective.h"
 #include "base/error.h"
 #include "model/cluster/labels.h"
 
 namespace muster::sim {
+namespace {
+
+/// A GPU whose cooling takes away only `factor` of its full power warms towards a level beyond its limit. At
+/// the limit it lowers its clock to what is taken away.
+Duration time_to_throttle(double factor) {
+  // Of a heat sink in moving air. Estimate.
+  constexpr double kTimeConstantMs = 90'000;
+  constexpr double kNever = 1e12;
+  return Duration(std::llround(std::min(kNever, -kTimeConstantMs * std::log(1 - factor))));
+}
+
+}  // namespace
 
 Model::Model(ClusterDescription description) : description_(std::move(description)) {
   Random dice(description_.seed, "grades");
@@ -63,7 +76,7 @@ double Model::share_on_links(const Route& route, const Traffic& traffic) const {
   for (const auto& [index, amount] : route.links) {
     const Cabling::CableFault& fault = description_.cabling->fault_on(static_cast<int>(index - first_link_));
     const double goodput = std::max(
-        1e-4, fault.factor * (fault.unplugged ? 0 : 1 - fault.loss) / (1 + kPacketsInFlight * fault.loss));
+        1e-4, fault.factor * fault.uptime() * (1 - fault.loss) / (1 + kPacketsInFlight * fault.loss));
     share = std::min(share, goodput / std::max<double>(traffic[index], amount));
   }
   return share;
@@ -93,11 +106,9 @@ Route Model::route(const Strings& nodes, const JobRequest& request) const {
 
   const bool nvlink = request.mnnvl && request.on_gpus && request.test != JobRequest::Test::kRails;
   const auto clique = [&](size_t node) -> auto& { return description_.inventory.nodes()[node].clique; };
-  std::map<size_t, double> below;
   for (size_t i = 0; i < nodes.size(); ++i) {
     const size_t from = route.nodes[i];
     const size_t to = route.nodes[(i + 1) % nodes.size()];
-    for (const size_t above : above_[from]) ++below[above];
     if (nvlink && !clique(from).empty() && clique(from) == clique(to)) {
       route.between_nodes_by_nvlink = true;
       continue;
@@ -110,11 +121,32 @@ Route Model::route(const Strings& nodes, const JobRequest& request) const {
       route.tiers_crossed = std::max(route.tiers_crossed, tier + 1);
     }
   }
-  const auto size = static_cast<double>(nodes.size());
-  for (auto& [above, amount] : route.crossings) {
-    if (request.all_to_all) amount = below[above] * (size - below[above]) / (size - 1);
-  }
+  if (request.all_to_all) add_all_to_all(request, route);
   return route;
+}
+
+/// A node parts its NICs' rate evenly among the nodes that it cannot reach by NVLink.
+void Model::add_all_to_all(const JobRequest& request, Route& route) const {
+  const auto clique_of = [&](size_t node) -> std::string_view {
+    return request.mnnvl && request.on_gpus ? std::string_view(description_.inventory.nodes()[node].clique)
+                                            : "";
+  };
+  std::map<size_t, size_t> below;
+  std::map<std::string_view, size_t> in_clique;
+  for (const size_t node : route.nodes) {
+    for (const size_t above : above_[node]) ++below[above];
+    ++in_clique[clique_of(node)];
+  }
+  for (auto& [above, amount] : route.crossings) amount = 0;
+  for (const size_t node : route.nodes) {
+    const size_t receivers = route.nodes.size() - (clique_of(node).empty() ? 1 : in_clique[clique_of(node)]);
+    for (const size_t above : above_[node]) {
+      const auto crossing = route.crossings.find(above);
+      if (crossing == route.crossings.end()) continue;
+      crossing->second += static_cast<double>(std::min(route.nodes.size() - below[above], receivers)) /
+                          static_cast<double>(receivers);
+    }
+  }
 }
 
 bool Model::touches(const Fault& fault, size_t node, const Route& route, const JobRequest& request) const {
@@ -123,6 +155,8 @@ bool Model::touches(const Fault& fault, size_t node, const Route& route, const J
   switch (fault.kind) {
     case kSlowGpu:
       return request.on_gpus && request.test != Test::kRails;
+    case kHotGpu:
+      return request.heats_gpus();
     case kMissingGpu:
     case kBusyGpu:
       return request.on_gpus;
@@ -143,7 +177,8 @@ bool Model::touches(const Fault& fault, size_t node, const Route& route, const J
   }
 }
 
-std::vector<Hit> Model::hits(const Route& route, const JobRequest& request, Random& dice) const {
+std::vector<Hit> Model::hits(const Route& route, const JobRequest& request, Duration start,
+                             Random& dice) const {
   std::vector<Hit> hits;
   std::set<size_t> met;
   for (size_t rank = 0; rank < route.nodes.size(); ++rank) {
@@ -153,7 +188,10 @@ std::vector<Hit> Model::hits(const Route& route, const JobRequest& request, Rand
         const Fault& fault = description_.faults[index];
         if (met.insert(index).second && route.nodes.size() >= fault.min_group_size &&
             touches(fault, node, route, request) && dice.uniform() < fault.chance)
-          hits.push_back({&fault, rank});
+          hits.push_back({&fault, rank,
+                          fault.kind == FaultKind::kHotGpu
+                              ? std::max(start, fault.after) + time_to_throttle(fault.factor)
+                              : fault.after});
       }
     };
     meet(node_faults_[node]);
@@ -162,50 +200,61 @@ std::vector<Hit> Model::hits(const Route& route, const JobRequest& request, Rand
   return hits;
 }
 
-double Model::healthy_bandwidth(const Route& route, const JobRequest& request) const {
+double Model::inner_bandwidth(const Route& route, const JobRequest& request) const {
   // Round figures of the order that is published for H100 and GB200 systems.
   constexpr double kHostMemory = 6;
-  constexpr double kHostNetwork = 2.5;
   constexpr double kInsideNode = 470;
   constexpr double kInsideCliqueNode = 680;
   constexpr double kInsideClique = 920;
-  const bool in_clique = !description_.inventory.nodes()[route.nodes[0]].clique.empty();
-  if (!route.network) {
-    if (!request.on_gpus) return kHostMemory;
-    return route.between_nodes_by_nvlink ? kInsideClique
-           : in_clique                   ? kInsideCliqueNode
-                                         : kInsideNode * std::min(generation(route.nodes[0]), 1.8);
-  }
-  const double line_rate = request.on_gpus ? description_.nic_gbps * rails(request) : kHostNetwork;
-  // A longer ring and each further tier cost a little; two nodes gain from the tree algorithm.
-  const auto size = static_cast<double>(route.nodes.size());
-  return line_rate * (size == 2 && request.all_reduce ? 1.15 : 0.98 - 0.01 * std::log2(size)) *
-         std::pow(0.97, static_cast<double>(route.tiers_crossed)) * (request.all_to_all ? 0.5 : 1);
+  if (request.through_nics || request.test == JobRequest::Test::kRails)
+    return route.network ? HUGE_VAL : kInsideNode;
+  if (!request.on_gpus) return kHostMemory;
+  if (route.between_nodes_by_nvlink) return kInsideClique;
+  return description_.inventory.nodes()[route.nodes[0]].clique.empty()
+             ? kInsideNode * std::min(generation(route.nodes[0]), 1.8)
+             : kInsideCliqueNode;
 }
 
-double Model::share_left(const Route& route, const std::vector<Hit>& hits, const Traffic& traffic,
-                         Duration time, std::optional<int> rail) const {
+double Model::network_bandwidth(const Route& route, const JobRequest& request) const {
+  constexpr double kHostNetwork = 2.5;
+  if (!route.network) return HUGE_VAL;
+  return network_bus_bandwidth({route.nodes.size(), route.tiers_crossed, request.on_gpus ? rails(request) : 1,
+                                request.on_gpus ? description_.nic_gbps : kHostNetwork},
+                               request);
+}
+
+double Model::healthy_bandwidth(const Route& route, const JobRequest& request) const {
+  return std::min(inner_bandwidth(route, request), network_bandwidth(route, request));
+}
+
+double Model::share_left(const Route& route, const JobRequest& request, const std::vector<Hit>& hits,
+                         const Traffic& traffic, Duration time, std::optional<int> rail) const {
   using enum FaultKind;
-  // A collective goes at the pace of its slowest part.
-  double share = share_on_links(route, traffic);
+  double of_network = share_on_links(route, traffic);
+  double of_nodes = 1;
   const auto limit_by_uplink = [&](size_t above, double intact) {
-    share = std::min(share, capacity_[above] * intact / std::max(traffic[above], route.crossings.at(above)));
+    of_network =
+        std::min(of_network, capacity_[above] * intact / std::max(traffic[above], route.crossings.at(above)));
   };
   for (const auto& [above, amount] : route.crossings) limit_by_uplink(above, 1);
-  for (const auto& [fault, rank] : hits) {
-    if (fault->after > time) continue;
-    const bool on_rail = !rail || *rail == fault->device;
+  for (const auto& [fault, rank, after] : hits) {
+    if (after > time || fault->kind >= kCrash) continue;
+    const bool on_rail =
+        !rail || *rail == fault->device || (fault->kind == kSwappedRails && *rail == (fault->device ^ 1));
     if (fault->kind == kWeakUplink) {
       limit_by_uplink(switch_index_.at(fault->switch_name), fault->factor);
-    } else if (fault->kind == kSlowNic || fault->kind == kSlowRailLeaf ? on_rail
-               : fault->kind == kSwappedRails ? on_rail || *rail == (fault->device ^ 1)
-                                              : fault->kind < kCrash) {
+    } else if (fault->kind == kSlowNic || fault->kind == kSlowRailLeaf || fault->kind == kSwappedRails) {
+      of_network = std::min(of_network, on_rail ? fault->factor : 1);
+    } else {
+      double& share = fault->kind == kLossyUplink ? of_network : of_nodes;
       share = std::min(share, fault->factor);
     }
   }
   double slowest = 1;
   for (const size_t node : route.nodes) slowest = std::min(slowest, grades_[node]);
-  return share * slowest;
+  // Where NVLink sets the pace, the network may lose some of its own unseen.
+  return slowest * std::min(of_nodes, of_network * network_bandwidth(route, request) /
+                                          healthy_bandwidth(route, request));
 }
 
 }  // namespace muster::sim

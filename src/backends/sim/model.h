@@ -34,6 +34,8 @@ struct Hit {
   const Fault* fault = nullptr;
   /// The position in the group of the node that it sits on, or of one below the switch.
   size_t rank = 0;
+  /// When it begins to show, counted from the simulation's start.
+  Duration after{};
 };
 
 /// The hardware: what a group of nodes measures, and which planted faults it meets.
@@ -47,15 +49,15 @@ class Model {
 
   /// Throws CouldNotTest for a node that the cluster lacks.
   Route route(const Strings& nodes, const JobRequest& request) const;
-  /// The faults on the route that show this time, whenever they begin.
-  std::vector<Hit> hits(const Route& route, const JobRequest& request, Random& dice) const;
+  /// The faults on the route that show this time, whenever they begin, for a job that begins at `start`.
+  std::vector<Hit> hits(const Route& route, const JobRequest& request, Duration start, Random& dice) const;
 
   /// The bus bandwidth in GB/s of sound hardware with nothing else running.
   double healthy_bandwidth(const Route& route, const JobRequest& request) const;
   /// The share of that which is left at `time` by slow parts and by `traffic`, which includes the route's
   /// own. With `rail` set, on that rail alone.
-  double share_left(const Route& route, const std::vector<Hit>& hits, const Traffic& traffic, Duration time,
-                    std::optional<int> rail = {}) const;
+  double share_left(const Route& route, const JobRequest& request, const std::vector<Hit>& hits,
+                    const Traffic& traffic, Duration time, std::optional<int> rail = {}) const;
   /// How the node's GPUs compare with an H100, in round figures.
   double generation(size_t node) const;
   /// How a healthy node compares with a perfect one.
@@ -63,6 +65,10 @@ class Model {
 
  private:
   void add_flows(size_t from, size_t to, const JobRequest& request, Route& route) const;
+  /// The bus bandwidths that NVLink or the host's memory allow, and the network. Infinity where unused.
+  double inner_bandwidth(const Route& route, const JobRequest& request) const;
+  double network_bandwidth(const Route& route, const JobRequest& request) const;
+  void add_all_to_all(const JobRequest& request, Route& route) const;
   double share_on_links(const Route& route, const Traffic& traffic) const;
   bool touches(const Fault& fault, size_t node, const Route& route, const JobRequest& request) const;
 

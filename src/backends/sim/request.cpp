@@ -51,6 +51,7 @@ JobRequest read_request(const Command& command) {
     request.name = program->substr(program->rfind('/') + 1);
   }
   request.mnnvl = !set_to("NCCL_MNNVL_ENABLE", "0");
+  request.ring = set_to("NCCL_ALGO", "Ring");
   request.ranks_per_node = command.ranks_per_node;
   if (request.name == "dcgmi") {
     request.report = JobRequest::Report::kDcgm;

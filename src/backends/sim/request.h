@@ -26,6 +26,8 @@ struct JobRequest {
   bool all_reduce = false;
   /// Every rank sends to every other. The other collectives pass data round a ring.
   bool all_to_all = false;
+  /// NCCL may take no tree.
+  bool ring = false;
   bool mnnvl = true;
   /// Even ranks of one node talk through their NICs.
   bool through_nics = false;
@@ -36,6 +38,9 @@ struct JobRequest {
   Duration duration{};
   Duration window{};
 
+  bool heats_gpus() const {
+    return on_gpus && (test == Test::kGemm || test == Test::kBurnIn || report == Report::kTraining);
+  }
   bool communicates() const {
     return test == Test::kCollective || test == Test::kRails || test == Test::kBurnIn ||
            test == Test::kUnknown;

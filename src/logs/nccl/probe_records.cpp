@@ -58,7 +58,7 @@ bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
   text = scan::after(text, "# muster ");
   const std::string_view kind = scan::take_word(text);
   if (kind.empty()) return false;
-  if (kind == "flow" || kind == "ports") {
+  if (kind == "flow" || kind == "ports" || kind == "routes") {
     if (!records_) records_.emplace();
     if (records_->size() < kMaxRecordBytes) records_->append(trim(text)) += '\n';
     return true;

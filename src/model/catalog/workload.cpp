@@ -36,6 +36,8 @@ Command make_command(const Workload& workload, const JobShape& shape) {
                   .mounts = workload.mounts};
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
+  if (shape.ring) command.env.try_emplace("NCCL_ALGO", "Ring");
+  if (shape.adapter) command.env["NCCL_IB_HCA"] = "=" + *shape.adapter;
   if (!shape.test.empty()) {
     command.launch = LaunchKind::kProbe;
     command.words = {shape.test, "--device", workload.device == DeviceKind::kCpu ? "cpu" : "gpu"};

@@ -90,6 +90,10 @@ struct JobShape {
   std::string test;
   /// Cuts the iterations down to those that one figure needs.
   bool brief = false;
+  /// Sets NCCL_ALGO to Ring, unless the user has set it.
+  bool ring = false;
+  /// If set, it decides NCCL_IB_HCA.
+  std::optional<std::string> adapter;
 
   auto operator<=>(const JobShape&) const = default;
 };

@@ -92,6 +92,8 @@ struct Node {
   std::optional<double> network_gbps;
   std::optional<double> pcie_gbps;
   std::optional<std::vector<Nic>> nics;
+  /// By name, such as gpu3: what a ticket needs of each, as far as a survey has told it.
+  std::optional<std::map<std::string, std::map<std::string, std::string>>> gpu_tickets;
 
   /// Null if the label is missing, which is not the same as empty.
   const std::string* label(const std::string& key) const;
@@ -113,6 +115,7 @@ struct Node {
     field("networkGBps", self.network_gbps);
     field("pcieGBps", self.pcie_gbps);
     field("nics", self.nics);
+    field("gpuTickets", self.gpu_tickets);
   }
 };
 

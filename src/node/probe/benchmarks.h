@@ -19,6 +19,7 @@ void run_peer_copy(Participant& node, Platform& platform);
 void run_paths(Participant& node, const std::function<Platform&()>& open_platform);
 /// Prints the error counters of the whole InfiniBand subnet.
 void run_ports();
+void run_routes();
 
 /// Whether the test goes on after `done` cycles.
 inline bool more_cycles(const Options& options, int64_t done) {

@@ -29,6 +29,7 @@ Tests
   host-copy      each GPU to and from the host
   peer-copy      each GPU to and from its neighbours
   ports          prints the InfiniBand subnet's error counters
+  routes         prints its switches' forwarding tables
   counters       prints the node's error counters
   survey         lists the node's GPUs and network interfaces
   fabric         prints their NVLink cliques, health and links

@@ -25,6 +25,7 @@ enum class Test {
   kHostCopy,
   kPeerCopy,
   kPorts,
+  kRoutes,
   kCounters,
   kSurvey,
   kFabric,

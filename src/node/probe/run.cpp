@@ -62,6 +62,7 @@ void check_group(const Options& options, const Place& place) {
     };
     if (options.test == Test::kPaths) return run_paths(node, open_platform);
     if (options.test == Test::kPorts) return run_ports();
+    if (options.test == Test::kRoutes) return run_routes();
     run_test(node, open_platform());
   });
   node.finish();

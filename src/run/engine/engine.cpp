@@ -30,7 +30,8 @@ std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<
 }
 
 JobShape shape_of(const Trial& trial) {
-  return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test, trial.brief};
+  return {trial.nodes.size(), trial.mnnvl, trial.duration, trial.test,
+          trial.brief,        trial.ring,  trial.adapter};
 }
 
 Engine::Engine(Run run, Time now, Resumption resumption, Redactor redactor)

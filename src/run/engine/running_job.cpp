@@ -170,7 +170,7 @@ JobResult RunningJob::finish(const Trial& trial, const JobEnd& end, Time now, co
 }
 
 void Pace::note(const Job& job) {
-  if (!job.result || !job.result->workload_succeeded || !job.trial.test.empty()) return;
+  if (!job.result || !job.result->workload_succeeded || !job.trial.is_whole_workload()) return;
   Seen& seen = cohorts_[{job.trial.cohort, job.trial.brief}];
   ++seen.jobs;
   seen.longest = std::max(seen.longest, job.result->ended - job.result->started);
@@ -183,7 +183,7 @@ Duration Pace::allowance(const Trial& trial) const {
   constexpr double kFactor = 4;
   constexpr Duration kSlack = std::chrono::seconds(30);
   const auto found = cohorts_.find({trial.cohort, trial.brief});
-  if (found == cohorts_.end() || found->second.jobs < kLeastPeers || !trial.test.empty())
+  if (found == cohorts_.end() || found->second.jobs < kLeastPeers || !trial.is_whole_workload())
     return Duration::max();
   const Seen& seen = found->second;
   // A node by itself says nothing of how long the network takes.

@@ -147,6 +147,21 @@ Conclusion conclusion_of(const Run& run, const Workflow& workflow, const std::se
   return conclusion;
 }
 
+/// Where a finding names several GPUs, each key begins with one's name.
+void add_gpu_tickets(const Cluster& cluster, Conclusion& conclusion) {
+  for (Finding& finding : conclusion.findings) {
+    const Node* node = finding.kind == FindingKind::kGpu ? cluster.find(finding.name) : nullptr;
+    if (node == nullptr || !node->gpu_tickets) continue;
+    const auto gpus = split(finding.device, ',');
+    for (const auto& [gpu, ticket] : *node->gpu_tickets) {
+      if (std::ranges::count(gpus, gpu) == 0) continue;
+      if (!finding.ticket) finding.ticket.emplace();
+      for (const auto& [key, value] : ticket)
+        (*finding.ticket)[gpus.size() > 1 ? gpu + " " + key : key] = value;
+    }
+  }
+}
+
 }  // namespace
 
 Verdict judge_run(const Run& run) {
@@ -168,6 +183,7 @@ Verdict judge_run(const Run& run) {
     Conclusion& conclusion = conclusions[index];
     weigh_losses(run, index, shared, conclusion);
     name_the_unproven(workflow.spec, conclusion);
+    add_gpu_tickets(run.cluster, conclusion);
     Tally tally;
     const auto count = [&](const std::string& node, Outcome outcome) {
       tally.add(node, outcome);

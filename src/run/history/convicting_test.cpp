@@ -229,7 +229,7 @@ std::optional<Level> TestReader::healthy_level(const Finding& finding, const Job
     const Job* job = jobs_.find(name);
     if (job == nullptr || !job->result || job->trial.cohort != example.trial.cohort ||
         job->trial.nodes.size() != example.trial.nodes.size() || job->trial.mnnvl != example.trial.mnnvl ||
-        job->trial.test != example.trial.test)
+        job->trial.ring != example.trial.ring || job->trial.test != example.trial.test)
       continue;
     if (const auto figure = worst_figure(*job, metric, finding.name)) slow.push_back(*figure);
   }
@@ -275,6 +275,17 @@ std::vector<Level> TestReader::levels_of(const Finding& finding, const Job& exam
            one.value});
   }
   return levels;
+}
+
+/// A later diagnosis runs no sound node alone, and its pairs are slower than that.
+std::optional<std::vector<Level>> TestReader::ring_levels_of(Finding finding) {
+  finding.expected.reset();
+  for (const std::string& name : finding.jobs) {
+    const Job* job = jobs_.find(name);
+    if (job != nullptr && job->trial.ring && job->result && job->result->workload_succeeded)
+      return levels_of(finding, *job);
+  }
+  return std::nullopt;
 }
 
 /// An uplink that has lost capacity shows only under the load that it had.
@@ -360,6 +371,7 @@ std::optional<ConvictingTest> TestReader::test_of(const Finding& finding, Convic
                       .gpus_per_node = cohort.gpus_per_node,
                       .groups = {trial.nodes},
                       .mnnvl = trial.mnnvl,
+                      .ring = trial.ring,
                       .duration = trial.duration,
                       .probe_test = trial.test,
                       .brief = trial.brief || is_always_brief(cohort.workload),
@@ -367,9 +379,10 @@ std::optional<ConvictingTest> TestReader::test_of(const Finding& finding, Convic
                       .took = cohort.timeout};
   keep_options(spec, cohort, test);
   if (finding.nodes) {
-    // The flows or counters convicted it, whichever job ran meanwhile.
+    // Flows, counters or routed pairs convicted it, whichever job ran meanwhile.
     test.groups = {*finding.nodes};
-    test.probe_test = cables::kPathsTest;
+    test.probe_test = trial.purpose == kRoutedPair && finding.reason == Reason::kSlow ? cables::kRoutesTest
+                                                                                      : cables::kPathsTest;
     test.mnnvl.reset();
     return test;
   }
@@ -383,6 +396,7 @@ std::optional<ConvictingTest> TestReader::test_of(const Finding& finding, Convic
     test.iterations = trial.brief ? 1 : iterations_of(cohort);
     test.paths = retest::paths_of(part, trial.nodes, test.nvlink, run_.cluster).value_or(Strings());
     test.levels = levels_of(finding, *example);
+    if (trial.nodes.size() == 1) test.ring_levels = ring_levels_of(finding);
     test.took = example->result->ended - example->result->started;
     if (part.kind == FindingKind::kUplink) add_load(finding, part, *example, test);
     if (part.is_real()) part.since = example->result->ended;

@@ -51,6 +51,7 @@ class TestReader {
   const Job* example_of(const Finding& finding, const Conviction& part) const;
   Trial trial_alone(const Finding& finding) const;
   std::vector<Level> levels_of(const Finding& finding, const Job& example);
+  std::optional<std::vector<Level>> ring_levels_of(Finding finding);
   std::optional<Level> healthy_level(const Finding& finding, const Job& example) const;
   void add_load(const Finding& finding, const Conviction& part, const Job& example,
                 ConvictingTest& test) const;

@@ -11,10 +11,11 @@ namespace {
 
 void add_figures(const Run& run, const Workflow& workflow, RunRecord& record) {
   for (const Job& job : workflow.jobs) {
-    if (!job.result || !job.result->workload_succeeded || !job.trial.test.empty()) continue;
+    if (!job.result || !job.result->workload_succeeded || !job.trial.is_whole_workload()) continue;
     Trait trait = trait_of(run, workflow.spec, workflow.spec.cohorts[job.trial.cohort]);
     trait.nodes = job.trial.nodes.size();
     trait.nvlink = job.trial.mnnvl.value_or(trait.nvlink);
+    if (job.trial.ring) trait.traffic += " ring";
     for (const Figure& figure : job.result->observation.figures) {
       // Algorithm bandwidth is only the bus bandwidth in other units.
       if (figure.metric == kAlgBandwidth || figure.value <= 0) continue;

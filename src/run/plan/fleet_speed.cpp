@@ -86,7 +86,7 @@ class FleetJudge {
  private:
   bool counts(const Job& job) const {
     return job.trial.cohort == index_ && job.result && job.result->workload_succeeded &&
-           job.trial.test.empty();
+           job.trial.is_whole_workload();
   }
 
   void note(const Job& job, std::optional<DataPath> path) {
@@ -94,7 +94,8 @@ class FleetJudge {
       if (!is_speed(figure.metric) || !(figure.value > 0)) continue;
       const bool travels = figure.metric == kBusBandwidth || figure.metric == kRailBandwidth;
       PathFigures& figures = figures_[{figure.metric, travels ? path : DataPath::kNode}];
-      SizeFigures& alike = figures.by_size[job.trial.nodes.size()];
+      // Figures that are published for two nodes are of the tree, and a ring of two is like a larger group.
+      SizeFigures& alike = figures.by_size[job.trial.nodes.size() + (job.trial.ring ? 1 : 0)];
       alike.values.push_back(figure.value);
       alike.message_bytes = !travels ? UINT64_MAX : largest_message(cohort_, job);
       figures.nodes.insert(job.trial.nodes.begin(), job.trial.nodes.end());

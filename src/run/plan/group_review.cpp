@@ -44,7 +44,7 @@ GroupReview::GroupReview(const WorkflowSpec& workflow, const std::map<size_t, di
     diagnose(cohort, subject, true);
     const diagnosis::Assessment& state = diagnoses_.at(cohort);
     for (const auto& [sample, shortfall] : diagnosis::find_shortfalls(state)) {
-      const Job* job = state.samples[sample].job;
+      const Job* job = &state.job_of(sample);
       found_slow[job] = {.job = job,
                          .reason = Reason::kSlow,
                          .message = shortfall.message,
@@ -140,11 +140,11 @@ void GroupReview::take_findings(const diagnosis::Assessment& state, const std::s
     const bool slows = one.best->family.ending == diagnosis::Ending::kRan;
     std::vector<int> reached;
     for (const diagnosis::Exposure& exposure : one.part().exposures) {
-      if (state.samples[exposure.sample].job->trial.is_users()) reached.push_back(exposure.sample);
+      if (state.job_of(exposure.sample).trial.is_users()) reached.push_back(exposure.sample);
     }
-    if (one.part().kind == PartKind::kSetup && !slows && one.probability() > diagnosis::kTuned.likely) {
+    if (one.part().kind == PartKind::kSetup && !slows && one.probability() > diagnosis::kPolicy.likely) {
       for (const int i : one.shown) {
-        const Job* job = state.samples[i].job;
+        const Job* job = &state.job_of(i);
         if (is_crash_or_hang(job->result->reason))
           common_causes_[job] = {
               .reason = Reason::kCommonCause,
@@ -153,14 +153,14 @@ void GroupReview::take_findings(const diagnosis::Assessment& state, const std::s
     }
     std::vector<Finding> own = findings_of(one, state, devices);
     const auto missed = std::ranges::find_if(
-        reached, [&](int i) { return bad_jobs != nullptr && bad_jobs->contains(state.samples[i].job); });
+        reached, [&](int i) { return bad_jobs != nullptr && bad_jobs->contains(&state.job_of(i)); });
     if (own.empty() || reached.empty() || (slows && bad_jobs != nullptr && missed == reached.end())) continue;
     for (const int i : reached) {
-      reached_[state.samples[i].job] |= can_spoil_data(own[0].reason);
-      if (!state.sound(i)) spoilt_.insert(state.samples[i].job);
+      reached_[&state.job_of(i)] |= can_spoil_data(own[0].reason);
+      if (!state.sound(i)) spoilt_.insert(&state.job_of(i));
     }
     for (Finding& finding : own) {
-      if (const JobResult* result = missed != reached.end() ? &*state.samples[*missed].job->result : nullptr;
+      if (const JobResult* result = missed != reached.end() ? &*state.job_of(*missed).result : nullptr;
           slows && result != nullptr && !result->violations.empty() && finding.reason == Reason::kSlow) {
         finding.reason = Reason::kValidationFailed;
         finding.message += "; in its own group, " + result->message;

@@ -16,6 +16,9 @@ inline constexpr const char* kRetry = "retry";
 /// The purpose of one that runs what is left of such a group without its faulty parts.
 inline constexpr const char* kRemainder = "remainder";
 
+/// The purpose of two nodes that run for the sake of the cables on their routes.
+inline constexpr const char* kRoutedPair = "routed pair";
+
 /// What a planner asks for: the workload, once, on one group.
 struct Trial {
   /// Nodes of one cohort, in rank order.
@@ -26,6 +29,10 @@ struct Trial {
   int iteration = 1;
   /// If set, it decides whether NCCL may use NVLink between nodes.
   std::optional<bool> mnnvl;
+  /// NCCL must take the ring. Between two nodes its tree needs half of the NICs' rate, and hides a slow one.
+  bool ring = false;
+  /// The only RDMA device that NCCL may use. No threshold applies to such a run.
+  std::optional<std::string> adapter;
   /// How long to keep up the load, in a burn-in. The timeout is counted from its end.
   std::optional<Duration> duration;
   /// One of the probe's tests, to run in place of the workload's own. No threshold applies to it.
@@ -39,6 +46,8 @@ struct Trial {
   /// For the test `paths`: each node's flows, as base/flows.h writes them.
   std::optional<Strings> orders;
 
+  /// Whether its figures are the workload's own, on all that the nodes have.
+  bool is_whole_workload() const { return test.empty() && !adapter; }
   /// Whether it is one of the user's groups, whole or in part, and not one that a diagnosis chose.
   bool is_users() const { return purpose.empty() || purpose == kRetry || purpose == kRemainder; }
 
@@ -48,6 +57,8 @@ struct Trial {
     field("domain", self.domain);
     field("iteration", self.iteration);
     field("mnnvl", self.mnnvl);
+    field("ring", self.ring);
+    field("adapter", self.adapter);
     field("durationMs", self.duration);
     field("test", self.test);
     field("purpose", self.purpose);

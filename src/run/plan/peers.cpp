@@ -32,7 +32,8 @@ std::string_view twin_of(std::string_view metric) {
 Peers::Peers(std::span<const Job> jobs) {
   std::map<Key, Samples> samples;
   for (const Job& job : jobs) {
-    if (!job.result || !job.result->workload_succeeded || job.trial.purpose == kRetry) continue;
+    if (!job.result || !job.result->workload_succeeded || job.trial.purpose == kRetry || job.trial.adapter)
+      continue;
     for (const Figure& figure : job.result->observation.figures) {
       Samples& like =
           samples.try_emplace(key_of(job.trial, figure.metric), Samples{{}, &job.trial.nodes, &figure.site})
@@ -69,7 +70,7 @@ const Peers::Summary* Peers::find(const Trial& trial, const std::string& metric)
 }
 
 Peers::Key Peers::key_of(const Trial& trial, const std::string& metric) {
-  return {trial.cohort, trial.nodes.size(), trial.mnnvl, trial.brief, metric};
+  return {trial.cohort, trial.nodes.size(), trial.mnnvl, trial.brief, trial.ring, metric};
 }
 
 bool has_threshold(const Cohort& cohort, std::string_view metric) {
@@ -93,11 +94,16 @@ uint64_t largest_message(const Cohort& cohort, const Job& job) {
   return cohort.settings.max_bytes.empty() ? 0 : parse_bytes(cohort.settings.max_bytes);
 }
 
-double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy) {
+std::optional<CpuTransfer> cpu_transfer_of(const Cohort& cohort, const Job& job, std::string_view metric) {
   if (cohort.workload.device != DeviceKind::kCpu || (metric != kBusBandwidth && metric != kRailBandwidth))
-    return HUGE_VAL;
+    return std::nullopt;
   const CpuTransfer transfer{largest_message(cohort, job), std::max<size_t>(job.trial.nodes.size(), 2)};
-  return transfer.bytes > 0 && transfer.is_brief(healthy) ? transfer.least_speed() : HUGE_VAL;
+  return transfer.bytes > 0 ? std::optional(transfer) : std::nullopt;
+}
+
+double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy) {
+  const std::optional<CpuTransfer> transfer = cpu_transfer_of(cohort, job, metric);
+  return transfer && transfer->is_brief(healthy) ? transfer->least_speed() : HUGE_VAL;
 }
 
 bool is_too_brief_to_time(const Cohort& cohort, const Job& job) {

@@ -35,6 +35,7 @@ class Peers {
     size_t nodes = 0;
     std::optional<bool> mnnvl;
     bool brief = false;
+    bool ring = false;
     std::string metric;
 
     auto operator<=>(const Key&) const = default;
@@ -54,6 +55,8 @@ bool is_held_to_peers(const WorkflowSpec& workflow, const Cohort& cohort, std::s
 /// The largest that the job sent, or 0 if that is not known.
 uint64_t largest_message(const Cohort& cohort, const Job& job);
 
+/// Nothing unless the metric is of a transfer between CPUs, of a known size.
+std::optional<CpuTransfer> cpu_transfer_of(const Cohort& cohort, const Job& job, std::string_view metric);
 /// The speed down to which the hosts' schedulers account for a figure of the job, where its peers reach
 /// `healthy`. Infinity unless it is of a brief transfer between CPUs.
 double excused_speed(const Cohort& cohort, const Job& job, std::string_view metric, double healthy);

@@ -56,23 +56,16 @@ Standard standard_at(std::string_view metric, double healthy, double tolerance, 
 }
 
 Standard standard_among(std::string_view metric, std::vector<double> peers, double tolerance) {
-  // One part in this many may be better built than the rest, or lucky, and condemns nobody.
-  constexpr size_t kOneIn = 8;
-  // A lead of this many tolerances is real, however few parts have it.
-  constexpr double kGrossLead = 4;
-  const auto ratio = [&](double a, double b) { return speed_ratio(metric, a, b); };
-  std::ranges::sort(peers, [&](double a, double b) { return ratio(a, b) > 1; });
-  double top = peers[(peers.size() - 1) / kOneIn];
-  if (ratio(top, peers[0]) < std::pow(1 - tolerance, kGrossLead)) top = peers[0];
-  std::erase_if(peers, [&](double value) { return ratio(value, top) < 1 - tolerance; });
+  peers = best_cluster(std::move(peers), tolerance,
+                       [&](double a, double b) { return speed_ratio(metric, a, b); });
   const double healthy = median_of(peers);
   return standard_at(metric, healthy, tolerance, peers.size() > 2 ? robust_deviation(peers) / healthy : 0);
 }
 
-bool CpuTransfer::is_brief(double speed) const {
+double CpuTransfer::brief_above() const {
   // This much crosses even a slow link at once, however long busy hosts take over it.
   constexpr uint64_t kMostBytesOfLatency = 64 << 10;
-  return bytes <= kMostBytesOfLatency || static_cast<double>(bytes) < speed * 1e9 * kSliceSeconds;
+  return bytes <= kMostBytesOfLatency ? 0 : static_cast<double>(bytes) / 1e9 / kSliceSeconds;
 }
 
 double CpuTransfer::least_speed() const {

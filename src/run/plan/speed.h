@@ -50,8 +50,9 @@ struct CpuTransfer {
   uint64_t bytes = 0;
   size_t nodes = 2;
 
-  /// Whether at that speed it is over so soon that its figure tells how busy the hosts are.
-  bool is_brief(double speed) const;
+  /// The speed from which it is over so soon that its figure tells how busy the hosts are.
+  double brief_above() const;
+  bool is_brief(double speed) const { return speed >= brief_above(); }
   /// The least speed that those waits account for.
   double least_speed() const;
 };

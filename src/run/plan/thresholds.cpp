@@ -74,7 +74,7 @@ bool Thresholds::read_peers() const {
 }
 
 void Thresholds::apply(const Trial& trial, JobResult& result, const Peers* peers) const {
-  if (!result.workload_succeeded || !trial.test.empty()) return;
+  if (!result.workload_succeeded || !trial.is_whole_workload()) return;
   result.outcome = Outcome::kPassed;
   result.reason = Reason::kPassed;
   result.message.clear();

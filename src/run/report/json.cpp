@@ -35,6 +35,7 @@ Doc job_as_json(const Report& report, const Workflow& workflow, const Job& job) 
   add_if(!job.trial.domain.empty(), "domain", job.trial.domain);
   add_if(!job.trial.purpose.empty(), "purpose", job.trial.purpose);
   add_if(!job.trial.test.empty(), "test", job.trial.test);
+  add_if(job.trial.adapter.has_value(), "adapter", job.trial.adapter);
   add_if(job.trial.mnnvl.has_value(), "enableMNNVL", job.trial.mnnvl);
   doc.add("result", name_of(job.result ? job.result->outcome : Outcome::kCouldNotTest));
   doc.add("reason", name_of(job.result ? job.result->reason : Reason::kNotReached));

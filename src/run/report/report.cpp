@@ -124,7 +124,7 @@ std::vector<MetricSummary> summarise_metrics(const Workflow& workflow) {
   for (const Job& job : workflow.jobs) {
     // The small groups behind the user's own are no part of what the user asked to measure.
     const bool follows_up = job.trial.brief || !job.trial.test.empty();
-    if (!job.result || !job.result->workload_succeeded ||
+    if (!job.result || !job.result->workload_succeeded || job.trial.adapter ||
         (follows_up && workflow.spec.scale != Scale::kDiagnose && !retest::is_retest(workflow.spec)))
       continue;
     for (const Figure& figure : job.result->observation.figures)

@@ -33,7 +33,11 @@ TEST_F(WithGpuDoubles, EveryProbeCategoryPassesOnSoundNodes) {
 }
 
 TEST_F(WithGpuDoubles, ASlowGpuIsNamed) {
-  EXPECT_THAT(with_faults("slow:1:node3", "compute/gemm").named("findings"), ElementsAre("node3 gpu1 Slow"));
+  const Ended ended = with_faults("slow:1:node3", "compute/gemm");
+  ASSERT_THAT(ended.named("findings"), ElementsAre("node3 gpu1 Slow"));
+  const Doc ticket = ended.json()["findings"].items()[0]["ticket"];
+  EXPECT_EQ(ticket["serial"].text(), "1650000000001");
+  EXPECT_EQ(ticket["uuid"].text(), "GPU-00000000-0000-0000-0000-000000000001");
 }
 
 TEST_F(WithGpuDoubles, SoIsOneThatComputesWrongly) {

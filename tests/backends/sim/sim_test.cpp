@@ -55,6 +55,8 @@ TEST(Sim, PlantedFaultsReachTheVerdict) {
       {"slow-gpu, device: 3", "compute/gemm", "node-002:Slow:gpu3"},
       {"slow-gpu, device: 3, after: 25m", "stress/burn-in", "node-002:Slow:gpu3"},
       {"slow-gpu, after: 2h", "stress/burn-in", ""},
+      {"hot-gpu, device: 3", "compute/gemm", ""},
+      {"hot-gpu, device: 3", "stress/burn-in", "node-002:Slow:gpu3"},
       {"slow-gpu, chance: 0", "compute/gemm", ""},
       {"slow-nvlink, device: 1", "memory/peer-copy", "node-002:Slow:gpu1"},
       {"wrong-data, device: 5", "compute/gemm", "node-002:WrongData:gpu5"},
@@ -89,6 +91,20 @@ TEST(Sim, AFaultShowsOnlyOnItsPath) {
   EXPECT_NEAR(share("lossy-uplink, switch: leaf-01", "enableMNNVL: false"), 1, 0.01);
 }
 
+TEST(Sim, BetweenTwoNodesTheTreeHidesASlowNicThatTheRingShows) {
+  const auto first_figure = [](const std::string& factor, const std::string& options) {
+    return figures(
+               simulate(
+                   "racks: 1, nodesPerRack: 2, noise: 0, faults: [{kind: slow-nic, node: node-001, factor: " +
+                       factor + "}]",
+                   kAllReduce, options))
+        .at(0);
+  };
+  const std::string ring = "env: [{name: NCCL_ALGO, value: Ring}]";
+  EXPECT_NEAR(first_figure("0.7", "") / first_figure("1", ""), 1, 0.01);
+  EXPECT_NEAR(first_figure("0.7", ring) / first_figure("1", ring), 0.7, 0.01);
+}
+
 TEST(Sim, SwappedRailsSlowBothOfThem) {
   const std::vector<double> rails =
       figures(simulate("racks: 1, nodesPerRack: 2, rails: 4, noise: 0, faults: [{kind: swapped-rails, node: "
@@ -106,8 +122,10 @@ TEST(Sim, JobsThatRunTogetherShareAnUplink) {
     const auto backend = make_sim_backend(
         "{kind: SimulatedCluster, noise: 0, faults: [{kind: weak-uplink, switch: leaf-01, factor: 0.5}]}",
         "-");
-    const auto command = std::make_shared<Command>(
-        Command{.words = {"all_reduce_perf", "-b", "8G", "-e", "8G"}, .ranks_per_node = 8});
+    const auto command =
+        std::make_shared<Command>(Command{.words = {"all_reduce_perf", "-b", "8G", "-e", "8G"},
+                                          .env = {{"NCCL_ALGO", "Ring"}},
+                                          .ranks_per_node = 8});
     const Strings names = expand_hostlist("node-[001-008]");
     for (int i = 0; i < pairs; ++i) backend->start({std::to_string(i), 1, {names[i], names[i + 4]}, command});
     const auto reader = make_output_reader(OutputFormat::kNcclTests);

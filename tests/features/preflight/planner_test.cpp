@@ -106,14 +106,30 @@ TEST(Preflight, OnAnOversubscribedNetworkNoSoundUplinkIsNamedBesideTheFault) {
       {"kind: weak-uplink, switch: leaf-02, factor: 0.2", "leaf-02"},
       {"kind: dead-nic, node: node-002", "node-002"},
       {"kind: wrong-data, node: node-002", "node-002"}};
-  for (int seed = 1; seed <= 6; ++seed) {
-    for (const auto& [fault, culprit] : culprits) {
+  for (const auto& [fault, culprit] : culprits) {
+    int named = 0;
+    for (int seed = 1; seed <= 12; ++seed) {
       const SimulatedCheck check(with_fault(oversubscribed(seed), fault), kFourWay);
       EXPECT_EQ(check.summary().result, Outcome::kFailed);
-      for (const Finding& finding : check.summary().findings)
+      for (const Finding& finding : check.summary().findings) {
+        named += finding.name == culprit ? 1 : 0;
         EXPECT_TRUE(finding.name == culprit || finding.kind == FindingKind::kGroup) << seed << "\n"
                                                                                     << check.text();
+      }
     }
+    EXPECT_GE(named, 11) << fault;
+  }
+}
+
+TEST(Preflight, AnUplinkThatSlowsEveryLoadedGroupAlikeIsNoPass) {
+  for (int seed = 1; seed <= 20; ++seed) {
+    const SimulatedCheck check(
+        with_fault("racks: 3, nodesPerRack: 4, hiccups: 0.01, seed: " + std::to_string(seed),
+                   "kind: lossy-uplink, switch: leaf-02"),
+        kThreeWay);
+    EXPECT_THAT(check.verdict(), testing::AnyOf("leaf-02 Slow", "could-not-test", testing::StartsWith("pp/")))
+        << seed << "\n"
+        << check.text();
   }
 }
 

@@ -92,6 +92,37 @@ TEST(Cables, SilentSwitchesLeaveTheSmallestSetThatNoFlowParts) {
   for (const Finding& finding : diagnosis.conclusion().findings) EXPECT_FALSE(finding.convicted);
 }
 
+TEST(Cables, SwitchesThatAnswerByTheirRouteConvictNoSoundCable) {
+  for (const std::string cabling : {"spines: 2", "spines: 1, cablesPerSpine: 4", "plan: false"}) {
+    for (int seed = 1; seed <= 5; ++seed) {
+      const Diagnosis diagnosis = on_cables("{kind: lossy-cable, cable: 'leaf-02-r0:swp6', loss: 0.1}",
+                                            "answers: return, " + cabling, seed);
+      EXPECT_THAT(named_cables(diagnosis), testing::ContainsRegex("leaf-02(-r0:swp6)? PacketLoss"))
+          << cabling << seed;
+      for (const Finding& one : diagnosis.conclusion().findings)
+        EXPECT_TRUE(!one.convicted || one.name == "leaf-02")
+            << cabling << seed << ": " << diagnosis.summary();
+    }
+  }
+}
+
+TEST(Cables, RetransmitsConvictANicOnlyIfItsNeighboursHaveNone) {
+  const auto with_retransmits = [](const std::string& node) {
+    muster::Run run = Diagnosis("racks: 1, nodesPerRack: 10, rails: 2, cabling: {}", "thorough: true",
+                                "communication/gpu-all-reduce")
+                          .run;
+    for (Job& job : run.workflows[0].jobs) {
+      job.result->counters.emplace();
+      if (job.trial.test.empty() && (node.empty() || contains(job.trial.nodes, node)))
+        job.result->counters->push_back({job.trial.nodes[0], "mlx5_1", "packet_seq_err", 4000});
+    }
+    run.workflows[0].conclusion.reset();
+    return named_cables(Diagnosis(std::move(run)));
+  };
+  EXPECT_EQ(with_retransmits("node-004"), "node-004:rail1 LinkErrors");
+  EXPECT_EQ(with_retransmits(""), "");
+}
+
 TEST(Cables, WithoutAPlanACableIsNamedByItsHops) {
   // It is cable 41, whose ends are 10.0.0.82 and 10.0.0.83.
   EXPECT_EQ(named_cables(on_cables("{kind: slow-cable, cable: 'leaf-02-r0:swp6'}", "plan: false")),

@@ -36,7 +36,7 @@ TEST(Defaults, ASlowFullScaleRunEndsWithThePartsName) {
     EXPECT_THAT(run.verdict.standing.failed, ElementsAre("node-007")) << factor;
     EXPECT_EQ(run.verdict.standing.passed.size(), 31) << factor;
     const ExpectedSpeed expected = run.conclusion().findings.at(0).expected.value();
-    EXPECT_NEAR(expected.healthy, 450, 20);
+    EXPECT_NEAR(expected.healthy, 375, 20);
     EXPECT_NEAR(expected.least / expected.healthy, 0.92, 0.001);
   }
 }
@@ -155,6 +155,14 @@ TEST(Defaults, FlowsThatShareACableConvictNoUplink) {
   }
 }
 
+TEST(Defaults, ABadPairsOwnRunsDoNotPassForCollisions) {
+  const std::string cluster =
+      "racks: 12, nodesPerRack: 4, faults: [{kind: bad-pair, node: 'node-[013,046]'}]";
+  EXPECT_EQ(times(10, "passed",
+                  [&](const std::string& seed) { return Diagnosis(seed + cluster, "minBytes: 16G"); }),
+            0);
+}
+
 TEST(Defaults, ARackOfSlowGpusIsNotItsSwitch) {
   for (const std::string model : {"H100-80GB-HBM3", "GB200"}) {
     const Diagnosis run("gpuModel: NVIDIA-" + model +
@@ -170,6 +178,17 @@ TEST(Defaults, TwoSlowNodesUnderALeafOfThreeAreNotTheirSwitch) {
                      "minBytes: 16G");
   };
   EXPECT_GE(times(20, "nic node-004 Slow; nic node-005 Slow", run), 19);
+}
+
+TEST(Defaults, ANicThatTheTreeWouldHideIsFoundInASmallCluster) {
+  const std::string cluster =
+      "racks: 1, nodesPerRack: 6, hiccups: 0.01, faults: [{kind: slow-nic, node: node-004, factor: 0.75}]";
+  EXPECT_GE(times(20, "nic node-004 Slow",
+                  [&](const std::string& seed) { return Diagnosis(seed + cluster, "minBytes: 16G"); }),
+            19);
+  const Diagnosis in_pairs = certified(cluster, kGpuAllReduce, "nodesPerJob: 2");
+  for (const Job& job : in_pairs.jobs())
+    EXPECT_FALSE(job.trial.ring) << "the user's own pairs need peers like them";
 }
 
 TEST(Defaults, AClosingRunThatIsSlowAgainIsNoPass) {

@@ -46,7 +46,7 @@ std::vector<HostTraffic> traffic_of(const Run& run, Time since) {
   std::map<std::string, HostTraffic> by_host;
   for (const Workflow& workflow : run.workflows) {
     for (const Job& job : workflow.jobs) {
-      if (!job.result || job.result->ended < since || !job.trial.test.empty() ||
+      if (!job.result || job.result->ended < since || !job.trial.is_whole_workload() ||
           !stays_on_nvlink(job.trial, run.cluster))
         continue;
       const HostTraffic each =

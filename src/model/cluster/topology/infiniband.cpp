@@ -235,4 +235,11 @@ std::optional<Graph> read_perfquery(std::string_view text, std::string_view sour
   return graph;
 }
 
+std::optional<Graph> read_forwarding(std::string_view text, std::string_view source) {
+  if (!contains(text, "Unicast lids [")) return std::nullopt;
+  Graph graph{.basis = Basis::kCables};
+  graph.forwarding = with_context(source, [&] { return read_forwarding_tables(text); });
+  return graph;
+}
+
 }  // namespace muster::topology

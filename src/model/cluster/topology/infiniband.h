@@ -20,5 +20,7 @@ std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view sou
 std::optional<Graph> read_ibqueryerrors(std::string_view text, std::string_view source);
 /// `perfquery`, with or without -x, of one port or of many.
 std::optional<Graph> read_perfquery(std::string_view text, std::string_view source);
+/// `dump_fts`, `ibroute` and OpenSM's opensm-lfts.dump, which list routes and no node.
+std::optional<Graph> read_forwarding(std::string_view text, std::string_view source);
 
 }  // namespace muster::topology

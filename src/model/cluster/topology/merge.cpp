@@ -109,6 +109,7 @@ class Merger {
     for (const PortErrors& errors : graph.port_errors)
       merged_.port_errors.emplace_back(errors).reading += merged_.counter_readings;
     merged_.counter_readings += graph.counter_readings;
+    for (const auto& [guid, table] : graph.forwarding) merged_.forwarding[guid] = table;
     for (const Link& link : graph.neighbours) {
       if (const std::string* node = names_.resolve(link.lower.owner))
         merged_.neighbours.emplace_back(link).lower.owner = *node;

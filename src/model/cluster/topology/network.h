@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/forwarding.h"
+
 namespace muster::topology {
 
 /// One end of a link.
@@ -129,6 +131,7 @@ struct Network {
   std::vector<PortErrors> port_errors;
   /// How many sources held counters. ibqueryerrors lists only the ports that have counted errors.
   int counter_readings = 0;
+  ForwardingTables forwarding;
   /// Where hosts say that they are plugged in, by LLDP.
   std::vector<Link> neighbours;
 
@@ -138,6 +141,7 @@ struct Network {
     field("links", self.links);
     field("portErrors", self.port_errors);
     field("counterReadings", self.counter_readings);
+    field("forwarding", self.forwarding);
     field("neighbours", self.neighbours);
   }
 };

@@ -57,8 +57,8 @@ Graph recognise_and_read(std::string_view text, std::string_view source) {
   // A misspelt first line is to be refused as Slurm's, and not read as a host's.
   if (contains(text, "=") && std::ranges::any_of(split(text, '\n'), is_slurm_conf_line))
     return read_slurm_conf(text, source);
-  for (const auto read : {read_cable_plan, read_perfquery, read_ibnetdiscover, read_ibnetdiscover_ports,
-                          read_ibqueryerrors, read_iblinkinfo, read_nvidia_smi}) {
+  for (const auto read : {read_forwarding, read_cable_plan, read_perfquery, read_ibnetdiscover,
+                          read_ibnetdiscover_ports, read_ibqueryerrors, read_iblinkinfo, read_nvidia_smi}) {
     if (std::optional<Graph> graph = read(text, source)) return std::move(*graph);
   }
   return first.ends_with(':') ? read_documents(text, source)

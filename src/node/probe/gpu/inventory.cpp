@@ -54,6 +54,7 @@ std::optional<GpuFacts> facts_of(const nvml::Api& api, unsigned index) {
   };
   facts.pci = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
   facts.uuid = text(api.uuid);
+  facts.serial = text(api.serial);
   facts.name = text(api.name);
   facts.memory_bytes = memory.total;
   facts.busy = use_of(api, gpu, memory);
@@ -92,9 +93,10 @@ void print_survey() {
     }
     ++count;
     pcie = std::max(pcie, pcie_rate("/sys", gpu.pci));
-    print_line(fmt::format("# muster gpu index={} pci={} uuid={} memoryMiB={} busy={:d}{} name={}", gpu.index,
-                           gpu.pci, gpu.uuid, gpu.memory_bytes >> 20, !gpu.busy.empty(),
-                           gpu.clique.empty() ? "" : " clique=" + gpu.clique, one_line(gpu.name)));
+    print_line(fmt::format("# muster gpu index={} pci={} uuid={} serial={} memoryMiB={} busy={:d}{} name={}",
+                           gpu.index, gpu.pci, gpu.uuid, gpu.serial, gpu.memory_bytes >> 20,
+                           !gpu.busy.empty(), gpu.clique.empty() ? "" : " clique=" + gpu.clique,
+                           one_line(gpu.name)));
   }
   if (const double network = network_rate("/sys"); network > 0 || pcie > 0)
     print_line(fmt::format("# muster links networkGBps={:g} pcieGBps={:g}", network, pcie));

@@ -14,6 +14,8 @@ struct GpuFacts {
   /// Such as 0000:18:00.0.
   std::string pci;
   std::string uuid;
+  /// The board's, or "unknown".
+  std::string serial;
   std::string name;
   uint64_t memory_bytes = 0;
   /// Why it seems to be in use, or empty. This process counts too, once it has a context.

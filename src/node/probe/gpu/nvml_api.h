@@ -95,6 +95,7 @@ struct ProcessInfo;
   F(by_index, nvmlDeviceGetHandleByIndex_v2, Result(unsigned, Handle*))       \
   F(name, nvmlDeviceGetName, Result(Handle, char*, unsigned))                 \
   F(uuid, nvmlDeviceGetUUID, Result(Handle, char*, unsigned))                 \
+  F(serial, nvmlDeviceGetSerial, Result(Handle, char*, unsigned))             \
   F(pci, nvmlDeviceGetPciInfo_v3, Result(Handle, PciInfo*))                   \
   F(memory, nvmlDeviceGetMemoryInfo_v2, Result(Handle, Memory*))              \
   F(field_values, nvmlDeviceGetFieldValues, Result(Handle, int, FieldValue*)) \

@@ -7,7 +7,8 @@
 
 #include "base/hostlist.h"
 #include "base/statistics.h"
-#include "diagnosis/flow_choice.h"
+#include "diagnosis/cables/flow_choice.h"
+#include "run/plan/cables/pair_rounds.h"
 #include "run/plan/cables/part_names.h"
 
 namespace muster::cables {
@@ -36,6 +37,7 @@ class CableJudge {
     for (const CableCase& one : review_.cases) add_doubt(one);
     if (!review_.log.jobs.empty()) add_obstacles();
     if (!review_.log.flows.empty()) add_gaps();
+    if (review_.site.runs_pairs && review_.site.focus.empty()) add_gaps_of_pairs();
     return std::move(verdict_);
   }
 
@@ -52,10 +54,25 @@ class CableJudge {
   std::vector<const Flow*> flows_of(const CableCase& one) const {
     std::vector<const Flow*> flows;
     for (const int i : one.belief.shown) {
-      if (review_.samples[i].kind != PathSample::Kind::kOwn)
-        flows.push_back(&review_.log.flows[review_.samples[i].source]);
+      if (const Flow* flow = review_.flow_of(i)) flows.push_back(flow);
     }
     return flows;
+  }
+
+  std::vector<const PairRun*> runs_of(const CableCase& one) const {
+    std::vector<const PairRun*> runs;
+    for (const int i : one.belief.shown) {
+      if (const PairRun* run = review_.run_of(i)) runs.push_back(run);
+    }
+    return runs;
+  }
+
+  static Symptom symptom_in(const std::vector<const PairRun*>& runs) {
+    const double share = median_of(each_of<double>(runs, &PairRun::share));
+    return {.reason = Reason::kSlow,
+            .words = fmt::format("slows the pairs that are routed over it by {:.0f}%, in {}",
+                                 100 * (1 - share), count_of(runs.size(), "run")),
+            .slowdown = std::round((1 - share) * 1e3) / 1e3};
   }
 
   Symptom symptom_of(const CableCase& one) const {
@@ -70,6 +87,8 @@ class CableJudge {
       if (sample.kind == PathSample::Kind::kOwn) {
         const OwnEvidence& evidence = review_.own.evidence[sample.source];
         if (own == nullptr || evidence.likelihood_ratio > own->likelihood_ratio) own = &evidence;
+      } else if (review_.run_of(i) != nullptr) {
+        continue;
       } else if (sample.kind == PathSample::Kind::kRate) {
         shares.push_back(sample.value);
         rates.push_back(review_.log.flows[sample.source].megabits);
@@ -81,6 +100,7 @@ class CableJudge {
     }
     if (own != nullptr && (by_size.empty() || own->reason == Reason::kLinkDown))
       return {.reason = own->reason, .words = own->words, .directed = own->directed};
+    if (by_size.empty() && rates.empty()) return symptom_in(runs_of(one));
     const std::string seen = ", in " + count_of(flows_of(one).size(), "flow");
     if (by_size.empty()) {
       const double share = median_of(shares);
@@ -119,7 +139,9 @@ class CableJudge {
       add_endpoint(flow->from);
       add_endpoint(flow->to);
     }
-    if (nodes.size() < 4) {
+    const std::vector<const PairRun*> runs = runs_of(one);
+    for (const PairRun* run : runs) std::ranges::for_each(run->nodes, add);
+    if (nodes.size() < 4 || !runs.empty()) {
       std::vector<int> below = cable.lower >= 0 ? graph_.endpoints_below(cable.lower) : std::vector<int>();
       below.resize(std::min(below.size(), kMost / 2));
       std::ranges::for_each(below, add_endpoint);
@@ -134,9 +156,11 @@ class CableJudge {
     std::set<std::string> jobs;
     for (const int i : one.belief.shown) {
       const PathSample& sample = review_.samples[i];
-      jobs.insert(sample.kind == PathSample::Kind::kOwn
-                      ? review_.own.evidence[sample.source].job
-                      : review_.log.jobs[review_.log.flows[sample.source].round]);
+      const Flow* flow = review_.flow_of(i);
+      const PairRun* run = review_.run_of(i);
+      jobs.insert(flow != nullptr  ? review_.log.jobs[flow->round]
+                  : run != nullptr ? run->job
+                                   : review_.own.evidence[sample.source].job);
     }
     if (jobs.erase("") > 0 && jobs.empty() && !job_.empty()) jobs.insert(job_);
     const auto name_of_part = [&](const diagnosis::Passage& at) { return describe(at.part); };
@@ -212,6 +236,8 @@ class CableJudge {
     constexpr double kNoPass = 0.3;
     const double probability = one.belief.probability;
     if (!one.mild && (!one.open || probability < kWorthWarning)) return;
+    const size_t runs = runs_of(one).size();
+    if (runs == one.belief.shown.size() && !review_.is_trunk(one.belief.part)) return;
     const Finding part = identify_part(review_, one.belief.part);
     if (std::ranges::any_of(conclusion_.findings, [&](const Finding& other) {
           return other.name == part.name && other.device == part.device;
@@ -223,7 +249,7 @@ class CableJudge {
                  : fmt::format("{}, which does not settle whether it is at fault (probability {:.2f})", words,
                                probability);
     conclusion_.warnings.push_back(message);
-    if (one.mild || probability < kNoPass || flows_of(one).empty()) return;
+    if (one.mild || probability < kNoPass || flows_of(one).size() + runs == 0) return;
     for (const std::string& node : nodes_for(one))
       conclusion_.untested.push_back({node, Reason::kInconclusive, message});
   }
@@ -279,6 +305,28 @@ class CableJudge {
     conclusion_.warnings.push_back(fmt::format("no probe crossed {} in both directions, such as {}",
                                                count_of(unseen.size(), "cable"), join(some, ", ")));
     conclusion_.caveats = {kUnprobed};
+  }
+
+  void add_gaps_of_pairs() {
+    const PairLog& pairs = review_.pairs;
+    const size_t missed = pairs.has_routes() && pairs.rounds > 0 ? links_without_runs(review_).size() : 0;
+    if (pairs.trouble) {
+      conclusion_.warnings.push_back(
+          "the switches' routes are not known, so single cables were not timed; add the output of dump_fts "
+          "as a further --inventory: " +
+          *pairs.trouble);
+    } else if (pairs.rounds == 0 && links_without_runs(review_).empty() &&
+               review_.site.cluster.network.switches.size() > 1) {
+      conclusion_.warnings.emplace_back(
+          "by the switches' routes, no pair of these nodes crosses a cable between switches, so none was "
+          "timed");
+    } else if (missed > 0) {
+      conclusion_.warnings.push_back(fmt::format("no pair was timed over {} of the cables between switches",
+                                                 count_of(missed, "direction")));
+    } else {
+      return;
+    }
+    if (pairs.trouble || missed > 0) conclusion_.caveats = {kUnprobed};
   }
 
   static constexpr const char* kUnprobed = "not every cable was probed";

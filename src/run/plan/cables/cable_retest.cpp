@@ -4,6 +4,7 @@
 
 #include "run/plan/cables/cable_rounds.h"
 #include "run/plan/cables/cable_stage.h"
+#include "run/plan/cables/pair_rounds.h"
 #include "run/plan/cables/part_names.h"
 
 namespace muster::cables {
@@ -20,13 +21,12 @@ class CableRetestPlanner final : public Planner {
     // Between two readings of the counters, the workload loads the cable this often.
     constexpr int kLoads = 3;
     if (nodes_.empty()) return {};
-    std::optional<Trial> trial = stage_.before_collectives(evidence);
-    if (!trial) trial = stage_.after_collectives(evidence);
-    if (!trial) return {};
-    if (trial->test == kPortsTest && !evidence.jobs.empty() && std::ssize(evidence.jobs) <= kLoads &&
-        evidence.lost_nodes.empty())
+    std::vector<Trial> trials = stage_.before_collectives(evidence);
+    if (trials.empty()) trials = stage_.after_collectives(evidence);
+    if (!trials.empty() && trials[0].test == kPortsTest && !evidence.jobs.empty() &&
+        std::ssize(evidence.jobs) <= kLoads && evidence.lost_nodes.empty())
       return {{.nodes = nodes_, .purpose = "retest"}};
-    return {std::move(*trial)};
+    return trials;
   }
 
   Conclusion conclude(const Evidence& evidence) const override {
@@ -55,6 +55,12 @@ class CableRetestPlanner final : public Planner {
  private:
   bool is_proven(const Evidence& evidence) const {
     const CableReview& review = stage_.review(evidence);
+    if (review.site.runs_pairs) {
+      return have_pairs_crossed_focus(review) &&
+             std::ranges::none_of(review.cases, [&](const CableCase& one) {
+               return one.open && port_name(identify_part(review, one.belief.part)) == part_.name;
+             });
+    }
     if (!review.site.sends_flows) {
       const auto has_read = [](const Job& job) { return job.trial.test == kPortsTest && job.passed(); };
       // A link's width and speed come from the inventory, which has been read again.
@@ -81,7 +87,8 @@ class CableRetestPlanner final : public Planner {
 }  // namespace
 
 bool is_cable_conviction(const Conviction& conviction) {
-  return conviction.test && conviction.test->probe_test == kPathsTest;
+  return conviction.test &&
+         (conviction.test->probe_test == kPathsTest || conviction.test->probe_test == kRoutesTest);
 }
 
 std::unique_ptr<Planner> make_cable_retest_planner(const WorkflowSpec& workflow, const Cluster& cluster) {

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/statistics.h"
-#include "diagnosis/cable_model.h"
-#include "diagnosis/flow_choice.h"
+#include "diagnosis/cables/flow_choice.h"
+#include "diagnosis/parameters.h"
 #include "logs/metrics.h"
 #include "run/plan/speed.h"
 
@@ -43,16 +44,25 @@ std::map<FlowMode, float> full_queues(const std::vector<Flow>& flows) {
 
 CableReview::CableReview(const CableSite& cable_site, const Evidence& evidence)
     : site(cable_site),
+      lost_nodes(evidence.lost_nodes),
       log(site, evidence.jobs),
+      pairs(site, evidence.jobs, log.routes.pool()),
       own(read_own_evidence(site, evidence)),
       coverage(log.routes.parts().size()),
       through_uplinks_(site.graph.switches().size()) {
   find_usable(evidence);
-  const double noise = learn_levels();
+  const double noise = std::max(learn_levels(), pairs.noise);
   add_samples();
   add_absences();
+  first_run_sample_ = samples.size();
+  for (int i = 0; i < std::ssize(pairs.runs); ++i) {
+    samples.push_back({.route = pairs.runs[i].route,
+                       .kind = PathSample::Kind::kRate,
+                       .value = static_cast<float>(pairs.runs[i].share),
+                       .source = i});
+  }
   for (int i = 0; i < std::ssize(own.evidence); ++i) {
-    samples.push_back({.route = {.first = own.evidence[i].part},
+    samples.push_back({.route = {.first = own.evidence[i].part, .last = own.evidence[i].other},
                        .kind = PathSample::Kind::kOwn,
                        .value = static_cast<float>(own.evidence[i].likelihood_ratio),
                        .source = i});
@@ -61,6 +71,15 @@ CableReview::CableReview(const CableSite& cable_site, const Evidence& evidence)
       diagnosis::infer_defects(samples, log.routes.pool(), log.routes.parts(), noise);
   background = beliefs.background;
   open_cases(std::move(beliefs.suspects));
+}
+
+const Flow* CableReview::flow_of(int sample) const {
+  return std::cmp_less(sample, first_run_sample_) ? &log.flows[samples[sample].source] : nullptr;
+}
+
+const PairRun* CableReview::run_of(int sample) const {
+  const bool is_run = flow_of(sample) == nullptr && samples[sample].kind != PathSample::Kind::kOwn;
+  return is_run ? &pairs.runs[samples[sample].source] : nullptr;
 }
 
 bool CableReview::is_exhausted() const {
@@ -225,7 +244,7 @@ void CableReview::add_absences() {
       if (is_used(cable) || !should_carry(part)) continue;
       // Flows that were sent again chose no new way, and are no more than half of all.
       const double expected = (carried_by_siblings(part) + carried_by_siblings(part ^ 1)) / 2;
-      own.evidence.push_back({part, false, std::min(diagnosis::kCableModel.certain, std::exp(expected)),
+      own.evidence.push_back({part, false, std::min(diagnosis::kModel.certain, std::exp(expected)),
                               Reason::kLinkDown,
                               fmt::format("carried none of the flows, where the other uplinks of its switch "
                                           "carried {:.0f} each: it is down, or left out of routing",
@@ -235,39 +254,48 @@ void CableReview::add_absences() {
   }
 }
 
-void CableReview::open_cases(std::vector<diagnosis::Belief> beliefs) {
+/// Adds its parts to `settled` if the samples are enough.
+void CableReview::settle(CableCase& one, std::set<PartId>& settled) const {
   // Two hiccups may be alike, and one round may be disturbed as a whole.
   constexpr size_t kLeastSamples = 3;
   constexpr size_t kLeastRounds = 2;
   // A rival with less has been told from the likeliest part.
   constexpr float kLeastRival = 0.003F;
-  std::set<PartId> settled;
-  for (diagnosis::Belief& belief : beliefs) {
-    CableCase& one = cases.emplace_back(CableCase{std::move(belief)});
-    std::set<int> rounds;
-    std::vector<double> rates;
-    bool has_own = false;
-    for (const int i : one.belief.shown) {
-      has_own = has_own || samples[i].kind == PathSample::Kind::kOwn;
-      if (samples[i].kind != PathSample::Kind::kOwn) rounds.insert(log.flows[samples[i].source].round);
-      if (samples[i].kind == PathSample::Kind::kRate) rates.push_back(samples[i].value);
-    }
-    if (!one.belief.leads ||
-        (!has_own && (rounds.size() < kLeastRounds || one.belief.shown.size() < kLeastSamples)))
-      continue;
-    std::vector<Passage> parts = {{one.belief.part, static_cast<float>(one.belief.probability)}};
-    double probability = one.belief.probability;
-    for (const Passage& rival : one.belief.rivals) {
-      if (one.belief.probability >= site.options.confidence || rival.chance < kLeastRival || !is_exhausted())
-        continue;
-      parts.push_back(rival);
-      probability += rival.chance;
-    }
-    if (probability < site.options.confidence) continue;
-    for (const Passage& part : parts) settled.insert(part.part);
-    one.mild = !has_own && !rates.empty() && median_of(rates) > 1 - rate_tolerance();
-    if (!one.mild) one.convicted = std::move(parts);
+  const diagnosis::Belief& belief = one.belief;
+  std::set<int> rounds;
+  std::vector<double> rates;
+  bool has_own = false;
+  bool by_runs = true;
+  for (const int i : belief.shown) {
+    has_own = has_own || samples[i].kind == PathSample::Kind::kOwn;
+    by_runs = by_runs && run_of(i) != nullptr;
+    if (const Flow* flow = flow_of(i)) rounds.insert(-1 - flow->round);
+    if (const PairRun* run = run_of(i)) rounds.insert(run->round);
+    if (samples[i].kind == PathSample::Kind::kRate) rates.push_back(samples[i].value);
   }
+  if (!belief.leads || (!has_own && (rounds.size() < kLeastRounds || belief.shown.size() < kLeastSamples)))
+    return;
+  std::vector<Passage> parts = {{belief.part, static_cast<float>(belief.probability)}};
+  double probability = belief.probability;
+  for (const Passage& rival : belief.rivals) {
+    if (belief.probability >= site.options.confidence || rival.chance < kLeastRival ||
+        !(by_runs ? pairs.is_exhausted() : is_exhausted()))
+      continue;
+    parts.push_back(rival);
+    probability += rival.chance;
+  }
+  if (probability < site.options.confidence) return;
+  for (const Passage& part : parts) settled.insert(part.part);
+  // A slow GPU slows a pair just as its node's link does, and under adaptive routing any one cable passes for
+  // its switch. The collectives that follow tell those apart.
+  if (by_runs && !std::ranges::all_of(parts, [&](const Passage& at) { return is_trunk(at.part); })) return;
+  one.mild = !has_own && !rates.empty() && median_of(rates) > 1 - rate_tolerance();
+  if (!one.mild) one.convicted = std::move(parts);
+}
+
+void CableReview::open_cases(std::vector<diagnosis::Belief> beliefs) {
+  std::set<PartId> settled;
+  for (diagnosis::Belief& belief : beliefs) settle(cases.emplace_back(CableCase{std::move(belief)}), settled);
   for (CableCase& one : cases) {
     // A link may have had just one flow under load, so whatever the samples have made likelier is retested.
     one.open = !settled.contains(one.belief.part);

@@ -2,7 +2,9 @@
 
 #include <vector>
 
+#include "diagnosis/cables/defects.h"
 #include "run/plan/cables/own_evidence.h"
+#include "run/plan/cables/pair_log.h"
 
 namespace muster::cables {
 
@@ -43,6 +45,7 @@ class CableReview {
   bool is_host_link(diagnosis::PartId part) const {
     return site.graph.is_cable(part) && site.graph.cables()[part / 2].endpoint >= 0;
   }
+  bool is_trunk(diagnosis::PartId part) const { return site.graph.is_cable(part) && !is_host_link(part); }
   /// Whether a flow's full rate fills the links, as it does not where they are faster than a CPU.
   bool fills_links() const { return fills_links_; }
   /// Whether uplinks are loaded by a collective, which flows then watch.
@@ -50,10 +53,16 @@ class CableReview {
     return site.options.saturate_uplinks && site.on_gpus && has_measured_rates_ && !fills_links_;
   }
 
+  /// Each null unless the sample is of one.
+  const Flow* flow_of(int sample) const;
+  const PairRun* run_of(int sample) const;
+
   const CableSite& site;
+  std::set<std::string> lost_nodes;
   FlowLog log;
+  PairLog pairs;
   OwnReadings own;
-  /// A sample's source is a flow, or for the part's own evidence an entry of `own`.
+  /// Those of the flows, then of the pairs, then of `own`. A sample's source is its place there.
   std::vector<diagnosis::PathSample> samples;
   std::vector<Coverage> coverage;
   std::vector<CableCase> cases;
@@ -80,8 +89,10 @@ class CableReview {
   double learn_levels();
   void add_samples();
   void add_absences();
+  void settle(CableCase& one, std::set<diagnosis::PartId>& settled) const;
   void open_cases(std::vector<diagnosis::Belief> beliefs);
 
+  size_t first_run_sample_ = 0;
   std::vector<bool> ignored_;
   std::map<PathClass, RateLevel> levels_;
   /// By switch, the flows that went up from it and came down to it.

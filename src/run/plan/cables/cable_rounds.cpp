@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/random.h"
-#include "diagnosis/flow_choice.h"
+#include "diagnosis/cables/flow_choice.h"
 #include "run/plan/cables/part_names.h"
 
 namespace muster::cables {
@@ -14,6 +14,7 @@ namespace {
 using diagnosis::kEnoughProof;
 using diagnosis::PartId;
 using diagnosis::Passage;
+using diagnosis::proof_of_flows;
 
 /// A link gets some eight new flows, and so a thousand packets, of which it hardly loses 1% unseen.
 constexpr int kTracePackets = 128;
@@ -22,8 +23,6 @@ constexpr int kRetestPackets = 1000;
 /// Flows through a suspect in one round, and through the cable of a retest in all.
 constexpr float kSuspectFlows = 3;
 constexpr float kFocusFlows = 6;
-
-float proof_of_flows(float flows) { return (flows - 1) * diagnosis::proof_of(1) + kEnoughProof; }
 
 /// The proof that a part still lacks, by the way of sending that gives it.
 struct Lack {
@@ -39,8 +38,9 @@ Lack lack_of(const CableReview& review, PartId part, bool is_focus) {
   Lack lack;
   if (covered.packets < kEnoughPackets * flows) lack.light = proof_of_flows(flows);
   if (review.needs_watch()) lack.watch = proof_of_flows(flows) - covered.watched;
-  // Where a flow cannot fill a link, one round of them shows all that they can.
-  if (may_load && (!review.needs_watch() || is_focus)) lack.full = proof_of_flows(flows) - covered.full;
+  // Where a flow cannot fill a link, one of them shows all that they can.
+  if (may_load && (!review.needs_watch() || is_focus || covered.full == 0))
+    lack.full = proof_of_flows(flows) - covered.full;
   return lack;
 }
 
@@ -110,9 +110,10 @@ class FlowRound {
                flows_[review_.samples[i].source].mode == FlowMode::kWatch;
       });
       needs_load_[part] = defect.needs_load;
-      (defect.needs_load && by_collective         ? watch_
-       : defect.needs_load || defect.capacity < 1 ? full_
-                                                  : light_)[part] = proof_of_flows(kSuspectFlows);
+      const float proof = proof_of_flows(kSuspectFlows);
+      if (defect.needs_load && review_.needs_watch()) watch_[part] = proof;
+      if (defect.needs_load ? !by_collective : defect.capacity < 1) full_[part] = proof;
+      if (!defect.needs_load && defect.capacity == 1) light_[part] = proof;
     }
   }
 

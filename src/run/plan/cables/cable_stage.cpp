@@ -5,42 +5,57 @@
 #include <algorithm>
 
 #include "run/plan/cables/cable_rounds.h"
+#include "run/plan/cables/pair_rounds.h"
 
 namespace muster::cables {
 
-std::optional<Trial> CableStage::read_ports(const Evidence& evidence) const {
+namespace {
+
+bool is_about_cables(const Trial& trial) {
+  return trial.test == kPathsTest || trial.test == kPortsTest || trial.test == kRoutesTest ||
+         trial.purpose == kRoutedPair;
+}
+
+}  // namespace
+
+std::vector<Trial> CableStage::ask(const char* test, const Evidence& evidence) const {
   const auto node = std::ranges::find_if(
       site_.nodes, [&](const std::string& one) { return !evidence.lost_nodes.contains(one); });
-  if (node == site_.nodes.end()) return std::nullopt;
-  return Trial{.nodes = {*node}, .cohort = site_.cohort, .test = kPortsTest, .purpose = kPortsTest};
+  if (node == site_.nodes.end()) return {};
+  return {{.nodes = {*node}, .cohort = site_.cohort, .test = test, .purpose = test}};
 }
 
-std::optional<Trial> CableStage::before_collectives(const Evidence& evidence) const {
-  bool has_begun = false;
+std::vector<Trial> CableStage::before_collectives(const Evidence& evidence) const {
+  std::set<std::string_view> done;
   for (const Job& job : evidence.jobs) {
     if (job.trial.cohort != site_.cohort) continue;
-    if (job.trial.test != kPathsTest && job.trial.test != kPortsTest) return std::nullopt;
-    has_begun = true;
+    if (!is_about_cables(job.trial)) return {};
+    done.insert(job.trial.purpose);
   }
-  if (site_.reads_ports && !has_begun) return read_ports(evidence);
-  return site_.sends_flows ? next_flows(review(evidence)) : std::nullopt;
+  if (site_.reads_ports && done.empty()) return ask(kPortsTest, evidence);
+  if (site_.sends_flows && !done.contains(kRoutesTest) && !done.contains(kRoutedPair)) {
+    if (std::optional<Trial> flows = next_flows(review(evidence))) return {std::move(*flows)};
+  }
+  if (!site_.runs_pairs) return {};
+  return site_.reads_ports && !done.contains(kRoutesTest) ? ask(kRoutesTest, evidence)
+                                                          : next_pairs(review(evidence));
 }
 
-std::optional<Trial> CableStage::after_collectives(const Evidence& evidence) const {
+std::vector<Trial> CableStage::after_collectives(const Evidence& evidence) const {
   std::vector<const Job*> readings;
   for (const Job& job : evidence.jobs) {
     if (job.trial.cohort == site_.cohort && job.trial.test == kPortsTest) readings.push_back(&job);
   }
-  return readings.size() == 1 && readings[0]->result && readings[0]->result->observation.records
-             ? read_ports(evidence)
-             : std::nullopt;
+  const bool has_first =
+      readings.size() == 1 && readings[0]->result && readings[0]->result->observation.records;
+  return has_first ? ask(kPortsTest, evidence) : std::vector<Trial>();
 }
 
 const CableReview& CableStage::review(const Evidence& evidence) const {
   std::string basis = std::to_string(evidence.lost_nodes.size());
   for (const Job& job : evidence.jobs) {
-    if (job.result && (job.trial.test == kPathsTest || job.trial.test == kPortsTest ||
-                       (job.result->counters && !job.result->counters->empty())))
+    if (job.result &&
+        (is_about_cables(job.trial) || (job.result->counters && !job.result->counters->empty())))
       basis += fmt::format(" {} {}", job.name, job.attempts);
   }
   if (std::exchange(reviewed_, basis) != basis) {

@@ -14,15 +14,16 @@ class CableStage {
       : site_(workflow, cohort, cluster) {}
 
   /// Each gives nothing once it has no more to run.
-  std::optional<Trial> before_collectives(const Evidence& evidence) const;
-  std::optional<Trial> after_collectives(const Evidence& evidence) const;
+  std::vector<Trial> before_collectives(const Evidence& evidence) const;
+  std::vector<Trial> after_collectives(const Evidence& evidence) const;
 
   /// These last until the evidence changes.
   const CableReview& review(const Evidence& evidence) const;
   const CableVerdict& verdict(const Evidence& evidence) const;
 
  private:
-  std::optional<Trial> read_ports(const Evidence& evidence) const;
+  /// One node asks the subnet.
+  std::vector<Trial> ask(const char* test, const Evidence& evidence) const;
 
   CableSite site_;
   /// A review takes long, and most rounds of collectives add nothing to it.

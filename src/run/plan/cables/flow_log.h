@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/flows.h"
-#include "diagnosis/flow_routes.h"
+#include "diagnosis/cables/flow_routes.h"
 #include "run/plan/cables/site.h"
 
 namespace muster::cables {

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "diagnosis/cable_model.h"
+#include "diagnosis/cables/sample_odds.h"
+#include "diagnosis/parameters.h"
 #include "model/cluster/topology/checks.h"
 #include "model/cluster/topology/infiniband.h"
 #include "model/cluster/topology/port_counters.h"
@@ -14,7 +15,7 @@ namespace muster::cables {
 namespace {
 
 using diagnosis::CableGraph;
-using diagnosis::kCableModel;
+using diagnosis::kModel;
 
 class OwnReader {
  public:
@@ -25,6 +26,7 @@ class OwnReader {
     read_saved_ports();
     read_live_ports();
     read_hosts();
+    read_retransmits();
     read_speeds();
     for (const auto& [key, count] : counts_) add_count(key.first, key.second, count.first, count.second);
     return std::move(result_);
@@ -53,7 +55,7 @@ class OwnReader {
     std::string name = to_lower(counter);
     std::erase(name, '_');
     if (contains(name, "linkdowned")) {
-      result_.evidence.push_back({part & ~1, false, kCableModel.certain, Reason::kLinkDown,
+      result_.evidence.push_back({part & ~1, false, kModel.certain, Reason::kLinkDown,
                                   "went down " + count_of(increase, "time"), job});
       return;
     }
@@ -113,24 +115,71 @@ class OwnReader {
     }
   }
 
-  void read_hosts() {
+  /// The endpoint that a node's NIC is, by any of its names; -1 for none.
+  int endpoint_called(std::string_view node, std::string_view device) {
     const std::vector<diagnosis::Endpoint>& endpoints = graph_.endpoints();
-    std::map<std::pair<std::string_view, std::string_view>, int> cables;
-    const auto cable_at = [&](const CounterChange& change) {
-      // Most runs have no change to look up.
-      for (auto i = static_cast<int>(cables.empty() ? endpoints.size() : 0); i-- > 0;) {
-        cables[{endpoints[i].node, endpoints[i].device}] = graph_.cable_of(i);
-        if (const Nic* nic = site_.survey.nics[i])
-          cables[{endpoints[i].node, nic->name}] = cables[{endpoints[i].node, nic->rdma}] =
-              graph_.cable_of(i);
-      }
-      return cables.find({change.node, change.device});
-    };
+    // Most runs have no change to look up.
+    for (auto i = static_cast<int>(endpoints_.empty() ? endpoints.size() : 0); i-- > 0;) {
+      endpoints_[{endpoints[i].node, endpoints[i].device}] = i;
+      if (const Nic* nic = site_.survey.nics[i])
+        endpoints_[{endpoints[i].node, nic->name}] = endpoints_[{endpoints[i].node, nic->rdma}] = i;
+    }
+    const auto found = endpoints_.find({node, device});
+    return found == endpoints_.end() ? -1 : found->second;
+  }
+
+  void read_hosts() {
     for (const Job& job : evidence_.jobs) {
       if (!job.result || !job.result->counters) continue;
       for (const CounterChange& change : *job.result->counters) {
-        if (const auto cable = cable_at(change); cable != cables.end())
-          count(CableGraph::downwards(cable->second), change.counter, change.increase, job.name);
+        if (const int endpoint = endpoint_called(change.node, change.device); endpoint >= 0)
+          count(CableGraph::downwards(graph_.cable_of(endpoint)), change.counter, change.increase, job.name);
+      }
+    }
+  }
+
+  /// A NIC sends again whatever was lost on the way, also in a full queue or to a peer that died. Only
+  /// between two nodes under one switch, in a run that worked, does that leave just their two cables.
+  void read_retransmits() {
+    struct Pair {
+      const Job* job = nullptr;
+      /// By the two NICs' endpoints.
+      std::map<std::pair<int, int>, int64_t> resent;
+    };
+    std::vector<Pair> pairs;
+    for (const Job& job : evidence_.jobs) {
+      const Strings& nodes = job.trial.nodes;
+      if (nodes.size() != 2 || !job.result || !job.result->workload_succeeded || !job.result->counters)
+        continue;
+      if (site_.cluster.find(nodes[0])->switches != site_.cluster.find(nodes[1])->switches) continue;
+      Pair& pair = pairs.emplace_back(Pair{&job});
+      for (const CounterChange& change : *job.result->counters) {
+        if (change.counter != "packet_seq_err" && change.counter != "local_ack_timeout_err") continue;
+        const int one = endpoint_called(nodes[0], change.device);
+        const int other = endpoint_called(nodes[1], change.device);
+        if (one >= 0 && other >= 0 && graph_.leaf_of(one) >= 0 &&
+            graph_.leaf_of(one) == graph_.leaf_of(other))
+          pair.resent[{one, other}] += change.increase;
+      }
+    }
+    // By node, and under "" for all: the pairs that sent again.
+    std::map<std::string, double> troubled;
+    for (const Pair& pair : pairs) {
+      for (const std::string& key :
+           pair.resent.empty() ? Strings() : Strings{"", pair.job->trial.nodes[0], pair.job->trial.nodes[1]})
+        ++troubled[key];
+    }
+    for (const auto& [job, resent] : pairs) {
+      const double own = std::max(troubled[job->trial.nodes[0]], troubled[job->trial.nodes[1]]);
+      const double ratio =
+          diagnosis::retransmit_ratio(troubled[""] - own, static_cast<double>(pairs.size()) - own);
+      for (const auto& [ends, increase] : resent) {
+        result_.evidence.push_back(
+            {CableGraph::upwards(graph_.cable_of(ends.first)), false,
+             std::min(ratio, diagnosis::error_count_ratio(static_cast<double>(increase))),
+             Reason::kLinkErrors,
+             fmt::format("made RDMA send again {} between neighbours", count_of(increase, "time")), job->name,
+             CableGraph::upwards(graph_.cable_of(ends.second))});
       }
     }
   }
@@ -139,9 +188,8 @@ class OwnReader {
     constexpr int kFewestPeers = 2;
     for (const topology::Flaw& flaw : topology::find_slow_links(graph_.network())) {
       if (is_ours(*flaw.link)) {
-        result_.evidence.push_back({CableGraph::upwards(static_cast<int>(*flaw.link)), false,
-                                    kCableModel.certain, Reason::kSlow,
-                                    flaw.message.substr(flaw.message.rfind("runs at "))});
+        result_.evidence.push_back({CableGraph::upwards(static_cast<int>(*flaw.link)), false, kModel.certain,
+                                    Reason::kSlow, flaw.message.substr(flaw.message.rfind("runs at "))});
       }
     }
     const std::vector<diagnosis::Endpoint>& endpoints = graph_.endpoints();
@@ -155,7 +203,7 @@ class OwnReader {
       const auto [usual, peers] = *std::ranges::max_element(
           by_rail[endpoints[i].rail], {}, [](const auto& one) { return std::pair(one.second, one.first); });
       if (own > 0 && own < usual && peers >= kFewestPeers) {
-        result_.evidence.push_back({CableGraph::upwards(graph_.cable_of(i)), false, kCableModel.certain,
+        result_.evidence.push_back({CableGraph::upwards(graph_.cable_of(i)), false, kModel.certain,
                                     Reason::kSlow,
                                     fmt::format("runs at {} Mbit/s, and its peers at {}", own, usual)});
       }
@@ -167,6 +215,7 @@ class OwnReader {
   const Evidence& evidence_;
   /// The growth of each counter, and the latest job that saw it grow.
   std::map<std::pair<diagnosis::PartId, std::string>, std::pair<int64_t, std::string>> counts_;
+  std::map<std::pair<std::string_view, std::string_view>, int> endpoints_;
   OwnReadings result_;
 };
 

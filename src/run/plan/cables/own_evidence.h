@@ -16,6 +16,8 @@ struct OwnEvidence {
   std::string words;
   /// Empty if no job showed it.
   std::string job;
+  /// A second link, where either of the two may be the cause.
+  diagnosis::PartId other = diagnosis::kNoPart;
 };
 
 struct OwnReadings {

@@ -136,16 +136,23 @@ CableSite::CableSite(const WorkflowSpec& workflow, size_t cohort_index, const Cl
       options(workflow.cohorts[cohort].settings.diagnosis),
       on_gpus(workflow.cohorts[cohort].workload.device != DeviceKind::kCpu) {
   options.saturate_uplinks = options.saturate_uplinks && workflow.max_concurrent == 0;
+  bool has_lids = false;
   for (size_t i = 0; i < graph.endpoints().size(); ++i) {
     const diagnosis::Endpoint& one = graph.endpoints()[i];
     sends_flows = sends_flows || (nodes.size() > 1 && one.address != 0 &&
                                   (one.link >= 0 || one.rail > 0 || survey.nics[i]->routed));
+    has_lids = has_lids || (one.link >= 0 && whole.network.links[one.link].lower.lid);
     // Only backends with agents survey their nodes.
     reads_ports = reads_ports || (one.link >= 0 && whole.network.links[one.link].upper.number > 0 &&
                                   (workflow.played || whole.find(one.node)->nics));
   }
   if (!sends_flows) survey.notes.untested.clear();
+  has_nvlink = workflow.cohorts[cohort].settings.mnnvl;
+  // A CPU's collective may take any other network.
+  runs_pairs = has_lids && on_gpus && options.saturate_uplinks && nodes.size() > 2;
   if (const auto& retest = workflow.cohorts[cohort].retest) {
+    runs_pairs = retest->conviction.test && retest->conviction.test->probe_test == kRoutesTest;
+    sends_flows = sends_flows && !runs_pairs;
     const Conviction& part = retest->conviction;
     focus = part.is_of_node() ? part.name + ":" + part.device : part.name;
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "diagnosis/cable_graph.h"
+#include "diagnosis/cables/cable_graph.h"
 #include "run/plan/planner.h"
 
 namespace muster::cables {
@@ -10,6 +10,7 @@ namespace muster::cables {
 /// The probe's tests, which are also the jobs' purposes.
 inline constexpr const char* kPathsTest = "paths";
 inline constexpr const char* kPortsTest = "ports";
+inline constexpr const char* kRoutesTest = "routes";
 
 /// What is known of a cohort's cables before anything runs. It refers to its arguments.
 struct CableSite {
@@ -37,6 +38,10 @@ struct CableSite {
   bool sends_flows = false;
   /// It is an InfiniBand subnet, whose counters an agent may be able to read.
   bool reads_ports = false;
+  /// It is one on which pairs of GPU nodes may fill each cable, once its routes are known.
+  bool runs_pairs = false;
+  /// NVLink between nodes must be kept out of those runs.
+  bool has_nvlink = false;
   /// The part that a retest is about, as its finding named it: "leaf1:swp6", "h1:rail0" or an address.
   std::string focus;
 };

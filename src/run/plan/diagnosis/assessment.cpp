@@ -31,19 +31,19 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
   Case one{.suspect = &suspect, .stays_away = last_failure - exposures.rbegin() >= settings.passes + 3};
   if (settings.thorough && !one.stays_away) one.size_to_retest = size_to_retest(suspect.part, state);
   // Hypotheses that differ only in the size of the loss stand together.
-  std::map<std::tuple<Paths, int, Family>, double> kinds;
+  std::map<std::tuple<Scope, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
     const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
     const double thorough_share =
-        hypothesis.chance > kTuned.likely ? kTuned.often_weight : kTuned.seldom_weight;
+        hypothesis.chance > kPolicy.likely ? kPolicy.often_weight : kPolicy.seldom_weight;
     one.weight += hypothesis.probability * (in_full             ? 1
                                             : one.stays_away    ? 0
                                             : settings.thorough ? thorough_share
-                                                                : kTuned.flaky_weight);
-    kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
+                                                                : kPolicy.flaky_weight);
+    kinds[{hypothesis.scope, hypothesis.stress, hypothesis.family}] += hypothesis.probability;
   }
   one.best = &*std::ranges::max_element(suspect.hypotheses, {}, [&](const Hypothesis& hypothesis) {
-    return std::pair(kinds[{hypothesis.paths, hypothesis.stress, hypothesis.family}], hypothesis.probability);
+    return std::pair(kinds[{hypothesis.scope, hypothesis.stress, hypothesis.family}], hypothesis.probability);
   });
   return one;
 }
@@ -52,10 +52,10 @@ void find_what_shows(Assessment& state) {
   const Likelihood& likelihood = state.posterior.likelihood;
   const auto accounts_for = [&](const Case& one, const Exposure& exposure) {
     return likelihood.anomalous(exposure.sample) && one.best->reaches(exposure) &&
-           likelihood.of(exposure.sample)[one.best->effect] > kTuned.explains;
+           likelihood.of(exposure.sample)[one.best->effect_in(one.part(), exposure)] > kModel.explains;
   };
   const auto is_excuse = [](const Case& one) {
-    return one.probability() > (one.part().kind == PartKind::kSetup ? kTuned.sure : kTuned.likely) &&
+    return one.probability() > (one.part().kind == PartKind::kSetup ? kPolicy.sure : kPolicy.likely) &&
            one.best->chance == 1;
   };
   std::vector<int> excuses(state.samples.size());
@@ -90,7 +90,7 @@ void find_what_is_open(Assessment& state) {
       spent += 1 - one.probability();
       // Two hiccups that happen to be alike look just like a fault, and a third run is cheap beside a good
       // node.
-      one.open = spent > allowed || (one.shown.size() < 3 && allowed < kTuned.notable);
+      one.open = spent > allowed || (one.shown.size() < 3 && allowed < kPolicy.notable);
       continue;
     }
     for (const Exposure& exposure : one.part().exposures) {
@@ -110,6 +110,7 @@ void find_what_is_open(Assessment& state) {
 void keep_records(Assessment& state) {
   for (int i = 0; i < std::ssize(state.samples); ++i) {
     const Sample& sample = state.samples[i];
+    if (!state.is_own_traffic(sample)) continue;
     const bool spoilt = !state.sound(i) &&
                         (!sample.crossings.empty() ||
                          std::ranges::any_of(sample.nodes, [&](int node) { return state.nodes[node].out; }));
@@ -140,7 +141,7 @@ void set_faults_apart(Assessment& state) {
     if (one.convicted && (part.kind == PartKind::kNode || part.kind == PartKind::kPair))
       state.nodes[part.index].out = true;
     if (one.convicted && part.kind == PartKind::kPair) state.nodes[part.other].out = true;
-    if (one.probability() > (one.best->chance == 1 ? kTuned.likely : kTuned.all_but_sure) &&
+    if (one.probability() > (one.best->chance == 1 ? kPolicy.likely : kPolicy.all_but_sure) &&
         (part.kind == PartKind::kUplink || part.kind == PartKind::kLeaf))
       switches.push_back(&part);
   }
@@ -242,7 +243,7 @@ Nodes Assessment::wanted_alone(const Part& part) const {
 
 int Assessment::latest_run_of(const Nodes& group) const {
   for (int i = static_cast<int>(samples.size()) - 1; i >= 0; --i) {
-    if (samples[i].nodes.size() >= group.size() && samples[i].job->trial.mnnvl != false &&
+    if (samples[i].nodes.size() >= group.size() && job_of(i).trial.mnnvl != false &&
         std::ranges::includes(samples[i].nodes, group) && (sound(i) || samples[i].nodes == group))
       return i;
   }

@@ -3,7 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "run/plan/diagnosis/posterior.h"
+#include "diagnosis/collectives/posterior.h"
+#include "run/plan/diagnosis/job_samples.h"
+#include "run/plan/diagnosis/policy.h"
 #include "run/plan/planner.h"
 
 namespace muster::diagnosis {
@@ -72,7 +74,13 @@ struct Assessment {
   Assessment(const Assessment&) = delete;
   Assessment& operator=(const Assessment&) = delete;
 
-  bool sound(int sample) const { return posterior.soundness[sample] > kTuned.likely; }
+  const Job& job_of(const Sample& sample) const { return evidence.jobs[sample.source]; }
+  const Job& job_of(int sample) const { return job_of(samples[sample]); }
+  bool sound(int sample) const { return posterior.soundness[sample] > kPolicy.likely; }
+  /// Whether it sent what the diagnosis's own runs do. A preflight's groups send other things.
+  bool is_own_traffic(const Sample& sample) const {
+    return job_of(sample).trial.cohort == cohort.value_or(0);
+  }
   bool has_nvlink_peers(int node) const;
   /// At least once on each of its paths.
   bool has_passed(int node) const;

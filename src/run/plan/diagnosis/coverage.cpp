@@ -112,10 +112,10 @@ void add_controls(Round& round) {
   // Running a faulty node alone tells its GPUs from its links, given sound nodes to hold it against.
   const bool node_at_fault = std::ranges::any_of(state.cases, [](const Case& one) {
     return one.part().kind == PartKind::kNode && (one.open || one.convicted) &&
-           one.probability() > kTuned.notable && one.best->borne == 0;
+           one.probability() > kPolicy.notable && one.best->borne == 0;
   });
-  const auto alone = std::ranges::count_if(state.samples, [](const Sample& sample) {
-    return sample.size() == 1 && sample.job->trial.purpose != kRetest;
+  const auto alone = std::ranges::count_if(state.samples, [&](const Sample& sample) {
+    return sample.size() == 1 && state.job_of(sample).trial.purpose != kRetest;
   });
   if (node_at_fault && state.settings.singles) add_some(Path::kAlone, 1, 2 - static_cast<int>(alone));
 }
@@ -124,13 +124,18 @@ void add_controls(Round& round) {
 
 void add_crossings(Round& round) {
   constexpr int kFlows = 4;
+  constexpr int kMostWithoutPass = 8;
   const Assessment& state = round.state();
   const std::vector<SwitchSpan>& switches = state.layout.switches;
   std::vector<PathRecord> records(switches.size());
   std::vector<int> latest_round(switches.size(), -1);
   for (int i = 0; i < std::ssize(state.samples); ++i) {
     if (state.settings.follows_up && state.samples[i].size() > state.settings.small) continue;
+    // A full uplink may hide its fault behind the design.
+    if (!state.is_own_traffic(state.samples[i]) || (!state.cohort && state.samples[i].shape.loaded()))
+      continue;
     for (const Crossing& crossing : state.samples[i].crossings) {
+      records[crossing.over].small_runs += 1;
       records[crossing.over].passes += state.sound(i) ? 1 : 0;
       if (std::exchange(latest_round[crossing.over], state.samples[i].round) != state.samples[i].round)
         ++records[crossing.over].tries;
@@ -142,8 +147,12 @@ void add_crossings(Round& round) {
       for (int over = 0; over < std::ssize(switches); ++over) {
         const SwitchSpan& one = switches[over];
         const bool suspected = state.nodes[one.nodes.begin].island == one.uplink + 1;
-        if (one.tier == tier && one.uplink >= 0 && !suspected &&
-            records[over].passes < state.settings.passes && records[over].tries <= state.settings.passes)
+        const PathRecord& record = records[over];
+        // A few slow crossings raise little suspicion, since flows collide, and yet prove nothing.
+        const bool may_retry = record.tries <= state.settings.passes ||
+                               (record.passes == 0 && record.small_runs < kMostWithoutPass);
+        if (one.tier == tier && one.uplink >= 0 && !suspected && record.passes < state.settings.passes &&
+            may_retry)
           round.cross(over, std::min(flows, one.quiet_flows()), kScreening);
       }
     }
@@ -189,10 +198,10 @@ void add_coverage(Round& round) {
 
 void add_references(Round& round) {
   const Assessment& state = round.state();
-  Paths taken = 0;
+  Scope taken = 0;
   bool crossed = false;
   for (const Sample& sample : state.samples) {
-    if (!sample.job->trial.is_users()) continue;
+    if (!state.job_of(sample).trial.is_users()) continue;
     taken |= sample.shape.path == Path::kMixed ? kEveryPath : only(sample.shape.path);
     crossed = crossed || (!sample.crossings.empty() && sample.size() > state.settings.small);
   }

@@ -82,9 +82,8 @@ void DeviceEvidence::refine(const Case& one, Finding& finding) const {
   const int node = node_under_test(one, state_);
   if (node < 0 || !finding.slowdown) return;
   // A device that explains the finding has lost a good part of what the group did.
-  const double least_loss =
-      std::max({2 * state_.settings.priors.least_loss, 5 * state_.posterior.levels.noise,
-                -std::log(1 - *finding.slowdown) / 3});
+  const double least_loss = std::max({2 * state_.settings.least_loss, 5 * state_.posterior.levels.noise,
+                                      -std::log(1 - *finding.slowdown) / 3});
   const auto [first, last] = jobs_.equal_range(state_.layout.names[node]);
   for (auto entry = first; entry != last; ++entry) {
     const Job& job = *entry->second;
@@ -102,7 +101,7 @@ void DeviceEvidence::refine(const Case& one, Finding& finding) const {
     finding.message += fmt::format("; timed one by one, {} slower than the best {}", join(losses, " and "),
                                    rails ? "rail" : "GPU");
     if (rails && slow.size() == 2 && finding.kind == FindingKind::kNic &&
-        std::abs(slow[0].second - slow[1].second) < kTuned.like_rails)
+        std::abs(slow[0].second - slow[1].second) < kPolicy.like_rails)
       finding.message += ", as if their cables were swapped";
     finding.jobs.push_back(job.name);
     return;

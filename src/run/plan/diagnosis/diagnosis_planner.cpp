@@ -11,7 +11,6 @@
 #include "run/plan/diagnosis/subject.h"
 #include "run/plan/fleet_speed.h"
 #include "run/plan/hints.h"
-
 namespace muster {
 namespace diagnosis {
 namespace {
@@ -48,10 +47,10 @@ bool closing_would_settle(const Assessment& state) {
     const Hypothesis& best = *one.best;
     const bool faint = likelihood.slows(best.effect) && likelihood.loss(best.effect) < kPlainLoss;
     const bool loaded = one.part().kind == PartKind::kUplink && best.stress > 1;
-    if (!has_failed && (faint || loaded || (best.paths & only(Path::kNetwork)) == 0)) return false;
+    if (!has_failed && (faint || loaded || (best.scope & only(Path::kNetwork)) == 0)) return false;
     risk += one.stays_away ? one.weight : one.probability();
   }
-  return risk < (has_failed ? kTuned.closing_risk_again : kTuned.closing_risk);
+  return risk < (has_failed ? kPolicy.closing_risk_again : kPolicy.closing_risk);
 }
 
 std::vector<Trial> plan_round(const Assessment& state, const Workload& workload) {
@@ -89,8 +88,9 @@ class DiagnosisPlanner final : public Planner {
     };
     // Cohorts share their uplinks, so their flows take turns.
     for (size_t cohort = 0; cohort < cables_.size(); ++cohort) {
-      if (auto trial = has_rounds_left(cohort) ? cables_[cohort].before_collectives(evidence) : std::nullopt)
-        return {std::move(*trial)};
+      if (!has_rounds_left(cohort)) continue;
+      if (std::vector<Trial> trials = cables_[cohort].before_collectives(evidence); !trials.empty())
+        return trials;
     }
     std::vector<Trial> trials;
     for (size_t cohort = 0; cohort < subjects_.size(); ++cohort) {
@@ -101,9 +101,8 @@ class DiagnosisPlanner final : public Planner {
       for (Trial& trial : plan_round(state, workflow_.cohorts[cohort].workload))
         trials.push_back(std::move(trial));
     }
-    for (size_t cohort = 0; cohort < cables_.size() && trials.empty(); ++cohort) {
-      if (auto trial = cables_[cohort].after_collectives(evidence)) trials.push_back(std::move(*trial));
-    }
+    for (size_t cohort = 0; cohort < cables_.size() && trials.empty(); ++cohort)
+      trials = cables_[cohort].after_collectives(evidence);
     return trials;
   }
 

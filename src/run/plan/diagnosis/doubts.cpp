@@ -36,18 +36,22 @@ class Doubts {
     }
   }
 
-  void add_suspicions() {
+  void add_suspicions(bool with_speed = false) {
     for (int node = 0; node < layout_.size(); ++node) {
       if (state_.evidence.lost_nodes.contains(layout_.names[node]))
         leave_untested(node, Reason::kAgentLost, "its agent was lost");
     }
-    for (const Case& one : state_.cases) weigh(one);
+    // A slow closing run tells more than a faint suspicion of each of its nodes.
+    const auto faint = std::ranges::find_if(
+        state_.cases, [](const Case& one) { return one.probability() <= kPolicy.notable; });
+    std::for_each(state_.cases.begin(), faint, [&](const Case& one) { weigh(one); });
+    if (with_speed) require_speed();
+    std::for_each(faint, state_.cases.end(), [&](const Case& one) { weigh(one); });
     note_unexplained_runs();
   }
 
   void add_all() {
-    add_suspicions();
-    require_speed();
+    add_suspicions(true);
     require_passes();
     require_thresholds();
     require_closing_run();
@@ -73,7 +77,7 @@ class Doubts {
     if (warnings_ == kMostWarnings + 1) conclusion_.warnings.emplace_back("further doubts are left out");
   }
 
-  const JobResult& result_of(int sample) const { return *state_.samples[sample].job->result; }
+  const JobResult& result_of(int sample) const { return *state_.job_of(sample).result; }
 
   void weigh(const Case& one) {
     const Part& part = one.part();
@@ -91,20 +95,20 @@ class Doubts {
         leave_all_untested(state_.samples[one.shown.back()], latest.reason, "");
       if (part.kind == PartKind::kNode && slows && !settled_[part.index])
         warn(layout_.names[part.index] + " is slower than its peers, though by too little to call a fault");
-    } else if ((one.open && state_.doubts[one.shown.back()] > kTuned.substantial) ||
-               (one.rounds > 1 && one.probability() > kTuned.probable)) {
+    } else if ((one.open && state_.doubts[one.shown.back()] > kPolicy.substantial) ||
+               (one.rounds > 1 && one.probability() > kPolicy.probable)) {
       weigh_open(one);
-    } else if (one.probability() > kTuned.notable) {
+    } else if (one.probability() > kPolicy.notable) {
       warn(fmt::format("{} may have a fault{} (probability {:.2f}); see job {}", describe_part(part, layout_),
                        one.best->chance < 1 && !state_.settings.thorough
                            ? " that comes and goes, which --thorough would settle"
                            : "",
-                       one.probability(), state_.samples[one.shown.back()].job->name));
+                       one.probability(), state_.job_of(one.shown.back()).name));
     }
   }
 
   void weigh_setup(const Case& one) {
-    if (one.best->family.ending == Ending::kRan || one.probability() < kTuned.likely) return;
+    if (one.best->family.ending == Ending::kRan || one.probability() < kPolicy.likely) return;
     const JobResult& first = result_of(one.shown[0]);
     const std::string message =
         one.shown.size() == 1
@@ -117,29 +121,17 @@ class Doubts {
     }
   }
 
-  /// A slowdown that may well be the design keeps nobody from passing.
-  bool may_be_design(int sample) const {
-    const auto notable = std::ranges::find_if(
-        state_.cases, [](const Case& one) { return one.probability() < kTuned.plausible; });
-    return std::any_of(state_.cases.begin(), notable, [&](const Case& one) {
-      return one.part().kind == PartKind::kSetup && one.best->family.ending == Ending::kRan &&
-             std::ranges::binary_search(one.shown, sample);
-    });
-  }
-
   void weigh_open(const Case& one) {
     const Part& part = one.part();
     const Sample& sample = state_.samples[one.shown.back()];
-    const bool likely = one.probability() > kTuned.notable;
+    const bool likely = one.probability() > kPolicy.notable;
     const std::string message =
         likely ? fmt::format(
                      "{} may be at fault (probability {:.2f}), but the runs do not settle it; see job {}",
-                     describe_part(part, layout_), one.probability(), sample.job->name)
+                     describe_part(part, layout_), one.probability(), state_.job_of(sample).name)
                : fmt::format("job {} went wrong, and the runs do not settle which part is at fault",
-                             sample.job->name);
-    const bool excused = finished_ && may_be_design(one.shown.back());
-    if (likely && (excused || part.kind != PartKind::kNode)) warn(message);
-    if (excused) return;
+                             state_.job_of(sample).name);
+    if (likely && part.kind != PartKind::kNode) warn(message);
     if (part.kind == PartKind::kNode || part.kind == PartKind::kPair) {
       leave_untested(part.index, Reason::kInconclusive, message);
       if (part.kind == PartKind::kPair) leave_untested(part.other, Reason::kInconclusive, message);
@@ -165,18 +157,18 @@ class Doubts {
     for (int i = 0; i < std::ssize(state_.samples); ++i) {
       const Sample& sample = state_.samples[i];
       if (state_.sound(i)) sound_shapes.insert(sample.shape);
-      if (explained[i] || state_.posterior.soundness[i] > kTuned.unexplained) continue;
+      if (explained[i] || state_.posterior.soundness[i] > kPolicy.unexplained) continue;
       if (sample.ending == Ending::kWrongData) {
         for (const int node : sample.nodes) {
           leave_untested(node, Reason::kInconclusive,
                          fmt::format("job {} got wrong data, and no part could be shown to be the cause",
-                                     sample.job->name));
+                                     state_.job_of(sample).name));
         }
       }
       if (sample.figure && !state_.posterior.collided[i])
         slow_shapes[sample.shape].push_back(state_.posterior.levels.deviations[i].loss);
-      if (state_.doubts[i] < kTuned.substantial && !state_.posterior.collided[i])
-        hiccups.push_back(sample.job->name);
+      if (state_.doubts[i] < kPolicy.substantial && !state_.posterior.collided[i])
+        hiccups.push_back(state_.job_of(sample).name);
     }
     for (const auto& [shape, losses] : slow_shapes) {
       if (losses.size() < 2 || sound_shapes.contains(shape) || losses.back() < 0) continue;
@@ -249,7 +241,7 @@ class Doubts {
     std::vector<const Job*> setbacks(layout_.size());
     for (int i = 0; i < std::ssize(state_.samples); ++i) {
       for (const int node : state_.samples[i].nodes)
-        setbacks[node] = state_.sound(i) ? setbacks[node] : state_.samples[i].job;
+        setbacks[node] = state_.sound(i) ? setbacks[node] : &state_.job_of(i);
     }
     const auto others = std::ranges::count(state_.nodes, false, &NodeState::out);
     for (int node = 0; node < layout_.size(); ++node) {
@@ -286,7 +278,7 @@ class Doubts {
       counts[sample.shape].first += sample.missed ? 1 : 0;
       ++counts[sample.shape].second;
       for (const int node : sample.nodes) {
-        if (sample.shape.path == main_path() && sample.missed) misses[node] = sample.job;
+        if (sample.shape.path == main_path() && sample.missed) misses[node] = &state_.job_of(i);
         if (sample.shape.path == main_path() && !sample.missed) met[node] = true;
       }
     }
@@ -305,7 +297,8 @@ class Doubts {
   }
 
   void leave_all_untested(const Sample& sample, Reason reason, const std::string& lead) {
-    for (const int node : sample.nodes) leave_untested(node, reason, lead + sample.job->result->message);
+    for (const int node : sample.nodes)
+      leave_untested(node, reason, lead + state_.job_of(sample).result->message);
   }
 
   void require_closing_run() {
@@ -313,7 +306,7 @@ class Doubts {
       const int latest = state_.latest_run_of(group);
       if (latest < 0 && finished_) continue;
       if (!finished_ &&
-          (latest < 0 || !state_.sound(latest) || state_.samples[latest].job->trial.purpose == kScreening)) {
+          (latest < 0 || !state_.sound(latest) || state_.job_of(latest).trial.purpose == kScreening)) {
         for (const int node : group)
           leave_untested(node, Reason::kNotReached,
                          "the diagnosis ended before the cleared nodes had run together");
@@ -336,7 +329,7 @@ class Doubts {
       figure = std::max(figure, std::exp(*sample.figure));
     }
     for (const auto& [tiers, figures] : best) {
-      if (const auto [quiet, full] = figures; full > 0 && full < kTuned.oversubscribed * quiet) {
+      if (const auto [quiet, full] = figures; full > 0 && full < kPolicy.oversubscribed * quiet) {
         warn(
             fmt::format("with the uplinks of tier {} full, the best group keeps {:.0f}% of its speed; that "
                         "is taken for the design",

@@ -12,19 +12,19 @@ namespace muster::diagnosis {
 namespace {
 
 /// A run that could not test blames no hardware, however often it happens on one node.
-bool met_obstacle(const Sample& sample) {
-  return sample.ending != Ending::kRan && sample.job->result->outcome == Outcome::kCouldNotTest;
+bool met_obstacle(const Job& job) {
+  return !job.result->workload_succeeded && job.result->outcome == Outcome::kCouldNotTest;
 }
 
 /// A node's GPUs and host are in every run; its links only in some.
 FindingKind kind_of_node(const Case& one) {
-  std::map<Paths, double> shares;
+  std::map<Scope, double> shares;
   for (const Hypothesis& hypothesis : one.suspect->hypotheses)
-    shares[hypothesis.paths] += hypothesis.probability;
-  if (shares[only(Path::kNvlink)] > kTuned.probable) return FindingKind::kNvlink;
+    shares[hypothesis.scope] += hypothesis.probability;
+  if (shares[only(Path::kNvlink)] > kPolicy.probable) return FindingKind::kNvlink;
   // A fault that needs large groups would not show alone, wherever it is.
   // An intermittent fault may have missed the node's runs alone by chance.
-  const double enough = one.best->chance < 1 ? kTuned.probable : kTuned.clear;
+  const double enough = one.best->chance < 1 ? kPolicy.probable : kPolicy.clear;
   return shares[kThroughNics] > enough && one.best->borne < 2 ? FindingKind::kNic : FindingKind::kNode;
 }
 
@@ -35,14 +35,14 @@ class FindingWriter {
   /// With no name yet. Nothing if what it shows is no fault.
   std::optional<Finding> write() const {
     std::vector<int> evidence = case_.shown;
-    const size_t obstacles = std::erase_if(evidence, [&](int i) { return met_obstacle(state_.samples[i]); });
+    const size_t obstacles = std::erase_if(evidence, [&](int i) { return met_obstacle(state_.job_of(i)); });
     if (obstacles >= evidence.size()) return std::nullopt;
     const Sample& example = state_.samples[*std::ranges::min_element(
         evidence, {}, [&](int i) { return std::pair(state_.samples[i].size(), -i); })];
-    const JobResult& result = *example.job->result;
+    const JobResult& result = *state_.job_of(example).result;
     Finding finding{.reason = result.reason, .confidence = std::floor(case_.probability() * 1e4) / 1e4};
-    finding.confidence = std::min(finding.confidence, kTuned.highest_confidence);
-    for (const int i : evidence) finding.jobs.push_back(state_.samples[i].job->name);
+    finding.confidence = std::min(finding.confidence, kPolicy.highest_confidence);
+    for (const int i : evidence) finding.jobs.push_back(state_.job_of(i).name);
     finding.intermittent = case_.best->chance < 1;
     if (example.ending != Ending::kRan) {
       finding.message = fmt::format("{}: {}", how_often(), result.message);
@@ -96,6 +96,8 @@ std::pair<FindingKind, Strings> identify(const Case& one, const Layout& layout) 
   switch (part.kind) {
     case PartKind::kNode:
       return {kind_of_node(one), {layout.names[part.index]}};
+    case PartKind::kGpu:
+      return {FindingKind::kGpu, {layout.names[part.index]}};
     case PartKind::kPair:
       return {FindingKind::kPair, {layout.names[part.index], layout.names[part.other]}};
     case PartKind::kLeaf:
@@ -135,7 +137,8 @@ void add_self_evident(const Assessment& state, std::vector<Finding>& findings) {
 }
 
 std::vector<Finding> findings_of(const Case& one, const Assessment& state, const DeviceEvidence& devices) {
-  if (!one.convicted || one.part().kind == PartKind::kSetup) return {};
+  if (!one.convicted || one.part().kind == PartKind::kSetup || one.part().kind == PartKind::kCongestion)
+    return {};
   std::optional<Finding> finding = FindingWriter(state, one).write();
   if (!finding) return {};
   Strings names;
@@ -166,6 +169,7 @@ std::vector<Finding> list_findings(const Assessment& state) {
 std::string describe_part(const Part& part, const Layout& layout) {
   switch (part.kind) {
     case PartKind::kNode:
+    case PartKind::kGpu:
       return layout.names[part.index];
     case PartKind::kUplink:
       return "the uplink of " + layout.switches[part.index].name;
@@ -175,7 +179,7 @@ std::string describe_part(const Part& part, const Layout& layout) {
       return "the NVLink switches of " + layout.cliques[part.index].name;
     case PartKind::kPair:
       return fmt::format("the pair of {} and {}", layout.names[part.index], layout.names[part.other]);
-    case PartKind::kSetup:
+    default:
       break;
   }
   return "the set-up or the design";

@@ -105,11 +105,11 @@ class LargeRetest {
     // are rounds of searching ahead.
     const double about_size = tested * (bits(showing) + bits(1 - showing));
     const double about_culprit = spread.groups * bits(caught / spread.groups) + bits(1 - caught) - about_size;
-    const double search = about_culprit + (count_ > 2 * spread.groups ? kTuned.side_worth * about_size : 0) +
-                          kTuned.side_worth * caught;
+    const double search = about_culprit + (count_ > 2 * spread.groups ? kPolicy.side_worth * about_size : 0) +
+                          kPolicy.side_worth * caught;
     // If it was a hiccup, only a run that would have shown the fault says so. A copy also has peers.
     return (lasting_ * search + (1 - lasting_) * 3 * caught * caught) *
-           (spread.size == failed_at_ ? kTuned.same_size_bonus : 1);
+           (spread.size == failed_at_ ? kPolicy.same_size_bonus : 1);
   }
 
   /// Gives the groups about equal shares of the suspicion, keeping neighbours together.

@@ -61,12 +61,12 @@ void pair_likeliest_within_racks(Round& round, std::vector<std::pair<int, Path>>
   for (const auto& [node, path] : waiting) {
     const Range rack = state.layout.rack_of(node);
     const auto spare = round.spare().lower_bound(rack.begin);
-    if (path != Path::kNetwork || state.settings.small != 2 || probabilities[node] < kTuned.worth_pairing ||
+    if (path != Path::kNetwork || state.settings.small != 2 || probabilities[node] < kPolicy.worth_pairing ||
         round.is_busy(node) || (spare != round.spare().end() && rack.holds(*spare)))
       continue;
     const auto partner = std::find_if(waiting.rbegin(), waiting.rend(), [&](const auto& other) {
       return rack.holds(other.first) && other.second == Path::kNetwork &&
-             probabilities[other.first] < kTuned.plausible && !round.is_busy(other.first);
+             probabilities[other.first] < kPolicy.plausible && !round.is_busy(other.first);
     });
     if (partner != waiting.rend()) round.add({node, partner->first}, path, kRetest);
   }
@@ -111,7 +111,7 @@ void retest_pairs(Round& round, const std::vector<const Case*>& pairs) {
     std::set<int> group;
     double held = 0;
     for (const int node : order) {
-      if (held >= total * kTuned.substantial) break;
+      if (held >= total * kPolicy.substantial) break;
       if (round.is_busy(node) || !group.insert(node).second) continue;
       for (const auto& [other, weight] : partners[node]) held += group.contains(other) ? weight : 0;
     }
@@ -163,6 +163,21 @@ void cross_for_comparison(Round& round, const std::vector<const Case*>& suspects
   for (const int over : others) round.cross(over, kFlows, kControl);
 }
 
+void cross_suspects(Round& round, const std::vector<const Case*>& uplinks) {
+  constexpr size_t kEnoughSound = 6;
+  const Assessment& state = round.state();
+  // Only sound crossings tell an uplink from the design, and small switches have no room for both kinds.
+  size_t sound = 0;
+  for (int i = 0; i < std::ssize(state.samples); ++i) {
+    const Sample& sample = state.samples[i];
+    if (state.sound(i) && !sample.crossings.empty() && state.is_own_traffic(sample) && !sample.shape.loaded())
+      ++sound;
+  }
+  if (!uplinks.empty() && 2 * sound < std::min<size_t>(uplinks[0]->rounds, kEnoughSound))
+    cross_for_comparison(round, uplinks);
+  for (const Case* one : uplinks) round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
+}
+
 /// The open cases, by how they are retested.
 struct OpenCases {
   explicit OpenCases(const Assessment& state) {
@@ -171,7 +186,7 @@ struct OpenCases {
       const Part& part = one.part();
       // If so many partners have not told an uplink from its rivals, there are none that can.
       const bool exhausted =
-          one.rounds >= (one.best->chance == 1 ? 6 : 8) && one.probability() < kTuned.probable;
+          one.rounds >= (one.best->chance == 1 ? 6 : 8) && one.probability() < kPolicy.probable;
       if (part.kind == PartKind::kUplink && !exhausted && !needs_saturation(one, state))
         uplinks.push_back(&one);
       if (part.kind == PartKind::kPair) {
@@ -182,9 +197,9 @@ struct OpenCases {
       if (part.kind != PartKind::kNode || (state.nodes[part.index].out && !one.convicted)) continue;
       const Path path = path_to_retest(one, state);
       if (path == Path::kAlone ||
-          (one.size_to_retest == 0 && chance_of_showing(one, state.settings.small) > kTuned.substantial)) {
+          (one.size_to_retest == 0 && chance_of_showing(one, state.settings.small) > kPolicy.substantial)) {
         small.emplace_back(part.index, path);
-        if (one.weight > kTuned.notable) not_to_fill_with.push_back(part.index);
+        if (one.weight > kPolicy.notable) not_to_fill_with.push_back(part.index);
       } else {
         const auto scale = std::bit_width(static_cast<unsigned>(size_needed(one) - 1));
         large[{scale, path, state.reach_of(part.index, path)}].push_back(&one);
@@ -206,6 +221,11 @@ struct OpenCases {
 
 }  // namespace
 
+void add_uplink_retests(Round& round, const std::vector<const Case*>& uplinks) {
+  cross_suspects(round, uplinks);
+  cross_for_comparison(round, uplinks);
+}
+
 void add_retests(Round& round) {
   const Assessment& state = round.state();
   OpenCases open_cases(state);
@@ -222,15 +242,9 @@ void add_retests(Round& round) {
         retest_in_large_groups(round, std::get<Path>(key), std::exchange(suspects, {}));
     }
   };
-  retest_large(kTuned.substantial);
+  retest_large(kPolicy.substantial);
   for (const auto& [node, path] : open_cases.small) round.reserve(node);
-  // While every crossing has been slow, nothing tells an uplink from the design.
-  bool any_sound = false;
-  for (int i = 0; i < std::ssize(state.samples); ++i)
-    any_sound = any_sound || (state.sound(i) && !state.samples[i].crossings.empty());
-  if (!any_sound) cross_for_comparison(round, open_cases.uplinks);
-  for (const Case* one : open_cases.uplinks)
-    round.cross(one->part().index, std::max(one->best->stress, 3), kRetest);
+  cross_suspects(round, open_cases.uplinks);
   pair_likeliest_within_racks(round, open_cases.small);
   for (const Case* one : open_cases.switches) retest_switch(round, one->part(), open_cases.small);
   retest_in_small_groups(round, open_cases.small);

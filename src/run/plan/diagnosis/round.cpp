@@ -9,7 +9,8 @@ Round::Round(const Assessment& state)
       random_(state.evidence.jobs.size(), "round"),
       busy_(state.layout.size()),
       flows_(state.layout.switches.size()),
-      uplink_risks_(flows_.size()) {
+      uplink_risks_(flows_.size()),
+      rings_(state.settings.has_trees && state.layout.size() > 2) {
   for (int node = 0; node < state.layout.size(); ++node) {
     if (!state.nodes[node].out) spare_.insert(spare_.end(), node);
     busy_[node] = state.evidence.lost_nodes.contains(state.layout.names[node]);
@@ -20,8 +21,12 @@ Round::Round(const Assessment& state)
   }
   for (const Sample& sample : state.samples) {
     ++times_run_[{sample.nodes,
-                  sample.size() > 1 && sample.job->trial.mnnvl.value_or(state.settings.nvlink)}];
+                  sample.size() > 1 && state.job_of(sample).trial.mnnvl.value_or(state.settings.nvlink)}];
     if (!sample.crossings.empty()) note_crossing(sample.nodes);
+    // Pairs that have taken the tree, as the user's own do, need peers like them.
+    if (sample.size() == 2 && sample.shape.path == Path::kNetwork && !sample.shape.ring &&
+        state.is_own_traffic(sample))
+      rings_ = false;
   }
 }
 
@@ -53,7 +58,8 @@ bool Round::add(Nodes group, Path path, const char* purpose, bool may_fill) {
     spare_.erase(node);
   }
   trials_.push_back({.nodes = layout.names_of_nodes(group),
-                     .cohort = *state_.cohort,
+                     .cohort = state_.cohort.value_or(0),
+                     .ring = rings_ && size == 2 && !nvlink,
                      .purpose = purpose,
                      .brief = settings.follows_up,
                      .saturates = may_fill && std::string_view(purpose) != kClosing});
@@ -75,7 +81,7 @@ void Round::add_test(const Nodes& group, const char* test) {
 
 bool Round::is_broken_by_setup(Path path, int size, int tiers) const {
   return std::ranges::any_of(broken_setups_, [&](const Case* one) {
-    return (one->best->paths & only(path)) != 0 && size >= one->best->stress && tiers >= one->part().index;
+    return one->best->reaches({.stress = size, .scope = at_tiers(only(path), tiers)});
   });
 }
 
@@ -165,17 +171,17 @@ int Round::pick_spare(Range range, Range except) {
 double Round::crossing_cost(int over, int inside, int outside) const {
   const Layout& layout = state_.layout;
   const SwitchSpan& tested = layout.switches[over];
-  double cost = tested.parent.holds(outside) ? 0 : kTuned.far_cost;
+  double cost = tested.parent.holds(outside) ? 0 : kPolicy.far_cost;
   for (const int node : {inside, outside})
-    cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : kTuned.unproven_cost;
+    cost += state_.nodes[node].on(Path::kNetwork).passes > 0 ? 0 : kPolicy.unproven_cost;
   for (const auto& [other, below] : layout.crossed_by(std::to_array({inside, outside}))) {
     const SwitchSpan& crossed = layout.switches[other];
     if (!has_room(other)) return HUGE_VAL;
     if (crossed.uplink >= 0 && crossed.uplink != tested.uplink) cost += 4 * uplink_risks_[crossed.uplink];
     if (other == over) continue;
-    cost += kTuned.flow_cost * flows_[other] / crossed.quiet_flows();
+    cost += kPolicy.flow_cost * flows_[other] / crossed.quiet_flows();
     if (const auto joined = times_joined_.find(std::minmax(over, other)); joined != times_joined_.end())
-      cost += std::min(kTuned.repeat_cost * joined->second, kTuned.most_repeat_cost);
+      cost += std::min(kPolicy.repeat_cost * joined->second, kPolicy.most_repeat_cost);
   }
   return cost;
 }

@@ -71,6 +71,7 @@ class Round {
   std::vector<bool> busy_;
   std::vector<int> flows_;
   std::vector<double> uplink_risks_;
+  bool rings_;
   std::vector<const Case*> broken_setups_;
   std::map<Key, int> times_run_;
   /// How often two switches of one tier have been at the ends of a pair.
@@ -79,6 +80,8 @@ class Round {
 
 /// Adds the runs that tell most about each open case.
 void add_retests(Round& round);
+/// The part of that for some uplinks, likeliest first.
+void add_uplink_retests(Round& round, const std::vector<const Case*>& uplinks);
 
 /// Adds the runs that spare nodes and uplinks still need before they can be cleared.
 void add_coverage(Round& round);

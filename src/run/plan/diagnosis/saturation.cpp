@@ -85,7 +85,7 @@ void add_saturation(Round& round) {
   constexpr size_t kMostRoundsPerTier = 4;
   const Assessment& state = round.state();
   std::map<std::string, std::set<int>> rounds;
-  for (const Sample& sample : state.samples) rounds[sample.job->trial.purpose].insert(sample.round);
+  for (const Sample& sample : state.samples) rounds[state.job_of(sample).trial.purpose].insert(sample.round);
   for (int tier = 0; state.settings.saturate && tier < state.layout.tiers && round.empty(); ++tier) {
     const bool in_doubt = std::ranges::any_of(state.cases, [&](const Case& one) {
       return one.open && needs_saturation(one, state) && state.layout.switches[one.part().index].tier == tier;

@@ -12,18 +12,18 @@ namespace muster::diagnosis {
 Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool always_thorough)
     : cohort(subject),
       follows_up(workflow.scale != Scale::kDiagnose && !is_preflight(workflow)),
-      tolerance(tolerance_in(workflow, cohort, kBusBandwidth, 2)),
       has_threshold(muster::has_threshold(cohort, kBusBandwidth)),
       confidence(cohort.settings.diagnosis.confidence),
-      thorough(always_thorough || cohort.settings.diagnosis.thorough),
       saturate(!follows_up && cohort.settings.diagnosis.saturate_uplinks && workflow.max_concurrent == 0),
-      nvlink(cohort.settings.mnnvl &&
-             !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"))),
       on_gpus(cohort.workload.device != DeviceKind::kCpu),
       all_to_all(cohort.workload.collective == "alltoall"),
-      topology_key(cohort.settings.diagnosis.topology_key) {
+      has_trees(on_gpus && (cohort.workload.collective == "all-reduce" || is_preflight(workflow))) {
   constexpr int kUsualRounds = 25;
   constexpr int kThoroughRounds = 40;
+  tolerance = tolerance_in(workflow, cohort, kBusBandwidth, 2);
+  thorough = always_thorough || cohort.settings.diagnosis.thorough;
+  nvlink = cohort.settings.mnnvl && !(follows_up && sets_variable(cohort.workload, "NCCL_MNNVL_ENABLE", "0"));
+  topology_key = cohort.settings.diagnosis.topology_key;
   past_convictions.insert(workflow.priors.begin(), workflow.priors.end());
   max_rounds = cohort.settings.diagnosis.max_rounds.value_or(thorough ? kThoroughRounds : kUsualRounds);
   const int least = std::max(cohort.size_rule.min_nodes, cohort.settings.diagnosis.min_group_size);
@@ -31,20 +31,10 @@ Settings::Settings(const WorkflowSpec& workflow, const Cohort& subject, bool alw
   small = std::max(2, least);
   // With the closing run, enough to meet a fault that shows in every second run.
   passes = thorough ? std::max(2, static_cast<int>(std::ceil(-std::log2(doubt()))) - 1) : 1;
-  // CPUs and their network stack are shared with whatever else the host does.
-  if (!on_gpus) {
-    priors = {.noise = 0.08,
-              .least_noise = 0.025,
-              .most_noise = 0.5,
-              .shape_spread = 5,
-              .slow_hiccups = 0.08,
-              .round_inertia = 3};
-  }
-  // From all to all, each node that lies beyond an uplink adds to its traffic.
-  if (all_to_all) priors.layout_spread = 0.2;
+  priors = on_gpus ? kModel.on_gpus : kModel.on_cpus;
   // On GPUs it looks somewhat below the tolerance, so that a part near it is measured and not taken for
   // noise.
-  priors.least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
+  least_loss = -std::log(1 - tolerance) * (on_gpus ? 2.0 / 3 : 1);
 }
 
 }  // namespace muster::diagnosis

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/statistics.h"
-#include "run/plan/diagnosis/collisions.h"
+#include "diagnosis/collectives/collisions.h"
 #include "run/plan/peers.h"
 
 namespace muster::diagnosis {
@@ -15,15 +15,15 @@ Path family_of(const Sample& sample) { return std::min(sample.shape.path, Path::
 
 /// A group that is large for its messages waits for latency, and is slower than small ones by its nature.
 /// `small_speed` is theirs.
-bool fills_its_links(const Sample& sample, const Settings& settings, double small_speed) {
+bool fills_its_links(const Sample& sample, const Assessment& state, double small_speed) {
   constexpr double kLevelledOff = 1.2;
   constexpr uint64_t kEnoughForEachNode = 32 << 20;
-  const Sweep& sweep = sample.job->result->observation.sweep;
+  const Sweep& sweep = state.job_of(sample).result->observation.sweep;
   const std::vector<double>& speeds = sweep.bus_bandwidth_gbps;
   if (speeds.empty() || sweep.size_bytes.empty()) return false;
   const uint64_t share = sweep.size_bytes.back() / sample.size();
   // Each step of its ring is like a pair's transfer of two shares.
-  if (!settings.on_gpus) return !CpuTransfer{2 * share}.is_brief(small_speed);
+  if (!state.settings.on_gpus) return !CpuTransfer{2 * share}.is_brief(small_speed);
   return share >= kEnoughForEachNode ||
          (speeds.size() > 1 && speeds.back() < kLevelledOff * speeds[speeds.size() - 2]);
 }
@@ -49,8 +49,8 @@ ExpectedSpeed expected_of(const Assessment& state, int sample) {
   const double healthy = std::exp(*own.figure + levels.deviations[sample].loss);
   const Standard standard =
       standard_at(own.metric, healthy, 1 - std::exp(-state.layout.least_fault), levels.noise);
-  const double excused = excused_speed(state.settings.cohort, *own.job, own.metric, healthy);
-  return {own.job->name, std::string(own.metric), healthy, std::min(standard.least, excused)};
+  const double excused = excused_speed(state.settings.cohort, state.job_of(own), own.metric, healthy);
+  return {state.job_of(own).name, std::string(own.metric), healthy, std::min(standard.least, excused)};
 }
 
 std::map<int, Shortfall> find_shortfalls(const Assessment& state) {
@@ -73,7 +73,7 @@ std::map<int, Shortfall> find_shortfalls(const Assessment& state) {
       shortfalls[i] = {expected, true, describe_slowness(figure, expected.healthy)};
     } else if (small != small_levels.end() && figure.value < kLeastShareOfReference * small->second &&
                !sample.shape.loaded() && !state.settings.all_to_all &&
-               fills_its_links(sample, state.settings, small->second)) {
+               fills_its_links(sample, state, small->second)) {
       shortfalls[i] = {{expected.job, expected.metric, small->second, kLeastShareOfReference * small->second},
                        false,
                        fmt::format("{}, {:.0f}% of the {} that small groups reach. If the network is built "

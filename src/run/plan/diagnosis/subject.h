@@ -13,7 +13,7 @@ class Subject {
       : cohort_(cohort),
         usual_(workflow, workflow.cohorts[cohort]),
         thorough_(workflow, workflow.cohorts[cohort], true),
-        layout_(workflow.cohorts[cohort], cluster, usual_) {}
+        layout_(nodes_of(workflow.cohorts[cohort]), cluster, usual_) {}
 
   const Layout& layout() const { return layout_; }
 

@@ -10,7 +10,7 @@ CheckList::CheckList(const WorkflowSpec& spec, const Cluster& nodes)
     : workflow(spec),
       cluster(nodes),
       settings(spec, spec.cohorts[kLinkCohort]),
-      layout(spec.cohorts[kLinkCohort], nodes, settings) {
+      layout(nodes_of(spec.cohorts[kLinkCohort]), nodes, settings) {
   for (const Check& check : spec.checks) add(check);
   add_references();
   add_neighbours();

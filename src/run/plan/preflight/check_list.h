@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "run/plan/diagnosis/samples.h"
+#include "diagnosis/collectives/samples.h"
+#include "run/plan/diagnosis/settings.h"
 #include "run/plan/preflight/checks.h"
 
 namespace muster::preflight {

@@ -4,8 +4,7 @@
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/fleet_speed.h"
 #include "run/plan/hints.h"
-#include "run/plan/preflight/review.h"
-
+#include "run/plan/preflight/uplink_test.h"
 namespace muster::preflight {
 namespace {
 
@@ -65,8 +64,8 @@ class ConclusionWriter {
     const diagnosis::Assessment& state = review_.diagnosis;
     if (left_uplinks_unloaded(state.layout, state.samples))
       conclusion_.caveats.emplace_back(kUplinksUnloaded);
-    for (const std::string& suspect : review_.uplink_test->open_suspects()) {
-      const std::string message = suspect + " is probably at fault, but the runs do not settle it";
+    for (const std::string& suspect : unsettled_uplinks(review_, diagnosis::kPolicy.notable)) {
+      const std::string message = suspect + " may be at fault, but the runs do not settle it";
       for (const std::string& node : state.layout.names)
         untested_.try_emplace(node, Untested{node, Reason::kInconclusive, message});
     }

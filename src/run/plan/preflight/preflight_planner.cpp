@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "run/plan/preflight/head_start.h"
-#include "run/plan/preflight/review.h"
+#include "run/plan/preflight/uplink_test.h"
 
 namespace muster {
 namespace preflight {
@@ -33,9 +33,12 @@ class Batch {
     const auto is_taken = [&](const std::string& node) { return taken_[node].contains(round); };
     while (std::ranges::any_of(nodes, is_taken)) ++round;
     for (const std::string& node : nodes) taken_[node].insert(round);
+    const bool ring = cohort == kLinkCohort && review_.check_list.settings.has_trees &&
+                      !review_.check_list.on_nvlink(nodes);
     rounds_[round].push_back({.nodes = std::move(nodes),
                               .cohort = cohort,
                               .domain = check != nullptr ? brief_groups(check->groups) : "",
+                              .ring = ring,
                               .purpose = std::move(purpose)});
     return true;
   }
@@ -176,13 +179,21 @@ class PreflightPlanner final : public Planner {
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
     const bool is_early = is_head_start(check_list_.workflow);
-    constexpr int kBatchesForChecks = 9;
+    constexpr size_t kBatchesForChecks = 9;
     const int number = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration + 1;
     if (is_early && number > 1) return {};
     const Review review(check_list_, evidence, Review::Occasion::kPlanning);
-    std::vector<Trial> trials =
-        number <= kBatchesForChecks ? plan_checks(review, number, is_early) : std::vector<Trial>();
-    if (trials.empty()) trials = review.uplink_test->next_round();
+    std::set<int> batches;
+    for (const Job& job : evidence.jobs) {
+      if (job.trial.purpose != kUplinkPurpose) batches.insert(job.trial.iteration);
+    }
+    // An uplink's conviction settles all its groups at once.
+    std::vector<Trial> trials;
+    if (!unsettled_uplinks(review, diagnosis::kPolicy.worth_pairing).empty())
+      trials = next_uplink_round(review);
+    if (trials.empty() && batches.size() < kBatchesForChecks)
+      trials = plan_checks(review, static_cast<int>(batches.size()) + 1, is_early);
+    if (trials.empty()) trials = next_uplink_round(review);
     for (Trial& trial : trials) trial.iteration = number;
     return trials;
   }

@@ -14,7 +14,7 @@ inline constexpr std::string_view kGroupBandwidth = "groupBandwidthGBps";
 /// How many times slower than its peers an oversubscribed uplink may make a sound group.
 inline constexpr double kDesignLoss = 2.5;
 
-/// One run, held against its peers.
+/// One run, as the inference has weighed it.
 struct Reading {
   enum class Grade { kGood, kObstacle, kBad };
 
@@ -40,13 +40,13 @@ struct Reading {
   std::string describe() const;
 };
 
-/// The runs of groups and links, as the diagnosis reads them.
+/// The runs of groups and links, and the nodes' own checks that were timed.
 std::vector<diagnosis::Sample> samples_for(const CheckList& check_list, const Evidence& evidence);
 
 /// The least loss that stops a job, as a logarithm.
 double stopping_loss(const diagnosis::Assessment& state);
 
 /// For each job that ended by itself, in order.
-std::vector<Reading> take_readings(const CheckList& check_list, const diagnosis::Assessment& state);
+std::vector<Reading> take_readings(const diagnosis::Assessment& state);
 
 }  // namespace muster::preflight

@@ -1,26 +1,12 @@
 #include "run/plan/preflight/review.h"
 
 #include "run/plan/diagnosis/findings.h"
-#include "run/plan/preflight/shadows.h"
 
 namespace muster::preflight {
 namespace {
 
 using State = CheckProgress::State;
 using Grade = Reading::Grade;
-
-/// An uplink that is somewhat slow, and only when several groups share it, may have been built that way.
-bool may_be_design(const Finding& finding, const diagnosis::Assessment& state) {
-  if (finding.kind != FindingKind::kUplink || finding.reason != Reason::kSlow ||
-      finding.slowdown >= 1 - 1 / kDesignLoss)
-    return false;
-  const int uplink =
-      std::ranges::find(state.layout.switches, finding.name, &diagnosis::SwitchSpan::name)->uplink;
-  return std::ranges::any_of(state.cases, [&](const diagnosis::Case& one) {
-    return one.part().kind == diagnosis::PartKind::kUplink && one.part().index == uplink &&
-           one.best->borne > 0;
-  });
-}
 
 bool needs_no_repeat(const Job& job) {
   return job.result->reason == Reason::kWrongData || diagnosis::convicts_by_itself(job);
@@ -62,7 +48,7 @@ void narrow_to_slow_groups(std::vector<CheckProgress>& progress) {
 Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion occasion)
     : check_list(all_checks),
       diagnosis(samples_for(check_list, evidence), check_list.layout, check_list.settings, evidence),
-      readings(take_readings(check_list, diagnosis)),
+      readings(take_readings(diagnosis)),
       out(evidence.lost_nodes),
       occasion_(occasion) {
   for (const Check& check : check_list.checks) progress.push_back({&check});
@@ -84,7 +70,8 @@ Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion o
   }
   for (CheckProgress& one : progress) settle(one);
   narrow_to_slow_groups(progress);
-  blame_parts();
+  name_parts();
+  spoil_checks();
 }
 
 bool Review::others_worked(const Job& failed) const {
@@ -152,68 +139,68 @@ void Review::settle(CheckProgress& one) const {
   }
 }
 
-/// The diagnosis finds losses far smaller than those that are worth stopping a job for, and weighs runs that
-/// only locate a fault like any other.
-bool Review::is_borne_out(const Finding& finding) const {
+bool Review::depends_on(const diagnosis::Case& one) const {
+  // A sampled pair's nodes are the job's, but it may never join them.
+  const CheckRole last =
+      one.part().kind == diagnosis::PartKind::kNode ? CheckRole::kSample : CheckRole::kLink;
+  return std::ranges::any_of(one.part().exposures, [&](const diagnosis::Exposure& exposure) {
+    const Check* check = check_list.check_of(diagnosis.job_of(exposure.sample).trial);
+    return check != nullptr && check->role <= last && one.best->reaches(exposure);
+  });
+}
+
+std::set<std::string> Review::unfit() const {
+  std::set<std::string> nodes = out;
+  for (const CheckProgress& one : progress) {
+    if (one.check->role == CheckRole::kNode && one.state != State::kPassed) nodes.insert(one.check->nodes[0]);
+  }
+  std::erase_if(nodes, [&](const std::string& node) { return !check_list.layout.numbers.contains(node); });
+  return nodes;
+}
+
+/// A node's own check names its GPUs, and a pair is not told from the path between them, so those fail as
+/// checks.
+bool Review::stops_the_job(const diagnosis::Case& one) const {
+  using diagnosis::PartKind;
+  const PartKind kind = one.part().kind;
+  if (!one.convicted || kind == PartKind::kGpu || kind == PartKind::kPair || !depends_on(one)) return false;
   size_t bad_runs = 0;
   size_t needed = 2;
-  bool troubles_a_check = false;
-  for (const std::string& job : finding.jobs) {
-    const Reading& reading = *by_job_.at(job);
-    if (diagnosis::convicts_by_itself(*reading.job)) return true;
-    // With switches unknown, a broken path looks like a node that fails now and then.
-    const bool excused =
-        finding.reason != Reason::kWrongData && has_passing_link(finding.name, reading.job->trial.nodes);
-    const bool all_hang = reading.job->trial.nodes.size() == 1 &&
-                          reading.job->result->reason == Reason::kJobTimedOut && !others_worked(*reading.job);
-    if (!reading.bad() || excused || all_hang) continue;
+  for (const int sample : one.shown) {
+    if (!reading_of(sample).bad()) continue;
     ++bad_runs;
-    needed = std::max(needed, runs_needed(reading));
-    const Check* check = check_list.check_of(reading.job->trial);
-    troubles_a_check = troubles_a_check || (check != nullptr && check->role != CheckRole::kControl &&
-                                            progress_of(*check).troubled());
+    if (kind == PartKind::kNode) needed = std::max(needed, runs_needed(reading_of(sample)));
   }
-  // A pair is not told from the path between them, so it is reported as its group.
-  return troubles_a_check && finding.kind != FindingKind::kPair && bad_runs >= needed;
+  // With switches unknown, a broken path looks like a node that fails now and then, or only in large groups.
+  const bool is_plain = one.best->chance == 1 && one.best->borne < check_list.settings.small;
+  return bad_runs >= needed && 2 * bad_runs > one.shown.size() &&
+         (is_plain || kind != PartKind::kNode || one.best->family.ending == diagnosis::Ending::kWrongData);
 }
 
-/// A faulty uplink accounts for each run across it that went wrong in its way.
-void Review::add_bad_crossings(Finding& uplink) const {
-  const auto is_it = [&](const diagnosis::Crossing& crossing) {
-    return check_list.layout.switches[crossing.over].name == uplink.name;
-  };
-  for (const diagnosis::Sample& sample : diagnosis.samples) {
-    const Reading& reading = *by_job_.at(sample.job->name);
-    if (reading.bad() && reading.reason() == uplink.reason && std::ranges::any_of(sample.crossings, is_it) &&
-        !contains(uplink.jobs, sample.job->name))
-      uplink.jobs.push_back(sample.job->name);
+void Review::name_parts() {
+  const diagnosis::DeviceEvidence devices(diagnosis);
+  for (const diagnosis::Case& one : diagnosis.cases) {
+    for (Finding& finding :
+         stops_the_job(one) ? findings_of(one, diagnosis, devices) : std::vector<Finding>()) {
+      // It holds back each run through it that went wrong in its way, whatever else did too.
+      for (const diagnosis::Exposure& exposure : one.part().exposures) {
+        const Reading& reading = reading_of(exposure.sample);
+        if (reading.bad() && reading.reason() == finding.reason && !contains(finding.jobs, reading.job->name))
+          finding.jobs.push_back(reading.job->name);
+      }
+      findings.push_back(std::move(finding));
+    }
   }
+  add_self_evident(diagnosis, findings);
+  std::ranges::stable_sort(findings, natural_less, &Finding::name);
 }
 
-void Review::blame_parts() {
+void Review::spoil_checks() {
   std::set<std::string> convicted;
   std::set<std::string> explained_jobs;
-  std::vector<Finding> named = diagnosis::list_findings(diagnosis);
-  std::erase_if(named, [&](const Finding& finding) {
-    return !is_borne_out(finding) || may_be_design(finding, diagnosis);
-  });
-  replace_shadows(named, diagnosis, readings);
-  std::set<std::string> unfit = out;
-  for (const Finding& finding : named) unfit.insert(finding.name);
-  for (const CheckProgress& one : progress) {
-    if (one.check->role == CheckRole::kNode && one.state != State::kPassed) unfit.insert(one.check->nodes[0]);
-  }
-  uplink_test.emplace(check_list, diagnosis.evidence.jobs, diagnosis.samples, std::move(unfit));
-  // Pairs by themselves tell uplinks apart better than the job's mixed traffic does.
-  if (std::vector<Finding> uplinks = uplink_test->findings(stopping_loss(diagnosis)); !uplinks.empty()) {
-    std::erase_if(named, [](const Finding& finding) { return finding.kind == FindingKind::kUplink; });
-    std::ranges::move(uplinks, std::back_inserter(named));
-  }
-  for (Finding& finding : named) {
+  for (const Finding& finding : findings) {
     if (check_list.layout.numbers.contains(finding.name)) convicted.insert(finding.name);
-    if (finding.kind == FindingKind::kUplink) add_bad_crossings(finding);
     explained_jobs.insert(finding.jobs.begin(), finding.jobs.end());
-    findings.push_back(std::move(finding));
   }
   // What fails on one node alone needs no locating.
   std::set<std::string> failed_alone;

@@ -6,7 +6,6 @@
 
 #include "model/findings/conclusion.h"
 #include "run/plan/preflight/readings.h"
-#include "run/plan/preflight/uplink_test.h"
 
 namespace muster::preflight {
 
@@ -41,8 +40,8 @@ struct CheckProgress {
   bool troubled() const { return state >= State::kSuspect && state <= State::kUnclear; }
 };
 
-/// All that the evidence says. Whether a check has failed is decided here, by running it again; the diagnosis
-/// says which part is to blame. It refers to its arguments, and to itself.
+/// All that the evidence says. The inference says which runs were bad and which part is to blame. Here is
+/// decided when a check has failed, and which faults stop the job. It refers to its arguments, and to itself.
 struct Review {
   /// When nothing more can be run, a little less proof has to do.
   enum class Occasion { kPlanning, kLastWord };
@@ -56,6 +55,10 @@ struct Review {
   }
   /// Whether the node has had a good link of its own, on the path that `group` takes.
   bool has_passing_link(const std::string& node, const Strings& group) const;
+  /// Whether the fault would show in what the job sends.
+  bool depends_on(const diagnosis::Case& one) const;
+  /// The nodes that are out, or have not passed their own check.
+  std::set<std::string> unfit() const;
 
   const CheckList& check_list;
   diagnosis::Assessment diagnosis;
@@ -68,8 +71,6 @@ struct Review {
   std::set<std::string> out;
   /// Nodes that have had a good run with another, beside peers to compare it with.
   std::set<std::string> cleared;
-  /// Always set.
-  std::optional<UplinkTest> uplink_test;
 
  private:
   /// How many bad runs like this one, with no good one, prove a fault.
@@ -77,9 +78,10 @@ struct Review {
   /// Whether some other run shows that one like this can work here, and in the time allowed.
   bool others_worked(const Job& failed) const;
   void settle(CheckProgress& one) const;
-  bool is_borne_out(const Finding& finding) const;
-  void add_bad_crossings(Finding& uplink) const;
-  void blame_parts();
+  const Reading& reading_of(int sample) const { return *by_job_.at(diagnosis.job_of(sample).name); }
+  bool stops_the_job(const diagnosis::Case& one) const;
+  void name_parts();
+  void spoil_checks();
 
   Occasion occasion_;
   std::map<std::string_view, const Reading*> by_job_;

@@ -2,92 +2,64 @@
 
 #include <algorithm>
 
-#include "run/plan/diagnosis/collisions.h"
+#include "diagnosis/collectives/collisions.h"
 #include "run/plan/diagnosis/findings.h"
 #include "run/plan/diagnosis/round.h"
 
 namespace muster::preflight {
 namespace {
 
-constexpr const char* kUplinkPurpose = "uplinks";
+/// Whether it is of an uplink that the job crosses, and pairs could settle it.
+bool is_for_pairs(const diagnosis::Case& one, const Review& review) {
+  return one.part().kind == diagnosis::PartKind::kUplink && review.depends_on(one) &&
+         (one.best->borne == 0 ||
+          one.best->stress <= review.check_list.layout.switches[one.part().index].quiet_flows());
+}
 
-std::vector<diagnosis::Sample> own_samples(std::span<const diagnosis::Sample> all,
-                                           const diagnosis::Layout& layout) {
-  std::vector<diagnosis::Sample> own;
-  for (const diagnosis::Sample& sample : all) {
-    if (sample.job->trial.purpose != kUplinkPurpose) continue;
-    own.push_back(read_sample(*sample.job, layout, {}));
-    own.back().shape.traffic = sample.shape.traffic;
-  }
-  relate_samples(own, layout);
-  return own;
+bool loses_less(const diagnosis::Case& one, const Review& review, double loss) {
+  const diagnosis::Likelihood& likelihood = review.diagnosis.posterior.likelihood;
+  return likelihood.slows(one.best->effect) && likelihood.loss(one.best->effect) < loss;
 }
 
 }  // namespace
 
-UplinkTest::UplinkTest(const CheckList& check_list, std::span<const Job> jobs,
-                       std::span<const diagnosis::Sample> samples, std::set<std::string> out)
-    : out_(std::move(out)),
-      evidence_{jobs, out_},
-      state_(own_samples(samples, check_list.layout), check_list.layout, check_list.settings, evidence_,
-             kLinkCohort) {
-  for (const diagnosis::Sample& sample : samples) {
-    const Check* check = check_list.check_of(sample.job->trial);
-    if (check == nullptr || check->role != CheckRole::kGroup) continue;
-    for (const diagnosis::Crossing& crossing : sample.crossings)
-      crossed_.insert(check_list.layout.switches[crossing.over].uplink);
-  }
-  crossed_.erase(-1);
-}
-
-bool UplinkTest::is_crossed(const diagnosis::Case& one) const {
-  return one.part().kind == diagnosis::PartKind::kUplink && crossed_.contains(one.part().index);
-}
-
-std::vector<Trial> UplinkTest::next_round() const {
-  constexpr size_t kMostRounds = 7;
+std::vector<Trial> next_uplink_round(const Review& review) {
+  constexpr size_t kMostRounds = 10;
   // Of a loss that any crossing may have, a fainter suspicion is not worth keeping a job waiting for.
   constexpr double kWorthARound = 0.02;
+  const diagnosis::Assessment& state = review.diagnosis;
   std::set<int> rounds;
-  for (const Job& job : evidence_.jobs) {
+  for (const Job& job : state.evidence.jobs) {
     if (job.trial.purpose == kUplinkPurpose) rounds.insert(job.round);
   }
-  const bool in_doubt = std::ranges::any_of(state_.cases, [&](const diagnosis::Case& one) {
-    const diagnosis::Likelihood& likelihood = state_.posterior.likelihood;
-    const bool may_be_collision =
-        likelihood.slows(one.best->effect) && likelihood.loss(one.best->effect) < diagnosis::kUsualCollision;
-    if (!is_crossed(one)) return false;
-    return may_be_collision ? one.open && one.probability() > kWorthARound : one.open;
+  const bool crosses = std::ranges::any_of(state.samples, [&](const diagnosis::Sample& sample) {
+    const Check* check =
+        sample.crossings.empty() ? nullptr : review.check_list.check_of(state.job_of(sample).trial);
+    return check != nullptr && check->role == CheckRole::kGroup;
   });
-  if (crossed_.empty() || rounds.size() >= kMostRounds) return {};
-  diagnosis::Round round(state_);
-  if (in_doubt) add_retests(round);
+  if (!crosses || rounds.size() >= kMostRounds) return {};
+  diagnosis::Round round(state);
+  for (const std::string& node : review.unfit()) round.reserve(state.layout.numbers.at(node));
+  std::vector<const diagnosis::Case*> in_doubt;
+  for (const diagnosis::Case& one : state.cases) {
+    if (one.open && is_for_pairs(one, review) &&
+        (one.probability() > kWorthARound || !loses_less(one, review, diagnosis::kUsualCollision)))
+      in_doubt.push_back(&one);
+  }
+  add_uplink_retests(round, in_doubt);
   add_crossings(round);
   if (!round.empty()) add_pairs_within_racks(round);
   std::vector<Trial> trials = std::move(round).take();
   for (Trial& trial : trials) trial.purpose = kUplinkPurpose;
-  // A node alone would be taken for its own check.
-  std::erase_if(trials, [](const Trial& trial) { return trial.nodes.size() == 1; });
   return trials;
 }
 
-std::vector<Finding> UplinkTest::findings(double least_loss) const {
-  const diagnosis::DeviceEvidence devices(state_);
-  std::vector<Finding> findings;
-  for (const diagnosis::Case& one : state_.cases) {
-    for (Finding& finding : is_crossed(one) ? findings_of(one, state_, devices) : std::vector<Finding>()) {
-      if (!finding.slowdown || finding.slowdown >= diagnosis::slowdown_of(least_loss))
-        findings.push_back(std::move(finding));
-    }
-  }
-  return findings;
-}
-
-Strings UplinkTest::open_suspects() const {
+Strings unsettled_uplinks(const Review& review, double probability) {
   Strings suspects;
-  for (const diagnosis::Case& one : state_.cases) {
-    if (is_crossed(one) && !one.convicted && one.probability() > diagnosis::kTuned.likely)
-      suspects.push_back(describe_part(one.part(), state_.layout));
+  for (const diagnosis::Case& one : review.diagnosis.cases) {
+    if (!one.convicted && one.probability() > probability && is_for_pairs(one, review) &&
+        !loses_less(one, review, stopping_loss(review.diagnosis)))
+      suspects.push_back(describe_part(one.part(), review.check_list.layout));
   }
   return suspects;
 }

@@ -58,6 +58,7 @@ struct ConvictingTest {
   int failing = 1;
   /// As the job's Trial had them.
   std::optional<bool> mnnvl;
+  bool ring = false;
   std::optional<Duration> duration;
   std::string probe_test;
   /// A job of few iterations is enough.
@@ -71,6 +72,8 @@ struct ConvictingTest {
   Strings spares;
 
   std::vector<Level> levels;
+  /// For a test of the node alone: what it takes of a pair on the ring, in which the fault showed too.
+  std::optional<std::vector<Level>> ring_levels;
   /// The passes that prove the fault gone: more if it came and went, or for the segments of a burn-in.
   int passes = 1;
   /// How long the job ran.
@@ -90,6 +93,7 @@ struct ConvictingTest {
     field("groups", self.groups);
     field("failing", self.failing);
     field("mnnvl", self.mnnvl);
+    field("ring", self.ring);
     field("durationMs", self.duration);
     field("probeTest", self.probe_test);
     field("brief", self.brief);
@@ -97,6 +101,7 @@ struct ConvictingTest {
     field("paths", self.paths);
     field("spares", self.spares);
     field("levels", self.levels);
+    field("ringLevels", self.ring_levels);
     field("passes", self.passes);
     field("tookMs", self.took);
   }

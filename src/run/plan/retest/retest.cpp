@@ -36,7 +36,7 @@ void check_test(const Conviction& conviction) {
   if (members == 0 || members != members_of(test->groups).size() ||
       std::ranges::any_of(test->groups, &Strings::empty) || test->passes < 1 || test->passes > kMostPasses ||
       test->duration.value_or(Duration(1)) <= Duration::zero() ||
-      !contains({"", "gemm", "rails", "paths"}, test->probe_test))
+      !contains({"", "gemm", "rails", "paths", "routes"}, test->probe_test))
     throw InvalidInput("the conviction of {} has no test that can be run", conviction.name);
   for (const Level& level : test->levels) {
     if (!level.least) const Threshold checked(level.threshold);
@@ -106,7 +106,11 @@ class PartnerChoice {
 
   Match match_of(const Strings& group) const {
     return match(conviction_,
-                 {.nodes = group, .mnnvl = test_.mnnvl, .duration = test_.duration, .test = test_.probe_test},
+                 {.nodes = group,
+                  .mnnvl = test_.mnnvl,
+                  .ring = test_.ring,
+                  .duration = test_.duration,
+                  .test = test_.probe_test},
                  cohort_, cluster_);
   }
 

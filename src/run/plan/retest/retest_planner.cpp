@@ -82,6 +82,7 @@ class RetestPlanner final : public Planner {
       return Trial{.nodes = group,
                    .iteration = attempt,
                    .mnnvl = test().mnnvl,
+                   .ring = test().ring,
                    .duration = test().duration,
                    .test = test().probe_test,
                    .purpose = purpose,

@@ -31,7 +31,8 @@ std::string shortfall(const Level& level, const Figure& figure) {
 /// `subject` is the node whose figures count, or null for all.
 JobReading read_figures(const Conviction& conviction, const Job& job, const std::string* subject) {
   JobReading reading{Outcome::kPassed, Reason::kPassed};
-  for (const Level& level : conviction.test->levels) {
+  const ConvictingTest& test = *conviction.test;
+  for (const Level& level : job.trial.ring&& test.ring_levels ? *test.ring_levels : test.levels) {
     bool measured = false;
     for (const Figure& figure : job.result->observation.figures) {
       const std::string* node = node_at(job.trial, figure.site);
@@ -146,11 +147,13 @@ Match match(const Conviction& conviction, const Trial& trial, const Cohort& coho
   if (trial.test != test.probe_test || trial.nodes.size() + slack < group.size() ||
       (test.duration && !trial.duration) || (trial.brief && !test.brief))
     return Match::kNone;
+  // The tree hides what the ring has shown.
+  if (trial.adapter || (test.ring && !trial.ring && trial.nodes.size() == 2)) return Match::kNone;
   const bool nvlink = uses_nvlink(trial, cohort);
   const Node* first = cluster.find(trial.nodes.at(0));
   if (group.size() > 1 && first != nullptr && !first->clique.empty() && nvlink != test.nvlink)
     return Match::kNone;
-  const bool larger = trial.nodes.size() > group.size() + slack;
+  const bool larger = trial.nodes.size() > group.size() + slack || (trial.ring && !test.ring);
   // The same nodes take the same path, also in a run that is not told the topology.
   if (holds_all(trial.nodes, group)) return larger ? Match::kHarder : Match::kSame;
   if (!conviction.is_of_node() && !conviction.is_of_switch()) return Match::kNone;

@@ -170,7 +170,7 @@ void add_charts(Element parent, const Workflow& workflow) {
   std::map<Kind, Jobs> kinds;
   for (const Job& job : workflow.jobs) {
     const Trial& trial = job.trial;
-    if (job.result && job.result->workload_succeeded && trial.test.empty() && !curve_of(job).empty())
+    if (job.result && job.result->workload_succeeded && trial.is_whole_workload() && !curve_of(job).empty())
       kinds[{trial.cohort, trial.nodes.size(), trial.mnnvl, trial.purpose.starts_with("saturation")}]
           .push_back(&job);
   }

@@ -55,6 +55,16 @@ TEST_F(OverRealLinks, ABlackHoledHostIsNamedAndAnOrdinaryUserCannotDrainIt) {
   EXPECT_THAT(ended.output, HasSubstr("n3 could not be drained"));
 }
 
+TEST_F(OverRealLinks, WithAPlanFlowsNameBothEndsOfAHostsCable) {
+  slurm({"loss", "n2", "3"});
+  folder.write("cabling.csv",
+               "device,port,peer,peerPort\nn1,data0,leaf1,swp1\nn2,data0,leaf1,swp2\nn3,data0,leaf1,swp3\nn4,"
+               "eth0,leaf1,swp4\n");
+  const Ended ended = diagnose({"--hosts", "n[1-4]", "--inventory", folder.path("cabling.csv")});
+  ASSERT_THAT(ended.named("findings"), ElementsAre("n2 data0 PacketLoss")) << ended.output << ended.errors;
+  EXPECT_EQ(ended.json()["findings"].items()[0]["peer"].text(), "leaf1:swp2");
+}
+
 TEST_F(OverRealLinks, CertifyNamesAHostAtHalfRateAmongThree) {
   slurm({"cap", "n6", "25mbit"});
   const Ended ended = run("certify", {"--hosts", "n[5-7]"});

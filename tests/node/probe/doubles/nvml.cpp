@@ -63,6 +63,10 @@ Result nvmlDeviceGetName(Handle /*device*/, char* name, unsigned size) {
   return kSuccess;
 }
 
+Result nvmlDeviceGetSerial(Handle device, char* serial, unsigned size) {
+  std::snprintf(serial, size, "165000000000%d", device->slot);
+  return kSuccess;
+}
 Result nvmlDeviceGetUUID(Handle device, char* uuid, unsigned size) {
   std::snprintf(uuid, size, "GPU-00000000-0000-0000-0000-%012x", device->slot);
   return kSuccess;

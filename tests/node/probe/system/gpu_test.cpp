@@ -204,13 +204,14 @@ INSTANTIATE_TEST_SUITE_P(All, GpuFaults, testing::ValuesIn(kGpuFaults),
 TEST(Survey, ListsWhatTheDriverSees) {
   EXPECT_THAT(
       run_on_gpus(1, "survey", "busy:1,lost:2", {{"DOUBLE_GPUS", "3"}}).output,
-      testing::EndsWith(
-          "# muster gpu index=0 pci=0000:1a:00.0 uuid=GPU-00000000-0000-0000-0000-000000000000 memoryMiB=4 "
-          "busy=0 name=Simulated GPU\n"
-          "# muster gpu index=1 pci=0000:2a:00.0 uuid=GPU-00000000-0000-0000-0000-000000000001 memoryMiB=4 "
-          "busy=1 name=Simulated GPU\n"
-          "# gpu2 has fallen off the bus\n"
-          "# muster survey driver=580.0.0 gpus=2\n"));
+      testing::EndsWith("# muster gpu index=0 pci=0000:1a:00.0 uuid=GPU-00000000-0000-0000-0000-000000000000 "
+                        "serial=1650000000000 memoryMiB=4 "
+                        "busy=0 name=Simulated GPU\n"
+                        "# muster gpu index=1 pci=0000:2a:00.0 uuid=GPU-00000000-0000-0000-0000-000000000001 "
+                        "serial=1650000000001 memoryMiB=4 "
+                        "busy=1 name=Simulated GPU\n"
+                        "# gpu2 has fallen off the bus\n"
+                        "# muster survey driver=580.0.0 gpus=2\n"));
   EXPECT_THAT(run_on_gpus(1, "survey", "", {{"DOUBLE_CLIQUE", "7"}}).output,
               HasSubstr(" busy=0 clique=00112233-4455-6677-8899-aabbccddeeff.7 name="));
 }

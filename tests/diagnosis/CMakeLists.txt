@@ -1,0 +1,1 @@
+muster_test(inference USES muster::diagnosis)
