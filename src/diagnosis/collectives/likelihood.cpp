@@ -134,8 +134,10 @@ Likelihood::Reading Likelihood::read_figure(const Deviation& deviation, const Hi
     best = std::max(best, row[effect]);
   }
   constexpr float kTelling = 2;
-  // Against a vague level any one loss fits better than none, though nothing is amiss.
+  // Against a vague level any one loss fits better than none, though nothing is amiss. Over many such runs
+  // that would add up to a case.
   if (hides && seen < kTelling * spread && usual_misses >= kModel.likely) {
+    for (Effect effect = 1; slows(effect); ++effect) row[effect] = std::min(row[effect], 1.0F);
     reading.hidden = effect_of(most_hidden);
     return reading;
   }

@@ -37,10 +37,15 @@ void add_closing_runs(Round& round) {
 bool closing_would_settle(const Assessment& state) {
   constexpr double kPlainLoss = 0.25;
   const Likelihood& likelihood = state.posterior.likelihood;
-  const bool has_failed = std::ranges::any_of(state.closing_groups(), [&](const Nodes& group) {
-    const int latest = state.latest_run_of(group);
-    return latest >= 0 && !state.sound(latest);
-  });
+  ptrdiff_t failures = 0;
+  for (const Nodes& group : state.closing_groups()) {
+    if (const int latest = state.latest_run_of(group); latest >= 0 && !state.sound(latest))
+      failures = std::max(failures, std::ranges::count(state.samples, group, &Sample::nodes));
+  }
+  const bool has_failed = failures > 0;
+  // One failure that points nowhere takes many rounds to trace, and one to be shown up as a hiccup.
+  const auto stands_out = [](const Case& one) { return one.open && one.probability() > kPolicy.plausible; };
+  if (failures == 1 && std::ranges::none_of(state.cases, stands_out)) return true;
   double risk = 0;
   for (const Case& one : state.cases) {
     if (!one.open || one.part().kind == PartKind::kSetup) continue;
