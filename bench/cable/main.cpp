@@ -1,4 +1,4 @@
-// usage: cable_bench accuracy [TRIALS] | speed
+// usage: cable_bench accuracy [TRIALS [FIRST_SEED]] | speed
 // Plants one to ten bad cables in simulated fabrics of eight rails, and runs the diagnosis's flows on them.
 
 #include <fmt/format.h>
@@ -192,7 +192,7 @@ void run_trial(const Size& size, uint64_t seed, Tally& tally) {
   tally.most_rounds = std::max(tally.most_rounds, static_cast<int>(jobs.size()));
 }
 
-bool measure_accuracy(int trials) {
+bool measure_accuracy(int trials, int first_seed) {
   const std::vector<std::pair<Size, int>> sizes = {{{4, 8, 4, 2, 4}, 1},
                                                    {{8, 16, 8, 2, 8}, 1},
                                                    {{16, 8, 8, 1, 4}, 1},
@@ -201,7 +201,7 @@ bool measure_accuracy(int trials) {
   Tally tally;
   for (const auto& [size, cost] : sizes) {
     const Tally before = tally;
-    for (int seed = 1; seed <= std::max(1, trials / cost); ++seed) {
+    for (int seed = first_seed; seed < first_seed + std::max(1, trials / cost); ++seed) {
       run_trial(size, seed, tally);
       run_baselines(size, seed, tally);
     }
@@ -245,8 +245,8 @@ bool measure_speed() {
 int main(int argc, char** argv) {
   const muster::Strings words(argv + 1, argv + argc);
   if (!words.empty() && words[0] == "speed") return muster::bench::measure_speed() ? 0 : 1;
-  return muster::bench::measure_accuracy(
-             static_cast<int>(words.size() > 1 ? muster::parse_int(words[1]).value_or(1) : 200))
-             ? 0
-             : 1;
+  const auto number = [&](size_t at, int otherwise) {
+    return static_cast<int>(muster::parse_int(at < words.size() ? words[at] : "").value_or(otherwise));
+  };
+  return muster::bench::measure_accuracy(number(1, 200), number(2, 1)) ? 0 : 1;
 }

@@ -155,6 +155,13 @@ TEST(Defaults, FlowsThatShareACableConvictNoUplink) {
   }
 }
 
+TEST(Defaults, ALargeRunWhosePeerCollidedClearsNoNodeThatFailsEveryPair) {
+  const Diagnosis run = certified(
+      "seed: 485, racks: 3, nodesPerRack: 16, noise: 0.02, nodeSpread: 0.003, hiccups: 0, collisions: 0.3, "
+      "faults: [{kind: slow-gpu, node: node-014, factor: 0.7}]");
+  EXPECT_THAT(run.summary(), HasSubstr("node-014"));
+}
+
 TEST(Defaults, ABadPairsOwnRunsDoNotPassForCollisions) {
   const std::string cluster =
       "racks: 12, nodesPerRack: 4, faults: [{kind: bad-pair, node: 'node-[013,046]'}]";

@@ -22,6 +22,19 @@ int size_to_retest(const Part& part, const Assessment& state) {
   return passed_since && size > state.settings.small ? size : 0;
 }
 
+/// A large run can look sound only because its few peers were slow too, so it alone makes no fault
+/// intermittent.
+bool fails_every_small_run(const Part& part, const Assessment& state) {
+  int failures = 0;
+  for (const Exposure& exposure : part.exposures) {
+    const int size = state.samples[exposure.sample].size();
+    if (size == 1 || size > state.settings.small) continue;
+    if (state.sound(exposure.sample)) return false;
+    ++failures;
+  }
+  return part.kind == PartKind::kNode && failures > 1;
+}
+
 Case open_case(const Suspect& suspect, const Assessment& state) {
   const Settings& settings = state.settings;
   const std::vector<Exposure>& exposures = suspect.part.exposures;
@@ -30,10 +43,12 @@ Case open_case(const Suspect& suspect, const Assessment& state) {
   });
   Case one{.suspect = &suspect, .stays_away = last_failure - exposures.rbegin() >= settings.passes + 3};
   if (settings.thorough && !one.stays_away) one.size_to_retest = size_to_retest(suspect.part, state);
+  const bool looks_steady = fails_every_small_run(suspect.part, state);
   // Hypotheses that differ only in the size of the loss stand together.
   std::map<std::tuple<Scope, int, Family>, double> kinds;
   for (const Hypothesis& hypothesis : suspect.hypotheses) {
-    const bool in_full = hypothesis.chance == 1 || hypothesis.family.ending == Ending::kWrongData;
+    const bool in_full =
+        hypothesis.chance == 1 || looks_steady || hypothesis.family.ending == Ending::kWrongData;
     const double thorough_share =
         hypothesis.chance > kPolicy.likely ? kPolicy.often_weight : kPolicy.seldom_weight;
     one.weight += hypothesis.probability * (in_full             ? 1
