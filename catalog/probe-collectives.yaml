@@ -13,6 +13,9 @@ command: ["${test}", --device, gpu, --gpus, "${gpusPerNode}",
           -b, "${minBytes}", -e, "${maxBytes}", -f, 2, -n, "${numIterations}", -N, "${numCycles}"]
 env:
   NCCL_MNNVL_ENABLE: "${enableMNNVL ? 1 : 0}"
+  # Only so does NCCL say which network it takes.
+  NCCL_DEBUG: INFO
+  NCCL_DEBUG_SUBSYS: INIT
 ---
 kind: Category
 name: probe-cpu-collective
@@ -109,7 +112,8 @@ options:
   minBytes: 1G
   maxBytes: 1G
 variables: {test: rails}
-env: {NCCL_MNNVL_ENABLE: 0}
+# NCCL's own lines tell which NIC each rail took.
+env: {NCCL_MNNVL_ENABLE: 0, NCCL_DEBUG_SUBSYS: "INIT,NET"}
 ---
 kind: Category
 name: communication/cpu-rails

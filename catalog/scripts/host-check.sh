@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints what muster needs to judge one node: nvidia-smi's report, the kernel's GPU messages, and settings that
+# Prints what muster needs to judge one node: nvidia-smi's report, the kernel's messages, and settings that
 # should be alike across a fleet. It changes nothing, needs no root, and says what it could not read.
 # It always exits 0, since muster judges the output. MUSTER_SYSFS is where sysfs is mounted (default /sys).
 set -u
@@ -30,7 +30,8 @@ kernel_log() {
     mark unread kernel-log "it is empty; Xids were not checked"
   else
     mark section kernel
-    printf '%s\n' "$log" | grep -a -e NVRM -e SXid
+    # A site's rules may be about any line, so only the chatter of firewalls and containers is left out.
+    printf '%s\n' "$log" | grep -a -v -E 'audit[:(]|IN=.* OUT=|ADDRCONF|: port [0-9]+\(|promiscuous mode|renamed from'
   fi
 }
 

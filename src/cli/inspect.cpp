@@ -75,7 +75,7 @@ Subcommand inspect_command() {
   return {
       .name = "inspect",
       .summary = "Judge saved logs: nccl-tests, DCGM, training, nvidia-smi or the kernel's",
-      .parameters = {list_flag("file", "FILE", "A log, or - for standard input"),
+      .parameters = {list_flag("file", "FILE", "A log, which may be gzipped, or - for standard input"),
                      value_flag("--log-profile", "FILE|NAME",
                                 "How to read a training log; the built-in ones are recognised by themselves"),
                      list_flag("--threshold", "METRIC=CEL", "Such as 'busBandwidthGBps=value >= 450'"),

@@ -18,6 +18,8 @@ enum class Weight {
   kHardware,
   /// Something that stops a run on sound hardware.
   kSetup,
+  /// A peer stopped answering over RDMA, which is the network's doing unless something else ended that peer.
+  kUnanswered,
   /// What a process says when another one has failed.
   kSymptom,
   kWarning,

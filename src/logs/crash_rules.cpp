@@ -1,129 +1,165 @@
 #include "logs/crash_rules.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 #include <re2/set.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "base/gpu_errors.h"
+
 namespace muster {
 namespace {
 
-// Launch, configuration and busy turn a failure into "could not test", so their patterns are narrow: each is
-// a message that stops a run, and that broken hardware does not cause.
-constexpr auto kCrashRules = [] {
+// Launch, configuration, busy and program turn a failure into "could not test", so their patterns are narrow:
+// each is a message that stops a run, and that sound hardware gives.
+constexpr auto kCauses = [] {
   using enum FailureClass;
-  using enum Weight;
+  constexpr Weight kStops = Weight::kSetup;
   return std::to_array<CrashRule>({
-      {kGpu, kHardware, "uncorrectable (?:ECC|NVLink) error|CUDA_ERROR_(?:ECC|NVLINK)_UNCORRECTABLE"},
-      {kGpu, kHardware,
+      {kGpu, Weight::kHardware,
        "fallen off the bus|GPU is lost|GPU requires reset|Unable to determine the device handle"},
-      {kGpu, kHardware,
-       "unspecified launch failure|illegal memory access|illegal instruction was|hardware stack error"},
-      {kGpu, kHardware, "launch timed out and was terminated|Invalid access of peer GPU memory"},
-      {kGpu, kHardware, "system not yet initialized|invalid device ordinal|Invalid number of GPUs"},
-      {kNetwork, kHardware,
-       "IBV_WC_[A-Z_]*ERR|Got completion (?:from peer|with error)|got completion with error"},
-      {kNetwork, kHardware, "NCCL WARN .*(?:[Gg]ot async (?:error |fatal )?event|async fatal event)"},
-      {kNetwork, kHardware,
-       "Transport retry count exceeded|ibv_modify_qp failed .*(?:timed out|unreachable)"},
-      {kNetwork, kHardware, "NET/OFI .*completed with error"},
+      {kNetwork, Weight::kHardware,
+       "NCCL WARN .*(?:[Gg]ot async (?:error |fatal )?event|async fatal event).*(?:port error|catastrophic)"},
 
-      {kBusy, kSetup, "busy or unavailable|exclusive-thread device already in use"},
-      {kConfiguration, kSetup, "(?:CUDA|Cuda|HIP) (?:failure|error).*out of memory|CUDA out of memory"},
-      {kConfiguration, kSetup, "[Dd]etected [0-9]+ oom[-_]kill event"},
-      {kConfiguration, kSetup,
-       "driver version is insufficient|no kernel image is available|Found no NVIDIA driver"},
-      {kConfiguration, kSetup, "no CUDA-capable device is detected|Driver/library version mismatch"},
-      {kConfiguration, kSetup,
-       "unsupported display driver / cuda driver|compiled with an unsupported toolchain"},
-      {kConfiguration, kSetup, "NCCL WARN .*(?:Failed to open libnvidia-ml|Duplicate GPU detected)"},
-      {kConfiguration, kSetup, "NCCL WARN .*no (?:socket|usable listening) interface found"},
-      {kConfiguration, kSetup,
+      {kConfiguration, kStops, "MNNVL .*is available but not|nvidia-caps-imex-channels",
+       "NVLink between nodes needs an IMEX channel"},
+      {kConfiguration, kStops, "Failed to bind NVLink SHARP",
+       "restart the fabric manager, and then reset the GPUs"},
+      {kConfiguration, kStops, "[Dd]etected [0-9]+ oom[-_]kill event"},
+      {kConfiguration, kStops, "Found no NVIDIA driver|Driver/library version mismatch"},
+      {kConfiguration, kStops, "NCCL WARN .*(?:Failed to open libnvidia-ml|Duplicate GPU detected)"},
+      {kConfiguration, kStops, "NCCL WARN .*no (?:socket|usable listening) interface found"},
+      {kConfiguration, kStops,
        "NCCL WARN .*(?:(?:creating|failed to extend) .*/dev/shm/|network \\S+ not found)"},
-      {kConfiguration, kSetup, "NCCL WARN .*ibv_(?:reg_mr|create_[cq][qp]).* failed.*Cannot allocate memory"},
-      {kConfiguration, kSetup,
-       "Test NCCL failure .*'invalid (?:usage|argument)|ncclInvalid(?:Usage|Argument):"},
+      {kConfiguration, kStops, "NCCL WARN .*ibv_(?:reg_mr|create_[cq][qp]).* failed.*Cannot allocate memory"},
+      {kConfiguration, kStops, "Error.*(?:No space left on device|Disk quota exceeded|Too many open files)"},
+      {kConfiguration, kStops, "DUE TO (?:TIME LIMIT|PREEMPTION)"},
 
-      {kLaunch, kSetup,
+      {kLaunch, kStops,
        "There are not enough slots available|All nodes which are allocated for this job are"},
-      {kLaunch, kSetup,
+      {kLaunch, kStops,
        "(?:mpirun|mpiexec|prterun|orterun) (?:was unable to (?:find|launch|start)|has detected an attempt)"},
-      {kLaunch, kSetup, "(?:ORTE|PRTE) was unable to reliably start|unable to open the hostfile"},
-      {kLaunch, kSetup, "\\*\\*\\* An error occurred in MPI_Init|It looks like MPI_INIT failed"},
-      {kLaunch, kSetup, "ssh: (?:connect to host|Could not resolve hostname) ([\\w.-]+)"},
-      {kLaunch, kSetup, "(?:@([\\w.-]+): )?Permission denied \\(publickey|Host key verification failed"},
-      {kLaunch, kSetup,
+      {kLaunch, kStops, "(?:ORTE|PRTE) was unable to reliably start|unable to open the hostfile"},
+      {kLaunch, kStops, "\\*\\*\\* An error occurred in MPI_Init|It looks like MPI_INIT failed"},
+      {kLaunch, kStops, "ssh: (?:connect to host|Could not resolve hostname) ([\\w.-]+)"},
+      {kLaunch, kStops, "(?:@([\\w.-]+): )?Permission denied \\(publickey|Host key verification failed"},
+      {kLaunch, kStops,
        "(?:srun|sbatch|salloc): error: (?:Unable to (?:allocate|create step|confirm)|Invalid )"},
-      {kLaunch, kSetup,
+      {kLaunch, kStops,
        "error: (?:execve\\(\\)|Task launch for .* failed on node ([\\w.-]+)|pyxis: .*(?:failed|couldn't))"},
-      {kLaunch, kSetup,
+      {kLaunch, kStops,
        "error while loading shared libraries|version `GLIBC[\\w.]*' not found|[Ee]xec format error"},
-      {kLaunch, kSetup,
+      {kLaunch, kStops,
        "(?:orted|prted|mpirun|srun|torchrun|dcgmi|muster-probe|_perf\\w*): (?:command not found|not found|No "
        "such file)"},
-      {kLaunch, kSetup, "^ModuleNotFoundError: |python[\\d.]*: can't open file"},
+      {kLaunch, kStops, "^ModuleNotFoundError: |python[\\d.]*: can't open file"},
 
-      {kGpu, kSymptom,
-       "Test (?:CUDA|HIP) failure|unhandled cuda error|NCCL WARN Cuda failure|RuntimeError: CUDA error"},
-      {kNetwork, kSymptom,
-       "remote process exited or there was a network error|Test NCCL failure|Test timeout"},
-      {kNetwork, kSymptom,
-       "NCCL WARN .*(?:Connection (?:closed|refused|reset|timed out)|No route to host|unreachable)"},
-      {kNetwork, kSymptom,
-       "Watchdog caught collective operation timeout|nccl(?:System|Remote|Internal)Error"},
-      {kNetwork, kSymptom, "gloo.*(?:Connection (?:closed|reset) by peer|Timed out waiting)"},
-      {kNetwork, kSymptom,
-       "(?:ORTE|PRTE) has lost communication with|Node failure on ([\\w.-]+)|DUE TO NODE FAILURE"},
+      {kProgram, kStops, "thread: \\[[\\d,]+\\] Assertion `"},
   });
 }();
 
+// A line that holds one of these and the words of a CUDA error is the latter.
+constexpr auto kConsequences = [] {
+  using enum FailureClass;
+  constexpr Weight kFollows = Weight::kSymptom;
+  return std::to_array<CrashRule>({
+      // Work that is flushed from a broken queue follows the error that broke it.
+      {kSymptom, kFollows, "IBV_WC_WR_FLUSH_ERR|ot completion .*(?:with error |status=)5\\b"},
+      {kNetwork, Weight::kUnanswered,
+       "IBV_WC_[A-Z_]*ERR|Got completion (?:from peer|with error)|got completion with error"},
+      {kNetwork, Weight::kUnanswered,
+       "NCCL WARN .*(?:[Gg]ot async (?:error |fatal )?event|async fatal event)"},
+      {kNetwork, Weight::kUnanswered,
+       "Transport retry count exceeded|ibv_modify_qp failed .*(?:timed out|unreachable)"},
+      {kNetwork, Weight::kUnanswered, "NET/OFI .*completed with error"},
+
+      {kSymptom, kFollows,
+       "Test (?:CUDA|HIP) failure|NCCL WARN Cuda failure|(?:CUDA|HIP) error: |Invalid number of GPUs"},
+      {kSymptom, kFollows, "Test NCCL failure|Test timeout"},
+      {kSymptom, kFollows,
+       "NCCL WARN .*(?:Connection (?:closed|refused|reset|timed out)|No route to host|unreachable)"},
+      {kSymptom, kFollows, "Watchdog caught collective operation timeout",
+       "it waited for another rank, which may have been slow, stuck or gone"},
+      {kSymptom, kFollows, "gloo.*(?:Connection (?:closed|reset) by peer|Timed out waiting)"},
+      {kSymptom, kFollows,
+       "(?:ORTE|PRTE) has lost communication with|Node failure on ([\\w.-]+)|DUE TO NODE FAILURE"},
+
+      // Victims raise RuntimeError and PyTorch's own errors, and seldom these.
+      {kProgram, Weight::kSetup,
+       "^(?:Key|Value|Type|Index|Attribute|Name|Assertion|FileNotFound|Permission|ZeroDivision|"
+       "NotImplemented|Import|UnboundLocal|UnicodeDecode|Recursion)Error(?:$|: )"},
+  });
+}();
+
+CrashRule rule_for(const GpuError& error) {
+  const auto rule = [&](FailureClass failure_class, Weight weight) {
+    return CrashRule{failure_class, weight, error.pattern, error.hint};
+  };
+  switch (error.kind) {
+    case GpuErrorKind::kHardware:
+      return rule(FailureClass::kGpu, Weight::kHardware);
+    case GpuErrorKind::kKernel:
+      return rule(FailureClass::kProgram, Weight::kSetup);
+    case GpuErrorKind::kSetup:
+      return rule(FailureClass::kConfiguration, Weight::kSetup);
+    case GpuErrorKind::kBusy:
+      return rule(FailureClass::kBusy, Weight::kSetup);
+    default:
+      return rule(FailureClass::kSymptom, Weight::kSymptom);
+  }
+}
+
 struct CompiledCrashRules {
+  std::vector<CrashRule> rules{kCauses.begin(), kCauses.end()};
   // Latin-1, so that bytes which are not UTF-8 hide nothing.
   RE2::Set set{RE2::Latin1, RE2::UNANCHORED};
-  std::deque<RE2> each;
 
   CompiledCrashRules() {
-    for (const CrashRule& rule : kCrashRules) {
-      set.Add(rule.pattern, nullptr);
-      each.emplace_back(rule.pattern, RE2::Latin1);
-    }
+    for (const GpuError& error : kCudaErrors) rules.push_back(rule_for(error));
+    for (const GpuError& error : kNcclErrors) rules.push_back(rule_for(error));
+    rules.insert(rules.end(), kConsequences.begin(), kConsequences.end());
+    // A line that fits several rules takes the one that says the most.
+    std::ranges::stable_partition(rules,
+                                  [](const CrashRule& rule) { return rule.weight == Weight::kHardware; });
+    for (const CrashRule& rule : rules) set.Add(rule.pattern, nullptr);
     set.Compile();
   }
 };
 
-const CompiledCrashRules& compiled_crash_rules() {
-  static const CompiledCrashRules rules;
-  return rules;
-}
-
 }  // namespace
 
 const CrashRule* find_crash_rule(std::string_view text) {
-  const RE2::Set& set = compiled_crash_rules().set;
+  static const CompiledCrashRules compiled;
   std::vector<int> matched;
-  if (!set.Match(text, nullptr) || !set.Match(text, &matched)) return nullptr;
-  return &kCrashRules.at(static_cast<size_t>(std::ranges::min(matched)));
+  if (!compiled.set.Match(text, nullptr) || !compiled.set.Match(text, &matched)) return nullptr;
+  return &compiled.rules.at(static_cast<size_t>(std::ranges::min(matched)));
 }
 
-Site site_of_crash(const CrashRule& rule, std::string_view text) {
+Complaint complaint_of_crash(const CrashRule& rule, std::string_view text) {
   static const RE2 nccl_prefix(R"(([A-Za-z0-9][\w.-]*):\d+:\d+ \[(\d+)\] )", RE2::Latin1);
   static const RE2 test_prefix(R"(([A-Za-z0-9][\w.-]*)(?: pid \d+)?: Test (?:\w+ failure|timeout))",
                                RE2::Latin1);
   static const RE2 adapter(R"(\b(mlx\d_(?:bond_|ib)?\d+|(?:ibp|rdmap|rocep)\d+s\w+|bnxt_re\d+|ionic_\d+))",
                            RE2::Latin1);
+  thread_local std::map<const CrashRule*, RE2> patterns;
   Site site;
-  const RE2& own = compiled_crash_rules().each.at(static_cast<size_t>(&rule - kCrashRules.data()));
+  const RE2& own = patterns.try_emplace(&rule, rule.pattern, RE2::Latin1).first->second;
   if (own.NumberOfCapturingGroups() > 0) RE2::PartialMatch(text, own, &site.host);
   std::string gpu;
   if (site.host.empty() && !RE2::PartialMatch(text, nccl_prefix, &site.host, &gpu))
     RE2::PartialMatch(text, test_prefix, &site.host);
-  if (rule.failure_class == FailureClass::kNetwork) {
-    RE2::PartialMatch(text, adapter, &site.device);
-  } else if (rule.failure_class == FailureClass::kGpu && !gpu.empty()) {
-    site.device = "gpu" + gpu;
+  const bool of_gpu = rule.failure_class == FailureClass::kGpu || contains(text, "Cuda failure");
+  if (!RE2::PartialMatch(text, adapter, &site.device) && of_gpu && !gpu.empty()) site.device = "gpu" + gpu;
+
+  const std::string_view hint = rule.hint;
+  std::string message(text);
+  if (!hint.empty()) {
+    shorten(message, Complaints::kMaxMessageBytes - hint.size() - 6);
+    message += fmt::format(" ({})", hint);
   }
-  return site;
+  return {rule.failure_class, std::move(site), std::move(message)};
 }
 
 }  // namespace muster

@@ -12,12 +12,14 @@ struct CrashRule {
   Weight weight;
   /// RE2. A first group, if there is one, is the host.
   const char* pattern;
+  /// What an operator should know that the line does not say.
+  const char* hint = "";
 };
 
 /// The first rule that `text` matches, or null. The rules are compiled once, at the first call.
 const CrashRule* find_crash_rule(std::string_view text);
 
-/// The host and device that a line which matched `rule` names.
-Site site_of_crash(const CrashRule& rule, std::string_view text);
+/// What a line that matched `rule` says, with the host and device that it names.
+Complaint complaint_of_crash(const CrashRule& rule, std::string_view text);
 
 }  // namespace muster

@@ -22,25 +22,30 @@ void JobLog::add_transport(std::string_view name) {
   if (transports_.size() < kMaxTransports && !contains(transports_, name)) transports_.emplace_back(name);
 }
 
-bool JobLog::read_other(const Line& line) {
+JobLog::Other JobLog::read_other(const Line& line) {
   const std::string_view text = trim(line.text);
-  const CrashRule* rule = text.empty() ? nullptr : find_crash_rule(text);
-  if (rule == nullptr) return false;
+  if (text.empty() || ranks_.read(line)) return Other::kKnown;
+  const CrashRule* rule = find_crash_rule(text);
+  if (rule == nullptr) return Other::kUnknown;
   const bool from_benchmark = contains(text, "Test NCCL failure") || contains(text, "Test CUDA failure") ||
                               contains(text, "Test HIP failure") || contains(text, "Test timeout (");
   benchmark_failed_ |= from_benchmark;
-  Complaint complaint{rule->failure_class, site_of_crash(*rule, text), std::string(text)};
+  Complaint complaint = complaint_of_crash(*rule, text);
   if (complaint.site.host.empty()) complaint.site.host = line.host;
+  if (complaint.site.host.empty()) ranks_.note_speaker(line, complaint.message);
   complaint.fatal = from_benchmark;
-  // Work that is flushed from a broken queue follows the error that broke it.
-  const Weight weight = contains(text, "IBV_WC_WR_FLUSH_ERR") ? Weight::kSymptom : rule->weight;
-  complaints_.add(weight, std::move(complaint), weight == rule->weight ? rule->pattern : "flushed");
-  return weight <= Weight::kSetup && !contains(text, "NCCL WARN");
+  complaints_.add(rule->weight, std::move(complaint), rule->pattern);
+  // Python also prints the exceptions that it ignores as it exits.
+  const bool may_be_ignored = rule->failure_class == FailureClass::kProgram && !contains(text, "CUDA");
+  return rule->weight <= Weight::kUnanswered && !may_be_ignored && !contains(text, "NCCL WARN")
+             ? Other::kEndsJob
+             : Other::kKnown;
 }
 
 void JobLog::report(Observation& observation, bool launched) const {
   observation.transports = transports_;
   observation.complaints = complaints_.sorted();
+  for (Complaint& complaint : observation.complaints) ranks_.place(complaint);
   if (!launched) return;
   std::erase_if(observation.complaints,
                 [](const Complaint& complaint) { return complaint.failure_class == FailureClass::kLaunch; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "logs/complaints.h"
+#include "logs/failed_ranks.h"
 #include "logs/lines/line.h"
 #include "logs/observation.h"
 
@@ -11,8 +12,9 @@ class JobLog {
  public:
   /// True for NCCL's INFO and TRACE lines, which need not go to read_other.
   bool read_nccl_info(const Line& line);
-  /// True for a line that ends a job by itself, unlike a warning or a victim's complaint.
-  bool read_other(const Line& line);
+  /// kEndsJob is a line that does so by itself, unlike a warning or a victim's complaint.
+  enum class Other { kUnknown, kKnown, kEndsJob };
+  Other read_other(const Line& line);
   void add_transport(std::string_view name);
 
   Complaints& complaints() { return complaints_; }
@@ -27,6 +29,7 @@ class JobLog {
 
  private:
   Complaints complaints_;
+  FailedRanks ranks_;
   Strings transports_;
   bool benchmark_failed_ = false;
   bool has_output_ = false;

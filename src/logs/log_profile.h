@@ -38,7 +38,7 @@ constexpr auto names_of(LogEvent /*unused*/) {
                                           "networkTransport"});
 }
 
-/// The named groups that mean something. totalSteps is muster's own.
+/// The named groups that mean something. totalSteps and afterMetrics are muster's own.
 enum class Capture {
   kTimestamp,
   kGlobalStep,
@@ -54,11 +54,12 @@ enum class Capture {
   kAlgBw,
   kBusBw,
   kTransport,
+  kAfterMetrics,
 };
 constexpr auto names_of(Capture /*unused*/) {
   return std::to_array<std::string_view>({"timestamp", "globalStep", "iteration", "totalSteps", "stepTiming",
                                           "elapsedTime", "loss", "tflops", "step", "saveDuration", "size",
-                                          "algBW", "busBW", "transport"});
+                                          "algBW", "busBW", "transport", "afterMetrics"});
 }
 
 template <class T>

@@ -94,3 +94,20 @@
       trainingEnd:
         regex: '(?P<timestamp>\d{4}-[\d-]+ [\d:,]+) - \S+ - INFO - Training completed'
         example: '2026-03-01 08:04:00,000 - root - INFO - Training completed'
+
+- kind: LogProfile
+  metadata: {name: hf-trainer}
+  spec:
+    timestamp: *plain-time
+    warmupSteps: 1
+    patterns:
+      stepMetrics:
+        regex: '\{''loss'': ''?(?P<loss>[^'',]+).*''learning_rate'': '
+        example: "{'loss': 3.4, 'grad_norm': 1.41, 'learning_rate': 2e-06, 'epoch': 0.1}"
+      # Only the progress bar has the step. Of all the bars in a log, training's is drawn again after each loss.
+      trainingStep:
+        regex: '^ *(?P<afterMetrics>)\d+%\|[^|]*\| (?P<globalStep>\d+)/(?P<totalSteps>\d+) \[(?:[^\]]*, +(?P<stepTiming>[\d.]+)s/it)?'
+        example: ' 25%|##        | 10/40 [00:29<01:22,  2.83s/it]'
+      trainingEnd:
+        regex: '\{''train_runtime'': '
+        example: "{'train_runtime': 113.2, 'train_loss': 3.25, 'epoch': 1.0}"

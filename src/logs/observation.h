@@ -17,11 +17,28 @@ constexpr auto names_of(DataCheck /*unused*/) {
   return std::to_array<std::string_view>({"unchecked", "passed", "failed"});
 }
 
-/// What a complaint in a log is about. The first three blame no hardware.
-enum class FailureClass { kLaunch, kConfiguration, kBusy, kNetwork, kGpu, kWrongData, kStall };
+/// What a complaint in a log is about. Those before kNetwork blame no hardware.
+enum class FailureClass {
+  kLaunch,
+  kConfiguration,
+  kBusy,
+  kProgram,
+  /// It names no cause, as when a rank has waited for another in vain.
+  kSymptom,
+  kNetwork,
+  kGpu,
+  kHost,
+  kWrongData,
+  kStall
+};
 constexpr auto names_of(FailureClass /*unused*/) {
-  return std::to_array<std::string_view>(
-      {"launch", "configuration", "busy", "network", "gpu", "wrong-data", "stall"});
+  return std::to_array<std::string_view>({"launch", "configuration", "busy", "program", "symptom", "network",
+                                          "gpu", "host", "wrong-data", "stall"});
+}
+
+/// Such as "network error".
+inline std::string error_words(FailureClass failure_class) {
+  return failure_class == FailureClass::kSymptom ? "error" : std::string(name_of(failure_class)) + " error";
 }
 
 /// Where in a group something was seen. Every part may be unknown.

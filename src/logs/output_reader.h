@@ -17,7 +17,7 @@ constexpr auto names_of(OutputFormat /*unused*/) {
   return std::to_array<std::string_view>({"none", "nccl-tests", "probe", "training", "dcgm", "host"});
 }
 
-/// How far a training job has come. Its times are those given to set_clock.
+/// How far a job has come. Its times are those given to set_clock.
 struct Progress {
   /// The current attempt has logged a step past its warm-up.
   bool past_warmup = false;
@@ -30,6 +30,8 @@ struct Progress {
   int64_t log_interval = 1;
   /// 0 while there is none.
   int64_t last_checkpoint_step = 0;
+  /// Of a benchmark: until when its next row may take, to go by those so far.
+  std::optional<Time> next_row_by;
 };
 
 /// Reads a job's output as it arrives, in constant memory. No output makes it throw.

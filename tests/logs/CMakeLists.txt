@@ -1,1 +1,1 @@
-muster_test(measure USES muster::logs rapidcheck)
+muster_test(measure USES muster::logs muster::bytes PkgConfig::RE2 rapidcheck)

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "samples.h"
+#include "tool_samples.h"
 
 namespace muster::test {
 namespace {
@@ -63,6 +64,41 @@ TEST(Dcgm, WhatIsNoHardwareFaultCouldNotBeTested) {
     for (const Complaint& complaint : observe(OutputFormat::kDcgm, log).complaints)
       EXPECT_FALSE(complaint.own_fault);
   }
+}
+
+TEST(Dcgm, OnlyTheGpuThatAWarningIsAboutIsNamed) {
+  const auto marked = [](const char* warning) {
+    return dcgm_table(dcgm_row("software", "Fail") + dcgm_row("", "GPU0: Fail") + dcgm_row("", "GPU1: Fail") +
+                          dcgm_warning("Warning: GPU1", warning) + dcgm_row("", "GPU2: Fail"),
+                      "");
+  };
+  const std::string corrupt = marked("A corrupt InfoROM has been detected in GPU 1. Flash the InfoROM.");
+  EXPECT_EQ(outcome(corrupt), "failed gpu gpu1");
+  EXPECT_EQ(inspect(corrupt).observation.complaints.size(), 1);
+  EXPECT_THAT(inspect(corrupt).reason, testing::HasSubstr("detected in GPU 1. Flash the InfoROM."));
+  EXPECT_EQ(outcome(marked("Persistence Mode: Persistence mode for GPU 1 is disabled.")),
+            "could-not-test configuration gpu1");
+  const std::string both = replaced(dcgm4(failed_with(29, 8, 5)), R"("Pass", "info")", R"("Fail", "info")");
+  EXPECT_EQ(outcome(both), "could-not-test configuration gpu1");
+}
+
+TEST(Dcgm, ItsOwnTroublesConvictOnlyByTheErrorThatTheyPassOn) {
+  const auto wrapping = [](int id, const char* words) {
+    return dcgm4(replaced(failed_with(id, 16, 4), "words", words));
+  };
+  EXPECT_EQ(outcome(wrapping(44, "no such executable")), "could-not-test configuration gpu1");
+  EXPECT_EQ(outcome(wrapping(51, "cuMemcpy: uncorrectable ECC error encountered")), "failed gpu gpu1");
+  EXPECT_EQ(outcome(wrapping(101, "Detected XID 79 for GPU 1")), "failed gpu gpu1");
+  EXPECT_EQ(outcome(wrapping(101, "Detected XID 31 for GPU 1")), "could-not-test configuration gpu1");
+}
+
+TEST(Dcgm, TheTableOfVersion3ListsGpusByStatus) {
+  EXPECT_EQ(outcome(dcgm_table(dcgm_row("Denylist", "Pass"),
+                               dcgm_row("GPU Memory", "Pass - GPUs: 0, 2") + dcgm_row("", "Fail - GPU: 1") +
+                                   dcgm_warning("Warning", "Found 3 faulty memory elements"))),
+            "failed gpu gpu1");
+  EXPECT_EQ(outcome(dcgm_table(dcgm_row("Denylist", "Pass"), dcgm_row("GPU Memory", "Skip - All"))),
+            "could-not-test configuration");
 }
 
 TEST(Dcgm, ANarrowLinkIsHardwareWhateverItsSeverity) {

@@ -72,7 +72,7 @@ TEST(Inspect, NcclJsonIsReadAndItsEnvironmentNeverShown) {
 
 TEST(Inspect, ACrashedBenchmarkIsIncompleteAndGivesItsEvidence) {
   EXPECT_EQ(outcome(kBanner + kRows + "n1: Test NCCL failure a.cu:1 'remote process exited'\n"),
-            "could-not-test network");
+            "could-not-test symptom");
   EXPECT_EQ(outcome("There are not enough slots available in the system\n"), "could-not-test launch");
 }
 
@@ -98,7 +98,7 @@ TEST(Inspect, ThresholdsJudgeOnlyWholeRuns) {
 
 TEST(Inspect, WhatIsNoLogIsRefusedWithTheCause) {
   EXPECT_THAT(refusal([] { inspect(" \n"); }), HasSubstr("log: it is empty"));
-  EXPECT_THAT(refusal([] { inspect("\x1F\x8B\x08"); }), HasSubstr("compressed"));
+  EXPECT_THAT(refusal([] { inspect("BZh9"); }), HasSubstr("compressed"));
   EXPECT_THAT(refusal([] { inspect("{\"kind\": \"List\"}\nname, age\n"); }),
               HasSubstr("no log that muster knows"));
   EXPECT_THAT(refusal([] { inspect_file(TempDir().path(), {}); }), HasSubstr("directory"));

@@ -108,12 +108,58 @@ TEST(Nccl, ARowWithAMangledNumberIsDroppedAndNoRowsIsNoResult) {
   EXPECT_TRUE(none.figures.empty());
 }
 
+TEST(Nccl, ASweepThatCollapsesIsJudgedAtItsLargestSize) {
+  const Observation seen =
+      nccl(replaced(replaced(kCleanRun, "30.00  45.00", "6.00  9.00"), "    4096 ", "67108864 "));
+  EXPECT_EQ(figure(seen, kBusBandwidth), 9);
+  EXPECT_THAT(seen.complaints.at(0).message, HasSubstr("falls from 60.00 to 9.000 GB/s"));
+}
+
+TEST(Nccl, MpichsTagMayStandInsideARow) {
+  EXPECT_EQ(figure(nccl(prefixed("[0] ", replaced(kCleanRun, "  10.0  ", "[0]  10.0  "))), kBusBandwidth),
+            60);
+}
+
+TEST(Nccl, RanksThatNeverMetMeetNoThreshold) {
+  const InspectOptions any{.thresholds = {{"busBandwidthGBps", "true", [](double) { return true; }}}};
+  const std::string alone = replaced(kCleanRun, "node2", "node1");
+  EXPECT_THAT(inspect(prefixed("0: ", alone) + prefixed("1: ", alone), any).reason, HasSubstr("MPI"));
+  EXPECT_EQ(inspect(prefixed("n1: ", alone) + prefixed("n2: ", alone), any).verdict, LogVerdict::kPassed);
+}
+
+TEST(Nccl, TheNextRowIsAwaitedByThePaceOfThoseBefore) {
+  const auto reader = make_output_reader(OutputFormat::kNcclTests);
+  Time now;
+  for (const std::string_view row : split(trim(kRows), '\n')) {
+    reader->set_clock(now += std::chrono::seconds(10));
+    reader->feed(std::string(row) + "\n");
+  }
+  EXPECT_EQ(reader->progress().next_row_by, now + std::chrono::seconds(30));
+}
+
+TEST(Nccl, ARailThatItsTwinCarriedIsNoPass) {
+  const auto host = [](const std::string& name, const std::string& second) {
+    return prefixed(name + ":7:8 [0] NCCL INFO ",
+                    "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]; OOB eth0:10.0.0.1<0>\n"
+                    "Channel 00/0 : 0[0] -> 1[0] [send] via NET/IB/0/GDRDMA\n"
+                    "Channel 00/0 : 0[1] -> 1[1] [send] via NET/" +
+                        second + "\n");
+  };
+  const auto log = [&](const std::string& second) {
+    return "# muster start node=0 nodes=1 test=rails host=n1\n" + host("n1", "IB/1") + host("n2", second) +
+           "# muster figure node=0 metric=railBandwidthGBps value=48\n# muster done node=0 check=passed\n";
+  };
+  EXPECT_EQ(inspect(log("IB/1")).observation.facts.at("rails.n2"), "rail0 mlx5_0, rail1 mlx5_1");
+  EXPECT_EQ(outcome(log("IB/1")), "passed");
+  EXPECT_THAT(inspect(log("IB/0")).reason, HasSubstr("n2: its rails went through 1 NIC"));
+}
+
 TEST(Nccl, CrashesGetAClassAndASite) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"n1: Test CUDA failure common.cu:9 'CUDA-capable device(s) is/are busy or unavailable'", "busy n1 "},
       {"alpha: Test CUDA failure common.cu:9 'out of memory'", "configuration alpha "},
-      {"n1: Test CUDA failure common.cu:9 'unknown error'", "gpu n1 "},
-      {"n1: Test NCCL failure a.cu:9 'remote process exited or there was a network error'", "network n1 "},
+      {"n1: Test CUDA failure common.cu:9 'unknown error'", "symptom n1 "},
+      {"n1: Test NCCL failure a.cu:9 'remote process exited or there was a network error'", "symptom n1 "},
       {"n2:5:6 [3] enqueue.cc:1 NCCL WARN Cuda failure 'uncorrectable ECC error encountered'", "gpu n2 gpu3"},
       {"n1: Test NCCL failure a.cu:9 'remote process exited or there was a network error'\n"
        "n2:5:6 [1] net_ib.cc:1 NCCL WARN NET/IB: Got completion from peer 10.0.0.1<4> with "
@@ -126,7 +172,7 @@ TEST(Nccl, CrashesGetAClassAndASite) {
       {"ssh: connect to host n7 port 22: Connection refused", "launch n7 "},
       {"srun: error: Unable to allocate resources: Invalid partition name specified", "launch  "},
       {"There are not enough slots available in the system to satisfy the 4", "launch  "},
-      {"ORTE has lost communication with a remote daemon.", "network  "},
+      {"ORTE has lost communication with a remote daemon.", "symptom  "},
   };
   for (const auto& [log, expected] : cases) {
     const Observation seen = nccl(log + "\n");

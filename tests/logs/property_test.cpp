@@ -3,9 +3,19 @@
 
 #include "base/encoding.h"
 #include "samples.h"
+#include "tool_samples.h"
 
 namespace muster::test {
 namespace {
+
+const Strings kToolOutputs = {kDcgmTable,
+                              kSmiSummary,
+                              nvlink_status("B200", 18, {18, 18, 18, 18}),
+                              kTopoMatrix,
+                              ibstat_of(0, 1, "Active", "LinkUp"),
+                              kMlxlink,
+                              kPerftest,
+                              kNvbandwidth};
 
 const Strings kLogs = {kCleanRun,
                        kBanner + replaced(kRows, "99.00  0", "99.00  7"),
@@ -15,7 +25,9 @@ const Strings kLogs = {kCleanRun,
                        kSmiText,
                        kSmiXml,
                        kSmiCsv,
-                       kKernelLog};
+                       kKernelLog,
+                       "[    9.000001] pcieport 0000:16:02.0: AER: Uncorrected (Fatal) error received\n",
+                       "{'loss': 2.5, 'learning_rate': 0.1}\n100%|###| 5/5 [00:10<00:00,  2.00s/it]\n"};
 
 const Strings kPrefixes = {" 0: ",
                            "12: ",
@@ -65,9 +77,23 @@ void check_property(const std::function<void()>& property) {
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
 }
 
+const std::string& any_log() {
+  const size_t index = below(kLogs.size() + kToolOutputs.size());
+  return index < kLogs.size() ? kLogs[index] : kToolOutputs[index - kLogs.size()];
+}
+
+TEST(LogProperty, AToolsSoundOutputPassesAndCutOffAccusesNothing) {
+  for (const std::string& whole : kToolOutputs) {
+    ASSERT_EQ(outcome(whole), "passed") << whole;
+    for (size_t size = 0; size < whole.size(); ++size)
+      EXPECT_NE(inspect(kCleanRun + whole.substr(0, size)).verdict, LogVerdict::kFailed)
+          << whole.substr(0, size);
+  }
+}
+
 TEST(LogProperty, HowALogWasSavedAndFedChangesNothing) {
   check_property([] {
-    const std::string& clean = kLogs[below(kLogs.size())];
+    const std::string& clean = any_log();
     std::string log = clean;
     for (size_t layers = below(4); layers > 0; --layers)
       log = prefixed(kPrefixes[below(kPrefixes.size())], log);
@@ -81,7 +107,7 @@ TEST(LogProperty, HowALogWasSavedAndFedChangesNothing) {
 
 TEST(LogProperty, NcclInfoLinesBetweenAnyLinesChangeNothing) {
   check_property([] {
-    const std::string& clean = kLogs[below(kLogs.size())];
+    const std::string& clean = any_log();
     std::string log;
     for (const auto line : split(clean, '\n'))
       log += std::string(line) + (below(2) == 0 ? "\n" : "\nn1:7:8 [0] NCCL INFO Channel 00 : 0 1 2 3\n");

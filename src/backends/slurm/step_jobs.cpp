@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "backends/common/process_jobs.h"
 #include "base/error.h"
 
@@ -12,6 +14,8 @@ void StepJobs::start(const std::string& job, slurm::StepSpec spec, bool stand_al
   members.emplace_back();
   Running& running = jobs_.try_emplace(job, ProcessGroup(job, members)).first->second;
   for (size_t task = 0; task < spec.tasks.size(); ++task) running.first_tasks.emplace(spec.tasks[task], task);
+  running.imports_image = std::ranges::any_of(
+      spec.flags, [](const std::string& flag) { return flag.starts_with("--container-image"); });
   try {
     running.step.emplace(std::move(spec));
   } catch (const CouldNotTest& error) {
@@ -43,6 +47,10 @@ void StepJobs::collect(std::vector<Event>& events) {
         if (report.status && first != running.first_tasks.end() && first->second + report.index < srun)
           gang.exited(first->second + report.index, status_from_shell(*report.status));
       }
+      // pyxis unpacks the image before a task begins, which may take longer than the test.
+      const bool waits = running.imports_image && !running.step->all_begun() && !running.step->status();
+      if (std::exchange(running.blocked, waits) != waits)
+        events.emplace_back(JobBlocked{job->first, waits ? "pyxis is importing the image" : "", true});
       if (running.step->status()) finish(running);
     }
     gang.report(events);

@@ -33,6 +33,8 @@ class StepJobs {
     /// Each node's first task.
     std::map<std::string, size_t> first_tasks;
     std::optional<slurm::Step> step;
+    bool imports_image = false;
+    bool blocked = false;
   };
   void finish(Running& running);
 

@@ -18,6 +18,7 @@ class Evaluator {
 
   /// Throws Failure, always with an offset.
   Value run();
+  uint64_t cost() const { return budget_.spent(); }
 
  private:
   struct Local {

@@ -33,6 +33,7 @@ class Budget {
     left_ -= cost;
   }
   void spend_on_text(uint64_t bytes) { spend(1 + bytes / kBytesPerCost); }
+  uint64_t spent() const { return kMaxCost - left_; }
 
  private:
   [[noreturn]] static void refuse();

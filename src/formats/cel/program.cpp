@@ -84,9 +84,12 @@ Program Program::compile_unchecked(std::string_view source, const Strings& varia
   return {source, variables, false};
 }
 
-Value Program::evaluate(const Variables& variables) const {
+Value Program::evaluate(const Variables& variables, uint64_t* cost) const {
   try {
-    return Evaluator(compiled_->expression, variables).run();
+    Evaluator evaluator(compiled_->expression, variables);
+    Value value = evaluator.run();
+    if (cost != nullptr) *cost += evaluator.cost();
+    return value;
   } catch (const SourceError& failure) {
     throw error_in(compiled_->source, failure);
   }

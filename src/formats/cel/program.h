@@ -38,8 +38,8 @@ class Program {
   /// true. Only `variables` with a dot in their name need be given.
   static Program compile_unchecked(std::string_view source, const Strings& variables = {});
 
-  /// Throws Error for CEL's errors, and past the limits of cel/limits.h.
-  Value evaluate(const Variables& variables) const;
+  /// Throws Error for CEL's errors, and past the limits of cel/limits.h. Adds to `cost`, if that is given.
+  Value evaluate(const Variables& variables, uint64_t* cost = nullptr) const;
 
   /// Whether the expression mentions `variable`, other than as a macro's own variable.
   bool reads(std::string_view variable) const;

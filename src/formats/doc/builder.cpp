@@ -43,12 +43,15 @@ void DocBuilder::key(std::string name, int line) {
 
 void DocBuilder::value(Doc doc, int line) {
   doc.set_line(line);
+  if (++values_ > kMaxValues) fail(line, fmt::format("more than the limit of {} values", kMaxValues));
   if (open_.empty()) {
     root_ = std::move(doc);
     return;
   }
   Open& parent = open_.back();
   if (parent.doc.is_array()) {
+    if (parent.doc.items().size() == kMaxListItems)
+      fail(line, fmt::format("a list has more than the limit of {} items", kMaxListItems));
     parent.doc.push(std::move(doc));
     return;
   }

@@ -35,6 +35,7 @@ class DocBuilder {
   std::string_view source_;
   std::vector<Open> open_;
   Doc root_;
+  size_t values_ = 0;
 };
 
 }  // namespace muster

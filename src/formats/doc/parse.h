@@ -9,6 +9,9 @@
 namespace muster {
 
 constexpr size_t kMaxNesting = 200;
+/// A value takes some 100 bytes of memory. The Node objects of 16,384 nodes have about 10 million.
+constexpr size_t kMaxValues = 25'000'000;
+constexpr size_t kMaxListItems = size_t{1} << 22;
 /// How much a YAML file's aliases may add to it, counting a value as 64 bytes plus its text.
 constexpr size_t kMaxAliasBytes = size_t{64} << 20;
 

@@ -20,10 +20,25 @@ constexpr auto names_of(LogVerdict /*unused*/) {
 }
 
 /// kJob is a log with no results, in which a launcher or a library says why.
-enum class LogFormat { kHostCheck, kNcclTests, kTraining, kDcgm, kNvidiaSmi, kKernel, kJob };
+enum class LogFormat {
+  kHostCheck,
+  kNcclTests,
+  kTraining,
+  kDcgm,
+  kNvidiaSmi,
+  kKernel,
+  kJob,
+  kNvbandwidth,
+  kPerftest,
+  kNvlink,
+  kTopo,
+  kIbstat,
+  kMlxlink
+};
 constexpr auto names_of(LogFormat /*unused*/) {
-  return std::to_array<std::string_view>(
-      {"host-check", "nccl-tests", "training", "dcgm", "nvidia-smi", "kernel", "job"});
+  return std::to_array<std::string_view>({"host-check", "nccl-tests", "training", "dcgm", "nvidia-smi",
+                                          "kernel", "job", "nvbandwidth", "perftest", "nvlink-status",
+                                          "topo-matrix", "ibstat", "mlxlink"});
 }
 
 struct FigureTest {
@@ -52,6 +67,8 @@ struct Inspection {
   std::string reason;
   Observation observation;
   Strings warnings;
+  /// Why a part that was not understood rules out a pass, if one does.
+  std::string unread;
 
   std::vector<NcclRun> runs;
   std::optional<DcgmCounts> dcgm;
@@ -75,7 +92,7 @@ class Inspector {
   std::unique_ptr<Readers> readers_;
 };
 
-/// "-" is standard input. Throws InvalidInput.
+/// "-" is standard input. It may be gzipped. Throws InvalidInput.
 Inspection inspect_file(const std::string& path, const InspectOptions& options);
 
 Doc inspection_to_doc(const Inspection& inspection);

@@ -1,20 +1,17 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
-#include "base/encoding.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "logs/inspect/inspection.h"
+#include "logs/inspect/unread_lines.h"
 #include "logs/inspect/verdict.h"
 #include "logs/lines/line_splitter.h"
 #include "logs/nccl/benchmark_reader.h"
 #include "logs/nccl/json.h"
 #include "logs/node/dcgm_reader.h"
 #include "logs/node/host_reader.h"
+#include "logs/tools/tool_readers.h"
 #include "logs/training/training_reader.h"
 
 namespace muster {
@@ -26,14 +23,13 @@ SharedLogProfile if_it_has(const SharedLogProfile& profile, LogEvent event) {
 
 std::string why_unrecognised(std::string_view start) {
   if (trim(start).empty()) return "it is empty";
-  for (const std::string_view magic : {"\x1F\x8B", "PK\x03\x04", "\x28\xB5\x2F\xFD", "\3757zXZ", "BZh"}) {
+  for (const std::string_view magic : {"PK\x03\x04", "\x28\xB5\x2F\xFD", "\3757zXZ", "BZh"}) {
     if (start.starts_with(magic))
-      return "it is compressed; unpack it first, as in `zcat FILE | muster inspect -`";
+      return "it is compressed, and not by gzip; unpack it first, as in `xzcat FILE | muster inspect -`";
   }
-  return "it is no log that muster knows. muster reads nccl-tests, `dcgmi diag -j`, `nvidia-smi -q`, `-q -x` "
-         "and "
-         "`--query-gpu` with its header, kernel logs, and Megatron, NeMo and torchtitan logs; --log-profile "
-         "describes another training log";
+  return "it is no log that muster knows. muster reads nccl-tests, `dcgmi diag`, nvidia-smi, nvbandwidth, "
+         "perftest, ibstat, mlxlink, kernel logs, and Megatron, NeMo, torchtitan and Hugging Face Trainer "
+         "logs; --log-profile describes another training log";
 }
 
 }  // namespace
@@ -47,6 +43,14 @@ class Inspector::Readers {
                           .on_run = [this](NcclRun&& run) { list(std::move(run)); }}),
         training_(log_, if_it_has(options_.profile, LogEvent::kTrainingStep)) {
     inspection_.source = std::move(source);
+    for (const auto& [format, make] : {std::pair(LogFormat::kNvbandwidth, &make_nvbandwidth_reader),
+                                       {LogFormat::kPerftest, &make_perftest_reader}})
+      tests_.emplace_back(format, make(log_));
+    for (const auto& [format, make] : {std::pair(LogFormat::kNvlink, &make_nvlink_reader),
+                                       {LogFormat::kTopo, &make_topo_reader},
+                                       {LogFormat::kIbstat, &make_ibstat_reader},
+                                       {LogFormat::kMlxlink, &make_mlxlink_reader}})
+      listings_.emplace_back(format, make(node_log_));
   }
 
   void feed(std::string_view chunk) {
@@ -79,10 +83,14 @@ class Inspector::Readers {
     const bool in_benchmark = benchmark_.read(line);
     const size_t steps = training_.steps_read();
     training_.read(line);
+    const auto reads = [&](const auto& tool) { return tool.second->read(line); };
     const bool in_test = in_benchmark || host_.read(line) || dcgm_.read(line);
     if ((in_test && !line.nccl_info) || training_.steps_read() > steps) ends_in_crash_ = false;
-    if (in_test || kernel_.read(line) || smi_.read(line)) return;
-    ends_in_crash_ |= log_.read_other(line);
+    if (in_test || kernel_.read(line) || smi_.read(line) || std::ranges::any_of(listings_, reads))
+      return unread_.note(line, true);
+    const JobLog::Other other = log_.read_other(line);
+    ends_in_crash_ |= other == JobLog::Other::kEndsJob;
+    unread_.note(line, std::ranges::any_of(tests_, reads) || other != JobLog::Other::kUnknown);
   }
 
   void list(NcclRun&& run) {
@@ -101,7 +109,7 @@ class Inspector::Readers {
   }
 
   // What a job script prints of the node beside its test may be partial, and is judged only for faults.
-  void add(LogFormat format, Observation part) {
+  void add(LogFormat format, Observation part, bool may_be_partial = false) {
     if (!part.started) return;
     Observation& all = inspection_.observation;
     const bool first = inspection_.formats.empty();
@@ -110,7 +118,7 @@ class Inspector::Readers {
       all = std::move(part);
       return;
     }
-    if (format != LogFormat::kNvidiaSmi) all.complete &= part.complete;
+    if (!may_be_partial) all.complete &= part.complete;
     if (all.data_check != DataCheck::kFailed && part.data_check != DataCheck::kUnchecked)
       all.data_check = part.data_check;
     all.figures.insert(all.figures.end(), part.figures.begin(), part.figures.end());
@@ -131,6 +139,7 @@ class Inspector::Readers {
     add(LogFormat::kTraining, std::move(training));
     if (dcgm.started) inspection_.dcgm = dcgm_.counts();
     add(LogFormat::kDcgm, std::move(dcgm));
+    for (const auto& [format, reader] : tests_) add(format, reader->conclude());
 
     const bool has_test = !inspection_.formats.empty();
     // A crash says more than a clean look at the node that was printed before it.
@@ -140,7 +149,9 @@ class Inspector::Readers {
     } else if (ends_in_crash_ && inspection_.observation.complete) {
       add(LogFormat::kJob, {.started = true});
     }
-    add(LogFormat::kNvidiaSmi, smi_.conclude());
+    add(LogFormat::kNvidiaSmi, smi_.conclude(), true);
+    for (const auto& [format, reader] : listings_) add(format, reader->conclude(), true);
+    inspection_.unread = unread_.objection(has_test || smi_.has_report());
     Observation kernel = kernel_.conclude();
     inspection_.kernel_events = kernel_.events();
     if (inspection_.formats.empty() || !kernel_.events().empty()) add(LogFormat::kKernel, std::move(kernel));
@@ -174,6 +185,10 @@ class Inspector::Readers {
                    }};
   KernelReader kernel_{node_log_};
   SmiReader smi_{node_log_, [this](GpuSnapshot&& snapshot) { list(std::move(snapshot)); }};
+  using Tools = std::vector<std::pair<LogFormat, std::unique_ptr<FormatReader>>>;
+  Tools tests_;
+  Tools listings_;
+  UnreadLines unread_;
   LineSplitter lines_{[this](Line& line) { read(line); }};
 };
 
@@ -182,23 +197,5 @@ Inspector::Inspector(std::string source, InspectOptions options)
 Inspector::~Inspector() = default;
 void Inspector::feed(std::string_view chunk) { readers_->feed(chunk); }
 Inspection Inspector::finish() { return readers_->finish(); }
-
-Inspection inspect_file(const std::string& path, const InspectOptions& options) {
-  const Fd file = open_input(path);
-  Inspector inspector(input_name(path), options);
-  constexpr size_t kLongestMark = 4;
-  std::string bytes;
-  bool streaming = false;
-  for (errno = 0; read_some(file.get(), bytes); errno = 0) {
-    // UTF-8 is read as it comes, so that a log of any size takes little memory.
-    streaming = streaming || (bytes.size() >= kLongestMark && !is_wide_text(bytes));
-    if (!streaming) continue;
-    inspector.feed(bytes);
-    bytes.clear();
-  }
-  if (errno != 0) throw InvalidInput("cannot read {}: {}", input_name(path), std::strerror(errno));
-  inspector.feed(decode_text(std::move(bytes)));
-  return inspector.finish();
-}
 
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/units.h"
 #include "logs/single_rank.h"
@@ -51,7 +52,7 @@ std::string why_incomplete(const Inspection& inspection) {
     case LogFormat::kNvidiaSmi:
       return "the output is cut off, lacks a GPU, or has none of the fields that show a GPU's health";
     case LogFormat::kKernel:
-      return "the log is cut off: it speaks of an Xid that it does not hold";
+      return "the log is cut off: it speaks of an Xid or SXid that it does not hold";
     case LogFormat::kJob:
       return "the log holds no result";
     default:
@@ -71,10 +72,31 @@ std::string why_passed(const Inspection& inspection) {
     case LogFormat::kDcgm:
       return "no DCGM test failed";
     case LogFormat::kKernel:
-      return inspection.kernel_events.empty() ? "it holds no Xid" : "none of its Xids shows a hardware fault";
+      return inspection.kernel_events.empty() ? "it holds no Xid or other sign of a fault"
+                                              : "none of its messages shows a hardware fault";
+    case LogFormat::kNvbandwidth:
+    case LogFormat::kPerftest:
+      return "complete; only a --threshold judges its figures";
+    case LogFormat::kIbstat:
+    case LogFormat::kMlxlink:
+      return "no port shows a fault";
     default:
       return "no GPU shows a fault";
   }
+}
+
+/// Why the figures of nccl-tests may not be those of the job that was meant, or nothing.
+std::string why_ranks_were_apart(const Inspection& inspection) {
+  if (ran_as_single_rank(inspection.observation)) return kSingleRankWords;
+  std::set<uint64_t> tasks;
+  for (const NcclRun& run : inspection.runs) {
+    if (run.host.empty() && run.hosts.size() == 1) tasks.insert(run.source);
+  }
+  if (tasks.size() < 2) return "";
+  return fmt::format(
+      "{} tasks of one launcher each ran a test of their own, so nothing crossed the network; is "
+      "it built with MPI?",
+      tasks.size());
 }
 
 void add_warnings(Inspection& inspection) {
@@ -84,7 +106,8 @@ void add_warnings(Inspection& inspection) {
   if (unreadable > 0) inspection.warnings.push_back("left out " + count_of(unreadable, "broken row"));
   if (!inspection.runs.empty() && seen.complete && seen.data_check == DataCheck::kUnchecked)
     inspection.warnings.emplace_back("the data was not checked; run nccl-tests with -c 1");
-  if (ran_as_single_rank(seen)) inspection.warnings.emplace_back(kSingleRankWords);
+  if (std::string why = why_ranks_were_apart(inspection); !why.empty())
+    inspection.warnings.push_back(std::move(why));
   if (seen.hosts > 1 && contains(seen.transports, "Socket"))
     inspection.warnings.emplace_back(
         "NCCL used TCP sockets; on nodes with RDMA adapters that is a configuration fault");
@@ -116,15 +139,18 @@ struct LogJudge {
       if (!complaint.fatal && !explains) continue;
       const bool certain = complaint.own_fault || complaint.failure_class == FailureClass::kWrongData;
       const bool fails = is_hardware_class(complaint.failure_class) && (certain || !benchmark_stopped);
-      const std::string words =
-          certain ? with_site(complaint)
-                  : fmt::format("{} error: {}", name_of(complaint.failure_class), complaint.message);
+      const std::string site = describe_site(complaint.site);
+      const std::string words = certain ? with_site(complaint)
+                                        : fmt::format("{}{}{}: {}", error_words(complaint.failure_class),
+                                                      site.empty() ? "" : " on ", site, complaint.message);
       settle(fails ? LogVerdict::kFailed : LogVerdict::kCouldNotTest, words);
     }
   }
 
   void apply(const FigureTest& test) const {
     const Observation& seen = inspection.observation;
+    if (std::string why = why_ranks_were_apart(inspection); !why.empty() && test.metric == kBusBandwidth)
+      return settle(LogVerdict::kCouldNotTest, std::move(why));
     bool measured = false;
     for (const Figure& figure : seen.figures) {
       if (figure.metric != test.metric) continue;
@@ -155,6 +181,7 @@ void judge_inspection(Inspection& inspection, const std::vector<FigureTest>& thr
   add_warnings(inspection);
   judge.weigh_complaints();
   if (!inspection.observation.complete) judge.settle(LogVerdict::kCouldNotTest, why_incomplete(inspection));
+  if (!inspection.unread.empty()) judge.settle(LogVerdict::kCouldNotTest, inspection.unread);
   for (const FigureTest& test : thresholds) judge.apply(test);
   if (inspection.verdict == LogVerdict::kPassed) inspection.reason = why_passed(inspection);
 }

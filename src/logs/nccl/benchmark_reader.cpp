@@ -17,13 +17,26 @@ BenchmarkReader::BenchmarkReader(JobLog& log, Options options)
 }
 
 bool BenchmarkReader::read(const Line& line) {
+  const size_t rows = table_.rows_begun();
   const bool in_table = table_.read(line);
+  if (clock_ && table_.rows_begun() > rows) {
+    longest_row_ = std::max<Duration>(longest_row_, *clock_ - last_row_.value_or(*clock_));
+    last_row_ = clock_;
+  }
+  if (line.nccl_info && measures_rails_) rails_.read(line.text);
+  measures_rails_ |= options_.probe_records && line.text.starts_with("# muster start ") &&
+                     contains(line.text, " test=rails");
   if (options_.profile) read_by_profile(line);
   if (line.nccl_info) return true;
   if (line.text.starts_with("# muster-probe version ")) over_tcp_ = contains(line.text, " with Gloo");
   if (options_.probe_records && records_.read(line.text, complaints())) return true;
   // A failure is printed where the row stopped.
   return in_table && !contains(line.text, ":");
+}
+
+Progress BenchmarkReader::progress() const {
+  // Each size takes twice as long as the one before.
+  return {.next_row_by = last_row_ ? std::optional(*last_row_ + 3 * longest_row_) : std::nullopt};
 }
 
 void BenchmarkReader::read_by_profile(const Line& line) {
@@ -63,6 +76,7 @@ Observation BenchmarkReader::conclude() {
   }
   Observation observation = summary_.observation();
   records_.report(observation, complaints());
+  rails_.report(observation, complaints());
   observation.started |= log().benchmark_failed();
   return observation;
 }

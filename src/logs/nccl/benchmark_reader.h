@@ -2,6 +2,7 @@
 
 #include "logs/format_reader.h"
 #include "logs/nccl/probe_records.h"
+#include "logs/nccl/rail_routes.h"
 #include "logs/nccl/table.h"
 
 namespace muster {
@@ -21,6 +22,8 @@ class BenchmarkReader : public FormatReader {
 
   bool read(const Line& line) override;
   Observation conclude() override;
+  void set_clock(Time now) override { clock_ = now; }
+  Progress progress() const override;
   /// Takes a run from elsewhere, such as a JSON report.
   void add_run(NcclRun&& run);
 
@@ -32,7 +35,12 @@ class BenchmarkReader : public FormatReader {
   NcclSummary summary_;
   NcclTable table_;
   ProbeRecords records_;
+  bool measures_rails_ = false;
+  RailRoutes rails_;
   bool over_tcp_ = false;
+  std::optional<Time> clock_;
+  std::optional<Time> last_row_;
+  Duration longest_row_{};
   /// The rows that a user's pattern has matched since the last table ended.
   std::optional<NcclRun> matched_;
 };

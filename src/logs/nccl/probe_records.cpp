@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "logs/crash_rules.h"
 #include "logs/lines/scan.h"
 #include "logs/metrics.h"
 
@@ -24,7 +25,7 @@ constexpr auto kProbeErrorClasses = std::to_array<ProbeErrorClass>({
     {"setup", FailureClass::kConfiguration, Weight::kSetup, false},
     {"stall", FailureClass::kStall, Weight::kSymptom, false},
     // Also stands for a class that a later probe may add: it fails the run and accuses no one.
-    {"peer", FailureClass::kNetwork, Weight::kSymptom, false},
+    {"peer", FailureClass::kSymptom, Weight::kSymptom, false},
 });
 
 }  // namespace
@@ -73,9 +74,14 @@ bool ProbeRecords::read(std::string_view text, Complaints& complaints) {
   } else if (kind == "error") {
     const auto* known = std::ranges::find(kProbeErrorClasses, record["class"], &ProbeErrorClass::name);
     const ProbeErrorClass& error = known == kProbeErrorClasses.end() ? kProbeErrorClasses.back() : *known;
-    complaints.add(error.weight,
-                   {error.failure_class, site_of(record), std::string(record.message), error.own_fault, true},
-                   error.name);
+    Complaint complaint{error.failure_class, site_of(record), std::string(record.message), error.own_fault,
+                        true};
+    // The probe passes on NCCL's words, which may name a cause.
+    const CrashRule* rule =
+        error.failure_class == FailureClass::kSymptom ? find_crash_rule(record.message) : nullptr;
+    const bool is_setup = rule != nullptr && rule->failure_class == FailureClass::kConfiguration;
+    if (is_setup) complaint.failure_class = FailureClass::kConfiguration;
+    complaints.add(is_setup ? Weight::kSetup : error.weight, std::move(complaint), error.name);
   } else if (kind == "done") {
     if (const auto node = record.number("node")) {
       done_.insert(*node);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/units.h"
 #include "logs/metrics.h"
 
 namespace muster {
@@ -11,9 +12,24 @@ namespace {
 
 double peak_of(const NcclRun& run, double NcclRun::Sums::*column) {
   double peak = 0;
-  for (const auto& [size, sums] : run.by_size)
-    peak = std::max(run.over_tcp ? 0 : peak, sums.*column / sums.count);
+  for (const auto& [size, sums] : run.by_size) peak = std::max(peak, sums.*column / sums.count);
   return peak;
+}
+
+double at_largest_size(const NcclRun& run, double NcclRun::Sums::*column) {
+  return run.by_size.empty() ? 0 : run.by_size.rbegin()->second.*column / run.by_size.rbegin()->second.count;
+}
+
+/// Training sends the large sizes. A sound sweep levels off there, or dips as NCCL changes its protocol.
+bool collapses(const NcclRun& run) {
+  // Smaller ones are over too soon to be timed well.
+  constexpr uint64_t kLargeBytes = 16 << 20;
+  return !run.over_tcp && !run.by_size.empty() && run.by_size.rbegin()->first >= kLargeBytes &&
+         2 * at_largest_size(run, &NcclRun::Sums::bus) < peak_of(run, &NcclRun::Sums::bus);
+}
+
+double figure_of(const NcclRun& run, double NcclRun::Sums::*column) {
+  return run.over_tcp || collapses(run) ? at_largest_size(run, column) : peak_of(run, column);
 }
 
 void complain_about(const NcclRun& run, Complaints& complaints) {
@@ -22,6 +38,12 @@ void complain_about(const NcclRun& run, Complaints& complaints) {
     std::string message = "the collective gave wrong data";
     if (run.first_wrong_size) message += fmt::format(", first at {} bytes", *run.first_wrong_size);
     complaints.add(Weight::kBadData, {FailureClass::kWrongData, site, message, false, true});
+  }
+  if (collapses(run)) {
+    complaints.add_warning(FailureClass::kNetwork, site,
+                           fmt::format("the bus bandwidth falls from {} to {} GB/s at the largest size",
+                                       format_figure(peak_of(run, &NcclRun::Sums::bus)),
+                                       format_figure(run.bus_bandwidth_gbps())));
   }
   if (run.too_slow) {
     complaints.add(Weight::kSymptom, {FailureClass::kNetwork, site,
@@ -61,8 +83,8 @@ DataCheck NcclRun::data_check() const {
   return checked ? DataCheck::kPassed : DataCheck::kUnchecked;
 }
 
-double NcclRun::bus_bandwidth_gbps() const { return peak_of(*this, &Sums::bus); }
-double NcclRun::alg_bandwidth_gbps() const { return peak_of(*this, &Sums::alg); }
+double NcclRun::bus_bandwidth_gbps() const { return figure_of(*this, &Sums::bus); }
+double NcclRun::alg_bandwidth_gbps() const { return figure_of(*this, &Sums::alg); }
 
 void NcclSummary::add(const NcclRun& run, Complaints& complaints) {
   complain_about(run, complaints);

@@ -42,6 +42,8 @@ struct NcclRun {
   std::string version;
   /// The host that a prefix names, as under pdsh.
   std::string host;
+  /// As in Line.
+  uint64_t source = 0;
   int ranks = 0;
   std::set<std::string, std::less<>> hosts;
 
@@ -74,7 +76,8 @@ struct NcclRun {
   bool has_footer() const { return out_of_bounds && average_bus_bandwidth_gbps; }
   bool complete() const { return !by_size.empty() && (has_footer() || !needs_footer); }
   DataCheck data_check() const;
-  /// The mean over cycles for each size, then the maximum over sizes. 0 with no rows.
+  /// The mean over cycles for each size, then the maximum over sizes, unless the largest size collapses.
+  /// 0 with no rows.
   double bus_bandwidth_gbps() const;
   double alg_bandwidth_gbps() const;
 };

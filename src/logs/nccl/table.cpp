@@ -10,6 +10,19 @@ namespace {
 
 std::string short_word(std::string_view text) { return std::string(scan::take_word(text).substr(0, 100)); }
 
+/// MPICH prints its tag, such as "[0] ", before each write, and a row takes three. Empty if there is none.
+std::string without_repeated_tag(const Line& line) {
+  if (line.text.find('[') == scan::kNowhere || contains(line.text, "NCCL")) return "";
+  const std::string_view prefix = line.whole.substr(0, line.whole.size() - line.text.size());
+  if (!prefix.ends_with("] ") || !contains(prefix, "[")) return "";
+  const std::string_view tag = prefix.substr(prefix.rfind('['));
+  std::string row;
+  std::string_view rest = line.text;
+  for (size_t at = 0; (at = rest.find(tag)) != scan::kNowhere; rest.remove_prefix(at + tag.size()))
+    row += rest.substr(0, at);
+  return row.append(rest);
+}
+
 }  // namespace
 
 bool NcclTable::read(const Line& line) {
@@ -24,7 +37,10 @@ bool NcclTable::read(const Line& line) {
     // The first versions had no # before these.
     return text.starts_with("nThread ") ? read_comment(line, text) : read_footer(line, text);
   }
+  const std::string untagged = without_repeated_tag(line);
+  if (!untagged.empty()) text = trim(untagged);
   if (NcclRowReader::starts_row(text)) {
+    ++rows_begun_;
     OpenRun& open = run_for(line, Part::kRows);
     open.rows.start_row(text, open.run);
     return true;
@@ -106,7 +122,7 @@ NcclTable::OpenRun& NcclTable::run_for(const Line& line, Part part) {
   OpenRun& open = open_[runs_begun_];
   open.part = part;
   open.parts_seen = bit;
-  open.source = line.source;
+  open.run.source = line.source;
   open.run.host = line.host;
   open.run.keep_rows = keep_rows_;
   return open;
@@ -114,8 +130,8 @@ NcclTable::OpenRun& NcclTable::run_for(const Line& line, Part part) {
 
 void NcclTable::close(OpenRuns::iterator open) {
   open->second.rows.abandon_row(open->second.run);
+  by_source_.erase(open->second.run.source);
   sink_(std::move(open->second.run));
-  by_source_.erase(open->second.source);
   open_.erase(open);
 }
 

@@ -20,6 +20,7 @@ class NcclTable {
 
   /// True if the line began with a part of nccl-tests' output.
   bool read(const Line& line);
+  size_t rows_begun() const { return rows_begun_; }
   /// Hands over the runs that have no footer.
   void finish();
 
@@ -31,7 +32,6 @@ class NcclTable {
     NcclRowReader rows;
     Part part = Part::kNothing;
     unsigned parts_seen = 0;
-    uint64_t source = 0;
   };
   using OpenRuns = std::map<uint64_t, OpenRun>;
 
@@ -46,6 +46,7 @@ class NcclTable {
   OpenRuns open_;
   std::map<uint64_t, uint64_t> by_source_;
   uint64_t runs_begun_ = 0;
+  size_t rows_begun_ = 0;
 };
 
 }  // namespace muster

@@ -26,12 +26,35 @@ DcgmReader::DcgmReader(JobLog& log, JsonCollector::Sink other_objects)
 
 bool DcgmReader::read(const Line& line) {
   if (line.nccl_info) return false;
-  if (objects_.read(line)) return true;
+  if (objects_.read(line) || read_table(line)) return true;
   if (!is_dcgmi_error(trim(line.text))) return false;
   complain_of_dcgm_error(line.text, std::string(line.host), complaints());
   observation_.started = true;
   observation_.complete = false;
   return true;
+}
+
+bool DcgmReader::read_table(const Line& line) {
+  const std::string_view text = trim(line.text);
+  if (DcgmTable::is_heading(text)) {
+    if (tables_.contains(line.source)) judge_table(line.source);
+    if (tables_.size() >= kMaxReportSources) judge_table(tables_.begin()->first);
+    tables_[line.source].second = line.host;
+  }
+  const auto open = tables_.find(line.source);
+  if (open == tables_.end() || !open->second.first.read(text)) return false;
+  if (open->second.first.closed()) judge_table(line.source);
+  return true;
+}
+
+void DcgmReader::judge_table(uint64_t source) {
+  const auto [table, host] = std::move(tables_.extract(source).mapped());
+  observation_.started = true;
+  observation_.complete &= table.closed();
+  // A failure whose reason has been cut off might have been a setting's.
+  if (table.closed())
+    observation_.complete &=
+        judge_dcgm_report(table.report(), host, complaints(), counts_, observation_.facts);
 }
 
 void DcgmReader::read_object(const JsonCollector::Object& object) {
@@ -57,6 +80,7 @@ void DcgmReader::read_object(const JsonCollector::Object& object) {
 
 Observation DcgmReader::conclude() {
   objects_.finish();
+  while (!tables_.empty()) judge_table(tables_.begin()->first);
   observation_.complete &= observation_.started;
   return observation_;
 }

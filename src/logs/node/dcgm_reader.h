@@ -3,10 +3,12 @@
 #include "logs/format_reader.h"
 #include "logs/lines/json_collector.h"
 #include "logs/node/dcgm_report.h"
+#include "logs/node/dcgm_table.h"
 
 namespace muster {
 
-/// Reads the output of `dcgmi diag -j`. It is complete when each report in it is whole and its tests ran.
+/// Reads the output of `dcgmi diag`, as JSON or a table. It is complete when each report in it is whole and
+/// its tests ran.
 class DcgmReader : public FormatReader {
  public:
   /// JSON objects that are no DCGM report go to `other_objects`, if that is set.
@@ -18,7 +20,11 @@ class DcgmReader : public FormatReader {
 
  private:
   void read_object(const JsonCollector::Object& object);
+  bool read_table(const Line& line);
+  void judge_table(uint64_t source);
 
+  /// By source, each with its host.
+  std::map<uint64_t, std::pair<DcgmTable, std::string>> tables_;
   JsonCollector::Sink other_objects_;
   JsonCollector objects_;
   Observation observation_{.complete = true};

@@ -3,29 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "logs/crash_rules.h"
 #include "logs/lines/scan.h"
+#include "logs/node/dcgm_errors.h"
 
 namespace muster {
 namespace {
-
-// From dcgm_errors.h: graphics processes, and no memory to allocate.
-constexpr std::array kDcgmBusyErrors{25, 56};
-// Files, permissions, libraries, parameters, modes, the host engine, and tests that were aborted or do not
-// apply.
-constexpr std::array kDcgmSetupErrors{18, 21, 22, 23, 24, 26, 28, 29, 32, 37, 47, 48, 53,  55,
-                                      60, 61, 68, 73, 74, 78, 82, 89, 90, 91, 96, 97, 117, 124};
-// Version 3 often gives no error number, and these tests look only at software.
-constexpr auto kDcgmSetupTests = std::to_array<std::string_view>(
-    {"denylist", "blacklist", "nvml library", "cuda ", "permissions", "persistence", "environment"});
-
-struct DcgmWarning {
-  std::string text;
-  int64_t id = 0;
-  int64_t category = 0;
-  int64_t severity = 0;
-};
 
 // Tools that store a report and write it out again may turn 29 into 29.0 or "29".
 int64_t code_in(const Doc& value) {
@@ -36,33 +21,12 @@ std::vector<DcgmWarning> warnings_of(const Doc& result) {
   std::vector<DcgmWarning> warnings;
   const auto add = [&](const Doc& item) {
     DcgmWarning warning{item.text() + item["warning"].text() + item["warnings"].text(),
-                        code_in(item["error_id"]), code_in(item["error_category"]),
-                        code_in(item["error_severity"])};
+                        code_in(item["error_id"]), code_in(item["error_category"])};
     if (!warning.text.empty() || warning.id != 0) warnings.push_back(std::move(warning));
   };
   add(result["warnings"]);
   for (const Doc& item : result["warnings"].items()) add(item);
   return warnings;
-}
-
-FailureClass class_of(const DcgmWarning& warning, std::string_view test) {
-  if (std::ranges::count(kDcgmBusyErrors, warning.id) > 0) return FailureClass::kBusy;
-  if (std::ranges::count(kDcgmSetupErrors, warning.id) > 0) return FailureClass::kConfiguration;
-  // The GPU failed in a way that another program can cause: only the words tell.
-  if (const CrashRule* rule = find_crash_rule(warning.text);
-      rule != nullptr && rule->weight == Weight::kSetup)
-    return rule->failure_class == FailureClass::kBusy ? FailureClass::kBusy : FailureClass::kConfiguration;
-  const bool hardware = (warning.category >= 9 && warning.category <= 15) || warning.category == 1 ||
-                        warning.category == 2 || warning.category == 5;
-  if (hardware) return FailureClass::kGpu;
-  if (warning.severity == 5 || warning.category == 3 || warning.category == 4)
-    return FailureClass::kConfiguration;
-  if (warning.id != 0) return FailureClass::kGpu;
-  const std::string name = to_lower(test);
-  if (name == "graphics processes") return FailureClass::kBusy;
-  const bool setup =
-      std::ranges::any_of(kDcgmSetupTests, [&](auto start) { return name.starts_with(start); });
-  return setup ? FailureClass::kConfiguration : FailureClass::kGpu;
 }
 
 std::string device_of(const Doc& result, std::string_view message) {
@@ -87,16 +51,23 @@ struct DcgmJudge {
   bool hardware_ran = false;
   bool any_failed = false;
   bool stopped = false;
+  /// Of the test being read: whether it gives any reason, and those that have been reported.
+  bool has_reason = false;
+  std::set<std::string> reported;
 
   void complain(const Doc& result, const std::string& test, const std::string& status) {
     std::vector<DcgmWarning> warnings = warnings_of(result);
-    if (warnings.empty() && (status == "fail" || status == "warn"))
-      warnings.push_back({"no reason was given"});
+    // DCGM 4 marks every GPU for one GPU's warning, or for a setting.
+    if (warnings.empty() && !has_reason && (status == "fail" || status == "warn")) warnings.emplace_back();
     for (const DcgmWarning& warning : warnings) {
+      const bool of_one_part = result.has("entity_id") || result.has("gpu_id") || result.has("gpu_ids");
+      if (!reported.insert(status + warning.text).second && !of_one_part) continue;
       const FailureClass failure_class =
           status == "skip" ? FailureClass::kConfiguration : class_of(warning, test);
       Site site{.host = host, .device = device_of(result, warning.text)};
-      std::string message = fmt::format("DCGM test {} ({}): {}", test, status, warning.text);
+      std::string message =
+          fmt::format("DCGM test {} ({}): {}", test, status,
+                      warning.text.empty() && warning.id == 0 ? "no reason was given" : warning.text);
       if (status != "fail") {
         complaints.add_warning(failure_class, std::move(site), std::move(message));
       } else if (failure_class == FailureClass::kGpu) {
@@ -127,12 +98,17 @@ struct DcgmJudge {
   void read_test(const Doc& test, bool is_hardware) {
     const std::string name = test["name"].text();
     const int failed_before = counts.failed;
+    const Doc& summary = test["test_summary"];
+    const auto explains = [](const Doc& result) {
+      return to_lower(result["status"].text()) == "fail" && !warnings_of(result).empty();
+    };
+    has_reason = explains(summary) || std::ranges::any_of(test["results"].items(), explains);
+    reported.clear();
     bool ran = false;
     for (const Doc& result : test["results"].items()) {
       if (result.is_object()) ran |= read_result(result, name);
     }
     // An error that belongs to no GPU shows only in the summary.
-    const Doc& summary = test["test_summary"];
     const std::string status = to_lower(summary["status"].text());
     if (status == "fail" && counts.failed == failed_before) {
       ran |= read_result(summary, name);

@@ -109,7 +109,9 @@ struct GpuSnapshot {
   std::string driver;
   std::optional<int64_t> attached_gpus;
   std::vector<GpuState> gpus;
-  /// It is not cut off, shows every attached GPU, and has something to check.
+  /// It is not cut off, and shows every attached GPU.
+  bool whole = false;
+  /// It also has something to check.
   bool complete = false;
 };
 

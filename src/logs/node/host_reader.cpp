@@ -3,16 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "logs/lines/scan.h"
+#include "logs/tools/tool_readers.h"
 
 namespace muster {
 
 HostReader::HostReader(JobLog& log)
     : FormatReader(log),
       smi_(log, [this](GpuSnapshot&& snapshot) { snapshot_ = std::move(snapshot); }),
-      kernel_(log) {}
+      kernel_(log),
+      nvlinks_(make_nvlink_reader(log)) {}
 
 bool HostReader::read(const Line& line) {
   std::string_view text = line.text;
@@ -24,7 +25,7 @@ bool HostReader::read(const Line& line) {
   } else if (section_ == "nvidia-smi") {
     smi_.read(line);
   } else if (section_ == "nvlink") {
-    read_nvlink(text);
+    nvlinks_->read(line);
   } else if (section_ == "kernel") {
     kernel_.read(line);
   }
@@ -42,7 +43,6 @@ void HostReader::read_marker(std::string_view text) {
     ended_ = std::min(ended_ + 1, begun_);
   } else if (kind == "section") {
     section_ = name;
-    if (name == "nvlink") check_nvlinks();
   } else if (kind == "fact" && facts_.size() < kMaxFacts) {
     facts_[name] = text;
   } else if (kind == "unread") {
@@ -55,32 +55,9 @@ void HostReader::read_marker(std::string_view text) {
   }
 }
 
-void HostReader::read_nvlink(std::string_view text) {
-  if (text.starts_with("GPU ") && nvlinks_.size() < GpuSnapshot::kMaxGpus) nvlinks_.push_back(0);
-  if (text.starts_with("Link ") && contains(text, "GB/s") && !nvlinks_.empty())
-    nvlinks_.back() = std::min(nvlinks_.back() + 1, 1000);
-}
-
-void HostReader::check_nvlinks() {
-  if (nvlinks_.empty()) return;
-  const int most = std::ranges::max(nvlinks_);
-  facts_["activeNvlinks"] = std::to_string(std::accumulate(nvlinks_.begin(), nvlinks_.end(), 0));
-  for (size_t i = 0; i < nvlinks_.size(); ++i) {
-    // A PCIe card may have no bridge fitted.
-    const bool bridged =
-        nvlinks_[i] > 0 || (i < snapshot_.gpus.size() && !snapshot_.gpus[i].fabric.state.empty());
-    if (nvlinks_[i] == most || !bridged) continue;
-    complaints().add_fault(
-        FailureClass::kNetwork, {.device = fmt::format("gpu{}", i)},
-        fmt::format("{} of its NVLinks are up, and {} on another GPU of the node", nvlinks_[i], most));
-  }
-  nvlinks_.clear();
-}
-
 Observation HostReader::conclude() {
   Observation observation = smi_.conclude();
-  // A list that is cut off would seem to lack links.
-  if (begun_ == ended_) check_nvlinks();
+  observation.facts.merge(nvlinks_->conclude().facts);
   kernel_.conclude(snapshot_);
   observation.started = begun_ > 0;
   observation.complete &= begun_ == ended_;

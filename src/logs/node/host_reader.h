@@ -18,14 +18,11 @@ class HostReader : public FormatReader {
 
  private:
   void read_marker(std::string_view text);
-  void read_nvlink(std::string_view text);
-  void check_nvlinks();
 
   SmiReader smi_;
   KernelReader kernel_;
+  std::unique_ptr<FormatReader> nvlinks_;
   GpuSnapshot snapshot_;
-  /// The active links of each GPU.
-  std::vector<int> nvlinks_;
   std::string section_;
   int begun_ = 0;
   int ended_ = 0;

@@ -13,11 +13,12 @@ namespace muster {
 
 /// All the kernel's messages of one kind about one device.
 struct KernelEvent {
-  /// "Xid", "SXid", or "NVRM" for a message with no number.
+  /// "Xid", "SXid", "NVRM" for a GPU that is off the bus with no Xid, or the name of a rule.
   std::string kind;
   int code = 0;
   XidGroup group = XidGroup::kWatch;
   std::string host;
+  /// Or another name of the device.
   std::string pci_address;
   std::string uuid;
   std::string meaning;
@@ -26,6 +27,9 @@ struct KernelEvent {
   /// The Xid that a clean-up says it follows.
   std::optional<int> caused_by;
   int64_t count = 0;
+  FailureClass failure_class = FailureClass::kGpu;
+  /// A later message says that it is over.
+  bool ended = false;
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -47,7 +51,9 @@ class KernelReader : public FormatReader {
   /// For those that fail a device, and again for the others.
   static constexpr size_t kMaxEvents = 16384;
 
-  using FormatReader::FormatReader;
+  /// Throws InvalidInput if the site's rules are broken.
+  explicit KernelReader(JobLog& log);
+  /// True for any line with the stamp of the kernel or a service.
   bool read(const Line& line) override;
   Observation conclude() override { return conclude({}); }
   /// With the node's GPUs as they are now, events get the GPUs' names, and a reset that has since been done
@@ -60,7 +66,11 @@ class KernelReader : public FormatReader {
   void read_xid(std::string_view text, const std::string& host);
   void read_switch_xid(std::string_view text, const std::string& host);
   void read_driver_message(std::string_view text, const std::string& host);
-  void add(KernelEvent event);
+  bool read_by_rule(const Line& line);
+  /// Null if there are too many.
+  KernelEvent* add(KernelEvent event);
+  void add_lone_details(Observation& observation);
+  void complain(KernelEvent& event, const GpuSnapshot& now, Observation& observation);
   bool cause_is_missing(const KernelEvent& event) const;
 
   bool recognised_ = false;
@@ -72,6 +82,12 @@ class KernelReader : public FormatReader {
   std::map<std::pair<std::string, std::string>, std::string> uuids_;
   /// By host: the GPU that a message of several lines began with.
   std::map<std::string, std::string> subjects_;
+  /// By host, address and code: lines that give only an SXid's details.
+  std::map<std::tuple<std::string, std::string, int>, KernelEvent> details_;
+  /// By host and rule: what explains its events.
+  std::map<std::pair<std::string, std::string>, std::string> excuses_;
+  /// By host, device and rule: the latest hour with a message, and how many it had.
+  std::map<std::tuple<std::string, std::string, std::string>, std::pair<std::string, int64_t>> hours_;
 };
 
 }  // namespace muster

@@ -55,14 +55,16 @@ class SmiCsv : public SmiFormat {
       return names == names_;
     }
     const Strings cells = split_cells(text, separator_);
+    interrupted_ |= cells.empty() && !last_row_.empty();
     if (cells.empty()) return true;
     if (cells.size() != names_.size()) {
       // A row that is cut short, rather than other output.
-      cut_ |= cells.size() < names_.size() && (cells.size() > 2 || parse_int(cells[0]));
+      cut_ |= cells.size() < names_.size() && ((cells.size() > 2 && !interrupted_) || parse_int(cells[0]));
       interrupted_ = !last_row_.empty();
       return false;
     }
     if (interrupted_ && !resembles_a_row(cells)) return false;
+    interrupted_ = false;
     last_row_ = cells;
     GpuState gpu;
     read_row(cells, gpu);

@@ -21,6 +21,8 @@ class SmiFormat {
 
 // Each gives a reader if `text` is the first line of its format, and is then to be given that line too.
 
+/// Plain `nvidia-smi`
+std::unique_ptr<SmiFormat> open_smi_summary(std::string_view text);
 /// `nvidia-smi -q -x`
 std::unique_ptr<SmiFormat> open_smi_xml(std::string_view text);
 /// `nvidia-smi -q`. With `or_excerpt`, also a GPU's or a Fabric section by itself.

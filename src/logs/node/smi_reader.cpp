@@ -36,6 +36,7 @@ bool SmiReader::read(const Line& line) {
                   std::string(line.host)};
   next.is_text = next.format != nullptr;
   if (!next.format) next.format = open_smi_xml(line.text);
+  if (!next.format) next.format = open_smi_summary(line.text);
   if (!next.format) next.format = open_smi_csv(line.text);
   if (!next.format) return false;
   if (open != open_.end()) close(open);
@@ -90,13 +91,17 @@ void SmiReader::close(OpenOutputs::iterator open) {
   check_gpus(snapshot, complaints());
   add_gpu_facts(snapshot, observation_.facts);
   observation_.started = true;
-  observation_.complete &= snapshot.complete;
+  observation_.complete &= snapshot.whole;
+  has_report_ |= snapshot.attached_gpus.has_value();
+  // Of several tables in one capture, some may say nothing of health.
+  checked_hosts_[checked_hosts_.size() < kMaxReportSources ? snapshot.host : ""] |= snapshot.complete;
   sink_(std::move(snapshot));
 }
 
 Observation SmiReader::conclude() {
   while (!open_.empty()) close(open_.begin());
   observation_.complete &= observation_.started;
+  for (const auto& [host, checked] : checked_hosts_) observation_.complete &= checked;
   return observation_;
 }
 

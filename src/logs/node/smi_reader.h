@@ -9,7 +9,7 @@
 
 namespace muster {
 
-/// Finds nvidia-smi's output in a log, in any of its three formats and from any number of hosts, and checks
+/// Finds nvidia-smi's output in a log, in any of its formats and from any number of hosts, and checks
 /// the GPUs.
 class SmiReader : public FormatReader {
  public:
@@ -18,6 +18,8 @@ class SmiReader : public FormatReader {
 
   bool read(const Line& line) override;
   Observation conclude() override;
+  /// Whether `-q` was among them.
+  bool has_report() const { return has_report_; }
 
  private:
   struct OpenOutput {
@@ -34,6 +36,8 @@ class SmiReader : public FormatReader {
   Sink sink_;
   OpenOutputs open_;
   size_t held_bytes_ = 0;
+  bool has_report_ = false;
+  std::map<std::string, bool> checked_hosts_;
   Observation observation_{.complete = true};
 };
 

@@ -40,7 +40,8 @@ class SmiText : public SmiFormat {
     // With -d, only the chosen sections are printed.
     const bool chosen_sections = !snapshot_.gpus.empty() && snapshot_.gpus[0].model.empty() &&
                                  (snapshot_.gpus.size() == 1 || fields_ >= first_gpu_fields_);
-    finish_snapshot(snapshot_, snapshot_.attached_gpus && (reached_processes_ || chosen_sections));
+    finish_snapshot(snapshot_,
+                    of_units_ || (snapshot_.attached_gpus && (reached_processes_ || chosen_sections)));
     return std::move(snapshot_);
   }
 
@@ -77,6 +78,8 @@ class SmiText : public SmiFormat {
   bool read_field(std::string_view key, std::string_view value, size_t indent) {
     if (key == "Driver Version" || key == "KMD Version") {
       if (!contains(value, " ")) snapshot_.driver = value.substr(0, 100);
+    } else if (key == "Attached Units") {
+      of_units_ = true;
     } else if (key == "Attached GPUs") {
       snapshot_.attached_gpus = parse_int(value);
     } else if (enter(indent)) {
@@ -93,6 +96,8 @@ class SmiText : public SmiFormat {
 
   GpuSnapshot snapshot_;
   bool begun_ = false;
+  /// `-q -u` lists enclosures, and no GPU.
+  bool of_units_ = false;
   std::optional<size_t> gpu_indent_;
   std::vector<std::pair<size_t, std::string>> headings_;
   bool reached_processes_ = false;
@@ -113,8 +118,8 @@ void finish_snapshot(GpuSnapshot& snapshot, bool reached_end) {
   std::vector<GpuState>& gpus = snapshot.gpus;
   const bool all_shown = snapshot.attached_gpus == static_cast<int64_t>(gpus.size());
   for (size_t i = 0; all_shown && i < gpus.size(); ++i) gpus[i].device = fmt::format("gpu{}", i);
-  snapshot.complete = reached_end && (all_shown || !snapshot.attached_gpus) && !gpus.empty() &&
-                      std::ranges::all_of(gpus, &GpuState::checked);
+  snapshot.whole = reached_end && (all_shown || !snapshot.attached_gpus);
+  snapshot.complete = snapshot.whole && !gpus.empty() && std::ranges::all_of(gpus, &GpuState::checked);
 }
 
 }  // namespace muster

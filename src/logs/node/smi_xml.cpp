@@ -18,38 +18,57 @@ void read_smi_elements(const pugi::xml_node& parent, const std::string& path, in
   }
 }
 
+/// It parses GPU by GPU, so that the reports of thousands of hosts can be mixed in one log.
 class SmiXml : public SmiFormat {
  public:
   bool read(std::string_view text) override {
-    if (closed_ || (!xml_.empty() && trim(text).starts_with("<?xml"))) return false;
-    xml_.append(trim(text)) += '\n';
+    text = trim(text);
+    if (closed_ || (!xml_.empty() && text.starts_with("<?xml"))) return false;
+    // Nine tenths of a report are these.
+    if (text.starts_with("<supported_graphics_clock>") && text.ends_with("</supported_graphics_clock>"))
+      return true;
+    xml_.append(text) += '\n';
     closed_ = contains(text, "</nvidia_smi_log>");
+    if (text == "</gpu>") xml_ += "</nvidia_smi_log>";
+    if (closed_ || text == "</gpu>") parse();
     return true;
   }
 
   size_t held_bytes() const override { return xml_.size(); }
 
   GpuSnapshot finish() override {
-    // The GPUs before a cut can still be judged, but not a value that the cut may have shortened.
-    if (const size_t last = xml_.rfind('>'); !closed_ && last != std::string::npos) xml_.resize(last + 1);
-    pugi::xml_document document;
-    const bool whole =
-        document.load_buffer_inplace(xml_.data(), xml_.size(), pugi::parse_default, pugi::encoding_utf8);
-    const pugi::xml_node root = document.child("nvidia_smi_log");
-    GpuSnapshot snapshot{.driver = std::string(trim(root.child_value("driver_version")).substr(0, 100)),
-                         .attached_gpus = parse_int(trim(root.child_value("attached_gpus")))};
-    for (const pugi::xml_node& node : root.children("gpu")) {
-      if (snapshot.gpus.size() == GpuSnapshot::kMaxGpus) break;
-      GpuState& gpu = snapshot.gpus.emplace_back(
-          GpuState{.pci_address = short_pci_address(node.attribute("id").value())});
-      read_smi_elements(node, "", 0, gpu);
+    if (!closed_) {
+      // What comes before a cut can still be judged, but not a value that the cut may have shortened.
+      xml_.resize(xml_.rfind('>') + 1);
+      parse();
     }
-    finish_snapshot(snapshot, whole && closed_);
-    return snapshot;
+    finish_snapshot(snapshot_, well_formed_ && closed_);
+    return std::move(snapshot_);
   }
 
  private:
+  void parse() {
+    pugi::xml_document document;
+    const bool parsed =
+        document.load_buffer_inplace(xml_.data(), xml_.size(), pugi::parse_default, pugi::encoding_utf8);
+    well_formed_ &= parsed;
+    const pugi::xml_node root = document.child("nvidia_smi_log");
+    if (snapshot_.gpus.empty()) {
+      snapshot_.driver = trim(root.child_value("driver_version")).substr(0, 100);
+      snapshot_.attached_gpus = parse_int(trim(root.child_value("attached_gpus")));
+    }
+    for (const pugi::xml_node& node : root.children("gpu")) {
+      if (snapshot_.gpus.size() == GpuSnapshot::kMaxGpus) break;
+      GpuState& gpu = snapshot_.gpus.emplace_back(
+          GpuState{.pci_address = short_pci_address(node.attribute("id").value())});
+      read_smi_elements(node, "", 0, gpu);
+    }
+    std::string("<nvidia_smi_log>").swap(xml_);
+  }
+
   std::string xml_;
+  GpuSnapshot snapshot_;
+  bool well_formed_ = true;
   bool closed_ = false;
 };
 

@@ -6,10 +6,11 @@
 
 namespace muster {
 
-/// What an Xid says of the GPU. The first two fail it.
-enum class XidGroup { kHardware, kNeedsReset, kWatch, kApplication, kFollowUp };
+/// What an Xid, or another message of the kernel's, says of a device. The first two fail it.
+enum class XidGroup { kHardware, kNeedsReset, kWatch, kApplication, kFollowUp, kSetup };
 constexpr auto names_of(XidGroup /*unused*/) {
-  return std::to_array<std::string_view>({"hardware", "needs-reset", "watch", "application", "follow-up"});
+  return std::to_array<std::string_view>(
+      {"hardware", "needs-reset", "watch", "application", "follow-up", "set-up"});
 }
 
 struct XidMeaning {
@@ -19,6 +20,10 @@ struct XidMeaning {
 
 /// NVLink errors, which are fatal only where the message says so.
 inline bool xid_has_severity(int code) { return code >= 144 && code <= 150; }
+
+inline bool fails_device(XidGroup group) {
+  return group == XidGroup::kHardware || group == XidGroup::kNeedsReset;
+}
 
 /// `text` is the rest of the kernel's message.
 XidMeaning meaning_of_xid(int code, std::string_view text);

@@ -45,6 +45,7 @@ TrainingTracker::When TrainingTracker::place(std::optional<LogTime> own, std::op
 void TrainingTracker::interrupt(When time) {
   ledger_.interrupt(time);
   next_step_ = {};
+  saving_ = false;
   progress_ = {};
 }
 
@@ -65,7 +66,7 @@ bool TrainingTracker::read(const Line& line) {
   bool advanced = false;
   for (auto kind = LogEvent{}; kind <= LogEvent::kTrainingEnd; kind = LogEvent(static_cast<int>(kind) + 1)) {
     const auto found = profile_->match(kind, line);
-    if (!found) continue;
+    if (!found || (found->pattern->captures(Capture::kAfterMetrics) && !has_metrics_)) continue;
     const std::string_view stamp = found->text(Capture::kTimestamp);
     const auto own = stamp.empty() ? std::nullopt : parse_time(profile_->time_layout, stamp);
     advanced |= take(kind, {*found, place(own, line.time), own || line.time, line.source});
@@ -94,6 +95,7 @@ bool TrainingTracker::take(LogEvent kind, const Event& event) {
       return false;
     case LogEvent::kStepMetrics:
       read_step_figures(found, next_step_);
+      has_metrics_ = true;
       return false;
     case LogEvent::kTrainingStep:
       return read_step(event);
@@ -103,10 +105,12 @@ bool TrainingTracker::take(LogEvent kind, const Event& event) {
         ledger_.end_save(step, seconds.value_or(0), event.time);
       } else {
         ledger_.begin_save(event.time);
+        saving_ = true;
       }
       return false;
     case LogEvent::kCheckpointDone:
       ledger_.end_save(step, {}, event.time);
+      saving_ = false;
       return false;
     case LogEvent::kTrainingEnd:
       ledger_.end_training(event.time);
@@ -131,6 +135,8 @@ bool TrainingTracker::begin_attempt(const Event& event) {
 bool TrainingTracker::read_step(const Event& event) {
   const LogMatch& found = event.found;
   TrainingLedger::Step step = std::exchange(next_step_, {});
+  has_metrics_ = false;
+  saving_ = false;
   const auto iteration = found.count(Capture::kIteration);
   const auto number =
       found.text(Capture::kGlobalStep).empty() ? iteration : found.count(Capture::kGlobalStep);

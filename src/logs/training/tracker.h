@@ -24,6 +24,8 @@ class TrainingTracker {
   bool has_steps() const { return ledger_.details().logged_steps > 0; }
   /// The first step whose captured loss was not finite.
   std::optional<int64_t> bad_loss_step() const { return bad_loss_step_; }
+  /// A checkpoint has been begun, and not ended.
+  bool saving() const { return saving_; }
   Progress progress() const;
   void report(Observation& observation);
 
@@ -52,6 +54,8 @@ class TrainingTracker {
   size_t matched_lines_ = 0;
   /// What other lines have said of the next step.
   TrainingLedger::Step next_step_;
+  bool has_metrics_ = false;
+  bool saving_ = false;
   uint64_t step_source_ = 0;
   bool awaiting_output_ = false;
   When first_output_;

@@ -12,7 +12,9 @@ namespace {
 // A pattern for steps seldom allows for a loss that is not a number, so these are sought in every line.
 constexpr std::string_view kBadLoss =
     R"((?:lm loss|reduced_train_loss)[:=] *-?(?i:nan|inf)\b|(?:^|[ |,])loss[:=] *-?(?i:nan)\b|)"
-    R"(lm loss value: *-?(?i:nan|inf)\b|number of nan iterations: *[1-9]\d*|found (?:NaN|Inf) in local (?:forward loss|grad norm))";
+    R"(lm loss value: *-?(?i:nan|inf)\b|number of nan iterations: *[1-9]\d*|found (?:NaN|Inf) in local (?:forward loss|grad norm)|)"
+    // Hugging Face's Trainer leaves such losses out of its mean, which is then 0.
+    R"('loss': '?(?:nan|0(?:\.0+)?'?, 'grad_norm': '?nan))";
 // Megatron leaves such a loss out, and only the gradient shows it. Under fp16's loss scaling an overflow is
 // normal, and the step is skipped.
 constexpr std::string_view kBadGradient =
@@ -100,7 +102,12 @@ void TrainingReader::read_trouble(const Line& line) {
   static const RE2 exit_error(fmt::format("({})", kExitError), RE2::Latin1);
   static const RE2 bad_gradient(std::string(kBadGradient), RE2::Latin1);
   const auto note = [&](std::string message) {
-    bad_loss_ = {FailureClass::kWrongData, {.host = std::string(line.host)}, std::move(message), false, true};
+    static const RE2 node(R"(\bnode:? ([\w.-]*\w))", RE2::Latin1);
+    static const RE2 device(R"(\b[Dd]evice:? (\d+))", RE2::Latin1);
+    Site site{.host = std::string(line.host)};
+    RE2::PartialMatch(line.text, node, &site.host);
+    if (RE2::PartialMatch(line.text, device, &site.device)) site.device.insert(0, "gpu");
+    bad_loss_ = {FailureClass::kWrongData, std::move(site), std::move(message), false, true};
   };
   std::string words;
   if (!bad_loss_ && RE2::PartialMatch(line.text, bad_loss, &words))
@@ -121,6 +128,11 @@ Observation TrainingReader::conclude() {
     others_[latest_other_].report(observation);
   }
   observation.training->exit_error = exit_error_.substr(0, Complaints::kMaxMessageBytes);
+  if (tracker.saving() && !observation.training->finished) {
+    complaints().add_warning(
+        FailureClass::kSymptom, {},
+        "the log ends while a checkpoint is being saved; slow storage makes the other ranks time out");
+  }
   if (const auto step = tracker.bad_loss_step()) {
     bad_loss_ = {FailureClass::kWrongData, bad_loss_ ? bad_loss_->site : Site(),
                  fmt::format("the loss is not a number at step {}", *step), false, true};

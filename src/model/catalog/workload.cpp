@@ -36,6 +36,11 @@ Command make_command(const Workload& workload, const JobShape& shape) {
                   .mounts = workload.mounts};
   for (const auto& [name, value] : workload.env) command.env[name] = scope.expand(value);
   if (shape.mnnvl) command.env["NCCL_MNNVL_ENABLE"] = *shape.mnnvl ? "1" : "0";
+  // Forced on, NCCL demands an IMEX channel even of one host. The user's own setting stands.
+  const auto mnnvl = workload.env.find("NCCL_MNNVL_ENABLE");
+  if (shape.nodes == 1 && mnnvl != workload.env.end() && mnnvl->second != "1" &&
+      command.env[mnnvl->first] == "1")
+    command.env.erase(mnnvl->first);
   if (shape.ring) command.env.try_emplace("NCCL_ALGO", "Ring");
   if (shape.adapter) command.env["NCCL_IB_HCA"] = "=" + *shape.adapter;
   if (!shape.test.empty()) {

@@ -19,6 +19,8 @@ inline constexpr const char* kGpuCountLabel = "nvidia.com/gpu.count";
 inline constexpr const char* kGpuPresentLabel = "nvidia.com/gpu.present";
 inline constexpr const char* kHostnameLabel = "kubernetes.io/hostname";
 inline constexpr const char* kGpuResource = "nvidia.com/gpu";
+/// What the device plug-in may call time-sliced GPUs.
+inline constexpr const char* kSharedGpuResource = "nvidia.com/gpu.shared";
 
 struct Taint {
   std::string key;

@@ -9,22 +9,6 @@
 namespace muster {
 namespace {
 
-/// Short names for the labels that muster reads.
-void add_host_label(Labels& labels, const std::string& key, const std::string& value) {
-  if (key == "gpus") {
-    if (parse_int(value).value_or(-1) < 0) throw InvalidInput("gpus={} is not a count", value);
-    labels[kGpuCountLabel] = value;
-    labels[kGpuPresentLabel] = value == "0" ? "false" : "true";
-  } else if (key == "model") {
-    labels[kGpuProductLabel] = value;
-  } else if (key == "clique") {
-    labels[kCliqueLabel] = value;
-  } else if (key == "leaf" || key == "spine" || key == "core") {
-    labels["network.topology.nvidia.com/" + key] = value;
-  }
-  labels[key] = value;
-}
-
 void read_host_line(std::string_view line, std::map<std::string, Labels>& hosts) {
   Strings lists;
   Labels labels;
@@ -48,6 +32,21 @@ void read_host_line(std::string_view line, std::map<std::string, Labels>& hosts)
 }
 
 }  // namespace
+
+void add_host_label(Labels& labels, const std::string& key, const std::string& value) {
+  if (key == "gpus") {
+    if (parse_int(value).value_or(-1) < 0) throw InvalidInput("gpus={} is not a count", value);
+    labels[kGpuCountLabel] = value;
+    labels[kGpuPresentLabel] = value == "0" ? "false" : "true";
+  } else if (key == "model") {
+    labels[kGpuProductLabel] = value;
+  } else if (key == "clique") {
+    labels[kCliqueLabel] = value;
+  } else if (key == "leaf" || key == "spine" || key == "core") {
+    labels["network.topology.nvidia.com/" + key] = value;
+  }
+  labels[key] = value;
+}
 
 std::vector<Node> read_host_file(std::string_view text, std::string_view source) {
   std::map<std::string, Labels> hosts;

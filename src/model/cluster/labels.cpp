@@ -51,16 +51,22 @@ std::optional<int> count_label(const Node& node, const std::string& key) {
 void count_gpus(Node& node) {
   const std::optional<int> labelled = count_label(node, kGpuCountLabel);
   const auto advertised = node.resources.find(kGpuResource);
-  const std::string* mig = node.label("nvidia.com/mig.strategy");
+  const auto is_slice = [](const auto& one) {
+    return one.first.starts_with("nvidia.com/mig-") && one.second > 0;
+  };
+  const auto shared = node.resources.find(kSharedGpuResource);
   // With mixed MIG, partitioned GPUs are advertised under other resource names.
-  if (advertised == node.resources.end() || (mig != nullptr && *mig == "mixed")) {
+  if (advertised == node.resources.end() || std::ranges::any_of(node.resources, is_slice)) {
     node.gpus = labelled;
     node.gpus_fitted = labelled;
     return;
   }
   // Time slicing advertises each GPU several times.
   const int replicas = std::max(1, count_label(node, "nvidia.com/gpu.replicas").value_or(1));
-  node.gpus = static_cast<int>(std::clamp<int64_t>(advertised->second, 0, 1 << 20)) / replicas;
+  const auto bounded = [](int64_t count) { return static_cast<int>(std::clamp<int64_t>(count, 0, 1 << 20)); };
+  const bool is_renamed = shared != node.resources.end() && shared->second > 0;
+  node.gpus = is_renamed ? bounded(advertised->second) + bounded(shared->second) / replicas
+                         : bounded(advertised->second) / replicas;
   node.gpus_fitted = std::max({*node.gpus, node.gpus_fitted.value_or(0) / replicas, labelled.value_or(0)});
 }
 
@@ -139,6 +145,8 @@ const std::vector<Strings>& switch_label_generations() {
     all.push_back({aws + "4", aws + "3", aws + "2", aws + "1"});
     all.push_back({aws + "3", aws + "2", aws + "1"});
     all.push_back({"cloud.google.com/gce-topology-subblock", "cloud.google.com/gce-topology-block"});
+    const std::string oci = "oci.oraclecloud.com/rdma.";
+    all.push_back({oci + "local_block_id", oci + "network_block_id", oci + "hpc_island_id"});
     return all;
   }();
   return generations;

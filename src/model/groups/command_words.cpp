@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/error.h"
 #include "base/shell_words.h"
@@ -68,10 +69,14 @@ bool CommandWords::mentions(std::string_view part) const {
 }
 
 std::optional<std::string> CommandWords::value_of(const Strings& flags) const {
+  std::optional<std::string> value;
   for (size_t i = words_.size(); i-- > 1;) {
-    if (contains(flags, words_[i - 1])) return words_[i];
+    if (!contains(flags, words_[i - 1])) continue;
+    if (value && *value != words_[i]) return "${}";
+    value = words_[i];
+    if (!conditional_[i]) break;
   }
-  return std::nullopt;
+  return value;
 }
 
 void CommandWords::add_script(std::string_view script) {
@@ -86,11 +91,29 @@ void CommandWords::add_script(std::string_view script) {
       // A quoted text of several lines, such as a list of arguments.
       for (const std::string_view piece : split_words(line)) pieces.emplace_back(piece);
     }
-    for (const std::string& piece : pieces) {
-      const std::string expanded = with_variables(piece, env_);
-      for (const std::string_view word : split_words(expanded)) add_word(std::string(word));
-    }
+    // As in `[ -n "$BIG" ] && TP=8`.
+    const bool guarded = !pieces.empty() && (pieces[0].starts_with('[') || pieces[0] == "test") &&
+                         (contains(pieces, "&&") || contains(pieces, "||"));
+    if (guarded) add_piece("if");
+    for (const std::string& piece : pieces) add_piece(piece);
+    if (guarded) add_piece("fi");
   }
+}
+
+void CommandWords::add_piece(const std::string& piece) {
+  const std::string keyword = piece.substr(0, piece.find(';'));
+  if (keyword == "if" || keyword == "case") branches_.emplace_back();
+  const std::string expanded = with_variables(piece, env_);
+  for (const std::string_view word : split_words(expanded)) add_word(std::string(word));
+  const bool closes = keyword == "fi" || keyword == "esac";
+  if (branches_.empty()) return;
+  if (closes || keyword == "else" || keyword == "elif" || piece.ends_with(";;")) end_branch();
+  if (closes) branches_.pop_back();
+}
+
+void CommandWords::end_branch() {
+  for (const std::string& name : std::exchange(branches_.back(), {}))
+    env_[name] = fmt::format("${{{}}}", name);
 }
 
 void CommandWords::add_word(std::string word) {
@@ -99,9 +122,14 @@ void CommandWords::add_word(std::string word) {
   const size_t equals = word.find('=');
   std::string name = word.substr(0, equals);
   const std::string value = equals == std::string::npos ? "" : word.substr(equals + 1);
-  if (equals != std::string::npos && !word.starts_with('-')) env_[name] = value.starts_with('-') ? "" : value;
+  if (equals != std::string::npos && !word.starts_with('-')) {
+    const std::string assigned = value.starts_with('-') ? "" : value;
+    if (std::exchange(env_[name], assigned) != assigned && !branches_.empty())
+      branches_.back().push_back(name);
+  }
   if (word.starts_with('-')) std::ranges::replace(name, '_', '-');
   words_.push_back(std::move(name));
+  conditional_.push_back(!branches_.empty());
   if (!value.empty()) add_word(value.substr(value.starts_with('(') ? 1 : 0));
 }
 

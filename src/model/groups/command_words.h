@@ -17,15 +17,21 @@ class CommandWords {
 
   bool mentions(std::string_view part) const;
   bool has_flag(std::string_view flag) const { return contains(words_, flag); }
-  /// What follows the last of these flags.
+  /// What follows the last of these flags. It is ${} if that depends on which branch the script takes.
   std::optional<std::string> value_of(const Strings& flags) const;
 
  private:
   void add_script(std::string_view script);
+  void add_piece(const std::string& piece);
   void add_word(std::string word);
+  void end_branch();
 
   Environment env_;
   Strings words_;
+  /// For each word, whether it stands in a branch.
+  std::vector<bool> conditional_;
+  /// For each open `if` or `case`, the variables that its present branch has changed.
+  std::vector<Strings> branches_;
 };
 
 /// A Kubernetes container's command and arguments.

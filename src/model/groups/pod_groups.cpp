@@ -68,6 +68,12 @@ ExpressionGroups group_by_expression(const Roster& roster, const std::string& ex
   cel::Variables variables = {{"worldSize", roster.world_size()}};
   cel::Value& rank = variables["rank"];
   cel::Value& local_rank = variables["localRank"];
+  // CEL's own limit is for one evaluation. Ordinary expressions cost a rank some tens of steps.
+  constexpr uint64_t kCostOfAll = 20'000'000;
+  constexpr uint64_t kCostOfEach = 200;
+  const uint64_t most_cost = kCostOfAll + kCostOfEach * static_cast<uint64_t>(roster.world_size());
+  uint64_t cost = 0;
+  uint64_t ranks = 0;
   NamedGroups groups;
   for (int index = 0; index < std::ssize(roster.members); ++index) {
     const GangMember& member = roster.members[index];
@@ -79,7 +85,11 @@ ExpressionGroups group_by_expression(const Roster& roster, const std::string& ex
       rank = member.ranks[local];
       local_rank = local;
       try {
-        const cel::Value value = program.evaluate(variables);
+        const cel::Value value = program.evaluate(variables, &cost);
+        // At this rate the rest would pass the limit too.
+        if (++ranks;
+            cost > kCostOfAll && cost / ranks > most_cost / static_cast<uint64_t>(roster.world_size()))
+          throw InvalidInput("all ranks together would take more than the limit of {} steps", most_cost);
         if (!value.is(cel::Kind::kNull)) groups[group_name_from(value)].push_back(member.ranks[local]);
       } catch (const InvalidInput& error) {
         throw InvalidInput("the expression '{}' fails for rank {}: {}", printable(expression),

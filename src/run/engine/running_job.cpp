@@ -114,6 +114,11 @@ std::optional<Stop> RunningJob::overdue(Time now) const {
   }
   const Duration allowed = std::min(time_allowed_, by_peers_);
   if (now < started_ + allowed) return std::nullopt;
+  if (allowed == time_allowed_ && reader_->progress().next_row_by > now) {
+    return Stop{Reason::kMisconfigured, fmt::format("the job was still printing results after {}; raise "
+                                                    "timeoutPerJob, or lower numCycles or maxBytes",
+                                                    format_duration(allowed))};
+  }
   return Stop{Reason::kJobTimedOut,
               fmt::format("the job did not end within {}{}", format_duration(allowed),
                           allowed < time_allowed_ ? ", far longer than its peers took" : "")};

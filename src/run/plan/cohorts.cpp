@@ -81,6 +81,11 @@ std::vector<AlikeNodes> sort_into_cohorts(const std::vector<const Node*>& nodes,
              .name = node->name,
              .reason = Reason::kGpuMissing,
              .message = fmt::format("it has {} of {}", *working, count_of(expected, "GPU"))});
+      } else if (const auto shared = node->resources.find(kSharedGpuResource);
+                 device != DeviceKind::kCpu && shared != node->resources.end() && shared->second > 0) {
+        excluded.untested.push_back(
+            {node->name, Reason::kMisconfigured,
+             fmt::format("its GPUs are time-sliced as {}, and a test needs whole ones", kSharedGpuResource)});
       } else if (device == DeviceKind::kGpu && has_none) {
         excluded.untested.push_back({node->name, Reason::kNoGpu, "it shows no NVIDIA GPU"});
       } else if (device == DeviceKind::kGpu && !node->busy_gpus.empty()) {

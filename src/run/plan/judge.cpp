@@ -45,6 +45,7 @@ class WorkloadJudge {
   bool device_fault() {
     blame(FailureClass::kGpu);
     blame(FailureClass::kNetwork);
+    blame(FailureClass::kHost);
     blame_by_counters();
     return !result_.culprits.empty() &&
            settle(Outcome::kFailed, Reason::kDeviceFault, result_.culprits[0].message);
@@ -76,8 +77,9 @@ class WorkloadJudge {
     // Training that dies before its first step has most likely met a wrong argument or a missing module.
     const bool began = workload_.output == OutputFormat::kTraining ? seen_.complete : seen_.started;
     // Output that only a running workload can give, such as an error from a GPU, also proves the launch.
-    const bool running =
-        began || first_of(FailureClass::kGpu) != nullptr || first_of(FailureClass::kNetwork) != nullptr;
+    const bool running = began || std::ranges::any_of(seen_.complaints, [](const Complaint& one) {
+                           return one.failure_class >= FailureClass::kSymptom;
+                         });
     if (has_banner ? running : !not_runnable) return false;
     return settle(Outcome::kCouldNotTest, Reason::kLaunchFailed,
                   fmt::format("the launch {} before the workload began", end_.status.describe()));
@@ -92,7 +94,8 @@ class WorkloadJudge {
       if (!complaint.fatal &&
           (first_of(FailureClass::kGpu) != nullptr || &complaint != seen_.complaints.data()))
         continue;
-      if (complaint.failure_class == FailureClass::kConfiguration)
+      if (complaint.failure_class == FailureClass::kConfiguration ||
+          complaint.failure_class == FailureClass::kProgram)
         return give_up(Reason::kMisconfigured, complaint);
       if (complaint.failure_class == FailureClass::kLaunch) return give_up(Reason::kLaunchFailed, complaint);
     }
@@ -122,7 +125,7 @@ class WorkloadJudge {
         end_.status.ok() ? "the workload reported a failure" : "the workload " + end_.status.describe();
     if (!seen_.complaints.empty()) {
       const Complaint& first = fatal != seen_.complaints.end() ? *fatal : seen_.complaints[0];
-      message += fmt::format("; {} error {}", name_of(first.failure_class), describe(first));
+      message += fmt::format("; {} {}", error_words(first.failure_class), describe(first));
     }
     return settle(Outcome::kFailed, Reason::kWorkloadFailed, message);
   }

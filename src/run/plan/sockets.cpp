@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/hostlist.h"
+#include "logs/metrics.h"
 
 namespace muster {
 namespace {
@@ -25,6 +26,9 @@ std::string rdma_evidence(const Cohort& cohort, const Job& job, const std::set<s
   if (std::ranges::any_of(job.trial.nodes,
                           [&](const std::string& node) { return rdma_nodes.contains(node); }))
     return "the host check found active RDMA ports";
+  // Over sockets every rail is the same interface, and so equals its peers.
+  if (std::ranges::count(job.result->observation.figures, kRailBandwidth, &Figure::metric) > 0)
+    return "the test is of RDMA rails";
   if (const std::string* transport = rdma_transport_of(job)) return "other ranks used " + *transport;
   return transport_elsewhere != nullptr ? "like nodes used " + *transport_elsewhere : "";
 }

@@ -108,10 +108,11 @@ TEST(CliqueSets, AreRefusedWhereGroveRefusesThem) {
        "it prefers rack, which is broader than the host that the set prefers"},
       {{.group = rack, .worker = "{packDomain: block}"}, "that the scaling group 'engine' requires"},
       {{.engines = 2, .min_engines = 3}, "minAvailable is more than replicas"},
-      {{.replicas = -1}, "replicas must be a whole number from 1"},
+      {{.replicas = -1}, "replicas must be a whole number from 0"},
       {{.replicas = 100000, .engines = 100000}, "at most 131072 pods"}};
   for (const auto& [set, cause] : cases)
     EXPECT_THAT(refusal([&, &written = set] { read(written.text()); }), HasSubstr(cause));
+  EXPECT_THROW(read(CliqueSet{.replicas = 0}.text()), CouldNotTest);
   EXPECT_EQ(refusal([&] { read(CliqueSet{.set = rack, .group = "{packDomain: rack}"}.text()); }),
             "(accepted)");
 }
@@ -152,6 +153,16 @@ TEST(JobSets, GiveEachExclusiveJobADomainToItself) {
   site.occupy(parse_yaml("metadata: {namespace: other, labels: {jobset.sigs.k8s.io/job-key: x}}", "pod")[0],
               "n1");
   EXPECT_THAT(place_gang(workload, site).nodes, ElementsAre("n2", "n2", "n3", "n3"));
+}
+
+TEST(LeaderWorkerSets, KeepEachExclusiveGroupInOneDomain) {
+  const GangSpec workload = read(R"(kind: LeaderWorkerSet
+metadata: {name: s, annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}
+spec: {replicas: 2, leaderWorkerTemplate: {size: 2, workerTemplate: {spec: {containers: [{name: c}]}}}})",
+                                 {});
+  EXPECT_THAT(asked(workload),
+              ElementsAre("exclusive-replica/0 requires rack", "exclusive-replica/1 requires rack"));
+  EXPECT_TRUE(workload.constraints.at(0).exclusive);
 }
 
 TEST(JobSets, AreReadWithWhatTheyAskOfOtherSchedulers) {

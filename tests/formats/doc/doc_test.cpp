@@ -59,6 +59,10 @@ TEST(Doc, RefusesAliasBombsAndDeepNesting) {
     bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   EXPECT_THAT(error_in(bomb), HasSubstr("aliases expand"));
   EXPECT_THAT(error_in(std::string(100'000, '[')), HasSubstr("nested more than 200 deep"));
+  std::string zeros = "[0";
+  for (size_t i = 0; i < kMaxListItems; ++i) zeros += ",0";
+  EXPECT_THAT(test::refusal([&] { parse_json(zeros + "]", "f"); }),
+              HasSubstr("more than the limit of 4194304 items"));
 }
 
 TEST(Doc, AlwaysWritesValidJson) {

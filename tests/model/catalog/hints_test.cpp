@@ -136,6 +136,9 @@ TEST(Sockets, AreAFaultOnlyBesideRdmaDevicesAndWhereDataTakesThem) {
   EXPECT_THAT(hints("nccl-loopback", with_efa, {over({"Socket"}, {"n1"})}), HasSubstr("n1: "));
   EXPECT_EQ(hints(test, with_efa, {over({"Socket"}, {"n1"})}), "");
   EXPECT_EQ(hints(test, {}, {over({"Socket"})}), "");
+  const Job rails =
+      finished_job({"n1", "n2"}, {.figures = {{"railBandwidthGBps", 3}}, .transports = {"Socket"}});
+  EXPECT_THAT(hints("gpu-rails", {}, {rails}), HasSubstr("the test is of RDMA rails"));
   const Conclusion asked_for = judge_sockets(
       resolved("communication/nccl-all-reduce", "env: [{name: NCCL_NET, value: Socket}]", with_efa),
       std::vector{over({"Socket"})}, {});

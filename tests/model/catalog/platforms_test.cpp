@@ -38,6 +38,14 @@ TEST(Platforms, TheFabricIsToldFromWhatNodesAdvertise) {
     EXPECT_EQ(resolved(kAllReduce, "", nodes).cohorts[0].fabric, fabric);
 }
 
+TEST(Platforms, OneNodeIsNotForcedToUseNvlinkBetweenNodes) {
+  const char* name = "NCCL_MNNVL_ENABLE";
+  EXPECT_FALSE(command_of(resolved(kAllReduce, "", kAwsGb200), 1).env.contains(name));
+  EXPECT_EQ(command_of(resolved(kAllReduce, "env: [{name: NCCL_MNNVL_ENABLE, value: '1'}]", kAwsGb200), 1)
+                .env[name],
+            "1");
+}
+
 TEST(Platforms, AnArchitecturesSettingsDoNotWipeThePlatformsOrTheEntrys) {
   const Environment env =
       command_of(resolved("communication/nccl-loopback", "", kAwsGb200, kInContainers)).env;

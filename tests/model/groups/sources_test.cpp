@@ -1,5 +1,9 @@
+#include <fmt/core.h>
+
 #include "formats/doc/write.h"
 #include "model/groups/crossings.h"
+#include "model/groups/pod_groups.h"
+#include "support/refusal.h"
 #include "trees.h"
 
 namespace muster::test {
@@ -104,6 +108,28 @@ TEST(CommandLines, GiveEachFrameworksSizes) {
             "{framework:torchtitan,tp:4,dpShard:-1}");
   EXPECT_EQ(sizes_in({"deepspeed", "x.py", "--deepspeed", "--moe-expert-parallel-size", "8"}),
             "{framework:deepspeed,ep:8}");
+}
+
+TEST(CommandLines, AreNotGuessedAcrossAScriptsBranches) {
+  const std::string run = "torchrun x.py --tensor-model-parallel-size $TP";
+  for (const char* before : {"case $A in\na) TP=1;;\nb) TP=4;;\nesac\n", "TP=1; if big; then TP=4; fi; ",
+                             "TP=1\n[ -n \"$BIG\" ] && TP=4\n"})
+    EXPECT_EQ(sizes_in({before + run}), "none") << before;
+  EXPECT_EQ(sizes_in({"if a; then TP=1; " + run + "; else TP=2; " + run + "; fi"}), "none");
+  EXPECT_EQ(sizes_in({"if a; then TP=2; " + run + "; fi"}), "{framework:megatron,tp:2}");
+  EXPECT_EQ(sizes_in({"TP=2; if a; then " + run + "; else " + run + "; fi"}), "{framework:megatron,tp:2}");
+}
+
+TEST(Expressions, HaveOneLimitForAllRanks) {
+  Roster roster;
+  for (int rank = 0; rank < 4096; ++rank) roster.members.push_back({.ranks = {rank}});
+  const std::string ten = "[0,1,2,3,4,5,6,7,8,9]";
+  std::string costly = "rank >= 0";
+  for (const char* name : {"a", "b", "c", "d", "e"})
+    costly = fmt::format("{}.all({}, {})", ten, name, costly);
+  EXPECT_THAT(test::refusal([&] { group_by_expression(roster, costly + " ? 1 : 2"); }),
+              testing::HasSubstr("all ranks together"));
+  EXPECT_EQ(group_by_expression(roster, "rank / 8").groups.size(), 512);
 }
 
 TEST(CommandLines, AreFollowedIntoScripts) {

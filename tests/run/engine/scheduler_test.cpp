@@ -2,6 +2,7 @@
 
 #include "run/engine/engine.h"
 #include "run/engine/harness.h"
+#include "support/nccl_output.h"
 
 namespace muster::test {
 namespace {
@@ -39,6 +40,17 @@ TEST(Blocked, AJobThatHangsOnceAdmittedStillTimesOut) {
   });
   EXPECT_EQ(result.job(0)["reason"].text(), "JobTimedOut");
   EXPECT_EQ(result.job(0)["durationSeconds"].number(), 120 + 1);
+}
+
+TEST(Timeouts, AJobThatStillPrintsRowsBlamesNobody) {
+  const Result result =
+      certify(all_reduce("timeoutPerJob: 2m"), "n[1-2] gpus=8", [](const Launch& /*launch*/) {
+        const std::string row = "1024 256 float sum -1 10.0 2.00 3.00 0 10.0 2.00 3.00 0\n";
+        return Behaviour{.takes = std::nullopt,
+                         .early_output = {{1s, nccl_banner()}, {30s, row}, {90s, row}}};
+      });
+  EXPECT_THAT(result.findings(), IsEmpty());
+  EXPECT_THAT(result.untested(), ElementsAre("n[1-2] Misconfigured"));
 }
 
 TEST(Blocked, TimeThatTheLaunchSpentWaitingForTheJournalIsGivenBack) {

@@ -122,7 +122,7 @@ SetTemplate read_set_template(const Doc& object, const ReadContext& reading) {
   SetTemplate read{.set = {.name = object["metadata"]["name"].text(),
                            .title = "the set",
                            .written = &written,
-                           .replicas = count_in(reading, object["spec"], "replicas", 1, 1)},
+                           .replicas = count_in(reading, object["spec"], "replicas", 1)},
                    .groups = read_parts(written["podCliqueScalingGroups"], "scaling group", reading),
                    .cliques = read_parts(written["cliques"], "clique", reading)};
   if (read.cliques.empty()) throw fault_at(reading, object, "a PodCliqueSet needs spec.template.cliques");

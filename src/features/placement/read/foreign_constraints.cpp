@@ -34,6 +34,18 @@ class ForeignReader {
     }
   }
 
+  void read_exclusive_replicas() {
+    constexpr const char* kOfGroups = "leaderworkerset.sigs.k8s.io/exclusive-topology";
+    constexpr const char* kOfSubgroups = "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology";
+    const auto group_of = [&](size_t pod) {
+      return gang_.pods[pod]["metadata"]["labels"][kLwsGroupLabel].text();
+    };
+    for (const GroupId group : annotated("exclusive-replica", kOfGroups, group_of))
+      add(group, gang_.annotation(workload_.pods_of(group)[0], kOfGroups), true).exclusive = true;
+    if (!gang_.annotation(0, kOfSubgroups).empty())
+      workload_.warnings.push_back(fmt::format("{} is not read", kOfSubgroups));
+  }
+
   void read_kai() {
     for (const auto& [annotation, required] :
          {std::pair(scheduling::kKaiRequired, true), {scheduling::kKaiPreferred, false}}) {
@@ -179,6 +191,7 @@ class ForeignReader {
 void add_foreign_constraints(PodGang& gang, const ReadContext& reading, const std::vector<Doc>& companions) {
   ForeignReader reader(gang, reading);
   reader.read_exclusive_jobs();
+  reader.read_exclusive_replicas();
   reader.read_kai();
   reader.read_kueue();
   reader.read_native(companions);

@@ -26,8 +26,9 @@ struct PodGang {
   }
 };
 
-/// Adds what the pods ask of other schedulers, by node label: JobSet's exclusive-topology, Kueue's and KAI's
-/// annotations, and a native PodGroup among `companions`. Throws InvalidInput.
+/// Adds what the pods ask of other schedulers, by node label: JobSet's and LeaderWorkerSet's
+/// exclusive-topology, Kueue's and KAI's annotations, and a native PodGroup among `companions`. Throws
+/// InvalidInput.
 void add_foreign_constraints(PodGang& gang, const ReadContext& reading, const std::vector<Doc>& companions);
 
 }  // namespace muster::placement

@@ -90,8 +90,12 @@ GangSpec read_workload(const std::vector<Doc>& objects, const ReadContext& readi
                       : (*object)["kind"].text() == "PodCliqueSet"
                           ? read_clique_set(*object, reading)
                           : read_controller(*object, objects, reading);
-  if (workload.pods.empty() && reading.running == nullptr)
+  if (workload.pods.empty() && reading.running == nullptr) {
+    if (object != nullptr && (*object)["spec"]["replicas"].text() == "0")
+      throw CouldNotTest("{}: the workload is scaled to 0 replicas, so there is nothing to place",
+                         reading.source);
     throw InvalidInput("{}: the workload has no pods", reading.source);
+  }
   lend_levels(workload, reading);
   return workload;
 }

@@ -1,6 +1,5 @@
 #include "model/cluster/topology/cable_plan.h"
 
-#include <csv.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -10,27 +9,12 @@
 
 #include "base/error.h"
 #include "base/ipv4.h"
+#include "model/cluster/csv_rows.h"
 #include "model/cluster/topology/fold.h"
 #include "model/cluster/topology/tiers.h"
 
 namespace muster::topology {
 namespace {
-
-std::vector<Strings> read_rows(std::string_view text, char separator, std::string_view source) {
-  std::vector<Strings> rows(1);
-  const auto cell = [](void* data, size_t size, void* all) {
-    static_cast<std::vector<Strings>*>(all)->back().emplace_back(trim({static_cast<char*>(data), size}));
-  };
-  const auto row = [](int /*last*/, void* all) { static_cast<std::vector<Strings>*>(all)->emplace_back(); };
-  csv_parser parser{};
-  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
-  csv_set_delim(&parser, separator);
-  const bool whole = csv_parse(&parser, text.data(), text.size(), cell, row, &rows) == text.size() &&
-                     csv_fini(&parser, cell, row, &rows) == 0;
-  csv_free(&parser);
-  if (!whole) throw InvalidInput("{}: row {}: a quotation mark is out of place", source, rows.size());
-  return rows;
-}
 
 /// By the column's name in lower case and without spaces, its position.
 using Columns = std::map<std::string, size_t>;
@@ -106,10 +90,7 @@ std::optional<Graph> read_cable_plan(std::string_view text, std::string_view sou
   std::string title;
   if (!RE2::PartialMatch(text, heading, &title)) return std::nullopt;
   text.remove_prefix(title.size());
-  const std::string_view first = text.substr(0, text.find('\n'));
-  const char separator =
-      std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(first, c); });
-  const std::vector<Strings> rows = read_rows(text, separator, source);
+  const std::vector<Strings> rows = read_csv_rows(text, source);
   const Columns columns = with_context(source, [&] { return columns_of(rows[0]); });
   Graph plan{.basis = Basis::kCables, .guesses_hosts = true};
   std::map<std::string, std::string> far_ends;

@@ -81,12 +81,15 @@ void Cabling::describe(const std::string& key, const Device& device) {
   if (!known.lid) known.lid = device.lid;
 }
 
-void Cabling::connect(End a, End b, int width, const std::string& speed) {
+void Cabling::connect(End a, End b, int width, const std::string& speed, const std::string& could_be,
+                      const std::string& state) {
   if (b < a) std::swap(a, b);
   Rate& rate = cables_[{std::move(a), std::move(b)}];
   if (width > 0 && (rate.width == 0 || width < rate.width)) rate.width = width;
   if (lane_rate(speed) > 0 && (rate.speed.empty() || lane_rate(speed) < lane_rate(rate.speed)))
     rate.speed = speed;
+  if (!could_be.empty()) rate.could_be = could_be;
+  if (!state.empty()) rate.state = state;
 }
 
 void Cabling::note_stray_line(std::string_view line) {
@@ -147,8 +150,8 @@ Graph Cabling::finish(std::string_view source) const {
   }
   for (const auto& [ends, rate] : cables_) {
     if (!ports.contains(ends.first.key) || !ports.contains(ends.second.key)) continue;
-    Link& link = graph.links.emplace_back(
-        Link{ports.at(ends.first.key), ports.at(ends.second.key), rate.width, rate.speed});
+    Link& link = graph.links.emplace_back(Link{ports.at(ends.first.key), ports.at(ends.second.key),
+                                               rate.width, rate.speed, rate.could_be, rate.state});
     link.lower.number = ends.first.port;
     link.upper.number = ends.second.port;
   }

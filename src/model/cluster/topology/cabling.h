@@ -36,7 +36,8 @@ class Cabling {
   /// Adds to what is known of the device.
   void describe(const std::string& key, const Device& device);
   /// Both ends are to be described. Where they report different rates, the lower counts.
-  void connect(End a, End b, int width, const std::string& speed);
+  void connect(End a, End b, int width, const std::string& speed, const std::string& could_be = "",
+               const std::string& state = "");
   /// Takes note of a line that is no record, if it is one of the tool's own error messages.
   void note_stray_line(std::string_view line);
 
@@ -46,6 +47,8 @@ class Cabling {
   struct Rate {
     int width = 0;
     std::string speed;
+    std::optional<std::string> could_be;
+    std::optional<std::string> state;
   };
 
   std::map<std::string, Port> name_devices(Graph& graph, std::string_view source) const;

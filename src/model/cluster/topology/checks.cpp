@@ -79,12 +79,14 @@ void check_rates(const Network& graph, GraphReview& result) {
     const Census<LinkRate>* kind = trunk ? nullptr : &of_nic.at(link->lower.device);
     const bool like_its_kind =
         kind != nullptr && kind->counts.at(own) >= kFewestPeers && kind->commonest() == own;
-    if (is_below(usual) && !like_its_kind) {
-      result.flaws.push_back({trunk ? "uplink" : "link", link->lower.owner,
-                              own.width < usual.width ? "NarrowLink" : "SlowLink",
-                              fmt::format("{} to {} runs at {}, and its peers at {}", link->lower.text(),
-                                          link->upper.text(), own.text(), usual.text()),
-                              link->upper.label(), link - graph.links.data()});
+    if (const bool is_odd = is_below(usual) && !like_its_kind; is_odd || link->could_be) {
+      const std::string could_be = link->could_be.value_or("");
+      const bool narrow = is_odd ? own.width < usual.width : contains(could_be, "X");
+      result.flaws.push_back(
+          {trunk ? "uplink" : "link", link->lower.owner, narrow ? "NarrowLink" : "SlowLink",
+           fmt::format("{} to {} runs at {}, and {}", link->lower.text(), link->upper.text(), own.text(),
+                       is_odd ? "its peers at " + usual.text() : "both ends can do " + could_be),
+           link->upper.label(), link - graph.links.data()});
     } else if (const LinkRate most = anywhere.at(trunk).commonest(); is_below(most)) {
       slower_kinds[fmt::format("{} links at {}, where most are at {}", trunk ? "switch" : "host", own.text(),
                                most.text())]
@@ -93,6 +95,17 @@ void check_rates(const Network& graph, GraphReview& result) {
   }
   for (const auto& [what, switches] : slower_kinds)
     result.warnings.push_back(fmt::format("{} has {}", brief_hostlist(switches), what));
+}
+
+void check_states(const Graph& graph, GraphReview& result) {
+  for (const Link& link : graph.links) {
+    if (!link.state) continue;
+    result.flaws.push_back(
+        {link.lower.on_switch() ? "uplink" : "link", link.lower.owner, "PortNotActive",
+         fmt::format("{} to {} is in the state {}, and carries nothing until a subnet manager brings it up",
+                     link.lower.text(), link.upper.text(), *link.state),
+         link.upper.label()});
+  }
 }
 
 /// A dead cable is not listed at all, so it shows only as one too few. A switch with less below it may have
@@ -169,14 +182,15 @@ void report_port_errors(const Graph& graph, GraphReview& result) {
   if (graph.port_errors.empty() || graph.counter_readings > 1) return;
   const PortIndex index(graph);
   for (const PortErrors& errors : graph.port_errors) {
-    if (errors.counters.empty()) continue;
+    const std::string counters = error_counters_in(errors.counters);
+    if (counters.empty()) continue;
     std::string where = Port{Port::Kind::kSwitch, errors.description, "", errors.port}.text();
     if (const std::optional<PortIndex::End> end = index.find(errors)) {
       const Link& link = graph.links[end->link];
       where = fmt::format("{}, to {},", (end->upper ? link.upper : link.lower).text(),
                           (end->upper ? link.lower : link.upper).text());
     }
-    result.warnings.push_back(fmt::format("{} has counted errors: {}", where, errors.counters));
+    result.warnings.push_back(fmt::format("{} has counted errors: {}", where, counters));
   }
 }
 
@@ -191,6 +205,7 @@ std::vector<Flaw> find_slow_links(const Network& network) {
 GraphReview review(const Graph& graph) {
   GraphReview result{.flaws = check_cliques(graph), .warnings = graph.warnings};
   check_rates(graph, result);
+  check_states(graph, result);
   check_uplinks(graph, result);
   check_rails(graph, result);
   report_port_errors(graph, result);

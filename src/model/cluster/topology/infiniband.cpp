@@ -148,6 +148,8 @@ std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view sou
   static const Pattern rate(R"((\d{1,2})X\s+([0-9.]+) Gbps)");
   static const Pattern far_end(
       R"re(^(?:0x([0-9a-fA-F]{1,16})\s+)?(\d{1,5})\s+(\d{1,3})\[[^\]]*\]\s*"(.*)")re");
+  static const Pattern better(R"re(" *\( *Could be ([^()"]{0,80}[^()" ])[^"]*$)re");
+  static const Pattern inactive("(Initialize|Init|Armed)/");
   if (!contains(text, ")==>")) return std::nullopt;
   Cabling cabling;
   Cabling::Device current;
@@ -185,7 +187,12 @@ std::optional<Graph> read_iblinkinfo(std::string_view text, std::string_view sou
     int width = 0;
     double gigabits = 0;
     RE2::PartialMatch(state, rate, &width, &gigabits);
-    cabling.connect(near, far, width, contains(state, "FDR10") ? "FDR10" : speed_at(gigabits));
+    std::string could_be;
+    std::string phase;
+    RE2::PartialMatch(rest, better, &could_be);
+    RE2::PartialMatch(state, inactive, &phase);
+    cabling.connect(near, far, width, contains(state, "FDR10") ? "FDR10" : speed_at(gigabits), could_be,
+                    phase);
     return {};
   });
   return cabling.finish(source);

@@ -55,12 +55,17 @@ struct Link {
   /// Its lanes and their generation, such as 4 and NDR; 0 and empty where the source does not tell.
   int width = 0;
   std::string speed;
+  /// As iblinkinfo tells them: what both ends can do, if that is more, and a state other than Active.
+  std::optional<std::string> could_be;
+  std::optional<std::string> state;
 
   static void fields(auto& self, auto&& field) {
     field("lower", self.lower);
     field("upper", self.upper);
     field("width", self.width);
     field("speed", self.speed);
+    field("couldBe", self.could_be);
+    field("state", self.state);
   }
 };
 

@@ -37,6 +37,14 @@ Counts counts_of(const PortIndex& index, const std::vector<PortErrors>& reading)
 
 bool is_error_counter(std::string_view name) { return kErrorCounters.contains(name); }
 
+std::string error_counters_in(std::string_view counters) {
+  Strings kept;
+  for (const std::string_view one : split(counters, '[')) {
+    if (is_error_counter(one.substr(0, one.find(' ')))) kept.push_back(fmt::format("[{}", trim(one)));
+  }
+  return join(kept, " ");
+}
+
 PortIndex::PortIndex(const Network& network) {
   for (size_t i = 0; i < network.links.size(); ++i) {
     for (const bool upper : {false, true}) {

@@ -11,6 +11,8 @@ namespace muster::topology {
 
 /// Whether it counts errors of the wire, or the link's going down. Waits and discards are congestion.
 bool is_error_counter(std::string_view name);
+/// Those of them in a list such as "[SymbolErrorCounter == 12] [PortXmitWait == 7]".
+std::string error_counters_in(std::string_view counters);
 
 /// Finds the link that a port's counters belong to. It refers to the network.
 class PortIndex {

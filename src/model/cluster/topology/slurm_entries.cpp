@@ -30,6 +30,7 @@ class EntryReader {
 
     graph_.cluster = cluster_of({names_.begin(), names_.end()});
     fold_into_tree(graph_);
+    warn_of_second_leaves();
     std::set<std::string_view> made_up;
     for (const SlurmEntry& entry : entries_.switches) {
       if (is_clique_name(entry.meaning)) made_up.insert(entry.name);
@@ -48,6 +49,23 @@ class EntryReader {
  private:
   [[noreturn]] void refuse(const SlurmEntry& entry, std::string_view cause) const {
     throw InvalidInput("{}: {}", place(source_, entry.line), cause);
+  }
+
+  /// Leaves with the same nodes are one in the tree, as the rails of a rack are. Otherwise a node has only
+  /// one.
+  void warn_of_second_leaves() {
+    std::map<std::pair<std::string, std::string>, Strings> strays;
+    std::map<std::string_view, std::string_view> groups;
+    for (const Switch& one : graph_.switches) groups[one.name] = one.group;
+    for (const Link& link : graph_.links) {
+      const Node* node = link.lower.on_switch() ? nullptr : graph_.cluster.find(link.lower.owner);
+      if (node != nullptr && !node->switches.empty() && groups[link.upper.owner] != node->switches[0])
+        strays[{node->switches[0], link.upper.owner}].push_back(node->name);
+    }
+    for (const auto& [leaves, nodes] : strays) {
+      graph_.warnings.push_back(fmt::format("{}: {} is also listed under {}, but counts only under {}",
+                                            source_, brief_hostlist(nodes), leaves.second, leaves.first));
+    }
   }
 
   void check_names(const std::vector<SlurmEntry>& entries, std::string_view kind) const {

@@ -1,5 +1,7 @@
 #include "model/cluster/topology/sources.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -7,6 +9,7 @@
 #include "model/cluster/host_file.h"
 #include "model/cluster/kubernetes_nodes.h"
 #include "model/cluster/labels.h"
+#include "model/cluster/node_table.h"
 #include "model/cluster/topology/cable_plan.h"
 #include "model/cluster/topology/fold.h"
 #include "model/cluster/topology/infiniband.h"
@@ -40,6 +43,19 @@ std::string without_no_break_spaces(std::string_view text) {
   return plain.append(text);
 }
 
+/// The words of these would pass for hosts.
+void refuse_listing_of_one_host(std::string_view text, std::string_view source) {
+  for (const auto& [sign, tool] : {std::pair("CPU Affinity", "`nvidia-smi topo -m`"),
+                                   {"CA '", "ibstat"},
+                                   {"| NVIDIA-SMI ", "nvidia-smi"},
+                                   {"(UUID: GPU-", "nvidia-smi"},
+                                   {"Operational Info", "mlxlink"}}) {
+    if (contains(text, sign))
+      throw InvalidInput("{} is the output of {}, and lists no nodes; `muster inspect` judges it", source,
+                         tool);
+  }
+}
+
 Graph recognise_and_read(std::string_view text, std::string_view source) {
   if (std::optional<Graph> graph = read_lldp(text, source)) return std::move(*graph);
   std::string_view line;
@@ -61,8 +77,16 @@ Graph recognise_and_read(std::string_view text, std::string_view source) {
                           read_ibnetdiscover_ports, read_ibqueryerrors, read_iblinkinfo, read_nvidia_smi}) {
     if (std::optional<Graph> graph = read(text, source)) return std::move(*graph);
   }
-  return first.ends_with(':') ? read_documents(text, source)
-                              : graph_of_list(read_host_file(text, source), source);
+  if (first.ends_with(':')) return read_documents(text, source);
+  if (auto nodes = read_slurm_nodes(text, source)) {
+    Graph graph = graph_of_list(std::move(*nodes), source);
+    graph.warnings.push_back(fmt::format(
+        "{}: Slurm's list of nodes has no switches; `scontrol show topology` prints them", source));
+    return graph;
+  }
+  refuse_listing_of_one_host(text, source);
+  auto nodes = read_node_table(text, source);
+  return graph_of_list(nodes ? std::move(*nodes) : read_host_file(text, source), source);
 }
 
 }  // namespace

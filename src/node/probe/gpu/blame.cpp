@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/gpu_errors.h"
+
 namespace muster::probe {
 namespace {
-
-constexpr std::array kExecutionFaults = {cuda::kNvlinkUncorrectable, cuda::kContained,
-                                         cuda::kIllegalAddress,      cuda::kLaunchTimeout,
-                                         cuda::kHardwareStackError,  cuda::kIllegalInstruction,
-                                         cuda::kMisalignedAddress,   cuda::kInvalidAddressSpace,
-                                         cuda::kInvalidPc,           cuda::kLaunchFailed};
 
 /// NCCL reports a small /dev/shm or a low ulimit with the same code as a dead link.
 constexpr auto kSetupSigns = std::to_array<std::string_view>(
@@ -21,12 +17,15 @@ constexpr auto kSetupSigns = std::to_array<std::string_view>(
 }  // namespace
 
 Cause blame_cuda(cuda::Result result, GpuStage stage) {
+  using enum GpuErrorKind;
+  const GpuErrorKind kind = kind_of_cuda_error(result).value_or(kCall);
   if (result == cuda::kEccUncorrectable) return Cause::kDevice;
-  if (result == cuda::kDeviceUnavailable) return Cause::kBusy;
+  if (kind == kBusy) return Cause::kBusy;
   if (result == cuda::kOutOfMemory) return stage == GpuStage::kOpening ? Cause::kBusy : Cause::kSetup;
-  // At the start, "unknown error" is as often a kernel module that is not loaded.
-  const bool fault = std::ranges::find(kExecutionFaults, result) != kExecutionFaults.end() ||
-                     (result == cuda::kUnknown && stage != GpuStage::kOpening);
+  // The probe's own kernels are known to be right. At the start, "unknown error" is as often a kernel module
+  // that is not loaded.
+  const bool fault =
+      kind != kSetup && kind != kCall && (result != cuda::kUnknown || stage != GpuStage::kOpening);
   if (!fault) return Cause::kSetup;
   return stage == GpuStage::kWithPeers ? Cause::kPeer : Cause::kDevice;
 }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <utility>
 #include <vector>
 
 #include "node/probe/counters.h"
@@ -31,17 +32,25 @@ constexpr auto kCountedFields = std::to_array<CountedField>({
     {nvml::kFieldLinkRecoveries, "nvlinkRecoveries", nvml::kMostNvlinks},
 });
 
+void add_values(const nvml::Api& api, nvml::Handle gpu, std::vector<nvml::FieldValue> values,
+                const Counters::key_type& key, Counters& counters) {
+  if (api.field_values(gpu, static_cast<int>(values.size()), values.data()) != nvml::kSuccess) return;
+  for (const nvml::FieldValue& value : values) {
+    if (value.result != nvml::kSuccess) continue;
+    counters[key] += value.type == nvml::kUnsignedInt ? static_cast<uint32_t>(value.value) : value.value;
+  }
+}
+
+/// An older driver may refuse a whole call over a field or a link that it does not know, so they are asked
+/// apart.
 void add_fields(const nvml::Api& api, nvml::Handle gpu, const std::string& device, Counters& counters) {
+  constexpr unsigned kLinksOfOlderDrivers = 18;
   for (const CountedField& field : kCountedFields) {
-    // One call for each field, since an older driver may refuse a whole call over one that it does not know.
     std::vector<nvml::FieldValue> values;
-    for (unsigned scope = 0; scope < field.scopes; ++scope)
+    for (unsigned scope = 0; scope < field.scopes; ++scope) {
       values.push_back({.field = field.id, .scope = scope});
-    if (api.field_values(gpu, static_cast<int>(values.size()), values.data()) != nvml::kSuccess) continue;
-    for (const nvml::FieldValue& value : values) {
-      if (value.result != nvml::kSuccess) continue;
-      counters[{device, field.name}] +=
-          value.type == nvml::kUnsignedInt ? static_cast<uint32_t>(value.value) : value.value;
+      if (values.size() == kLinksOfOlderDrivers || scope + 1 == field.scopes)
+        add_values(api, gpu, std::exchange(values, {}), {device, field.name}, counters);
     }
   }
 }

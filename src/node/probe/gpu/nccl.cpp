@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "node/probe/gpu/gpu_device.h"
 #include "node/probe/team.h"
 
@@ -27,6 +29,7 @@ class NcclCommunicator : public Communicator {
   }
 
   void run(Collective collective, const Word* send, Word* receive, size_t count) override {
+    connecting_ = sizes_run_.emplace(collective, count).second;
     use("NCCL", [&] { return enqueue(collective, send, receive, count); });
     connecting_ = false;
     const bool whole = collective == Collective::kAllReduce || collective == Collective::kSendrecv;
@@ -91,8 +94,9 @@ class NcclCommunicator : public Communicator {
   int ranks_;
   std::string label_;
   nccl::Comm comm_ = nullptr;
-  /// NCCL makes most of its connections within the first collective.
+  /// NCCL connects each algorithm at its first use, and chooses one by the size.
   bool connecting_ = true;
+  std::set<std::pair<Collective, size_t>> sizes_run_;
 };
 
 }  // namespace

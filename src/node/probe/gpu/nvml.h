@@ -7,7 +7,7 @@
 
 namespace muster::probe::nvml {
 
-constexpr unsigned kMostNvlinks = 18;
+constexpr unsigned kMostNvlinks = 36;
 
 struct Api {
   MUSTER_NVML_FUNCTIONS(MUSTER_DECLARE_FUNCTION)

@@ -45,14 +45,18 @@ TEST_F(Steps, OpenMpiRunsUnderSrunWithARankForEachGpuOfTheGres) {
 }
 
 // Debian has no pyxis, so a stand-in for srun takes its flags.
-TEST_F(Steps, PyxisFlagsReachEveryStep) {
+TEST_F(Steps, PyxisFlagsReachEveryStepAndTheImportTakesNoTime) {
   shadow("srun", R"(words=()
 for word; do
   if [[ $word == --container-* ]]; then echo "$word" >>"$MUSTER_TEST/pyxis"; else words+=("$word"); fi
 done
+# As long as an image takes, which is longer than the job may.
+[[ $* == *muster-agents* ]] || sleep 6
 exec /usr/bin/srun "${words[@]}")");
-  const Ended ended = run("n1", "  numNodes: 1\n  framework: {exec: {command: [hostname]}}\n",
-                          {"--container-image", "/fs/job.sqsh", "--container-mounts", "/a:/b"});
+  const Ended ended =
+      run("n1",
+          "  numNodes: 1\n  orchestration: {timeoutPerJob: 5s}\n  framework: {exec: {command: [hostname]}}\n",
+          {"--container-image", "/fs/job.sqsh", "--container-mounts", "/a:/b"});
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
   const std::string flags = "--container-image=/fs/job.sqsh\n--container-mounts=/a:/b\n";
   EXPECT_EQ(read_file(folder.path("pyxis")), flags + flags);

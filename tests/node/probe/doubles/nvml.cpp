@@ -96,6 +96,8 @@ Result nvmlDeviceGetFieldValues(Handle device, int count, FieldValue* values) {
   const char* marker = std::getenv("DOUBLE_WORN");
   const bool worn = device->slot == 1 && marker != nullptr && access(marker, F_OK) == 0;
   for (FieldValue& value : std::span(values, count)) {
+    // As a driver that knows of 18 links may.
+    if (value.field == kFieldLinkReceiveErrors && value.scope >= 18) return kNotSupported;
     if (value.field == kFieldSentKibibytes || value.field == kFieldReceivedBytes) {
       value.result = kSuccess;
       value.value = 4096;
