@@ -5,8 +5,9 @@
 #include <re2/set.h>
 
 #include <algorithm>
-#include <deque>
+#include <map>
 
+#include "base/encoding.h"
 #include "base/gpu_errors.h"
 
 namespace muster {
@@ -50,7 +51,8 @@ constexpr auto kCauses = [] {
       {kLaunch, kStops,
        "error: (?:execve\\(\\)|Task launch for .* failed on node ([\\w.-]+)|pyxis: .*(?:failed|couldn't))"},
       {kLaunch, kStops,
-       "error while loading shared libraries|version `GLIBC[\\w.]*' not found|[Ee]xec format error"},
+       "error while loading shared libraries|^\\w+Error: .*cannot open shared object|version `GLIBC[\\w.]*' "
+       "not found|[Ee]xec format error"},
       {kLaunch, kStops,
        "(?:orted|prted|mpirun|srun|torchrun|dcgmi|muster-probe|_perf\\w*): (?:command not found|not found|No "
        "such file)"},
@@ -86,10 +88,14 @@ constexpr auto kConsequences = [] {
       {kSymptom, kFollows,
        "(?:ORTE|PRTE) has lost communication with|Node failure on ([\\w.-]+)|DUE TO NODE FAILURE"},
 
-      // Victims raise RuntimeError and PyTorch's own errors, and seldom these.
+      {kSymptom, kFollows,
+       "^torch\\.distributed\\.Dist\\w*Error: |"
+       "^RuntimeError: .*(?i:nccl|gloo|cuda|cublas|cudnn|connect|socket|pipe|time ?out|timed out|rank)"},
+
+      // Any other exception is the program's own.
       {kProgram, Weight::kSetup,
        "^(?:Key|Value|Type|Index|Attribute|Name|Assertion|FileNotFound|Permission|ZeroDivision|"
-       "NotImplemented|Import|UnboundLocal|UnicodeDecode|Recursion)Error(?:$|: )"},
+       "NotImplemented|Import|UnboundLocal|UnicodeDecode|Recursion|Runtime)Error(?:$|: )"},
   });
 }();
 

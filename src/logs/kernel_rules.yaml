@@ -23,8 +23,18 @@
   group: set-up
   class: configuration
   meaning: the driver's libraries and its kernel module differ
+- name: nvlink-detection
+  match: 'NVRM: knvlink\w+: (?:Failed to update Rx Detect|Getting peer.*failed)'
+  group: watch
+  class: network
+  meaning: the driver could not find out which NVLinks are connected
+- name: nvswitch
+  match: 'detected NVSwitch fatal error .* bus id 0000(\w{4}:\w\w:\w\w)'
+  group: hardware
+  class: network
+  meaning: the fabric manager reports a fatal NVSwitch error
 - name: fabric-manager
-  match: 'nv-fabricmanager.* failed! Exit code|fabricmanager\.service: (?:Failed with|.*status=\d+/FAILURE)|Failed to start .*(?i:fabric ?manager)'
+  match: 'nv-fabricmanager.* failed! Exit code|fabricmanager\.service: (?:Failed with|.*status=\d+/FAILURE)|Failed to start .*(?i:fabric ?manager)|\[ERROR\] \[tid \d+\] .*(?i:aborting fabric manager|fabric manager .*failed|don.t match)'
   group: set-up
   class: configuration
   meaning: the fabric manager failed, and GPUs on NVSwitches cannot be used without it
@@ -83,6 +93,11 @@
   group: watch
   class: network
   meaning: the adapter's cable was unplugged or refused
+- name: adapter-register
+  match: 'mlx5.*ACCESS_REG.* failed'
+  group: watch
+  class: network
+  meaning: the adapter's firmware refused a query
 - name: adapter-power
   match: 'Detected insufficient power on the PCIe slot'
   group: watch

@@ -67,6 +67,14 @@ TEST(Blame, APeerThatStopsAnsweringIsTheNetworksFaultUnlessSomethingEndedIt) {
             "passed program");
 }
 
+TEST(Blame, AnExceptionIsTheProgramsUnlessItSpeaksOfItsPeers) {
+  const std::string waited = "[rank1]: RuntimeError: Connection reset by peer\n";
+  EXPECT_EQ(outcome(kTwoSteps + waited), "could-not-test symptom");
+  EXPECT_THAT(inspect(kTwoSteps + waited + "[rank2]: RuntimeError: shapes cannot be multiplied\n").reason,
+              testing::StartsWith("program error: RuntimeError: shapes"));
+  EXPECT_EQ(outcome("OSError: libcudnn.so.9: cannot open shared object file\n"), "could-not-test launch");
+}
+
 TEST(Blame, TheHostAndDeviceThatTheLogNamesAreKept) {
   const auto entry = [](const char* host, const char* rank) {
     return fmt::format("  host      : {}\n  rank      : {}\n", host, rank);
@@ -108,6 +116,10 @@ TEST(KernelRules, FaultsOtherThanXidsAreJudged) {
       {firmware + at(20, "mlx5_core 0000:4f:00.0: health recovery succeeded"), "passed network 0000:4f:00"},
       {at(4000, down) + at(4100, down) + at(4200, down), "failed network 0000:4f:00"},
       {at(20, down) + at(40000, down) + at(90000, down), "passed network 0000:4f:00"},
+      {"[Jan 05 2027 10:00:00] [ERROR] [tid 7] detected NVSwitch fatal error 20034 on fid 0 on NVSwitch pci "
+       "bus id 00000000:86:00.0\n",
+       "failed network 0000:86:00"},
+      {"Linux version 6.8.0 (gcc) #1 SMP\nCommand line: quiet\nBIOS-provided map\n", "passed"},
       {no_start, "failed gpu 0000:1b:00"},
       {at(8,
           "nvidia 0000:1b:00.0: Direct firmware load for nvidia/570.1/gsp_ga10x.bin failed with error -2") +

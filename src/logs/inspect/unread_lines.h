@@ -17,8 +17,8 @@ class UnreadLines {
  private:
   size_t read_ = 0;
   size_t unread_ = 0;
-  /// It gathers everything about a node, of which muster reads the parts that matter.
-  bool is_bug_report_ = false;
+  /// A bug report, or `dmesg -t`, whose lines have no stamp. muster reads the parts that matter.
+  bool is_dump_ = false;
   std::string first_unread_;
   std::string first_failure_;
 };

@@ -64,6 +64,8 @@ std::string why_incomplete(const Inspection& inspection) {
 std::string why_passed(const Inspection& inspection) {
   switch (inspection.formats[0]) {
     case LogFormat::kNcclTests:
+      if (std::ranges::any_of(inspection.runs, &NcclRun::collapses))
+        return "complete, but the bandwidth collapses at the largest size; only a --threshold judges that";
       return inspection.observation.data_check == DataCheck::kPassed
                  ? "complete, and its data was right"
                  : "complete, but its data was not checked";

@@ -98,7 +98,8 @@ class InspectionText {
     parts.push_back(count_of(run.rows.size(), "row"));
     if (!run.by_size.empty()) {
       parts.push_back(fmt::format("up to {} bytes", run.by_size.rbegin()->first));
-      parts.push_back(fmt::format("best {} GB/s", format_figure(run.bus_bandwidth_gbps())));
+      parts.push_back(fmt::format("{} {} GB/s", run.collapses() ? "falling to" : "best",
+                                  format_figure(run.bus_bandwidth_gbps())));
     }
     parts.push_back(fmt::format("data {}", name_of(run.data_check())));
     if (!run.complete()) parts.emplace_back("incomplete");

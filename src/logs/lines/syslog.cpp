@@ -37,6 +37,8 @@ Stamp stamp_of(const Line& line) {
   const std::string_view head = line.whole.substr(0, kLongestStamp);
   if ((line.time || scan::is_digit(text[0])) && contains(head, ",") && RE2::PartialMatch(head, iso))
     return Stamp::kKernel;
+  // The fabric manager's own log.
+  if (text[0] == '[' && contains(text, "] [tid ")) return Stamp::kService;
   const size_t kernel = contains(text, "kernel: ") ? text.find(" kernel: ") : scan::kNowhere;
   if ((kernel == scan::kNowhere && !contains(text, "]: ")) || !RE2::PartialMatch(text, syslog_stamp()))
     return Stamp::kNone;

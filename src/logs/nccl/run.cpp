@@ -20,16 +20,8 @@ double at_largest_size(const NcclRun& run, double NcclRun::Sums::*column) {
   return run.by_size.empty() ? 0 : run.by_size.rbegin()->second.*column / run.by_size.rbegin()->second.count;
 }
 
-/// Training sends the large sizes. A sound sweep levels off there, or dips as NCCL changes its protocol.
-bool collapses(const NcclRun& run) {
-  // Smaller ones are over too soon to be timed well.
-  constexpr uint64_t kLargeBytes = 16 << 20;
-  return !run.over_tcp && !run.by_size.empty() && run.by_size.rbegin()->first >= kLargeBytes &&
-         2 * at_largest_size(run, &NcclRun::Sums::bus) < peak_of(run, &NcclRun::Sums::bus);
-}
-
 double figure_of(const NcclRun& run, double NcclRun::Sums::*column) {
-  return run.over_tcp || collapses(run) ? at_largest_size(run, column) : peak_of(run, column);
+  return run.over_tcp || run.collapses() ? at_largest_size(run, column) : peak_of(run, column);
 }
 
 void complain_about(const NcclRun& run, Complaints& complaints) {
@@ -39,7 +31,7 @@ void complain_about(const NcclRun& run, Complaints& complaints) {
     if (run.first_wrong_size) message += fmt::format(", first at {} bytes", *run.first_wrong_size);
     complaints.add(Weight::kBadData, {FailureClass::kWrongData, site, message, false, true});
   }
-  if (collapses(run)) {
+  if (run.collapses()) {
     complaints.add_warning(FailureClass::kNetwork, site,
                            fmt::format("the bus bandwidth falls from {} to {} GB/s at the largest size",
                                        format_figure(peak_of(run, &NcclRun::Sums::bus)),
@@ -81,6 +73,14 @@ DataCheck NcclRun::data_check() const {
   if (first_wrong_size || out_of_bounds.value_or(deviation > peers)) return DataCheck::kFailed;
   // The footer says "0 OK" also when nothing was checked.
   return checked ? DataCheck::kPassed : DataCheck::kUnchecked;
+}
+
+// Training sends the large sizes. A sound sweep levels off there, or dips as NCCL changes its protocol.
+bool NcclRun::collapses() const {
+  // Smaller ones are over too soon to be timed well.
+  constexpr uint64_t kLargeBytes = 16 << 20;
+  return !over_tcp && !by_size.empty() && by_size.rbegin()->first >= kLargeBytes &&
+         2 * at_largest_size(*this, &Sums::bus) < peak_of(*this, &Sums::bus);
 }
 
 double NcclRun::bus_bandwidth_gbps() const { return figure_of(*this, &Sums::bus); }

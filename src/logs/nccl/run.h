@@ -76,6 +76,8 @@ struct NcclRun {
   bool has_footer() const { return out_of_bounds && average_bus_bandwidth_gbps; }
   bool complete() const { return !by_size.empty() && (has_footer() || !needs_footer); }
   DataCheck data_check() const;
+  /// Whether the largest size has less than half of the best bandwidth.
+  bool collapses() const;
   /// The mean over cycles for each size, then the maximum over sizes, unless the largest size collapses.
   /// 0 with no rows.
   double bus_bandwidth_gbps() const;

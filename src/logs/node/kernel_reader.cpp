@@ -15,8 +15,9 @@ namespace {
 
 constexpr int kOffTheBusXid = 79;
 
-// As `dmesg -t` prints a driver's messages, with no time: "mlx5_core 0000:5c:00.0: ...".
-bool starts_with_a_device(std::string_view text) {
+// As `dmesg -t` prints the first message and a driver's, with no time: "mlx5_core 0000:5c:00.0: ...".
+bool is_untimed_message(std::string_view text) {
+  if (text.starts_with("Linux version ") && contains(text, " #")) return true;
   const std::string_view first = scan::take_word(text);
   scan::take_blanks(text);
   return first == "mce:" || first == "EDAC" ||
@@ -70,7 +71,7 @@ bool KernelReader::read(const Line& line) {
   } else if (stamp == Stamp::kService) {
     // A job's own errors may be in the journal too.
     if (!read_by_rule(line)) return find_crash_rule(line.text) == nullptr;
-  } else if (stamp == Stamp::kKernel || starts_with_a_device(line.text)) {
+  } else if (stamp == Stamp::kKernel || is_untimed_message(line.text)) {
     read_by_rule(line);
   } else if (!recognised_ || !read_by_rule(line)) {
     return false;
