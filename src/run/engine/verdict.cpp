@@ -157,7 +157,7 @@ void add_gpu_tickets(const Cluster& cluster, Conclusion& conclusion) {
       if (std::ranges::count(gpus, gpu) == 0) continue;
       if (!finding.ticket) finding.ticket.emplace();
       for (const auto& [key, value] : ticket)
-        (*finding.ticket)[gpus.size() > 1 ? gpu + " " + key : key] = value;
+        (*finding.ticket)[gpus.size() > 1 ? fmt::format("{} {}", gpu, key) : key] = value;
     }
   }
 }

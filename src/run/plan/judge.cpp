@@ -125,7 +125,10 @@ class WorkloadJudge {
         end_.status.ok() ? "the workload reported a failure" : "the workload " + end_.status.describe();
     if (!seen_.complaints.empty()) {
       const Complaint& first = fatal != seen_.complaints.end() ? *fatal : seen_.complaints[0];
-      message += fmt::format("; {} {}", error_words(first.failure_class), describe(first));
+      message += fmt::format(
+          "; {}{}",
+          first.failure_class == FailureClass::kSymptom ? "" : error_words(first.failure_class) + " ",
+          describe(first));
     }
     return settle(Outcome::kFailed, Reason::kWorkloadFailed, message);
   }

@@ -164,7 +164,7 @@ void send_by_turns(std::span<FlowSender* const> flows,
 void trace_flows(std::span<FlowSender* const> flows, Duration interval) {
   constexpr int kAttempts = 3;
   // A switch answers from its CPU.
-  constexpr Duration kPatience{60};
+  constexpr Duration kAnswerTime{60};
   constexpr Duration kStep{2};
   size_t longest = 0;
   for (const FlowSender* flow : flows) longest = std::max(longest, flow->result.hops.size());
@@ -184,7 +184,7 @@ void trace_flows(std::span<FlowSender* const> flows, Duration interval) {
         std::this_thread::sleep_for(interval);
         is_open(flow);
       }
-      for (Duration waited{}; waited < kPatience && std::ranges::count_if(flows, is_open) > 0;
+      for (Duration waited{}; waited < kAnswerTime && std::ranges::count_if(flows, is_open) > 0;
            waited += kStep)
         std::this_thread::sleep_for(kStep);
     }
