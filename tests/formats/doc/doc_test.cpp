@@ -61,7 +61,7 @@ TEST(Doc, RefusesAliasBombsAndDeepNesting) {
   EXPECT_THAT(error_in(std::string(100'000, '[')), HasSubstr("nested more than 200 deep"));
   std::string zeros = "[0";
   for (size_t i = 0; i < kMaxListItems; ++i) zeros += ",0";
-  EXPECT_THAT(test::refusal([&] { parse_json(zeros + "]", "f"); }),
+  EXPECT_THAT(test::refusal([&] { parse_documents(zeros + "]", "f"); }),
               HasSubstr("more than the limit of 4194304 items"));
 }
 
