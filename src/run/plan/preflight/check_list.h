@@ -6,6 +6,7 @@
 
 #include "diagnosis/collectives/samples.h"
 #include "run/plan/diagnosis/settings.h"
+#include "run/plan/job.h"
 #include "run/plan/preflight/checks.h"
 
 namespace muster::preflight {

@@ -1,5 +1,6 @@
 #include "run/plan/preflight/head_start.h"
 
+#include "run/plan/diagnosis/job_samples.h"
 #include "run/plan/preflight/check_list.h"
 
 namespace muster {
