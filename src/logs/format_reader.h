@@ -1,6 +1,7 @@
 #pragma once
 
 #include "logs/job_log.h"
+#include "logs/lines/json_collector.h"
 #include "logs/output_reader.h"
 
 namespace muster {
@@ -15,6 +16,8 @@ class FormatReader {
 
   /// True if the line is dealt with, and is not to be searched for signs of a crash.
   virtual bool read(const Line& line) = 0;
+  /// A JSON object that another reader picked out of the log.
+  virtual void read_object(const JsonCollector::Object& /*object*/) {}
   /// Called once. It leaves the complaints and transports to the JobLog.
   virtual Observation conclude() = 0;
 

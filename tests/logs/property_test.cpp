@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
@@ -15,6 +16,8 @@ const Strings kToolOutputs = {kDcgmTable,
                               ibstat_of(0, 1, "Active", "LinkUp"),
                               kMlxlink,
                               kPerftest,
+                              kIbstatus,
+                              kNvbandwidthJson,
                               kNvbandwidth};
 
 const Strings kLogs = {kCleanRun,
@@ -122,6 +125,31 @@ TEST(LogProperty, ACutOffRunIsNeverCompleteNorAccused) {
     EXPECT_FALSE(seen.complete) << size;
     EXPECT_TRUE(seen.complaints.empty()) << size;
   }
+}
+
+TEST(LogProperty, AHostIsNamedJustWhenItsRailsUsedFewerNicsThanItsPeers) {
+  check_property([] {
+    const size_t rails = 2 + below(7);
+    const size_t dead = below(2 * rails);
+    const size_t twin = (dead + 1 + below(rails - 1)) % rails;
+    Strings lines;
+    for (const std::string host : {"n1", "n2"}) {
+      for (size_t rail = 0; rail < rails; ++rail) {
+        for (size_t channel = 1 + below(3); channel > 0; --channel) {
+          lines.insert(
+              lines.begin() + static_cast<ptrdiff_t>(below(lines.size() + 1)),
+              fmt::format(
+                  "{0}:7:8 [{1}] NCCL INFO Channel 0{2}/0 : 0[{1}] -> 1[{1}] [send] via NET/IB/{3}/GDRDMA\n",
+                  host, rail, channel, host == "n2" && rail == dead ? twin : rail));
+        }
+      }
+    }
+    const Inspection seen = inspect(
+        "# muster start node=0 nodes=1 test=rails host=n1\n" + join(lines, "") +
+        "# muster figure node=0 metric=railBandwidthGBps value=48\n# muster done node=0 check=passed\n");
+    RC_ASSERT(contains(seen.reason, "n2: its rails went") == (dead < rails));
+    RC_ASSERT((seen.verdict == LogVerdict::kPassed) == (dead >= rails));
+  });
 }
 
 TEST(Lines, PiecesOfALineFromAContainerRuntimeAreJoined) {

@@ -97,4 +97,21 @@ inline const std::string kSmiSummary =
 | Processes:                                                                              |
 )";
 
+inline const std::string kIbstatus =
+    "Infiniband device 'mlx5_0' port 1 status:\n\tdefault gid:\t fe80:0000:0000:0000:0000:0000:0000:0001\n"
+    "\tbase lid:\t 0x7\n\tsm lid:\t\t 0x1\n\tstate:\t\t 4: ACTIVE\n\tphys state:\t 5: LinkUp\n"
+    "\trate:\t\t 400 Gb/sec (4X NDR)\n\tlink_layer:\t InfiniBand\n\n";
+
+inline const std::string kNvbandwidthJson = R"({
+  "nvbandwidth" :
+  {
+    "testcases" :
+    [
+      {"name" : "host_to_device_memcpy_ce", "status" : "Passed", "bandwidth_matrix" : [["52.2", "26.1"]]},
+      {"name" : "device_to_device_memcpy_read_ce", "status" : "Waived"}
+    ]
+  }
+}
+)";
+
 }  // namespace muster::test

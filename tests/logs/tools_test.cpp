@@ -77,6 +77,23 @@ TEST(Tools, APortThatIsDownFailsUnlessItMayBeASpare) {
   EXPECT_EQ(outcome(sound + ibstat_of(1, 1, "Initializing", "LinkUp")), "failed network mlx5_1");
   EXPECT_EQ(outcome(sound + ibstat_of(1, 1, "Down", "Polling")), "passed network mlx5_1");
   EXPECT_EQ(outcome(sound + ibstat_of(1, 2, "Down", "Disabled")), "passed network mlx5_1");
+  EXPECT_EQ(
+      outcome(sound + "ibpanic: [7] main: stat of IB device 'mlx5_8' failed: No such file or directory\n"),
+      "could-not-test configuration");
+  EXPECT_EQ(outcome(kIbstatus + replaced(replaced(kIbstatus, "mlx5_0", "mlx5_1"), "4: ACTIVE", "2: INIT")),
+            "failed network mlx5_1");
+}
+
+TEST(Tools, NvbandwidthsJsonIsJudgedAsItsText) {
+  const Figure slowest = inspect(kNvbandwidthJson).observation.figures.at(1);
+  EXPECT_EQ(std::tuple(slowest.metric, slowest.value, slowest.site.device),
+            std::tuple("hostToDeviceGBps", 26.1, "gpu1"));
+  const auto with_error = [](const std::string& error) {
+    return outcome(
+        replaced(kNvbandwidthJson, "\"testcases\"", "\"error\" : \"" + error + "\", \"testcases\""));
+  };
+  EXPECT_EQ(with_error("[CUDA_ERROR_OUT_OF_MEMORY] out of memory"), "could-not-test");
+  EXPECT_EQ(with_error(" Invalid value when checking the pattern at 0x7f"), "failed wrong-data");
 }
 
 TEST(Tools, MlxlinkIsJudgedByItsStateAdviceAndErrorRate) {
@@ -100,6 +117,10 @@ TEST(Tools, BandwidthTestsGiveFiguresInOurUnits) {
 }
 
 TEST(Tools, APassCoversOnlyWhatWasUnderstood) {
+  for (const std::string dump :
+       {"Linux version 6.8.0\n",
+        "Start of NVIDIA bug report log file.\nEnd of NVIDIA bug report log file.\n"})
+    EXPECT_EQ(outcome(dump + kCleanRun + "GPU 1: FAULTY\n"), "could-not-test") << dump;
   EXPECT_EQ(outcome("Tested 2 GPUs:\n\tGPU 0: OK\n\tGPU 1: FAULTY\n" + kCleanRun), "could-not-test");
   EXPECT_EQ(outcome("| stress | Fail - GPU: 1 |\n" + kCleanRun), "could-not-test");
   EXPECT_EQ(outcome("12 passed, 0 FAILED\n" + kCleanRun), "passed");

@@ -182,6 +182,7 @@ class Inspector::Readers {
   HostReader host_{log_};
   DcgmReader dcgm_{log_, [this](const JsonCollector::Object& object) {
                      if (auto run = read_nccl_json(object)) benchmark_.add_run(std::move(*run));
+                     for (const auto& [format, reader] : tests_) reader->read_object(object);
                    }};
   KernelReader kernel_{node_log_};
   SmiReader smi_{node_log_, [this](GpuSnapshot&& snapshot) { list(std::move(snapshot)); }};

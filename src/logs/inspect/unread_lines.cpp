@@ -24,15 +24,16 @@ void UnreadLines::note(const Line& line, bool understood) {
   const std::string_view text = trim(line.text);
   if (text.empty() || line.nccl_info) return;
   if (!text.starts_with('#')) ++(understood ? read_ : unread_);
-  is_dump_ |= text.starts_with("Start of NVIDIA bug report") ||
-              (read_ + unread_ == 1 && text.starts_with("Linux version "));
+  if (text.starts_with("Start of NVIDIA bug report")) in_bug_report_ = true;
+  if (text.starts_with("End of NVIDIA bug report")) in_bug_report_ = false;
+  is_dump_ |= in_bug_report_ || (read_ + unread_ == 1 && text.starts_with("Linux version "));
   if (understood) return;
   const auto keep = [&](std::string& kept) {
     kept = text.substr(0, 200);
     shorten(kept, 160);
   };
   if (first_unread_.empty() && !text.starts_with('#')) keep(first_unread_);
-  if (first_failure_.empty() && !is_dump_ && states_a_failure(text)) keep(first_failure_);
+  if (first_failure_.empty() && !in_bug_report_ && states_a_failure(text)) keep(first_failure_);
 }
 
 std::string UnreadLines::objection(bool holds_a_test) const {

@@ -19,6 +19,8 @@ class UnreadLines {
   size_t unread_ = 0;
   /// A bug report, or `dmesg -t`, whose lines have no stamp. muster reads the parts that matter.
   bool is_dump_ = false;
+  /// It quotes every service's log, where some unit has always failed.
+  bool in_bug_report_ = false;
   std::string first_unread_;
   std::string first_failure_;
 };

@@ -19,7 +19,7 @@ class DcgmReader : public FormatReader {
   const DcgmCounts& counts() const { return counts_; }
 
  private:
-  void read_object(const JsonCollector::Object& object);
+  void read_object(const JsonCollector::Object& object) override;
   bool read_table(const Line& line);
   void judge_table(uint64_t source);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "logs/crash_rules.h"
 #include "logs/lines/scan.h"
@@ -111,8 +112,8 @@ bool KernelReader::read_by_rule(const Line& line) {
   KernelEvent* kept = add(std::move(event));
   if (kept == nullptr) return true;
   auto& [hour, count] = hours_[{kept->host, kept->pci_address, rule->name}];
-  count = hour == logging_hour(line) ? count + 1 : 1;
-  hour = logging_hour(line);
+  const std::string before = std::exchange(hour, logging_hour(line));
+  count = hour == before ? count + 1 : 1;
   if (count < rule->per_hour) return true;
   kept->group = rule->group;
   kept->meaning = fmt::format("{} again and again", rule->meaning);

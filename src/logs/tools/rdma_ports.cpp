@@ -8,48 +8,65 @@
 namespace muster {
 namespace {
 
+/// Also ibstatus, which heads each port and has its own words for the same states.
 class Ibstat {
  public:
   static bool opens(std::string_view text, const Ibstat* open) {
-    return text.starts_with("CA '") &&
-           (open == nullptr || std::ranges::count(open->ports_, name_in(text), &Port::adapter) > 0);
+    if (!is_heading(text)) return false;
+    const bool is_further_port = text.ends_with(" status:") && !text.ends_with(" port 1 status:");
+    return open == nullptr ||
+           (!is_further_port && std::ranges::count(open->ports_, name_in(text), &Port::adapter) > 0);
   }
 
   bool read(std::string_view text) {
     constexpr size_t kMaxPorts = 1024;
     const auto [key, value] = key_and_value(text.substr(0, 200));
-    if (text.starts_with("CA '")) {
+    // ibstatus writes "4: ACTIVE".
+    const std::string_view state = trim(value.substr(value.find(':') + 1));
+    if (is_heading(text)) {
       next_ = {.adapter = name_in(text), .card = name_in(text)};
+      if (const auto words = split_words(key); words.size() == 6 && ports_.size() < kMaxPorts)
+        ports_.emplace_back(next_).name = fmt::format("port {}", words[4]);
+    } else if (key == "ibpanic" || key == "Fatal error") {
+      // The adapters from here on were not listed.
+      gave_up_ = text.substr(0, 200);
     } else if (key == "System image GUID") {
       next_.card = value;
     } else if (key.starts_with("Port ") && value.empty() && ports_.size() < kMaxPorts) {
       ports_.emplace_back(next_).name = to_lower(key);
-    } else if (key == "State" && !ports_.empty() && ports_.back().state.empty()) {
-      ports_.back().state = value;
-    } else if (key == "Physical state" && !ports_.empty() && ports_.back().physical.empty()) {
-      ports_.back().physical = value;
+    } else if (to_lower(key) == "state" && !ports_.empty() && ports_.back().state.empty()) {
+      ports_.back().state = state;
+    } else if ((key == "Physical state" || key == "phys state") && !ports_.empty() &&
+               ports_.back().physical.empty()) {
+      ports_.back().physical = state;
     } else {
       constexpr auto kOthers = std::to_array<std::string_view>(
           {"CA type", "Number of ports", "Firmware version", "Hardware version", "Node GUID", "Rate",
-           "Base lid", "LMC", "SM lid", "Capability mask", "Port GUID", "Link layer"});
+           "Base lid", "LMC", "SM lid", "Capability mask", "Port GUID", "Link layer", "default gid",
+           "base lid", "sm lid", "rate", "link_layer"});
       return std::ranges::count(kOthers, key) > 0;
     }
     return true;
   }
 
   void judge(const std::string& host, Complaints& complaints, Observation& observation) const {
-    const auto is_active = [](const Port& port) { return port.state == "Active"; };
+    const auto is_active = [](const Port& port) { return to_lower(port.state) == "active"; };
     observation.started = true;
     observation.complete &= !ports_.empty() && ports_.back().adapter == next_.adapter;
+    if (!gave_up_.empty()) {
+      observation.complete = false;
+      complaints.add_warning(FailureClass::kConfiguration, {.host = host}, gave_up_);
+    }
     for (const Port& port : ports_) {
       observation.complete &= !port.physical.empty();
       if (is_active(port) || port.physical.empty()) continue;
       const Site site{.host = host, .device = port.adapter};
       std::string message = fmt::format("{} is {} ({})", port.name, port.state, port.physical);
-      if (port.state != "Down") message += ": no subnet manager has brought it up";
+      const bool is_down = to_lower(port.state) == "down";
+      if (!is_down) message += ": no subnet manager has brought it up";
       // A card's second port is often left without a cable.
       const bool is_spare =
-          port.state == "Down" && std::ranges::any_of(ports_, [&](const Port& other) {
+          is_down && std::ranges::any_of(ports_, [&](const Port& other) {
             return is_active(other) && (other.card == port.card || port.physical == "Disabled");
           });
       if (is_spare) {
@@ -71,12 +88,17 @@ class Ibstat {
     std::string physical;
   };
 
+  static bool is_heading(std::string_view text) {
+    return text.starts_with("CA '") || text.starts_with("Infiniband device '");
+  }
+
   static std::string name_in(std::string_view heading) {
-    heading.remove_prefix(4);
+    heading.remove_prefix(heading.find('\'') + 1);
     return std::string(heading.substr(0, std::min<size_t>(heading.find('\''), 100)));
   }
 
   Port next_;
+  std::string gave_up_;
   std::vector<Port> ports_;
 };
 

@@ -38,17 +38,22 @@ class ToolReader : public FormatReader {
     return observation_;
   }
 
+ protected:
+  void judge(Output& output, const std::string& host) {
+    constexpr size_t kMaxFigures = size_t{1} << 20;
+    output.judge(host, complaints(), observation_);
+    if (observation_.figures.size() > kMaxFigures) {
+      observation_.figures.resize(kMaxFigures);
+      observation_.complete = false;
+    }
+  }
+
  private:
   static constexpr size_t kLongestLine = 4096;
   using Outputs = std::map<uint64_t, std::pair<Output, std::string>>;
 
   void close(typename Outputs::iterator open) {
-    constexpr size_t kMaxFigures = size_t{1} << 20;
-    open->second.first.judge(open->second.second, complaints(), observation_);
-    if (observation_.figures.size() > kMaxFigures) {
-      observation_.figures.resize(kMaxFigures);
-      observation_.complete = false;
-    }
+    judge(open->second.first, open->second.second);
     open_.erase(open);
   }
 
