@@ -15,7 +15,7 @@ std::vector<Doc> parse_documents(std::string_view text, std::string_view source)
     documents.push_back(parse_json(text, source));
     return documents;
   } catch (const InvalidInput& json_error) {
-    // The limits are YAML's too, whose scanner would hold the whole list before it met them.
+    // The limits are YAML's too.
     if (!contains(json_error.what(), "not valid JSON")) throw;
     // YAML's flow style starts with a bracket too. If it is neither, JSON was most likely meant.
     try {

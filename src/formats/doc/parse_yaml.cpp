@@ -1,12 +1,10 @@
 #include <fmt/core.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml.h>
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <set>
-#include <sstream>
 
 #include "base/encoding.h"
 #include "base/text.h"
@@ -17,6 +15,7 @@ namespace muster {
 namespace {
 
 Doc plain_scalar(const std::string& text) {
+  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return {};
   Doc doc = text;
   if (text == "true" || text == "True" || text == "TRUE") {
     doc = true;
@@ -66,65 +65,75 @@ void apply_merge_key(Doc& map) {
   }
 }
 
-class YamlEvents final : public YAML::EventHandler {
+std::string text_of(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+class YamlEvents {
  public:
-  explicit YamlEvents(std::string_view source) : builder_(source) {}
+  YamlEvents(std::string_view source, bool was_utf8) : builder_(source), was_utf8_(was_utf8) {}
   DocBuilder& builder() { return builder_; }
 
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    // On some stray tokens yaml-cpp 0.7 starts empty documents for ever.
-    if (mark.pos == document_start_) builder_.fail(mark.line + 1, "not valid YAML: unexpected character");
-    document_start_ = mark.pos;
-    anchors_.clear();
+  void take(const yaml_event_t& event) {
+    const int line = static_cast<int>(event.start_mark.line) + 1;
+    switch (event.type) {
+      case YAML_DOCUMENT_START_EVENT:
+        return anchors_.clear();
+      case YAML_SCALAR_EVENT: {
+        const auto& scalar = event.data.scalar;
+        std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+        const bool is_plain = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
+        return put(is_plain && !builder_.wants_key() ? plain_scalar(text) : Doc(std::move(text)), line,
+                   text_of(scalar.anchor));
+      }
+      case YAML_ALIAS_EVENT:
+        return put_alias(text_of(event.data.alias.anchor), line);
+      case YAML_SEQUENCE_START_EVENT:
+        return open(Doc::array(), line, text_of(event.data.sequence_start.anchor));
+      case YAML_MAPPING_START_EVENT:
+        return open(Doc::object(), line, text_of(event.data.mapping_start.anchor));
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        return close();
+      default:
+        return;
+    }
   }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { put({}, mark.line + 1, anchor); }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    put(tag == "?" ? plain_scalar(value) : Doc(value), mark.line + 1, anchor);
-  }
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) builder_.fail(mark.line + 1, "an alias stands inside its own anchor");
-    charge_copy(found->second, mark.line + 1);
-    put(found->second, mark.line + 1, YAML::NullAnchor);
-  }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    open(Doc::array(), mark.line + 1, anchor);
-  }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open(Doc::object(), mark.line + 1, anchor);
-  }
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
 
  private:
-  void open(Doc container, int line, YAML::anchor_t anchor) {
+  void put_alias(const std::string& name, int line) {
+    if (contains(open_anchors_, name)) builder_.fail(line, "an alias stands inside its own anchor");
+    const auto found = anchors_.find(name);
+    if (found == anchors_.end()) builder_.fail(line, "not valid YAML: there is no anchor &" + name);
+    charge_copy(found->second, line);
+    put(found->second, line, "");
+  }
+
+  void open(Doc container, int line, std::string anchor) {
     if (builder_.wants_key())
       builder_.fail(line, "a key must be plain text; if this is a template's {{ ... }}, render it first");
     builder_.open(std::move(container), line);
-    open_anchors_.push_back(anchor);
+    open_anchors_.push_back(std::move(anchor));
   }
 
   void close() {
     Doc doc = builder_.close();
     apply_merge_key(doc);
-    const YAML::anchor_t anchor = open_anchors_.back();
+    const std::string anchor = std::move(open_anchors_.back());
     open_anchors_.pop_back();
     const int line = doc.line();
     put(std::move(doc), line, anchor);
   }
 
-  void put(Doc doc, int line, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) {
+  void put(Doc doc, int line, const std::string& anchor) {
+    if (!anchor.empty()) {
       charge_copy(doc, line);
       anchors_[anchor] = doc;
     }
     if (builder_.wants_key()) {
-      // Two such keys could become the same key in JSON.
-      if (find_invalid_utf8(doc.text())) builder_.fail(line, "a key is not UTF-8: save the file as UTF-8");
+      // Two such keys could have become the same.
+      if (!was_utf8_ && contains(doc.text(), "\uFFFD"))
+        builder_.fail(line, "a key is not UTF-8: save the file as UTF-8");
       builder_.key(doc.text(), line);
     } else {
       builder_.value(std::move(doc), line);
@@ -141,13 +150,13 @@ class YamlEvents final : public YAML::EventHandler {
   }
 
   DocBuilder builder_;
-  std::map<YAML::anchor_t, Doc> anchors_;
-  std::vector<YAML::anchor_t> open_anchors_;
+  bool was_utf8_;
+  std::map<std::string, Doc> anchors_;
+  Strings open_anchors_;
   size_t copied_bytes_ = 0;
-  int document_start_ = -1;
 };
 
-/// Names the usual reasons behind yaml-cpp's terse messages.
+/// Names the usual reasons behind libyaml's terse messages.
 std::string yaml_hint(std::string_view text, int line) {
   const std::vector<std::string_view> lines = split(text, '\n');
   for (int at = std::max(line - 1, 1); at <= line + 1 && at <= std::ssize(lines); ++at) {
@@ -163,21 +172,40 @@ std::string yaml_hint(std::string_view text, int line) {
   return "";
 }
 
+[[noreturn]] void refuse(const yaml_parser_t& parser, std::string_view text, DocBuilder& builder) {
+  const auto line_of = [](const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; };
+  const int line = parser.error == YAML_READER_ERROR
+                       ? static_cast<int>(std::ranges::count(text.substr(0, parser.problem_offset), '\n')) + 1
+                       : line_of(parser.problem_mark);
+  std::string hint = yaml_hint(text, line);
+  if (hint.empty() && parser.context != nullptr && line_of(parser.context_mark) < line)
+    hint = fmt::format(", {} from line {}", parser.context, line_of(parser.context_mark));
+  builder.fail(line, fmt::format("not valid YAML: {}{}",
+                                 parser.problem == nullptr ? "out of memory" : parser.problem, hint));
+}
+
 }  // namespace
 
 std::vector<Doc> parse_yaml(std::string_view text, std::string_view source) {
-  std::istringstream stream{std::string(text)};
-  YamlEvents events(source);
+  // libyaml refuses a stray byte even in a comment.
+  const std::string repaired = find_invalid_utf8(text) ? repair_utf8(text) : "";
+  if (!repaired.empty()) text = repaired;
+  if (text.empty()) return {};
+  yaml_parser_t parser;
+  if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
+  const std::unique_ptr<yaml_parser_t, decltype(&yaml_parser_delete)> owner(&parser, yaml_parser_delete);
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  YamlEvents events(source, repaired.empty());
   std::vector<Doc> documents;
-  try {
-    for (YAML::Parser parser(stream); parser.HandleNextDocument(events);) {
-      if (Doc doc = events.builder().take_root(); !doc.is_null()) documents.push_back(std::move(doc));
-    }
-  } catch (const YAML::Exception& error) {
-    const int line = error.mark.line + 1;
-    events.builder().fail(line, fmt::format("not valid YAML: {}{}", error.msg, yaml_hint(text, line)));
+  while (true) {
+    yaml_event_t event;
+    if (yaml_parser_parse(&parser, &event) == 0) refuse(parser, text, events.builder());
+    const std::unique_ptr<yaml_event_t, decltype(&yaml_event_delete)> held(&event, yaml_event_delete);
+    if (event.type == YAML_STREAM_END_EVENT) return documents;
+    events.take(event);
+    if (event.type != YAML_DOCUMENT_END_EVENT) continue;
+    if (Doc doc = events.builder().take_root(); !doc.is_null()) documents.push_back(std::move(doc));
   }
-  return documents;
 }
 
 }  // namespace muster

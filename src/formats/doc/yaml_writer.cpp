@@ -1,10 +1,11 @@
 #include "formats/doc/yaml_writer.h"
 
-#include <yaml-cpp/emitter.h>
+#include <yaml.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "formats/doc/write.h"
 
@@ -21,34 +22,66 @@ bool needs_no_quotes(const std::string& text) {
          !contains(Strings{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, to_lower(text));
 }
 
-void emit(const Doc& doc, YAML::Emitter& out) {
-  if (doc.is_array()) {
-    out << (doc.items().empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
-    for (const Doc& item : doc.items()) emit(item, out);
-    out << YAML::EndSeq;
-  } else if (doc.is_object()) {
-    out << (doc.members().empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
-    for (const auto& [key, value] : doc.members()) {
-      emit(key, out);
-      emit(value, out);
-    }
-    out << YAML::EndMap;
-  } else if (doc.is_string()) {
-    out << (needs_no_quotes(doc.text()) ? YAML::Auto : YAML::DoubleQuoted) << doc.text();
-  } else {
-    to_json(doc) == "null" ? out << YAML::Null : out << to_json(doc);
+/// It escapes what is not ASCII, some of which YAML 1.1 takes for line ends.
+class Emitter {
+ public:
+  Emitter() {
+    if (yaml_emitter_initialize(&emitter_) == 0) throw std::bad_alloc();
+    const auto append = [](void* text, unsigned char* bytes, size_t size) {
+      static_cast<std::string*>(text)->append(bytes, bytes + size);
+      return 1;
+    };
+    yaml_emitter_set_output(&emitter_, append, &text_);
+    yaml_emitter_set_width(&emitter_, -1);
   }
-}
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+  ~Emitter() { yaml_emitter_delete(&emitter_); }
+
+  std::string write(const Doc& doc) {
+    send(yaml_stream_start_event_initialize, YAML_UTF8_ENCODING);
+    send(yaml_document_start_event_initialize, nullptr, nullptr, nullptr, 1);
+    emit(doc);
+    send(yaml_document_end_event_initialize, 1);
+    send(yaml_stream_end_event_initialize);
+    return std::move(text_);
+  }
+
+ private:
+  template <class Make, class... Arguments>
+  void send(Make make, Arguments... arguments) {
+    yaml_event_t event;
+    // The events are in order and their text is UTF-8, so only memory can fail.
+    if (make(&event, arguments...) == 0 || yaml_emitter_emit(&emitter_, &event) == 0) throw std::bad_alloc();
+  }
+
+  void emit(const Doc& doc) {
+    if (doc.is_array()) {
+      send(yaml_sequence_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_SEQUENCE_STYLE);
+      for (const Doc& item : doc.items()) emit(item);
+      send(yaml_sequence_end_event_initialize);
+    } else if (doc.is_object()) {
+      send(yaml_mapping_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE);
+      for (const auto& [key, value] : doc.members()) {
+        emit(key);
+        emit(value);
+      }
+      send(yaml_mapping_end_event_initialize);
+    } else {
+      const std::string text = doc.is_string() ? repair_utf8(doc.text()) : to_json(doc);
+      send(yaml_scalar_event_initialize, nullptr, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
+           static_cast<int>(text.size()), 1, 1,
+           !doc.is_string() || needs_no_quotes(text) ? YAML_PLAIN_SCALAR_STYLE
+                                                     : YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+    }
+  }
+
+  yaml_emitter_t emitter_{};
+  std::string text_;
+};
 
 }  // namespace
 
-std::string to_yaml(const Doc& doc) {
-  YAML::Emitter out;
-  // YAML 1.1 takes some characters beyond ASCII for line ends.
-  out.SetOutputCharset(YAML::EscapeNonAscii);
-  out.SetNullFormat(YAML::LowerNull);
-  emit(doc, out);
-  return std::string(out.c_str(), out.size()) + "\n";
-}
+std::string to_yaml(const Doc& doc) { return Emitter().write(doc); }
 
 }  // namespace muster

@@ -51,6 +51,10 @@ TEST(Doc, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(error_in("a:\xC2\xA0x\nb: 1\n"), HasSubstr("line 1 holds a no-break space"));
   EXPECT_THAT(error_in(","), HasSubstr("f:1: not valid YAML"));
   EXPECT_THAT(error_in("a: &x [*x]"), HasSubstr("its own anchor"));
+  EXPECT_THAT(error_in("a: 'x\nb: 1\n"), HasSubstr("quoted scalar from line 1"));
+  EXPECT_THAT(error_in("a: 1\nb: \x01\n"), HasSubstr("f:2: not valid YAML: control characters"));
+  EXPECT_THAT(error_in("caf\xE9: 1\n"), HasSubstr("a key is not UTF-8"));
+  EXPECT_EQ(one("# caf\xE9\na: 1\n"), one("a: 1"));
 }
 
 TEST(Doc, RefusesAliasBombsAndDeepNesting) {
@@ -63,6 +67,7 @@ TEST(Doc, RefusesAliasBombsAndDeepNesting) {
   for (size_t i = 0; i < kMaxListItems; ++i) zeros += ",0";
   EXPECT_THAT(test::refusal([&] { parse_documents(zeros + "]", "f"); }),
               HasSubstr("more than the limit of 4194304 items"));
+  EXPECT_THAT(error_in("a: " + zeros + "]"), HasSubstr("more than the limit of 4194304 items"));
 }
 
 TEST(Doc, AlwaysWritesValidJson) {
