@@ -10,7 +10,7 @@ write_host_files() {
     for i in $(seq "$hosts"); do echo "10.77.0.$i n$i"; done
   } >"$state/hosts"
   printf '%s: files\n' passwd group shadow hosts services protocols >"$state/nsswitch.conf"
-  { cat /etc/passwd && echo "tenant:x:61000:65534::$state/tmp:/bin/sh"; } >"$state/passwd"
+  { cat "$root/etc/passwd" && echo "tenant:x:61000:65534::$state/tmp:/bin/sh"; } >"$state/passwd"
 }
 
 write_slurm_files() {
@@ -23,7 +23,7 @@ write_slurm_files() {
   for i in 0 1 2 3; do mknod "$state/dev/gpu$i" c 1 3; done
   echo "Name=gpu File=$state/dev/gpu[0-3]" >"$state/gres.conf"
   # No cgroup is used, but slurmd's detection of them fails inside a namespace.
-  echo "CgroupPlugin=cgroup/v1" >"$state/cgroup.conf"
+  echo "CgroupPlugin=$([[ -n $root ]] && echo disabled || echo cgroup/v1)" >"$state/cgroup.conf"
   cat >"$SLURM_CONF" <<CONF
 ClusterName=lab
 SlurmctldHost=ctl
@@ -50,6 +50,7 @@ GresTypes=gpu
 MpiDefault=pmix
 ReturnToService=2
 KillWait=2
+$([[ -z $root ]] || newer_settings)
 ${LAB_EXTRA_CONF:-}
 NodeName=n[1-$hosts] CPUs=4 RealMemory=1000 Gres=gpu:4
 PartitionName=gpu Nodes=ALL Default=YES MaxTime=INFINITE State=UP

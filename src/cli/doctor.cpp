@@ -23,11 +23,7 @@ namespace {
 
 std::string find_probe_image(const kube::Client& client, const Arguments& arguments) {
   if (arguments.has("--probe-image")) return arguments.value("--probe-image");
-  try {
-    for (const install::Operator& installed : install::find_operators(client, "")) return installed.image;
-  } catch (const kube::ApiError& error) {
-    if (error.status != 403) throw;
-  }
+  if (std::string image = install::operator_image(client); !image.empty()) return image;
   throw InvalidInput("no installed operator shows which image holds the probe: give --probe-image");
 }
 
@@ -52,6 +48,21 @@ std::unique_ptr<Backend> make_doctor_pods(const Arguments& arguments) {
 }
 
 using doctor::Remark;
+
+/// Where the DCGM categories look for the host engine by default.
+Remark check_dcgm_service(const kube::Client& client) {
+  using enum doctor::CheckStatus;
+  const kube::Key service{"gpu-operator", "nvidia-dcgm"};
+  try {
+    if (client.find({"v1", "Service", "services"}, service))
+      return {"dcgm", kOk, "the service " + service.text() + " is there"};
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    return {"dcgm", kWarning, "you may not see whether the service " + service.text() + " is there"};
+  }
+  return {"dcgm", kWarning, "there is no service " + service.text() + ", so the DCGM categories cannot run",
+          "Set dcgm.enabled=true in the GPU Operator's chart, or name another host engine with dcgmHost."};
+}
 
 Strings nodes_to_examine(const Arguments& arguments, const Cluster& cluster) {
   Strings nodes = expand_hostlist(arguments.value("--only"));
@@ -120,10 +131,18 @@ int run_doctor(const Arguments& arguments) {
   std::vector<Remark> remarks;
   if (config.traits().on_slurm()) remarks.push_back(doctor::check_slurm_mpi(slurm::Client().mpi_plugins()));
 
+  if (in_pods &&
+      std::ranges::any_of(nodes, [&](const std::string& node) { return cluster.find(node)->gpus > 0; }))
+    remarks.push_back(check_dcgm_service(kube::Client(kube::load_config(chosen_cluster(arguments)))));
+
   catch_interrupts();
   doctor::Examination examination = doctor::examine(*backend, cluster, nodes, patience);
   if (config.traits().plays_nodes && !config.inventory_source.empty())
     examination.warnings.emplace_back("the local backend checked this machine, and not the nodes themselves");
+  for (auto& [name, facts] : examination.facts) {
+    if (config.traits().on_slurm())
+      facts[doctor::kPromisedGpus] = std::to_string(examination.expected_gpus.at(name));
+  }
   for (Remark& remark : doctor::check_nodes(examination.facts, config.name))
     remarks.push_back(std::move(remark));
   const Outcome outcome = std::ranges::count(remarks, doctor::CheckStatus::kProblem, &Remark::status) > 0

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -55,6 +56,8 @@ int main(int argc, char** argv) {
           switch_flag("--verbose", "Log each job, and each call to Slurm or Kubernetes"));
     subcommands.push_back(manual_command(subcommands));
     raise_open_file_limit();
+    // scrontab starts its jobs with no PATH, and salloc and srun then find no program.
+    ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
     // A limit on the size of files is then an error to report, like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
     auto request = parse_command_line(subcommands, Strings(argv + 1, argv + argc));

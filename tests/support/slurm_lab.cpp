@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/files.h"
 #include "support/lab.h"
 
 namespace muster::test {
@@ -20,6 +21,7 @@ void InSlurmLab::SetUp() {
 
 void InSlurmLab::TearDown() {
   if (!up_) return;
+  if (!originals_.empty()) restart_with(originals_);
   const auto jobs = [] { return ctl({"squeue", "--noheader", "--states=pending,running"}); };
   EXPECT_TRUE(eventually([&] { return jobs().empty(); })) << "left in Slurm: " << jobs();
   MusterTest::TearDown();
@@ -30,6 +32,19 @@ std::string InSlurmLab::slurm(const Strings& arguments) { return lab("slurm", ar
 std::string InSlurmLab::ctl(Strings words) {
   words.insert(words.begin(), "ctl");
   return std::string(trim(slurm(words)));
+}
+
+std::string InSlurmLab::setting_file(const std::string& name) {
+  return read_file(std::string(trim(slurm({"folder"}))) + "/" + name);
+}
+
+void InSlurmLab::restart_with(const std::map<std::string, std::string>& files) {
+  slurm({"stop", "ctl"});
+  for (const auto& [name, text] : files) {
+    originals_.emplace(name, setting_file(name));
+    write_file(std::string(trim(slurm({"folder"}))) + "/" + name, text);
+  }
+  slurm({"reset"});
 }
 
 void InSlurmLab::shadow(const std::string& name, const std::string& script) {

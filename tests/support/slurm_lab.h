@@ -24,7 +24,13 @@ class InSlurmLab : public MusterTest {
   /// Puts a script ahead of the program `name` in PATH.
   void shadow(const std::string& name, const std::string& script);
 
+  /// One of the files beside slurm.conf.
+  static std::string setting_file(const std::string& name);
+  /// Restarts slurmctld with these files, by name. TearDown puts the lab's own back.
+  void restart_with(const std::map<std::string, std::string>& files);
+
  private:
+  std::map<std::string, std::string> originals_;
   bool up_ = false;
 };
 

@@ -38,21 +38,19 @@ int AgentsStep::listen() {
   }
 }
 
-void AgentsStep::start(const std::string& job, Strings nodes, const Turn& turn) {
+void AgentsStep::start(const StepJob& job, Strings nodes, const Turn& turn) {
   const std::string archive = pack_probe(config_.probe_dir);
   const int port = listen();
   for (const std::string& node : nodes) session_.expect(node);
   while (!nodes.empty()) {
-    slurm::StepSpec spec = agents_step(config_, nodes, session_.secret(), archive, port);
-    spec.job = job;
-    step_.emplace(std::move(spec));
+    step_.emplace(agents_step(config_, job, nodes, session_.secret(), archive, port));
     const auto failures = await_tasks(nodes, turn);
     if (failures.empty()) break;
     step_->stop();
     while (!step_->status()) turn(Time::max());
     // Slurm takes a node that it has given up out of the job, and refuses a step that names it.
-    const auto now = slurm::find_job(client_, job);
-    if (!now || !now->running()) throw CouldNotTest("Slurm took job {} away", job);
+    const auto now = slurm::find_job(client_, job.id);
+    if (!now || !now->running()) throw CouldNotTest("Slurm took job {} away", job.id);
     const std::set<std::string> held(now->nodes.begin(), now->nodes.end());
     std::erase_if(nodes, [&](const std::string& node) {
       const auto failure = failures.find(node);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backends/common/session.h"
+#include "backends/slurm/step_specs.h"
 #include "clients/slurm/step.h"
 #include "run/prepare/backend_config.h"
 
@@ -22,7 +23,7 @@ class AgentsStep {
       : client_(client), config_(config), session_(session) {}
 
   /// Returns when each of `nodes` is ready in the session, or lost. Throws CouldNotTest if no task starts.
-  void start(const std::string& job, Strings nodes, const Turn& turn);
+  void start(const StepJob& job, Strings nodes, const Turn& turn);
 
   void watch(Poller& poller);
   /// Call after each turn of the poller, before the session's.

@@ -35,6 +35,7 @@ void RunAllocation::take_job(const std::optional<slurm::JobInfo>& job) {
   if (!job || !job->alive()) throw CouldNotTest("Slurm ended the job as soon as it had begun");
   job_ = *job;
   std::ranges::sort(job_.nodes);
+  if (scope_.job()) gpus_ = slurm::held_gpus(client_, job_.id);
 }
 
 void RunAllocation::borrow_drained(Strings& nodes) {
@@ -72,7 +73,7 @@ Strings RunAllocation::salloc_flags(const Strings& nodes, std::optional<size_t> 
   int gpus = scope_.table().nodes.at(nodes[0]).gpus;
   for (const auto& [name, node] : scope_.table().nodes) {
     if (wanted.contains(name)) {
-      gpus = std::min(gpus, node.gpus);
+      if (node.gpus != gpus) gpus = 0;
     } else if (contains(node.partitions, partition)) {
       others.push_back(name);
     }
@@ -84,7 +85,8 @@ Strings RunAllocation::salloc_flags(const Strings& nodes, std::optional<size_t> 
   const bool by_exclusion = count || segments;
   add(by_exclusion ? "--exclude" : "--nodelist", compress_hostlist(by_exclusion ? others : nodes));
   if (segments) add("--segment", "1");
-  // An exclusive job gets every GPU, but sites refuse one that asks for none.
+  // An exclusive job gets every GPU, but sites refuse one that asks for none. Its steps would get no more
+  // than it asked for, so it cannot ask where the nodes differ.
   if (gpus > 0) add("--gres", fmt::format("gpu:{}", gpus));
   add("--account", settings_.account);
   add("--qos", settings_.qos);
@@ -128,7 +130,11 @@ void RunAllocation::note_reason(const slurm::JobInfo& job) {
   if (job.hopeless())
     throw CouldNotTest("Slurm would never start job {} as it is asked for: {}", job.id, job.reason);
   // Until the scheduler has looked at the job, as at a site that defers this, it has not been made to wait.
-  if (settings_.when_idle && job.pending() && !job.reason.empty() && job.reason != "SchedDefer")
+  // Nor has it while a node that we took back waits for its reservation to start, or for Slurm to hear from
+  // it.
+  constexpr Duration kTimeToRejoin = std::chrono::minutes(1);
+  const bool rejoins = loan_ && current_time() < asked_ + kTimeToRejoin;
+  if (settings_.when_idle && job.pending() && !job.reason.empty() && job.reason != "SchedDefer" && !rejoins)
     throw CouldNotTest("the idle nodes are not to be had at once: {}; the job is withdrawn", job.reason);
   const std::string reason = job.state == "CONFIGURING" ? "nodes are booting" : job.reason;
   if (reason.empty() || (queueing_ && queueing_->reason == reason)) return;

@@ -20,6 +20,8 @@ class RunAllocation {
                 Strings nodes, std::optional<size_t> count = {});
 
   const slurm::JobInfo& job() const { return job_; }
+  /// By node, the GPUs that the user's job holds. Empty for one of our own, whose steps get them all.
+  const std::map<std::string, int>& gpus() const { return gpus_; }
   /// Why the job does not hold `node`. Empty if it does.
   std::string lacks(const std::string& node) const;
   const std::optional<Queueing>& queueing() const { return queueing_; }
@@ -45,6 +47,7 @@ class RunAllocation {
   const SlurmScope& scope_;
   Time asked_ = current_time();
   slurm::JobInfo job_;
+  std::map<std::string, int> gpus_;
   std::map<std::string, std::string> dropped_;
   std::optional<Queueing> queueing_;
   /// It outlasts the job.

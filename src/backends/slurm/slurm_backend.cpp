@@ -84,10 +84,12 @@ class SlurmBackend final : public AgentBackend {
       return cause.empty() && job_watch_ ? "the job's agents had already started without it" : cause;
     });
     if (wanted.empty()) return;
+    note_shares(wanted, cluster);
     job_watch_.emplace(allocation_->job().id);
     if (config_.slurm.when_idle) queue_watch_.emplace(allocation_->holding());
     const auto turn = [&](Time until) { wait_while_opening(until, cluster); };
-    agents_.start(allocation_->job().id, wanted, turn);
+    if (runs_containers()) with_containers_ = wanted;
+    agents_.start(step_job(), wanted, turn);
     turn(Time());
     while (job_watch_->holds_news()) turn(Time::max());
     survey(wanted, cluster);
@@ -100,6 +102,11 @@ class SlurmBackend final : public AgentBackend {
     if (allocation_ && allocation_->shares_nodes()) {
       doubts.push_back(fmt::format("job {} is not exclusive, so another job can make its nodes look slow",
                                    allocation_->job().id));
+    }
+    if (!partly_held_.empty() && cohort.workload.device != DeviceKind::kCpu) {
+      doubts.push_back(
+          fmt::format("job {} gives its steps only some GPUs of {}, and the others are not tested",
+                      step_job().id, compress_hostlist(partly_held_)));
     }
     if (config_.slurm.when_idle && geteuid() != 0 && contains(client_.config()["PrivateData"], "jobs"))
       doubts.emplace_back(
@@ -149,10 +156,14 @@ class SlurmBackend final : public AgentBackend {
     job_watch_.reset();
     queue_watch_.reset();
     Strings doubtful_steps = steps_.close();
+    // A step that names a lost node would be refused.
+    std::erase_if(with_containers_, [&](const std::string& node) { return !session().is_ready(node); });
     const Strings silent = agents_.dismiss([&](Time until) { wait(until); });
     if (std::string step = agents_.close(); !step.empty()) doubtful_steps.push_back(std::move(step));
+    const Strings left = remove_containers();
     // The end of a job of our own ends its steps.
     Strings troubles = scope_->job() ? cancel(doubtful_steps) : allocation_->end();
+    troubles.insert(troubles.end(), left.begin(), left.end());
     if (!silent.empty())
       troubles.push_back(compress_hostlist(silent) +
                          ": the agent did not confirm its end, which is left to Slurm");
@@ -176,13 +187,46 @@ class SlurmBackend final : public AgentBackend {
     mpi_ = contains(plugins, "pmix") ? "pmix" : contains(plugins, "pmi2") ? "pmi2" : "";
   }
 
+  /// Inside a user's job, a node is expected to show only the GPUs that the agents' step gets.
+  void note_shares(const Strings& nodes, Cluster& cluster) {
+    const std::map<std::string, int>& held = allocation_->gpus();
+    const int each = slurm::gpus_for_step(held, nodes);
+    for (const std::string& name : nodes) {
+      if (!held.contains(name) || !scope_->table().nodes.contains(name)) continue;
+      const int share = each > 0 ? each : held.at(name);
+      if (share >= scope_->table().nodes.at(name).gpus) continue;
+      Node& node = *cluster.find(name);
+      node.gpus = node.gpus_fitted = share;
+      node.labels[kGpuCountLabel] = node.labels[kGpuShareLabel] = std::to_string(share);
+      partly_held_.push_back(name);
+    }
+  }
+
   WorkloadStep step_for(const Launch& launch) const {
     const std::string& first = launch.nodes[0];
     const bool known = scope_ && scope_->table().nodes.contains(first);
-    WorkloadStep step =
-        workload_step(config_.slurm, launch, mpi_, known ? scope_->table().nodes.at(first).address : first);
-    step.spec.job = allocation_ ? allocation_->job().id : "JOB";
-    return step;
+    return workload_step(config_.slurm, step_job(), launch, mpi_,
+                         known ? scope_->table().nodes.at(first).address : first);
+  }
+
+  StepJob step_job() const {
+    return allocation_ ? StepJob{allocation_->job().id, allocation_->gpus()} : StepJob();
+  }
+
+  Strings remove_containers() {
+    constexpr Duration kPatience = std::chrono::minutes(2);
+    const Strings nodes = std::exchange(with_containers_, {});
+    if (nodes.empty()) return {};
+    slurm::Step step(container_removal_step(config_.slurm, step_job(), nodes));
+    for (const Time limit = current_time() + kPatience; !step.status() && current_time() < limit;) {
+      Poller poller;
+      poller.wake_by(limit);
+      step.watch(poller);
+      poller.wait();
+    }
+    if (step.status() && step.status()->ok()) return {};
+    return {fmt::format("containers named muster-{}-* may be left on the nodes; see `enroot list`",
+                        step_job().id)};
   }
 
   Strings cancel(const Strings& steps) const {
@@ -210,6 +254,9 @@ class SlurmBackend final : public AgentBackend {
   std::optional<QueueWatch> queue_watch_;
   AgentsStep agents_{client_, config_, session()};
   StepJobs steps_;
+  /// The nodes on which steps may have left containers.
+  Strings with_containers_;
+  Strings partly_held_;
 };
 
 }  // namespace

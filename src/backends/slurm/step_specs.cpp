@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "backends/common/bare_command.h"
+#include "base/random.h"
 #include "base/shell_words.h"
 
 namespace muster {
@@ -48,12 +49,22 @@ MpiArguments translate(const Strings& words) {
   return result;
 }
 
-slurm::StepSpec plain_step(const SlurmSettings& settings, const std::string& name, const std::string& mpi,
-                           const std::string& image, Strings mounts) {
-  slurm::StepSpec step{.flags = {"--job-name=" + name}, .patience = settings.patience};
+std::string container_prefix(const StepJob& job) { return fmt::format("muster-{}-", job.id); }
+
+slurm::StepSpec plain_step(const SlurmSettings& settings, const StepJob& job, const Strings& nodes,
+                           const std::string& name, const std::string& mpi, const std::string& image,
+                           Strings mounts) {
+  slurm::StepSpec step{.job = job.id, .flags = {"--job-name=" + name}, .patience = settings.patience};
+  if (const int gpus = slurm::gpus_for_step(job.gpus, nodes); gpus > 0)
+    step.flags.push_back(fmt::format("--gres=gpu:{}", gpus));
   if (!mpi.empty()) step.flags.push_back("--mpi=" + mpi);
   if (!settings.container_mounts.empty()) mounts.push_back(settings.container_mounts);
-  if (!image.empty()) step.flags.push_back("--container-image=" + image);
+  if (!image.empty()) {
+    step.flags.push_back("--container-image=" + image);
+    // A named container is unpacked once. With no_exec, a step beside the agents still gets its own mounts.
+    step.flags.push_back(
+        fmt::format("--container-name={}{:x}:no_exec", container_prefix(job), stable_hash(image)));
+  }
   if (!image.empty() && !mounts.empty()) step.flags.push_back("--container-mounts=" + join(mounts, ","));
   step.flags.insert(step.flags.end(), settings.srun_args.begin(), settings.srun_args.end());
   return step;
@@ -61,9 +72,10 @@ slurm::StepSpec plain_step(const SlurmSettings& settings, const std::string& nam
 
 }  // namespace
 
-slurm::StepSpec agents_step(const BackendConfig& config, const Strings& nodes, const std::string& secret,
-                            const std::string& archive, int port) {
-  slurm::StepSpec step = plain_step(config.slurm, "muster-agents", "none", config.slurm.container_image, {});
+slurm::StepSpec agents_step(const BackendConfig& config, const StepJob& job, const Strings& nodes,
+                            const std::string& secret, const std::string& archive, int port) {
+  slurm::StepSpec step =
+      plain_step(config.slurm, job, nodes, "muster-agents", "none", config.slurm.container_image, {});
   step.tasks = nodes;
   step.script = kAgentScript;
   step.arguments = {config.remote_dir, std::to_string(archive.size()), std::to_string(port)};
@@ -71,8 +83,8 @@ slurm::StepSpec agents_step(const BackendConfig& config, const Strings& nodes, c
   return step;
 }
 
-WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, const std::string& mpi,
-                           const std::string& first_host) {
+WorkloadStep workload_step(const SlurmSettings& settings, const StepJob& job, const Launch& launch,
+                           const std::string& mpi, const std::string& first_host) {
   const Command& command = *launch.command;
   const bool is_mpi = command.launch == LaunchKind::kMpi;
   auto [words, env] = bare_program(launch);
@@ -88,7 +100,10 @@ WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, 
   }
   const std::string image = settings.container_image.empty() && settings.pyxis ? pyxis_image(command.image)
                                                                                : settings.container_image;
-  slurm::StepSpec step = plain_step(settings, launch.job, is_mpi ? mpi : "none", image, std::move(mounts));
+  // A lone program may be an MPI build too, which aborts in a step that has no plugin.
+  const bool may_use_mpi = is_mpi || (command.launch == LaunchKind::kExec && launch.nodes.size() == 1);
+  slurm::StepSpec step = plain_step(settings, job, launch.nodes, launch.job, may_use_mpi ? mpi : "none",
+                                    image, std::move(mounts));
   const int per_node = is_mpi ? command.ranks_per_node : 1;
   for (const std::string& node : launch.nodes) step.tasks.insert(step.tasks.end(), per_node, node);
   step.arguments = std::move(words);
@@ -107,6 +122,17 @@ WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, 
   }
   step.script += R"((exec "$@"))";
   return {std::move(step), std::move(env)};
+}
+
+slurm::StepSpec container_removal_step(const SlurmSettings& settings, const StepJob& job,
+                                       const Strings& nodes) {
+  return {.job = job.id,
+          .tasks = nodes,
+          .flags = {"--job-name=muster-clean", "--mpi=none", "--gres=none"},
+          .script = R"sh(all=$(enroot list) || return
+for name in $all; do case $name in pyxis_*"$1"*) enroot remove -f "$name" || return ;; esac; done)sh",
+          .arguments = {container_prefix(job)},
+          .patience = settings.patience};
 }
 
 Strings step_doubts(const Command& command) {

@@ -10,10 +10,18 @@
 
 namespace muster {
 
+/// The job that a step is part of.
+struct StepJob {
+  /// The default is for a preview.
+  std::string id = "JOB";
+  /// By node, the GPUs that it holds.
+  std::map<std::string, int> gpus;
+};
+
 /// A step whose tasks unpack `archive` on their nodes' own disks, and run its agent, which dials `port` on
 /// srun's host.
-slurm::StepSpec agents_step(const BackendConfig& config, const Strings& nodes, const std::string& secret,
-                            const std::string& archive, int port);
+slurm::StepSpec agents_step(const BackendConfig& config, const StepJob& job, const Strings& nodes,
+                            const std::string& secret, const std::string& archive, int port);
 
 /// A workload other than the probe.
 struct WorkloadStep {
@@ -21,9 +29,13 @@ struct WorkloadStep {
   /// What the workload finds set.
   Environment env;
 };
-/// `mpi` is srun's plugin, and `first_host` where the others reach the first node. The job is left open.
-WorkloadStep workload_step(const SlurmSettings& settings, const Launch& launch, const std::string& mpi,
-                           const std::string& first_host);
+/// `mpi` is srun's plugin, and `first_host` where the others reach the first node.
+WorkloadStep workload_step(const SlurmSettings& settings, const StepJob& job, const Launch& launch,
+                           const std::string& mpi, const std::string& first_host);
+
+/// Removes the containers that the job's steps left on `nodes`, which pyxis keeps for ever by default.
+slurm::StepSpec container_removal_step(const SlurmSettings& settings, const StepJob& job,
+                                       const Strings& nodes);
 
 /// A warning for each part of `command` that a step cannot honour.
 Strings step_doubts(const Command& command);

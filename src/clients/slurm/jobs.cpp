@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "clients/slurm/client.h"
+#include "model/cluster/slurm_fields.h"
 
 namespace muster::slurm {
 namespace {
@@ -73,6 +74,25 @@ std::optional<JobInfo> parse_job(std::string_view output, const std::string& id)
         .reason = fields[5] == "None" ? "" : std::string(fields[5])};
   }
   return {};
+}
+
+std::map<std::string, int> held_gpus(const Client& client, const std::string& id) {
+  return parse_held_gpus(client.run({"scontrol", "--details", "show", "job", id}), id);
+}
+
+std::map<std::string, int> parse_held_gpus(std::string_view output, const std::string& id) {
+  std::map<std::string, int> held;
+  bool is_ours = false;
+  for (const std::string_view line : split(output, '\n')) {
+    // "Nodes=n[1-2] CPU_IDs=0-3 Mem=0 GRES=gpu:4(IDX:0-3)". An array's id brings its other elements too.
+    const auto words = split_words(line);
+    if (line.starts_with("JobId=")) is_ours = words[0] == "JobId=" + id;
+    if (!is_ours || words.size() < 2 || !words[0].starts_with("Nodes=") || !words[1].starts_with("CPU_IDs="))
+      continue;
+    const int gpus = words.back().starts_with("GRES=") ? count_gpus(words.back().substr(5)) : 0;
+    for (std::string& node : printed_hosts(words[0].substr(6))) held[std::move(node)] = gpus;
+  }
+  return held;
 }
 
 bool job_is_unknown(std::string_view errors) { return contains(errors, "Invalid job id"); }

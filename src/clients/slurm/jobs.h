@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,11 @@ std::string surrounding_job();
 
 /// Nothing if slurmctld has forgotten the job, or never knew it. Throws CouldNotTest.
 std::optional<JobInfo> find_job(const Client& client, const std::string& id);
+
+/// By node, the GPUs that a running job holds. Throws CouldNotTest.
+std::map<std::string, int> held_gpus(const Client& client, const std::string& id);
+/// From `scontrol --details show job`.
+std::map<std::string, int> parse_held_gpus(std::string_view output, const std::string& id);
 
 /// The two halves of find_job, for callers that cannot block.
 Strings job_query(const std::string& id);

@@ -8,14 +8,12 @@
 #include "base/error.h"
 #include "base/poller.h"
 #include "clients/slurm/client.h"
+#include "model/cluster/slurm_fields.h"
 
 namespace muster::slurm {
 
 std::string NodeInfo::obstacle() const {
-  const Strings unusable = {"down", "drain", "fail", "future", "inval", "unknown", "reboot", "perfctrs"};
-  const bool usable =
-      std::ranges::none_of(unusable, [&](const std::string& word) { return state.starts_with(word); });
-  if (usable && responds()) return "";
+  if (!is_down(state) && !is_drained(state)) return "";
   const std::string word = state.substr(0, state.find_first_of("*~#!%$@^-+"));
   return fmt::format("Slurm has it {}{}{}", word, responds() ? "" : " and not responding",
                      reason.empty() ? "" : ": " + reason);

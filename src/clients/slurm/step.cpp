@@ -46,6 +46,15 @@ Strings srun_words(const StepSpec& spec, const std::string& nodelist) {
   return words;
 }
 
+int gpus_for_step(const std::map<std::string, int>& held, const Strings& nodes) {
+  std::optional<int> fewest;
+  for (const std::string& node : nodes) {
+    const int gpus = held.contains(node) ? held.at(node) : 0;
+    fewest = std::min(fewest.value_or(gpus), gpus);
+  }
+  return fewest.value_or(0);
+}
+
 Step::Step(StepSpec spec) : spec_(std::move(spec)), give_up_(current_time() + spec_.patience) { launch(); }
 
 void Step::launch() {

@@ -43,6 +43,10 @@ struct TaskReport {
 /// The words that start a step, up to its script.
 Strings srun_words(const StepSpec& spec, const std::string& nodelist);
 
+/// How many GPUs a step can have on each of `nodes`, given what its job holds. A step that asks for none
+/// takes over the job's request, such as one GPU for each task; and Slurm cannot give one an uneven number.
+int gpus_for_step(const std::map<std::string, int>& held, const Strings& nodes);
+
 /// By node, why srun's messages say that a task there did not start or failed.
 std::map<std::string, std::string> failed_launches_in(std::string_view errors);
 

@@ -78,6 +78,18 @@ Judgement check_driver(const Patient& node) {
   return {kOk, fmt::format("driver {}, {}", node.text("driver"), count_of(node.number("gpus"), "GPU"))};
 }
 
+Judgement check_gres(const Patient& node) {
+  const int64_t promised = node.number(kPromisedGpus);
+  const std::string found =
+      fmt::format("Slurm gives a job {}, and it finds {}", count_of(promised, "GPU"), node.number("gpus"));
+  if (node.number("gpus") < promised) {
+    return {kProblem, found,
+            "Compare nvidia-smi -L with the node's Gres= and gres.conf; AutoDetect=nvml has Slurm check them "
+            "itself."};
+  }
+  return {promised == 0 ? kNotNeeded : kOk, found};
+}
+
 Judgement check_nccl(const Patient& node) {
   if (!node.has_gpus()) return {kNotNeeded, "no GPU to use it"};
   if (!node.facts.contains("nccl")) {
@@ -232,6 +244,7 @@ std::vector<Remark> check_nodes(const std::map<std::string, Facts>& nodes, const
 
   std::vector<Remark> remarks;
   for (const auto& [check, judge] : {std::pair("driver", &check_driver),
+                                     {"gres", &check_gres},
                                      {"nccl", &check_nccl},
                                      {"memlock", &check_memlock},
                                      {"shm", &check_shm},
@@ -239,6 +252,7 @@ std::vector<Remark> check_nodes(const std::map<std::string, Facts>& nodes, const
                                      {"imex", &check_imex}}) {
     std::map<std::tuple<CheckStatus, std::string, std::string>, Strings, std::greater<>> alike;
     for (const auto& [name, facts] : counted) {
+      if (judge == &check_gres && !facts.contains(kPromisedGpus)) continue;
       const Judgement judged = judge({facts, usual.at(facts.at("gpuModel")), backend});
       alike[{judged.status, judged.message, judged.mend}].push_back(name);
     }

@@ -33,6 +33,9 @@ struct Remark {
   }
 };
 
+/// The fact of how many GPUs Slurm gives a job there, which the caller adds.
+inline constexpr const char* kPromisedGpus = "slurmGpus";
+
 /// Judges each node, and compares it with the others. Nodes with the same result share a remark. The advice
 /// suits `backend`, which is its name.
 std::vector<Remark> check_nodes(const std::map<std::string, Facts>& nodes, const std::string& backend);

@@ -36,6 +36,7 @@ class Examiner {
     if (!fit.empty()) backend_.open(fit, cluster);
     for (const std::string& node : fit) {
       if (is_fit(*cluster.find(node))) waiting_.push_back(node);
+      result_.expected_gpus[node] = cluster.find(node)->gpus_fitted.value_or(0);
     }
     while (halted_.empty() && (!waiting_.empty() || !visits_.empty())) step();
     for (const std::string& node : waiting_) result_.unreached[node] = halted_;

@@ -15,6 +15,8 @@ struct Examination {
   std::map<std::string, Facts> facts;
   /// By node, why it has no facts.
   std::map<std::string, std::string> unreached;
+  /// By node, the GPUs that the backend says a job has.
+  std::map<std::string, int> expected_gpus;
   Strings warnings;
 };
 

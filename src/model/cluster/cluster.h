@@ -16,6 +16,8 @@ using Labels = std::map<std::string, std::string>;
 inline constexpr const char* kCliqueLabel = "nvidia.com/gpu.clique";
 inline constexpr const char* kGpuProductLabel = "nvidia.com/gpu.product";
 inline constexpr const char* kGpuCountLabel = "nvidia.com/gpu.count";
+/// How many of its GPUs the run holds, if not all.
+inline constexpr const char* kGpuShareLabel = "muster.dev/gpu-share";
 inline constexpr const char* kGpuPresentLabel = "nvidia.com/gpu.present";
 inline constexpr const char* kHostnameLabel = "kubernetes.io/hostname";
 inline constexpr const char* kGpuResource = "nvidia.com/gpu";

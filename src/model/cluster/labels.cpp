@@ -55,14 +55,22 @@ void count_gpus(Node& node) {
     return one.first.starts_with("nvidia.com/mig-") && one.second > 0;
   };
   const auto shared = node.resources.find(kSharedGpuResource);
-  // With mixed MIG, partitioned GPUs are advertised under other resource names.
-  if (advertised == node.resources.end() || std::ranges::any_of(node.resources, is_slice)) {
-    node.gpus = labelled;
-    node.gpus_fitted = labelled;
-    return;
-  }
   // Time slicing advertises each GPU several times.
   const int replicas = std::max(1, count_label(node, "nvidia.com/gpu.replicas").value_or(1));
+  // With mixed MIG, partitioned GPUs are advertised under other resource names.
+  if (advertised == node.resources.end() || std::ranges::any_of(node.resources, is_slice)) {
+    const int64_t withheld = advertised == node.resources.end()
+                                 ? 0
+                                 : (node.gpus_fitted.value_or(0) - advertised->second) / replicas;
+    // Slices do not say how many GPUs they are of, so missing ones count as one.
+    const bool lacks_slices = std::ranges::any_of(node.resources, [&](const auto& one) {
+      return one.first.starts_with("nvidia.com/mig-") && one.second < count_label(node, one.first + ".count");
+    });
+    node.gpus = node.gpus_fitted = labelled;
+    if (labelled)
+      node.gpus = std::max<int64_t>(0, *labelled - std::max<int64_t>(withheld, 0) - (lacks_slices ? 1 : 0));
+    return;
+  }
   const auto bounded = [](int64_t count) { return static_cast<int>(std::clamp<int64_t>(count, 0, 1 << 20)); };
   const bool is_renamed = shared != node.resources.end() && shared->second > 0;
   node.gpus = is_renamed ? bounded(advertised->second) + bounded(shared->second) / replicas

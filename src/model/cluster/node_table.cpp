@@ -10,27 +10,10 @@
 #include "formats/doc/parse.h"
 #include "model/cluster/csv_rows.h"
 #include "model/cluster/host_file.h"
+#include "model/cluster/slurm_fields.h"
 
 namespace muster {
 namespace {
-
-void set_slurm_state(Node& node, const std::string& written) {
-  static const RE2 down(R"(down|fail|inval|unk|futr|future|no_?respond|not_responding|\*$)");
-  static const RE2 drained("drain|drng|maint");
-  const std::string state = to_lower(written);
-  if (RE2::PartialMatch(state, down)) node.not_ready = "Slurm has it as " + written;
-  node.cordoned |= RE2::PartialMatch(state, drained);
-}
-
-/// "gpu:h100:8(S:0-1),shard:16"
-void set_gres(Node& node, const std::string& written) {
-  static const RE2 gpus(R"((?:^|,)gpu:(?:[^:,(]+:)?(\d{1,4})(?:$|\(|\b))");
-  int total = 0;
-  int count = 0;
-  for (re2::StringPiece rest = written; RE2::FindAndConsume(&rest, gpus, &count);)
-    total = std::min(total + count, 4095);
-  if (total > 0) add_host_label(node.labels, "gpus", std::to_string(total));
-}
 
 /// Gathers nodes that may be listed several times, as sinfo does for each partition.
 class NodeList {
@@ -54,8 +37,10 @@ class NodeList {
   static void set(Node& node, const std::string& key, const std::string& value, bool of_slurm) {
     if (value.empty() || value == "<none>" || key.empty()) return;
     if (of_slurm) {
-      if (key == "state") set_slurm_state(node, value);
-      if (key == "gres") set_gres(node, value);
+      if (key == "state" && slurm::is_down(value)) node.not_ready = "Slurm has it as " + value;
+      node.cordoned |= key == "state" && (slurm::is_drained(value) || contains(to_lower(value), "maint"));
+      if (const int gpus = key == "gres" ? slurm::count_gpus(value) : 0; gpus > 0)
+        add_host_label(node.labels, "gpus", std::to_string(std::min(gpus, 4095)));
       return;
     }
     if (key == "status" && value.starts_with("NotReady")) node.not_ready = "it is NotReady";

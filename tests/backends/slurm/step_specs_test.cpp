@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 WorkloadStep step_of(Command command, const SlurmSettings& settings = {}) {
   return workload_step(
-      settings,
+      settings, {},
       {.job = "job", .nodes = {"n2", "n1"}, .command = std::make_shared<Command>(std::move(command))}, "pmix",
       "n2");
 }

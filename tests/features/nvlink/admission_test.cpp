@@ -2,6 +2,7 @@
 #include "features/nvlink/admit/slurm_job.h"
 #include "features/nvlink/feed/health.h"
 #include "features/nvlink/model/reading.h"
+#include "model/cluster/slurm_fields.h"
 #include "racks.h"
 
 namespace muster::nvlink {

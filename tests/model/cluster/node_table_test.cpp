@@ -54,6 +54,47 @@ TEST(NodeTables, AnyOrderOfColumnsAndSeparatorGivesTheSameNodes) {
   }
 }
 
+TEST(NodeTables, SlurmsFormsAgreeOnAnyCluster) {
+  struct State {
+    const char* of_sinfo;
+    const char* of_scontrol;
+    const char* mark;
+  };
+  const std::vector<State> states = {{"idle", "IDLE", ""},
+                                     {"mix", "MIXED", ""},
+                                     {"idle~", "IDLE+CLOUD+POWERED_DOWN", ""},
+                                     {"drng", "ALLOCATED+DRAIN", "*"},
+                                     {"down*", "DOWN+NOT_RESPONDING", "!"},
+                                     {"alloc*", "ALLOCATED+NOT_RESPONDING", "!"}};
+  Random random(21);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<Strings> columns = {{"NODELIST"}, {"STATE"}, {"GRES"}, {"PARTITION"}};
+    const std::string between = Strings{" ", "\n   "}[random.below(2)];
+    std::string shown;
+    Strings truth;
+    for (size_t node = 0, count = 1 + random.below(9); node < count; ++node) {
+      const State& state = states[random.below(states.size())];
+      const size_t gpus = random.below(9);
+      const Strings forms = {fmt::format("gpu:{}", gpus), fmt::format("gpu:h100:{}(S:0,1),shard:16", gpus),
+                             fmt::format("gpu:a:{},gpu:b:{}", gpus / 2, gpus - gpus / 2)};
+      const Strings row = {fmt::format("n{}", node), state.of_sinfo,
+                           gpus == 0 ? "(null)" : forms[random.below(3)], "a*"};
+      for (size_t at = 0; at < row.size(); ++at) columns[at].push_back(row[at]);
+      shown +=
+          join(Strings{"NodeName=" + row[0], "Gres=" + row[2], fmt::format("State={}", state.of_scontrol)},
+               between) +
+          "\n";
+      truth.push_back(fmt::format("{}:{}{}", row[0], gpus, state.mark));
+    }
+    random.shuffle(columns);
+    std::string table;
+    for (size_t row = 0; row <= truth.size(); ++row)
+      table += join(each_of(columns, [&](const Strings& column) { return column[row]; }), "  ") + "\n";
+    ASSERT_EQ(listed_in(table), join(truth, " ")) << table;
+    ASSERT_EQ(listed_in(shown), join(truth, " ")) << shown;
+  }
+}
+
 TEST(NodeTables, ASpreadsheetsTitleAndTotalAreNoNodes) {
   EXPECT_EQ(listed_in("Row 7 as built;;\n;;\nRack;Host name;GPUs\nr1;n1;8.0\n;Total;8\n"), "n1:8");
 }
@@ -79,6 +120,9 @@ TEST(NodeTables, SlicedAndSharedGpusAreCountedAsWholeOnes) {
   const Labels mixed = {{"nvidia.com/mig.strategy", "mixed"}};
   EXPECT_EQ(gpus_of(mixed, {{kGpuResource, 7}, {"nvidia.com/mig-1g.10gb", 0}}), 7);
   EXPECT_EQ(gpus_of(mixed, {{kGpuResource, 7}, {"nvidia.com/mig-1g.10gb", 7}}), 8);
+  EXPECT_EQ(
+      gpus_of({{"nvidia.com/mig-1g.10gb.count", "14"}}, {{kGpuResource, 6}, {"nvidia.com/mig-1g.10gb", 7}}),
+      7);
   EXPECT_EQ(gpus_of({{"nvidia.com/gpu.replicas", "2"}}, {{kGpuResource, 0}, {kSharedGpuResource, 16}}), 8);
 }
 

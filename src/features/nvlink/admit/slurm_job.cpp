@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "clients/slurm/client.h"
+#include "model/cluster/slurm_fields.h"
 
 namespace muster::nvlink {
 namespace {

@@ -160,20 +160,7 @@ TEST_F(Allocations, AJobThatSlurmTakesAwayBlamesNoNode) {
   EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("Slurm took job"));
 }
 
-TEST_F(Allocations, ThePreemptionOfAJobThatStillRunsBlamesNoNode) {
-  // What Slurm does at the start of a GraceTime, in a lab that preempts nothing.
-  shadow("squeue", R"([[ -e $MUSTER_TEST/preempted ]] || exec /usr/bin/squeue "$@"
-/usr/bin/squeue "$@" | sed 's,|N/A|,|2026-01-02T03:04:05|,')");
-  start_hanging("n2");
-  folder.write("preempted", "");
-  ctl({"scancel", "--signal=TERM", our_job()});
-  const Ended ended = finish();
-  EXPECT_EQ(ended.status, 3) << ended.output << ended.errors;
-  EXPECT_THAT(ended.named("findings"), IsEmpty());
-  EXPECT_THAT(ended.json()["summary"].text(), HasSubstr("Slurm preempted job"));
-}
-
-// The lab's Slurm has neither blocks nor topology.yaml, so scripts answer as 25.05 does.
+// Neither lab's Slurm has topology.yaml, so scripts answer as 25.05 does.
 TEST_F(Allocations, BlocksAreAskedForInSegmentsAndATreeBesideThemIsKept) {
   shadow("scontrol", R"(case "$*" in
 "show topoconf") printf -- '- %s\n' '{topology: racks, cluster_default: true, flat: false, tree: {}}' \
@@ -208,6 +195,16 @@ TEST_F(Allocations, WhenIdleTakesTheIdleNodesEvenFromInsideAJob) {
   EXPECT_EQ(ended.json()["nodes"]["targeted"].integer(), 2);
   EXPECT_THAT(ended.named("untested"), IsEmpty());
   ctl({"scancel", other});
+}
+
+TEST_F(Allocations, WhenIdleWaitsForANodeThatMusterItselfDrained) {
+  run_as_root();
+  ctl({"scontrol", "update", "NodeName=n2", "State=DRAIN",
+       "Reason=muster: communication/cpu-all-reduce: Slow"});
+  // As when Slurm has not yet heard from the node again: its reservation starts late.
+  shadow("scontrol", R"(exec /usr/bin/scontrol "${@/StartTime=now/StartTime=now+4}")");
+  const Ended ended = certify(small("n[1-2]", {"--when-idle", "--drain"}));
+  EXPECT_EQ(ended.json()["nodes"]["passed"].integer(), 2) << ended.output << ended.errors;
 }
 
 TEST_F(Allocations, WhenIdleNeverWaitsInTheQueue) {

@@ -44,22 +44,35 @@ TEST_F(Steps, OpenMpiRunsUnderSrunWithARankForEachGpuOfTheGres) {
   EXPECT_THAT(logs_of(ended), HasSubstr("rank 7 sum 28 mark a b file hello"));
 }
 
-// Debian has no pyxis, so a stand-in for srun takes its flags.
+TEST_F(Steps, ALoneProgramMayBeAnMpiBuild) {
+  const Ended ended =
+      run("n1", fmt::format("  numNodes: 1\n  framework: {{exec: {{command: [{}, /dev/null]}}}}\n",
+                            shared_copy("tests/backends/hosts/mpi/mpi_sum")));
+  EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
+  EXPECT_THAT(logs_of(ended), HasSubstr("rank 0 sum 0"));
+}
+
+// Debian has neither pyxis nor enroot, so a stand-in for srun takes its flags.
 TEST_F(Steps, PyxisFlagsReachEveryStepAndTheImportTakesNoTime) {
   shadow("srun", R"(words=()
 for word; do
   if [[ $word == --container-* ]]; then echo "$word" >>"$MUSTER_TEST/pyxis"; else words+=("$word"); fi
 done
 # As long as an image takes, which is longer than the job may.
-[[ $* == *muster-agents* ]] || sleep 6
+[[ $* == *muster-agents* || $* == *muster-clean* ]] || sleep 6
 exec /usr/bin/srun "${words[@]}")");
+  shadow("enroot", R"([[ $1 == list ]] || { echo "$*" >>"$MUSTER_TEST/enroot"; exit; }
+echo pyxis_mine; sed -n 's/--container-name=\(.*\):no_exec/pyxis_\1/p' "$MUSTER_TEST/pyxis" | sort -u)");
   const Ended ended =
       run("n1",
           "  numNodes: 1\n  orchestration: {timeoutPerJob: 5s}\n  framework: {exec: {command: [hostname]}}\n",
           {"--container-image", "/fs/job.sqsh", "--container-mounts", "/a:/b"});
   EXPECT_EQ(ended.status, 0) << ended.output << ended.errors;
-  const std::string flags = "--container-image=/fs/job.sqsh\n--container-mounts=/a:/b\n";
-  EXPECT_EQ(read_file(folder.path("pyxis")), flags + flags);
+  const std::string flags =
+      "--container-image=/fs/job.sqsh\n--container-name=muster-[0-9]+-[0-9a-f]+:no_exec\n--container-mounts=/"
+      "a:/b\n";
+  EXPECT_THAT(read_file(folder.path("pyxis")), testing::MatchesRegex(flags + flags));
+  EXPECT_THAT(read_file(folder.path("enroot")), testing::MatchesRegex("remove -f pyxis_muster-[-0-9a-f]+\n"));
 }
 
 }  // namespace

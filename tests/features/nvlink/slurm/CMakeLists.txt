@@ -1,1 +1,1 @@
-muster_test(fabric_slurm SYSTEM LAB slurm RUNS muster)
+muster_test(fabric_slurm SYSTEM LAB slurm slurm-trixie RUNS muster)

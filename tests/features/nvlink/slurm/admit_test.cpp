@@ -24,17 +24,17 @@ class AdmitInSlurm : public InSlurmLab {
       write_file(lab_folder_ + "/" + name, read_file(source_path("deploy/slurm/") + name));
     std::filesystem::permissions(lab_folder_ + "/admit-prolog", std::filesystem::perms::owner_all);
     configure("");
-    original_ = read_file(lab_folder_ + "/slurm.conf");
-    restart_with(original_ + "JobSubmitPlugins=lua\nPrologSlurmctld=" + lab_folder_ +
-                 "/admit-prolog\nPartitionName=nvl Nodes=n[1-4]\nPartitionName=strict Nodes=n[1-4]\n");
-  }
-
-  void TearDown() override {
-    if (!original_.empty()) {
-      ctl({"scancel", "--user=tenant"});
-      restart_with(original_);
+    std::string settings =
+        setting_file("slurm.conf") + "JobSubmitPlugins=lua\nPrologSlurmctld=" + lab_folder_ +
+        "/admit-prolog\nPartitionName=nvl Nodes=n[1-4]\nPartitionName=strict Nodes=n[1-4]\n";
+    std::string topology = setting_file("topology.conf");
+    // A release that has blocks runs under them, with one for each domain.
+    if (ctl({"sinfo", "--version"}) >= "slurm-wlm 24") {
+      settings.replace(settings.find("topology/tree"), 13, "topology/block");
+      // Of two blocks that fit equally well, Slurm takes the last.
+      topology = "BlockName=b Nodes=n[3-4]\nBlockName=a Nodes=n[1-2]\nBlockSizes=2,4\n";
     }
-    InSlurmLab::TearDown();
+    restart_with({{"slurm.conf", settings}, {"topology.conf", topology}});
   }
 
   void configure(const std::string& more) const {
@@ -83,14 +83,7 @@ class AdmitInSlurm : public InSlurmLab {
   std::optional<FabricServer> server;
 
  private:
-  void restart_with(const std::string& configuration) const {
-    slurm({"stop", "ctl"});
-    write_file(lab_folder_ + "/slurm.conf", configuration);
-    slurm({"reset"});
-  }
-
   std::string lab_folder_;
-  std::string original_;
 };
 
 TEST_F(AdmitInSlurm, EightGpusOverTwoCliquesAreRefusedAndRunAfterTheMerge) {

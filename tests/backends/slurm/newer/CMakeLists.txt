@@ -1,0 +1,1 @@
+muster_test(newer_slurm SYSTEM LAB slurm-trixie RUNS muster)
