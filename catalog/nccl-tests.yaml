@@ -37,10 +37,6 @@ overrides:
     when: {expression: "containers && launch == 'mpi' && (fabric == 'efa' || platform == 'aws' && gpuArchitecture != 'gb300')"}
     set:
       options: {mpirunPath: /opt/amazon/openmpi/bin/mpirun}
-  # Google's plug-in links against CUDA 12.
-  - name: cuda12-for-tcpxo
-    when: {fabric: tcpxo, expression: containers}
-    set: {image: "nvcr.io/nvidia/pytorch:25.06-py3"}
   - name: short-runs-for-diagnosis
     when: {expression: "testScale == 'diagnose'"}
     set:

@@ -1,5 +1,5 @@
 # What NCCL and MPI need on each platform. These apply to every workload that may use GPUs, WorkloadRuns too.
-# They set only variables, which merge by name, so that none can wipe out another. The values are those that
+# Variables merge by name, so none can wipe out another. Their values are those that
 # NVCRE's catalog uses. Names of interfaces and paths hold only inside containers.
 kind: Overrides
 when: {expression: "device != 'cpu' && !category.startsWith('diagnostics/')"}
@@ -36,6 +36,12 @@ overrides:
     when: {fabric: efa}
     set:
       env: {FI_PROVIDER: efa, FI_EFA_USE_DEVICE_RDMA: 1, FI_EFA_FORK_SAFE: 1}
+  # NVIDIA's images select the plug-in in a shell's start-up file, and muster starts no such shell. They, AWS's installer and
+  # older images each have another name for it. NCCL takes a list from 2.27 on, as the catalog's images have it.
+  - name: aws-efa-plugin
+    when: {fabric: efa, expression: "containers && (category.startsWith('communication/') || category.startsWith('training/'))"}
+    set:
+      env: {NCCL_NET_PLUGIN: "aws-ofi,ofi,libnccl-net.so"}
   # NVIDIA's images select the EFA plug-in, which crashes on RoCE. With EFA it must stay, or NCCL uses TCP.
   - name: aws-gb300-roce
     when: {platform: {equals: aws}, gpuArchitecture: {equals: gb300}, fabric: {notIn: [efa]}}
@@ -79,6 +85,37 @@ overrides:
         NCCL_SHIMNET_GUEST_CONFIG_CHECKER_CONFIG_FILE: /usr/local/nvidia/lib64/a3plus_guest_config.textproto
         NCCL_TUNER_CONFIG_PATH: /usr/local/nvidia/lib64/a3plus_tuner_config.textproto
         NCCL_TUNER_PLUGIN: libnccl-tuner.so
+  # Each pod needs Google's receive daemon beside it, in the release that goes with the nodes' plug-in. The plug-in links
+  # against CUDA 12. A WorkloadRun brings its own.
+  - name: gcp-tcpxo-daemon
+    when: {fabric: tcpxo, expression: "containers && (category.startsWith('communication/') || category.startsWith('training/'))"}
+    set:
+      image: "nvcr.io/nvidia/pytorch:25.06-py3"
+      options:
+        podAnnotations:
+          devices.gke.io/container.tcpxo-daemon: >-
+            [{path: /dev/nvidia0}, {path: /dev/nvidia1}, {path: /dev/nvidia2}, {path: /dev/nvidia3}, {path: /dev/nvidia4},
+            {path: /dev/nvidia5}, {path: /dev/nvidia6}, {path: /dev/nvidia7}, {path: /dev/nvidiactl}, {path: /dev/nvidia-uvm},
+            {path: /dev/dmabuf_import_helper}]
+        volumes:
+          - {name: tcpxo-libraries, hostPath: {path: /home/kubernetes/bin/nvidia/lib64}}
+          - {name: tcpxo-apertures, hostPath: {path: /dev/aperture_devices}}
+          - {name: tcpxo-sys, hostPath: {path: /sys}}
+          - {name: tcpxo-proc-sys, hostPath: {path: /proc/sys}}
+        volumeMounts:
+          - {name: tcpxo-libraries, mountPath: /usr/local/nvidia/lib64}
+          - {name: tcpxo-apertures, mountPath: /dev/aperture_devices}
+        initContainers:
+          - name: tcpxo-daemon
+            restartPolicy: Always
+            image: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo/tcpgpudmarxd-dev:v1.0.21
+            command: [sh, -c, "chmod 755 /fts/entrypoint_rxdm_container.sh && exec /fts/entrypoint_rxdm_container.sh --num_hops=2"]
+            env: [{name: LD_LIBRARY_PATH, value: /usr/local/nvidia/lib64}]
+            securityContext: {capabilities: {add: [NET_ADMIN, NET_BIND_SERVICE]}}
+            volumeMounts:
+              - {name: tcpxo-libraries, mountPath: /usr/local/nvidia/lib64}
+              - {name: tcpxo-sys, mountPath: /hostsysfs}
+              - {name: tcpxo-proc-sys, mountPath: /hostprocsysfs}
 
   - name: relaxed-pci-ordering
     when: {platform: {in: [azure, togetherai, nscale, mistral, forge]}}

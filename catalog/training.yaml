@@ -83,9 +83,6 @@ overrides:
     when: {expression: containers}
     set:
       options: {checkpointDir: /mnt/workspace/checkpoints}
-  - name: cuda12-for-tcpxo
-    when: {fabric: tcpxo, expression: containers}
-    set: {image: "nvcr.io/nvidia/pytorch:25.06-py3"}
 ---
 kind: Category
 name: training/nemotron5-8b

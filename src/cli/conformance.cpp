@@ -14,6 +14,7 @@
 #include "features/conformance/slurm_category.h"
 #include "features/conformance/slurm_check.h"
 #include "formats/markup/text_page.h"
+#include "operator/install/installation.h"
 
 namespace muster::cli {
 namespace {
@@ -74,6 +75,8 @@ conformance::CheckRecord make_gang_check(const Arguments& arguments) {
   if (!slurm) {
     const kube::Client client(kube::load_config(chosen_cluster(arguments)));
     check.home = client.config().ns;
+    if (const std::string own = arguments.has("--image") ? "" : install::operator_image(client); !own.empty())
+      check.image = own;
     return conformance::check_kubernetes(client, check, progress_printer(arguments));
   }
   BackendConfig config{.name = "slurm",

@@ -65,7 +65,8 @@ std::vector<Parameter> conformance_parameters() {
       value_flag("--window", "TIME", "How long the gang that cannot fit is held. Default: 30s"),
       value_flag("--repeat", "N", "How often it is submitted. Default: 2"),
       value_flag("--timeout", "TIME", "For the gang that fits. Default: 2m"),
-      value_flag("--image", "IMAGE", "For the pods; it needs only sleep. Default: busybox"),
+      value_flag("--image", "IMAGE",
+                 "For the pods; it needs only sleep. Default: the operator's, else busybox"),
       value_flag("--hosts", "LIST", "Use only these nodes, such as gpu[01-16]"),
       value_flag("--evidence", "DIR", "Where the evidence goes. Default: the state folder"),
       value_flag("-o,--output", "FORMAT", "The form of the result",
@@ -125,8 +126,9 @@ conformance::KubernetesCheck read_kubernetes_check(const Arguments& arguments) {
     Doc& toleration = check.tolerations.push(Doc::object({{"operator", "Exists"}}));
     if (key != "*") toleration.add("key", key);
   }
-  for (const char* flag : {"--kubeconfig", "--context"}) {
-    if (arguments.has(flag)) check.janitor.push_back(fmt::format("{}={}", flag, arguments.value(flag)));
+  for (const char* flag : {"--kubeconfig", "--context", "--as", "--as-group"}) {
+    for (const std::string& value : arguments.all(flag))
+      check.janitor.push_back(fmt::format("{}={}", flag, value));
   }
   check.janitor.emplace_back("--namespace");
   return check;

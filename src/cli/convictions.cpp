@@ -8,7 +8,11 @@
 #include "cli/conviction_sources.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "clients/kube/object.h"
 #include "formats/doc/fields.h"
+#include "formats/doc/merge.h"
+#include "operator/crd/definition.h"
+#include "operator/handoff/marks.h"
 #include "operator/install/installation.h"
 #include "run/convictions/drain.h"
 
@@ -28,7 +32,15 @@ std::string ledger_namespace(const kube::Client& client, const Arguments& argume
   if (arguments.has("--namespace")) return client.config().ns;
   const std::vector<install::Operator> operators = install::find_operators(client, "");
   if (operators.size() > 1) throw InvalidInput("there are several operators; choose one with --namespace");
-  return operators.empty() ? client.config().ns : operators[0].ns;
+  if (!operators.empty()) return operators[0].ns;
+  if (client.find(kube::kConfigMaps, {client.config().ns, handoff::kLedgerName})) return client.config().ns;
+  // An operator that was uninstalled has left its ledger behind.
+  const std::vector<Doc> left = client.list(
+      kube::kConfigMaps,
+      {.labels = crd::kOursSelector, .fields = std::string("metadata.name=") + handoff::kLedgerName});
+  if (left.size() > 1)
+    throw InvalidInput("there are several ledgers of convictions; choose one with --namespace");
+  return left.empty() ? client.config().ns : kube::key_of(left[0]).ns;
 }
 
 bool lists_part(const history::Convictions& all, const std::string& name) {
@@ -58,6 +70,15 @@ Holdings read_holdings(const Arguments& arguments, Strings& warnings) {
   return holdings;
 }
 
+/// Does the operator's part, where none is installed.
+void lift_marks(const Holdings& holdings, const Strings& names) {
+  for (const handoff::Hold& hold : holdings.holds) {
+    if (!contains(names, hold.node) || !(hold.labelled || hold.tainted)) continue;
+    holdings.cluster->modify(kube::kNodes, {"", hold.node},
+                             [](Doc& node) { merge_into(node, handoff::patch_for(node, {})); });
+  }
+}
+
 void release_parts(const Holdings& holdings, const Strings& names) {
   const std::set<std::string> held = handoff::held_nodes(holdings.holds);
   for (const std::string& name : names) {
@@ -72,6 +93,8 @@ void release_parts(const Holdings& holdings, const Strings& names) {
     handoff::change_ledger(*holdings.cluster, holdings.ledger_namespace, [&](handoff::Holds& holds) {
       for (handoff::Hold& hold : holds) hold.released = hold.released || contains(names, hold.node);
     });
+    if (install::find_operators(*holdings.cluster, holdings.ledger_namespace).empty())
+      lift_marks(holdings, names);
   }
   history::Convictions stored = holdings.stored;
   std::erase_if(stored, [&](const Conviction& one) { return !contains(names, one.name); });

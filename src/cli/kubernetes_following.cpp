@@ -7,12 +7,15 @@
 
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/write_queue.h"
+#include "base/files.h"
 #include "base/poller.h"
+#include "base/temporary_folder.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/reporting.h"
 #include "clients/kube/object.h"
 #include "operator/crd/runs.h"
+#include "operator/install/installation.h"
 #include "operator/runs/object_journal.h"
 #include "operator/runs/settings.h"
 #include "run/history/convictions.h"
@@ -23,11 +26,32 @@
 namespace muster::cli {
 namespace {
 
+/// Empty unless it is known which operator ran it, and its key may be read.
+std::string seal_key_for(const kube::Client& client, const Doc& resource) {
+  const std::string ns = kube::key_of(resource).ns;
+  std::vector<install::Operator> operators;
+  try {
+    operators = install::find_operators(client, "");
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    return "";
+  }
+  std::erase_if(operators, [&](const install::Operator& one) {
+    return !one.watched_namespace.empty() && one.watched_namespace != ns;
+  });
+  // One that runs outside the cluster keeps its key in its context's namespace.
+  return operators.size() > 1
+             ? ""
+             : runs::key_that_sealed(client, operators.empty() ? ns : operators[0].ns, resource);
+}
+
 /// A run in a cluster, as of the last look.
 class RemoteRun {
  public:
-  RemoteRun(const kube::Client& client, Doc resource)
-      : client_(client), resource_(std::move(resource)), reader_(kubernetes::site_of(resource_)) {}
+  RemoteRun(const kube::Client& client, Doc resource, std::string seal_key = "")
+      : client_(client),
+        resource_(std::move(resource)),
+        reader_(kubernetes::site_of(resource_), std::move(seal_key)) {}
 
   std::string title() const { return resource_["kind"].text() + " " + kube::key_of(resource_).text(); }
   bool has_ended() const { return crd::has_ended(resource_); }
@@ -66,9 +90,22 @@ class RemoteRun {
     return *run();
   }
 
+  /// Puts the logs that outlived their pods where a run in `folder` has its own.
+  void save_logs(const std::string& folder) {
+    const auto logs = runs::read_kept_logs(client_, kubernetes::site_of(resource_), *run());
+    if (!logs.empty()) std::filesystem::create_directories(logs_folder(folder));
+    for (const auto& [job, text] : logs) write_file(log_path(folder, job), text);
+  }
+
   int print(const Arguments& arguments) {
     const Run& so_far = outcome();
-    const int status = print_report(so_far, "", !so_far.status.ended, arguments);
+    std::optional<TemporaryFolder> folder;
+    if (arguments.has("--copy-logs")) save_logs(folder.emplace("muster-logs").path());
+    const int status = print_report(so_far, folder ? folder->path() : "", !so_far.status.ended, arguments);
+    // What became of convictions is known only after the journal has ended.
+    for (const Doc& warning : resource_["status"]["warnings"].items()) {
+      if (warning.text().starts_with("convicted ")) print_notice("warning: ", warning.text());
+    }
     if (has_ended() || status != kExitPassed) return status;
     print_notice("muster: ", fmt::format("the operator has not yet confirmed that the {} passed", title()));
     return kExitCouldNotTest;
@@ -80,7 +117,8 @@ class RemoteRun {
   runs::JournalReader reader_;
 };
 
-void keep_copy(Run run, const Doc& resource, const Arguments& arguments) {
+void keep_copy(RemoteRun& remote, const Doc& resource, const Arguments& arguments) {
+  Run run = remote.outcome();
   const std::string file = arguments.value("--kubeconfig");
   run.header.backend_config.set(
       history::kKubernetesKey,
@@ -97,6 +135,7 @@ void keep_copy(Run run, const Doc& resource, const Arguments& arguments) {
     run.header.id = state.add_run(run.header.started);
     SqliteJournal journal = SqliteJournal::create(state.folder_of(run.header.id), run);
     StoredHistory(print_warnings).remember(run, journal);
+    remote.save_logs(state.folder_of(run.header.id));
   } catch (const std::runtime_error& error) {
     print_notice("warning: ", fmt::format("no copy of the run is kept here: {}", error.what()));
   }
@@ -146,7 +185,7 @@ int follow_run(const kube::Client& client, const Doc& resource, std::optional<Du
   RemoteRun remote(brief, resource);
   if (wait_for_end(remote, timeout ? current_time() + *timeout : Time::max(), arguments.has("--quiet"))) {
     const int status = remote.print(arguments);
-    keep_copy(*remote.run(), resource, arguments);
+    keep_copy(remote, resource, arguments);
     return status;
   }
   const kube::Key key = kube::key_of(resource);
@@ -163,12 +202,12 @@ Run await_run(const kube::Client& client, const Doc& resource, const Arguments& 
   RemoteRun remote(brief, resource);
   if (!wait_for_end(remote, Time::max(), arguments.has("--quiet")))
     throw CouldNotTest("the {} goes on; stop it by deleting it", remote.title());
-  keep_copy(remote.outcome(), resource, arguments);
+  keep_copy(remote, resource, arguments);
   return remote.outcome();
 }
 
 int print_run_as_it_stands(const kube::Client& client, const Doc& resource, const Arguments& arguments) {
-  RemoteRun remote(client, resource);
+  RemoteRun remote(client, resource, seal_key_for(client, resource));
   remote.look();
   return remote.print(arguments);
 }

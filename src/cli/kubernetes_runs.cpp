@@ -137,7 +137,7 @@ std::vector<Parameter> kubernetes_run_parameters() {
 }
 
 void check_kubernetes_flags(const Arguments& arguments) {
-  for (const char* flag : {"--kubeconfig", "--context", "--namespace", "--timeout"}) {
+  for (const char* flag : {"--kubeconfig", "--context", "--as", "--namespace", "--timeout"}) {
     if (arguments.has(flag) && !is_on_kubernetes(arguments))
       throw InvalidInput("{} is for --backend kubernetes", flag);
   }

@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "cli/cluster_flags.h"
 #include "cli/operator_parts.h"
 #include "cli/output.h"
@@ -23,7 +24,10 @@ std::vector<OperatorPart> operator_parts() {
 kube::ManagerSettings manager_settings(const Arguments& arguments) {
   kube::ManagerSettings settings{.groups = {crd::kGroup},
                                  .watched_namespace = arguments.value("--watch-namespace"),
-                                 .listen = arguments.value("--metrics-listen")};
+                                 .listen = arguments.value("--metrics-listen"),
+                                 .metrics_token_file = arguments.value("--metrics-token-file")};
+  if (arguments.has("--metrics-token-file") && trim(read_file(settings.metrics_token_file)).empty())
+    throw InvalidInput("--metrics-token-file: {} is empty", settings.metrics_token_file);
   if (arguments.has("--nvcre")) settings.groups.emplace_back(crd::kNvcreGroup);
   if (!arguments.has("--no-leader-election")) settings.lease = arguments.value("--lease", "muster-operator");
   if (settings.lease.empty() != arguments.has("--no-leader-election"))
@@ -50,6 +54,7 @@ Subcommand operator_command() {
       value_flag("--watch-namespace", "NAME", "Act in this namespace alone"),
       switch_flag("--nvcre", "Serve the same kinds under nvcre.nvidia.com too"),
       value_flag("--metrics-listen", "ADDR", "Serve /metrics, /healthz and /readyz, as on :8080"),
+      value_flag("--metrics-token-file", "FILE", "/metrics then asks for this bearer token"),
       value_flag("--lease", "NAME", "The Lease that replicas contend for. Default: muster-operator"),
       value_flag("--lease-duration", "DURATION", "How long a silent leader keeps it. Default: 15s"),
       switch_flag("--no-leader-election", "Act at once; no other replica may run"),

@@ -21,6 +21,8 @@ preflight::DeliverySettings delivery_settings(const Arguments& arguments) {
     injection.gpus.resources = arguments.all("--preflight-gpu-resource");
   if (arguments.has("--preflight-gpu-class"))
     injection.gpus.device_classes = arguments.all("--preflight-gpu-class");
+  injection.mandatory = arguments.has("--preflight-mandatory");
+  if (injection.mandatory) injection.defaults = preflight::mandatory_settings();
   std::string flag = "--preflight-default";
   try {
     for (const std::string& assignment : arguments.all(flag))
@@ -44,7 +46,9 @@ void add_admission(kube::Manager& manager, const Arguments& arguments) {
   if (arguments.has("--preflight-image"))
     mutations["preflight"] = preflight::add_delivery(manager, delivery_settings(arguments));
   auto& launchers = manager.keep<preflight::ObjectCache>(manager.client().with_patience({}));
-  mutations["placement"] = [&launchers](webhook::AdmissionRequest& review) {
+  mutations["placement"] = [&launchers, &manager](webhook::AdmissionRequest& review) {
+    // Nobody would take the gate off again.
+    if (!manager.serves(review.ns)) throw InvalidInput(kube::ServedNamespaces::advice(review.ns));
     gate::enrol(review.pod, review.uid, launchers.in(review.ns));
   };
   if (arguments.has("--webhook-listen"))
@@ -76,6 +80,7 @@ OperatorPart admission_part() {
         "How long a pod waits for it before it starts unchecked. Default: 2m", kHeading},
        {"--preflight-default", kManyValues, "NAME=VALUE",
         "A setting for pods that do not say, such as mode=observe", kHeading},
+       {"--preflight-mandatory", kNothing, "", "Pods can neither opt out nor change a setting", kHeading},
        {"--preflight-gpu-resource", kManyValues, "NAME", "What pods call a GPU. Default: nvidia.com/gpu",
         kHeading},
        {"--preflight-gpu-class", kManyValues, "NAME",

@@ -4,12 +4,14 @@
 #include "operator/crd/definition.h"
 #include "operator/crd/gauges.h"
 #include "operator/handoff/enforcer.h"
+#include "operator/handoff/notices.h"
 
 namespace muster::cli {
 namespace {
 
 void add_handoff(kube::Manager& manager, const Arguments& arguments) {
   handoff::add_enforcer(manager, handoff_settings(arguments));
+  handoff::add_notices(manager);
   for (const std::string& group : manager.settings().groups) {
     for (const char* kind : {"Certification", "WorkloadRun"}) {
       manager.metrics().add_gauges([&runs = manager.informer(crd::kind_of(kind, group))] {

@@ -57,9 +57,10 @@ int print_emission(const Arguments& arguments, PlaceInputs& inputs) {
   const placement::GangSpec workload = inputs.workload();
   placement::Emission emission =
       placement::emit(workload, inputs.manifest(), from_doc<placement::EmitTarget>(arguments.value("--emit")),
-                      arguments.value("--queue"));
+                      arguments.value("--queue"), inputs.objects());
   Strings warnings = inputs.warnings;
   warnings.insert(warnings.end(), workload.warnings.begin(), workload.warnings.end());
+  warnings.insert(warnings.end(), emission.warnings.begin(), emission.warnings.end());
   bool denied = false;
   for (size_t index = 0; index < workload.constraints.size(); ++index) {
     const placement::Constraint& constraint = workload.constraints[index];

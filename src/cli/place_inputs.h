@@ -22,6 +22,8 @@ class PlaceInputs {
   placement::GangSpec workload();
   /// With the running pods on it, and without the nodes to avoid.
   placement::ClusterState site();
+  /// All that FILE holds.
+  const std::vector<Doc>& objects() const { return objects_; }
   /// The cluster's Pods, and for an audit its PodGangs.
   const std::vector<Doc>& running();
 

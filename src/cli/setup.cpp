@@ -47,6 +47,7 @@ int print_status(const install::Installation& found, const Arguments& arguments)
   for (const install::Operator& one : found.operators) {
     text += fmt::format("operator     {}/{}, {} of {} ready, {}{}\n", one.ns, one.release, one.ready,
                         one.replicas, one.image, one.leader.empty() ? "" : ", led by " + one.leader);
+    text += fmt::format("namespaces   {}\n", join(one.namespaces, ", "));
   }
   text +=
       fmt::format("definitions  {}\nactive runs  {}\n", found.definitions.size(), found.active_runs.size());
@@ -73,25 +74,37 @@ int setup_install(const Arguments& arguments) {
   if (arguments.has("--image")) values.push_back("--set-literal=image=" + arguments.value("--image"));
   if (arguments.has("--nvcre")) values.emplace_back("--set=nvcre.enabled=true");
   install::Release release = chosen_release(arguments);
-  if (arguments.has("--dry-run")) {
-    print_result(install::render_chart(release, values));
-    return kExitPassed;
+  const bool dry_run = arguments.has("--dry-run");
+  std::vector<install::Operator> present;
+  try {
+    present = install::find_operators(setup_client(arguments), arguments.value("--namespace"));
+  } catch (const std::runtime_error& error) {
+    if (!dry_run) throw;
+    print_notice(
+        "warning: ",
+        fmt::format("this is a first installation's, since the cluster was not read: {}", error.what()));
   }
-
-  const kube::Client client = setup_client(arguments);
-  const std::vector<install::Operator> present =
-      install::find_operators(client, arguments.value("--namespace"));
   if (present.size() > 1) throw InvalidInput("there are several operators; choose one with --namespace");
-  if (present.empty()) {
-    install::render_chart(release, values);
-  } else {
+  if (!present.empty()) {
     release.name = present[0].release;
     release.cluster.ns = present[0].ns;
+  } else if (std::ranges::none_of(values, [](const std::string& value) {
+               return contains(value, "image=") || value.starts_with("--values");
+             })) {
+    throw InvalidInput(
+        "a first installation needs --image, with the image that muster's Containerfile builds");
+  }
+  const std::string objects = present.empty() ? install::render_chart(release, values)
+                              : dry_run       ? install::render_upgrade(release, values)
+                                              : "";
+  if (dry_run) {
+    print_result(objects);
+    return kExitPassed;
   }
   print_notice(
       "", fmt::format("{} muster in {}", present.empty() ? "installing" : "upgrading", release.cluster.ns));
   install::install_chart(release, values);
-  return print_status(install::survey(client, release.cluster.ns), arguments);
+  return print_status(install::survey(setup_client(arguments), release.cluster.ns), arguments);
 }
 
 int setup_uninstall(const Arguments& arguments) {
@@ -106,8 +119,8 @@ int setup_uninstall(const Arguments& arguments) {
     throw InvalidInput("--purge: the operator is in another namespace");
   Strings stranded = found.active_runs;
   std::erase_if(stranded, [&](const std::string& run) {
-    const std::string only = found.operators.empty() ? "" : found.operators[0].watched_namespace;
-    return found.operators.empty() || (!only.empty() && !contains(run, " " + only + "/"));
+    const size_t start = run.find(' ') + 1;
+    return found.operators.empty() || !found.operators[0].serves(run.substr(start, run.find('/') - start));
   });
   if (!purge && !stranded.empty()) {
     print_notice("muster: ",
@@ -124,12 +137,14 @@ int setup_uninstall(const Arguments& arguments) {
     install::uninstall_chart(release);
     install::await_removal(client, one, release.timeout);
   }
+  if (purge) install::delete_own_state(client, release.cluster.ns);
   for (const std::string& name : purge ? found.definitions : Strings())
     client.remove(kube::kDefinitions, {"", name});
-  print_notice(
-      "", fmt::format("{}; {}. Convicted nodes keep their labels and taints",
-                      found.operators.empty() ? "no operator was installed" : "uninstalled the operator",
-                      purge ? "deleted the definitions and all runs" : "the definitions and results stay"));
+  print_notice("",
+               fmt::format("{}; {}. Convicted nodes keep their labels and taints",
+                           found.operators.empty() ? "no operator was installed" : "uninstalled the operator",
+                           purge ? "deleted the definitions, all runs and the ledger"
+                                 : "the definitions and results stay"));
   return kExitPassed;
 }
 

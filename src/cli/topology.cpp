@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "cli/cluster_flags.h"
 #include "cli/fabric_flags.h"
 #include "cli/output.h"
@@ -13,9 +14,12 @@
 #include "cli/topology_text.h"
 #include "clients/kube/client.h"
 #include "clients/slurm/topologies.h"
+#include "features/placement/emit/hypernodes.h"
 #include "features/topology_sync/feed.h"
 #include "formats/doc/fields.h"
+#include "formats/doc/parse.h"
 #include "formats/doc/write.h"
+#include "formats/doc/yaml_writer.h"
 #include "model/cluster/topology/json.h"
 #include "model/cluster/topology/label_writer.h"
 #include "model/cluster/topology/slurm_writer.h"
@@ -134,17 +138,34 @@ void print_labels(const topology::Graph& graph, bool as_json) {
   print_result(topology::label_commands(graph));
 }
 
+void print_hypernodes(const topology::Graph& graph, const Arguments& arguments) {
+  placement::Topology levels = placement::evident_topology(graph.cluster);
+  if (const std::string path = arguments.value("--topology"); !path.empty()) {
+    const std::vector<Doc> given = objects_in(parse_documents(read_text_file(path), input_name(path)));
+    if (std::ranges::count_if(given, placement::is_topology) != 1)
+      throw InvalidInput("{} must hold one ClusterTopology", input_name(path));
+    levels = placement::read_topology(*std::ranges::find_if(given, placement::is_topology), input_name(path));
+  }
+  const std::vector<Doc> objects = placement::hypernodes(graph.cluster, levels);
+  if (wants_json(arguments))
+    return print_json(Doc::object({{"apiVersion", "v1"}, {"kind", "List"}, {"items", Doc::array(objects)}}));
+  for (const Doc& object : objects) print_result("---\n" + to_yaml(object));
+}
+
 int write_topology(const Arguments& arguments) {
   if (!arguments.has("--format"))
-    throw InvalidInput("topology write needs --format tree, block, yaml or labels");
+    throw InvalidInput("topology write needs --format tree, block, yaml, labels or hypernodes");
   const auto form = enum_from<topology::SlurmForm>(arguments.value("--format"));
+  if (arguments.has("--topology") && arguments.value("--format") != "hypernodes")
+    throw InvalidInput("--topology is for --format hypernodes");
   if (form && wants_json(arguments))
     throw InvalidInput("Slurm's files have no JSON form; see topology show -o json");
   topology::SlurmStyle style = chosen_slurm_style(arguments);
   const topology::Graph graph = chosen_graph(arguments);
   print_review(topology::review(graph));
   if (!form) {
-    print_labels(graph, wants_json(arguments));
+    arguments.value("--format") == "labels" ? print_labels(graph, wants_json(arguments))
+                                            : print_hypernodes(graph, arguments);
     return kExitPassed;
   }
   style.form = *form;
@@ -183,8 +204,12 @@ std::vector<Parameter> topology_parameters() {
                 "A source: Slurm's topology, ibnetdiscover, iblinkinfo, nvidia-smi, Kubernetes nodes, a host "
                 "list"),
       value_flag("--hosts", "LIST", "Only these nodes, such as gpu[01-16]"), output_parameter()};
-  append(parameters, grouped(kWritingGroup, {value_flag("--format", "FORM", "What to write",
-                                                        {"tree", "block", "yaml", "labels"})}));
+  append(parameters,
+         grouped(kWritingGroup,
+                 {value_flag("--format", "FORM", "What to write",
+                             {"tree", "block", "yaml", "labels", "hypernodes"}),
+                  value_flag("--topology", "FILE",
+                             "For hypernodes: the ClusterTopology whose domains name the tiers")}));
   append(parameters, grouped(kWritingGroup, slurm_style_parameters()));
   append(parameters, grouped(kSyncGroup, sync_parameters()));
   append(parameters,

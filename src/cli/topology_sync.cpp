@@ -23,6 +23,7 @@ Duration sync_patience(const Arguments& arguments) {
 }
 
 topology_sync::SlurmFileSettings chosen_slurm_file(const Arguments& arguments, const Strings& paths) {
+  if (arguments.value("--format") == "hypernodes") throw InvalidInput("HyperNodes come from topology write");
   if (arguments.value("--format") == "labels") throw InvalidInput("sync writes labels with --to kubernetes");
   topology_sync::SlurmFileSettings settings{
       .path = arguments.value("--slurm-file"),

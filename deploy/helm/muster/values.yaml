@@ -23,14 +23,17 @@ nvcre:
   # Serve the same kinds under nvcre.nvidia.com too. NVCRE itself must not be installed.
   enabled: false
 
-# Act, and hold rights over namespaced objects, in this namespace alone.
+# Where the operator may create and delete things, and so carry out runs. Its own namespace counts too, as do those that
+# are labelled muster.dev/runs=enabled, or named below, when the chart is installed or upgraded. "*" is everywhere.
+namespaces: []
+# In place of that: act in this one namespace, and do not even read the others.
 watchNamespace: ""
 # Where runs may have privileged pods, host paths and host namespaces. "*" is everywhere.
 privilegedNamespaces: []
 
 conformance:
-  # Certifications in those namespaces may include scheduling/gang. It gives the operator the right to create and delete
-  # namespaces and pods anywhere.
+  # Certifications in those namespaces may include scheduling/gang. The operator may then create and delete namespaces
+  # named muster-gang-*, and what is in them. It needs rbac.admissionPolicy.
   enabled: false
 
 rbac:
@@ -68,6 +71,8 @@ fabric:
 preflight:
   # Check the GPU pods of namespaces labelled muster.dev/preflight=enabled before they start.
   enabled: false
+  # Pods there can neither opt out nor change a setting, and are refused if they cannot be checked.
+  mandatory: false
   # Settings for pods that do not state them, such as {mode: observe, budget: 90s}.
   defaults: {}
   gpuResources: [nvidia.com/gpu]
@@ -91,7 +96,20 @@ webhook:
 
 metrics:
   port: 8080
+  # A Secret in the operator's namespace. /metrics then asks for its key `token` as a bearer token.
+  tokenSecret: ""
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  # Let only the API server, scrapers and runs' pods reach the operator.
+  enabled: false
+  # Who may scrape, as a NetworkPolicy's `from`. Empty is everyone.
+  metricsFrom: []
+  # The nodes' addresses, such as 10.0.0.0/16, if runs have the host's network.
+  nodeRanges: []

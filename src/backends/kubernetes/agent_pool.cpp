@@ -43,6 +43,7 @@ bool AgentPool::shares_a_node_with(const Cohort& cohort) const {
 }
 
 void AgentPool::start(const Launch& launch) {
+  ++jobs_;
   waiting_.push_back({launch, Blockage(launch.job)});
   context_.wakeups.post(name());
 }
@@ -59,6 +60,7 @@ std::unique_ptr<PodSet> AgentPool::leave() && {
 }
 
 void AgentPool::advance(std::vector<Event>& events) {
+  const size_t earlier = events.size();
   for (const std::string& node : session_->take_arrivals()) seats_[node].arrived = true;
   for (Event& event : session_->take_events()) {
     auto* ended = std::get_if<JobEnded>(&event);
@@ -88,6 +90,8 @@ void AgentPool::advance(std::vector<Event>& events) {
     return true;
   });
   waiting_.remove_if([&](Waiting& waiting) { return try_to_start(waiting, events); });
+  for (size_t i = earlier; i < events.size(); ++i)
+    jobs_ -= std::holds_alternative<JobEnded>(events[i]) ? 1 : 0;
 }
 
 /// An agent that was evicted, preempted or deleted looks to the session just like one whose node died.
@@ -140,6 +144,7 @@ std::optional<JobEnd> AgentPool::end_by_fates(const Strings& nodes) const {
       end = {.kind = kind, .message = fmt::format("on {}: {}", node, standing.message)};
     if (standing.stage == PodStage::kLost) end->nodes.push_back(node);
   }
+  if (end) end->evicted = is_evicted() && end->kind == JobEnd::Kind::kNotLaunched;
   return end;
 }
 

@@ -18,6 +18,10 @@ class AgentPool {
   bool suits(const Cohort& cohort) const;
   bool shares_a_node_with(const Cohort& cohort) const;
 
+  /// Kueue has taken agents away. Their jobs end as evicted, and later ones need another pool.
+  bool is_evicted() const { return pods_->is_evicted(); }
+  bool is_idle() const { return jobs_ == 0; }
+
   /// The job is blocked until its nodes' agents are there.
   void start(const Launch& launch);
   /// Does nothing for a job that is not here.
@@ -61,6 +65,8 @@ class AgentPool {
   /// Those that lost an agent, until it is known why.
   std::vector<JobEnded> held_;
   Time next_look_;
+  /// Those that have been started, and whose end has not been reported.
+  size_t jobs_ = 0;
 };
 
 }  // namespace muster::kubernetes

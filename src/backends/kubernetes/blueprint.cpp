@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backends/common/bare_command.h"
+#include "backends/kubernetes/kueue.h"
 #include "backends/kubernetes/pod_builder.h"
 #include "base/error.h"
 #include "clients/kube/object.h"
@@ -57,10 +58,12 @@ Blueprint workload_blueprint(const RunScope& site, const Launch& launch, const s
   env["MUSTER_JOB"] = launch.job;
   Environment group = group_variables(launch, "127.0.0.1");
   // A pod has its ports to itself.
-  if (group.contains("PET_MASTER_PORT")) group["PET_MASTER_PORT"] = "29500";
+  if (group.contains("PET_MASTER_PORT") && !cohort.workload.pod["hostNetwork"].boolean())
+    group["PET_MASTER_PORT"] = "29500";
   if (count > 1) group.erase("PET_MASTER_ADDR");
   env.merge(group);
-  const std::string rank = annotation_field(kCompletionIndexKey);
+  const std::string rank =
+      annotation_field(is_under_kueue(site, cohort) ? kRankAnnotation : kCompletionIndexKey);
   pod.set_variable_from("MUSTER_NODE_RANK", rank);
   if (env.contains("PET_NNODES") && !env.contains("PET_NODE_RANK"))
     pod.set_variable_from("PET_NODE_RANK", rank);
@@ -92,6 +95,7 @@ Blueprint agent_blueprint(const RunScope& site, const Cohort& cohort, const std:
   for (const auto& [variable, value] : make_command(cohort.workload, {}).env) {
     if (!agent_passes_on(variable, value)) pod.set_variable(variable, value);
   }
+  pod.add_users_parts(cohort.workload.pod);
   pod.stage_probe(false);
   pod.mount_secret(secret);
   Blueprint blueprint = std::move(pod).finish();

@@ -32,6 +32,8 @@ struct Blueprint {
   Doc compute_domain;
   /// The pods wait for kPeersAnnotation.
   bool tells_peers = false;
+  /// Kueue admits the Job, and may choose its pods' nodes: see kueue.h.
+  bool under_kueue = false;
   /// What each pod gets as it is pinned.
   Labels pinned_labels;
 

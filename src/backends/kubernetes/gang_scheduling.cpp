@@ -50,6 +50,7 @@ void join_gang(const RunScope& site, const Doc& option, Blueprint& blueprint) {
     if (!contains(scheduler, "kai")) return;
     add_group(scheduling::kKaiGroupVersion).set("queue", queue);
     at(pod(), {"metadata", "annotations", scheduling::kKaiGroupAnnotation}) = name;
+    at(pod(), {"metadata", "annotations", scheduling::kKaiSkipGrouping}) = "true";
   }
 }
 

@@ -122,20 +122,24 @@ class KubernetesBackend final : public DescribingBackend {
   /// Agents hold their nodes' GPUs, so those of an earlier category leave unless they can serve this one.
   AgentPool* pool_for(const Cohort& cohort) {
     const bool resident = cohort.workload.launch == LaunchKind::kProbe;
-    if (const auto known = homes_.find(&cohort); known != homes_.end()) return known->second;
+    if (const auto known = homes_.find(&cohort);
+        known != homes_.end() && (known->second == nullptr || !known->second->is_evicted()))
+      return known->second;
     AgentPool* home = nullptr;
     for (auto pool = pools_.begin(); pool != pools_.end();) {
-      if (resident && pool->suits(cohort)) home = &*pool;
-      if (home == &*pool || !pool->shares_a_node_with(cohort)) {
-        ++pool;
-        continue;
-      }
-      std::erase_if(homes_, [&](const auto& entry) { return entry.second == &*pool; });
-      remove(std::move(*pool).leave());
-      pool = pools_.erase(pool);
+      if (resident && !pool->is_evicted() && pool->suits(cohort)) home = &*pool;
+      // An evicted pool leaves once its jobs have ended.
+      const bool stays = home == &*pool || pool->is_evicted() || !pool->shares_a_node_with(cohort);
+      pool = stays ? std::next(pool) : dismiss(pool);
     }
     if (resident && home == nullptr) home = &pools_.emplace_back(context_, cohort);
     return homes_[&cohort] = home;
+  }
+
+  std::list<AgentPool>::iterator dismiss(std::list<AgentPool>::iterator pool) {
+    std::erase_if(homes_, [&](const auto& entry) { return entry.second == &*pool; });
+    remove(std::move(*pool).leave());
+    return pools_.erase(pool);
   }
 
   PodJob* find_job(const std::string& job) {
@@ -164,8 +168,9 @@ class KubernetesBackend final : public DescribingBackend {
       for (const auto& [name, pods] : removals_) due.insert(name);
       for (const AgentPool& pool : pools_) due.insert(pool.name());
     }
-    for (AgentPool& pool : pools_) {
-      if (due.contains(pool.name())) pool.advance(events);
+    for (auto pool = pools_.begin(); pool != pools_.end();) {
+      if (due.contains(pool->name())) pool->advance(events);
+      pool = pool->is_evicted() && pool->is_idle() ? dismiss(pool) : std::next(pool);
     }
     for (const std::string& name : due) {
       if (const auto job = jobs_.find(name); job != jobs_.end()) {

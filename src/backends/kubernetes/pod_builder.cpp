@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/kubernetes/gang_scheduling.h"
+#include "backends/kubernetes/kueue.h"
 #include "backends/kubernetes/rights.h"
 #include "base/error.h"
 #include "base/random.h"
@@ -96,6 +97,11 @@ void PodBuilder::add_users_parts(const Doc& parts) {
   for (const char* list : {"volumeMounts", "env"}) {
     for (const Doc& item : parts[list].items()) at(container_, {list}).push(item);
   }
+  for (const auto& [key, value] : parts["annotations"].members())
+    at(metadata_, {"annotations", key}) = value.text();
+  if (!parts["hostNetwork"].boolean()) return;
+  pod_.set("hostNetwork", true);
+  pod_.set("dnsPolicy", "ClusterFirstWithHostNet");
 }
 
 Doc PodBuilder::probe_container(const std::string& name, Strings arguments) const {
@@ -242,6 +248,7 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   at(job, {"spec", "template"}) =
       Doc::object({{"metadata", std::move(metadata_)}, {"spec", std::move(pod_)}});
   join_gang(site_, cohort_.settings.pod.gang_scheduler, blueprint_);
+  blueprint_.under_kueue = is_under_kueue(site_, cohort_);
   merge_into(at(job, {"metadata", "labels"}), own_labels);
   Doc& pod = at(job, {"spec", "template"});
   merge_into(at(pod, {"metadata", "labels"}), own_labels);
@@ -250,6 +257,7 @@ Blueprint PodBuilder::finish(const std::string& only_node) && {
   at(pod, {"metadata", "annotations", kPreflightAnnotation}) = "disabled";
   if (!only_node.empty() && blueprint_.attached.empty() && blueprint_.pinned_labels.empty()) {
     at(pod, {"spec", "affinity"}) = kube::affinity_to({only_node});
+    if (blueprint_.under_kueue) at(pod, {"metadata", "annotations", kRankAnnotation}) = "0";
   } else {
     at(pod, {"spec", "schedulingGates"}).push(Doc::object({{"name", kPinGate}}));
   }

@@ -98,7 +98,8 @@ void PodJob::advance(std::vector<Event>& events) {
     const auto is_over = [&](size_t index) {
       return pods_->pod(index) != nullptr && pods_->pod(index)->finished;
     };
-    if (stopped_) {
+    end_.evicted = pods_->is_evicted() && end_.kind == JobEnd::Kind::kNotLaunched;
+    if (stopped_ || end_.evicted) {
       pods_->remove();
     } else if (std::ranges::all_of(std::views::iota(size_t{0}, gang_.nodes().size()), is_over)) {
       phase_ = Phase::kEnded;
@@ -168,7 +169,7 @@ void PodJob::open_log(size_t index, PodLog::Need need) {
 void PodJob::read_logs(std::vector<Event>& events) {
   for (auto log = logs_.begin(); log != logs_.end();) {
     const PodLog::News news = log->second->take();
-    if (!news.lines.empty()) events.emplace_back(JobOutput{job_, with_node_names(news.lines)});
+    if (!news.lines.empty()) events.emplace_back(JobOutput{job_, pods_->with_node_names(news.lines)});
     const bool missed = !news.failure.empty() && need_ != PodLog::Need::kBestEffort && is_heard(log->first);
     if (missed && news.done) unread_ = news.failure;
     if (missed && need_ == PodLog::Need::kLive)
@@ -176,22 +177,6 @@ void PodJob::read_logs(std::vector<Event>& events) {
     const bool hopeless = phase_ == Phase::kReading && pods_->standing(log->first).stage == PodStage::kLost;
     log = news.done || hopeless ? logs_.erase(log) : std::next(log);
   }
-}
-
-/// Programs name their host, and the evidence must be about nodes.
-std::string PodJob::with_node_names(std::string_view lines) const {
-  const std::string host = pods_->name() + "-";
-  std::string named;
-  for (size_t at = lines.find(host); at != std::string_view::npos; at = lines.find(host)) {
-    const size_t digits = at + host.size();
-    const size_t end = std::min(lines.find_first_not_of("0123456789", digits), lines.size());
-    const auto index = static_cast<size_t>(parse_int(lines.substr(digits, end - digits)).value_or(-1));
-    named += lines.substr(0, at);
-    named +=
-        index < gang_.nodes().size() ? std::string_view(gang_.nodes()[index]) : lines.substr(at, end - at);
-    lines.remove_prefix(end);
-  }
-  return named += lines;
 }
 
 }  // namespace muster::kubernetes

@@ -32,7 +32,6 @@ class PodJob {
   void open_log(size_t index, PodLog::Need need);
   /// Whether the verdict is drawn from that member's output, however it ends.
   bool is_heard(size_t index) const;
-  std::string with_node_names(std::string_view lines) const;
 
   RunContext& context_;
   std::string job_;

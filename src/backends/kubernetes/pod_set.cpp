@@ -6,8 +6,11 @@
 #include <utility>
 
 #include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/kueue.h"
 #include "backends/kubernetes/pod_watch.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
+#include "formats/doc/write.h"
 #include "model/groups/launcher_keys.h"
 
 namespace muster::kubernetes {
@@ -33,15 +36,19 @@ PodSet::PodSet(RunContext& context, std::string name, Strings nodes, std::functi
       nodes_(std::move(nodes)),
       draw_(std::move(draw)),
       rising_(std::make_shared<WriteTally>(name_)),
-      falling_(std::make_shared<WriteTally>(name_)) {}
+      falling_(std::make_shared<WriteTally>(name_)),
+      ranking_(nodes_.size(), [this](size_t rank) {
+        return from_doc<Labels>(context_.watch.node(nodes_[rank])["metadata"]["labels"]);
+      }) {}
 
 void PodSet::advance() {
   seen_ = context_.watch.sighting(name_);
+  seen_.pods = ranking_.arrange(std::move(seen_.pods));
   if (aim_ == Aim::kNew) create();
   rise_ = rising_->state();
   if (aim_ != Aim::kRun) return tear_down();
   created_ = created_ || (rise_.pending == 0 && rise_.refusal.empty());
-  if (!created_ || seen_.deleted || !seen_.end.empty()) return;
+  if (!created_ || seen_.deleted || seen_.evicted || !seen_.end.empty()) return;
   pin();
   if (leftovers_->tells_peers && !peers_told_) tell_peers();
 }
@@ -50,9 +57,14 @@ void PodSet::create() {
   aim_ = Aim::kRun;
   if (seen_.deleted) return;
   context_.writes.run(rising_, [&context = context_, draw = std::move(draw_), leftovers = leftovers_,
-                                existed = seen_.exists](const kube::Client& client) {
+                                existed = seen_.exists, nodes = nodes_](const kube::Client& client) {
     Blueprint blueprint = draw();
-    *leftovers = {blueprint.tells_peers, blueprint.pinned_labels};
+    kube::set_owner(blueprint.job, context.site.owner);
+    const auto queued = [&](const std::string& node) { return queued_node(context.watch.node(node), node); };
+    const std::vector<Doc> jobs = blueprint.under_kueue
+                                      ? jobs_for_kueue(blueprint.job, each_of<QueuedNode>(nodes, queued))
+                                      : std::vector{blueprint.job};
+    *leftovers = {blueprint.tells_peers, blueprint.pinned_labels, blueprint.under_kueue, jobs.size() > 1};
     for (const Doc& object : blueprint.shared) {
       const std::string key = object["kind"].text() + "/" + kube::key_of(object).name;
       const std::scoped_lock lock(context.shared_mutex);
@@ -61,10 +73,9 @@ void PodSet::create() {
     }
     if (!blueprint.compute_domain.is_null())
       create_owned(client, blueprint.compute_domain, context.site.owner);
-    kube::set_owner(blueprint.job, context.site.owner);
-    std::optional<Doc> job =
-        existed ? std::nullopt : client.create_if_absent(kube::kBatchJobs, blueprint.job);
-    if (!job && !blueprint.attached.empty()) job = client.get(kube::kBatchJobs, kube::key_of(blueprint.job));
+    std::optional<Doc> job = existed ? std::nullopt : client.create_if_absent(kube::kBatchJobs, jobs[0]);
+    for (size_t part = 1; part < jobs.size(); ++part) client.create_if_absent(kube::kBatchJobs, jobs[part]);
+    if (!job && !blueprint.attached.empty()) job = client.get(kube::kBatchJobs, kube::key_of(jobs[0]));
     for (const Doc& object : blueprint.attached) create_owned(client, object, *job);
   });
 }
@@ -81,15 +92,51 @@ void PodSet::pin() {
   int room = kMostWaiting - rise_.pending;
   for (const auto& [index, pod] : seen_.pods) {
     if (room <= 0) return;
-    if (!pod.gated || pod.finished || index >= nodes_.size() || !pinned_.insert(index).second) continue;
-    const Doc gate = Doc::object({{"name", kPinGate}, {"$patch", "delete"}});
-    Doc patch = Doc::object({{"spec", Doc::object({{"affinity", kube::affinity_to({nodes_[index]})},
-                                                   {"schedulingGates", Doc::array({gate})}})}});
+    if (!pod.gated || pod.finished || index >= nodes_.size() || !pinned_.insert(pod.index).second) continue;
+    Doc patch =
+        leftovers_->under_kueue
+            ? pin_under_kueue(pod)
+            : Doc::object({{"spec", Doc::object({{"affinity", kube::affinity_to({nodes_[index]})}})}});
+    if (patch.is_null()) return;
+    kube::at(patch, {"spec", "schedulingGates"})
+        .push(Doc::object({{"name", kPinGate}, {"$patch", "delete"}}));
     for (const auto& [key, value] : leftovers_->pinned_labels)
       kube::at(patch, {"metadata", "labels", key}) = value;
     patch_pod(pod, std::move(patch), kube::Patch::kStrategic);
     --room;
   }
+}
+
+Doc PodSet::pin_under_kueue(const PodState& pod) {
+  const std::optional<size_t> rank = ranking_.choose(pod);
+  Doc patch;
+  if (!rank || (leftovers_->split && rank != pod.index)) {
+    misplaced_ = fmt::format(
+        "Kueue has sent its pod to nodes with {}, and none of those that are left to test is one; "
+        "use a queue whose flavor has them, with {} as its topology's last level",
+        to_json(to_doc(pod.node_selector)), kHostnameLabel);
+    return patch;
+  }
+  kube::at(patch, {"spec", "nodeSelector", kHostnameLabel}) =
+      queued_node(context_.watch.node(nodes_[*rank]), nodes_[*rank]).hostname;
+  kube::at(patch, {"metadata", "annotations", kRankAnnotation}) = std::to_string(*rank);
+  return patch;
+}
+
+std::string PodSet::with_node_names(std::string_view lines) const {
+  const std::string host = seen_.split ? part_prefix(name_) : name_ + "-";
+  std::string named;
+  for (size_t at = lines.find(host); at != std::string_view::npos; at = lines.find(host)) {
+    const size_t digits = at + host.size();
+    size_t end = std::min(lines.find_first_not_of("0123456789", digits), lines.size());
+    const size_t rank =
+        ranking_.rank_of(static_cast<size_t>(parse_int(lines.substr(digits, end - digits)).value_or(-1)));
+    if (seen_.split && lines.substr(end).starts_with("-0")) end += 2;
+    named += lines.substr(0, at);
+    named += rank < nodes_.size() ? std::string_view(nodes_[rank]) : lines.substr(at, end - at);
+    lines.remove_prefix(end);
+  }
+  return named += lines;
 }
 
 void PodSet::tell_peers() {
@@ -116,7 +163,10 @@ const PodState* PodSet::pod(size_t index) const {
 
 PodStatus PodSet::standing_without_pod() const {
   if (!rise_.hindrance.empty()) return {PodStage::kBlocked, rise_.hindrance};
-  if (seen_.suspended) return {PodStage::kBlocked, "its Job is suspended until a queue admits it"};
+  if (seen_.suspended) {
+    return {PodStage::kBlocked, seen_.objection.empty() ? "its Job is suspended until Kueue admits it"
+                                                        : "Kueue has not admitted it: " + seen_.objection};
+  }
   if (!seen_.refusal.empty()) {
     const bool lasting =
         current_time() - seen_.refused_since > kTroublePatience && !contains(seen_.refusal, "exceeded quota");
@@ -134,10 +184,14 @@ PodStatus PodSet::standing(size_t index) const {
   if (state != nullptr && state->standing.stage == PodStage::kExited) return state->standing;
   // A node that went down before the workload came may have been taken down on purpose.
   if (std::string fault = context_.watch.node_fault(nodes_[index]); !fault.empty()) {
-    const bool taken_away = ran && state->standing.stage == PodStage::kBroken && !deleted_.contains(index);
+    const bool taken_away =
+        ran && state->standing.stage == PodStage::kBroken && !deleted_.contains(state->index);
     return {ran && !taken_away ? PodStage::kLost : PodStage::kBroken, std::move(fault)};
   }
+  if (seen_.evicted)
+    return {PodStage::kBroken, "Kueue evicted it" + (seen_.objection.empty() ? "" : ": " + seen_.objection)};
   if (state != nullptr && is_final(state->standing.stage)) return state->standing;
+  if (!misplaced_.empty()) return {PodStage::kBroken, misplaced_};
   if (seen_.deleted) return {PodStage::kBroken, "its Job was deleted"};
   if (!rise_.refusal.empty() && !ran) return {PodStage::kBroken, rise_.refusal};
   if (state == nullptr) return standing_without_pod();
@@ -147,6 +201,7 @@ PodStatus PodSet::standing(size_t index) const {
   if (standing.stage == PodStage::kTroubled)
     standing.stage = waited > kTroublePatience ? PodStage::kBroken : PodStage::kBlocked;
   if (standing.stage != PodStage::kStarting) return standing;
+  if (state->node.empty() && !seen_.objection.empty()) return {PodStage::kBlocked, seen_.objection};
   if (!state->warning.empty()) standing.message = state->warning;
   if (standing.message.empty()) standing.message = "its pod is starting";
   // This pod only waits for the others, which report their own delays.
@@ -190,16 +245,19 @@ void PodSet::tear_down() {
     Doc patch;
     kube::at(patch, {"metadata", "annotations", kEndAnnotation}) = std::exchange(end_to_note_, {});
     return context_.writes.run(
-        falling_, [key, patch](const kube::Client& client) { client.patch(kube::kBatchJobs, key, patch); });
+        falling_, [job = kube::Key{key.ns, seen_.exists ? seen_.jobs.begin()->first : name_},
+                   patch](const kube::Client& client) { client.patch(kube::kBatchJobs, job, patch); });
   }
   if (aim_ == Aim::kRemove && !std::exchange(removal_sent_, true)) {
     for (const auto& [index, pod] : seen_.pods) {
-      if (!is_final(pod.standing.stage)) deleted_.try_emplace(index, false);
+      if (!is_final(pod.standing.stage)) deleted_.try_emplace(pod.index, false);
     }
     // The garbage collector would take the pods too, but only twenty a second.
-    return context_.writes.run(falling_, [key](const kube::Client& client) {
-      client.remove(kube::kBatchJobs, key);
-      client.remove_all(kube::kPods, {key.ns, fmt::format("{}={}", kJobNameLabel, key.name)});
+    return context_.writes.run(falling_, [key, split = seen_.split ||
+                                                       leftovers_->split](const kube::Client& client) {
+      const kube::Selection own{key.ns, fmt::format("{}={}", split ? kSetLabel : kJobNameLabel, key.name)};
+      split ? client.remove_all(kube::kBatchJobs, own) : void(client.remove(kube::kBatchJobs, key));
+      client.remove_all(kube::kPods, own);
     });
   }
   bool any_left = false;

@@ -5,6 +5,7 @@
 
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/log_reader.h"
+#include "backends/kubernetes/ranking.h"
 #include "backends/kubernetes/run_scope.h"
 #include "backends/kubernetes/write_queue.h"
 #include "clients/kube/informer.h"
@@ -34,7 +35,7 @@ struct RunContext {
   WriteQueue writes;
 };
 
-/// One Indexed Job from its creation to its removal: it pins pod i to node i, and tells the pods of each
+/// One Indexed Job from its creation to its removal: it pins each pod to its node, and tells the pods of each
 /// other. Each step is safe to repeat, so another process can take over at any point. It never blocks.
 class PodSet {
  public:
@@ -52,6 +53,10 @@ class PodSet {
   const PodState* pod(size_t index) const;
   /// The server has its Job.
   bool exists() const { return seen_.exists; }
+  /// Kueue has taken its pods away, so the job is worth another attempt.
+  bool is_evicted() const { return seen_.evicted; }
+  /// Programs name their host, and the evidence must be about nodes.
+  std::string with_node_names(std::string_view lines) const;
   /// What `halt` noted, in whichever process.
   const std::string& noted_end() const { return seen_.end; }
 
@@ -69,10 +74,14 @@ class PodSet {
   struct Leftovers {
     bool tells_peers = false;
     Labels pinned_labels;
+    bool under_kueue = false;
+    bool split = false;
   };
 
   void create();
   void pin();
+  /// Null, with `misplaced_` set, if Kueue has put it where none of the group's nodes is free.
+  Doc pin_under_kueue(const PodState& pod);
   void tell_peers();
   void tear_down();
   void delete_pod(const PodState& pod, bool by_force);
@@ -88,7 +97,10 @@ class PodSet {
   std::shared_ptr<WriteTally> rising_;
   std::shared_ptr<WriteTally> falling_;
   WriteTally::State rise_;
+  /// Its pods are by rank.
   JobSighting seen_;
+  Ranking ranking_;
+  std::string misplaced_;
   Aim aim_ = Aim::kNew;
   Time began_ = current_time();
   bool created_ = false;

@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/kueue.h"
 #include "clients/kube/object.h"
+#include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
 #include "model/groups/launcher_keys.h"
+#include "model/scheduling/scheduler_keys.h"
 
 namespace muster::kubernetes {
 namespace {
@@ -96,17 +99,26 @@ PodState read_pod(const Doc& pod) {
   const Doc& annotations = pod["metadata"]["annotations"];
   const std::string phase = pod["status"]["phase"].text();
   const Doc& state = workload_state(pod);
-  const auto is_ours = [](const Doc& gate) { return gate["name"].text() == kPinGate; };
+  const auto waits_behind = [&](const char* name) {
+    return std::ranges::any_of(pod["spec"]["schedulingGates"].items(),
+                               [&](const Doc& gate) { return gate["name"].text() == name; });
+  };
+  const auto number = [&](const char* key) {
+    return static_cast<size_t>(parse_int(annotations[key].text()).value_or(0));
+  };
+  const bool gated = waits_behind(kPinGate) && !waits_behind(scheduling::kKueueTopologyGate);
   std::string initialising;
   for (const Doc& init : pod["status"]["initContainerStatuses"].items()) {
     if (init["state"].has("running")) initialising = init["name"].text();
   }
   return {.name = pod["metadata"]["name"].text(),
-          .index = static_cast<size_t>(parse_int(annotations[kCompletionIndexKey].text()).value_or(0)),
+          .index = number(kPartAnnotation) + number(kCompletionIndexKey),
+          .rank = annotations.has(kRankAnnotation) ? std::optional(number(kRankAnnotation)) : std::nullopt,
           .node = pod["spec"]["nodeName"].text(),
           .address = pod["status"]["podIP"].text(),
           .standing = standing_of_pod(pod),
-          .gated = std::ranges::any_of(pod["spec"]["schedulingGates"].items(), is_ours),
+          .gated = gated,
+          .node_selector = gated ? from_doc<Labels>(pod["spec"]["nodeSelector"]) : Labels(),
           .knows_peers = annotations.has(kFirstPeerAnnotation),
           .initialising = std::move(initialising),
           .started = state.has("running") || state.has("terminated"),
@@ -115,9 +127,9 @@ PodState read_pod(const Doc& pod) {
 
 void trim_pod(Doc& pod) {
   Doc metadata = only(pod["metadata"], {"name", "namespace", "uid", "resourceVersion", "deletionTimestamp"});
-  metadata.add("labels", only(pod["metadata"]["labels"], {kJobNameLabel}));
-  metadata.add("annotations",
-               only(pod["metadata"]["annotations"], {kCompletionIndexKey, kFirstPeerAnnotation}));
+  metadata.add("labels", only(pod["metadata"]["labels"], {kJobNameLabel, kSetLabel}));
+  metadata.add("annotations", only(pod["metadata"]["annotations"], {kCompletionIndexKey, kFirstPeerAnnotation,
+                                                                    kRankAnnotation, kPartAnnotation}));
   Doc status = only(pod["status"], {"phase", "reason", "message", "podIP"});
   for (const Doc& condition : pod["status"]["conditions"].items()) {
     if (contains(Strings{"PodScheduled", "DisruptionTarget"}, condition["type"].text()))
@@ -128,7 +140,7 @@ void trim_pod(Doc& pod) {
       kube::at(status, {list}).push(only(container, {"name", "state"}));
   }
   pod = Doc::object({{"metadata", std::move(metadata)},
-                     {"spec", only(pod["spec"], {"nodeName", "schedulingGates"})},
+                     {"spec", only(pod["spec"], {"nodeName", "nodeSelector", "schedulingGates"})},
                      {"status", std::move(status)}});
 }
 

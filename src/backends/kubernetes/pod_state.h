@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/doc/doc.h"
+#include "model/cluster/cluster.h"
 
 namespace muster::kubernetes {
 
@@ -37,12 +39,15 @@ struct PodStatus {
 struct PodState {
   std::string name;
   size_t index = 0;
+  /// Set under Kueue, once it is pinned.
+  std::optional<size_t> rank;
   /// Empty until it is bound.
   std::string node;
   std::string address;
   PodStatus standing;
-  /// It still waits to be pinned.
+  /// It waits to be pinned, and Kueue has had its say.
   bool gated = false;
+  Labels node_selector;
   bool knows_peers = false;
   /// The init container that is running, if any.
   std::string initialising;

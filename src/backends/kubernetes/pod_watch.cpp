@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "backends/kubernetes/blueprint.h"
+#include "backends/kubernetes/kueue.h"
 #include "base/hostlist.h"
 #include "clients/kube/object.h"
 #include "model/groups/launcher_keys.h"
+#include "model/scheduling/scheduler_keys.h"
 
 namespace muster::kubernetes {
 namespace {
@@ -31,6 +33,16 @@ void trim_warning(Doc& event, const std::string& prefix) {
   event = std::move(kept);
 }
 
+/// The name under which a batch Job, or a pod with its Job's name in `otherwise`, is sighted.
+std::string set_of(const Doc& object, const std::string& otherwise) {
+  const std::string set = object["metadata"]["labels"][kSetLabel].text();
+  return set.empty() ? otherwise : set;
+}
+
+std::string set_of_pod(const Doc& pod) {
+  return set_of(pod, pod["metadata"]["labels"][kJobNameLabel].text());
+}
+
 bool is_unready(const Doc& ready) { return !ready.is_null() && ready["status"].text() != "True"; }
 
 std::string fault_in(const Doc& ready, Time now) {
@@ -49,11 +61,13 @@ std::string fault_of_node(const Doc& node, Time now) {
 
 PodWatch::PodWatch(const kube::Client& client, const RunScope& site, kube::Informer& nodes, Wakeups& wakeups)
     : wakeups_(wakeups),
+      queued_unasked_(site.queued_unasked),
       nodes_(nodes),
       jobs_(client, kube::kBatchJobs, site.selection(), trim_batch_job),
       pods_(client, kube::kPods, site.selection(), trim_pod),
       warnings_(client, kube::kEvents, {.ns = site.ns, .fields = "type=Warning"},
-                [prefix = site.prefix](Doc& event) { trim_warning(event, prefix); }) {
+                [prefix = site.prefix](Doc& event) { trim_warning(event, prefix); }),
+      workloads_(client, {site.kueue_version, "Workload", "workloads"}, {.ns = site.ns}, trim_workload) {
   const auto to = [this](void (PodWatch::*see)(const Doc&, bool)) {
     return [this, see](const Doc& before, const Doc& after) {
       (this->*see)(after.is_null() ? before : after, after.is_null());
@@ -71,6 +85,8 @@ PodWatch::PodWatch(const kube::Client& client, const RunScope& site, kube::Infor
   pods_.wait_until_synced(kSyncPatience);
   for (const Doc& job : found) note_lost_pods(job);
   warnings_.start();
+  workloads_.subscribe(to(&PodWatch::see_workload));
+  if (!site.kueue_version.empty()) workloads_.start();
   node_subscription_ = nodes_.subscribe(to(&PodWatch::see_node));
   take_changed_nodes();
 }
@@ -83,8 +99,10 @@ void PodWatch::note_lost_pods(const Doc& job) {
     const std::string indexes = job["status"][list].text();
     if (indexes.empty()) continue;
     for (const std::string& name : expand_hostlist("i[" + indexes + "]")) {
-      const auto index = static_cast<size_t>(parse_int(name.substr(1)).value_or(0));
-      sightings_[kube::key_of(job).name].pods.try_emplace(
+      const auto index =
+          static_cast<size_t>(parse_int(name.substr(1)).value_or(0) +
+                              parse_int(job["metadata"]["annotations"][kPartAnnotation].text()).value_or(0));
+      sightings_[set_of(job, kube::key_of(job).name)].pods.try_emplace(
           index, PodState{.index = index,
                           .standing = {PodStage::kBroken, "its pod was deleted while the operator was away"},
                           .finished = true,
@@ -95,18 +113,30 @@ void PodWatch::note_lost_pods(const Doc& job) {
 
 void PodWatch::see_job(const Doc& job, bool gone) {
   const std::string name = kube::key_of(job).name;
+  const std::string set = set_of(job, name);
+  const bool suspended = job["spec"]["suspend"].boolean();
   const std::scoped_lock lock(mutex_);
-  if (gone && !sightings_.contains(name)) return;
-  JobSighting& seen = sightings_[name];
-  seen.exists = !gone;
-  seen.deleted = gone || kube::is_deleting(job);
-  seen.suspended = job["spec"]["suspend"].boolean();
-  seen.end = job["metadata"]["annotations"][kEndAnnotation].text();
-  wakeups_.post(name);
+  if (gone && !sightings_.contains(set)) return;
+  JobSighting& seen = sightings_[set];
+  const bool is_queued = queued_unasked_ || job["metadata"]["labels"].has(scheduling::kKueueQueueLabel);
+  seen.evicted |= is_queued && suspended && seen.jobs.contains(name) && !seen.jobs[name];
+  seen.jobs[name] = suspended;
+  if (gone) seen.jobs.erase(name);
+  seen.exists = !seen.jobs.empty();
+  seen.split = set != name;
+  seen.deleted = gone || kube::is_deleting(job) || (seen.split && seen.deleted);
+  if (const Doc& end = job["metadata"]["annotations"][kEndAnnotation]; !end.is_null()) seen.end = end.text();
+  wakeups_.post(set);
+}
+
+void PodWatch::see_workload(const Doc& workload, bool gone) {
+  const std::scoped_lock lock(mutex_);
+  queue_words_[workload["job"].text()] = workload["words"].text();
+  if (gone || workload["words"].text().empty()) queue_words_.erase(workload["job"].text());
 }
 
 void PodWatch::see_pod(const Doc& pod, bool gone) {
-  const std::string job = pod["metadata"]["labels"][kJobNameLabel].text();
+  const std::string job = set_of_pod(pod);
   PodState state = read_pod(pod);
   const std::scoped_lock lock(mutex_);
   if (job.empty() || (gone && !sightings_.contains(job))) return;
@@ -128,15 +158,19 @@ void PodWatch::see_pod(const Doc& pod, bool gone) {
 void PodWatch::see_warning(const Doc& event) {
   const std::string name = event["involvedObject"]["name"].text();
   const std::string text = event["reason"].text() + ": " + event["message"].text();
-  if (event["involvedObject"]["kind"].text() == "Job") {
+  if (event["involvedObject"]["kind"].text() == "PodGroup") {
+    const std::scoped_lock lock(mutex_);
+    if (const auto seen = sightings_.find(name); seen != sightings_.end()) seen->second.objection = text;
+  } else if (event["involvedObject"]["kind"].text() == "Job") {
+    const std::string set = set_of(jobs_.find({kube::key_of(event).ns, name}).value_or(Doc()), name);
     const std::scoped_lock lock(mutex_);
     if (event["reason"].text() != "FailedCreate") return;
-    JobSighting& seen = sightings_[name];
+    JobSighting& seen = sightings_[set];
     if (std::exchange(seen.refusal, text).empty()) seen.refused_since = current_time();
-    wakeups_.post(name);
+    wakeups_.post(set);
   } else if (const std::optional<Doc> pod = pods_.find({kube::key_of(event).ns, name})) {
     const std::scoped_lock lock(mutex_);
-    const auto job = sightings_.find((*pod)["metadata"]["labels"][kJobNameLabel].text());
+    const auto job = sightings_.find(set_of_pod(*pod));
     if (job == sightings_.end()) return;
     if (const auto known = job->second.pods.find(read_pod(*pod).index); known != job->second.pods.end())
       known->second.warning = text;
@@ -159,7 +193,12 @@ void PodWatch::see_node(const Doc& node, bool gone) {
 JobSighting PodWatch::sighting(const std::string& job) const {
   const std::scoped_lock lock(mutex_);
   const auto found = sightings_.find(job);
-  return found == sightings_.end() ? JobSighting() : found->second;
+  JobSighting seen = found == sightings_.end() ? JobSighting() : found->second;
+  for (const auto& [name, suspended] : seen.jobs) {
+    seen.suspended |= suspended;
+    if (suspended && queue_words_.contains(name)) seen.objection = queue_words_.at(name);
+  }
+  return seen;
 }
 
 Strings PodWatch::jobs() const {

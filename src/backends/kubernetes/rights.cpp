@@ -58,6 +58,12 @@ void refuse_privileges(const Doc& pod, const RunScope& site) {
   for (const char* list : {"initContainers", "containers"}) {
     for (const Doc& container : pod["spec"][list].items()) check_container(container, causes);
   }
+  if (pod["spec"]["hostNetwork"].boolean()) causes.emplace_back("the pod has the host's network");
+  for (const auto& [key, value] : pod["metadata"]["annotations"].members()) {
+    // The first gives a container the node's devices, and the second lifts its confinement.
+    if (key.starts_with("devices.gke.io/") || key.starts_with("container.apparmor."))
+      causes.push_back("the pod has the annotation " + key);
+  }
   const std::string networks = pod["metadata"]["annotations"][kNetworksAnnotation].text();
   for (std::string_view network : split(networks, ',')) {
     if (network.starts_with(ns + "/")) network.remove_prefix(ns.size() + 1);

@@ -35,6 +35,10 @@ struct RunScope {
   bool baseline = false;
   /// The cluster has NVIDIA's DRA driver.
   bool compute_domains = true;
+  /// The API version of Kueue's Workloads. Empty if the cluster has none.
+  std::string kueue_version;
+  /// Kueue takes even the Jobs that name no queue, as with a LocalQueue named default.
+  bool queued_unasked = false;
   /// The address of this machine at which pods reach it.
   std::string agent_host;
   Duration agent_timeout = kAgentTimeout;

@@ -167,6 +167,8 @@ Config find_config(const ConfigChoice& choice) {
 Config load_config(const ConfigChoice& choice) {
   Config config = find_config(choice);
   if (!choice.ns.empty()) config.ns = choice.ns;
+  if (!choice.as_user.empty())
+    std::tie(config.as_user, config.as_groups) = std::tie(choice.as_user, choice.as_groups);
   return config;
 }
 

@@ -46,6 +46,9 @@ struct ConfigChoice {
   std::string file;
   std::string context;
   std::string ns;
+  /// Whom to act as, in place of the context's choice.
+  std::string as_user;
+  std::vector<std::string> as_groups;
 };
 
 /// As kubectl finds it: the chosen file, else the files in $KUBECONFIG merged, else ~/.kube/config, else the

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/bytes/bytes.h"
+#include "base/files.h"
 #include "base/logging/log.h"
 #include "base/poller.h"
 #include "base/process.h"
@@ -35,6 +37,16 @@ std::vector<Gauge> process_gauges() {
           {kDescriptors, {}, static_cast<double>(descriptors)}};
 }
 
+/// The file is read each time, so that its Secret can be rotated.
+bool bears_token(const HttpRequest& request, const std::string& file) {
+  if (file.empty()) return true;
+  const std::string token(trim(read_file(file)));
+  const auto given = request.headers.find("authorization");
+  // Comparing digests tells nothing of how much was right.
+  return !token.empty() && given != request.headers.end() &&
+         hmac_sha256(token, given->second) == hmac_sha256(token, "Bearer " + token);
+}
+
 /// A container that restarts in its pod is the same contender, and so need not wait for its own lease.
 std::string contender_name() {
   if (const char* pod = std::getenv("POD_NAME")) return pod;
@@ -44,7 +56,10 @@ std::string contender_name() {
 }  // namespace
 
 Manager::Manager(const Client& client, ManagerSettings settings)
-    : lease_client_(client), client_(client.until(stop_.get_token())), settings_(std::move(settings)) {
+    : lease_client_(client),
+      client_(client.until(stop_.get_token())),
+      settings_(std::move(settings)),
+      served_(client_.with_patience(std::chrono::seconds(2))) {
   client_.observe([this](const std::string& method, int status) {
     metrics_.count(kApiRequests, {{"method", method}, {"code", std::to_string(status)}});
   });
@@ -137,6 +152,9 @@ void Manager::run() {
   std::optional<HttpServer> server;
   if (!settings_.listen.empty()) {
     server.emplace(settings_.listen, [this](const HttpRequest& request) -> HttpResponse {
+      if (request.path == "/metrics" && !bears_token(request, settings_.metrics_token_file))
+        return {
+            .status = 401, .body = "a bearer token is needed\n", .headers = {{"WWW-Authenticate", "Bearer"}}};
       if (request.path == "/metrics")
         return {200, metrics_.expose(), "text/plain; version=0.0.4; charset=utf-8"};
       if (request.path != "/healthz" && request.path != "/readyz")

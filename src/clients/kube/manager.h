@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "clients/kube/access.h"
 #include "clients/kube/controller.h"
 
 namespace muster::kube {
@@ -22,6 +23,8 @@ struct ManagerSettings {
   Duration lease_duration = std::chrono::seconds(15);
   /// Where /healthz, /readyz and /metrics are served, as HOST:PORT. Empty for nowhere.
   std::string listen;
+  /// Holds the bearer token that /metrics asks for. Empty if it asks for none.
+  std::string metrics_token_file;
 };
 
 /// What the operator's controllers share. They are all added, from one thread, before `run`.
@@ -36,6 +39,8 @@ class Manager {
   const Client& client() const { return client_; }
   const ManagerSettings& settings() const { return settings_; }
   Metrics& metrics() { return metrics_; }
+  /// Whether it may change things there. Throws ApiError.
+  bool serves(const std::string& ns) { return served_.has(ns); }
   /// Requested when the manager stops.
   std::stop_token stopping() const { return stop_.get_token(); }
 
@@ -77,6 +82,7 @@ class Manager {
   Client lease_client_;
   Client client_;
   ManagerSettings settings_;
+  ServedNamespaces served_;
   Metrics metrics_;
   std::map<std::string, Informer> informers_;
   std::list<Controller> controllers_;

@@ -123,6 +123,9 @@ void Submission::withdraw() {
   const auto remove = [&](bool jobs) {
     for (const Doc& object : objects_) {
       const kube::Kind kind = kube::kind_of(object);
+      // Kueue parks a gang that is like one it refused, and forgets that only if the LocalQueue is still
+      // there.
+      if (kind.name == "LocalQueue") continue;
       if (kind.name != "Pod" && (kind.name == "Job") == jobs) client_.remove(kind, kube::key_of(object));
     }
   };

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "clients/kube/access.h"
 #include "clients/kube/object.h"
 #include "features/conformance/sandbox.h"
 #include "features/placement/cluster_state.h"
@@ -22,21 +23,6 @@ std::optional<kube::Kind> served_group(const kube::Client& client, const Schedul
 
 kube::Kind cluster_queues(const std::string& version) {
   return {version, "ClusterQueue", "clusterqueues", false};
-}
-
-bool is_allowed(const kube::Client& client, const std::string& verb, const kube::Kind& kind,
-                const kube::Key& key) {
-  static const kube::Kind reviews{"authorization.k8s.io/v1", "SelfSubjectAccessReview",
-                                  "selfsubjectaccessreviews", false};
-
-  Doc review = kube::new_object(reviews, {});
-  kube::at(review, {"spec", "resourceAttributes"}) =
-      Doc::object({{"verb", verb},
-                   {"group", kube::api_group(kind.api_version)},
-                   {"resource", kind.plural},
-                   {"namespace", key.ns},
-                   {"name", key.name}});
-  return client.create(reviews, review)["status"]["allowed"].boolean();
 }
 
 placement::ClusterState read_site(const kube::Client& client, const std::string& own_namespace) {

@@ -123,8 +123,12 @@ Doc Catalog::with_ancestors(const std::string& name, int depth) const {
 }
 
 Doc Catalog::definition(const std::string& category, const std::string& origin) const {
-  if (!contains(categories(), category))
-    throw InvalidInput("{}: unknown category '{}'; {}", origin, category, suggest(category, categories()));
+  if (!contains(categories(), category)) {
+    // The whole list would fill a resource's summary.
+    const std::string advice = suggest(category, categories());
+    throw InvalidInput("{}: unknown category '{}'; {}`muster catalog` lists them", origin, category,
+                       advice.substr(0, advice.find("Valid: ")));
+  }
   Doc entry = with_ancestors(category, 0);
   for (const char* needed : {"launch", "command"}) {
     if (!entry.has(needed))

@@ -56,7 +56,10 @@ Doc explain_category(const Catalog& catalog, const std::string& category) {
 Strings images_of(const Catalog& catalog, const Doc& definition, const Doc& further_overrides) {
   Strings images;
   const auto take_from = [&](const Doc& fields) {
-    for (const std::string& image : {fields["image"].text(), fields["options"]["image"].text()}) {
+    Strings named = {fields["image"].text(), fields["options"]["image"].text()};
+    for (const Doc& container : fields["options"]["initContainers"].items())
+      named.push_back(container["image"].text());
+    for (const std::string& image : named) {
       if (!image.empty() && !contains(images, image)) images.push_back(image);
     }
   };

@@ -48,9 +48,11 @@ void Certification::override_option(const std::string& option, const Doc& value,
 
 const Schema& certification_schema() {
   static const Schema schema = [] {
-    const Schema category = Schema::record({required_field("domain", nonempty_string()),
-                                            required_field("variant", nonempty_string()),
-                                            {"options", options_schema()}});
+    const Schema category = Schema::record(
+        {required_field("domain", nonempty_string(), "The category's first part, such as communication"),
+         required_field("variant", nonempty_string(),
+                        "Its second, such as gpu-all-reduce; muster catalog lists them"),
+         {"options", options_schema()}});
     std::vector<Schema::Field> spec = {
         {"target", target_schema(), "Which nodes; every node if empty"},
         required_field("categories", Schema::list(category, 1, 64), "The tests, run in this order"),

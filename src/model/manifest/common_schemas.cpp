@@ -103,9 +103,11 @@ Schema tolerations_schema() {
 }
 
 Schema gang_scheduler_schema() {
-  return Schema::record({required_field("schedulerName", nonempty_string()),
-                         {"queue", Schema::string()},
-                         {"queueLabelKey", Schema::string()}});
+  return Schema::record(
+      {required_field("schedulerName", nonempty_string(),
+                      "kueue, volcano, kai-scheduler, coscheduling, muster, or another scheduler's name"),
+       {"queue", Schema::string(), "Kueue's LocalQueue, or the queue of Volcano or KAI"},
+       {"queueLabelKey", Schema::string(), "The label that names a pod's queue, if it is not KAI's"}});
 }
 
 Schema when_schema() {

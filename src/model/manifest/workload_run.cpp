@@ -51,7 +51,8 @@ class WorkloadRunReader {
   void read_settings() {
     for (const Doc* record : {&spec_, &spec_["orchestration"], &spec_["checkpoint"]})
       run_.options.merge(read_options(*record, source_));
-    for (const char* name : {"env", "image"}) run_.options.erase(name);
+    for (const char* name : {"env", "image", "volumes", "volumeMounts", "initContainers"})
+      run_.options.erase(name);
     settings_ = Doc::object({{"timeoutPerJob", "24h"}});
     for (const char* name : {"repeatCount", "maxConcurrent", "timeoutPerJob"}) {
       if (auto option = run_.options.extract(name)) settings_.set(name, std::move(option.mapped().value));

@@ -117,7 +117,8 @@ const Schema& workload_run_schema() {
     for (const char* name :
          {"image", "gpusPerNode", "mlnxPerNode", "nicResourceName", "enableMNNVL", "imagePullSecrets",
           "resources", "thresholds", "gangScheduler", "workloadMetadata", "nodeHealthMonitor", "tolerations",
-          "resourceClaims", "stallMultiplier", "startupStallTimeoutSeconds"}) {
+          "resourceClaims", "stallMultiplier", "startupStallTimeoutSeconds", "queueTimeout", "podAnnotations",
+          "hostNetwork"}) {
       spec.push_back(option_field(name));
     }
     return manifest_schema(Schema::record(std::move(spec)));

@@ -6,6 +6,8 @@ namespace muster::scheduling {
 
 inline constexpr const char* kKaiGroupVersion = "scheduling.run.ai/v2alpha2";
 inline constexpr const char* kKaiGroupAnnotation = "pod-group-name";
+/// Without it, KAI moves a pod that has an owner to a group of its own making. It is known from 0.15 on.
+inline constexpr const char* kKaiSkipGrouping = "kai.scheduler/skip-podgrouper";
 inline constexpr const char* kKaiSubgroupLabel = "kai.scheduler/subgroup-name";
 inline constexpr const char* kKaiQueueLabel = "kai.scheduler/queue";
 inline constexpr const char* kKaiUsualQueue = "default-queue";
@@ -16,6 +18,7 @@ inline constexpr const char* kKaiSegmentRequired = "kai.scheduler/segment-topolo
 inline constexpr const char* kKaiSegmentPreferred = "kai.scheduler/segment-topology-preferred-placement";
 
 inline constexpr const char* kKueueQueueLabel = "kueue.x-k8s.io/queue-name";
+inline constexpr const char* kKueueTopologyGate = "kueue.x-k8s.io/topology";
 inline constexpr const char* kKueueRequired = "kueue.x-k8s.io/podset-required-topology";
 inline constexpr const char* kKueuePreferred = "kueue.x-k8s.io/podset-preferred-topology";
 inline constexpr const char* kKueueUnconstrained = "kueue.x-k8s.io/podset-unconstrained-topology";

@@ -11,6 +11,7 @@ Definition workflow();
 Definition job();
 
 Definition log_profile();
+Definition conviction();
 Definition group_map();
 
 // In placement_kinds.cpp.

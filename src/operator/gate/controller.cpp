@@ -82,6 +82,8 @@ class GangGate {
     }
     std::map<kube::Key, std::vector<Doc>> members = views_.members();
     for (const auto& [key, gang] : stored_) members.try_emplace(key);
+    if (std::erase_if(members, [&](const auto& gang) { return !manager_.serves(gang.first.ns); }) > 0)
+      again_within(kube::ServedNamespaces::kRecheck);
     gangs_.clear();
     for (auto& [key, pods] : members)
       gangs_.emplace_back(stored_.contains(key) ? stored_.at(key) : kube::new_object(kind_, key),

@@ -104,6 +104,7 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
   });
 
   Strings withheld;
+  Strings uncleared;
   std::map<std::string, Holds> listed;
   for (const Hold& charge : charges) {
     if (is_held(holds, charge.node, charge.category)) {
@@ -120,11 +121,19 @@ void Exporter::operator()(const Run& run, const Verdict& verdict, Doc& certifica
     // The monitor lets a node go on any pass, even of a run that could not have shown its fault.
     Strings passed = verdict.workflows[i].standing.passed;
     std::erase_if(passed, [&](const std::string& node) {
-      return is_held(holds, node, run.workflows[i].spec.category);
+      const bool stays = is_held(holds, node, run.workflows[i].spec.category);
+      if (stays && std::ranges::count(charges, node, &Hold::node) == 0) uncleared.push_back(node);
+      return stays;
     });
     if (!passed.empty())
       refer_to(client.apply(kube::kConfigMaps, succeeded_nodes_list(certification, i, passed)),
                "succeededNodesRef", i, certification);
+  }
+  if (!uncleared.empty()) {
+    warn(client, certification, "StillConvicted",
+         fmt::format("convicted earlier, and not released, since this was not the same test: {}; `muster "
+                     "retest {}` runs that one",
+                     compress_hostlist(uncleared).substr(0, 2000), uncleared[0]));
   }
   if (withheld.empty()) return;
   warn(client, certification, "ConvictionsWithheld",

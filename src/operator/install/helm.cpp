@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/temporary_folder.h"
+#include "formats/doc/parse.h"
 
 namespace muster::install {
 namespace {
@@ -17,25 +18,18 @@ namespace fs = std::filesystem;
 /// The chart's files, in a folder that goes with this object.
 class UnpackedChart {
  public:
-  UnpackedChart() : folder_(fs::temp_directory_path() / "muster-chart-XXXXXX") {
-    if (mkdtemp(folder_.data()) == nullptr) throw_system_error("cannot make a folder for the chart");
+  UnpackedChart() {
     for (const auto& [name, text] : chart_files()) {
-      const fs::path path = fs::path(folder_) / name;
+      const fs::path path = fs::path(folder()) / name;
       fs::create_directories(path.parent_path());
       write_file(path, text);
     }
   }
-  ~UnpackedChart() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-  UnpackedChart(const UnpackedChart&) = delete;
-  UnpackedChart& operator=(const UnpackedChart&) = delete;
 
-  const std::string& folder() const { return folder_; }
+  const std::string& folder() const { return folder_.path(); }
 
  private:
-  std::string folder_;
+  TemporaryFolder folder_{"muster-chart"};
 };
 
 template <class Failure>
@@ -47,6 +41,8 @@ std::string run_helm(const Release& release, Strings words, const Strings& value
   words.push_back("--timeout=" + format_duration(release.timeout));
   if (!release.cluster.file.empty()) words.push_back("--kubeconfig=" + release.cluster.file);
   if (!release.cluster.context.empty()) words.push_back("--kube-context=" + release.cluster.context);
+  if (!release.cluster.as_user.empty()) words.push_back("--kube-as-user=" + release.cluster.as_user);
+  for (const std::string& group : release.cluster.as_groups) words.push_back("--kube-as-group=" + group);
   // Helm's limit is for each of its steps.
   const ProcessResult result = run_process({.words = words}, release.timeout * 3 + std::chrono::minutes(1));
   if (result.timed_out) throw CouldNotTest("helm did not end in time");
@@ -62,6 +58,19 @@ std::string render_chart(const Release& release, const Strings& values) {
                                 {"template", release.name, chart.folder(),
                                  "--api-versions=admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy"},
                                 values);
+}
+
+std::string render_upgrade(const Release& release, const Strings& values) {
+  const UnpackedChart chart;
+  const Doc planned =
+      parse_json(run_helm<InvalidInput>(release,
+                                        {"upgrade", release.name, chart.folder(), "--reset-then-reuse-values",
+                                         "--dry-run=server", "--output=json"},
+                                        values),
+                 "helm's output");
+  std::string objects = planned["manifest"].text();
+  for (const Doc& hook : planned["hooks"].items()) objects += "---\n" + hook["manifest"].text() + "\n";
+  return objects;
 }
 
 void install_chart(const Release& release, const Strings& values) {

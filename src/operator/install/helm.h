@@ -29,4 +29,8 @@ std::string render_chart(const Release& release, const Strings& values);
 /// It does not wait for the objects to go.
 void uninstall_chart(const Release& release);
 
+/// What install_chart would make of a release that exists, with its earlier values. Throws InvalidInput or
+/// CouldNotTest.
+std::string render_upgrade(const Release& release, const Strings& values);
+
 }  // namespace muster::install

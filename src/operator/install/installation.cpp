@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "clients/kube/access.h"
 #include "clients/kube/backoff.h"
 #include "clients/kube/object.h"
 #include "operator/crd/definition.h"
@@ -83,6 +84,38 @@ void note_policy(const kube::Client& client, const Operator& one, Installation& 
                   one.ns));
 }
 
+/// From the bindings of the chart's role for runs. One who may not list them is told nothing against any
+/// namespace.
+Strings namespaces_of(const kube::Client& client, const Operator& one) {
+  Strings namespaces;
+  try {
+    for (const kube::Kind& kind :
+         {kube::Kind{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", false},
+          kube::Kind{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings"}}) {
+      client.for_each(kind, {}, [&](const Doc& binding) {
+        const auto is_it = [&](const Doc& subject) {
+          return subject["namespace"].text() == one.ns &&
+                 subject["name"].text() + "-runs" == binding["roleRef"]["name"].text();
+        };
+        if (std::ranges::any_of(binding["subjects"].items(), is_it))
+          namespaces.push_back(kind.namespaced ? kube::key_of(binding).ns : "*");
+      });
+    }
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    return {"*"};
+  }
+  return namespaces;
+}
+
+/// A pod that is on its way out may still hold the lease.
+std::string leader_among(const std::vector<Doc>& pods, const std::string& holder) {
+  const auto leads = [&](const Doc& pod) {
+    return kube::key_of(pod).name == holder && !kube::is_deleting(pod);
+  };
+  return std::ranges::any_of(pods, leads) ? holder : "";
+}
+
 void for_each_run(const kube::Client& client, const Installation& installation, const Strings& kinds,
                   const std::function<void(const kube::Kind&, const Doc&)>& visit) {
   for (const char* group : {crd::kGroup, crd::kNvcreGroup}) {
@@ -95,9 +128,8 @@ void for_each_run(const kube::Client& client, const Installation& installation, 
 }
 
 bool is_served(const Installation& installation, const std::string& ns) {
-  return std::ranges::any_of(installation.operators, [&](const Operator& one) {
-    return one.ready > 0 && (one.watched_namespace.empty() || one.watched_namespace == ns);
-  });
+  return std::ranges::any_of(installation.operators,
+                             [&](const Operator& one) { return one.ready > 0 && one.serves(ns); });
 }
 
 }  // namespace
@@ -142,15 +174,27 @@ std::vector<Operator> find_operators(const kube::Client& client, const std::stri
   return operators;
 }
 
+std::string operator_image(const kube::Client& client) {
+  try {
+    for (const Operator& installed : find_operators(client, "")) return installed.image;
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+  }
+  return "";
+}
+
 Installation survey(const kube::Client& client, const std::string& ns) {
   Installation found{.operators = find_operators(client, ns)};
   note_definitions(client, found);
   if (found.operators.empty())
     found.problems.push_back("no operator is installed" + (ns.empty() ? "" : " in " + ns));
-  for (const Operator& one : found.operators) {
+  for (Operator& one : found.operators) {
+    const std::vector<Doc> pods = client.list(kube::kPods, {one.ns, kOperatorLabels});
+    one.leader = leader_among(pods, one.leader);
+    one.namespaces = namespaces_of(client, one);
     if (one.ready == 0)
       found.problems.push_back(fmt::format("no pod of the operator in {} is ready", one.ns));
-    for (const Doc& pod : client.list(kube::kPods, {one.ns, kOperatorLabels})) {
+    for (const Doc& pod : pods) {
       if (const std::string trouble = pod_trouble(pod, current_time()); !trouble.empty())
         found.problems.push_back(fmt::format("the pod {} {}", kube::key_of(pod).text(), trouble));
     }
@@ -164,6 +208,14 @@ Installation survey(const kube::Client& client, const std::string& ns) {
   for_each_run(client, found, {"Certification", "WorkloadRun"}, [&](const kube::Kind& kind, const Doc& run) {
     if (!crd::has_ended(run) && !crd::is_scheduled(run))
       found.active_runs.push_back(kind.name + " " + kube::key_of(run).text());
+    const std::string own = kube::key_of(run).ns;
+    const auto neglects = [&](const Operator& one) {
+      return one.watched_namespace.empty() && !one.serves(own);
+    };
+    const std::string warning = "runs are waiting, but " + kube::ServedNamespaces::advice(own);
+    if (!crd::has_ended(run) && std::ranges::any_of(found.operators, neglects) &&
+        !contains(found.warnings, warning))
+      found.warnings.push_back(warning);
   });
   return found;
 }
@@ -187,6 +239,12 @@ void delete_runs(const kube::Client& client, const Installation& installation, D
     if (left.empty()) return;
     if (current_time() > deadline) throw CouldNotTest("still being deleted: " + join(left, ", "));
   }
+}
+
+void delete_own_state(const kube::Client& client, const std::string& ns) {
+  client.remove(kube::kConfigMaps, {ns, "muster-convictions"});
+  client.remove(kube::kSecrets, {ns, "muster-journal-key"});
+  client.remove(kube::kLeases, {ns, "muster-operator"});
 }
 
 void await_removal(const kube::Client& client, const Operator& removed, Duration patience) {

@@ -123,6 +123,17 @@ bool waits_for_peers(const Doc& container) {
 
 }  // namespace
 
+void remove_check(Doc& pod) {
+  for (const char* list : {"volumes", "initContainers"}) {
+    Doc::Array items = pod["spec"][list].items();
+    const auto is_ours = [](const Doc& item) {
+      return contains(Strings{kProgramVolume, kMapVolume, kInstallContainer, kCheckContainer},
+                      item["name"].text());
+    };
+    if (std::erase_if(items, is_ours) > 0) kube::at(pod, {"spec", list}) = Doc::array(std::move(items));
+  }
+}
+
 void add_check(Doc& pod, size_t main, const std::string& gang, const ProbeImage& image,
                const Environment& settings) {
   Doc& spec = kube::at(pod, {"spec"});

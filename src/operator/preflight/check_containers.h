@@ -25,4 +25,7 @@ void add_check(Doc& pod, size_t main, const std::string& gang, const ProbeImage&
 /// itself stay.
 void follow_main_container(Doc& pod, size_t main);
 
+/// Takes out the containers and volumes that bear the check's names, for add_check to put in again.
+void remove_check(Doc& pod);
+
 }  // namespace muster::preflight

@@ -46,6 +46,15 @@ void add_setting(Environment& settings, const std::string& assignment) {
   put_setting(settings, name, assignment.substr(equals + 1), printable(name));
 }
 
+Environment mandatory_settings() {
+  // An empty value stands for the built-in one.
+  Environment settings = {{variables::kOnCouldNotTest, "block"}};
+  for (const PreflightSetting& setting : preflight_settings()) {
+    if (setting.variable != variables::kPort) settings.try_emplace(setting.variable);
+  }
+  return settings;
+}
+
 Environment settings_of_pod(const Doc& pod, Environment defaults) {
   for (const auto& [key, value] : pod["metadata"]["annotations"].members()) {
     if (key.starts_with(kSettingPrefix) && key != kContainerAnnotation && key != kSkippedAnnotation)

@@ -21,4 +21,8 @@ bool only_observes(const Doc& pod, const Environment& defaults);
 /// Whether a check with these variables keeps the pod from starting when it could not test.
 bool blocks_untested(const Environment& settings);
 
+/// Defaults that block a pod which cannot be tested, and that the variables of a pod's own container cannot
+/// change.
+Environment mandatory_settings();
+
 }  // namespace muster::preflight

@@ -26,7 +26,9 @@ webhook::Mutation add_delivery(kube::Manager& manager, const DeliverySettings& s
     if (const std::string& watched = manager.settings().watched_namespace;
         !watched.empty() && watched != review.ns)
       return;
-    inject_check(review, injection, objects.in(review.ns), guard.why_paused(review.ns));
+    InjectionSettings own = injection;
+    if (!manager.serves(review.ns)) own.obstacle = kube::ServedNamespaces::advice(review.ns);
+    inject_check(review, own, objects.in(review.ns), guard.why_paused(review.ns));
     if (!review.warnings.empty()) manager.metrics().count(kSkipped, {{"namespace", review.ns}});
   };
 }

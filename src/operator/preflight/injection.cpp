@@ -41,6 +41,7 @@ void inject_or_throw(webhook::AdmissionRequest& review, const InjectionSettings&
   if (was_injected(pod)) return follow_main_container(review.pod, main.index);
   if (preference.is_null() && !main.may_have_gpus()) return;
 
+  if (!settings.obstacle.empty()) throw CouldNotTest(settings.obstacle);
   Environment variables = settings_of_pod(pod, settings.defaults);
   if (!paused.empty() && !blocks_untested(variables)) throw CouldNotTest(paused);
   const Membership membership = membership_of(pod, lookup);
@@ -57,6 +58,18 @@ void inject_or_throw(webhook::AdmissionRequest& review, const InjectionSettings&
   review.pod = std::move(changed);
 }
 
+/// Takes off whatever would spare the pod. A check that it brings along may be its author's, and is put in
+/// anew.
+void drop_exemptions(Doc& pod) {
+  Doc kept = Doc::object();
+  for (const auto& [key, value] : pod["metadata"]["annotations"].members()) {
+    const bool asks_for_it = key == kPreflightAnnotation && value.text() == "enabled";
+    if (asks_for_it || !key.starts_with(kPreflightAnnotation)) kept.add(key, value);
+  }
+  if (pod["metadata"].has("annotations")) kube::at(pod, {"metadata", "annotations"}) = std::move(kept);
+  remove_check(pod);
+}
+
 void admit_unchecked(webhook::AdmissionRequest& review, const std::string& cause) {
   kube::at(review.pod, {"metadata", "annotations"}).set(kSkippedAnnotation, cause);
   // The API server drops a warning that holds a control character.
@@ -67,6 +80,7 @@ void admit_unchecked(webhook::AdmissionRequest& review, const std::string& cause
 
 void inject_check(webhook::AdmissionRequest& review, const InjectionSettings& settings,
                   const ObjectLookup& lookup, const std::string& paused) {
+  if (settings.mandatory) drop_exemptions(review.pod);
   try {
     inject_or_throw(review, settings, lookup, paused);
   } catch (const InvalidInput& error) {

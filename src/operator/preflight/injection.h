@@ -11,6 +11,10 @@ struct InjectionSettings {
   GpuNames gpus;
   /// See check_settings.h.
   Environment defaults;
+  /// A pod's own annotations can neither skip the check nor soften it.
+  bool mandatory = false;
+  /// Why the operator cannot look after checks in the pod's namespace. Empty if it can.
+  std::string obstacle;
 };
 
 /// The webhook's mutation: adds the check to a pod that has GPUs or asks for one. A pod that cannot have it,

@@ -70,9 +70,12 @@ class RunControllers {
     const bool wanted = !resource.is_null() && !kube::is_deleting(resource);
     if (tend_runners(source, key, wanted ? resource : Doc()) || resource.is_null()) return std::nullopt;
     if (crd::is_scheduled(resource)) return std::nullopt;
+    const bool is_settled =
+        (!wanted || crd::has_ended(resource)) && !kube::has_finalizer(resource, kFinalizer);
+    if (is_settled) return std::nullopt;
+    if (!manager_.serves(key.ns)) return kube::ServedNamespaces::kRecheck;
 
     if (!wanted || crd::has_ended(resource)) {
-      if (!kube::has_finalizer(resource, kFinalizer)) return std::nullopt;
       kubernetes::RunScope site = kubernetes::site_of(resource);
       site.compute_domains = kubernetes::has_compute_domains(client);
       if (!kubernetes::clear_away(client, site, nodes_).empty())
@@ -132,6 +135,9 @@ class RunControllers {
   std::optional<Duration> reconcile_record(const kube::Informer& informer, const kube::Key& key) {
     const std::optional<Doc> record = informer.find(key);
     if (!record) return std::nullopt;
+    if (!manager_.serves(key.ns))
+      return kube::has_finalizer(*record, kFinalizer) ? std::optional(kube::ServedNamespaces::kRecheck)
+                                                      : std::nullopt;
     const RunId run{key.ns, (*record)["metadata"]["labels"][kubernetes::kRunLabel].text()};
     if (run.name.empty() && !(*record)["status"]["ended"].boolean()) {
       write_status(

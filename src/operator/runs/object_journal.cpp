@@ -143,7 +143,8 @@ ObjectJournal::ObjectJournal(const kube::Client& client, kubernetes::RunScope si
       site_(std::move(site)),
       secret_(std::move(secret)),
       end_(std::move(end)),
-      stop_(std::move(stop)) {}
+      stop_(std::move(stop)),
+      logs_(client_.with_patience(std::chrono::seconds(2)), site_) {}
 
 void ObjectJournal::begin(const Run& run) {
   std::string lines;
@@ -156,8 +157,9 @@ void ObjectJournal::begin(const Run& run) {
 void ObjectJournal::record(const Run& run, const Changes& changes) {
   std::string lines;
   for (const auto& [workflow, position] : changes.jobs) {
-    add_line(lines, "job", run.workflows[workflow].jobs[position],
-             Doc::object({{"workflow", workflow}, {"position", position}}));
+    const Job& job = run.workflows[workflow].jobs[position];
+    if (job.result) logs_.close(run, job);
+    add_line(lines, "job", job, Doc::object({{"workflow", workflow}, {"position", position}}));
   }
   for (const size_t workflow : changes.concluded_workflows)
     add_line(lines, "conclusion", run.workflows[workflow].conclusion, Doc::object({{"workflow", workflow}}));
@@ -236,6 +238,21 @@ std::string journal_key(const kube::Client& client) {
   if (key.size() < kShortest)
     throw CouldNotTest("the Secret " + place.text() + " holds no key; delete it, and the operator makes one");
   return key;
+}
+
+std::string key_that_sealed(const kube::Client& client, const std::string& ns, const Doc& resource) {
+  // The first run makes it, just before it starts. The two times come from different clocks.
+  constexpr Duration kSlack = std::chrono::minutes(1);
+  try {
+    const Doc secret = client.find(kube::kSecrets, {ns, kJournalKeySecret}).value_or(Doc());
+    const std::optional<Time> started = kube::parse_time(resource["status"]["startTime"].text());
+    if (started && kube::parse_time(secret["metadata"]["creationTimestamp"].text()) > *started + kSlack)
+      return "";
+    return secret["data"]["key"].text();
+  } catch (const kube::ApiError& error) {
+    if (error.status != 403) throw;
+    return "";
+  }
 }
 
 }  // namespace muster::runs

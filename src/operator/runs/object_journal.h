@@ -6,6 +6,7 @@
 
 #include "backends/kubernetes/run_scope.h"
 #include "clients/kube/client.h"
+#include "operator/runs/kept_logs.h"
 #include "run/engine/journal.h"
 
 // A run's journal in the ConfigMaps PREFIX-journal-1, -2 and so on, which its resource owns. Each step of the
@@ -72,8 +73,7 @@ class ObjectJournal final : public Journal {
   /// Stores a run that has not started. Throws CouldNotTest.
   void begin(const Run& run);
   void record(const Run& run, const Changes& changes) override;
-  /// Pods have their own logs, and a result keeps its last lines.
-  void append_log(const std::string& /*job*/, std::string_view /*text*/) override {}
+  void append_log(const std::string& job, std::string_view text) override { logs_.append(job, text); }
 
  private:
   void append(const std::string& lines);
@@ -84,6 +84,7 @@ class ObjectJournal final : public Journal {
   std::string secret_;
   JournalEnd end_;
   std::stop_token stop_;
+  KeptLogs logs_;
 };
 
 inline constexpr const char* kJournalKeySecret = "muster-journal-key";
@@ -91,5 +92,8 @@ inline constexpr const char* kJournalKeySecret = "muster-journal-key";
 /// What journals are sealed with. It is kept in a Secret in the client's own namespace, and made at the first
 /// call. Throws ApiError, or CouldNotTest if the Secret holds no key.
 std::string journal_key(const kube::Client& client);
+/// The key with which an operator in `ns` sealed the journal of `resource`. Empty if it may not be read, is
+/// gone, or was made after the run began.
+std::string key_that_sealed(const kube::Client& client, const std::string& ns, const Doc& resource);
 
 }  // namespace muster::runs

@@ -10,6 +10,7 @@
 
 #include "backends/kubernetes/blueprint.h"
 #include "backends/kubernetes/kubernetes_backend.h"
+#include "backends/kubernetes/kueue.h"
 #include "backends/kubernetes/preview.h"
 #include "backends/kubernetes/rights.h"
 #include "clients/kube/object.h"
@@ -158,6 +159,7 @@ kubernetes::RunScope survey_site(const kube::Client& client, const Doc& resource
   // The server would refuse what these allow beyond that.
   if (site.restricted || site.baseline) site.privileged = false;
   site.compute_domains = kubernetes::has_compute_domains(client);
+  kubernetes::look_for_kueue(client, site);
   // A Certification tolerates the taints of convictions, so that it can clear those nodes.
   if (resource["kind"].text() == "Certification") {
     for (const char* key : {kConvictedKey, "nvsentinel.dgxc.nvidia.com/nvcre-cert-failed"})

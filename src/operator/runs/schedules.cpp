@@ -75,6 +75,7 @@ class Schedules {
     const std::vector<std::string_view> parts = split(key.name, '/');
     const Doc parent = client_.find(crd::kind_of("Certification", parts[0]), {key.ns, std::string(parts[1])})
                            .value_or(Doc());
+    if (!parent.is_null() && !manager_.serves(key.ns)) return kube::ServedNamespaces::kRecheck;
     std::optional<Duration> pause;
     try {
       if (crd::is_scheduled(parent) && !kube::is_deleting(parent) && !crd::has_ended(parent))

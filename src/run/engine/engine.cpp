@@ -155,6 +155,15 @@ void Engine::handle(JobEnded& event, Time now) {
     job.flight = Flight{.started = job.flight->started, .restarts = job.flight->restarts + 1};
     return launch(job);
   }
+  // A queue that evicts it again and again is not going to let it finish.
+  constexpr int kMostAttempts = 20;
+  if (event.end.evicted && !run_.status.halt && !job.flight->stop && job.attempts < kMostAttempts) {
+    running_.erase(running);
+    job.flight = Flight{.started = now, .restarts = job.flight->restarts};
+    RunningJob& again = track(index, now);
+    if (job.flight->restarts > 0) again.resume(*job.flight);
+    return launch(job);
+  }
   job.flight.reset();
   job.result = running->second.finish(job.trial, event.end, now, redactor_);
   thresholds_[job.trial.cohort].apply(job.trial, *job.result, nullptr);

@@ -38,6 +38,8 @@ class GpuCounts {
   }
 
   int expected(const Node& node) const {
+    if (const std::string* share = node.label(kGpuShareLabel))
+      return static_cast<int>(parse_int(*share).value_or(0));
     const auto count =
         static_cast<int>(full_gpu_count(std::max(commonest_, node.gpus_fitted.value_or(0)), most_));
     // There may be no other node to compare with.

@@ -104,6 +104,8 @@ struct JobEnd {
   std::optional<std::vector<CounterChange>> counters;
   /// Set if the job was a check.
   std::optional<Ruling> ruling;
+  /// A queue took its nodes back, so it is started again.
+  bool evicted = false;
 };
 
 /// Why muster ended a job, if it did.

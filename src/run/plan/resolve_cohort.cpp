@@ -11,6 +11,8 @@
 #include "logs/log_profile.h"
 #include "model/catalog/template.h"
 #include "model/cluster/labels.h"
+#include "model/manifest/workload_run.h"
+#include "run/plan/pod_parts.h"
 #include "run/plan/references.h"
 #include "run/plan/resource_requests.h"
 
@@ -199,6 +201,7 @@ Cohort resolve_cohort(const CategoryInputs& inputs, const AlikeNodes& alike, Con
   check_requirements(definition, cohort);
   cohort.published = references_for(inputs.catalog, definition, context, alike, fabric);
   if (inputs.containers) {
+    add_pod_parts(alike.nodes, fabric, inputs.request.category != kWorkloadRunCategory, cohort);
     request_resources(alike.nodes, fabric, inputs.catalog.architecture(cohort.architecture).nics_per_node,
                       cohort, excluded);
   }

@@ -128,12 +128,17 @@ void exclude_short_nodes(const std::vector<const Node*>& nodes, const ExtendedRe
 
 }  // namespace
 
+bool uses_network_devices(const Cohort& cohort) {
+  const OutputFormat output = cohort.workload.output;
+  return cohort.workload.device != DeviceKind::kCpu && output != OutputFormat::kDcgm &&
+         output != OutputFormat::kHost;
+}
+
 void request_resources(const std::vector<const Node*>& nodes, const Fabric& fabric, int usual_nics,
                        Cohort& cohort, Conclusion& excluded) {
   const Doc& options = cohort.options;
-  const OutputFormat output = cohort.workload.output;
   const bool uses_gpus = cohort.workload.device != DeviceKind::kCpu;
-  const bool uses_nics = uses_gpus && output != OutputFormat::kDcgm && output != OutputFormat::kHost;
+  const bool uses_nics = uses_network_devices(cohort);
   ExtendedResources wanted(nodes, excluded.warnings);
   if (uses_gpus) wanted.ask(kGpuResource, cohort.gpus_per_node);
   if (uses_nics && options.has("networkAttachments")) {

@@ -14,4 +14,7 @@ namespace muster {
 void request_resources(const std::vector<const Node*>& nodes, const Fabric& fabric, int usual_nics,
                        Cohort& cohort, Conclusion& excluded);
 
+/// Whether its pods have any use for a NIC.
+bool uses_network_devices(const Cohort& cohort);
+
 }  // namespace muster

@@ -18,6 +18,16 @@
 namespace muster {
 namespace {
 
+/// What holds the first blocked job back; empty if there is none.
+std::string why_blocked(const Run& run) {
+  for (const Workflow& workflow : run.workflows) {
+    for (const Job& job : workflow.jobs) {
+      if (job.flight && !job.flight->blocked.empty()) return job.flight->blocked;
+    }
+  }
+  return "";
+}
+
 /// What a pass does not cover, each with its categories if there are several.
 std::string caveats_of(const Report& report) {
   std::map<std::string, Strings> categories;
@@ -70,7 +80,11 @@ std::string tally_line(const Report& report) {
                                : join({other_parts.begin(), other_parts.end()}, either ? " or " : " and "),
                            headline);
   }
-  if (report.in_progress) return headline + ", so far: the run is still going on";
+  if (report.in_progress) {
+    const std::string cause = why_blocked(report.run);
+    return headline +
+           (cause.empty() ? ", so far: the run is still going on" : ", so far: the run is blocked: " + cause);
+  }
   if (report.run.status.halt) return fmt::format("{}; {}", headline, report.run.status.halt->message);
   return report.run.status.ended ? headline : headline + "; the run was killed before its end";
 }
@@ -110,6 +124,9 @@ Report make_report(const Run& run, bool in_progress, std::function<std::string(c
   for (size_t i = 0; i < run.workflows.size(); ++i) {
     for (Finding& finding : report.verdict.workflows[i].conclusion.findings)
       finding.reproduce = history::retest_command(run.workflows[i].spec, finding);
+    for (Untested& node : report.verdict.workflows[i].conclusion.untested) {
+      if (in_progress && node.reason == Reason::kNotReached) node.message = "its jobs have not ended yet";
+    }
   }
   report.headline = headline_of(report);
   report.next_steps = advise(report);

@@ -1,5 +1,6 @@
 #include "features/placement/emit/emit.h"
 
+#include "features/placement/emit/hypernodes.h"
 #include "fixtures.h"
 #include "formats/doc/parse.h"
 
@@ -31,8 +32,10 @@ TEST(Emit, GivesEachReplicaOfASetAGangOfItsOwn) {
   ASSERT_EQ(emission.objects.size(), 3);
   EXPECT_EQ(emission.objects[2]["metadata"]["name"].text(), "serve-1");
   EXPECT_THAT(emission.not_propagated, Each(""));
-  EXPECT_EQ(emission.members[5].annotations, (Labels{{"pod-group-name", "serve-1"}}));
-  EXPECT_EQ(emission.members[5].labels, (Labels{{"kai.scheduler/subgroup-name", "serve-1-engine-0-worker"}}));
+  EXPECT_EQ(emission.members[5].annotations,
+            (Labels{{"kai.scheduler/skip-podgrouper", "true"}, {"pod-group-name", "serve-1"}}));
+  EXPECT_EQ(emission.members[5].labels, (Labels{{"kai.scheduler/queue", "default-queue"},
+                                                {"kai.scheduler/subgroup-name", "serve-1-engine-0-worker"}}));
 }
 
 TEST(Emit, SaysWhatASchedulerCannotTake) {
@@ -67,7 +70,47 @@ TEST(Emit, SelectsVolcanosSubgroupsByLabelsThatThePodsHaveAnyway) {
   EXPECT_EQ(emission.objects[0]["spec"]["subGroupPolicy"].items()[1]["labelSelector"]["matchLabels"],
             Doc::object({{"grove.io/podcliquescalinggroup", "serve-0-engine"},
                          {"grove.io/podcliquescalinggroup-replica-index", "1"}}));
-  EXPECT_THAT(emission.members[0].labels, IsEmpty());
+  EXPECT_FALSE(emission.members[0].labels.contains("muster.dev/subgroup"));
+}
+
+// Volcano forms a subgroup only of pods that match the selector and have a value for each of matchLabelKeys.
+TEST(Emit, EachOfVolcanosSubgroupsFindsItsPodsAmongThoseThatThePrintedJobMakes) {
+  const Emission emission = emitted(job_in_groups("two=rack"), EmitTarget::kVolcano);
+  const Doc& pod = emission.objects.back()["spec"]["template"];
+  EXPECT_EQ(pod["spec"]["schedulerName"].text(), "volcano");
+  EXPECT_EQ(pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"].text(), "train");
+  const Doc& policy = emission.objects[0]["spec"]["subGroupPolicy"].items().at(3);
+  EXPECT_TRUE(pod["metadata"]["labels"].has(policy["matchLabelKeys"].items().at(0).text()));
+  EXPECT_EQ(policy["labelSelector"],
+            parse_yaml("matchExpressions: [{key: batch.kubernetes.io/job-completion-index, operator: In, "
+                       "values: ['6', '7']}]",
+                       "")[0]);
+}
+
+TEST(Emit, AJobWhosePodsNeedLabelsOfTheirOwnIsPrintedAsPods) {
+  const Emission emission = emitted(job_in_groups("four=rack"), EmitTarget::kKai);
+  ASSERT_EQ(emission.objects.size(), 2 + 8);
+  const Doc& last = emission.objects.back();
+  EXPECT_EQ(last["metadata"]["labels"]["kai.scheduler/subgroup-name"].text(), "train-four-1");
+  EXPECT_EQ(last["spec"]["hostname"].text(), "train-7");
+  EXPECT_EQ(last["spec"]["containers"].items()[0]["env"].items()[0]["value"].text(), "7");
+  EXPECT_THAT(emission.warnings, ElementsAre(HasSubstr("printed as pods")));
+}
+
+TEST(Emit, EachHyperNodeHasOneParentEvenWhereTwoBlocksNameARackAlike) {
+  const Cluster cluster({{.name = "a", .labels = {{"b", "1"}, {"r", "x"}}},
+                         {.name = "b", .labels = {{"b", "2"}, {"r", "x"}}},
+                         {.name = "c", .labels = {{"b", "2"}}}});
+  Strings tree;
+  for (const Doc& object :
+       hypernodes(cluster, {.levels = {{"block", "b"}, {"rack", "r"}, {"host", kHostnameLabel}}})) {
+    tree.push_back(object["metadata"]["name"].text() + " " + object["spec"]["tierName"].text() + ":");
+    for (const Doc& member : object["spec"]["members"].items())
+      tree.back() += " " + member["selector"]["exactMatch"]["name"].text();
+  }
+  EXPECT_THAT(
+      tree, ElementsAre("host-a host: a", "host-b host: b", "host-c host: c", "rack-x rack: host-a",
+                        "rack-x-2 rack: host-b", "block-1 block: rack-x", "block-2 block: host-c rack-x-2"));
 }
 
 }  // namespace

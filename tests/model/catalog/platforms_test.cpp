@@ -59,7 +59,9 @@ TEST(Platforms, TheEfaPlugInIsTurnedOffOnlyWhereThereIsNoEfa) {
   for (const std::string& category : {kAllReduce, std::string("training/nemotron5-8b")}) {
     for (const Nodes& nodes : {kAwsGb200, gb300_with_efa, Nodes{.provider = "aws:///i"}})
       EXPECT_THAT(command_of(resolved(category, "", nodes, kInContainers)).env,
-                  Not(Contains(Key("NCCL_NET_PLUGIN"))));
+                  Not(Contains(Pair("NCCL_NET_PLUGIN", "none"))));
+    EXPECT_THAT(command_of(resolved(category, "", kAwsGb200, kInContainers)).env.at("NCCL_NET_PLUGIN"),
+                HasSubstr("aws-ofi"));
     EXPECT_EQ(command_of(resolved(category, "", kAwsGb300, kInContainers)).env.at("NCCL_NET_PLUGIN"), "none");
   }
 }
@@ -74,6 +76,8 @@ TEST(Platforms, AWorkloadRunGetsTheSameSettingsAsACategoryAndKeepsItsOwn) {
         command_of(resolve_workflows(run, builtin_catalog(), nodes.cluster(), kInContainers)[0]);
     Environment expected = command_of(resolved(kAllReduce, "", nodes, kInContainers)).env;
     expected.erase("NCCL_DEBUG");
+    // Which plug-in to load depends on the image, which is the user's.
+    if (expected.contains("FI_PROVIDER")) expected.erase("NCCL_NET_PLUGIN");
     EXPECT_EQ(own.env, expected);
     EXPECT_EQ(own.env.at("OMPI_MCA_pml"), "ob1");
     EXPECT_EQ(own.image, "mine");
@@ -182,8 +186,8 @@ TEST(Images, ThoseOfEveryOverrideThatCanApplyAreListed) {
   const auto images = [&](const std::string& category) {
     return images_of(catalog, catalog.definition(category, ""));
   };
-  EXPECT_THAT(images(kAllReduce),
-              ElementsAre(HasSubstr("pytorch:26"), HasSubstr("nccl-tests"), HasSubstr("pytorch:25")));
+  EXPECT_THAT(images(kAllReduce), ElementsAre(HasSubstr("pytorch:26"), HasSubstr("pytorch:25"),
+                                              HasSubstr("tcpgpudmarxd"), HasSubstr("nccl-tests")));
   EXPECT_THAT(images("training/nemotron5-8b"), Contains("big"));
   EXPECT_THAT(images("compute/gemm"), ElementsAre(HasSubstr("pytorch:26")));
   EXPECT_THAT(images("communication/cpu-all-reduce"), IsEmpty());

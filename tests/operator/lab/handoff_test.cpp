@@ -116,8 +116,10 @@ TEST_F(HandingOff, ByDefaultOnlyListsGoOutAndTheCapCountsAcrossRuns) {
   const Doc second = finish_run("second", {slow("n3", 0.9), slow("n4", 0.99)}, Scale::kFullScale);
   EXPECT_THAT(list_of(second, "failed"), AllOf(HasSubstr("n4"), Not(HasSubstr("n3"))));
   EXPECT_EQ(list_of(second, "succeeded"), "n1,n5,n6");
-  ASSERT_EQ(second["status"]["warnings"].items().size(), 1);
+  ASSERT_EQ(second["status"]["warnings"].items().size(), 2);
   EXPECT_THAT(second["status"]["warnings"].items()[0].text(),
+              HasSubstr("not the same test: n2; `muster retest n2`"));
+  EXPECT_THAT(second["status"]["warnings"].items()[1].text(),
               AllOf(HasSubstr("at most 2 nodes"), testing::EndsWith("n3")));
   EXPECT_EQ(list_of(finish_run("third", {slow("n1")}, Scale::kFullScale), "failed"), "none");
   EXPECT_TRUE(eventually([&] { return contains(operator_metrics(), "\nmuster_convicted_nodes 2\n"); }));

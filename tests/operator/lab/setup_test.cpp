@@ -96,7 +96,7 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_NE(run({"kubectl", "muster", "doctor", "-n", ns}).status, 0) << "it has checked this machine";
   const Ended no_image = muster({"setup", "install", "-n", ns});
   EXPECT_EQ(no_image.status, 2);
-  EXPECT_THAT(no_image.errors, HasSubstr("set image"));
+  EXPECT_THAT(no_image.errors, HasSubstr("needs --image"));
   const Ended misspelt =
       muster({"setup", "install", "-n", ns, "--image", "any", "--set", "handoff.taints=true"});
   EXPECT_EQ(misspelt.status, 2);
@@ -105,8 +105,9 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   const kube::Key profiles{"", "logprofiles.muster.dev"};
   client().remove(kube::kDefinitions, profiles);
   ASSERT_TRUE(eventually([&] { return !client().find(kube::kDefinitions, profiles); }));
-  const Ended installed = muster({"setup", "install", "-n", ns, "--image", image("muster"), "--nvcre",
-                                  "--set", "replicas=2", "-o", "json"});
+  const Ended installed =
+      muster({"setup", "install", "-n", ns, "--image", image("muster"), "--nvcre", "--set", "replicas=2",
+              "--set", "namespaces={" + tenant + "}", "-o", "json"});
   ASSERT_EQ(installed.status, 0) << installed.output << installed.errors;
   EXPECT_THAT(installed.json()["warnings"].items(), IsEmpty()) << installed.output;
   EXPECT_TRUE(client().find(kube::kDefinitions, profiles));
@@ -149,6 +150,8 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_TRUE(eventually([&] { return submit(secret).status == 0; })) << submit(secret).errors;
   kubectl({"create", "--dry-run=server", "-f", source_path("examples/acceptance-h100.yaml")});
 
+  EXPECT_THAT(muster({"setup", "install", "--dry-run"}).output,
+              testing::AllOf(HasSubstr("replicas: 2"), HasSubstr("--nvcre")));
   EXPECT_THAT(muster({"setup", "status"}).output, testing::Not(HasSubstr("admission policy")));
   const Ended upgraded = muster({"setup", "install", "--set", "handoff.taint=true", "--set", "replicas=1",
                                  "--set", "crds.install=false", "--set", "rbac.admissionPolicy=false"});
@@ -172,6 +175,7 @@ TEST_F(Shipping, SetupInstallsUpgradesAndRemovesAnOperatorWithFewRights) {
   EXPECT_THAT(refused.errors, HasSubstr("WorkloadRun " + tenant + "/trial"));
   const Ended purged = muster({"setup", "uninstall", "--purge"});
   ASSERT_EQ(purged.status, 0) << purged.errors;
+  EXPECT_EQ(kubectl({"get", "secrets,leases", "-o", "name"}), "");
   EXPECT_TRUE(eventually([&] {
     return client().list(kube::kDefinitions, {.labels = "app.kubernetes.io/name=muster"}).empty();
   }));

@@ -50,6 +50,31 @@ TEST_F(Injection, TheCheckIsACopyOfTheContainerWithTheGpus) {
     EXPECT_EQ(item_named(container["env"], "MUSTER_GROUP_MAP")["value"].text(), "/muster/map/map.json");
 }
 
+TEST_F(Injection, WhereItIsMandatoryNoPodCanSkipSoftenOrForgeTheCheck) {
+  settings.mandatory = true;
+  settings.defaults = mandatory_settings();
+  const Doc forged = with_spec(pod("a"),
+                               "{initContainers: [{name: muster-install, image: x}, {name: muster-preflight, "
+                               "image: x, command: ['true']}]}");
+  for (const Doc& given :
+       {pod("a", "{annotations: {muster.dev/preflight: disabled}}"),
+        pod("a", "{annotations: {muster.dev/preflight-mode: observe}}"),
+        pod("a", "{}", "{env: [{name: MUSTER_PREFLIGHT_MODE, value: observe}]}"), forged}) {
+    const Doc changed = admitted(given).pod;
+    EXPECT_EQ(check_of(changed)["command"], check_of(admitted(pod("a")).pod)["command"]);
+    EXPECT_EQ(variable(changed, "MUSTER_PREFLIGHT_MODE"), "");
+    EXPECT_EQ(variable(changed, "MUSTER_PREFLIGHT_ON_COULD_NOT_TEST"), "block");
+    EXPECT_EQ(admitted(changed).pod["spec"]["initContainers"].items().size(), 2);
+  }
+}
+
+TEST_F(Injection, InANamespaceThatIsNotServedAPodIsToldWhyItGoesUnchecked) {
+  settings.obstacle = "no rights";
+  const webhook::AdmissionRequest review = admitted(pod("a"));
+  EXPECT_FALSE(has_check(review.pod));
+  EXPECT_THAT(review.warnings, ElementsAre(HasSubstr("no rights")));
+}
+
 TEST_F(Injection, OnlyPodsWithGpusAreCheckedUnlessTheySay) {
   for (const Doc& given :
        {pod("a", "{}", "{resources: null}"), pod("a", "{}", "{resources: {limits: {nvidia.com/gpu: '0'}}}"),

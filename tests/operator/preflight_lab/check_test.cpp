@@ -63,11 +63,12 @@ class BrokenPath {
 };
 
 TEST_F(PreflightInLab, WithTheChartAHealthyJobStartsAndAReplacedPodGetsAFreshMap) {
+  const std::string tenant = make_namespace();
+  kubectl({"label", "namespace", tenant, "muster.dev/preflight=enabled",
+           "pod-security.kubernetes.io/enforce=restricted"});
   install_chart(
       {"preflight.enabled=true", "preflight.defaults.max-bytes=1M", "preflight.defaults.budget=3m"});
-  const std::string own_namespace = std::exchange(ns, make_namespace());
-  kubectl({"label", "namespace", ns, "muster.dev/preflight=enabled",
-           "pod-security.kubernetes.io/enforce=restricted"});
+  const std::string own_namespace = std::exchange(ns, tenant);
   kubectl({"config", "set-context", "--current", "--namespace", ns});
   await_webhook(ns);
   EXPECT_FALSE(preflight::has_check(dry_run(pod_template("true"), own_namespace)));

@@ -127,9 +127,9 @@ TEST_F(DeliveryInLab, TheWebhookKeepsAnIdleConnectionLongerThanTheApiServerDoes)
 }
 
 TEST_F(DeliveryInLab, NoPodIsMissedWhileTheOperatorIsReplaced) {
-  install_chart({"preflight.enabled=true"});
   const std::string tenant = make_namespace();
   kubectl({"label", "namespace", tenant, "muster.dev/preflight=enabled"});
+  install_chart({"preflight.enabled=true"});
   await_webhook(tenant);
   const auto operators = [&] {
     return client().list(kube::kPods, {ns, "app.kubernetes.io/component=operator"});

@@ -50,8 +50,8 @@ class KubeLabTest : public MusterTest {
   std::string operator_metrics() const;
 
   /// Installs the chart in this namespace, with this build's image and each of `values` (KEY=VALUE), and
-  /// waits until the operator's pod is ready. It acts in every namespace. The release and its Deployment are
-  /// named "muster".
+  /// waits until the operator's pod is ready. It acts in this one, and in those that `values` or labels name.
+  /// The release and its Deployment are named "muster".
   void install_chart(const Strings& values = {});
 
   /// The object, once `holds` is true of it. Throws, with the object as last seen, after `patience`.

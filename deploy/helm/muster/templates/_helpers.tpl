@@ -79,3 +79,48 @@ subjects:
 {{- define "muster.hasPolicy" -}}
 {{- if and .Values.rbac.admissionPolicy (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") }}true{{ end }}
 {{- end }}
+
+{{- /* Where the operator may change things, as a JSON list. "*" is everywhere. */ -}}
+{{- define "muster.namespaces" -}}
+{{- $names := append .Values.namespaces .Release.Namespace }}
+{{- $implied := concat .Values.privilegedNamespaces .Values.handoff.namespaces }}
+{{- range (lookup "v1" "Namespace" "" "").items }}
+{{- $labels := .metadata.labels | default dict }}
+{{- $checked := and $.Values.preflight.enabled (eq (get $labels "muster.dev/preflight") "enabled") }}
+{{- $wanted := or $checked (eq (get $labels "muster.dev/runs") "enabled") (has .metadata.name $implied) }}
+{{- if and $wanted (not .metadata.deletionTimestamp) }}{{ $names = append $names .metadata.name }}{{ end }}
+{{- end }}
+{{- if .Values.watchNamespace }}{{ $names = list .Values.watchNamespace }}{{ end }}
+{{- ternary (list "*") ($names | uniq | sortAlpha) (has "*" $names) | toJson }}
+{{- end -}}
+
+{{- /* One ClusterRole, bound in each of those namespaces. Takes root, name and rules. */ -}}
+{{- define "muster.grantWhereServed" -}}
+{{- $name := printf "%s-%s" (include "muster.name" .root) .name }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "muster.labels" .root | nindent 4 }}
+rules: {{- include .rules .root | nindent 2 }}
+{{- range include "muster.namespaces" .root | fromJsonArray }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ ternary "ClusterRoleBinding" "RoleBinding" (eq . "*") }}
+metadata:
+  # A binding's role cannot be changed, so it has a name that no earlier chart gave to a Role's.
+  name: {{ $name }}-here
+  {{- if ne . "*" }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "muster.labels" $.root | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "muster.name" $.root }}, namespace: {{ quote $.root.Release.Namespace }}}
+{{- end }}
+{{- end -}}
+
+{{- define "muster.account" -}}
+system:serviceaccount:{{ .Release.Namespace }}:{{ include "muster.name" . }}
+{{- end -}}

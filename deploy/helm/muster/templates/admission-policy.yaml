@@ -15,7 +15,7 @@ spec:
   matchConditions:
     # The operator creates only a schedule's checks, whose spec was admitted with the schedule and cannot change.
     - name: not-the-operator
-      expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "muster.name" . }}'
+      expression: request.userInfo.username != '{{ include "muster.account" . }}'
   variables:
     - name: settings
       expression: >-
@@ -23,7 +23,7 @@ spec:
     - name: borrows
       expression: >-
         variables.settings.exists(s, has(s.volumes) || has(s.initContainers) || has(s.overrides) || has(s.imagePullSecrets) ||
-        has(s.resourceClaims) || has(s.networkAttachments) || (has(s.config) && has(s.config.configMapRef)) ||
+        has(s.podAnnotations) || has(s.hostNetwork) || has(s.resourceClaims) || has(s.networkAttachments) || (has(s.config) && has(s.config.configMapRef)) ||
         (has(s.gangScheduler) && has(s.gangScheduler.queueLabelKey)) ||
         (has(s.env) && s.env.exists(e, has(e.valueFrom))))
   validations:
@@ -32,7 +32,17 @@ spec:
       reason: Forbidden
       message: >-
         only whoever may create pods in this namespace may use volumes, initContainers, overrides, imagePullSecrets,
-        resourceClaims, networkAttachments, configMapRef, queueLabelKey or valueFrom
+        podAnnotations, hostNetwork, resourceClaims, networkAttachments, configMapRef, queueLabelKey or valueFrom
+    {{- if not .Values.watchNamespace }}
+    # Such a run would wait for ever, and the operator could not even say so in its status.
+    - expression: >-
+        authorizer.serviceAccount('{{ .Release.Namespace }}', '{{ include "muster.name" . }}')
+        .group('batch').resource('jobs').namespace(request.namespace).check('patch').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        "muster's operator has no rights in the namespace " + request.namespace + ". An admin gives them with `kubectl label namespace " +
+        request.namespace + " muster.dev/runs=enabled && muster setup install`"
+    {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -24,6 +24,9 @@ spec:
           args:
             - operator
             - --metrics-listen=:{{ .Values.metrics.port }}
+            {{- if .Values.metrics.tokenSecret }}
+            - --metrics-token-file=/metrics/token
+            {{- end }}
             {{- if .Values.nvcre.enabled }}
             - --nvcre
             {{- end }}
@@ -84,6 +87,9 @@ spec:
             failureThreshold: 6
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.metrics.tokenSecret }}
+            - {name: metrics, mountPath: /metrics, readOnly: true}
+            {{- end }}
             {{- if .Values.fabric.secret }}
             - {name: fabric, mountPath: /fabric, readOnly: true}
             {{- end }}
@@ -95,6 +101,9 @@ spec:
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
+        {{- with .Values.metrics.tokenSecret }}
+        - {name: metrics, secret: {secretName: {{ quote . }}}}
+        {{- end }}
         {{- with .Values.fabric.secret }}
         - {name: fabric, secret: {secretName: {{ quote . }}}}
         {{- end }}

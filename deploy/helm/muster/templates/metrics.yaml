@@ -23,5 +23,10 @@ spec:
     matchLabels: {{- include "muster.selector" . | nindent 6 }}
   endpoints:
     # A series' namespace is that of its run.
-    - {port: metrics, interval: {{ quote .Values.metrics.serviceMonitor.interval }}, honorLabels: true}
+    - port: metrics
+      interval: {{ quote .Values.metrics.serviceMonitor.interval }}
+      honorLabels: true
+      {{- with .Values.metrics.tokenSecret }}
+      authorization: {credentials: {name: {{ quote . }}, key: token}}
+      {{- end }}
 {{- end }}

@@ -12,6 +12,29 @@
 - apiGroups: [muster.dev, grove.io]
   resources: [clustertopologies, clustertopologybindings]
   verbs: [list, watch]
+- apiGroups: [muster.dev]
+  resources: [convictions]
+  verbs: [list, create, delete]
+{{- end -}}
+
+{{- /* In every namespace that it watches. Other people's pods tell which nodes are busy. */ -}}
+{{- define "muster.watchRules" -}}
+- apiGroups: {{ include "muster.groups" . }}
+  resources: [certifications, workloadruns, workflows, jobs]
+  verbs: [get, list, watch]
+- apiGroups: [muster.dev]
+  resources: [gangs]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+{{- end -}}
+
+{{- /* Kubernetes keeps the events of Nodes in the namespace default. */ -}}
+{{- define "muster.nodeEventRules" -}}
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
 {{- end -}}
 
 {{- /* Wherever runs may be. It can read no Secret. */ -}}
@@ -58,6 +81,9 @@
 - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
   resources: [podgroups]
   verbs: [create]
+- apiGroups: [kueue.x-k8s.io]
+  resources: [workloads]
+  verbs: [list, watch]
 {{- end -}}
 
 {{- /* In the operator's own namespace: its lease, the ledger of convictions, and the key that seals journals. */ -}}
@@ -85,5 +111,7 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{- include "muster.labels" . | nindent 4 }}
 {{- include "muster.grant" (dict "root" . "name" "cluster" "rules" "muster.clusterRules" "namespace" "") }}
-{{- include "muster.grant" (dict "root" . "name" "runs" "rules" "muster.runRules" "namespace" .Values.watchNamespace) }}
+{{- include "muster.grant" (dict "root" . "name" "watch" "rules" "muster.watchRules" "namespace" .Values.watchNamespace) }}
+{{- include "muster.grant" (dict "root" . "name" "node-events" "rules" "muster.nodeEventRules" "namespace" "default") }}
+{{- include "muster.grantWhereServed" (dict "root" . "name" "runs" "rules" "muster.runRules") }}
 {{- include "muster.grant" (dict "root" . "name" "own" "rules" "muster.ownRules" "namespace" .Release.Namespace) }}

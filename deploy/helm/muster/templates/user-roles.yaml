@@ -32,3 +32,13 @@ rules:
   - apiGroups: {{ include "muster.groups" . }}
     resources: [certifications]
     verbs: [get, list, watch, create, patch, delete]
+  # The command line reads a run's journal and logs, by their names.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: {{ include "muster.groups" . }}
+    resources: [logprofiles, convictions]
+    verbs: [get, list]

@@ -29,11 +29,17 @@ timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
   verbs: [get, update]
 {{- end -}}
 
-{{- /* Beyond what runs need. Claims tell it a pod's GPUs. */ -}}
+{{- /* Beyond what runs need. */ -}}
 {{- define "muster.preflightRules" -}}
-- {apiGroups: [muster.dev], resources: [groupmaps], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [muster.dev], resources: [groupmaps], verbs: [create, delete]}
 - {apiGroups: [muster.dev], resources: [groupmaps/status], verbs: [update]}
-- {apiGroups: [""], resources: [configmaps], verbs: [watch]}
+{{- end -}}
+
+{{- /* It follows the maps' files by their label. Claims tell it a pod's GPUs. */ -}}
+{{- define "muster.preflightWatchRules" -}}
+- {apiGroups: [muster.dev], resources: [groupmaps], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get]}
 - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates], verbs: [get]}
 {{- end -}}
 
@@ -57,6 +63,9 @@ timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
 {{- end }}
 {{- if .Values.preflight.enabled }}
 - {{ printf "--preflight-image=%s" (include "muster.image" .) | quote }}
+{{- if .Values.preflight.mandatory }}
+- --preflight-mandatory
+{{- end }}
 - --preflight-pull-policy={{ .Values.imagePullPolicy }}
 - {{ printf "--preflight-pull-patience=%s" .Values.preflight.pullPatience | quote }}
 {{- range .Values.preflight.pullSecrets }}
@@ -84,16 +93,19 @@ metadata:
 # The operator fills in each caBundle.
 webhooks:
   {{- if .Values.preflight.enabled }}
-  - {{- include "muster.mutation" (dict "root" . "name" "preflight") | nindent 4 }}
+  - {{- include "muster.mutation" (dict "root" . "name" "preflight" "failurePolicy" (ternary "Fail" "" .Values.preflight.mandatory)) | nindent 4 }}
     namespaceSelector:
       matchLabels:
         muster.dev/preflight: enabled
         {{- with .Values.watchNamespace }}
         kubernetes.io/metadata.name: {{ quote . }}
         {{- end }}
-    # The operator's own pods must start while it is away.
-    objectSelector:
-      matchExpressions: [{key: app.kubernetes.io/name, operator: NotIn, values: [muster]}]
+    # The operator's own pods must start while it is away. A tenant can give a pod their label, but not their namespace.
+    matchConditions:
+      - name: not-musters-own
+        expression: >-
+          request.namespace != '{{ .Release.Namespace }}' || !has(object.metadata.labels) ||
+          !object.metadata.labels.exists(k, k == 'app.kubernetes.io/name' && object.metadata.labels[k] == 'muster')
   {{- end }}
   {{- if .Values.placement.webhook }}
   # A pod that slipped past the gate would leave its gang half placed.
@@ -129,5 +141,6 @@ metadata:
 {{- include "muster.grant" (dict "root" . "name" "launchers" "rules" "muster.launcherRules" "namespace" .Values.watchNamespace) }}
 {{- end }}
 {{- if .Values.preflight.enabled }}
-{{- include "muster.grant" (dict "root" . "name" "preflight" "rules" "muster.preflightRules" "namespace" .Values.watchNamespace) }}
+{{- include "muster.grant" (dict "root" . "name" "preflight-watch" "rules" "muster.preflightWatchRules" "namespace" .Values.watchNamespace) }}
+{{- include "muster.grantWhereServed" (dict "root" . "name" "preflight" "rules" "muster.preflightRules") }}
 {{- end }}

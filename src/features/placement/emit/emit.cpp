@@ -1,7 +1,9 @@
 #include "features/placement/emit/emit.h"
 
 #include <algorithm>
+#include <set>
 
+#include "features/placement/emit/joining.h"
 #include "features/placement/emit/nest.h"
 #include "formats/doc/fields.h"
 #include "model/scheduling/scheduler_keys.h"
@@ -10,6 +12,7 @@ namespace muster::placement {
 namespace {
 
 constexpr const char* kSubgroupLabel = "muster.dev/subgroup";
+constexpr const char* kWorkloadLabel = "muster.dev/workload";
 
 class GangEmitter {
  public:
@@ -52,14 +55,16 @@ class GangEmitter {
     for (Nest& gang : nest_gangs(workload_, {.scheduler = "KAI", .depth = SIZE_MAX}, emission_)) {
       if (!gang.children.empty()) add_role_leaves(workload_, gang);
       Doc spec = with_kai_levels(gang, Doc::object({{"minMember", gang.pods.size()}}));
-      if (!queue_.empty()) spec.add("queue", queue_);
+      const std::string queue = queue_.empty() ? scheduling::kKaiUsualQueue : queue_;
+      spec.add("queue", queue);
       Doc subgroups = Doc::array();
       for (const Nest& child : gang.children) add_kai_subgroups(child, "", subgroups);
       if (!gang.children.empty()) spec.add("subGroups", std::move(subgroups));
       add_object(scheduling::kKaiGroupVersion, "PodGroup", gang, std::move(spec));
       for (const int pod : gang.pods) {
         emission_.members[pod].annotations[scheduling::kKaiGroupAnnotation] = gang.name;
-        if (!queue_.empty()) emission_.members[pod].labels[scheduling::kKaiQueueLabel] = queue_;
+        emission_.members[pod].annotations[scheduling::kKaiSkipGrouping] = "true";
+        emission_.members[pod].labels[scheduling::kKaiQueueLabel] = queue;
       }
     }
     return std::move(emission_);
@@ -73,16 +78,19 @@ class GangEmitter {
       if (!queue_.empty()) spec.add("queue", queue_);
       Doc policies = Doc::array();
       for (const Nest& child : gang.children) {
-        const Doc selector = Doc::object({{"matchLabels", to_doc(labels_selecting(child, gang))}});
+        // Volcano forms a subgroup for each value of matchLabelKeys, and none without such a key.
         policies.push(with_volcano_tier(child, Doc::object({{"name", child.name},
                                                             {"subGroupSize", child.pods.size()},
                                                             {"minSubGroups", 1},
-                                                            {"labelSelector", selector}})));
+                                                            {"matchLabelKeys", Doc::array({kWorkloadLabel})},
+                                                            {"labelSelector", selector_of(child, gang)}})));
       }
       if (!gang.children.empty()) spec.add("subGroupPolicy", std::move(policies));
       add_object(scheduling::kVolcanoGroupVersion, "PodGroup", gang, std::move(spec));
-      for (const int pod : gang.pods)
+      for (const int pod : gang.pods) {
         emission_.members[pod].annotations[scheduling::kVolcanoGroupAnnotation] = gang.name;
+        if (!gang.children.empty()) emission_.members[pod].labels[kWorkloadLabel] = gang.name;
+      }
     }
     return std::move(emission_);
   }
@@ -160,20 +168,38 @@ class GangEmitter {
     return quantities;
   }
 
-  /// Labels that the pods have anyway, if those single them out; else one that they must be given.
-  Labels labels_selecting(const Nest& nest, const Nest& gang) {
-    Labels common = workload_.pods[nest.pods[0]].labels;
-    const auto all_have = [&](const std::vector<int>& pods, const Labels::value_type& label) {
-      return std::ranges::all_of(
-          pods, [&](int pod) { return std::ranges::count(workload_.pods[pod].labels, label) > 0; });
+  /// By labels that the pods have anyway, if those single them out; else by one that they must be given.
+  Doc selector_of(const Nest& nest, const Nest& gang) {
+    const auto values_in = [&](const Nest& some, const std::string& key) {
+      std::set<std::string> values;
+      for (const int pod : some.pods) {
+        const Labels& labels = workload_.pods[pod].labels;
+        values.insert(labels.contains(key) ? labels.at(key) : "");
+      }
+      return values;
     };
-    std::erase_if(
-        common, [&](const auto& label) { return !all_have(nest.pods, label) || all_have(gang.pods, label); });
-    const auto selected = std::ranges::count_if(
-        gang.pods, [&](int pod) { return std::ranges::includes(workload_.pods[pod].labels, common); });
-    if (selected == std::ssize(nest.pods)) return common;
+    std::vector<int> selected = gang.pods;
+    Doc selector;
+    // Labels with one value come first, and lists of values only where those do not suffice.
+    for (const bool as_list : {false, true}) {
+      for (const auto& label : workload_.pods[nest.pods[0]].labels) {
+        const std::string& key = label.first;
+        const std::set<std::string> values = values_in(nest, key);
+        if (values.contains("") || as_list != (values.size() > 1) || values == values_in(gang, key)) continue;
+        const size_t dropped = std::erase_if(
+            selected, [&](int pod) { return !values.contains(*values_in({.pods = {pod}}, key).begin()); });
+        if (as_list && dropped == 0) continue;
+        Doc part = selector[as_list ? "matchExpressions" : "matchLabels"];
+        as_list ? part.push(Doc::object({{"key", key},
+                                         {"operator", "In"},
+                                         {"values", to_doc(Strings(values.begin(), values.end()))}}))
+                : part.set(key, label.second);
+        selector.set(as_list ? "matchExpressions" : "matchLabels", std::move(part));
+      }
+    }
+    if (selected == nest.pods) return selector;
     for (const int pod : nest.pods) emission_.members[pod].labels[kSubgroupLabel] = nest.name;
-    return {{kSubgroupLabel, nest.name}};
+    return Doc::object({{"matchLabels", Doc::object({{kSubgroupLabel, nest.name}})}});
   }
 
   const GangSpec& workload_;
@@ -183,12 +209,20 @@ class GangEmitter {
 
 }  // namespace
 
-Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue) {
+Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue,
+              const std::vector<Doc>& pods) {
   if (scheduler == EmitTarget::kKueue) return emit_kueue(workload, manifest, queue);
   GangEmitter emitter(workload, queue);
-  return scheduler == EmitTarget::kGrove ? emitter.grove()
-         : scheduler == EmitTarget::kKai ? emitter.kai()
-                                         : emitter.volcano();
+  Emission emission = scheduler == EmitTarget::kGrove ? emitter.grove()
+                      : scheduler == EmitTarget::kKai ? emitter.kai()
+                                                      : emitter.volcano();
+  // KAI is the scheduler that reads Grove's PodGangs.
+  add_joined_workload(workload, manifest, pods,
+                      scheduler == EmitTarget::kVolcano ? "volcano" : "kai-scheduler", emission);
+  if (scheduler == EmitTarget::kVolcano && !workload.constraints.empty())
+    emission.warnings.emplace_back(
+        "Volcano needs the cluster's HyperNodes once: muster topology write --format hypernodes");
+  return emission;
 }
 
 }  // namespace muster::placement

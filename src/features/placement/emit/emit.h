@@ -17,6 +17,8 @@ constexpr auto names_of(EmitTarget /*unused*/) {
 struct GroupMetadata {
   Labels labels;
   Labels annotations;
+
+  bool operator==(const GroupMetadata&) const = default;
 };
 
 /// A workload's constraints in another scheduler's terms.
@@ -26,10 +28,12 @@ struct Emission {
   std::vector<GroupMetadata> members;
   /// By constraint: why the scheduler cannot be told of it. Empty if it is told.
   Strings not_propagated;
+  Strings warnings;
 };
 
-/// `manifest` is the workload's own object, which Kueue's annotations go on; null for bare pods. `queue` may
-/// be empty. Throws InvalidInput.
-Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue);
+/// `manifest` is the workload's own object, and null for bare pods, which are then among `pods`. The workload
+/// comes last among the objects, joined to its groups. `queue` may be empty. Throws InvalidInput.
+Emission emit(const GangSpec& workload, const Doc* manifest, EmitTarget scheduler, const std::string& queue,
+              const std::vector<Doc>& pods = {});
 
 }  // namespace muster::placement

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "features/placement/emit/joining.h"
 #include "features/placement/emit/nest.h"
 #include "features/placement/read/controllers.h"
 #include "formats/doc/fields.h"
@@ -35,6 +36,8 @@ class KueueEmitter {
     } else {
       for (const RoleTemplate& role : role_templates(manifest_, {})) {
         if (!(*role.pod_template)["metadata"].is_object()) role.pod_template->set("metadata", Doc::object());
+        if (Doc* spec = role.pod_template->find("spec"))
+          leave_gate(*role.pod_template->find("metadata"), *spec);
         pod_sets_.push_back({role.role, role.pod_template->find("metadata"), role.first_index});
       }
     }

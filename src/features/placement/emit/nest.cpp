@@ -9,16 +9,6 @@
 namespace muster::placement {
 namespace {
 
-/// Text that has to be cut ends in its hash, so that names stay apart.
-std::string nest_name(std::string text) {
-  constexpr size_t kLongest = 63;
-  for (char& c : text) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '-';
-  while (text.ends_with('-')) text.pop_back();
-  if (text.size() > kLongest)
-    text = fmt::format("{}-{:08x}", text.substr(0, kLongest - 9), stable_hash(text) & 0xffffffff);
-  return to_lower(text);
-}
-
 size_t height_of(const Nest& nest) {
   size_t height = 0;
   for (const Nest& child : nest.children) height = std::max(height, 1 + height_of(child));
@@ -111,6 +101,15 @@ std::vector<Nest> bare_gangs(const GangSpec& workload) {
 }
 
 }  // namespace
+
+std::string nest_name(std::string text) {
+  constexpr size_t kLongest = 63;
+  for (char& c : text) c = std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '-';
+  while (text.ends_with('-')) text.pop_back();
+  if (text.size() > kLongest)
+    text = fmt::format("{}-{:08x}", text.substr(0, kLongest - 9), stable_hash(text) & 0xffffffff);
+  return to_lower(text);
+}
 
 std::vector<TopologyLevel> scheduler_levels(const Topology& topology) {
   const int host = topology.depth_of(kHostnameLabel);

@@ -39,6 +39,9 @@ std::vector<Nest> nest_gangs(const GangSpec& workload, const NestLimits& limits,
 /// one role without children stays a leaf.
 void add_role_leaves(const GangSpec& workload, Nest& nest);
 
+/// `text` as a DNS label. One that has to be cut ends in its hash, so that names stay apart.
+std::string nest_name(std::string text);
+
 /// The topology's levels down to the host, below which KAI and Kueue take none.
 std::vector<TopologyLevel> scheduler_levels(const Topology& topology);
 /// Why a constraint is none of a scheduler's business, or empty: it is overruled, or has no level.

@@ -28,7 +28,7 @@ while(uses)
   list(APPEND uses ${further})
 endwhile()
 muster_archives(muster::static_libraries grpc++ grpc gpr upb address_sorting cares protobuf
-                yaml-cpp re2 z ${abseil_parts})
+                yaml re2 z ${abseil_parts})
 muster_without_unwind_tables(openssl ssl crypto)
 
 add_library(static_fmt OBJECT static_fmt.cpp)

@@ -32,3 +32,254 @@ spec:
     topologyConstraint:
       requiredTopologyLevel: nvidia.com/gpu.clique
       topology: gb200
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tune
+  namespace: default
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    jobset.sigs.k8s.io/jobset-name: tune
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-0-0
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "0"
+    batch.kubernetes.io/job-name: tune-worker-0
+    job-name: tune-worker-0
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-0
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "0"
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "0"
+  hostname: tune-worker-0-0
+  subdomain: tune
+  schedulerName: kai-scheduler
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-0-1
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "1"
+    batch.kubernetes.io/job-name: tune-worker-0
+    job-name: tune-worker-0
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-0
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "1"
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "1"
+  hostname: tune-worker-0-1
+  subdomain: tune
+  schedulerName: kai-scheduler
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-0-2
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "2"
+    batch.kubernetes.io/job-name: tune-worker-0
+    job-name: tune-worker-0
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-0
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "2"
+    jobset.sigs.k8s.io/job-global-index: "0"
+    jobset.sigs.k8s.io/job-index: "0"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "2"
+  hostname: tune-worker-0-2
+  subdomain: tune
+  schedulerName: kai-scheduler
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-1-0
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "0"
+    batch.kubernetes.io/job-name: tune-worker-1
+    job-name: tune-worker-1
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-1
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "0"
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "0"
+  hostname: tune-worker-1-0
+  subdomain: tune
+  schedulerName: kai-scheduler
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-1-1
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "1"
+    batch.kubernetes.io/job-name: tune-worker-1
+    job-name: tune-worker-1
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-1
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "1"
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "1"
+  hostname: tune-worker-1-1
+  subdomain: tune
+  schedulerName: kai-scheduler
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: tune-worker-1-2
+  namespace: default
+  labels:
+    batch.kubernetes.io/job-completion-index: "2"
+    batch.kubernetes.io/job-name: tune-worker-1
+    job-name: tune-worker-1
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/queue: research
+    kai.scheduler/subgroup-name: tune-worker-1
+  annotations:
+    muster.dev/topology-name: gb200
+    muster.dev/pack-required: spine
+    muster.dev/pack-groups: "job=clique"
+    batch.kubernetes.io/job-completion-index: "2"
+    jobset.sigs.k8s.io/job-global-index: "1"
+    jobset.sigs.k8s.io/job-index: "1"
+    jobset.sigs.k8s.io/jobset-name: tune
+    jobset.sigs.k8s.io/replicatedjob-name: worker
+    kai.scheduler/skip-podgrouper: "true"
+    pod-group-name: tune
+spec:
+  containers:
+  - name: tune
+    image: example.com/tune
+    resources:
+      limits:
+        nvidia.com/gpu: 4
+    env:
+    - name: JOB_COMPLETION_INDEX
+      value: "2"
+  hostname: tune-worker-1-2
+  subdomain: tune
+  schedulerName: kai-scheduler

@@ -17,6 +17,8 @@ spec:
   - name: serve-0-engine-0
     subGroupSize: 3
     minSubGroups: 1
+    matchLabelKeys:
+    - muster.dev/workload
     labelSelector:
       matchLabels:
         grove.io/podcliquescalinggroup-replica-index: "0"
@@ -26,6 +28,8 @@ spec:
   - name: serve-0-engine-1
     subGroupSize: 3
     minSubGroups: 1
+    matchLabelKeys:
+    - muster.dev/workload
     labelSelector:
       matchLabels:
         grove.io/podcliquescalinggroup-replica-index: "1"

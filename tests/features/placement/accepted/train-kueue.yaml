@@ -39,8 +39,6 @@ spec:
         kueue.x-k8s.io/podset-slice-required-topology: nvidia.com/gpu.clique
         kueue.x-k8s.io/podset-slice-size: "2"
     spec:
-      schedulingGates:
-      - name: muster.dev/placement
       restartPolicy: Never
       containers:
       - name: train

@@ -40,14 +40,20 @@ TEST_F(ChartParts, TheServiceMonitorFindsTheMetricsService) {
   for (const auto& [key, value] : wanted) EXPECT_EQ(service["metadata"]["labels"][key], value) << key;
 }
 
-TEST_F(ChartParts, ConformanceGrantsTheOperatorNamespaces) {
-  const auto objects = rendered("conformance.enabled=true");
-  const Doc& role = objects.at("ClusterRole/muster-conformance");
-  const Doc& binding = objects.at("ClusterRoleBinding/muster-conformance");
-  EXPECT_THAT(to_json(role["rules"]), HasSubstr(R"("resources":["namespaces"],"verbs":["create")"));
-  EXPECT_EQ(binding["subjects"].items().at(0)["name"].text(), "muster");
-  for (const Doc* object : {&role, &binding})
-    kubectl({"create", "--dry-run=server", "-f", "-"}, to_json(*object));
+TEST_F(ChartParts, ABadValueIsRefusedBeforeItReachesAPod) {
+  for (const std::string value : {"preflight.defaults.mode=obsrve", "preflight.defaults.budgit=1m",
+                                  "placement.bindTimeout=soon", "namespaces={Team}"}) {
+    const Ended ended =
+        run({"helm", "template", source_path("deploy/helm/muster"), "--set=image=any", "--set=" + value});
+    EXPECT_THAT(ended.errors, HasSubstr("schema")) << value;
+  }
+}
+
+TEST_F(ChartParts, TheServerTakesTheBudgetAndTheNetworkPolicy) {
+  const auto objects =
+      rendered("networkPolicy.enabled=true,networkPolicy.nodeRanges={10.0.0.0/16},preflight.enabled=true");
+  for (const char* name : {"PodDisruptionBudget/muster", "NetworkPolicy/muster"})
+    kubectl({"create", "--dry-run=server", "--validate=strict", "-f", "-"}, to_json(objects.at(name)));
 }
 
 }  // namespace
