@@ -9,7 +9,7 @@ set(libraries
   diagnosis
   run/plan run/engine run/journal run/history run/convictions run/prepare run/report
   backends/common backends/command backends/hosts backends/sim backends/slurm backends/kubernetes backends/factory
-  features/placement features/conformance features/doctor features/preflight
+  features/placement features/conformance features/doctor features/explain features/preflight
   features/nvlink/model features/nvlink/control features/nvlink/rpc features/nvlink/admit features/nvlink/feed
   features/topology_sync
   operator/crd operator/webhook operator/install operator/handoff operator/gate operator/runs operator/preflight

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 muster_library(cli USES muster::backend_factory
-               muster::conformance muster::convictions muster::doctor muster::gate muster::handoff muster::install
+               muster::conformance muster::convictions muster::doctor muster::explain muster::gate muster::handoff muster::install
                muster::nvlink_admit muster::nvlink_feed muster::nvlink_rpc muster::operator_preflight muster::report
                muster::runs muster::topology_sync
                PRIVATE CLI11::CLI11)

@@ -4,7 +4,9 @@
 #include "cli/output.h"
 #include "cli/past_runs.h"
 #include "cli/subcommands.h"
+#include "features/explain/journal.h"
 #include "formats/doc/write.h"
+#include "run/journal/state_folder.h"
 #include "run/report/history_views.h"
 
 namespace muster::cli {
@@ -23,9 +25,13 @@ int show_history(const Arguments& arguments) {
     if (name.empty()) return runs.push_back(history::run_as_json(record));
     for (Doc& entry : history::part_as_json(record, name)) runs.push_back(std::move(entry));
   });
-  if (runs.empty() && !name.empty())
+  Strings warnings;
+  Doc suspects = explain::suspected_hosts(StateFolder::from_environment().path(), name, warnings);
+  print_warnings(warnings);
+  if (runs.empty() && suspects.items().empty() && !name.empty())
     throw InvalidInput("'{}' is in none of the last {}", name, count_of(seen, "run"));
-  const Doc json = history::history_as_json(std::move(runs), trends, tolerance, name);
+  Doc json = history::history_as_json(std::move(runs), trends, tolerance, name);
+  json.add("jobSuspects", std::move(suspects));
   print_result(wants_json(arguments) ? to_pretty_json(json)
                                      : history::history_as_text(json, takes_colour(STDOUT_FILENO)));
   return kExitPassed;

@@ -28,10 +28,6 @@
 namespace muster::cli {
 namespace {
 
-kube::Client connect_to_cluster(const Arguments& arguments) {
-  return kube::Client(kube::load_config(chosen_cluster(arguments)));
-}
-
 /// The latest if `name` is empty. KIND/NAME tells namesakes apart. A schedule stands for its last run.
 Doc find_run_resource(const kube::Client& client, std::string name) {
   const size_t slash = name.find('/');
@@ -128,6 +124,10 @@ void narrow_from_copy(const Arguments& arguments, RunRequest& request) {
 }
 
 }  // namespace
+
+kube::Client connect_to_cluster(const Arguments& arguments) {
+  return kube::Client(kube::load_config(chosen_cluster(arguments)));
+}
 
 std::vector<Parameter> kubernetes_run_parameters() {
   return {{.names = "--timeout",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/preparation.h"
+#include "clients/kube/client.h"
 #include "run/prepare/backend_config.h"
 
 // `--backend kubernetes`: the operator carries the run out, and the command line submits and follows it.
@@ -8,6 +9,9 @@
 namespace muster::cli {
 
 inline bool is_on_kubernetes(const Arguments& arguments) { return chosen_backend(arguments).on_kubernetes(); }
+
+/// By `cluster_flags`. Throws InvalidInput or CouldNotTest.
+kube::Client connect_to_cluster(const Arguments& arguments);
 
 /// Those of a run that is carried out, beside `cluster_flags`.
 std::vector<Parameter> kubernetes_run_parameters();

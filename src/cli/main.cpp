@@ -12,7 +12,7 @@ namespace {
 /// As kubectl's plugin, muster runs on the cluster unless it is told otherwise.
 void default_to_kubernetes(muster::cli::ParsedCommand& request) {
   const muster::Strings commands = {"certify", "run",         "diagnose", "retest",
-                                    "report",  "conformance", "doctor"};
+                                    "report",  "conformance", "doctor",   "explain"};
   if (muster::contains(commands, request.subcommand->name) && !request.arguments.has("--backend") &&
       !request.arguments.has("--resume"))
     request.arguments.set("--backend", {"kubernetes"});
@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
         certify_command(),
         run_command(),
         diagnose_command(),
+        explain_command(),
         retest_command(),
         preflight_command(),
         groups_command(),

@@ -15,6 +15,7 @@ Subcommand conformance_command();
 Subcommand diagnose_command();
 Subcommand doctor_command();
 Subcommand eval_command();
+Subcommand explain_command();
 Subcommand fabric_command();
 Subcommand groups_command();
 Subcommand history_command();

@@ -58,6 +58,10 @@ constexpr auto kCauses = [] {
        "such file)"},
       {kLaunch, kStops, "^ModuleNotFoundError: |python[\\d.]*: can't open file"},
 
+      {kConfiguration, kStops, "IBV_WC_LOC_PROT_ERR|ot completion .*(?:with error |status=)4\\b",
+       "GPUDirect is refused, mostly because PCIe ACS is on"},
+
+      {kProgram, kStops, "Detected mismatch between collectives|collective mismatch (?:error|in your code)"},
       {kProgram, kStops, "thread: \\[[\\d,]+\\] Assertion `"},
   });
 }();

@@ -188,6 +188,13 @@ std::string history_as_text(const Doc& history, bool colour) {
                     fmt::format("last in {}: {}", runs.back().text(), one["lastReason"].text())});
   }
   if (!rows.empty()) page.heading("Repeat offenders");
+  long_table(page, std::exchange(rows, {}));
+  for (const Doc& host : history["jobSuspects"].items()) {
+    const Doc::Array& jobs = host["jobs"].items();
+    rows.push_back({host["name"].text(), "in " + count_of(jobs.size(), "job"),
+                    fmt::format("last, on {}: {}", jobs.back()["time"].text(), jobs.back()["what"].text())});
+  }
+  if (!rows.empty()) page.heading("Suspects in failed jobs");
   long_table(page, std::move(rows));
   return page.take();
 }

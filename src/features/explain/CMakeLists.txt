@@ -1,0 +1,1 @@
+muster_library(explain USES muster::engine muster::logs muster::slurm muster::kube PRIVATE muster::markup PkgConfig::RE2)

@@ -1,0 +1,1 @@
+muster_test(explain_slurm SYSTEM LAB slurm RUNS muster)

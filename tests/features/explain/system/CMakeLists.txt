@@ -1,0 +1,1 @@
+muster_test(explain_system SYSTEM RUNS muster)
