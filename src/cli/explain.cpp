@@ -41,8 +41,6 @@ explain::Evidence gather_evidence(const Arguments& arguments) {
 void test_hosts(Arguments arguments, explain::Explanation& explanation) {
   if (explanation.hosts_to_test.empty()) throw CouldNotTest("the evidence names no host");
   const std::string hosts = compress_hostlist(explanation.hosts_to_test);
-  if (is_on_kubernetes(arguments))
-    throw CouldNotTest("on Kubernetes, run `muster diagnose --backend kubernetes --node-list '{}'`", hosts);
   if (!arguments.has("--backend")) arguments.set("--backend", {"slurm"});
   const bool unlisted =
       chosen_backend(arguments).needs_nodes && !arguments.has("--inventory") && !arguments.has("--hosts");
@@ -50,8 +48,10 @@ void test_hosts(Arguments arguments, explain::Explanation& explanation) {
   const auto as_diagnosis = [](const Arguments&, Certification& certification) {
     certification.override_option("testScale", "diagnose", "muster explain --test");
   };
-  explain::weigh_test(start_run(prepare_run(arguments, Contact::kOpenBackend, as_diagnosis), arguments),
-                      explanation);
+  const Run run = is_on_kubernetes(arguments)
+                      ? run_on_kubernetes(arguments, as_diagnosis)
+                      : start_run(prepare_run(arguments, Contact::kOpenBackend, as_diagnosis), arguments);
+  explain::weigh_test(run, explanation);
 }
 
 int run_explain(const Arguments& arguments) {

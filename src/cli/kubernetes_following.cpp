@@ -100,8 +100,10 @@ class RemoteRun {
   int print(const Arguments& arguments) {
     const Run& so_far = outcome();
     std::optional<TemporaryFolder> folder;
-    if (arguments.has("--copy-logs")) save_logs(folder.emplace("muster-logs").path());
-    const int status = print_report(so_far, folder ? folder->path() : "", !so_far.status.ended, arguments);
+    const bool copies = arguments.has("--copy-logs");
+    if (copies || resource_["kind"].text() == "WorkloadRun") save_logs(folder.emplace("muster-logs").path());
+    const std::string logs = folder ? folder->path() : "";
+    const int status = print_report(so_far, copies ? logs : "", !so_far.status.ended, arguments, logs);
     // What became of convictions is known only after the journal has ended.
     for (const Doc& warning : resource_["status"]["warnings"].items()) {
       if (warning.text().starts_with("convicted ")) print_notice("warning: ", warning.text());

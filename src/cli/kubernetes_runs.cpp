@@ -123,6 +123,31 @@ void narrow_from_copy(const Arguments& arguments, RunRequest& request) {
   history::spell_out_narrowed(request.failed.value(), request.certification);
 }
 
+std::pair<kube::Client, Doc> submit_by_flags(const Arguments& arguments, const Adjustment& adjust) {
+  const Catalog catalog = load_catalog(arguments);
+  RunRequest request{.certification = chosen_certification(arguments, catalog, adjust)};
+  Certification& certification = request.certification;
+  if (arguments.has("--baseline"))
+    certification.earlier.baseline = certification_named(certification.earlier.baseline);
+  if (arguments.has("--only-failed")) narrow_from_copy(arguments, request);
+  check_options(certification, catalog, true);
+  if (!arguments.has("--name") && !certification.manifest["metadata"].has("name")) {
+    std::string stamp = to_lower(format_time(current_time()));
+    std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
+    certification.name += "-" + stamp;
+  }
+  Doc resource = runs::resource_for(certification);
+  const kube::Client client = connect_to_cluster(arguments);
+  if (arguments.has("--namespace") || !resource["metadata"].has("namespace"))
+    kube::at(resource, {"metadata", "namespace"}) = client.config().ns;
+  if (!arguments.has("--quiet")) {
+    for (const std::string& warning : certification.warnings) {
+      if (!warning.ends_with(kScheduleIgnored)) print_notice("warning: ", warning);
+    }
+  }
+  return {client, submit(client, certification, std::move(resource))};
+}
+
 }  // namespace
 
 kube::Client connect_to_cluster(const Arguments& arguments) {
@@ -159,6 +184,11 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
   });
 }
 
+Run run_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) {
+  const auto [client, stored] = submit_by_flags(arguments, adjust);
+  return await_run(client, stored, arguments);
+}
+
 int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) {
   read_backend_config(arguments);
   for (const Parameter& flag : fabric_flags()) {
@@ -175,28 +205,7 @@ int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust) 
     const kube::Client client = connect_to_cluster(arguments);
     return follow_run(client, find_run_resource(client, arguments.value("--resume")), timeout, arguments);
   }
-  const Catalog catalog = load_catalog(arguments);
-  RunRequest request{.certification = chosen_certification(arguments, catalog, adjust)};
-  Certification& certification = request.certification;
-  if (arguments.has("--baseline"))
-    certification.earlier.baseline = certification_named(certification.earlier.baseline);
-  if (arguments.has("--only-failed")) narrow_from_copy(arguments, request);
-  check_options(certification, catalog, true);
-  if (!arguments.has("--name") && !certification.manifest["metadata"].has("name")) {
-    std::string stamp = to_lower(format_time(current_time()));
-    std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
-    certification.name += "-" + stamp;
-  }
-  Doc resource = runs::resource_for(certification);
-  const kube::Client client = connect_to_cluster(arguments);
-  if (arguments.has("--namespace") || !resource["metadata"].has("namespace"))
-    kube::at(resource, {"metadata", "namespace"}) = client.config().ns;
-  if (!arguments.has("--quiet")) {
-    for (const std::string& warning : certification.warnings) {
-      if (!warning.ends_with(kScheduleIgnored)) print_notice("warning: ", warning);
-    }
-  }
-  const Doc stored = submit(client, certification, std::move(resource));
+  const auto [client, stored] = submit_by_flags(arguments, adjust);
   if (!crd::is_scheduled(stored)) return follow_run(client, stored, timeout, arguments);
   print_notice(
       "", fmt::format("the Certification {} is scheduled, and has tested nothing yet. Its next time is {}",

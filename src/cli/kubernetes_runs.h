@@ -27,6 +27,9 @@ std::unique_ptr<Backend> make_kubernetes_preview(const Arguments& arguments,
 /// Throws InvalidInput or CouldNotTest.
 int execute_on_kubernetes(const Arguments& arguments, const Adjustment& adjust);
 
+/// Submits a run, and returns it when it has ended. Throws InvalidInput or CouldNotTest.
+Run run_on_kubernetes(const Arguments& arguments, const Adjustment& adjust);
+
 /// Prints the report of the Certification or WorkloadRun of that name, or else of the latest, as it stands.
 int report_from_kubernetes(const Arguments& arguments, const std::string& name);
 

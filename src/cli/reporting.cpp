@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/output.h"
+#include "features/explain/workload_runs.h"
 #include "formats/doc/write.h"
 #include "run/journal/state_folder.h"
 #include "run/report/forms.h"
@@ -46,17 +47,22 @@ Parameter report_form_parameter() {
   return parameter;
 }
 
-int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments) {
+int print_report(const Run& run, const std::string& folder, bool in_progress, const Arguments& arguments,
+                 const std::string& passing_folder) {
   // The exit status is the verdict, however little of the report is read.
   std::signal(SIGPIPE, SIG_IGN);
   const std::string copies = arguments.value("--copy-logs");
   if (arguments.has("--copy-logs")) copy_logs(folder, copies);
-  const Report report = make_report(run, in_progress, [&](const Job& job) -> std::string {
+  Report report = make_report(run, in_progress, [&](const Job& job) -> std::string {
     const std::filesystem::path path =
         run.header.simulated || folder.empty() ? "" : log_path(folder, job.name);
     if (path.empty() || access(path.c_str(), R_OK) != 0) return "";
     return copies.empty() ? path : copies / path.filename();
   });
+  if (const std::string& logs = folder.empty() ? passing_folder : folder; !logs.empty()) {
+    const Strings explained = explain::explain_failed_jobs(run, logs);
+    report.next_steps.insert(report.next_steps.begin(), explained.begin(), explained.end());
+  }
   const std::string form = arguments.value("--output", "text");
   const std::string shown = report_in(form, report);
   // The report and the results file are each written even if the other cannot be.

@@ -82,8 +82,14 @@ class WorkloadRunReader {
     entry_.set("launch", kind);
     entry_.set("device", "any");
     Doc& env = entry_.set("env", Doc::object({{"NCCL_MNNVL_ENABLE", "${enableMNNVL ? 1 : 0}"}}));
+    if (kind != "torch") return;
     // Steps are timed, and stalls noticed, as the lines arrive.
-    if (kind == "torch") env.set("PYTHONUNBUFFERED", "1");
+    env.set("PYTHONUNBUFFERED", "1");
+    // The Flight Recorder, under its present name and its earlier one. A time-out then makes every rank
+    // speak.
+    env.set("TORCH_FR_BUFFER_SIZE", "2000");
+    env.set("TORCH_NCCL_TRACE_BUFFER_SIZE", "2000");
+    env.set("TORCH_NCCL_DUMP_ON_TIMEOUT", "1");
   }
 
   void read_grouping() {

@@ -52,6 +52,11 @@ TEST_P(ExplainOnKubernetes, TheRankAndNodeOfARealPyTorchJobAreNamed) {
                "jsonpath={.items[0].spec.nodeName}"});
   const Ended ended = muster({"explain", "--backend", "kubernetes", "--job", "train", dumps, "-o", "json"});
   EXPECT_EQ(answer_in(ended), fmt::format("{} {}@{}", cause, rank, node)) << ended.output << ended.errors;
+  if (ending == 4) return;
+  install_chart();
+  const Ended tested = muster({"explain", "--backend", "kubernetes", "--job", "train", dumps, "-o", "json",
+                               "--test", "--category", "communication/cpu-all-reduce"});
+  EXPECT_TRUE(tested.json()["suspects"].items().at(0)["cleared"].boolean()) << tested.output << tested.errors;
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, ExplainOnKubernetes, kPlantedFaults, fault_name);

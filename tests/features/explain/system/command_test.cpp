@@ -1,5 +1,7 @@
+#include <filesystem>
 #include <thread>
 
+#include "../pytorch.h"
 #include "base/files.h"
 #include "base/tcp.h"
 #include "support/muster.h"
@@ -49,6 +51,27 @@ TEST_F(Explain, ATestThatCannotRunKeepsTheExplanation) {
   EXPECT_EQ(ended.status, 3);
   EXPECT_THAT(ended.output, HasSubstr("rank 1 on elsewhere was killed"));
   EXPECT_THAT(ended.output, testing::Not(HasSubstr("tested sound")));
+}
+
+TEST_F(Explain, AWorkloadRunRecordsAndExplainsItsOwnFailure) {
+  const std::filesystem::path python = python_with_pytorch();
+  if (python.empty()) GTEST_SKIP() << "needs micromamba";
+  env["PATH"] = python.parent_path().string() + ":" + variable("PATH");
+  const std::string script = folder.write("train.py", R"(import os, torch.distributed as dist
+dist.init_process_group("gloo")
+dist.barrier()
+if dist.get_rank() == 1 and os.environ["TORCH_FR_BUFFER_SIZE"] == "2000":
+    raise LookupError("no such shard")
+dist.barrier()
+)");
+  const std::string manifest = folder.write("run.yaml", R"(apiVersion: muster.dev/v1alpha1
+kind: WorkloadRun
+metadata: {name: train}
+spec: {image: none, numNodes: 2, framework: {torch: {script: )" +
+                                                            script + "}}}");
+  const Ended ended = muster({"run", manifest, "--nodes", "2"});
+  EXPECT_THAT(ended.output, testing::ContainsRegex("shows the cause `program`: rank 1 on .* raised an error"))
+      << ended.errors;
 }
 
 TEST_F(Explain, ARunningJobIsAskedTwice) {
