@@ -36,6 +36,7 @@ class Manual : public MusterTest, public testing::WithParamInterface<std::string
  protected:
   void SetUp() override {
     fs::create_directory(folder.path("bin"));
+    fs::create_directory(folder.path("dumps"));
     fs::create_directory_symlink(source_path("examples"), folder.path("examples"));
     for (const char* name : {"ssh", "sinfo", "scontrol", "squeue", "salloc", "srun", "mpirun"})
       folder.script(std::string("bin/") + name, "echo 'there is no cluster here' >&2; exit 255");
@@ -76,7 +77,7 @@ class Manual : public MusterTest, public testing::WithParamInterface<std::string
     const auto says = [&](const std::string& word) { return contains(line, word); };
     const bool elsewhere = std::ranges::any_of(
         Strings{"--backend ssh", "--backend slurm", "--backend kubernetes", "--backend command", "--to ",
-                "--fabric", "muster setup", "muster conformance", "muster-probe"},
+                "--fabric", "muster setup", "muster conformance", "muster explain", "muster-probe"},
         says);
     // Or it is one that keeps trying.
     const Strings allowed = elsewhere ? Strings{"0", "3", "124"} : Strings{"0", "1"};

@@ -20,9 +20,8 @@ Content content_of(std::string_view start) {
   if (trim(start).starts_with('{') &&
       (contains(start, "\"pg_config\"") || contains(start, "\"collective_seq_id\"")))
     return Content::kDump;
-  return start.starts_with("#!") || contains(start.substr(0, 512), std::string_view("\0", 1))
-             ? Content::kOther
-             : Content::kText;
+  return start.starts_with("#!") || std::ranges::count(start.substr(0, 512), '\0') > 1 ? Content::kOther
+                                                                                       : Content::kText;
 }
 
 /// Programs and manuals quote errors that never happened.
@@ -41,7 +40,7 @@ std::optional<int> rank_named_in(const fs::path& path) {
 
 /// PyTorch appends the rank to a prefix, and writes it nowhere else.
 std::optional<int> rank_of_dump(const fs::path& path) {
-  static const RE2 appended(R"((?:^|\D)(\d{1,6})(?:\.[a-z]+)*$)", RE2::Latin1);
+  static const RE2 appended(R"((?:^|\D)(\d{1,6})(?:\.[A-Za-z]+)*$)", RE2::Latin1);
   if (const auto named = rank_named_in(path.filename())) return named;
   int rank = 0;
   return RE2::PartialMatch(path.filename().string(), appended, &rank) ? rank : rank_named_in(path);
