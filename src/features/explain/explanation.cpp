@@ -25,7 +25,8 @@ Lead first_lead(const Leads& leads) {
       [&] { return leads.unanswered_peers(); },
       [&] { return leads.waited_for(kAllArrived); },
       [&] { return leads.silent_ranks(); },
-      [&] { return leads.lone_exit(); }};
+      [&] { return leads.lone_exit(); },
+      [&] { return leads.vanished_peer(); }};
   std::optional<Lead> chosen;
   for (const auto& find : order) {
     std::optional<Lead> lead = find();

@@ -50,7 +50,8 @@ bool LauncherLines::read_summary(std::string_view text, int64_t line, Summary& s
   if (!text.starts_with("exitcode ") || !RE2::FullMatch(text, exit, &first, &second)) return false;
   summary.entry.pid = second;
   evidence_.sightings.insert(summary.entry);
-  if (const auto sign = sign_of_exit(first); sign && (summary.root_cause || !closed_.contains(second)))
+  if (const auto sign = sign_of_exit(first);
+      tells_of_process(sign) && (summary.root_cause || !closed_.contains(second)))
     ended.push_back({.sign = *sign, .origin = summary.entry, .count = first});
   return true;
 }
@@ -58,7 +59,7 @@ bool LauncherLines::read_summary(std::string_view text, int64_t line, Summary& s
 bool LauncherLines::read_srun(std::string_view text, std::vector<Event>& ended) {
   static const RE2 report(R"(srun: error: ([\w.-]{1,255}): tasks? ([\d,-]+): (.*))");
   static const RE2 range(R"((\d{1,6})(?:-(\d{1,6}))?,?)");
-  static const std::map<std::string_view, Sign> kEnds = {
+  static const std::map<std::string_view, Sign> ends = {
       {"Killed", Sign::kKilled},      {"Segmentation fault", Sign::kCrashed}, {"Bus error", Sign::kCrashed},
       {"Illegal", Sign::kCrashed},    {"Floating point", Sign::kCrashed},     {"Aborted", Sign::kExited},
       {"Exited with", Sign::kExited}, {"Out Of Memory", Sign::kSetup}};
@@ -66,8 +67,8 @@ bool LauncherLines::read_srun(std::string_view text, std::vector<Event>& ended) 
   std::string how;
   re2::StringPiece tasks;
   if (!text.starts_with("srun: error: ") || !RE2::FullMatch(text, report, &host, &tasks, &how)) return false;
-  const auto end = std::ranges::find_if(kEnds, [&](const auto& one) { return how.starts_with(one.first); });
-  const bool tells = end != kEnds.end() && !(step_is_ending_ && end->second == Sign::kKilled);
+  const auto end = std::ranges::find_if(ends, [&](const auto& one) { return how.starts_with(one.first); });
+  const bool tells = end != ends.end() && tells_of_process(end->second);
   // Slurm's own limit on the tasks of a node.
   constexpr int kMaxTasksOfNode = 512;
   int first = 0;
@@ -100,7 +101,8 @@ bool LauncherLines::read(std::string_view text, int64_t line, Summary& summary, 
   if (RE2::PartialMatch(text, noticed, &number, &origin.host, &signal)) {
     origin.task = number;
     evidence_.sightings.insert(origin);
-    if (const auto sign = sign_of_exit(-signal)) ended.push_back({.sign = *sign, .origin = origin});
+    if (const auto sign = sign_of_exit(-signal); tells_of_process(sign))
+      ended.push_back({.sign = *sign, .origin = origin});
     return true;
   }
   if (contains(text, "Terminating Step") || contains(text, "step aborted") ||

@@ -24,6 +24,10 @@ class LauncherLines {
   int64_t restart_line() const { return restart_line_; }
 
  private:
+  /// Once Slurm ends a step, it kills whatever is left.
+  bool tells_of_process(std::optional<Sign> sign) const {
+    return sign && (!step_is_ending_ || sign != Sign::kKilled);
+  }
   bool read_summary(std::string_view text, int64_t line, Summary& summary, std::vector<Event>& ended);
   bool read_srun(std::string_view text, std::vector<Event>& ended);
 

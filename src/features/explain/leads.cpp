@@ -98,13 +98,13 @@ std::optional<Lead> Leads::host_faults() const {
   for (Event event :
        events(Sign::kHostFault, Sign::kHostFault) | std::views::transform([](auto* one) { return *one; })) {
     // dmesg names no host, so people name its file or folder after one.
-    static const std::string kSeparators = "/_.-";
+    static const std::string separators = "/_.-";
     const std::string& path = event.quote.source;
     for (size_t from = 0; from < path.size() && event.origin.host.empty(); ++from) {
-      if (from > 0 && !contains(kSeparators, path.substr(from - 1, 1))) continue;
+      if (from > 0 && !contains(separators, path.substr(from - 1, 1))) continue;
       for (size_t end = from + 1; end <= path.size(); ++end) {
         const std::string_view word = std::string_view(path).substr(from, end - from);
-        if ((end == path.size() || contains(kSeparators, path.substr(end, 1))) && known.contains(word))
+        if ((end == path.size() || contains(separators, path.substr(end, 1))) && known.contains(word))
           event.origin.host = word;
       }
     }
@@ -133,8 +133,10 @@ std::optional<Lead> Leads::own_failures() const {
   // A rank that went on to wait for others had handled its error.
   std::erase_if(all, [&](const Event* event) {
     const std::optional<int> rank = event->origin.rank;
-    return rank && event->sign == Sign::kRaised && waits_.waiting.contains(*rank) &&
-           !waits_.ranks.contains(*rank) && waits_.kind == Waits::Kind::kStopped;
+    if (!rank || event->sign != Sign::kRaised || contains(event->quote.text, "CUDA error")) return false;
+    return victims_.timed_out.contains(*rank) ||
+           (waits_.kind == Waits::Kind::kStopped && waits_.waiting.contains(*rank) &&
+            !waits_.ranks.contains(*rank));
   });
   // Errors that name no cause also follow from another rank's end.
   const auto unclear = [](const Event* event) { return event->sign == Sign::kUnclear; };
@@ -249,6 +251,19 @@ std::optional<Lead> Leads::unanswered_peers() const {
       lead.suspects.push_back(suspect_at({.host = host}, "is an end of every connection that got no answer"));
   }
   return if_any(std::move(lead));
+}
+
+std::optional<Lead> Leads::vanished_peer() const {
+  std::map<std::string, const Event*> peers;
+  for (const Event* event : events(Sign::kLostPeer, Sign::kLostPeer))
+    peers.emplace(ranks_.host_of(event->subject), event);
+  peers.erase("");
+  // Those that lose a peer close their own connections next.
+  for (const Event* event : events(Sign::kTimedOut, Sign::kUnanswered)) peers.erase(event->origin.host);
+  if (peers.size() != 1 || peers.contains("localhost")) return {};
+  const auto& [host, event] = *peers.begin();
+  return Lead{.suspects = {suspect_at({.host = host}, "closed its connections, and complained of nothing")},
+              .lines = {event->quote}};
 }
 
 std::optional<Lead> Leads::lone_exit() const {

@@ -38,6 +38,7 @@ class Leads {
   /// From the watchdogs' lines.
   std::optional<Lead> silent_ranks() const;
   std::optional<Lead> unanswered_peers() const;
+  std::optional<Lead> vanished_peer() const;
   std::optional<Lead> lone_exit() const;
   /// When nothing points anywhere.
   Lead remainder() const;

@@ -231,7 +231,8 @@ void LogReader::read_error(const Line& line, Stream& stream, bool is_exception) 
   if (*sign == Sign::kHostFault) event.origin = {.host = event.origin.host};
   // slurmstepd speaks for a whole step, under the label of its first task.
   if (contains(text, "slurmstepd") && *sign != Sign::kRaised) event.origin = {};
-  if (*sign == Sign::kUnanswered) RE2::PartialMatch(text, peer, &event.subject);
+  if (*sign == Sign::kUnanswered || contains(text, "closed by remote peer"))
+    RE2::PartialMatch(text, peer, &event.subject);
   if (*sign == Sign::kDisagreed) RE2::PartialMatch(text, own_call, &event.subject);
   add(std::move(event), line);
 }
@@ -270,9 +271,15 @@ void LogReader::add_node_faults() {
   const auto has = [&](LogFormat format) { return std::ranges::count(inspection.formats, format) > 0; };
   evidence_.ended_well =
       inspection.verdict == LogVerdict::kPassed && (has(LogFormat::kTraining) || has(LogFormat::kNcclTests));
-  // The kernel's reader knows which of its lines matter, and whose they are.
-  if (inspection.formats[0] == LogFormat::kKernel || inspection.formats[0] == LogFormat::kNvidiaSmi)
-    evidence_.events.clear();
+  const bool has_faults = std::ranges::any_of(inspection.observation.complaints, &Complaint::own_fault);
+  std::erase_if(evidence_.events, [&](const Event& event) {
+    // Training that ran to its end had handled its errors.
+    if (evidence_.ended_well && event.sign >= Sign::kRaised && event.sign <= Sign::kUnclear) return true;
+    // The readers of a node's logs know better which of their lines matter, and whose they are.
+    const bool of_node =
+        inspection.formats[0] == LogFormat::kKernel || (has_faults && event.sign == Sign::kGpuFault);
+    return of_node && !event.origin.rank && !event.origin.task && event.sign != Sign::kCancelled;
+  });
   for (const Complaint& complaint : inspection.observation.complaints) {
     const FailureClass kind = complaint.failure_class;
     if (!complaint.own_fault || kind < FailureClass::kNetwork || kind > FailureClass::kHost) continue;

@@ -185,8 +185,8 @@ class WaitGraph {
     std::map<int, std::vector<size_t>> awaiting;
     std::vector<size_t> meeting_waits(meetings_.size());
     std::vector<size_t> free;
-    for (size_t i = 0; i < meetings_.size(); ++i) {
-      for (const int rank : meetings_[i].arrived) ++rank_waits[rank];
+    for (const Meeting& meeting : meetings_) {
+      for (const int rank : meeting.arrived) ++rank_waits[rank];
     }
     for (size_t i = 0; i < meetings_.size(); ++i) {
       for (const int rank : meetings_[i].awaited) {

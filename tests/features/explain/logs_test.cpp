@@ -1,4 +1,6 @@
+#include "base/files.h"
 #include "explained.h"
+#include "support/paths.h"
 
 namespace muster::test {
 namespace {
@@ -69,6 +71,16 @@ TEST(JobLogs, UnansweredPeersPointAtTheHostThatTheyShare) {
             "hardware: n2 mlx5_4");
 }
 
+TEST(JobLogs, OfHostsThatClosedConnectionsOnlyTheSilentOneIsNamed) {
+  const auto closed = [](const char* host, const char* peer) {
+    return fmt::format(
+        "{}:7:9 [1] socket.cc:1 NCCL WARN socketProgress: Connection closed by remote peer {}<4>\n", host,
+        peer);
+  };
+  EXPECT_EQ(answer_to_log(closed("n1", "n2") + closed("n2", "n3")), "unknown: n3");
+  EXPECT_EQ(answer_to_log(closed("n1", "n2") + closed("n4", "n3")), "unknown");
+}
+
 TEST(JobLogs, LaunchersNameTheRankThatEnded) {
   EXPECT_EQ(answer_to_log("srun: error: n2: task 5: Segmentation fault (core dumped)\nsrun: error: n1: tasks "
                           "0-3: Terminated\n"),
@@ -90,6 +102,15 @@ TEST(JobLogs, AnErrorCountsUnlessItFollowsAWaitOrIsIgnoredOrAllHaveIt) {
   EXPECT_EQ(answer_to_log(hang() + "Exception ignored in: <f>\n" + own), "unknown: rank 2 on n2");
   EXPECT_EQ(answer_to_log(hang() + own), "program: rank 2 on n2");
   EXPECT_EQ(answer_to_log("[rank0]: KeyError: 'a'\n[rank1]: KeyError: 'a'\n"), "program");
+}
+
+TEST(JobLogs, AHandledErrorAccusesNobodyAndALookAtTheGpusHidesNothing) {
+  const std::string handled = "[rank1]: torch.OutOfMemoryError: CUDA out of memory.\n";
+  EXPECT_EQ(answer_to_log(handled + hang()), "unknown: rank 2 on n2");
+  EXPECT_EQ(answer_to_log(handled + read_file(source_path("tests/logs/h100/megatron.log"))), "none");
+  EXPECT_EQ(answer_to_log(read_file(source_path("tests/logs/h100/nvidia-smi.txt")) +
+                          "srun: error: n2: task 5: Killed\n"),
+            "unknown: rank 5 on n2");
 }
 
 TEST(JobLogs, SourcesAndOtherFilesArePassedOverAndTwoJobsAreRefused) {
