@@ -47,6 +47,9 @@ class WaitGraph {
   Waits conclude() const {
     using enum Waits::Kind;
     Waits waits;
+    if (std::ranges::all_of(meetings_, [this](const Meeting& one) { return is_only_unmarked(one); }) &&
+        !meetings_.empty())
+      return waits;
     for (const auto& [rank, index] : heads_) waits.waiting.insert(rank);
     const auto found = [&](Waits::Kind kind, Ranks ranks) {
       if (!ranks.empty()) waits.kind = kind;
@@ -83,6 +86,21 @@ class WaitGraph {
             needs_all(dump.calls[last.call].operation) && was_left_early(rank, last, least);
         if (left_early || victims_.contains(rank)) heads_[rank] = dump.entries.size() - 1;
       }
+    }
+    // With no log, nothing shows that the job went well.
+    if ((!heads_.empty() || evidence_.log_files == 0) && std::ssize(dumps_) < world_) add_dead_ends();
+  }
+
+  /// A collective that no member got past may have failed on a rank that left no dump.
+  void add_dead_ends() {
+    std::map<Collective, std::vector<int>> endings;
+    for (const auto& [rank, dump] : dumps_) {
+      if (dump.hides_failure)
+        endings[{groups_.id_of(rank, dump.entries.back().group), dump.entries.back().number}].push_back(rank);
+    }
+    for (const auto& [collective, ranks] : endings) {
+      if (ranks.size() < groups_[collective.first].members.size()) continue;
+      for (const int rank : ranks) heads_.try_emplace(rank, dumps_.at(rank).entries.size() - 1);
     }
   }
 
@@ -158,6 +176,15 @@ class WaitGraph {
         meeting.awaited = {peer};
       }
     }
+  }
+
+  /// Gloo wakes the caller before it marks an entry, so a dump made at once may show a finished one as
+  /// pending.
+  bool is_only_unmarked(const Meeting& meeting) const {
+    return meeting.finished_by_some && meeting.awaited.empty() &&
+           std::ranges::all_of(meeting.arrived, [this](int rank) {
+             return dumps_.at(rank).hides_failure && !victims_.contains(rank);
+           });
   }
 
   Ranks stopped() const {

@@ -65,6 +65,16 @@ TEST(Dumps, ABatchIsAsFinishedAsItsClosingEntry) {
             "unknown: rank 1");
 }
 
+TEST(Dumps, GloosLateMarkOnTheLastOperationIsNoHang) {
+  const auto retired = [](int number) {
+    std::string text = entry("all_reduce", number);
+    return text.replace(text.find("false"), 5, "true");
+  };
+  const Strings late = {retired(1), entry("all_reduce", 2)};
+  EXPECT_EQ(answer_to(dumps_of({{retired(1), retired(2)}, late})), "none");
+  EXPECT_EQ(answer_to(dumps_of({{retired(1), retired(2), entry("all_reduce", 3)}, late})), "unknown");
+}
+
 TEST(Dumps, OneDumpOfManyAccusesNobody) {
   Files files = dumps_of({kWaiting, kWaiting, kWaiting, kWaiting});
   files.erase(std::next(files.begin()), files.end());

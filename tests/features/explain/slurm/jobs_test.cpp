@@ -48,6 +48,8 @@ TEST_P(ExplainInSlurm, TheRankAndHostAreNamedAndAStalledRanksNodeIsCleared) {
   EXPECT_EQ(answer_in(ended), fmt::format("{} {}@n{}", cause, rank, rank + 1))
       << ended.output << ended.errors;
   EXPECT_EQ(ended.status, 3);
+  const Ended by_dumps = muster({"explain", folder.path("dumps"), "-o", "json"});
+  EXPECT_THAT(answer_in(by_dumps), testing::MatchesRegex(fmt::format("[a-z]+ {}@", rank))) << by_dumps.output;
   EXPECT_EQ(ended.json()["suspects"].items().at(0)["cleared"].boolean(), stalled) << ended.output;
 }
 
