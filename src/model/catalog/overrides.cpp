@@ -5,6 +5,7 @@
 #include "formats/cel/program.h"
 #include "formats/doc/fields.h"
 #include "formats/doc/merge.h"
+#include "model/manifest/workload_run.h"
 
 namespace muster {
 namespace {
@@ -62,8 +63,10 @@ bool override_applies(const Doc& when, const Doc& definition, const OverrideCont
 }
 
 bool override_may_apply(const Doc& override, const Doc& definition) {
+  // Only a WorkloadRun's entry has no name.
+  const Doc category = definition.has("name") ? definition["name"] : Doc(kWorkloadRunCategory);
   const Doc known = Doc::object(
-      {{"category", definition["name"]}, {"launch", definition["launch"]}, {"device", definition["device"]}});
+      {{"category", category}, {"launch", definition["launch"]}, {"device", definition["device"]}});
   const auto may_hold = [&](const Doc& when) {
     try {
       return !when.has("expression") || expression_holds(when["expression"].text(), known);

@@ -135,6 +135,14 @@ void KubeLabTest::install_crds() {
     ASSERT_TRUE(
         eventually([&] { return client().discover(version, spec["names"]["kind"].text()).has_value(); }));
   }
+  // The API server goes on enforcing an earlier test's admission policy for a moment after it is deleted.
+  eventually([&] {
+    const Ended tried = run(
+        {"kubectl", "create", "--dry-run=server", "-f", "-"},
+        "---\n{apiVersion: muster.dev/v1alpha1, kind: WorkloadRun, metadata: {name: trial}, spec: {image: a, "
+        "numNodes: 1, framework: {exec: {command: [a]}}}}");
+    return !contains(tried.errors, "has no rights in the namespace");
+  });
 }
 
 void KubeLabTest::start_operator(const Strings& flags) {
