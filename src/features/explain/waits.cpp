@@ -1,6 +1,7 @@
 #include "features/explain/waits.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "features/explain/dissent.h"
 
