@@ -10,6 +10,7 @@
 #include "features/explain/files.h"
 #include "features/explain/launcher_lines.h"
 #include "features/explain/ras.h"
+#include "model/groups/launcher_keys.h"
 
 namespace muster::explain {
 namespace {
@@ -45,10 +46,9 @@ void add_container(const kube::Client& client, const Doc& pod, const Doc& status
   const kube::Key key{client.config().ns, pod["metadata"]["name"].text()};
   const std::string name = fmt::format("pod/{}/{}", key.name, status["name"].text());
   // The Jobs of a JobSet each count from 0, so their indices are no ranks.
-  const Doc& index = pod["metadata"]["annotations"]["batch.kubernetes.io/job-completion-index"];
+  const Doc& index = pod["metadata"]["annotations"][kCompletionIndexKey];
   Origin writer{.host = pod["spec"]["nodeName"].text()};
-  if (const auto task = parse_int(index.text());
-      task && !pod["metadata"]["labels"].has("jobset.sigs.k8s.io/job-index"))
+  if (const auto task = parse_int(index.text()); task && !pod["metadata"]["labels"].has(kJobSetJobIndexLabel))
     writer.task = static_cast<int>(*task);
   evidence.logs.sightings.insert(writer);
   // A container that was restarted failed before that.
@@ -138,7 +138,7 @@ void ask_kubernetes(const kube::Client& client, const std::string& name, Evidenc
   if (!RE2::FullMatch(bare, R"([a-z0-9][-a-z0-9.]*)"))
     throw InvalidInput("--job: '{}' is no name on Kubernetes", name);
   std::vector<Doc> pods;
-  for (const char* label : {"jobset.sigs.k8s.io/jobset-name", "training.kubeflow.org/job-name", "job-name"}) {
+  for (const char* label : {kJobSetLabel, kKubeflowJobLabel, "job-name"}) {
     if (pods.empty())
       pods =
           client.list(kube::kPods, {.ns = client.config().ns, .labels = fmt::format("{}={}", label, bare)});
