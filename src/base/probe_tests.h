@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdint>
 #include <string_view>
 
 namespace muster {
@@ -16,6 +17,11 @@ inline constexpr auto kProbeTests =
 /// What burn-in takes when it is not told.
 inline constexpr std::chrono::minutes kBurnInDuration{10};
 inline constexpr std::chrono::minutes kBurnInWindow{1};
+
+/// Under an agent, this variable asks a collective that settles to keep its process for the next group.
+inline constexpr const char* kKeepVariable = "MUSTER_PROBE_KEEP";
+/// On the probe's link, the peer that stands for the agent itself.
+inline constexpr uint32_t kAgentPeer = UINT32_MAX;
 
 inline bool is_probe_test(std::string_view word) {
   return std::ranges::find(kProbeTests, word) != kProbeTests.end();

@@ -48,7 +48,10 @@ Strings NicRoutes::Host::nics_used() const {
 
 void NicRoutes::report_nics(Observation& observation) const {
   std::map<Strings, Strings> hosts_by_nics;
-  for (const auto& [name, host] : hosts_) hosts_by_nics[host.nics_used()].push_back(name);
+  for (const auto& [name, host] : hosts_) {
+    // NCCL names the NICs once in a process, so one that was kept has told them in an earlier job.
+    if (!host.nics.empty() || !host.named.empty()) hosts_by_nics[host.nics_used()].push_back(name);
+  }
   hosts_by_nics.erase(Strings());
   for (const auto& [nics, hosts] : hosts_by_nics)
     observation.facts["nics." + compress_hostlist(hosts)] = join(nics, ", ");

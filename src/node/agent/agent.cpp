@@ -30,14 +30,21 @@ class Agent {
       for (auto& [job, test] : tests_) test.watch(poller);
       poller.wait();
       for (const Message& message : channel_.receive()) handle(message);
-      for (auto test = tests_.begin(); test != tests_.end();)
-        test = test->second.report_end() ? tests_.erase(test) : std::next(test);
+      for (auto next = tests_.begin(); next != tests_.end();) {
+        const auto test = next++;
+        if (!test->second.report_end()) continue;
+        Tests::node_type ended = tests_.extract(test);
+        if (ended.mapped().is_waiting()) kept_ = std::move(ended);
+      }
+      if (kept_ && !kept_.mapped().is_waiting()) kept_ = {};
       if (!dismissed_) keep_in_touch();
     }
     return parting_;
   }
 
  private:
+  using Tests = std::map<std::string, TestProcess>;
+
   void handle(const Message& message) {
     const auto test = tests_.find(message.text(0));
     if (message.type == MessageType::kWelcome) {
@@ -63,6 +70,13 @@ class Agent {
       if (const std::string objection = agent_objection(request); !objection.empty())
         throw CouldNotTest(objection);
       if (tests_.contains(job)) throw CouldNotTest("it already runs this job");
+      if (kept_ && kept_.mapped().resume(job, request)) {
+        kept_.key() = job;
+        tests_.insert(std::move(kept_));
+        return;
+      }
+      // Any test but this one would find the GPUs busy, so it starts once the kept process is gone.
+      if (request.words[0] != "counters") kept_ = {};
       tests_.try_emplace(job, job, program_, std::move(request), channel_);
     } catch (const CouldNotTest& error) {
       channel_.send({MessageType::kRefused, {job, error.what()}});
@@ -81,7 +95,9 @@ class Agent {
 
   SecureChannel& channel_;
   std::string program_;
-  std::map<std::string, TestProcess> tests_;
+  Tests tests_;
+  /// The process of a test that has passed, with its GPU contexts and buffers.
+  Tests::node_type kept_;
   Duration silence_;
   std::string parting_;
   Time next_ping_;

@@ -7,7 +7,8 @@
 namespace muster {
 
 /// One test on an agent's node: a child that can be killed, whose output and whose messages to the rest of
-/// its group go to the coordinator.
+/// its group go to the coordinator. A child that was asked to stay may then run the same test in another
+/// group.
 class TestProcess {
  public:
   /// Throws CouldNotTest.
@@ -16,15 +17,23 @@ class TestProcess {
   void watch(Poller& poller);
   /// Hands on a message from the node with rank `source`.
   void deliver(size_t source, std::string_view payload);
-  void stop() { process_->stop(); }
+  void stop();
   /// True once the test has ended and the coordinator has been told.
   bool report_end();
 
+  /// Whether the child has outlived its test, and has not waited too long for another.
+  bool is_waiting();
+  /// Gives a waiting child its next job, unless that needs other words or variables: NCCL reads them once.
+  bool resume(const std::string& job, const ProgramRequest& request);
+
  private:
-  void forward_output();
+  /// False if there was nothing.
+  bool forward_output();
   void forward_messages();
 
   std::string job_;
+  /// Without the node's place in its group.
+  ProgramRequest request_;
   SecureChannel& channel_;
   Fd output_;
   Fd link_;
@@ -32,6 +41,8 @@ class TestProcess {
   std::string to_test_;
   std::optional<Process> process_;
   std::optional<ExitStatus> status_;
+  std::optional<Time> waiting_since_;
+  bool stopped_ = false;
 };
 
 }  // namespace muster

@@ -11,16 +11,18 @@ CollectiveBench::CollectiveBench(Rank& rank, Device& device, Collective collecti
     : rank_(rank), device_(device), collective_(collective), label_(route.label) {
   const Options& options = rank.node().options;
   const uint64_t room = device.usable_bytes() / 2 / (options.on_gpu ? 1 : rank.nodes_on_host());
-  max_bytes_ =
-      rank.combine(std::min(options.max_bytes, room), [](uint64_t a, uint64_t b) { return std::min(a, b); });
+  const uint64_t own_bytes = std::min(options.max_bytes, room);
+  max_bytes_ = rank.combine(own_bytes, [](uint64_t a, uint64_t b) { return std::min(a, b); });
   if (max_bytes_ < options.max_bytes && rank.leads()) print_reduced_size(max_bytes_);
   const CollectiveShape largest = shape(max_bytes_);
   if (largest.count == 0) {
     throw Failure(Cause::kSetup, fmt::format("{} bytes are too few for {} to send anything; raise -e",
                                              max_bytes_, count_of(rank.size(), "rank")));
   }
-  send_ = device.allocate(largest.send_words);
-  receive_ = device.allocate(largest.bytes() / sizeof(Word));
+  // Buffers that are kept must do for a group of any size.
+  const size_t kept_words = rank.node().place.keep ? own_bytes / sizeof(Word) : 0;
+  send_ = device.allocate(std::max<size_t>(largest.send_words, kept_words));
+  receive_ = device.allocate(std::max<size_t>(largest.bytes() / sizeof(Word), kept_words));
   communicator_ = device.connect(rank, route);
   // No collective starts while a rank is still setting up. NCCL connects within the first.
   rank.meet();

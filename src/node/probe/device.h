@@ -96,6 +96,9 @@ class Platform {
   virtual std::string library() const = 0;
   /// A new queue on a device, which runs alongside its others. From any thread.
   virtual std::unique_ptr<Device> open(int index, Priority priority = Priority::kNormal) = 0;
+  /// Called when a test's collectives have ended. True if the same test may run here again, on the same
+  /// buffers; false if it should start in a new process.
+  virtual bool prepare_for_reuse() { return false; }
 };
 
 }  // namespace muster::probe

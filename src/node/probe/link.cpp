@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/probe_tests.h"
 #include "node/probe/message.h"
 
 namespace muster::probe {
@@ -61,6 +62,31 @@ void ControlChannel::say_goodbye() {
   if (place_.link_fd < 0) send_to_neighbours(Kind::kGoodbye);
 }
 
+Place ControlChannel::await_next_group() {
+  std::unique_lock lock(mutex_);
+  between_groups_ = true;
+  write_all(place_.link_fd, pack(FrameHeader{kAgentPeer, 0}));
+  arrived_.wait(lock, [&] { return !between_groups_; });
+  return place_;
+}
+
+void ControlChannel::enter_next_group(std::string_view message) {
+  struct Seat {
+    uint32_t node;
+    uint32_t nodes;
+  };
+  const std::lock_guard lock(mutex_);
+  if (!between_groups_ || message.size() != sizeof(Seat)) return;
+  const auto seat = unpack<Seat>(message);
+  place_.node = static_cast<int>(seat.node);
+  place_.nodes = static_cast<int>(seat.nodes);
+  // The link keeps its order, so all that came before this message is from the last group.
+  inbox_.clear();
+  end_.reset();
+  ended_ = between_groups_ = false;
+  arrived_.notify_all();
+}
+
 std::optional<std::string> ControlChannel::receive(int node, Time deadline) {
   std::unique_lock lock(mutex_);
   std::deque<std::string>& queue = inbox_[node];
@@ -114,8 +140,12 @@ void ControlChannel::read_from(int node, Connection& connection) {
           Failure(Cause::kSetup, fmt::format("the link carried a message of {} bytes", header.length)));
     }
     if (rest.size() < sizeof header + header.length) break;
-    handle(node == kAgent ? static_cast<int>(header.peer) : node, rest.substr(sizeof header, header.length),
-           connection);
+    const std::string_view message = rest.substr(sizeof header, header.length);
+    if (node == kAgent && header.peer == kAgentPeer) {
+      enter_next_group(message);
+    } else {
+      handle(node == kAgent ? static_cast<int>(header.peer) : node, message, connection);
+    }
     rest.remove_prefix(sizeof header + header.length);
   }
   connection.unread.erase(0, connection.unread.size() - rest.size());

@@ -37,6 +37,8 @@ class ControlChannel {
   void announce_failure();
   /// Tells them that the end of this node's connections is no failure.
   void say_goodbye();
+  /// Tells the agent that the test has passed, and waits until it names this node's place in another group.
+  Place await_next_group();
 
  private:
   enum class Kind : char { kData = 'D', kFailed = 'F', kGoodbye = 'G' };
@@ -52,9 +54,10 @@ class ControlChannel {
   void read_for_ever();
   void read_from(int node, Connection& connection);
   void handle(int source, std::string_view message, Connection& connection);
+  void enter_next_group(std::string_view message);
   void note_end(const std::optional<Failure>& failure);
 
-  const Place place_;
+  Place place_;
   const OnEnd on_end_;
   /// By node; the agent's is the only one, under kAgent.
   std::map<int, Connection> connections_;
@@ -65,6 +68,7 @@ class ControlChannel {
   std::map<int, std::deque<std::string>> inbox_;
   bool heed_ = false;
   bool ended_ = false;
+  bool between_groups_ = false;
   std::optional<Failure> end_;
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <thread>
 
 #include "node/probe/rendezvous.h"
@@ -74,6 +75,17 @@ void Participant::end(const std::optional<Failure>& failure) {
   // Node 0 passes on what it hears.
   if (link_ && needs_peers(options.test) && (failure || place.node == 0)) link_->announce_failure();
   _exit(exit_status(failure ? failure->cause : Cause::kPeer));
+}
+
+void Participant::finish_and_stay() {
+  link_->heed_peers(false);
+  // NCCL's own lines belong to this test's output.
+  std::fflush(nullptr);
+  records.done(true);
+  Place next = link_->await_next_group();
+  const std::lock_guard lock(mutex_);
+  place = std::move(next);
+  records = Records(place.node);
 }
 
 void Participant::finish() {

@@ -39,10 +39,14 @@ class Participant {
 
   [[noreturn]] void fail(const Failure& failure);
   [[noreturn]] void finish();
+  bool passed() const { return passed_; }
+  /// In place of finish(), for a test that passed: it returns once this node has a place in the next group.
+  void finish_and_stay();
 
   const Options options;
-  const Place place;
-  const Records records;
+  /// These two change only between tests.
+  Place place;
+  Records records;
   Watchdog watchdog;
 
  private:

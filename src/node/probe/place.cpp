@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/probe_tests.h"
 #include "base/process.h"
 
 namespace muster::probe {
@@ -79,6 +80,9 @@ Place find_place() {
       throw InvalidInput("MUSTER_LINK_FD is {}, which is not open", place.link_fd);
   }
   place.drills = read_drills(place);
+  // A drill may name a rank, which the next group gives to another node.
+  place.keep =
+      place.link_fd >= 0 && !variable(kKeepVariable).empty() && variable("MUSTER_PROBE_DRILL").empty();
   return place;
 }
 

@@ -25,6 +25,8 @@ struct Place {
   std::string name;
   /// The socket to the agent, or -1.
   int link_fd = -1;
+  /// The agent would like this process to stay for the next group, once its test has passed.
+  bool keep = false;
   Drills drills;
 };
 

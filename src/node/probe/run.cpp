@@ -51,21 +51,27 @@ void check_group(const Options& options, const Place& place) {
   raise_open_file_limit();
   if (options.on_gpu) prepare_gpu_environment(options.test);
   Participant node(options, place);
-  node.records.start(place.nodes, name_of(options.test), place.name);
-  for (const std::string& flag : options.ignored)
-    print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
   std::unique_ptr<Platform> platform;
-  node.guarded([&] {
-    node.join_group();
-    const auto open_platform = [&]() -> Platform& {
-      return *(platform = options.on_gpu ? open_gpus(node) : open_cpu(node));
-    };
-    if (options.test == Test::kPaths) return run_paths(node, open_platform);
-    if (options.test == Test::kPorts) return run_ports();
-    if (options.test == Test::kRoutes) return run_routes();
-    run_test(node, open_platform());
-  });
-  node.finish();
+  const auto open_platform = [&]() -> Platform& {
+    if (!platform) platform = options.on_gpu ? open_gpus(node) : open_cpu(node);
+    return *platform;
+  };
+  for (bool first = true;; first = false) {
+    node.records.start(node.place.nodes, name_of(options.test), place.name);
+    for (const std::string& flag : options.ignored)
+      print_line(fmt::format("# {} does not apply to {}", flag, name_of(options.test)));
+    bool stays = false;
+    node.guarded([&] {
+      if (first) node.join_group();
+      if (options.test == Test::kPaths) return run_paths(node, open_platform);
+      if (options.test == Test::kPorts) return run_ports();
+      if (options.test == Test::kRoutes) return run_routes();
+      run_test(node, open_platform());
+      stays = place.keep && options.settle && node.passed() && platform->prepare_for_reuse();
+    });
+    if (!stays) node.finish();
+    node.finish_and_stay();
+  }
 }
 
 }  // namespace

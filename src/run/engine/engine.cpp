@@ -7,6 +7,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/probe_tests.h"
+
 namespace muster {
 
 std::vector<Job> make_jobs(const WorkflowSpec& workflow, int round, std::vector<Trial> trials) {
@@ -327,6 +329,14 @@ RunningJob& Engine::track(JobIndex index, Time now) {
   return running;
 }
 
+/// An agent ends a kept probe before the probe's other tests, but knows nothing of other programs.
+bool Engine::only_probes_follow() const {
+  return std::ranges::all_of(std::span(run_.workflows).subspan(current_), [](const Workflow& later) {
+    return std::ranges::all_of(later.spec.cohorts,
+                               [](const Cohort& one) { return one.workload.launch == LaunchKind::kProbe; });
+  });
+}
+
 void Engine::launch(Job& job, bool reattach) {
   const Cohort& cohort = workflow().spec.cohorts[job.trial.cohort];
   std::shared_ptr<const Command> own;
@@ -334,6 +344,8 @@ void Engine::launch(Job& job, bool reattach) {
   if (!command) {
     Command made = make_command(cohort.workload, shape_of(job.trial));
     made.orders = job.trial.orders.value_or(Strings());
+    if (job.trial.settle && cohort.workload.device != DeviceKind::kCpu && only_probes_follow())
+      made.env.try_emplace(kKeepVariable, "1");
     command = std::make_shared<Command>(std::move(made));
   }
   if (!reattach) ++job.attempts;

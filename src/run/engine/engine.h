@@ -68,6 +68,7 @@ class Engine {
   void advance();
   void close_round();
   RunningJob& track(JobIndex index, Time now);
+  bool only_probes_follow() const;
   void launch(Job& job, bool reattach = false);
   void launch_pending(Time now);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/files.h"
 #include "support/muster.h"
 #include "support/nccl_output.h"
 
@@ -73,6 +74,63 @@ TEST_F(WithGpuDoubles, CountersAreReadAroundAJob) {
   EXPECT_EQ(ended.status, 0);
   EXPECT_THAT(ended.output, HasSubstr("node1 gpu1: eccCorrected went up by 5 during the test"));
   EXPECT_THAT(ended.output, HasSubstr("node1 gpu1: nvlinkErrors went up by 90 during the test"));
+}
+
+/// A diagnosis, whose short jobs may share a process.
+class KeptProbe : public WithGpuDoubles {
+ protected:
+  Ended diagnose(const std::string& faults, Strings more = {}) {
+    env["DOUBLE_FAULTS"] = faults;
+    env["DOUBLE_CALLS"] = folder.path("calls");
+    more.insert(more.begin(), {"diagnose", "-o", "json", "--nodes", "6", "--max-bytes", "1M", "--category",
+                               "communication/gpu-all-reduce"});
+    return muster(more);
+  }
+
+  int calls(const std::string& line) const {
+    const std::string text = read_file(folder.path("calls"));
+    return static_cast<int>(std::ranges::count(split(text, '\n'), line));
+  }
+
+  static int jobs_of(const Ended& ended, const std::string& node) {
+    const Doc report = ended.json();
+    return static_cast<int>(std::ranges::count_if(
+        report["workflows"].items().at(0)["jobs"].items(),
+        [&](const Doc& job) { return std::ranges::count(job["nodes"].items(), Doc(node)) > 0; }));
+  }
+};
+
+TEST_F(KeptProbe, ContextsAndBuffersServeSeveralRoundsAndTheSlowNodeIsNamed) {
+  const Ended ended = diagnose("slow:1:node3");
+  EXPECT_THAT(ended.named("findings"), ElementsAre(HasSubstr("node3"))) << muster({"report"}).output;
+  const int starts = calls("node3 init");
+  EXPECT_LT(starts, jobs_of(ended, "node3"));
+  // A process takes at most two buffers on each of two GPUs.
+  EXPECT_THAT(calls("node3 allocate"), testing::AllOf(testing::Gt(0), testing::Le(4 * starts)));
+}
+
+TEST_F(KeptProbe, ANodeOnWhichAnotherProcessTurnsUpStartsAnewEachTime) {
+  const Ended ended = diagnose("slow:1:node3,busy-later:0:node3");
+  EXPECT_EQ(calls("node3 init"), jobs_of(ended, "node3"));
+  EXPECT_LT(calls("node1 init"), jobs_of(ended, "node1"));
+}
+
+TEST_F(KeptProbe, AHangInItsSecondJobIsEnded) {
+  const Ended ended = diagnose("nccl-hang-later:0:node2", {"--timeout-per-job", "4s"});
+  EXPECT_THAT(ended.output, HasSubstr("JobTimedOut"));
+  EXPECT_THAT(ended.named("findings"), testing::Each(HasSubstr("node2")));
+  EXPECT_GT(calls("node2 init"), 1);
+}
+
+TEST_F(KeptProbe, AnotherTestFindsTheGpusFree) {
+  const Ended ended = diagnose("", {"--category", "compute/gemm"});
+  EXPECT_EQ(ended.status, 0) << muster({"report"}).output;
+  EXPECT_EQ(calls("node1 beside another"), 0);
+}
+
+TEST_F(KeptProbe, NoneIsKeptIfAnotherProgramFollows) {
+  const Ended ended = diagnose("slow:1:node3", {"--category", "communication/nccl-all-reduce"});
+  EXPECT_GE(calls("node3 init"), jobs_of(ended, "node3"));
 }
 
 class Counted : public MusterTest {

@@ -35,6 +35,34 @@ void GpuContext::open() {
   drive("loading a kernel", cuda.get_function, &compare, module, "compare");
 }
 
+uint64_t GpuContext::usable_bytes() {
+  const std::lock_guard lock(memory_mutex_);
+  if (!spare_.empty()) return usable_;
+  size_t free = 0;
+  size_t total = 0;
+  drive("asking for free memory", libraries.cuda.memory_info, &free, &total);
+  // nccl-tests leaves NCCL up to 5 GiB too.
+  return usable_ = free - std::min<uint64_t>(free / 4, uint64_t{5} << 30);
+}
+
+cuda::Address GpuContext::allocate(size_t bytes) {
+  const std::lock_guard lock(memory_mutex_);
+  if (auto kept = spare_.extract(bytes)) return taken_.insert(std::move(kept))->second;
+  cuda::Address address = 0;
+  drive(fmt::format("allocating {} bytes", bytes), libraries.cuda.allocate, &address, bytes);
+  taken_.emplace(bytes, address);
+  return address;
+}
+
+uint64_t GpuContext::recycle() {
+  const std::lock_guard lock(memory_mutex_);
+  connected_ = false;
+  spare_.merge(taken_);
+  uint64_t held = 0;
+  for (const auto& [bytes, address] : spare_) held += bytes;
+  return held;
+}
+
 GpuStage GpuContext::stage() const {
   if (connected_ && node.place.nodes > 1) return GpuStage::kWithPeers;
   return working_ ? GpuStage::kAlone : GpuStage::kOpening;

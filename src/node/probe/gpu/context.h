@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <string_view>
 
 #include "node/probe/device.h"
@@ -46,6 +48,13 @@ class GpuContext {
     call([&] { check(function(arguments...), what); });
   }
 
+  /// How much a test may allocate. A process that is kept gets its first answer again.
+  uint64_t usable_bytes();
+  /// Takes a buffer of this size from an earlier test, if there is one.
+  cuda::Address allocate(size_t bytes);
+  /// Ends a test whose work is all done, so that the next may have its buffers. Returns the size of them all.
+  uint64_t recycle();
+
   void check(cuda::Result result, std::string_view what) const;
   /// Asks NVML, since CUDA may give any error for a GPU that is gone, or none.
   void check_presence(std::string_view symptom) const;
@@ -71,6 +80,12 @@ class GpuContext {
   Failure stuck_connected_;
   std::atomic<bool> working_ = false;
   std::atomic<bool> connected_ = false;
+
+  std::mutex memory_mutex_;
+  uint64_t usable_ = 0;
+  /// By size.
+  std::multimap<size_t, cuda::Address> taken_;
+  std::multimap<size_t, cuda::Address> spare_;
 };
 
 }  // namespace muster::probe

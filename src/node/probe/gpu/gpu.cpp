@@ -66,6 +66,18 @@ class GpuPlatform : public Platform {
     return open_gpu_device(*gpus_[index], priority);
   }
 
+  /// Only a process with no context can tell that a GPU is busy, so this one leaves at any sign of another.
+  bool prepare_for_reuse() override {
+    const Watchdog::Guard guard(node_.watchdog, node_.options.timeout, gpus_[0]->slow_start);
+    const GpuInventory inventory = take_inventory();
+    return std::ranges::all_of(gpus_, [&](const auto& gpu) {
+      const auto facts = std::ranges::find(inventory.gpus, gpu->info.bus + ".0", &GpuFacts::pci);
+      // An estimate of what a context and NCCL's kernels take, beside the buffers.
+      return facts != inventory.gpus.end() && facts->processes <= 1 &&
+             facts->used_bytes <= gpu->recycle() + facts->memory_bytes / 20;
+    });
+  }
+
  private:
   void check_start(cuda::Result result, std::string_view what) const {
     if (result == cuda::kSuccess) return;

@@ -57,20 +57,8 @@ class GpuDevice final : public Device {
 
   const DeviceInfo& info() const override { return gpu_.info; }
 
-  uint64_t usable_bytes() override {
-    size_t free = 0;
-    size_t total = 0;
-    gpu_.drive("asking for free memory", cuda_.memory_info, &free, &total);
-    // nccl-tests leaves NCCL up to 5 GiB too.
-    return free - std::min<uint64_t>(free / 4, uint64_t{5} << 30);
-  }
-
-  Word* allocate(size_t count) override {
-    cuda::Address address = 0;
-    gpu_.drive(fmt::format("allocating {} bytes", count * sizeof(Word)), cuda_.allocate, &address,
-               count * sizeof(Word));
-    return std::bit_cast<Word*>(address);
-  }
+  uint64_t usable_bytes() override { return gpu_.usable_bytes(); }
+  Word* allocate(size_t count) override { return std::bit_cast<Word*>(gpu_.allocate(count * sizeof(Word))); }
 
   Word* allocate_host(size_t count) override {
     const NearDevice near(gpu_.info.bus);

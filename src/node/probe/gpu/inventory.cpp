@@ -19,18 +19,21 @@ std::string clique_of(const nvml::Api& api, nvml::Handle gpu) {
   return fmt::format("{}.{}", nvml::uuid_text(fabric.cluster_uuid), fabric.clique_id);
 }
 
-std::string use_of(const nvml::Api& api, nvml::Handle gpu, const nvml::Memory& memory) {
+void read_use(const nvml::Api& api, nvml::Handle gpu, const nvml::Memory& memory, GpuFacts& facts) {
   unsigned processes = 0;
   if (api.processes(gpu, &processes, nullptr) == nvml::kInsufficientSize)
-    return fmt::format("another process is using it, with {} MiB", memory.used >> 20);
+    facts.processes = std::max(processes, 1U);
   // Where the GPU's memory is a NUMA node, as on GB200, the kernel's file cache counts as used.
   unsigned numa_node = 0;
-  if (api.numa_node != nullptr && api.numa_node(gpu, &numa_node) == nvml::kSuccess) return "";
-  // A container may not see the processes of others, but it sees their memory. An idle GPU shows a
-  // few MiB, and one that drives a display some hundreds.
-  if (memory.used > memory.total / 50)
-    return fmt::format("{} MiB of its memory are in use", memory.used >> 20);
-  return "";
+  if (api.numa_node == nullptr || api.numa_node(gpu, &numa_node) != nvml::kSuccess)
+    facts.used_bytes = memory.used;
+  if (facts.processes > 0) {
+    facts.busy = fmt::format("another process is using it, with {} MiB", memory.used >> 20);
+  } else if (facts.used_bytes > memory.total / 50) {
+    // A container may not see the processes of others, but it sees their memory. An idle GPU shows a
+    // few MiB, and one that drives a display some hundreds.
+    facts.busy = fmt::format("{} MiB of its memory are in use", memory.used >> 20);
+  }
 }
 
 std::optional<GpuFacts> facts_of(const nvml::Api& api, unsigned index) {
@@ -57,7 +60,7 @@ std::optional<GpuFacts> facts_of(const nvml::Api& api, unsigned index) {
   facts.serial = text(api.serial);
   facts.name = text(api.name);
   facts.memory_bytes = memory.total;
-  facts.busy = use_of(api, gpu, memory);
+  read_use(api, gpu, memory, facts);
   facts.clique = clique_of(api, gpu);
   return facts;
 }

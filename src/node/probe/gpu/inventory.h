@@ -18,6 +18,10 @@ struct GpuFacts {
   std::string serial;
   std::string name;
   uint64_t memory_bytes = 0;
+  /// 0 where NVML counts the host's own use too.
+  uint64_t used_bytes = 0;
+  /// A container may not see those of others.
+  unsigned processes = 0;
   /// Why it seems to be in use, or empty. This process counts too, once it has a context.
   std::string busy;
   /// Only on multi-node NVLink.

@@ -1,7 +1,11 @@
 #include "node/probe/doubles/config.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "base/text.h"
 
@@ -41,6 +45,21 @@ int setting(const char* name, int otherwise) {
 }
 
 uint64_t memory_bytes() { return static_cast<uint64_t>(setting("DOUBLE_MEMORY", 16)) << 20; }
+
+void log_call(std::string_view what) {
+  if (const std::string path(environment("DOUBLE_CALLS")); !path.empty())
+    std::ofstream(path, std::ios::app) << environment("MUSTER_NODE") << ' ' << what << '\n';
+}
+
+void log_start() {
+  log_call("init");
+  const std::string path(environment("DOUBLE_CALLS"));
+  if (path.empty()) return;
+  // The lock is held until the process ends.
+  const int lock =
+      open((path + "." + std::string(environment("MUSTER_NODE"))).c_str(), O_CREAT | O_RDWR, 0600);
+  if (flock(lock, LOCK_EX | LOCK_NB) != 0) log_call("beside another");
+}
 
 bool has_fault(std::string_view kind, int slot) {
   return std::ranges::any_of(faults(),

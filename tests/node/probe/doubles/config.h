@@ -8,6 +8,7 @@
 //   DOUBLE_MEMORY   memory of each, in MiB (16); the probe's sizes shrink to fit it
 //   DOUBLE_CLIQUE   a number: the nodes share NVLink, and their GPUs are NUMA nodes, as on GB200
 //   DOUBLE_WORN     a path: once a file is there, error counters of GPU 1 have gone up
+//   DOUBLE_CALLS    a path: a line with the node's name is added for each cuInit, and each large allocation
 //   DOUBLE_FAULTS   KIND:GPU[:NODE],...  NODE is a MUSTER_NODE or a MUSTER_NODE_RANK; without it, every node
 //
 //   slow             the GPU does all at half speed, and so do collectives that it is in
@@ -22,6 +23,7 @@
 //   fabric-degraded  NVML says that its fabric bandwidth is degraded
 //   busy             NVML lists a process on it
 //   busy-hidden      half its memory is used, by no process that NVML lists
+//   busy-later       NVML lists a second process on it, once the probe has looked twice
 //   exclusive        another process has it in exclusive mode
 //   full             there is no memory for a context
 //   ecc              an uncorrectable error, once it has done some work
@@ -31,6 +33,7 @@
 //   bad-kernels      its `check` kernel sees nothing
 //   nccl-error       its fourth collective fails on the network, and its peers see a remote error
 //   nccl-hang        its fourth collective never ends
+//   nccl-hang-later  the second communicator of a process never starts
 //   nccl-corrupt     it receives a wrong bit in every large collective
 //   nccl-shm         NCCL cannot start, for lack of /dev/shm
 //   old-driver       the driver supports only CUDA 12, and there is only cuBLAS 13 (GPU is ignored)
@@ -56,6 +59,9 @@ constexpr double kRailGbps = 48;
 
 int setting(const char* name, int otherwise);
 uint64_t memory_bytes();
+void log_call(std::string_view what);
+/// Also logs whether another process of this node has started CUDA and still runs.
+void log_start();
 
 /// GPUs are numbered by their slot.
 bool has_fault(std::string_view kind, int slot);

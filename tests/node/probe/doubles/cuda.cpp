@@ -76,6 +76,7 @@ extern "C" {
 Result cuInit(unsigned flags) {
   require(flags == 0 && !initialized, "cuInit is called once, with no flags");
   if (has_fault("driver-mismatch")) return kDriverMismatch;
+  log_start();
   std::vector<int> slots = filled_slots();
   std::erase_if(slots, [](int slot) { return has_fault("lost", slot); });
   if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) {
@@ -167,6 +168,7 @@ Result cuMemGetInfo_v2(size_t* free, size_t* total) {
 
 Result cuMemAlloc_v2(Address* address, size_t bytes) {
   require(bytes > 0, "an allocation is not empty");
+  if (bytes > 65536) log_call("allocate");
   *address = allocate_memory(current_gpu(), bytes);
   return *address == 0 ? kOutOfMemory : current_gpu().sticky_error.load();
 }

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <span>
 
@@ -134,6 +135,8 @@ Result ncclCommInitRank(Comm* comm, int ranks, UniqueId id, int rank) {
     last_error = "cannot extend /dev/shm/nccl-1 to 9637892 bytes";
     return kSystemError;
   }
+  static std::atomic<int> made = 0;
+  if (has_fault("nccl-hang-later", current_gpu().slot) && ++made == 2) hang_for_ever();
   *comm = new OpaqueComm{current_gpu(), rank, ranks, call_hub(id.bytes.data())};
   send_part((*comm)->hub, {{.step = Step::kJoin, .rank = rank, .ranks = ranks, .process = getpid()}});
   const std::optional<Part> welcome = receive_part((*comm)->hub);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -89,6 +90,8 @@ Result nvmlDeviceGetMemoryInfo_v2(Handle device, Memory* memory) {
 Result nvmlDeviceGetComputeRunningProcesses_v3(Handle device, unsigned* count, ProcessInfo* /*processes*/) {
   require(*count == 0, "the double only counts processes");
   *count = has_fault("busy", device->slot) ? 1 : 0;
+  static std::atomic<int> looks = 0;
+  if (has_fault("busy-later", device->slot) && ++looks > 2) *count = 2;
   return *count == 0 ? kSuccess : kInsufficientSize;
 }
 
