@@ -2,43 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <set>
+#include <unordered_set>
+
 #include "formats/doc/fields.h"
 #include "model/groups/crossings.h"
 #include "run/engine/verdict.h"
 #include "run/plan/fleet_speed.h"
-#include "run/plan/preflight/review.h"
 
 namespace muster::preflight {
 namespace {
 
-Outcome outcome_of_check(const preflight::CheckProgress& one) {
-  using enum preflight::CheckProgress::State;
-  if (one.state == kPassed || one.state == kSluggish) return Outcome::kPassed;
-  return one.state == kFailed || (one.state == kSpoilt && !one.readings.empty()) ? Outcome::kFailed
-                                                                                 : Outcome::kCouldNotTest;
-}
-
-CheckResult result_of_check(const preflight::CheckProgress& one, const WorkflowSpec& workflow) {
-  const CheckTraffic& traffic = workflow.cohorts[one.check->cohort].traffic;
-  CheckResult result{.kind = traffic.kind,
-                     .test = traffic.test,
-                     .bytes = traffic.bytes,
-                     .groups = one.check->groups,
-                     .nodes = one.check->nodes,
-                     .result = outcome_of_check(one),
-                     .runs = static_cast<int>(one.readings.size())};
-  for (const preflight::Reading* reading : one.readings)
-    result.figure = std::max(result.figure, reading->figure);
-  return result;
-}
-
 /// People know their groups, and not the jobs that tested them.
-void name_groups_for_jobs(const preflight::Review& review, Finding& finding) {
+void name_groups_for_jobs(const std::vector<PreflightCheck>& checks, Finding& finding) {
   std::set<std::string> groups;
-  for (const preflight::CheckProgress& one : review.progress) {
-    if (!one.troubled() || one.mildest == nullptr || !contains(finding.jobs, one.mildest->job->name))
-      continue;
-    groups.insert(one.groups_at_fault.begin(), one.groups_at_fault.end());
+  for (const PreflightCheck& check : checks) {
+    if (!check.bad_job.empty() && contains(finding.jobs, check.bad_job))
+      groups.insert(check.groups_at_fault.begin(), check.groups_at_fault.end());
   }
   finding.jobs.assign(groups.begin(), groups.end());
   std::ranges::sort(finding.jobs, natural_less);
@@ -86,6 +66,7 @@ PreflightResult result_of(const Run& run, const PreflightSettings& settings,
                   .warnings = run.header.warnings,
                   .rounds = workflow.jobs.empty() ? 0 : workflow.jobs.back().round,
                   .took = run.status.ended.value_or(run.header.started) - run.header.started},
+      .checks = std::move(conclusion.checks),
       .simulated = run.header.simulated};
   PreflightSummary& summary = result.summary;
   if (run.status.halt && run.status.halt->reason == Reason::kDeadlineExceeded)
@@ -93,23 +74,16 @@ PreflightResult result_of(const Run& run, const PreflightSettings& settings,
   for (const Strings& more : {run.status.warnings, conclusion.warnings})
     summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
 
-  const preflight::CheckList check_list(workflow.spec, run.cluster);
-  const std::set<std::string> none_lost;
-  const Evidence evidence{workflow.jobs, none_lost};
-  const preflight::Review review(check_list, evidence);
-  std::set<std::string_view> groups;
-  for (const preflight::CheckProgress& one : review.progress) {
-    if (one.check->role == CheckRole::kControl) continue;
-    result.checks.push_back(result_of_check(one, workflow.spec));
-    if (result.checks.back().result != Outcome::kCouldNotTest)
-      groups.insert(one.check->groups.begin(), one.check->groups.end());
+  std::unordered_set<std::string_view> groups;
+  for (const PreflightCheck& check : result.checks) {
+    if (check.result != Outcome::kCouldNotTest) groups.insert(check.groups.begin(), check.groups.end());
   }
   summary.groups_tested = static_cast<int>(groups.size());
   const auto name_host = [&](std::string& name) {
     if (const auto host = hosts.find(name); host != hosts.end()) name = host->second;
   };
   for (Finding& finding : summary.findings) {
-    name_groups_for_jobs(review, finding);
+    name_groups_for_jobs(result.checks, finding);
     name_host(finding.name);
   }
   for (Untested& node : summary.untested) name_host(node.name);

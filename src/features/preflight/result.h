@@ -13,34 +13,9 @@
 
 namespace muster::preflight {
 
-/// How one check came out.
-struct CheckResult {
-  /// A kind of group, or nodes, or links.
-  std::string kind;
-  std::string test;
-  uint64_t bytes = 0;
-  Strings groups;
-  Strings nodes;
-  Outcome result = Outcome::kCouldNotTest;
-  int runs = 0;
-  /// The best of its runs: bus bandwidth in GB/s, or for gemm the slowest GPU's TFLOP/s.
-  std::optional<double> figure;
-
-  static void fields(auto& self, auto&& field) {
-    field("kind", self.kind);
-    field("test", self.test);
-    field("bytes", self.bytes);
-    field("groups", self.groups);
-    field("nodes", self.nodes);
-    field("result", self.result);
-    field("runs", self.runs);
-    field("figure", self.figure);
-  }
-};
-
 struct PreflightResult {
   PreflightSummary summary;
-  std::vector<CheckResult> checks;
+  std::vector<PreflightCheck> checks;
   bool simulated = false;
 
   static void fields(auto& self, auto&& field) {

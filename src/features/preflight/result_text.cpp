@@ -40,12 +40,12 @@ Strings untested_lines(const PreflightSummary& summary) {
   return lines;
 }
 
-Strings row_of_kind(const std::vector<const CheckResult*>& checks) {
-  const CheckResult& first = *checks[0];
+Strings row_of_kind(const std::vector<const PreflightCheck*>& checks) {
+  const PreflightCheck& first = *checks[0];
   std::vector<double> figures;
   std::set<std::string_view> groups;
   size_t passed = 0;
-  for (const CheckResult* check : checks) {
+  for (const PreflightCheck* check : checks) {
     if (check->figure) figures.push_back(*check->figure);
     groups.insert(check->groups.begin(), check->groups.end());
     passed += check->result == Outcome::kPassed ? 1 : 0;
@@ -85,8 +85,8 @@ std::string result_as_text(const PreflightResult& result, bool colour) {
   list_on_page(page, "Warnings", summary.warnings);
 
   Strings kinds;
-  std::map<std::string, std::vector<const CheckResult*>> by_kind;
-  for (const CheckResult& check : result.checks) {
+  std::map<std::string, std::vector<const PreflightCheck*>> by_kind;
+  for (const PreflightCheck& check : result.checks) {
     const std::string key = check.kind + " " + check.test;
     if (!by_kind.contains(key)) kinds.push_back(key);
     by_kind[key].push_back(&check);

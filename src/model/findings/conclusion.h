@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/findings/finding_kind.h"
+#include "model/findings/preflight_check.h"
 #include "model/findings/reason.h"
 
 namespace muster {
@@ -107,12 +108,15 @@ struct Conclusion {
   std::optional<Strings> proven;
   /// What a pass does not cover, for the headline, such as "speed was not judged".
   Strings caveats;
+  /// Of a preflight, for the result that it prints. They are not stored.
+  std::vector<PreflightCheck> checks;
 
   void add(const Conclusion& other) {
     findings.insert(findings.end(), other.findings.begin(), other.findings.end());
     untested.insert(untested.end(), other.untested.begin(), other.untested.end());
     warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
     caveats.insert(caveats.end(), other.caveats.begin(), other.caveats.end());
+    checks.insert(checks.end(), other.checks.begin(), other.checks.end());
     if (!other.proven) return;
     if (!proven) proven.emplace();
     proven->insert(proven->end(), other.proven->begin(), other.proven->end());

@@ -275,16 +275,16 @@ void Engine::advance() {
     std::set<std::string> left_out = set_aside_in(run_, current_);
     left_out.insert(lost_nodes_.begin(), lost_nodes_.end());
     const Evidence evidence{jobs, left_out};
-    std::vector<Trial> trials = planner_->next_round(evidence);
-    if (trials.empty()) {
-      workflow().conclusion = planner_->conclude(evidence);
+    auto next = planner_->advance(evidence);
+    if (Conclusion* conclusion = std::get_if<Conclusion>(&next)) {
+      workflow().conclusion = std::move(*conclusion);
       assert(workflow().conclusion->proven);
       actions_.changes.concluded_workflows.insert(current_++);
       enter_workflow();
       continue;
     }
     first_open_round_ = round_ + 1;
-    for (Job& job : make_jobs(workflow().spec, first_open_round_, std::move(trials))) {
+    for (Job& job : make_jobs(workflow().spec, first_open_round_, std::get<0>(std::move(next)))) {
       round_ = job.round;
       pending_.push_back(jobs.size());
       actions_.changes.jobs.insert({current_, jobs.size()});

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "model/cluster/cluster.h"
@@ -35,6 +36,13 @@ class Planner {
   /// Lists the nodes that are proven, and says why each of the others is not. It is also asked about a run
   /// that was cut short, whose last jobs have no result. Lost nodes are left as untested: see losses.h.
   virtual Conclusion conclude(const Evidence& evidence) const = 0;
+
+  /// The next round, or the conclusion if there is none. A planner may weigh the evidence once for both.
+  virtual std::variant<std::vector<Trial>, Conclusion> advance(const Evidence& evidence) const {
+    std::vector<Trial> trials = next_round(evidence);
+    if (trials.empty()) return conclude(evidence);
+    return trials;
+  }
 
   /// Whether the way that `job` ended makes it pointless to start those that still wait for its nodes.
   virtual bool calls_off_followers(const Job& /*job*/) const { return false; }

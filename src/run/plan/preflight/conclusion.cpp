@@ -5,6 +5,7 @@
 #include "run/plan/fleet_speed.h"
 #include "run/plan/hints.h"
 #include "run/plan/preflight/uplink_test.h"
+
 namespace muster::preflight {
 namespace {
 
@@ -33,6 +34,30 @@ bool name_slow_gpus(const CheckProgress& one, Finding& finding) {
   finding.kind = FindingKind::kGpu;
   finding.device = join(one.mildest->slow_parts, ",");
   return true;
+}
+
+Outcome outcome_of_check(const CheckProgress& one) {
+  using enum CheckProgress::State;
+  if (one.state == kPassed || one.state == kSluggish) return Outcome::kPassed;
+  return one.state == kFailed || (one.state == kSpoilt && !one.readings.empty()) ? Outcome::kFailed
+                                                                                 : Outcome::kCouldNotTest;
+}
+
+PreflightCheck result_of_check(const CheckProgress& one, const WorkflowSpec& workflow) {
+  const CheckTraffic& traffic = workflow.cohorts[one.check->cohort].traffic;
+  PreflightCheck result{.kind = traffic.kind,
+                        .test = traffic.test,
+                        .bytes = traffic.bytes,
+                        .groups = one.check->groups,
+                        .nodes = one.check->nodes,
+                        .result = outcome_of_check(one),
+                        .runs = static_cast<int>(one.readings.size())};
+  for (const Reading* reading : one.readings) result.figure = std::max(result.figure, reading->figure);
+  if (one.troubled() && one.mildest != nullptr) {
+    result.bad_job = one.mildest->job->name;
+    result.groups_at_fault = one.groups_at_fault;
+  }
+  return result;
 }
 
 class ConclusionWriter {
@@ -132,6 +157,7 @@ class ConclusionWriter {
 
   void weigh(const CheckProgress& one) {
     if (one.check->role == CheckRole::kControl) return;
+    conclusion_.checks.push_back(result_of_check(one, review_.check_list.workflow));
     if (one.check->role == CheckRole::kSample &&
         (one.state == Stage::kFailed || one.state == Stage::kSluggish))
       return conclusion_.warnings.push_back(trouble_of(one) + "; the job may not join these two");

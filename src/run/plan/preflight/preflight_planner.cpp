@@ -178,11 +178,21 @@ class PreflightPlanner final : public Planner {
   PreflightPlanner(const WorkflowSpec& workflow, const Cluster& cluster) : check_list_(workflow, cluster) {}
 
   std::vector<Trial> next_round(const Evidence& evidence) const override {
+    return plan(Review(check_list_, evidence, Review::Occasion::kPlanning), evidence);
+  }
+
+  std::variant<std::vector<Trial>, Conclusion> advance(const Evidence& evidence) const override {
+    Review review(check_list_, evidence, Review::Occasion::kPlanning);
+    if (std::vector<Trial> trials = plan(review, evidence); !trials.empty()) return trials;
+    review.weigh_for(Review::Occasion::kLastWord);
+    return preflight::conclude(review);
+  }
+
+  std::vector<Trial> plan(const Review& review, const Evidence& evidence) const {
     const bool is_early = is_head_start(check_list_.workflow);
     constexpr size_t kBatchesForChecks = 9;
     const int number = evidence.jobs.empty() ? 1 : evidence.jobs.back().trial.iteration + 1;
     if (is_early && number > 1) return {};
-    const Review review(check_list_, evidence, Review::Occasion::kPlanning);
     std::set<int> batches;
     for (const Job& job : evidence.jobs) {
       if (job.trial.purpose != kUplinkPurpose) batches.insert(job.trial.iteration);

@@ -48,9 +48,7 @@ void narrow_to_slow_groups(std::vector<CheckProgress>& progress) {
 Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion occasion)
     : check_list(all_checks),
       diagnosis(samples_for(check_list, evidence), check_list.layout, check_list.settings, evidence),
-      readings(take_readings(diagnosis)),
-      out(evidence.lost_nodes),
-      occasion_(occasion) {
+      readings(take_readings(diagnosis)) {
   for (const Check& check : check_list.checks) progress.push_back({&check});
   for (const Reading& reading : readings) {
     const Strings& nodes = reading.job->trial.nodes;
@@ -68,7 +66,17 @@ Review::Review(const CheckList& all_checks, const Evidence& evidence, Occasion o
     if (reading.job->trial.cohort != kLinkCohort) continue;
     for (const std::string& node : nodes) vouched_for_.emplace(node, check_list.on_nvlink(nodes));
   }
-  for (CheckProgress& one : progress) settle(one);
+  weigh_for(occasion);
+}
+
+void Review::weigh_for(Occasion occasion) {
+  occasion_ = occasion;
+  findings.clear();
+  out = diagnosis.evidence.lost_nodes;
+  for (CheckProgress& one : progress) {
+    one = {.check = one.check, .readings = std::move(one.readings)};
+    settle(one);
+  }
   narrow_to_slow_groups(progress);
   name_parts();
   spoil_checks();

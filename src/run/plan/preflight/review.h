@@ -50,6 +50,9 @@ struct Review {
   Review(const Review&) = delete;
   Review& operator=(const Review&) = delete;
 
+  /// Decides again, from the same inference.
+  void weigh_for(Occasion occasion);
+
   const CheckProgress& progress_of(const Check& check) const {
     return progress[&check - check_list.checks.data()];
   }
@@ -83,7 +86,7 @@ struct Review {
   void name_parts();
   void spoil_checks();
 
-  Occasion occasion_;
+  Occasion occasion_ = Occasion::kLastWord;
   std::map<std::string_view, const Reading*> by_job_;
   /// By cohort and size, of the runs that worked.
   std::map<std::pair<size_t, size_t>, Duration> quickest_;
