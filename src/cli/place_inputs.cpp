@@ -204,7 +204,8 @@ void PlaceInputs::avoid_convicted(placement::ClusterState& site) {
 }
 
 placement::ClusterState PlaceInputs::site() {
-  placement::ClusterState site(cluster());
+  cluster();
+  placement::ClusterState site(*std::exchange(cluster_, std::nullopt));
   if (arguments_.has("--audit")) return site;
   std::set<kube::Key> counted;
   for (const std::vector<Doc>* objects : {&running(), &std::as_const(objects_)}) {

@@ -20,7 +20,8 @@ class PlaceInputs {
   /// The workload's own object. Null for bare pods and for --nodes.
   const Doc* manifest() const;
   placement::GangSpec workload();
-  /// With the running pods on it, and without the nodes to avoid.
+  /// With the running pods on it, and without the nodes to avoid. It takes the nodes along, so ask for it
+  /// last.
   placement::ClusterState site();
   /// All that FILE holds.
   const std::vector<Doc>& objects() const { return objects_; }

@@ -32,6 +32,12 @@ Doc Doc::object(std::initializer_list<Member> members) {
   return doc;
 }
 
+Doc Doc::object_for(size_t members) {
+  Doc doc;
+  doc.value_.emplace<Object>().reserve(members);
+  return doc;
+}
+
 std::string_view Doc::type_name() const {
   constexpr std::array<std::string_view, 7> kNames = {"nothing",  "a boolean", "a whole number", "a number",
                                                       "a string", "a list",    "a map"};

@@ -37,6 +37,8 @@ class Doc {
 
   static Doc array(Array items = {});
   static Doc object(std::initializer_list<Member> members = {});
+  /// An empty object with room for so many members.
+  static Doc object_for(size_t members);
 
   Type type() const { return static_cast<Type>(value_.index()); }
   /// "a string", "a list" and so on, for messages.

@@ -47,11 +47,13 @@ Doc to_doc(const T& value) {
     for (const auto& item : value) items.push_back(to_doc(item));
     return Doc::array(std::move(items));
   } else if constexpr (kIs<T, std::map>) {
-    Doc doc = Doc::object();
+    Doc doc = Doc::object_for(value.size());
     for (const auto& [key, item] : value) doc.add(key, to_doc(item));
     return doc;
   } else {
-    Doc doc = Doc::object();
+    size_t count = 0;
+    T::fields(value, [&](const char*, const auto&) { ++count; });
+    Doc doc = Doc::object_for(count);
     T::fields(value, [&](const char* key, const auto& field) {
       if (Doc written = to_doc(field); !written.is_null()) doc.add(key, std::move(written));
     });

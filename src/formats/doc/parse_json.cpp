@@ -2,6 +2,8 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
+#include <cstring>
+
 #include "base/encoding.h"
 #include "base/text.h"
 #include "formats/doc/builder.h"
@@ -18,11 +20,26 @@ struct JsonInput : rapidjson::MemoryStream {
   int line = 1;
 };
 
+}  // namespace
+}  // namespace muster
+
+/// The reader then works on a copy, which stays in registers.
+template <>
+struct rapidjson::StreamTraits<muster::JsonInput> {
+  enum { copyOptimization = 1 };
+};
+
+namespace muster {
+namespace {
+
 /// RapidJSON finds this by its argument. JSON has line feeds only between its tokens.
 void SkipWhitespace(JsonInput& input) {
   const char* at = input.src_;
-  for (; at != input.end_ && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'); ++at)
-    input.line += *at == '\n' ? 1 : 0;
+  while (at != input.end_ && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
+    input.line += *at++ == '\n' ? 1 : 0;
+    // Half of what kubectl prints is indentation.
+    while (input.end_ - at >= 4 && std::memcmp(at, "    ", 4) == 0) at += 4;
+  }
   input.src_ = at;
 }
 
