@@ -9,6 +9,11 @@ set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 
 add_executable(muster main.cpp)
 target_link_libraries(muster PRIVATE muster::cli)
+if(NOT MUSTER_SANITIZE)
+  # Its malloc saves a fifth of a large command's time. Its `new` would abort where the C++ library's throws, so that comes first.
+  find_library(MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(muster PRIVATE stdc++ "${MIMALLOC}")
+endif()
 set_target_properties(muster PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_dependencies(muster muster-probe muster-preflight)
 

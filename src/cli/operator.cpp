@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/cluster_flags.h"
@@ -38,8 +36,6 @@ kube::ManagerSettings manager_settings(const Arguments& arguments) {
 }
 
 int run_operator(const Arguments& arguments) {
-  // Each thread would otherwise keep a heap of its own.
-  mallopt(M_ARENA_MAX, 2);
   kube::ManagerSettings settings = manager_settings(arguments);
   kube::Manager manager(kube::Client(kube::load_config(chosen_cluster(arguments))), std::move(settings));
   for (const OperatorPart& part : operator_parts()) part.add_to(manager, arguments);

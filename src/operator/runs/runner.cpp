@@ -1,7 +1,6 @@
 #include "operator/runs/runner.h"
 
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include "backends/common/counting.h"
 #include "backends/kubernetes/blueprint.h"
@@ -67,8 +66,6 @@ Runner::Runner(kube::Client client, const Doc& resource, kube::Informer& nodes, 
         } catch (const std::exception& error) {
           report_failure(error, own_stop);
         }
-        // A large run's memory would otherwise stay with the process.
-        malloc_trim(0);
         returned_ = true;
         on_end();
       }),
