@@ -16,10 +16,31 @@
 namespace muster::status {
 namespace {
 
+struct PlacedNode : NodeStatus {
+  history::NodePlace place;
+};
+
+/// Runs mostly list the same nodes in the same order, so the one after the last is tried first.
+class NodeTable {
+ public:
+  PlacedNode& operator[](const std::string& name) {
+    if (next_ == all.size() || all[next_].name != name) {
+      next_ = index_.try_emplace(name, all.size()).first->second;
+      if (next_ == all.size()) all.emplace_back().name = name;
+    }
+    return all[next_++];
+  }
+
+  std::vector<PlacedNode> all;
+
+ private:
+  std::unordered_map<std::string, size_t> index_;
+  size_t next_ = 0;
+};
+
 /// Adds up the runs of one cluster, oldest first.
 struct ClusterHistory {
-  std::unordered_map<std::string, NodeStatus> nodes;
-  std::unordered_map<std::string, history::NodePlace> places;
+  NodeTable nodes;
   history::Trends trends;
   size_t runs = 0;
 
@@ -29,9 +50,8 @@ struct ClusterHistory {
     if (record.header.name == health::kCheckRun) return;
     trends.add(record);
     for (history::NodePlace& place : record.places) {
-      const auto [known, is_new] = places.try_emplace(place.name);
-      if (is_new) nodes[place.name];
-      if (!place.switches.empty() || !place.clique.empty()) known->second = std::move(place);
+      PlacedNode& node = nodes[place.name];
+      if (!place.switches.empty() || !place.clique.empty()) node.place = std::move(place);
     }
     for (const std::string& name : record.standing.passed) nodes[name].proven = record.header.started;
     add_slowest_figures(record);
@@ -94,8 +114,8 @@ std::map<std::string, ClusterHistory> read_runs(const StateFolder& state, size_t
   return clusters;
 }
 
-void settle_states(std::unordered_map<std::string, NodeStatus> nodes, FleetStatus& fleet) {
-  for (auto& [name, node] : nodes) {
+void settle_states(NodeTable& nodes, const FleetStatus& fleet) {
+  for (NodeStatus& node : nodes.all) {
     if (node.proven && fleet.time - *node.proven <= fleet.stale_after) node.state = NodeState::kProven;
   }
   for (const history::Slowdown& slowdown : fleet.slowdowns) {
@@ -104,8 +124,19 @@ void settle_states(std::unordered_map<std::string, NodeStatus> nodes, FleetStatu
   for (const Conviction& conviction : fleet.convictions) {
     if (conviction.is_of_node()) nodes[conviction.name].state = NodeState::kConvicted;
   }
-  for (auto& [name, node] : nodes) fleet.nodes.emplace_back(std::move(node)).name = name;
-  std::ranges::sort(fleet.nodes, natural_less, &NodeStatus::name);
+}
+
+void list_nodes(std::vector<PlacedNode> nodes, FleetStatus& fleet) {
+  std::ranges::sort(nodes, natural_less, &NodeStatus::name);
+  std::vector<Node> places;
+  places.reserve(nodes.size());
+  for (PlacedNode& node : nodes) {
+    places.push_back({.name = node.name,
+                      .clique = std::move(node.place.clique),
+                      .switches = std::move(node.place.switches)});
+    fleet.nodes.push_back(std::move(node));
+  }
+  fleet.cluster = Cluster(std::move(places));
 }
 
 }  // namespace
@@ -148,15 +179,8 @@ FleetStatus read_fleet(const StateFolder& state, const StatusRequest& request) {
   std::erase_if(fleet.slowdowns, [&](const history::Slowdown& one) {
     return std::ranges::count(fleet.convictions, one.part.node, &Conviction::name) > 0;
   });
-  settle_states(std::move(cluster.nodes), fleet);
-  std::vector<Node> places;
-  places.reserve(fleet.nodes.size());
-  for (const NodeStatus& node : fleet.nodes) {
-    history::NodePlace& place = cluster.places[node.name];
-    places.push_back(
-        {.name = node.name, .clique = std::move(place.clique), .switches = std::move(place.switches)});
-  }
-  fleet.cluster = Cluster(std::move(places));
+  settle_states(cluster.nodes, fleet);
+  list_nodes(std::move(cluster.nodes.all), fleet);
   return fleet;
 }
 
