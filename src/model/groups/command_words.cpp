@@ -12,6 +12,11 @@
 namespace muster {
 namespace {
 
+// The operator reads any tenant's command, so the work must stay in proportion to the text.
+constexpr size_t kMaxSubstitutedBytes = 1 << 20;
+constexpr size_t kMaxReferenceBytes = 1024;
+constexpr int kMaxNestedAssignments = 8;
+
 /// Whether a container's envFrom may set it.
 bool may_be_imported(std::string_view name, const Environment& env) {
   return std::ranges::any_of(env, [&](const auto& variable) {
@@ -21,27 +26,37 @@ bool may_be_imported(std::string_view name, const Environment& env) {
 }
 
 /// Replaces $NAME, ${NAME}, ${NAME:-DEFAULT} and Kubernetes' $(NAME), where the name is known.
-std::string with_variables(std::string_view text, const Environment& env) {
+/// `substituted` adds up the values' bytes. A value that would take it past the limit counts as unknown.
+std::string with_variables(std::string_view text, const Environment& env, size_t& substituted) {
   std::string result;
   for (size_t at = 0; (at = text.find('$')) != std::string_view::npos;) {
     result += text.substr(0, at);
     text.remove_prefix(at + 1);
     const char closer = text.starts_with('{') ? '}' : text.starts_with('(') ? ')' : '\0';
-    size_t end = closer != '\0' ? text.find(closer) : 0;
+    size_t end = closer != '\0' ? text.substr(0, kMaxReferenceBytes).find(closer) : 0;
     while (closer == '\0' && end < text.size() &&
            (std::isalnum(static_cast<unsigned char>(text[end])) != 0 || text[end] == '_'))
       ++end;
+    if (end == std::string_view::npos) {
+      result += '$';
+      continue;
+    }
     const std::string_view inside = closer != '\0' ? text.substr(1, end - 1) : text.substr(0, end);
     const size_t fallback = inside.find(":-");
     const std::string name(inside.substr(0, fallback));
     const auto found = env.find(name);
-    const bool known =
-        found != env.end() || (fallback != std::string_view::npos && !may_be_imported(name, env));
-    if (end == std::string_view::npos || !known) {
+    std::optional<std::string_view> value;
+    if (found != env.end()) {
+      value = found->second;
+    } else if (fallback != std::string_view::npos && !may_be_imported(name, env)) {
+      value = inside.substr(fallback + 2);
+    }
+    if (!value || substituted + value->size() > kMaxSubstitutedBytes) {
       result += '$';
       continue;
     }
-    result += found != env.end() ? found->second : inside.substr(fallback + 2);
+    substituted += value->size();
+    result += *value;
     text.remove_prefix(end + (closer != '\0' ? 1 : 0));
   }
   return result.append(text);
@@ -103,8 +118,8 @@ void CommandWords::add_script(std::string_view script) {
 void CommandWords::add_piece(const std::string& piece) {
   const std::string keyword = piece.substr(0, piece.find(';'));
   if (keyword == "if" || keyword == "case") branches_.emplace_back();
-  const std::string expanded = with_variables(piece, env_);
-  for (const std::string_view word : split_words(expanded)) add_word(std::string(word));
+  const std::string expanded = with_variables(piece, env_, substituted_);
+  for (const std::string_view word : split_words(expanded)) add_word(std::string(word), 0);
   const bool closes = keyword == "fi" || keyword == "esac";
   if (branches_.empty()) return;
   if (closes || keyword == "else" || keyword == "elif" || piece.ends_with(";;")) end_branch();
@@ -116,10 +131,10 @@ void CommandWords::end_branch() {
     env_[name] = fmt::format("${{{}}}", name);
 }
 
-void CommandWords::add_word(std::string word) {
+void CommandWords::add_word(std::string word, int depth) {
   std::erase_if(word, [](char letter) { return letter == '"' || letter == '\''; });
   while (word.ends_with(';') || word.ends_with(')')) word.pop_back();
-  const size_t equals = word.find('=');
+  const size_t equals = depth < kMaxNestedAssignments ? word.find('=') : std::string::npos;
   std::string name = word.substr(0, equals);
   const std::string value = equals == std::string::npos ? "" : word.substr(equals + 1);
   if (equals != std::string::npos && !word.starts_with('-')) {
@@ -130,7 +145,7 @@ void CommandWords::add_word(std::string word) {
   if (word.starts_with('-')) std::ranges::replace(name, '_', '-');
   words_.push_back(std::move(name));
   conditional_.push_back(!branches_.empty());
-  if (!value.empty()) add_word(value.substr(value.starts_with('(') ? 1 : 0));
+  if (!value.empty()) add_word(value.substr(value.starts_with('(') ? 1 : 0), depth + 1);
 }
 
 Strings words_of_container(const Doc& container) {
@@ -143,12 +158,13 @@ Strings words_of_container(const Doc& container) {
 
 Environment variables_of_container(const Doc& container, const Doc& pod) {
   Environment env;
+  size_t substituted = 0;
   for (const Doc& source : container["envFrom"].items()) env.try_emplace(source["prefix"].text().append("*"));
   for (const Doc& variable : container["env"].items()) {
     const std::string name = variable["name"].text();
     const Doc& source = variable["valueFrom"];
     if (source.is_null()) {
-      env[name] = with_variables(variable["value"].text(), env);
+      env[name] = with_variables(variable["value"].text(), env, substituted);
     } else if (const Doc* value = downward_value(pod, source["fieldRef"]["fieldPath"].text())) {
       env[name] = value->text();
     } else {

@@ -23,10 +23,11 @@ class CommandWords {
  private:
   void add_script(std::string_view script);
   void add_piece(const std::string& piece);
-  void add_word(std::string word);
+  void add_word(std::string word, int depth);
   void end_branch();
 
   Environment env_;
+  size_t substituted_ = 0;
   Strings words_;
   /// For each word, whether it stands in a branch.
   std::vector<bool> conditional_;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "formats/doc/write.h"
+#include "model/groups/command_words.h"
 #include "model/groups/crossings.h"
 #include "model/groups/pod_groups.h"
 #include "support/refusal.h"
@@ -141,6 +142,22 @@ ARGS="--tensor-model-parallel-size $TP \
 EXPERTS=(--expert-model-parallel-size 8)  # not --expert-model-parallel-size 2
 torchrun pretrain_gpt.py $ARGS "${EXPERTS[@]}")sh";
   EXPECT_EQ(sizes_in({"bash", "-c", script}), "{framework:megatron,tp:4,pp:2,ep:8}");
+}
+
+TEST(CommandLines, ThatGrowWithoutBoundAreStillRead) {
+  const std::string run = "\ntorchrun x.py --tensor-model-parallel-size ";
+  std::string doubling = "A=11";
+  std::string container = "env:\n- {name: A, value: '11'}";
+  std::string unclosed;
+  for (int i = 0; i < 64; ++i) {
+    doubling += "\nA=$A$A";
+    container += "\n- {name: A, value: $(A)$(A)}";
+  }
+  for (int i = 0; i < 500'000; ++i) unclosed += "${";
+  for (const std::string& before : {doubling, unclosed, "echo " + std::string(1'000'000, '=')})
+    EXPECT_EQ(sizes_in({before + run + "2"}), "{framework:megatron,tp:2}");
+  EXPECT_EQ(sizes_in({doubling + run + "$A"}), "none");
+  EXPECT_THAT(variables_of_container(yaml(container), Doc()).at("A"), testing::StartsWith("$(A)"));
 }
 
 TEST(CommandLines, AreNeverGuessedAt) {
