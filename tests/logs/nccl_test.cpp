@@ -108,9 +108,23 @@ TEST(Nccl, ARowWithAMangledNumberIsDroppedAndNoRowsIsNoResult) {
   EXPECT_TRUE(none.figures.empty());
 }
 
+std::string collapsing_run() {
+  return replaced(replaced(kCleanRun, "30.00  45.00", "6.00  9.00"), "    4096 ", "67108864 ");
+}
+
+TEST(Nccl, ASweepThatCollapsesPassesOnlyByAThresholdOnItsBandwidth) {
+  const auto verdict_for = [](double least) {
+    const FigureTest test{"busBandwidthGBps", "", [=](double value) { return value >= least; }};
+    return inspect(collapsing_run(), {.thresholds = {test}}).verdict;
+  };
+  EXPECT_EQ(inspect(collapsing_run()).verdict, LogVerdict::kCouldNotTest);
+  EXPECT_THAT(inspect(collapsing_run() + std::string(kCleanRun)).reason, HasSubstr("collapses"));
+  EXPECT_EQ(verdict_for(5), LogVerdict::kPassed);
+  EXPECT_EQ(verdict_for(25), LogVerdict::kFailed);
+}
+
 TEST(Nccl, ASweepThatCollapsesIsJudgedAtItsLargestSize) {
-  const Observation seen =
-      nccl(replaced(replaced(kCleanRun, "30.00  45.00", "6.00  9.00"), "    4096 ", "67108864 "));
+  const Observation seen = nccl(collapsing_run());
   EXPECT_EQ(figure(seen, kBusBandwidth), 9);
   EXPECT_THAT(seen.complaints.at(0).message, HasSubstr("falls from 60.00 to 9.000 GB/s"));
 }

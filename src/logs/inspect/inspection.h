@@ -69,6 +69,8 @@ struct Inspection {
   Strings warnings;
   /// Why a part that was not understood rules out a pass, if one does.
   std::string unread;
+  /// Of any sweep, listed or not.
+  bool bandwidth_collapses = false;
 
   std::vector<NcclRun> runs;
   std::optional<DcgmCounts> dcgm;

@@ -64,8 +64,6 @@ std::string why_incomplete(const Inspection& inspection) {
 std::string why_passed(const Inspection& inspection) {
   switch (inspection.formats[0]) {
     case LogFormat::kNcclTests:
-      if (std::ranges::any_of(inspection.runs, &NcclRun::collapses))
-        return "complete, but the bandwidth collapses at the largest size; only a --threshold judges that";
       return inspection.observation.data_check == DataCheck::kPassed
                  ? "complete, and its data was right"
                  : "complete, but its data was not checked";
@@ -157,6 +155,17 @@ struct LogJudge {
     }
   }
 
+  // One sweep cannot tell a setting from a faulty part. A user's threshold says what speed is enough.
+  void weigh_collapse(const std::vector<FigureTest>& thresholds) const {
+    const auto on_bandwidth = [](const FigureTest& test) {
+      return test.metric == kBusBandwidth || test.metric == kAlgBandwidth;
+    };
+    if (!inspection.bandwidth_collapses || std::ranges::any_of(thresholds, on_bandwidth)) return;
+    settle(LogVerdict::kCouldNotTest,
+           "the bandwidth collapses at the largest size; run `muster diagnose` on its hosts, or say what is "
+           "enough with --threshold");
+  }
+
   void apply(const FigureTest& test) const {
     const Observation& seen = inspection.observation;
     if (std::string why = why_ranks_were_apart(inspection); !why.empty() && test.metric == kBusBandwidth)
@@ -196,6 +205,7 @@ void judge_inspection(Inspection& inspection, const std::vector<FigureTest>& thr
     judge.settle(LogVerdict::kCouldNotTest, why_incomplete(inspection) + (apart.empty() ? "" : "; " + apart));
   }
   if (!inspection.unread.empty()) judge.settle(LogVerdict::kCouldNotTest, inspection.unread);
+  judge.weigh_collapse(thresholds);
   for (const FigureTest& test : thresholds) judge.apply(test);
   if (inspection.verdict == LogVerdict::kPassed) inspection.reason = why_passed(inspection);
 }
