@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
+#include <cstring>
 
 namespace muster {
 namespace {
@@ -91,6 +93,14 @@ std::string normalize_text(std::string bytes) {
 
 std::optional<size_t> find_invalid_utf8(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
+    // Most text is ASCII, which shows in eight bytes at once.
+    if (uint64_t bytes = 0; text.size() - at >= sizeof bytes) {
+      std::memcpy(&bytes, text.data() + at, sizeof bytes);
+      if ((bytes & 0x8080808080808080) == 0) {
+        at += sizeof bytes;
+        continue;
+      }
+    }
     const size_t length = static_cast<unsigned char>(text[at]) < 0x80 ? 1 : utf8_length(text.substr(at));
     if (length == 0) return at;
     at += length;

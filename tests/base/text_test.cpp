@@ -50,5 +50,12 @@ TEST(Encoding, FilesSavedOnWindowsReadAsPlainText) {
   EXPECT_EQ(repair_utf8("\xFF\xFF-\xC3\xA9\xC3"), "\xEF\xBF\xBD-\xC3\xA9\xEF\xBF\xBD");
 }
 
+TEST(Encoding, AByteThatIsNotUtf8IsFoundAtAnyPlace) {
+  for (size_t at = 0; at < 20; ++at) {
+    EXPECT_EQ(find_invalid_utf8(std::string(20, 'x').replace(at, 1, "\xE9")), at);
+    EXPECT_EQ(find_invalid_utf8(std::string(20, 'x').replace(at, 1, "\xC3\xA9")), std::nullopt);
+  }
+}
+
 }  // namespace
 }  // namespace muster

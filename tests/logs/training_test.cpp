@@ -190,6 +190,10 @@ TEST(Training, MegatronShowsABadLossOnlyInTheGradient) {
   EXPECT_EQ(outcome(diverged), "failed wrong-data");
   EXPECT_THAT(inspect(diverged).reason, HasSubstr("the gradient is not a number at step 3"));
   EXPECT_EQ(outcome(read_file(source_path("tests/logs/h100/megatron.log"))), "passed");
+  for (const std::string norm : {"inf", "-inf", "-nan"}) {
+    EXPECT_EQ(outcome(replaced(kTrainingRun, "lm loss: 9.0E+00", "loss scale: 1.0 | grad norm: " + norm)),
+              "failed wrong-data");
+  }
   // fp16 skips the steps that overflow.
   EXPECT_EQ(outcome(replaced(kTrainingRun, "lm loss: 9.0E+00", "loss scale: 65536.0 | grad norm: nan")),
             "passed");

@@ -16,9 +16,9 @@ constexpr std::string_view kBadLoss =
     // Hugging Face's Trainer leaves such losses out of its mean, which is then 0.
     R"('loss': '?(?:nan|0(?:\.0+)?'?, 'grad_norm': '?nan))";
 // Megatron leaves such a loss out, and only the gradient shows it. Under fp16's loss scaling an overflow is
-// normal, and the step is skipped.
+// normal, and the step is skipped. With the signs spelt out, the scan seeks words that sound steps lack.
 constexpr std::string_view kBadGradient =
-    R"(iteration +(\d+)/.*\| loss scale: 1\.0 \| grad norm: -?(?:nan|inf)\b)";
+    R"(iteration +(\d+)/.*\| loss scale: 1\.0 \| grad norm: (?:nan|inf|-nan|-inf)\b)";
 constexpr std::string_view kExitError =
     R"(exits with return code = -?[1-9]\d*|ChildFailedError|failed \(exitcode: -?\d+\)|Exited with exit code [1-9]\d*|)"
     R"(\*\*\* (?:JOB|STEP) [\w.]+ ON [\w.-]+ CANCELLED|exited on signal \d+)";
