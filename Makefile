@@ -1,4 +1,4 @@
-.PHONY: build run test sanitize threads separate fuzz lint format package bench clean
+.PHONY: build run test sanitize sanitize-readers threads separate fuzz lint format package bench clean
 
 build:
 	scripts/install-packages build
@@ -12,13 +12,13 @@ test: run
 	scripts/install-packages test package
 	cmake --preset default
 	cmake --build --preset default
-	ctest --preset default
+	scripts/test
 
-sanitize:
+sanitize sanitize-readers:
 	scripts/install-packages build test
 	cmake --preset sanitize
-	cmake --build --preset sanitize
-	ctest --preset sanitize --parallel 2
+	cmake --build --preset $@
+	ctest --preset $@ --parallel 2
 
 threads:
 	scripts/install-packages build test

@@ -14,6 +14,7 @@ function(muster_lab name)
   endforeach()
   set_tests_properties(lab.${name}.up PROPERTIES FIXTURES_SETUP ${name}_lab SKIP_RETURN_CODE 77 TIMEOUT 1200)
   set_tests_properties(lab.${name}.down PROPERTIES FIXTURES_CLEANUP ${name}_lab TIMEOUT 300)
+  set_tests_properties(lab.${name}.up lab.${name}.down PROPERTIES LABELS ${name})
 endfunction()
 
 function(muster_lab_environment name variable)

@@ -41,7 +41,7 @@ endfunction()
 
 # muster_test(NAME [SYSTEM] [LAB name...] [FIXTURE name] [USES target...] [RUNS target...])
 # Makes NAME_test from the current folder's sources. Unit tests also run under the sanitizers;
-# SYSTEM tests drive the built programs that RUNS lists, in each LAB that is named.
+# SYSTEM tests drive the built programs that RUNS lists, in each LAB that is named, which is then their label.
 function(muster_test name)
   cmake_parse_arguments(ARG "SYSTEM" "FIXTURE" "LAB;USES;RUNS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -57,12 +57,12 @@ function(muster_test name)
     set(label unit)
     add_dependencies(unit_tests ${name}_test)
   endif()
-  set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label} TIMEOUT 300)
+  set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
   if(ARG_FIXTURE)
     list(APPEND discovery FIXTURES_REQUIRED ${ARG_FIXTURE})
   endif()
   if(NOT ARG_LAB)
-    gtest_discover_tests(${name}_test TEST_PREFIX "${name}." ${discovery})
+    gtest_discover_tests(${name}_test TEST_PREFIX "${name}." ${discovery} LABELS ${label})
   endif()
   foreach(lab IN LISTS ARG_LAB)
     muster_lab(${lab})
@@ -72,7 +72,7 @@ function(muster_test name)
       list(PREPEND environment ENVIRONMENT)
     endif()
     gtest_discover_tests(${name}_test TEST_PREFIX "${name}${suite}." ${discovery} FIXTURES_REQUIRED ${lab}_lab
-                         RUN_SERIAL TRUE ${environment})
+                         LABELS ${lab} RUN_SERIAL TRUE ${environment})
   endforeach()
 endfunction()
 
