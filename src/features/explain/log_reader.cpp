@@ -83,7 +83,7 @@ LogReader::LogReader(std::string name, Origin writer, int64_t skipped)
           return;
         }
       }),
-      inspector_(name_, {}) {}
+      inspector_(name_, {.accept_collapse = true}) {}
 
 void LogReader::feed(std::string_view text) { lines_.feed(text); }
 

@@ -52,6 +52,8 @@ struct InspectOptions {
   /// May be null.
   SharedLogProfile profile;
   std::vector<FigureTest> thresholds;
+  /// For a caller that asks only how the job ended.
+  bool accept_collapse = false;
 };
 
 /// What a saved log says, and the verdict on it.
@@ -69,7 +71,7 @@ struct Inspection {
   Strings warnings;
   /// Why a part that was not understood rules out a pass, if one does.
   std::string unread;
-  /// Of any sweep, listed or not.
+  /// Of any sweep, listed or not, unless the caller accepts that.
   bool bandwidth_collapses = false;
 
   std::vector<NcclRun> runs;

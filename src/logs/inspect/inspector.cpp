@@ -94,7 +94,7 @@ class Inspector::Readers {
 
  private:
   void list(NcclRun&& run) {
-    inspection_.bandwidth_collapses |= run.collapses();
+    inspection_.bandwidth_collapses |= run.collapses() && !options_.accept_collapse;
     const size_t room = Inspection::kMaxListedRows - listed_rows_;
     unlisted_ |= run.rows.size() >= room || inspection_.runs.size() == Inspection::kMaxListed;
     if (room == 0 || inspection_.runs.size() == Inspection::kMaxListed) return;

@@ -146,6 +146,16 @@ TEST(JobLogs, AHandledErrorAccusesNobodyAndALookAtTheGpusHidesNothing) {
             "unknown: rank 5 on n2");
 }
 
+TEST(JobLogs, ABenchmarkWhoseBandwidthCollapsedHasStillEndedWell) {
+  EXPECT_EQ(answer_to_log(
+                "# nThread 1 nGpus 1 minBytes 8 maxBytes 67108864 step: 2(factor)\n"
+                "#  size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n"
+                "  1048576  262144  float  sum  -1  34.9  30.0  30.0  0  34.9  30.0  30.0  0\n"
+                "  67108864  16777216  float  sum  -1  13421  5.0  5.0  0  13421  5.0  5.0  0\n"
+                "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 17.5\n"),
+            "none");
+}
+
 TEST(JobLogs, SourcesAndOtherFilesArePassedOverAndTwoJobsAreRefused) {
   const explain::Explanation explanation =
       explain_files({{"job.log", hang()},
